@@ -1,0 +1,165 @@
+// Package config says who the bridge serves and where it keeps things. Settings come from the process environment
+// and from the .env file in the bridge's home. No error from here ever quotes the file or a value.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// ErrInvalid marks every error that the user fixes by correcting a setting.
+var ErrInvalid = errors.New("invalid setting")
+
+const (
+	hostedAPI = "https://api.telegram.org"
+	tokenKey  = "TELEGRAM_BOT_TOKEN"
+)
+
+// Config is the settings as they were when Load ran.
+type Config struct {
+	Paths
+	Token        string   // TELEGRAM_BOT_TOKEN; empty before setup
+	ChatID       int64    // TELEGRAM_CHAT_ID, the owner's chat; 0 before pairing
+	OwnerID      int64    // BRIDGE_OWNER_ID, else ChatID when that is a private chat, else 0
+	Allowed      []int64  // TELEGRAM_ALLOWED_CHAT_IDS: chats and users besides the owner's
+	APIURL       string   // TELEGRAM_API_URL or the hosted API, with no trailing slash
+	NotesDir     string   // BRIDGE_NOTES_DIR or Home/notes; absolute
+	ProjectRoots []string // BRIDGE_PROJECT_ROOTS; absolute
+	Claude       string   // BRIDGE_CLAUDE: an absolute path or a name to find on PATH, by default "claude"
+	WebAddr      string   // BRIDGE_WEB_ADDR as given; empty when unset
+
+	file map[string]string
+}
+
+// Load reads the settings. A missing .env or token is no error; a malformed setting is, and wraps ErrInvalid.
+func Load() (*Config, error) {
+	paths, err := Locate()
+	if err != nil {
+		return nil, err
+	}
+	file, err := paths.readValues()
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{Paths: paths, file: file}
+	c.WebAddr = c.Get("BRIDGE_WEB_ADDR")
+	if err := errors.Join(c.loadToken(), c.loadOwner(), c.loadAllowed(), c.loadURL(), c.loadPaths()); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Get returns any setting. The process environment wins over .env, unless its variable is empty.
+func (c *Config) Get(key string) string {
+	return cmp.Or(fromEnvironment(key), c.file[key])
+}
+
+// Source says where Get finds key: "environment", ".env", or "" when it is unset.
+func (c *Config) Source(key string) string {
+	switch {
+	case fromEnvironment(key) != "":
+		return "environment"
+	case c.file[key] != "":
+		return ".env"
+	}
+	return ""
+}
+
+// Shadowed reports whether the environment overrides a different value of key in .env.
+func (c *Config) Shadowed(key string) bool {
+	return c.file[key] != "" && c.file[key] != c.Get(key)
+}
+
+func fromEnvironment(key string) string {
+	return strings.TrimSpace(os.Getenv(key))
+}
+
+func (c *Config) invalid(key, cause string) error {
+	place := c.Env
+	if c.Source(key) == "environment" {
+		place = "the environment"
+	}
+	return fmt.Errorf("%w: %s in %s %s", ErrInvalid, key, place, cause)
+}
+
+func (c *Config) loadToken() error {
+	c.Token = c.Get(tokenKey)
+	if c.Token != "" && !wellFormed(c.Token) {
+		return c.invalid(tokenKey, "is not a bot token (digits, a colon, then the secret); copy it again from @BotFather")
+	}
+	return nil
+}
+
+func (c *Config) loadOwner() (err error) {
+	const chatKey, ownerKey = "TELEGRAM_CHAT_ID", "BRIDGE_OWNER_ID"
+	if text := c.Get(chatKey); text != "" {
+		if c.ChatID, err = strconv.ParseInt(text, 10, 64); err != nil || c.ChatID == 0 {
+			return c.invalid(chatKey, "must be one numeric chat id, not a name; remove it and run `bridge setup` to pair")
+		}
+	}
+	c.OwnerID = max(c.ChatID, 0)
+	if text := c.Get(ownerKey); text != "" {
+		if c.OwnerID, err = strconv.ParseInt(text, 10, 64); err != nil || c.OwnerID <= 0 {
+			return c.invalid(ownerKey, "must be one user's numeric id, which is positive")
+		}
+	}
+	return nil
+}
+
+func (c *Config) loadAllowed() error {
+	const key = "TELEGRAM_ALLOWED_CHAT_IDS"
+	separator := func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
+	for i, text := range strings.FieldsFunc(c.Get(key), separator) {
+		id, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || id == 0 {
+			return c.invalid(key, fmt.Sprintf("must be numeric ids separated by commas, and item %d is not one", i+1))
+		}
+		if !slices.Contains(c.Allowed, id) {
+			c.Allowed = append(c.Allowed, id)
+		}
+	}
+	return nil
+}
+
+func (c *Config) loadURL() error {
+	const key = "TELEGRAM_API_URL"
+	c.APIURL = strings.TrimRight(cmp.Or(c.Get(key), hostedAPI), "/")
+	u, err := url.Parse(c.APIURL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(c.APIURL, "?# ") {
+		return c.invalid(key, "must be a server's address that starts with http:// or https:// and has no query")
+	}
+	return nil
+}
+
+func (c *Config) loadPaths() error {
+	var problems []error
+	resolve := func(key, path string) string {
+		path, err := expandHome(path)
+		if err != nil {
+			problems = append(problems, c.invalid(key, err.Error()))
+		}
+		if filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+		return filepath.Join(c.Home, path)
+	}
+	const notesKey, rootsKey, claudeKey = "BRIDGE_NOTES_DIR", "BRIDGE_PROJECT_ROOTS", "BRIDGE_CLAUDE"
+	c.NotesDir = resolve(notesKey, cmp.Or(c.Get(notesKey), "notes"))
+	for _, root := range filepath.SplitList(c.Get(rootsKey)) {
+		if root = strings.TrimSpace(root); root != "" {
+			c.ProjectRoots = append(c.ProjectRoots, resolve(rootsKey, root))
+		}
+	}
+	if c.Claude = cmp.Or(c.Get(claudeKey), "claude"); strings.ContainsAny(c.Claude, `/\`) {
+		c.Claude = resolve(claudeKey, c.Claude)
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,143 @@
+package config
+
+import (
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+)
+
+const (
+	redacted = "[redacted]"
+	// Telegram's secrets have about 35 characters. One far shorter, as test servers take, could be an ordinary word.
+	usualSecret    = 30
+	distinctSecret = 8
+)
+
+// BotID is the bot's user id, which starts its token, or 0 with no token.
+func (c *Config) BotID() int64 {
+	text, _, _ := strings.Cut(c.Token, ":")
+	id, _ := strconv.ParseInt(text, 10, 64)
+	return id
+}
+
+// ExtractToken finds the token in pasted text, such as BotFather's whole message. Its errors never repeat the text.
+func ExtractToken(pasted string) (string, error) {
+	if alone := strings.TrimFunc(pasted, padding); wellFormed(alone) {
+		return alone, nil
+	}
+	token := ""
+	for start, end := range tokenSpans(pasted) {
+		found := pasted[start:end]
+		if !wellFormed(found) {
+			continue
+		}
+		if token != "" && token != found {
+			return "", fmt.Errorf("%w: that text holds more than one bot token; paste only the one to use", ErrInvalid)
+		}
+		token = found
+	}
+	if token == "" {
+		return "", fmt.Errorf("%w: that text holds no bot token (digits, a colon, then about 35 characters); "+
+			"copy it again from @BotFather", ErrInvalid)
+	}
+	return token, nil
+}
+
+// Redact removes this bot's token, its secret half, their URL-escaped forms, and anything shaped like a bot token.
+func (c *Config) Redact(s string) string {
+	id, secret, ok := strings.Cut(c.Token, ":")
+	if ok && strings.Contains(s, secret) {
+		for _, colon := range []string{":", "%3A", "%3a"} {
+			s = strings.ReplaceAll(s, id+colon+secret, redacted)
+		}
+		if len(secret) >= distinctSecret {
+			s = strings.ReplaceAll(s, secret, redacted)
+		}
+	}
+	return Redact(s)
+}
+
+// Redact removes anything shaped like a bot token.
+func Redact(s string) string {
+	var out strings.Builder
+	done := 0
+	for start, end := range tokenSpans(s) {
+		out.WriteString(s[done:start])
+		out.WriteString(redacted)
+		done = end
+	}
+	if done == 0 {
+		return s
+	}
+	return out.String() + s[done:]
+}
+
+// tokenSpans yields where each token-shaped run starts and ends. It scans by hand, as every log record and outgoing
+// message passes through it and a regexp would be many times slower.
+func tokenSpans(s string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i := 0; i < len(s); {
+			start := i
+			for i < len(s) && isDigit(s[i]) {
+				i++
+			}
+			if i == start {
+				i++
+				continue
+			}
+			from := i + colonSize(s[i:])
+			if from == i {
+				continue
+			}
+			end := from + secretSize(s[from:])
+			if !looksSecret(i-start, s[from:end]) {
+				continue
+			}
+			// Digits before another colon may start the next token.
+			if colonSize(s[end:]) > 0 {
+				end = max(from+usualSecret, len(strings.TrimRight(s[:end], "0123456789")))
+			}
+			if !yield(start, end) {
+				return
+			}
+			i = end
+		}
+	}
+}
+
+// looksSecret spares what agents often print: "sha256:" digests, grep's "12:long_name" and "id:uuid" pairs.
+func looksSecret(idSize int, secret string) bool {
+	if len(secret) < usualSecret {
+		return false
+	}
+	digest := len(secret) != 35 && strings.Trim(secret, "0123456789abcdef-") == ""
+	return strings.HasPrefix(secret, "AA") || idSize >= 5 && !digest
+}
+
+func wellFormed(token string) bool {
+	id, secret, _ := strings.Cut(token, ":")
+	n, err := strconv.ParseUint(id, 10, 63)
+	return err == nil && n > 0 && secret != "" && secretSize(secret) == len(secret)
+}
+
+func colonSize(s string) int {
+	switch {
+	case strings.HasPrefix(s, ":"):
+		return 1
+	case strings.HasPrefix(s, "%3A"), strings.HasPrefix(s, "%3a"):
+		return 3
+	}
+	return 0
+}
+
+func secretSize(s string) int {
+	for i := range len(s) {
+		if c := s[i]; !isDigit(c) && c != '_' && c != '-' && (c|0x20 < 'a' || c|0x20 > 'z') {
+			return i
+		}
+	}
+	return len(s)
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -1,0 +1,124 @@
+// Package logs keeps the bridge's two rotating log files. Every record passes a redactor on its way to the disk.
+package logs
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"sync"
+
+	"gopkg.in/natefinch/lumberjack.v2"
+)
+
+const (
+	fileMegabytes = 10
+	oldFiles      = 3
+	// maxValue bounds one text in a record, because a record larger than a file would be refused whole.
+	maxValue = 256 << 10
+)
+
+// Logs is the pair of loggers.
+type Logs struct {
+	Main     *slog.Logger // bridge.log, as text
+	Messages *slog.Logger // messages.log, as JSON lines
+
+	files []*file
+}
+
+// Option changes what Open sets up.
+type Option func(*options)
+
+type options struct {
+	terminal io.Writer
+	level    slog.Level
+}
+
+// WithTerminal also writes Main's warnings and errors to w.
+func WithTerminal(w io.Writer) Option { return func(o *options) { o.terminal = w } }
+
+// WithLevel sets the lowest level that bridge.log keeps. The default is Info.
+func WithLevel(level slog.Level) Option { return func(o *options) { o.level = level } }
+
+// Open returns loggers that write in dir. A file is made on its first record, private to the user (on Windows by
+// inheriting from dir), and rotates at 10 MB with three old files kept.
+func Open(dir string, redact func(string) string, opts ...Option) *Logs {
+	var o options
+	for _, opt := range opts {
+		opt(&o)
+	}
+	mainFile, messageFile := newFile(dir, "bridge.log"), newFile(dir, "messages.log")
+	// Texts are redacted before they are escaped or cut, and whole lines after, which covers keys and nested values.
+	handling := func(level slog.Level) *slog.HandlerOptions {
+		return &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr { return clean(a, redact) }}
+	}
+	var handler slog.Handler = slog.NewTextHandler(redacting{mainFile, redact}, handling(o.level))
+	if o.terminal != nil {
+		handler = slog.NewMultiHandler(handler, slog.NewTextHandler(redacting{o.terminal, redact}, handling(slog.LevelWarn)))
+	}
+	return &Logs{
+		Main:     slog.New(handler),
+		Messages: slog.New(slog.NewJSONHandler(redacting{messageFile, redact}, handling(slog.LevelInfo))),
+		files:    []*file{mainFile, messageFile},
+	}
+}
+
+// Close closes the files. Later records are dropped.
+func (l *Logs) Close() error {
+	var err error
+	for _, f := range l.files {
+		err = errors.Join(err, f.close())
+	}
+	return err
+}
+
+func clean(a slog.Attr, redact func(string) string) slog.Attr {
+	if a.Value.Kind() != slog.KindString {
+		return a
+	}
+	text := redact(a.Value.String())
+	if len(text) > maxValue {
+		text = text[:maxValue] + "…"
+	}
+	return slog.String(a.Key, text)
+}
+
+// redacting relies on slog's handlers writing each record in one call.
+type redacting struct {
+	to     io.Writer
+	redact func(string) string
+}
+
+func (r redacting) Write(record []byte) (int, error) {
+	if _, err := io.WriteString(r.to, r.redact(string(record))); err != nil {
+		return 0, err
+	}
+	return len(record), nil
+}
+
+// file stays closed once closed, where lumberjack alone would reopen for a late record.
+type file struct {
+	mu     sync.Mutex
+	out    *lumberjack.Logger
+	closed bool
+}
+
+func newFile(dir, name string) *file {
+	return &file{out: &lumberjack.Logger{Filename: filepath.Join(dir, name), MaxSize: fileMegabytes, MaxBackups: oldFiles}}
+}
+
+func (f *file) Write(record []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return len(record), nil
+	}
+	return f.out.Write(record)
+}
+
+func (f *file) close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closed = true
+	return f.out.Close()
+}
