@@ -1,0 +1,83 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// LookPath returns the absolute path of a program, searching the PATH of env, or ours if env is nil or has none.
+// Relative folders on PATH are skipped. The error for a missing program matches exec.ErrNotFound.
+//
+// On Windows, npm's claude.cmd resolves to the executable that it wraps. Other .cmd and .bat files are
+// refused, because cmd.exe would read their arguments as commands.
+func LookPath(name string, env []string) (string, error) {
+	candidates := []string{name}
+	if !hasFolder(name) {
+		candidates = nil
+		for _, dir := range filepath.SplitList(searchPath(env)) {
+			if filepath.IsAbs(dir) {
+				candidates = append(candidates, filepath.Join(dir, name))
+			}
+		}
+	}
+	failure := error(&exec.Error{Name: name, Err: exec.ErrNotFound})
+	for _, candidate := range candidates {
+		path, err := filepath.Abs(candidate)
+		if err == nil {
+			path, err = exec.LookPath(path)
+		}
+		if err != nil {
+			if hasFolder(name) {
+				failure = notFound{err}
+			}
+			continue
+		}
+		if runtime.GOOS != "windows" {
+			return path, nil
+		}
+		if path, failure = unwrapShim(path); failure == nil {
+			return path, nil
+		}
+	}
+	return "", failure
+}
+
+// notFound is an exec.ErrNotFound with a more exact text.
+type notFound struct{ error }
+
+func (notFound) Is(target error) bool { return target == exec.ErrNotFound }
+
+func hasFolder(name string) bool { return filepath.Base(name) != name }
+
+func searchPath(env []string) string {
+	for _, entry := range slices.Backward(env) {
+		key, value, _ := strings.Cut(entry, "=")
+		if key == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(key, "PATH") {
+			return value
+		}
+	}
+	return os.Getenv("PATH")
+}
+
+// unwrapShim returns the executable to run in place of a Windows batch file.
+func unwrapShim(path string) (string, error) {
+	if ext := strings.ToLower(filepath.Ext(path)); ext != ".cmd" && ext != ".bat" {
+		return path, nil
+	}
+	if strings.EqualFold(filepath.Base(path), "claude.cmd") {
+		// A global install keeps the shim beside node_modules, a project's keeps it in node_modules\.bin.
+		for _, modules := range []string{"node_modules", ".."} {
+			exe := filepath.Join(filepath.Dir(path), modules, "@anthropic-ai", "claude-code", "bin", "claude.exe")
+			if _, err := os.Stat(exe); err == nil {
+				return exe, nil
+			}
+		}
+	}
+	return "", notFound{fmt.Errorf("%s is a batch file, whose arguments cmd.exe would run as commands: "+
+		"give the path of the .exe that it starts, or install the program's native build", path)}
+}
