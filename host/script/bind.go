@@ -1,0 +1,124 @@
+package script
+
+import (
+	"errors"
+	"reflect"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"bridge/host/script/lua51"
+)
+
+// newRoot makes the global table bridge. A module is bound when first read, since an event uses few of them.
+func (st *State) newRoot() *lua.LTable {
+	root := st.vm.NewTable()
+	if st.options.API == nil {
+		return root
+	}
+	meta := st.vm.CreateTable(0, 1)
+	meta.RawSetString("__index", st.vm.NewFunction(func(L *lua.LState) int {
+		name, _ := L.Get(2).(lua.LString)
+		for i := range st.options.API.modules {
+			if module := &st.options.API.modules[i]; module.Name == string(name) {
+				root.RawSetString(module.Name, st.bind(module))
+			}
+		}
+		L.Push(root.RawGetString(string(name)))
+		return 1
+	}))
+	root.Metatable = meta
+	return root
+}
+
+func (st *State) bind(module *Module) *lua.LTable {
+	table := st.vm.CreateTable(0, len(module.Funcs))
+	for i := range module.Funcs {
+		f := &module.Funcs[i]
+		table.RawSetString(f.Name, st.vm.NewFunction(func(L *lua.LState) int { return st.serve(L, module, f) }))
+	}
+	return table
+}
+
+// serve answers one call from Lua.
+func (st *State) serve(L *lua.LState, module *Module, f *Func) int {
+	if st.loading && f.Kind != Pure {
+		L.RaiseError("bridge.%s.%s cannot be called while scripts load; call it inside a handler", module.Name, f.Name)
+	}
+	defer func(outer *lua.LState) { st.thread = outer }(st.thread)
+	st.thread = L
+
+	results, err := st.invoke(L, module, f)
+	if err != nil {
+		if raised, ok := errors.AsType[*Error](err); ok {
+			lua51.Raise(L, raised)
+		}
+		if _, ok := errors.AsType[misuse](err); ok {
+			L.RaiseError("bridge.%s.%s: %v", module.Name, f.Name, err)
+		}
+		code := "failed"
+		if failure, ok := errors.AsType[*Failure](err); ok {
+			code = failure.Code
+		}
+		results = []lua.LValue{lua.LNil, lua.LString(err.Error()), lua.LString(code)}
+	}
+	for _, result := range results {
+		L.Push(result)
+	}
+	return len(results)
+}
+
+func (st *State) invoke(L *lua.LState, module *Module, f *Func) ([]lua.LValue, error) {
+	args := reflect.New(f.Args)
+	if err := st.readArgs(L, args.Elem()); err != nil {
+		return nil, err
+	}
+	if f.Kind == Waits && st.options.BeforeWait != nil {
+		st.options.BeforeWait()
+	}
+	if f.Kind != Pure && st.options.Double != nil {
+		return st.double(module.Name+"."+f.Name, args.Elem())
+	}
+	result, err := f.run(&st.call, args.Interface())
+	switch {
+	case err != nil:
+		return nil, err
+	case f.Result != reflect.TypeFor[None]():
+		value, err := st.encode(reflect.ValueOf(result), 0)
+		return []lua.LValue{value}, err
+	case f.Kind == Pure:
+		return nil, nil
+	}
+	return []lua.LValue{lua.LTrue}, nil
+}
+
+// readArgs ignores arguments past the last parameter, as Lua does: text.trim(s:gsub(...)) passes a count too.
+func (st *State) readArgs(L *lua.LState, args reflect.Value) error {
+	d := decoder{state: st}
+	params := Fields(args.Type())
+	for i := range params {
+		if err := d.field(L.Get(i+1), &params[i], args); err != nil {
+			return misuse(err.Error())
+		}
+	}
+	return nil
+}
+
+func (st *State) double(name string, args reflect.Value) ([]lua.LValue, error) {
+	d := decoder{state: st, functions: true}
+	params := Fields(args.Type())
+	plain := make([]any, len(params))
+	for i := range params {
+		value, err := st.encodeField(args, &params[i], 0)
+		if err == nil {
+			plain[i], err = d.plain(value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	results, err := st.options.Double(&st.call, name, plain)
+	if err != nil {
+		return nil, err
+	}
+	return st.encodeAll(results)
+}

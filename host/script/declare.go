@@ -1,0 +1,110 @@
+package script
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+)
+
+// Kind says what a host function may do.
+type Kind int
+
+const (
+	// Pure functions may be called while scripts load, and run for real in tests.
+	Pure Kind = iota
+	// Effect functions read or change something outside the script.
+	Effect
+	// Waits functions are effects that block on the outside world.
+	Waits
+)
+
+// None stands for no arguments, or no result. A function that is not Pure and has no result gives Lua true, so that
+// success differs from failure.
+type None struct{}
+
+// Call is what a host function knows of its caller.
+type Call struct {
+	Ctx  context.Context
+	Host any // Options.Host
+}
+
+// Func is a host function. Declare makes one.
+type Func struct {
+	Name         string
+	Kind         Kind
+	Doc          string
+	Args, Result reflect.Type
+
+	// run takes a pointer to an Args and returns a pointer to a Result.
+	run func(c *Call, args any) (any, error)
+}
+
+// Declare describes a host function.
+//
+// The fields of A are its positional parameters, and structs within them are option tables. A `json:"name"` tag gives
+// the name; omitempty or a pointer makes the field optional. A `doc` tag gives its prose and `enum:"a,b"` its choices.
+//
+// The first paragraph of doc is the summary, a paragraph that starts with "Returns " describes the result, and the
+// others are notes.
+func Declare[A, R any](name string, kind Kind, doc string, run func(c *Call, args A) (R, error)) Func {
+	return Func{
+		Name: name, Kind: kind, Doc: doc, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](),
+		run: func(c *Call, args any) (any, error) {
+			result, err := run(c, *args.(*A))
+			return &result, err
+		},
+	}
+}
+
+// Class gives a struct a name and prose in the stubs and the reference, whether or not a function mentions it.
+type Class struct {
+	Name, Doc string
+	Type      reflect.Type
+}
+
+// DeclareClass describes the struct T as the Lua class bridge.<name>.
+func DeclareClass[T any](name, doc string) Class {
+	return Class{Name: name, Doc: doc, Type: reflect.TypeFor[T]()}
+}
+
+// Module is the table bridge.<Name>.
+type Module struct {
+	Name, Doc string
+	Funcs     []Func
+	Classes   []Class
+}
+
+// API is the content of the global table bridge. Any number of states may share it.
+type API struct {
+	modules []Module
+}
+
+// NewAPI collects modules, whose names must differ.
+func NewAPI(modules ...Module) *API {
+	return &API{modules: modules}
+}
+
+// Modules returns the modules in the order given to NewAPI.
+func (a *API) Modules() []Module {
+	return a.modules
+}
+
+// Failure is an error that Lua receives as nil, Message, Code.
+type Failure struct{ Code, Message string }
+
+func (f *Failure) Error() string { return f.Message }
+
+// Fail reports that the outside world failed. Any error of a host function that is not from Fail, Misuse or a Callback
+// counts as Fail("failed").
+func Fail(code, format string, args ...any) error {
+	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+type misuse string
+
+func (m misuse) Error() string { return string(m) }
+
+// Misuse reports a mistake in the script. It raises at the caller's line, after the function's name.
+func Misuse(format string, args ...any) error {
+	return misuse(fmt.Sprintf(format, args...))
+}
