@@ -1,0 +1,61 @@
+// Package render turns Markdown into what Telegram takes: plain text plus entities, in parts that each fit a message.
+// It would rather show a stray asterisk than lose a character.
+package render
+
+import (
+	"strings"
+
+	"github.com/go-telegram/bot/models"
+)
+
+// maxSource is the longest Markdown that is parsed. Longer text is sent as it stands.
+const maxSource = 1 << 20
+
+// Part is one message. Entity offsets and lengths count UTF-16 units.
+type Part struct {
+	Text     string
+	Entities []models.MessageEntity
+}
+
+// Markdown renders GitHub-flavoured Markdown. Single newlines stay, and raw HTML is text. Blank input gives no parts.
+func Markdown(source string) []Part {
+	if len(source) > maxSource || !hasMarkup(source) {
+		return Plain(source)
+	}
+	w := writer{source: []byte(mend(source))}
+	w.blocks(parse(w.source))
+	if parts := w.split(); len(parts) > 0 {
+		return parts
+	}
+	return Plain(source) // Nothing but markup, such as a lone "#".
+}
+
+// Plain splits text into parts with no formatting.
+func Plain(text string) []Part {
+	var d document
+	d.write(mend(text))
+	return d.split()
+}
+
+// hasMarkup reports whether parsing could change the text.
+func hasMarkup(s string) bool {
+	if strings.ContainsAny(s, "\\`*_[<&~|\t\r\v\f\u2028\u2029") || strings.Contains(s, " \n") || strings.Contains(s, "\n\n\n") {
+		return true
+	}
+	for line := range strings.Lines(s) {
+		rest := strings.TrimLeft(line, "0123456789")
+		if strings.IndexByte(" #>-+=:", line[0]) >= 0 || rest != line && rest != "" && (rest[0] == '.' || rest[0] == ')') {
+			return true
+		}
+	}
+	return false
+}
+
+// mend makes text valid UTF-8 with one kind of line break.
+func mend(s string) string {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	for _, lineBreak := range [...]string{"\r\n", "\r", "\u2028", "\u2029"} {
+		s = strings.ReplaceAll(s, lineBreak, "\n")
+	}
+	return s
+}
