@@ -1,0 +1,110 @@
+package media
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	readability "codeberg.org/readeck/go-readability/v2"
+	"golang.org/x/net/html"
+)
+
+const (
+	maxElements = 100_000
+	// shortText is the most bytes of text that a page can have and still be only the frame around
+	// a login form or a player.
+	shortText = 600
+)
+
+// readArticle stops waiting when ctx ends, which the parser itself cannot be told.
+func readArticle(ctx context.Context, page string, u *url.URL) (Result, error) {
+	var r Result
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if p := recover(); p != nil {
+				done <- block(Failed, "the page could not be parsed: %v", p)
+			}
+		}()
+		done <- parseArticle(&r, page, u)
+	}()
+	select {
+	case err := <-done:
+		return r, err
+	case <-ctx.Done():
+		return Result{}, context.Cause(ctx)
+	}
+}
+
+func parseArticle(r *Result, page string, u *url.URL) error {
+	r.URL, r.Kind = u.String(), Page
+	doc, err := html.Parse(strings.NewReader(page))
+	if err != nil {
+		return block(Unsupported, "the page could not be parsed: %v", err)
+	}
+	s := survey(doc)
+	if s.elements > maxElements {
+		return block(TooBig, "the page has over %d elements", maxElements)
+	}
+	parser := readability.NewParser()
+	article, err := parser.ParseAndMutate(doc, u)
+	if err != nil {
+		return err
+	}
+	r.Title, r.Author, r.Description = article.Title(), article.Byline(), article.Excerpt()
+	if date, err := article.PublishedTime(); err == nil {
+		r.Published = date.Format(time.DateOnly)
+	}
+	if article.Node != nil {
+		var text strings.Builder
+		if err := article.RenderText(&text); err != nil {
+			return err
+		}
+		r.Text = strings.TrimSpace(text.String())
+	}
+	short := len(r.Text) <= shortText
+	if s.declaresVideo || s.player && short || isVideoSite(u) {
+		r.Kind = Video
+	}
+	switch {
+	case s.password && short:
+		return block(LoginWall, "the page is a login form")
+	case r.Text == "":
+		return block(NoText, "the page has no readable text: it may need a browser")
+	}
+	return nil
+}
+
+// signs are what a page's markup says about it.
+type signs struct {
+	elements                        int
+	declaresVideo, player, password bool
+}
+
+func survey(doc *html.Node) (s signs) {
+	for n := range doc.Descendants() {
+		if n.Type != html.ElementNode {
+			continue
+		}
+		s.elements++
+		switch n.Data {
+		case "video", "audio":
+			s.player = true
+		case "input":
+			s.password = s.password || attribute(n, "type") == "password"
+		case "meta":
+			s.declaresVideo = s.declaresVideo || attribute(n, "property") == "og:type" && strings.HasPrefix(attribute(n, "content"), "video")
+		}
+	}
+	return s
+}
+
+func attribute(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return strings.ToLower(a.Val)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,101 @@
+package media
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+var specialRanges = sync.OnceValue(func() (ranges []netip.Prefix) {
+	for _, text := range []string{
+		"0.0.0.0/8", "240.0.0.0/4", // this network; reserved
+		"100.64.0.0/10",                  // carrier NAT and Tailscale
+		"192.0.0.0/24", "192.88.99.0/24", // protocol assignments; 6to4 relays
+		"192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "198.18.0.0/15", // documentation; benchmarks
+		"168.63.129.16/32",             // Azure's host agent
+		"::/3", "4000::/2", "8000::/1", // all but IPv6's global unicast range
+		"2001::/23", "2002::/16", // Teredo and 6to4, which tunnel to any IPv4 address
+		"2001:db8::/32", "3fff::/20", // documentation
+	} {
+		ranges = append(ranges, netip.MustParsePrefix(text))
+	}
+	return ranges
+})
+
+// canonical returns the IPv4 address that a mapped or NAT64 address stands for.
+func canonical(addr netip.Addr) netip.Addr {
+	addr = addr.WithZone("").Unmap()
+	if b := addr.As16(); [12]byte(b[:12]) == [12]byte{0, 0x64, 0xff, 0x9b} {
+		return netip.AddrFrom4([4]byte(b[12:]))
+	}
+	return addr
+}
+
+func within(ranges []netip.Prefix, addr netip.Addr) bool {
+	return slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+func isPublic(addr netip.Addr) bool {
+	addr = canonical(addr)
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !within(specialRanges(), addr)
+}
+
+// guard makes every connection of this package. It judges the address that a socket is about to
+// use, so neither a redirect nor a changing DNS answer gets around it.
+type guard struct {
+	ranges []netip.Prefix
+	hosts  []string // lower case, with or without a port
+}
+
+func newGuard(allow []string) (*guard, error) {
+	g := &guard{}
+	for _, entry := range allow {
+		if prefix, err := netip.ParsePrefix(entry); err == nil {
+			g.ranges = append(g.ranges, prefix)
+		} else if entry == "" || strings.ContainsAny(entry, "/* ,") {
+			return nil, fmt.Errorf("cannot allow %q: give a host, an address or a range such as 192.168.1.0/24", entry)
+		} else {
+			g.hosts = append(g.hosts, strings.ToLower(entry))
+		}
+	}
+	return g, nil
+}
+
+func (g *guard) lists(hostPort string) bool {
+	hostPort = strings.ToLower(hostPort)
+	host, _, _ := net.SplitHostPort(hostPort)
+	return slices.Contains(g.hosts, hostPort) || slices.Contains(g.hosts, host)
+}
+
+func (g *guard) check(address string) error {
+	to, err := netip.ParseAddrPort(address)
+	if err == nil && (isPublic(to.Addr()) || within(g.ranges, canonical(to.Addr())) || g.lists(address)) {
+		return nil
+	}
+	return block(NotPublic, "%s is not a public address, and the settings do not allow it", address)
+}
+
+func (g *guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: 15 * time.Second}
+	if !g.lists(address) {
+		dialer.Control = func(_, resolved string, _ syscall.RawConn) error { return g.check(resolved) }
+	}
+	return dialer.DialContext(ctx, network, address)
+}
+
+type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// transport ignores the environment's proxy, which would hide the real address from the guard.
+func transport(dial dialFunc) *http.Transport {
+	return &http.Transport{
+		DialContext: dial, DisableKeepAlives: true, ForceAttemptHTTP2: true,
+		TLSHandshakeTimeout: 15 * time.Second, MaxResponseHeaderBytes: 1 << 20,
+	}
+}

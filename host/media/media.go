@@ -1,0 +1,208 @@
+// Package media reads what a link points to: a page's text, a file, or a video's metadata and
+// transcript. It connects to public addresses only, and names the reason when it cannot read.
+package media
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The reasons for which a link, or only its transcript, cannot be had.
+const (
+	BadURL        = "bad_url"
+	NotPublic     = "not_public"
+	Unreachable   = "unreachable"
+	NotFound      = "not_found"
+	LoginWall     = "login_wall"
+	Private       = "private"
+	GeoBlock      = "geo_block"
+	Refused       = "refused"
+	RateLimit     = "rate_limit"
+	Unsupported   = "unsupported"
+	DRM           = "drm"
+	Live          = "live"
+	NoText        = "no_text"
+	TooBig        = "too_big"
+	TooLong       = "too_long"
+	Timeout       = "timeout"
+	MissingTool   = "missing_tool"
+	NoTranscriber = "no_transcriber"
+	Failed        = "failed"
+)
+
+// The kinds of Result.
+const (
+	Page  = "page"
+	Text  = "text"
+	File  = "file"
+	Video = "video"
+)
+
+const (
+	maxURL   = 8 << 10
+	maxField = 500  // characters of a title, a name or a detail
+	maxBlurb = 5000 // characters of a description
+
+	// videoSites show a plain client little or nothing, so yt-dlp is asked first.
+	videoSites = "youtube.com youtu.be vimeo.com tiktok.com instagram.com facebook.com fb.watch " +
+		"x.com twitter.com twitch.tv dailymotion.com bilibili.com soundcloud.com loom.com v.redd.it"
+)
+
+// Options are Fetch's settings. The zero value is safe.
+type Options struct {
+	Kind     string   // Page or Video to insist on one; empty to let the link decide
+	Dir      string   // where a PDF or image is saved; without it they are Unsupported
+	Allow    []string // non-public places to allow: a CIDR range, an address or a host, the last two with or without a port
+	Language string   // subtitles to prefer, such as "de"; otherwise the video's own language, then English
+
+	YtDlp string   // "yt-dlp" if empty
+	Env   []string // its environment; nil for ours
+	// Transcribe turns an audio or video file into text, for a video without subtitles. The file
+	// is a stranger's, and is deleted afterwards.
+	Transcribe func(ctx context.Context, path string) (string, error)
+
+	Timeout     time.Duration // for everything; 5 minutes if zero. A page also has to come in 30 seconds.
+	MaxBytes    int64         // of a file or a video; 200 MB if zero. A page also has to be under 10 MB.
+	MaxDuration time.Duration // of a video to transcribe; 1 hour if zero
+	MaxText     int           // characters returned; 100,000 if zero
+}
+
+// Result is what a link gave. Every text in it was written by strangers.
+type Result struct {
+	URL          string  `json:"url" doc:"The link, after redirects."`
+	Kind         string  `json:"kind,omitempty" doc:"page, text, file or video."`
+	Blocked      string  `json:"blocked,omitempty" doc:"Why the link could not be read, such as login_wall."`
+	NoTranscript string  `json:"no_transcript,omitempty" doc:"Why a video that was found has no transcript."`
+	Detail       string  `json:"detail,omitempty" doc:"The cause behind either reason."`
+	Title        string  `json:"title,omitempty" doc:"The title."`
+	Author       string  `json:"author,omitempty" doc:"The author or uploader."`
+	Published    string  `json:"published,omitempty" doc:"The date of publication, as YYYY-MM-DD."`
+	Description  string  `json:"description,omitempty" doc:"The page's excerpt or the video's description."`
+	Duration     float64 `json:"duration,omitempty" doc:"A video's length in seconds."`
+	Text         string  `json:"text,omitempty" doc:"The readable text or the transcript."`
+	TextFrom     string  `json:"text_from,omitempty" doc:"For a transcript: subtitles or audio."`
+	Truncated    bool    `json:"truncated,omitempty" doc:"Whether the text was cut at the limit."`
+	Path         string  `json:"path,omitempty" doc:"Where a PDF or image was saved."`
+}
+
+// blocked is a failure with a named reason.
+type blocked struct{ reason, detail string }
+
+func (b *blocked) Error() string { return b.detail }
+
+func block(reason, format string, args ...any) error {
+	return &blocked{reason, fmt.Sprintf(format, args...)}
+}
+
+// explain names the reason for any failure.
+func explain(err error) (reason, detail string) {
+	if b, ok := errors.AsType[*blocked](err); ok {
+		return b.reason, b.detail
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return Timeout, "the time limit passed"
+	}
+	return Failed, err.Error()
+}
+
+type fetcher struct {
+	Options
+	guard *guard
+}
+
+// Fetch reads a link. Whatever is wrong with the link is reported in Result.Blocked, with any
+// metadata found on the way; the error is for bad options and for the end of ctx.
+func Fetch(ctx context.Context, link string, o Options) (Result, error) {
+	if o.Kind != "" && o.Kind != Page && o.Kind != Video {
+		return Result{}, fmt.Errorf("the kind %q is unknown: use %s or %s", o.Kind, Page, Video)
+	}
+	g, err := newGuard(o.Allow)
+	if err != nil {
+		return Result{}, err
+	}
+	o.MaxBytes, o.MaxDuration = cmp.Or(o.MaxBytes, 200<<20), cmp.Or(o.MaxDuration, time.Hour)
+	limited, cancel := context.WithTimeout(ctx, cmp.Or(o.Timeout, 5*time.Minute))
+	defer cancel()
+	r, err := fetcher{o, g}.fetch(limited, link)
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+	if err != nil {
+		r.Blocked, r.Detail = explain(err)
+	}
+	r.URL = cmp.Or(r.URL, link)
+	r.Truncated = clip(&r.Text, cmp.Or(o.MaxText, 100_000))
+	clip(&r.URL, maxURL)
+	clip(&r.Description, maxBlurb)
+	for _, field := range []*string{&r.Title, &r.Author, &r.Detail} {
+		clip(field, maxField)
+	}
+	return r, nil
+}
+
+func (f fetcher) fetch(ctx context.Context, link string) (Result, error) {
+	u, err := url.Parse(link)
+	if err != nil || len(link) > maxURL || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return Result{}, block(BadURL, "a link starts with http:// or https:// and has at most %d bytes", maxURL)
+	}
+	if f.Kind == Video {
+		return f.video(ctx, u.String())
+	}
+	if f.Kind == "" && isVideoSite(u) {
+		return f.videoOrPage(ctx, u.String(), func() (Result, error) { return f.page(ctx, u) })
+	}
+	r, err := f.page(ctx, u)
+	switch {
+	case r.Kind != Video:
+		return r, err
+	case f.Kind == Page:
+		r.Kind = Page
+		return r, err
+	}
+	return f.videoOrPage(ctx, r.URL, func() (Result, error) { return r, err })
+}
+
+// videoOrPage settles for the page around a video when the fault is not the site's refusal.
+func (f fetcher) videoOrPage(ctx context.Context, link string, page func() (Result, error)) (Result, error) {
+	v, err := f.video(ctx, link)
+	if err == nil {
+		return v, nil
+	}
+	reason, detail := explain(err)
+	if reason != Unsupported && reason != MissingTool && reason != Failed {
+		return v, err
+	}
+	p, pageErr := page()
+	if pageErr != nil {
+		p.Kind = ""
+		return p, err
+	}
+	if p.Kind == Video {
+		p.Kind = Page
+	}
+	p.NoTranscript, p.Detail = reason, detail
+	return p, nil
+}
+
+func isVideoSite(u *url.URL) bool {
+	host := "." + strings.ToLower(u.Hostname())
+	return slices.ContainsFunc(strings.Fields(videoSites), func(site string) bool { return strings.HasSuffix(host, "."+site) })
+}
+
+// clip cuts text to a number of characters, and reports whether it had to.
+func clip(text *string, limit int) bool {
+	*text = strings.ToValidUTF8(*text, "\ufffd")
+	for i := range *text {
+		if limit--; limit < 0 {
+			*text = strings.Clone((*text)[:i])
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,160 @@
+package media
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/net/html/charset"
+)
+
+const (
+	maxPageBytes = 10 << 20
+	pageTimeout  = 30 * time.Second
+	userAgent    = "Mozilla/5.0 (compatible; bridge)"
+	utf8Text     = "text/plain; charset=utf-8"
+)
+
+// page reads a link over HTTP. Kind is Video, with or without an error, if yt-dlp should look too.
+func (f fetcher) page(ctx context.Context, u *url.URL) (Result, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := time.AfterFunc(pageTimeout, func() { cancel(block(Timeout, "the page took over %v", pageTimeout)) })
+	defer deadline.Stop()
+	resp, err := f.get(ctx, u)
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+
+	body := bufio.NewReader(resp.Body)
+	contentType := resp.Header.Get("Content-Type")
+	mediaType, params, _ := mime.ParseMediaType(contentType)
+	if mediaType == "" || strings.HasSuffix(mediaType, "/octet-stream") {
+		start, _ := body.Peek(512) // a read error comes again below
+		mediaType, _, _ = mime.ParseMediaType(http.DetectContentType(start))
+	}
+	r := Result{URL: resp.Request.URL.String()}
+	family, subtype, _ := strings.Cut(mediaType, "/")
+	switch ext := fileExtension(mediaType); {
+	case family == "video" || family == "audio" || subtype == "ogg" || strings.HasSuffix(subtype, "mpegurl") || subtype == "dash+xml":
+		r.Kind, err = Video, block(Unsupported, "the link is %s, not a page", mediaType)
+	case ext != "" && f.Dir != "":
+		deadline.Stop()
+		r.Kind = File
+		r.Path, err = f.save(body, resp.ContentLength, ext)
+	case subtype == "html" || subtype == "xhtml+xml":
+		if r.Text, err = f.text(body, resp.ContentLength, contentType); err == nil {
+			return readArticle(ctx, r.Text, resp.Request.URL)
+		}
+	case family == "text" || strings.HasSuffix(subtype, "json") || strings.HasSuffix(subtype, "xml"):
+		if params["charset"] == "" {
+			contentType = utf8Text
+		}
+		r.Kind = Text
+		r.Text, err = f.text(body, resp.ContentLength, contentType)
+	default:
+		err = block(Unsupported, "files of the type %s cannot be read", mediaType)
+	}
+	return r, err
+}
+
+func (f fetcher) get(ctx context.Context, u *url.URL) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, block(BadURL, "%v", err)
+	}
+	req.Header.Set("User-Agent", userAgent)
+	req.Header.Set("Accept", "text/html,*/*;q=0.8")
+	// Some sites redirect in a circle until their cookie comes back. The jar lasts one request.
+	jar, err := cookiejar.New(nil)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := (&http.Client{Transport: transport(f.guard.dial), Jar: jar}).Do(req)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if resp.StatusCode/100 != 2 {
+		_ = resp.Body.Close()
+		return nil, block(statusReason(resp.StatusCode), "the site answered HTTP %d", resp.StatusCode)
+	}
+	return resp, nil
+}
+
+// unreachable names a failure to connect that has no more exact reason.
+func unreachable(err error) error {
+	if reason, _ := explain(err); reason != Failed {
+		return err
+	}
+	return block(Unreachable, "%v", err)
+}
+
+func statusReason(status int) string {
+	switch status {
+	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden:
+		return Refused
+	case http.StatusNotFound, http.StatusGone:
+		return NotFound
+	case http.StatusTooManyRequests:
+		return RateLimit
+	case http.StatusUnavailableForLegalReasons:
+		return GeoBlock
+	}
+	return Failed
+}
+
+// fileExtension knows the types that an agent can read from a file.
+func fileExtension(mediaType string) string {
+	switch mediaType {
+	case "application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp":
+		_, subtype, _ := strings.Cut(mediaType, "/")
+		return "." + subtype
+	}
+	return ""
+}
+
+func (f fetcher) text(body io.Reader, length int64, contentType string) (string, error) {
+	var raw bytes.Buffer
+	if err := copyAtMost(&raw, body, length, min(f.MaxBytes, maxPageBytes)); err != nil {
+		return "", err
+	}
+	encoding, _, _ := charset.DetermineEncoding(raw.Bytes(), contentType)
+	return encoding.NewDecoder().String(raw.String())
+}
+
+// save names the file itself: nothing from the server reaches the path.
+func (f fetcher) save(body io.Reader, length int64, ext string) (string, error) {
+	if err := os.MkdirAll(f.Dir, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(f.Dir, "download-*"+ext)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(copyAtMost(file, body, length, f.MaxBytes), file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
+
+// copyAtMost refuses a body by its declared length, or else as soon as it passes the limit.
+func copyAtMost(dst io.Writer, body io.Reader, length, limit int64) (err error) {
+	if length <= limit {
+		length, err = io.Copy(dst, io.LimitReader(body, limit+1))
+	}
+	if length > limit {
+		return block(TooBig, "the content is over the limit of %d bytes", limit)
+	}
+	return err
+}

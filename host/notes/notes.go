@@ -1,0 +1,153 @@
+// Package notes files Markdown notes in a folder or an Obsidian vault. A write is on disk when it
+// returns, never replaces what is there, and happens once per key. Nothing here lists the vault.
+package notes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+)
+
+// Limits on one note.
+const (
+	MaxText            = 4 << 20 // bytes
+	MaxField           = 8 << 10 // bytes of a title, a source, or all tags together
+	MaxAttachments     = 200
+	MaxAttachmentBytes = 2 << 30
+)
+
+// The codes of an Error.
+const (
+	BadPath       = "bad_path"
+	BadAttachment = "bad_attachment"
+	Empty         = "empty"
+	TooBig        = "too_big"
+	NoCapture     = "no_capture"
+	WriteFailed   = "write_failed"
+)
+
+// Error is the type of every failure in this package.
+type Error struct {
+	Code string
+	error
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.error }
+
+func fail(code, format string, args ...any) error {
+	return &Error{code, fmt.Errorf(format, args...)}
+}
+
+// Folder is a notes folder. Goroutines and processes that share State may use it at once.
+type Folder struct {
+	Dir   string           // made on first use
+	Inbox string           // relative to Dir; "Inbox" if empty
+	State string           // a private folder outside Dir, which remembers keys
+	Now   func() time.Time // in the owner's zone; time.Now if nil
+}
+
+// Note is what to save.
+type Note struct {
+	Key         string       `json:"key,omitempty" doc:"Saving again under the same key writes nothing."`
+	Text        string       `json:"text,omitempty" doc:"The Markdown body."`
+	Title       string       `json:"title,omitempty" doc:"Names the file; the first line of the text does otherwise."`
+	Source      string       `json:"source,omitempty" doc:"Where it came from."`
+	Tags        []string     `json:"tags,omitempty" doc:"Tags for the front matter."`
+	Time        time.Time    `json:"time,omitzero" doc:"When it was written; now by default."`
+	Attachments []Attachment `json:"attachments,omitempty" doc:"Files to copy beside the note and link."`
+	Untrusted   bool         `json:"untrusted,omitempty" doc:"Makes embeds, HTML and plugin code inert."`
+}
+
+// Saved says where a note went.
+type Saved struct {
+	Path   string `json:"path" doc:"Relative to the notes folder, with forward slashes."`
+	Repeat bool   `json:"repeat" doc:"The key was already saved, so this text was not written."`
+}
+
+// Create saves a new note in the inbox, named after its time and title.
+func (f Folder) Create(ctx context.Context, n Note) (Saved, error) {
+	return f.once(ctx, "note", n.Key, func(v *vault) (write, error) { return f.planNew(v, n, "") })
+}
+
+// Append adds a paragraph to the note at a relative path with forward slashes. A missing note is
+// created, with its folders; only then are the time, source, title and tags used.
+func (f Folder) Append(ctx context.Context, rel string, n Note) (Saved, error) {
+	if err := checkNotePath(rel); err != nil {
+		return Saved{}, err
+	}
+	return f.once(ctx, "append "+rel, n.Key, func(v *vault) (write, error) {
+		n, body, err := f.prepare(v, n, path.Dir(rel))
+		if err != nil {
+			return write{}, err
+		}
+		size, gap, err := v.ending(rel)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return write{Path: rel, Offset: size, Data: gap + body}, err
+		}
+		data, err := newDocument(n, body).render()
+		return write{Path: rel, New: true, Data: data}, err
+	})
+}
+
+// planNew prepares a note for the inbox. A mark is added to its name.
+func (f Folder) planNew(v *vault, n Note, mark string) (write, error) {
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(n.Text), "\n")
+	title := cmp.Or(n.Title, strings.NewReplacer("https://", "", "http://", "").Replace(firstLine))
+	n, body, err := f.prepare(v, n, f.inbox())
+	if err != nil {
+		return write{}, err
+	}
+	w := write{New: true, Time: n.Time, Title: n.Title}
+	if w.Data, err = newDocument(n, body).render(); err != nil {
+		return write{}, err
+	}
+	w.Path, err = v.freeName(path.Join(f.inbox(), noteName(n.Time, title)+mark))
+	return w, err
+}
+
+// prepare checks a note bound for dir, copies its attachments there, and returns it with its body.
+func (f Folder) prepare(v *vault, n Note, dir string) (Note, string, error) {
+	switch {
+	case strings.TrimSpace(n.Text+n.Title) == "" && len(n.Attachments) == 0:
+		return n, "", fail(Empty, "the note is empty: give it some text")
+	case len(n.Text) > MaxText:
+		return n, "", fail(TooBig, "the text is over %d MB: attach it as a file", MaxText>>20)
+	case max(len(n.Title), len(n.Source), len(strings.Join(n.Tags, " "))) > MaxField:
+		return n, "", fail(TooBig, "title, source and tags may have %d KB each: move the rest to the text", MaxField>>10)
+	case len(n.Attachments) > MaxAttachments:
+		return n, "", fail(TooBig, "a note takes at most %d attachments", MaxAttachments)
+	}
+	if n.Time.IsZero() {
+		n.Time = f.now()
+	}
+	if n.Untrusted {
+		n.Text, n.Title, n.Source = inert(n.Text), inert(n.Title), inert(n.Source)
+	}
+	if err := v.makeDirs(dir); err != nil {
+		return n, "", err
+	}
+	parts := []string{strings.ToValidUTF8(cmp.Or(n.Text, n.Title), "\ufffd")}
+	for _, a := range n.Attachments {
+		link, err := v.attach(dir, a)
+		if err != nil {
+			return n, "", err
+		}
+		parts = append(parts, link)
+	}
+	return n, paragraphs(parts...), nil
+}
+
+func (f Folder) inbox() string { return cmp.Or(f.Inbox, "Inbox") }
+
+func (f Folder) now() time.Time {
+	if f.Now == nil {
+		return time.Now()
+	}
+	return f.Now()
+}
