@@ -1,0 +1,161 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"bridge/host/proc"
+)
+
+// patience holds how long a process gets to react.
+type patience struct {
+	message   time.Duration // for a process that has had a turn to show that it took the next
+	interrupt time.Duration // to end its turn
+	exit      time.Duration // to exit when asked
+}
+
+// Process is a Claude Code that waits for messages of one session. Its methods are safe for concurrent use.
+type Process struct {
+	spec     Spec
+	id       string
+	scratch  string
+	args     []string
+	patience patience
+
+	turns     sync.Mutex // held for a turn, and guards the next two
+	resumable bool       // the session has a transcript
+	warm      bool       // the child has finished a turn
+
+	mu     sync.Mutex
+	child  *child
+	closed bool
+}
+
+// Start starts a process and returns at once, so that it can be started ahead of need. The caller must Close it.
+func Start(spec Spec) (*Process, error) {
+	powers, ok := spec.Profile.powers()
+	if !ok {
+		return nil, fmt.Errorf("unknown profile %q: use chat, project, capture or build", spec.Profile)
+	}
+	err := checkFolders(spec)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Executable, err = find(spec.Executable, spec.Env); err != nil {
+		return nil, err
+	}
+	p := &Process{
+		spec: spec, id: cmp.Or(spec.Resume, uuid.NewString()), resumable: spec.Resume != "",
+		patience: patience{message: 5 * time.Second, interrupt: 3 * time.Second, exit: 2 * time.Second},
+	}
+	if p.scratch, err = makeScratch(spec.Scratch); err != nil {
+		return nil, fmt.Errorf("cannot make the agent's scratch folder: %w", err)
+	}
+	if p.args, err = launch(spec, powers, p.scratch); err == nil {
+		_, err = p.respawn()
+	}
+	if err != nil {
+		removeScratch(p.scratch)
+		return nil, err
+	}
+	return p, nil
+}
+
+// SessionID returns the session's id. A new session can be resumed only once a Result has named it.
+func (p *Process) SessionID() string { return p.id }
+
+// Alive reports whether the process can take a turn.
+func (p *Process) Alive() bool { return p.current().alive.Err() == nil }
+
+// Close ends the process with all that it started, and removes its files. A running turn ends as stopped.
+func (p *Process) Close() {
+	p.mu.Lock()
+	p.closed = true
+	c := p.child
+	p.mu.Unlock()
+	c.interrupt()
+	c.stop(p.patience.exit)
+	removeScratch(p.scratch)
+}
+
+func (p *Process) current() *child {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.child
+}
+
+func (p *Process) isClosed() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.closed
+}
+
+// respawn runs the executable, after any earlier run has ended.
+func (p *Process) respawn() (*child, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, errors.New("the agent is closed")
+	}
+	session := "--session-id=" + p.id
+	if p.resumable {
+		session = "--resume=" + p.id
+	}
+	cmd := exec.Command(p.spec.Executable, append(slices.Clone(p.args), session)...)
+	cmd.Dir, cmd.Env = p.spec.Dir, environment(p.spec.Env)
+	c, err := spawn(cmd, p.spec.Registry)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", p.spec.Executable, err)
+	}
+	p.child, p.warm = c, false
+	return c, nil
+}
+
+func find(executable string, env []string) (string, error) {
+	path, err := proc.LookPath(cmp.Or(executable, "claude"), env)
+	if err != nil {
+		return "", fmt.Errorf("%w (%w)", ErrNotInstalled, err)
+	}
+	return path, nil
+}
+
+// checkFolders refuses paths from which the rules would come out wrong.
+func checkFolders(spec Spec) error {
+	for _, path := range slices.Concat([]string{spec.Dir, spec.Home, spec.Scratch, cmp.Or(spec.Notes, spec.Dir)}, spec.ReadDirs) {
+		if !filepath.IsAbs(path) {
+			return fmt.Errorf("the agent's folders must be absolute paths, and %q is not", path)
+		}
+	}
+	if !isDir(spec.Dir) {
+		return fmt.Errorf("the agent's working folder %s does not exist", spec.Dir)
+	}
+	return nil
+}
+
+// scratchUse keeps one process from removing a Scratch that another is about to use.
+var scratchUse sync.Mutex
+
+func makeScratch(parent string) (string, error) {
+	scratchUse.Lock()
+	defer scratchUse.Unlock()
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, "agent-")
+}
+
+func removeScratch(dir string) {
+	_ = os.RemoveAll(dir)
+	scratchUse.Lock()
+	defer scratchUse.Unlock()
+	_ = os.Remove(filepath.Dir(dir)) // only if empty
+}

@@ -1,0 +1,204 @@
+package agent
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	defaultCommandTimeout = 2 * time.Minute // Claude Code's own
+	maxLeadIn             = 160             // characters
+)
+
+// report turns a turn's output into events and a Result.
+type report struct {
+	emit   func(Event)
+	result Result
+
+	streamed strings.Builder          // the text block being written
+	blocks   []string                 // the finished text blocks that belong to the answer
+	last     string                   // the latest finished text block
+	leads    bool                     // no tool call has followed it yet
+	commands map[string]time.Duration // the timeouts of shell commands under way, by tool use id
+	retry    time.Duration            // the announced pause before a retry
+	refusals int                      // logins refused in a row
+	apiError string
+	spent    bool // a usage limit is spent
+}
+
+func newReport(onEvent func(Event)) report {
+	if onEvent == nil {
+		onEvent = func(Event) {}
+	}
+	return report{emit: onEvent, commands: map[string]time.Duration{}}
+}
+
+func (r *report) fail(code, detail string) { r.result.Code, r.result.Detail = code, detail }
+
+// allowance is how long the process has good reason to be silent.
+func (r *report) allowance() time.Duration {
+	longest := r.retry
+	for _, timeout := range r.commands {
+		longest = max(longest, timeout)
+	}
+	return longest
+}
+
+// system reads a system line, and reports whether it begins the turn.
+func (r *report) system(m message) bool {
+	switch m.Get("subtype").Str {
+	case "init":
+		r.result.Model = m.Get("model").Str
+		return true
+	case "status":
+		if m.Get("status").Str == "compacting" {
+			r.emit(Event{Kind: "compact"})
+		}
+	case "api_retry":
+		r.retry = time.Duration(m.Get("retry_delay_ms").Int()) * time.Millisecond
+		cause := m.Get("error").Str
+		if cause == "authentication_failed" {
+			// The first retry may renew a token. The nine after it only take three minutes to fail.
+			if r.refusals++; r.refusals > 1 {
+				r.fail(CodeLogin, "the API refused the login with HTTP "+m.Get("error_status").Raw)
+				return false
+			}
+		}
+		r.emit(Event{Kind: "retry", Detail: cause})
+	}
+	return false
+}
+
+func (r *report) stream(m message) {
+	event := m.Get("event")
+	switch event.Get("type").Str {
+	case "content_block_start":
+		r.streamed.Reset()
+	case "content_block_delta":
+		if text := event.Get("delta.text").Str; text != "" {
+			r.streamed.WriteString(text)
+			r.emit(Event{Kind: "text", Text: r.streamed.String()})
+		}
+	}
+}
+
+func (r *report) assistant(m message) {
+	model := m.Get("message.model").Str
+	if model == "<synthetic>" {
+		r.apiError = m.Get("error").Str
+		return
+	}
+	r.result.Model, r.retry, r.refusals = cmp.Or(model, r.result.Model), 0, 0
+	for _, block := range m.Get("message.content").Array() {
+		switch block.Get("type").Str {
+		case "text":
+			r.text(block.Get("text").Str)
+		case "tool_use":
+			r.toolUse(block)
+		}
+	}
+}
+
+func (r *report) text(text string) {
+	if text != r.streamed.String() {
+		r.emit(Event{Kind: "text", Text: text})
+	}
+	r.streamed.Reset()
+	if strings.TrimSpace(text) != "" {
+		r.blocks, r.last, r.leads = append(r.blocks, text), text, true
+	}
+}
+
+func (r *report) toolUse(block gjson.Result) {
+	tool, input := block.Get("name").Str, block.Get("input")
+	detail := subject(tool, input)
+	r.result.UsedTool = true
+	if tool == toolBash {
+		timeout := time.Duration(input.Get("timeout").Int()) * time.Millisecond
+		r.commands[block.Get("id").Str] = cmp.Or(timeout, defaultCommandTimeout)
+	}
+	if r.leads && isLeadIn(r.last, detail) {
+		r.blocks = r.blocks[:len(r.blocks)-1]
+	}
+	r.leads = false
+	r.emit(Event{Kind: "tool", Tool: tool, Detail: detail})
+}
+
+// isLeadIn reports whether text only announces the call that follows it, as "Let me look." does. Before a call
+// that merely records or delivers something, even one short line is likely to be the answer.
+func isLeadIn(text, call string) bool {
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "\n") || utf8.RuneCountInString(text) > maxLeadIn {
+		return false
+	}
+	return strings.HasSuffix(text, ":") || !slices.Contains([]string{"note", "remind", "send"}, bridgeCall(call))
+}
+
+func (r *report) answer() string {
+	blocks := r.blocks
+	if r.streamed.Len() > 0 {
+		blocks = append(blocks, r.streamed.String())
+	}
+	return cmp.Or(strings.Join(blocks, "\n\n"), r.last)
+}
+
+func (r *report) limits(info gjson.Result) {
+	r.spent, r.result.ResetsAt, r.result.Limits = info.Get("status").Str == "rejected", time.Time{}, nil
+	if r.spent {
+		r.result.ResetsAt = unix(info.Get("resetsAt"))
+	}
+	info.Get("unifiedWindows").ForEach(func(name, window gjson.Result) bool {
+		r.result.Limits = append(r.result.Limits, Limit{name.Str, window.Get("utilization").Float(), unix(window.Get("resetsAt"))})
+		return true
+	})
+}
+
+func unix(seconds gjson.Result) time.Time {
+	if seconds.Int() == 0 {
+		return time.Time{}
+	}
+	return time.Unix(seconds.Int(), 0)
+}
+
+func (r *report) finish(m message) {
+	usage := &r.result.Usage
+	m.Get("model_usage_since_last_result").ForEach(func(_, model gjson.Result) bool {
+		usage.Input += model.Get("inputTokens").Int()
+		usage.Output += model.Get("outputTokens").Int()
+		usage.CacheRead += model.Get("cacheReadInputTokens").Int()
+		usage.CacheWrite += model.Get("cacheCreationInputTokens").Int()
+		usage.CostUSD += model.Get("costUSD").Float()
+		return true
+	})
+	text := m.Get("result").Str
+	if m.Get("is_error").Bool() {
+		r.fail(r.classify(m), cmp.Or(text, m.Get("errors.0").Str, m.Get("subtype").Str))
+	} else if r.last == "" {
+		r.last = text
+	}
+}
+
+func (r *report) classify(result message) string {
+	status, reason := result.Get("api_error_status").Int(), result.Get("terminal_reason").Str
+	switch {
+	case result.Get("startup_failure_reason").Str == "resume_target_not_found":
+		return CodeStaleResume
+	case strings.HasPrefix(reason, "aborted"):
+		return CodeStopped
+	case reason == "prompt_too_long" || reason == "blocking_limit" || status == http.StatusRequestEntityTooLarge:
+		return CodeTooLong
+	case r.apiError == "authentication_failed":
+		return CodeLogin
+	case r.spent || r.apiError == "billing_error" || result.Get("api_error").Str == "usage_limit_reached":
+		return CodeUsageLimit
+	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+		return CodeOverloaded
+	}
+	return CodeFailed
+}

@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// secretFiles are the patterns of files that no profile may read or write, wherever they are.
+const secretFiles = ".env .env.* .envrc *.pem *.key *.p12 *.pfx id_rsa id_dsa id_ecdsa id_ed25519 " +
+	".ssh .gnupg .aws .netrc .npmrc .pypirc .git-credentials .credentials.json .claude.json"
+
+// permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
+type permissions struct {
+	Allow           []string `json:"allow,omitempty"`
+	Ask             []string `json:"ask"`
+	Deny            []string `json:"deny"`
+	DisableBypass   string   `json:"disableBypassPermissionsMode"`
+	DisableAutoMode string   `json:"disableAutoMode"`
+}
+
+func rulesFor(spec Spec, powers powers) permissions {
+	config := configDir(spec.Env)
+	p := permissions{
+		// Left to itself, Claude Code runs commands that it holds to be read-only, and `grep -r` ignores deny rules.
+		Ask:           append([]string{toolBash, toolFetch, toolSearch}, powers.ask...),
+		DisableBypass: "disable", DisableAutoMode: "disable",
+	}
+	for _, tool := range []string{toolRead, "Edit"} {
+		for name := range strings.FieldsSeq(secretFiles) {
+			p.Deny = append(p.Deny, tool+"(//**/"+name+")")
+		}
+		p.Deny = append(p.Deny, rules(tool, spec.Home, ".env", "lua", "state", "logs")...)
+		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
+	}
+	p.Deny = append(p.Deny, rules("Edit", spec.Home, "directives.md")...)
+	p.Deny = append(p.Deny, rules("Edit", config, "projects")...)
+
+	readable := spec.ReadDirs
+	switch spec.Profile {
+	case Chat:
+		readable = slices.Concat(readable, []string{spec.Notes, filepath.Join(config, "skills")})
+	case Build:
+		p.Allow = rules("Edit", spec.Dir, "**")
+	}
+	for _, dir := range readable {
+		p.Allow = append(p.Allow, rules(toolRead, dir, "**")...)
+	}
+	return p
+}
+
+// rules returns a tool's rules for patterns below dir, under both its given and its real path.
+func rules(tool, dir string, patterns ...string) []string {
+	if dir == "" {
+		return nil
+	}
+	var all []string
+	for _, path := range slices.Compact([]string{dir, realPath(dir)}) {
+		for _, pattern := range patterns {
+			all = append(all, rule(tool, path, pattern, runtime.GOOS))
+		}
+	}
+	return all
+}
+
+// rule keeps dir literal through two layers: a gitignore pattern, inside the parentheses of a rule.
+func rule(tool, dir, pattern, goos string) string {
+	if goos == "windows" {
+		dir = strings.ReplaceAll(dir, `\`, "/")
+		if drive, rest, ok := strings.Cut(dir, ":"); ok && len(drive) == 1 {
+			dir = "/" + strings.ToLower(drive) + rest
+		}
+	}
+	return tool + "(/" + escape(escape(strings.TrimSuffix(dir, "/"), `\*?[]`), `\()`) + "/" + pattern + ")"
+}
+
+func escape(text, special string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if strings.ContainsRune(special, r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}

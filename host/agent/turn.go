@@ -1,0 +1,223 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// turn is the state of one message being answered.
+type turn struct {
+	p     *Process
+	child *child
+	in    Input
+	report
+
+	heard    bool // the process has printed something
+	done     bool
+	deadline *time.Timer
+	fetches  map[string]grant // the web calls under way, by tool use id
+}
+
+// Turn sends a message and blocks until it is answered. Turns of one process run one at a time.
+//
+// Cancelling ctx interrupts the turn and ends its tool processes; the session stays. A process that has died or
+// gone deaf since its last turn is replaced. After a failure, Alive tells whether the process is still of use.
+func (p *Process) Turn(ctx context.Context, in Input) Result {
+	p.turns.Lock()
+	defer p.turns.Unlock()
+	t := p.attempt(ctx, p.current(), in)
+	if !t.heard && p.warm && (t.result.Code == CodeStalled || t.result.Code == CodeKilled) {
+		if c, err := p.respawn(); err == nil {
+			t = p.attempt(ctx, c, in)
+		}
+	}
+	p.warm = p.warm || t.done
+	if t.result.Code == CodeKilled && p.isClosed() {
+		t.fail(CodeStopped, "")
+	}
+	switch t.result.Code {
+	case CodeStaleResume:
+		p.resumable = false
+		t.child.stop(p.patience.exit)
+	case CodeLogin:
+		t.child.stop(p.patience.exit) // only a new process is sure to see a new login
+	}
+	if p.resumable {
+		t.result.SessionID = p.id
+	}
+	t.result.Text = t.answer()
+	return t.result
+}
+
+func (p *Process) attempt(ctx context.Context, c *child, in Input) *turn {
+	t := &turn{p: p, child: c, in: in, report: newReport(in.OnEvent), fetches: map[string]grant{}}
+	if ctx.Err() != nil {
+		t.fail(CodeStopped, "")
+		return t
+	}
+	for ok := p.warm; ok; { // what came after the last result is not this turn's
+		_, ok = c.out.take()
+	}
+	c.send(object{"type": "user", "client_composed": !in.Command, "message": object{"role": "user", "content": in.Text}})
+	t.follow(ctx)
+	return t
+}
+
+// follow handles output until the turn ends.
+func (t *turn) follow(ctx context.Context) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	t.deadline = time.NewTimer(time.Hour)
+	defer t.deadline.Stop()
+	t.rearm()
+	for !t.done && t.result.Code == "" {
+		select {
+		case <-t.child.out.ready:
+			t.next(ctx)
+		case <-t.child.alive.Done():
+			if !t.next(ctx) {
+				t.fail(CodeKilled, t.child.epitaph())
+				return
+			}
+		case <-ctx.Done():
+			t.fail(CodeStopped, "")
+		case <-t.deadline.C:
+			if !t.next(ctx) {
+				t.fail(CodeStalled, "")
+				t.child.stop(t.p.patience.exit)
+				return
+			}
+		case <-ticker.C:
+			if t.in.OnTick != nil {
+				t.in.OnTick()
+			}
+		}
+	}
+	if !t.done {
+		t.abort()
+	}
+}
+
+// rearm starts the wait for the next line.
+func (t *turn) rearm() {
+	switch {
+	case t.p.warm && !t.heard:
+		t.deadline.Reset(t.p.patience.message)
+	case t.in.Stall > 0:
+		t.deadline.Reset(t.in.Stall + t.allowance())
+	default:
+		t.deadline.Stop()
+	}
+}
+
+// abort interrupts the turn, whose code is already set, and ends the process if it does not obey.
+func (t *turn) abort() {
+	code, detail := t.result.Code, t.result.Detail
+	t.emit = func(Event) {}
+	t.child.interrupt()
+	giveUp := time.NewTimer(t.p.patience.interrupt)
+	defer giveUp.Stop()
+	for !t.done {
+		select {
+		case <-t.child.out.ready:
+			// An interrupt that arrives before the turn has begun is lost.
+			if m, ok := t.child.out.take(); ok && t.observe(m) {
+				t.child.interrupt()
+			}
+			continue
+		case <-t.child.alive.Done():
+		case <-giveUp.C:
+		}
+		t.child.stop(t.p.patience.exit)
+		break
+	}
+	t.child.tree.KillDescendants()
+	t.fail(code, detail)
+}
+
+// next handles one line, if there is one.
+func (t *turn) next(ctx context.Context) bool {
+	m, ok := t.child.out.take()
+	if !ok {
+		return false
+	}
+	if t.observe(m); m.kind == "control_request" {
+		t.respond(ctx, m)
+	}
+	t.rearm()
+	return true
+}
+
+// observe records a line, and reports whether it begins the turn.
+func (t *turn) observe(m message) (begins bool) {
+	t.heard = true
+	switch m.kind {
+	case "system":
+		begins = t.system(m)
+		t.p.resumable = t.p.resumable || begins
+	case "stream_event":
+		t.stream(m)
+	case "assistant":
+		t.assistant(m)
+	case "user":
+		for _, id := range m.Get("message.content.#.tool_use_id").Array() {
+			delete(t.commands, id.Str)
+			if source, ok := t.fetches[id.Str]; ok {
+				t.in.Grants.lapse(source)
+			}
+		}
+	case "rate_limit_event":
+		t.limits(m.Get("rate_limit_info"))
+	case "result":
+		t.finish(m)
+		t.done = true
+	}
+	return begins
+}
+
+// respond answers a request of the process.
+func (t *turn) respond(ctx context.Context, m message) {
+	id, request := m.Get("request_id").Str, m.Get("request")
+	defer t.child.closeRequest(id)
+	response := object{"subtype": "error", "request_id": id, "error": "unsupported request"}
+	if request.Get("subtype").Str == "can_use_tool" {
+		open, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(m.open, cancel)()
+		if m.open.Err() != nil || ctx.Err() != nil {
+			return
+		}
+		response = object{"subtype": "success", "request_id": id, "response": t.permit(open, request)}
+		if open.Err() != nil {
+			return // a denial now would let the model go on before the interrupt lands
+		}
+	}
+	t.child.send(object{"type": "control_response", "response": response})
+}
+
+// permit decides a tool call: by the profile, else by a standing grant, else by asking.
+func (t *turn) permit(ctx context.Context, request gjson.Result) object {
+	input := request.Get("input")
+	r := describe(request.Get("tool_name").Str, input)
+	scope := grant{r.Tool, r.Grant}
+	d, settled := t.p.settle(r)
+	switch {
+	case settled:
+	case t.in.Grants.covers(t.p.spec.Profile, scope):
+		d.Allow = true
+	case t.in.OnRequest != nil:
+		d = t.in.OnRequest(ctx, r)
+		if d.Allow && d.Always && r.Grant != "" && ctx.Err() == nil {
+			t.in.Grants.add(scope)
+		}
+	}
+	if d.Allow && slices.Contains([]string{toolFetch, toolSearch}, r.Tool) {
+		// Now, in case the turn is cut short, and again with the result, for what is granted meanwhile.
+		t.in.Grants.lapse(scope)
+		t.fetches[request.Get("tool_use_id").Str] = scope
+	}
+	return verdict(r, input, d)
+}
