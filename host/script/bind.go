@@ -83,8 +83,7 @@ func (st *State) invoke(L *lua.LState, module *Module, f *Func) ([]lua.LValue, e
 	case err != nil:
 		return nil, err
 	case f.Result != reflect.TypeFor[None]():
-		value, err := st.encode(reflect.ValueOf(result), 0)
-		return []lua.LValue{value}, err
+		return st.encodeAll(result)
 	case f.Kind == Pure:
 		return nil, nil
 	}
@@ -104,11 +103,11 @@ func (st *State) readArgs(L *lua.LState, args reflect.Value) error {
 }
 
 func (st *State) double(name string, args reflect.Value) ([]lua.LValue, error) {
-	d := decoder{state: st, functions: true}
+	e, d := encoder{state: st}, decoder{state: st, functions: true}
 	params := Fields(args.Type())
 	plain := make([]any, len(params))
 	for i := range params {
-		value, err := st.encodeField(args, &params[i], 0)
+		value, err := e.encodeField(args, &params[i], 0)
 		if err == nil {
 			plain[i], err = d.plain(value)
 		}
@@ -120,5 +119,5 @@ func (st *State) double(name string, args reflect.Value) ([]lua.LValue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return st.encodeAll(results)
+	return st.encodeAll(results...)
 }

@@ -34,6 +34,7 @@ type Func struct {
 	Kind         Kind
 	Doc          string
 	Args, Result reflect.Type
+	Fallible     bool // documented as returning nil, message, code on failure
 
 	// run takes a pointer to an Args and returns a pointer to a Result.
 	run func(c *Call, args any) (any, error)
@@ -43,17 +44,25 @@ type Func struct {
 //
 // The fields of A are its positional parameters, and structs within them are option tables. A `json:"name"` tag gives
 // the name; omitempty or a pointer makes the field optional. A `doc` tag gives its prose and `enum:"a,b"` its choices.
+// A `lua` tag, such as `lua:"fun(old: any): any"`, replaces the type that stubs and the reference show.
 //
 // The first paragraph of doc is the summary, a paragraph that starts with "Returns " describes the result, and the
 // others are notes.
 func Declare[A, R any](name string, kind Kind, doc string, run func(c *Call, args A) (R, error)) Func {
 	return Func{
 		Name: name, Kind: kind, Doc: doc, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](),
+		Fallible: kind != Pure,
 		run: func(c *Call, args any) (any, error) {
 			result, err := run(c, *args.(*A))
 			return &result, err
 		},
 	}
+}
+
+// MayFail documents that a Pure function can return nil, message, code, as every other kind can.
+func (f Func) MayFail() Func {
+	f.Fallible = true
+	return f
 }
 
 // Class gives a struct a name and prose in the stubs and the reference, whether or not a function mentions it.

@@ -13,8 +13,14 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// encode copies a Go value into Lua. depth counts the tables around it.
-func (st *State) encode(v reflect.Value, depth int) (lua.LValue, error) {
+// encoder copies Go values into Lua.
+type encoder struct {
+	state  *State
+	values int
+}
+
+// encode converts v, which has depth tables around it.
+func (e *encoder) encode(v reflect.Value, depth int) (lua.LValue, error) {
 	if !v.IsValid() {
 		return lua.LNil, nil
 	}
@@ -32,7 +38,7 @@ func (st *State) encode(v reflect.Value, depth int) (lua.LValue, error) {
 		}
 		return lua.LNil, nil
 	case reflect.TypeFor[json.RawMessage]():
-		return st.encodeJSON(v.Bytes(), depth)
+		return e.encodeJSON(v.Bytes(), depth)
 	case reflect.TypeFor[json.Number]():
 		return encodeNumber(json.Number(v.String())), nil
 	}
@@ -48,32 +54,39 @@ func (st *State) encode(v reflect.Value, depth int) (lua.LValue, error) {
 	case v.CanFloat():
 		return lua.LNumber(v.Float()), nil
 	case kind == reflect.Pointer || kind == reflect.Interface:
-		return st.encode(v.Elem(), depth)
+		return e.encode(v.Elem(), depth)
 	case depth >= maxDepth:
 		return nil, Fail("too_large", "the data is nested more than %d tables deep", maxDepth)
 	case kind == reflect.Struct:
-		return st.encodeStruct(v, depth+1)
+		return e.encodeStruct(v, depth+1)
 	case kind == reflect.Slice:
-		return st.encodeList(v, depth+1)
+		return e.encodeList(v, depth+1)
 	case kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
-		return st.encodeMap(v, depth+1)
+		return e.encodeMap(v, depth+1)
 	}
 	return nil, fmt.Errorf("the Go type %s cannot be given to Lua", v.Type())
 }
 
-func (st *State) encodeField(parent reflect.Value, f *Field, depth int) (lua.LValue, error) {
+func (e *encoder) spend(values int) error {
+	if e.values += values; e.values > maxValues {
+		return Fail("too_large", "the data holds more than %d values", maxValues)
+	}
+	return nil
+}
+
+func (e *encoder) encodeField(parent reflect.Value, f *Field, depth int) (lua.LValue, error) {
 	v := parent.FieldByIndex(f.index)
 	if f.Optional && v.IsZero() {
 		return lua.LNil, nil
 	}
-	return st.encode(v, depth)
+	return e.encode(v, depth)
 }
 
-func (st *State) encodeStruct(v reflect.Value, depth int) (lua.LValue, error) {
+func (e *encoder) encodeStruct(v reflect.Value, depth int) (lua.LValue, error) {
 	fields := Fields(v.Type())
-	t := st.vm.CreateTable(0, len(fields))
+	t := e.state.vm.CreateTable(0, len(fields))
 	for i := range fields {
-		item, err := st.encodeField(v, &fields[i], depth)
+		item, err := e.encodeField(v, &fields[i], depth)
 		if err != nil {
 			return nil, err
 		}
@@ -84,16 +97,16 @@ func (st *State) encodeStruct(v reflect.Value, depth int) (lua.LValue, error) {
 	return t, nil
 }
 
-func (st *State) encodeList(v reflect.Value, depth int) (lua.LValue, error) {
-	if v.Len() > maxValues {
-		return nil, Fail("too_large", "the list has more than %d items", maxValues)
+func (e *encoder) encodeList(v reflect.Value, depth int) (lua.LValue, error) {
+	if err := e.spend(v.Len()); err != nil {
+		return nil, err
 	}
-	t := st.vm.CreateTable(v.Len(), 0)
+	t := e.state.vm.CreateTable(v.Len(), 0)
 	if v.Len() == 0 {
-		t.Metatable = st.emptyList
+		t.Metatable = e.state.emptyList
 	}
 	for i := range v.Len() {
-		item, err := st.encode(v.Index(i), depth)
+		item, err := e.encode(v.Index(i), depth)
 		if err != nil {
 			return nil, err
 		}
@@ -103,12 +116,15 @@ func (st *State) encodeList(v reflect.Value, depth int) (lua.LValue, error) {
 }
 
 // encodeMap sorts the keys, so that pairs gives the same order on every run.
-func (st *State) encodeMap(v reflect.Value, depth int) (lua.LValue, error) {
+func (e *encoder) encodeMap(v reflect.Value, depth int) (lua.LValue, error) {
+	if err := e.spend(v.Len()); err != nil {
+		return nil, err
+	}
 	keys := v.MapKeys()
 	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-	t := st.vm.CreateTable(0, len(keys))
+	t := e.state.vm.CreateTable(0, len(keys))
 	for _, key := range keys {
-		item, err := st.encode(v.MapIndex(key), depth)
+		item, err := e.encode(v.MapIndex(key), depth)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +133,7 @@ func (st *State) encodeMap(v reflect.Value, depth int) (lua.LValue, error) {
 	return t, nil
 }
 
-func (st *State) encodeJSON(text []byte, depth int) (lua.LValue, error) {
+func (e *encoder) encodeJSON(text []byte, depth int) (lua.LValue, error) {
 	if len(text) == 0 {
 		return lua.LNil, nil
 	}
@@ -127,7 +143,7 @@ func (st *State) encodeJSON(text []byte, depth int) (lua.LValue, error) {
 	if err := reader.Decode(&data); err != nil {
 		return nil, Fail("invalid", "not valid JSON: %v", err)
 	}
-	return st.encode(reflect.ValueOf(data), depth)
+	return e.encode(reflect.ValueOf(data), depth)
 }
 
 // encodeNumber keeps as a string a number that Lua would change, such as a 64-bit id.
@@ -139,11 +155,12 @@ func encodeNumber(text json.Number) lua.LValue {
 	return lua.LNumber(n)
 }
 
-func (st *State) encodeAll(values []any) ([]lua.LValue, error) {
+func (st *State) encodeAll(values ...any) ([]lua.LValue, error) {
+	e := encoder{state: st}
 	encoded := make([]lua.LValue, len(values))
 	for i, value := range values {
 		var err error
-		if encoded[i], err = st.encode(reflect.ValueOf(value), 0); err != nil {
+		if encoded[i], err = e.encode(reflect.ValueOf(value), 0); err != nil {
 			return nil, err
 		}
 	}

@@ -14,6 +14,7 @@ type Field struct {
 	Enum     []string
 	Optional bool
 	Type     reflect.Type
+	LuaType  string // the type to document, where Type says too little
 
 	index []int
 }
@@ -36,7 +37,7 @@ func Fields(t reflect.Type) []Field {
 				fields = append(fields, inner)
 			}
 		case f.IsExported() && name != "" && name != "-":
-			field := Field{Name: name, Doc: f.Tag.Get("doc"), Type: f.Type, index: f.Index}
+			field := Field{Name: name, Doc: f.Tag.Get("doc"), Type: f.Type, LuaType: f.Tag.Get("lua"), index: f.Index}
 			field.Optional = f.Type.Kind() == reflect.Pointer ||
 				strings.Contains(flags, "omitempty") || strings.Contains(flags, "omitzero")
 			if choices := f.Tag.Get("enum"); choices != "" {

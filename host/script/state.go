@@ -147,7 +147,7 @@ func (c Callback) Call(result any, args ...any) error {
 		return Misuse("a function is missing")
 	}
 	st := c.state
-	encoded, err := st.encodeAll(args)
+	encoded, err := st.encodeAll(args...)
 	if err != nil {
 		return err
 	}

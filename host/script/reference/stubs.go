@@ -1,0 +1,72 @@
+package reference
+
+import (
+	"fmt"
+	"strings"
+
+	"bridge/host/script"
+)
+
+const stubHeader = `---@meta
+-- Generated from the API's declarations. Do not edit.
+-- luacheck: globals bridge, no unused args, no max line length
+`
+
+const durationDoc = "Seconds, or text such as `\"500ms\"`, `\"90s\"`, `\"1h30m\"`, `\"2d\"` or `\"1w\"`."
+
+const rootStub = stubHeader + `
+---` + durationDoc + `
+---@alias bridge.Duration number|string
+
+---What the bridge offers to scripts.
+---@class bridge
+bridge = {}
+`
+
+// Stubs returns LuaCATS definitions by file name: bridge.lua for the global, and one such as bridge.text.lua for each
+// module.
+func Stubs(api *script.API) map[string]string {
+	files := map[string]string{"bridge.lua": rootStub}
+	modules, _ := describe(api)
+	for _, m := range modules {
+		lines := []string{stubHeader, comment(paragraphs(m.doc)), "---@class " + m.name, m.name + " = {}"}
+		for _, c := range m.classes {
+			lines = append(lines, "", comment(paragraphs(c.doc)), "---@class "+c.name)
+			for _, field := range c.fields {
+				lines = append(lines, annotation("field", field))
+			}
+		}
+		for _, f := range m.functions {
+			lines = append(lines, functionStub(f)...)
+		}
+		files[m.name+".lua"] = strings.Join(lines, "\n") + "\n"
+	}
+	return files
+}
+
+func functionStub(f function) []string {
+	lines := []string{"", comment(append([]string{f.summary}, f.notes...))}
+	for _, param := range f.params {
+		lines = append(lines, annotation("param", param))
+	}
+	if r := f.result; r != nil {
+		luaType := r.luaType
+		if (r.optional || f.fallible) && luaType != "any" {
+			luaType += "?"
+		}
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("---@return %s %s %s", luaType, r.name, r.doc)))
+	}
+	if f.fallible {
+		lines = append(lines, "---@return string? message Why it failed.", "---@return string? code A stable name for the failure.")
+	}
+	return append(lines, "function "+f.signature("")+" end")
+}
+
+// annotation puts # before the prose, which could otherwise be read as more of a function type.
+func annotation(tag string, v value) string {
+	return strings.TrimSpace(fmt.Sprintf("---@%s %s %s # %s", tag, v.marked("?"), v.luaType, v.doc))
+}
+
+func comment(paragraphs []string) string {
+	return "---" + strings.ReplaceAll(strings.Join(paragraphs, "\n\n"), "\n", "\n---")
+}
