@@ -1,0 +1,159 @@
+// Package presence gathers the facts about where the owner is: how long the keyboard has been idle,
+// and what the phone has declared. What follows from them is up to the scripts.
+package presence
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
+)
+
+// What can be declared. Home and Out are places; Driving is a mode, which Parked ends.
+const (
+	Home    = "home"
+	Out     = "out"
+	Driving = "driving"
+	Parked  = "parked"
+)
+
+const (
+	keyboardWindow = 3 * time.Minute
+	placeLifetime  = 6 * time.Hour
+	driveLifetime  = 45 * time.Minute
+	// arrivalWindow covers a phone that fires "left the car" and "came home" together, in either order.
+	arrivalWindow = 20 * time.Second
+	// clockSlack is how far the clock may be set back before a declaration counts as void.
+	clockSlack = time.Minute
+	lockWait   = 10 * time.Second
+)
+
+// ErrUnknownState means that a declaration was none of the four words.
+var ErrUnknownState = errors.New("presence must be home, out, driving or parked")
+
+// State is what is known about the owner at one moment.
+type State struct {
+	Summary     string `json:"summary" doc:"The first that holds of keyboard, driving, home, out and away."`
+	AtKeyboard  bool   `json:"at_keyboard" doc:"Whether there was input in the last three minutes."`
+	IdleSeconds *int64 `json:"idle_seconds,omitempty" doc:"Seconds since the last input; absent if unknown."`
+	Place       string `json:"place,omitempty" doc:"home or out; absent if not declared in the last six hours."`
+	PlaceUntil  int64  `json:"place_until,omitempty" doc:"When the place expires, in Unix seconds."`
+	Mode        string `json:"mode,omitempty" doc:"driving; absent once parked, or after 45 minutes."`
+	ModeUntil   int64  `json:"mode_until,omitempty" doc:"When the mode expires, in Unix seconds."`
+}
+
+// Options configure a Tracker.
+type Options struct {
+	StateDir string
+	Now      func() time.Time                            // nil: time.Now
+	Idle     func(context.Context) (time.Duration, bool) // nil: Idle
+}
+
+// Tracker reads and writes presence. Any number of them, in any processes, may share a folder.
+type Tracker struct {
+	opts Options
+	path string
+}
+
+// New returns a Tracker. It touches no file and starts nothing.
+func New(opts Options) *Tracker {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	if opts.Idle == nil {
+		opts.Idle = Idle
+	}
+	return &Tracker{opts: opts, path: filepath.Join(opts.StateDir, "presence.json")}
+}
+
+// State returns the facts as they are now. Even with an error, the keyboard's part is filled in.
+func (t *Tracker) State(ctx context.Context) (State, error) {
+	state := State{Summary: "away"}
+	err := t.withFile(ctx, func(d declared, now time.Time) error {
+		if within(d.PlaceAt, now, placeLifetime) {
+			state.Summary, state.Place, state.PlaceUntil = d.Place, d.Place, d.PlaceAt.Add(placeLifetime).Unix()
+		}
+		if within(d.DrivingAt, now, driveLifetime) {
+			state.Summary, state.Mode, state.ModeUntil = Driving, Driving, d.DrivingAt.Add(driveLifetime).Unix()
+		}
+		return nil
+	})
+	if idle, known := t.opts.Idle(ctx); known {
+		state.IdleSeconds = new(int64(idle / time.Second))
+		if idle < keyboardWindow {
+			state.Summary, state.AtKeyboard = "keyboard", true
+		}
+	}
+	return state, err
+}
+
+// Declare records one of the four words, in any case. Out is ignored within 20 seconds after Home.
+func (t *Tracker) Declare(ctx context.Context, word string) error {
+	return t.withFile(ctx, func(d declared, now time.Time) error {
+		switch strings.ToLower(strings.TrimSpace(word)) {
+		case Home:
+			d.Place, d.PlaceAt = Home, now
+		case Out:
+			if d.Place == Home && within(d.PlaceAt, now, arrivalWindow) {
+				return nil
+			}
+			d.Place, d.PlaceAt = Out, now
+		case Driving:
+			d.DrivingAt = now
+		case Parked:
+			d.DrivingAt = time.Time{}
+		default:
+			return fmt.Errorf("%w, not %.40q", ErrUnknownState, word)
+		}
+		data, err := json.Marshal(d)
+		if err != nil {
+			return err
+		}
+		return atomic.WriteFile(t.path, bytes.NewReader(data))
+	})
+}
+
+// declared is the stored form.
+type declared struct {
+	Place     string    `json:"place,omitempty"`
+	PlaceAt   time.Time `json:"place_at,omitzero"`
+	DrivingAt time.Time `json:"driving_at,omitzero"`
+}
+
+func within(at, now time.Time, limit time.Duration) bool {
+	age := now.Sub(at)
+	return age >= -clockSlack && age <= limit
+}
+
+// withFile calls use under the lock. Readers take it too, because Windows cannot replace an open file.
+func (t *Tracker) withFile(ctx context.Context, use func(d declared, now time.Time) error) error {
+	if err := os.MkdirAll(t.opts.StateDir, 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	lock := flock.New(t.path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return fmt.Errorf("lock %s: %w", lock.Path(), err)
+	}
+	defer func() { _ = lock.Close() }()
+
+	data, err := os.ReadFile(t.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var d declared
+	if json.Unmarshal(data, &d) != nil {
+		d = declared{} // a damaged file held nothing that would have lasted the day
+	}
+	return use(d, t.opts.Now())
+}
