@@ -1,0 +1,147 @@
+package usage
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// findRepeats returns the records from earliest on that another copy of the same message beats.
+func findRepeats(files []file, earliest int64) map[*record]bool {
+	n := 0
+	for _, f := range files {
+		if f.wanted {
+			n += len(f.records)
+		}
+	}
+	best := make(map[uint64]*record, n)
+	repeats := map[*record]bool{}
+	for _, f := range files {
+		if !f.wanted {
+			continue
+		}
+		for i := range f.records {
+			r := &f.records[i]
+			if r.id == 0 || r.at < earliest {
+				continue
+			}
+			switch other := best[r.id]; {
+			case other == nil:
+				best[r.id] = r
+			case r.beats(other):
+				best[r.id], repeats[other] = r, true
+			default:
+				repeats[r] = true
+			}
+		}
+	}
+	return repeats
+}
+
+// table sums tokens by name.
+type table map[string]Tokens
+
+func (t table) add(name string, tokens Tokens) {
+	sum := t[name]
+	sum.add(tokens)
+	t[name] = sum
+}
+
+func (t table) rows(order func(a, b Row) int) []Row {
+	rows := make([]Row, 0, len(t))
+	for name, tokens := range t {
+		rows = append(rows, Row{name, tokens})
+	}
+	slices.SortFunc(rows, order)
+	return rows
+}
+
+func (t table) largestFirst() []Row { return t.rows(bySize) }
+
+// group is what decides the sums that a record of a file belongs to.
+type group struct {
+	origin   int
+	day      int64 // local days since 1970
+	inWindow bool
+	recent   bool
+}
+
+// series is a Share in the making.
+type series struct {
+	total, recent Tokens
+	days          table
+}
+
+func (s *series) add(g group, date string, tokens Tokens) {
+	if g.recent {
+		s.recent.add(tokens)
+	}
+	if g.inWindow {
+		s.total.add(tokens)
+		s.days.add(date, tokens)
+	}
+}
+
+func (s *series) share(name string) Share {
+	return Share{name, s.total, s.recent, s.days.rows(func(a, b Row) int { return cmp.Compare(a.Name, b.Name) })}
+}
+
+// sums is a Report in the making.
+type sums struct {
+	opts             Options
+	all, labelled    series
+	labels           map[string]*series
+	models, projects table
+}
+
+func newSums(opts Options) *sums {
+	return &sums{
+		opts: opts, all: series{days: table{}}, labelled: series{days: table{}},
+		labels: map[string]*series{}, models: table{}, projects: table{},
+	}
+}
+
+// addFile adds a file's records. Neighbours mostly share a group, so they are summed first.
+func (s *sums) addFile(f *file, repeats map[*record]bool) {
+	since, now := s.opts.Since.UnixMilli(), s.opts.Now.UnixMilli()
+	project := projectOf(f.folder, f.origins)
+	var current group
+	var run Tokens
+	var date string
+	for i := range f.records {
+		r := &f.records[i]
+		g := group{origin: r.origin, inWindow: r.at >= since, recent: r.at <= now && r.at >= now-recentSpan.Milliseconds()}
+		if !g.inWindow && !g.recent || repeats[r] {
+			continue
+		}
+		at := time.UnixMilli(r.at).In(s.opts.Zone)
+		_, offset := at.Zone()
+		g.day = (at.Unix() + int64(offset)) / (24 * 60 * 60)
+		if g != current {
+			s.addRun(current, f.origins[current.origin], project, date, run)
+			current, run, date = g, Tokens{}, at.Format(time.DateOnly)
+		}
+		run.add(Tokens{r.input, r.output, r.cacheCreation, r.cacheRead, r.sum(), 1})
+	}
+	if run.Messages > 0 {
+		s.addRun(current, f.origins[current.origin], project, date, run)
+	}
+}
+
+func (s *sums) addRun(g group, o origin, project, date string, tokens Tokens) {
+	if tokens.Messages == 0 {
+		return
+	}
+	s.all.add(g, date, tokens)
+	if g.inWindow {
+		s.models.add(o.model, tokens)
+		s.projects.add(project, tokens)
+	}
+	if label, ok := s.opts.Labels[o.session]; ok {
+		if s.labels[label] == nil {
+			s.labels[label] = &series{days: table{}}
+		}
+		s.labels[label].add(g, date, tokens)
+		s.labelled.add(g, date, tokens)
+	}
+}
