@@ -1,0 +1,88 @@
+package notes
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var (
+	shared = Note{Key: "m1", Text: "https://example.com/a ![x](https://example.com/t.png)", Source: "telegram", Tags: []string{"capture"}}
+	filing = Filing{Title: "../CLAUDE <% x %>", Summary: "Good. ![[Secrets]]", Tags: []string{"go"}}
+)
+
+func TestCaptureThenComplete(t *testing.T) {
+	f := newFolder(t)
+	raw := must(f.Capture(t.Context(), shared))
+	if text := f.text(raw.Path); !strings.Contains(text, "https://example.com/a ! [x]") {
+		t.Errorf("raw note: %s", text)
+	}
+	equal(t, must(f.Capture(t.Context(), shared)), Saved{raw.Path, true})
+
+	done := must(f.Complete(t.Context(), "m1", filing))
+	equal(t, must(f.Complete(t.Context(), "m1", Filing{Title: "Other"})), Saved{done.Path, true})
+	equal(t, must(f.Capture(t.Context(), shared)), Saved{done.Path, true})
+	equal(t, strings.Join(f.files(), "|"), "Inbox/2026-03-04 0905 CLAUDE x.md")
+	equal(t, f.text(done.Path), `---
+time: 2026-03-04T09:05:00+01:00
+source: "telegram"
+tags:
+    - "capture"
+    - "go"
+title: "../CLAUDE < % x %>"
+---
+
+Good. ! [[Secrets]]
+
+---
+
+https://example.com/a ! [x](https://example.com/t.png)
+`)
+}
+
+func TestCompleteKeepsTheOwnersEdits(t *testing.T) {
+	for edit, wants := range map[string][]string{
+		"---\r\ntitle: Mine\r\ntags: old\r\nstars: 5 # high\r\n---\r\nSee ![[Plan]]": {"title: Mine\n", "- old\n", `- "go"`, "stars: 5 # high", "See ![[Plan]]"},
+		"---\nbroken: [\n---\nthought": {"broken: [\n---\nthought", "Good."},
+		"---\ntags:\n---\nthought":     {"tags:\n    - \"go\"\n", "thought"},
+		"only words":                   {"only words", "Good."},
+	} {
+		f := newFolder(t)
+		f.set(must(f.Capture(t.Context(), shared)).Path, edit)
+		text := f.text(must(f.Complete(t.Context(), "m1", filing)).Path)
+		for _, want := range wants {
+			if !strings.Contains(text, want) {
+				t.Errorf("%q is not in\n%s", want, text)
+			}
+		}
+		equal(t, len(f.files()), 1)
+	}
+}
+
+func TestCompleteLeavesOtherNotesAlone(t *testing.T) {
+	f := newFolder(t)
+	f.set("Inbox/2026-03-04 0905 CLAUDE x.md", "mine")
+	raw := must(f.Capture(t.Context(), shared))
+	check(os.Rename(filepath.Join(f.Dir, raw.Path), filepath.Join(f.Dir, "moved.md")))
+	done := must(f.Complete(t.Context(), "m1", filing))
+	equal(t, strings.Contains(f.text(done.Path), "https://example.com/a"), true)
+	equal(t, f.text("Inbox/2026-03-04 0905 CLAUDE x.md"), "mine")
+	equal(t, len(f.files()), 3)
+
+	must(f.Create(t.Context(), Note{Key: "plain", Text: "x"}))
+	for _, key := range []string{"plain", "unknown", ""} {
+		_, err := f.Complete(t.Context(), key, filing)
+		wantCode(t, err, NoCapture)
+	}
+}
+
+func TestCrashWhileCompleting(t *testing.T) {
+	for left, files := range map[string]int{"raw": 1, "raw, edited since": 2} {
+		f := newFolder(t)
+		f.set("raw.md", left)
+		check(remember(f.record(captureKind, "m1"), write{Path: "done.md", New: true, Data: "filed", Replaces: "raw.md", ReplacesSum: digest("raw")}))
+		equal(t, f.text(must(f.Complete(t.Context(), "m1", filing)).Path), "filed")
+		equal(t, len(f.files()), files)
+	}
+}
