@@ -1,58 +1,124 @@
 // Package lua51 makes gopher-lua a correct and guarded Lua 5.1.
+//
+// It keeps gopher-lua's parser, values and virtual machine. It replaces the code generator, which miscompiles
+// assignments, closures and table constructors, and the standard library. A script that takes too many steps,
+// too much memory or too deep a stack ends its own state and no other. These guards contain mistakes; they
+// are no sandbox for hostile code.
+//
+// Host functions must call Lua with State.Protected or LState.Call, never LState.PCall, and must wait on
+// State.Context: LState.Context is the step counter, which belongs to the state's goroutine.
 package lua51
 
 import (
-	"bytes"
 	"context"
+	"math/rand/v2"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/parse"
 )
 
-// Options configure a State.
+// Options configure a State. The zero value is usable.
 type Options struct {
-	Steps  int64
-	OnBusy func()
-	Print  func(string)
-	Now    func() time.Time
+	Steps  int64            // the budget of the whole state; 0 is about two seconds of CPU
+	OnBusy func()           // called once, on the state's goroutine, after a million steps
+	Print  func(string)     // receives each line of print, without the line break
+	Now    func() time.Time // the clock and time zone of the os library
 }
 
-// State is one Lua state.
-type State struct{ *lua.LState }
-
-// Compile turns source into a function that any number of states may share.
-func Compile(name string, source []byte, cover *Coverage) (*lua.FunctionProto, error) {
-	chunk, err := parse.Parse(bytes.NewReader(source), name)
-	if err != nil {
-		return nil, &Error{File: name, Message: err.Error()}
-	}
-	proto, err := lua.Compile(chunk, name)
-	if err != nil {
-		return nil, &Error{File: name, Message: err.Error()}
-	}
-	return proto, nil
+// State is one Lua universe, for one goroutine at a time. Once it passes a limit, every call fails with that error.
+type State struct {
+	*lua.LState
+	meter   meter
+	options Options
+	started time.Time
+	random  *rand.Rand
+	threads []*lua.LState // the root, then one for each protected call in progress
+	spare   []*lua.LState
 }
 
-// NewState returns a fresh state.
+// NewState returns a state with the base, table, string and math libraries and the time functions of os.
+// Its scripts stop when ctx ends.
 func NewState(ctx context.Context, o Options) *State {
-	L := lua.NewState()
-	L.SetContext(ctx)
-	return &State{L}
+	if o.Steps <= 0 {
+		o.Steps = defaultSteps
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	s := &State{options: o, started: o.Now()}
+	s.meter = meter{Context: ctx, state: s, done: ctx.Done(), due: sampleSteps}
+	s.LState = s.newThread(maxProtected, 128)
+	s.threads = append(make([]*lua.LState, 0, 4), s.LState)
+	s.openLibraries()
+	return s
 }
 
-// Protected calls fn and returns its results.
-func (s *State) Protected(L *lua.LState, fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
-	th, _ := s.NewThread()
-	if err := th.CallByParam(lua.P{Fn: fn, NRet: lua.MultRet, Protect: true}, args...); err != nil {
-		return nil, &Error{Message: err.Error()}
+// Context returns the context that the state was made with.
+func (s *State) Context() context.Context { return s.meter.Context }
+
+// Close releases the state. Closing it again does nothing.
+func (s *State) Close() {
+	for _, thread := range append(s.spare, s.LState) {
+		if !thread.IsClosed() {
+			thread.Close()
+		}
 	}
-	results := make([]lua.LValue, th.GetTop())
-	for i := range results {
-		results[i] = th.Get(i + 1)
+}
+
+func stateOf(L *lua.LState) *State { return L.Context().(*meter).state }
+
+func (s *State) newThread(calls, registers int) *lua.LState {
+	thread := lua.NewState(lua.Options{
+		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: calls,
+		RegistrySize: registers, RegistryGrowStep: 4096, RegistryMaxSize: maxStackValues,
+	})
+	if s.LState != nil {
+		thread.G, thread.Env = s.G, s.Env
+	}
+	thread.SetContext(&s.meter)
+	thread.Panic = func(L *lua.LState) { throw(L.Get(-1)) } // the default writes a line for every tail call ever made
+	return thread
+}
+
+// Protected calls fn and returns its results, or an *Error that names the innermost script file and line.
+// L is nil at the top level, and inside a host function it is that function's thread.
+func (s *State) Protected(L *lua.LState, fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
+	results, err := s.protect(fn, args, true)
+	if err != nil {
+		return nil, err
 	}
 	return results, nil
 }
 
-// Raise raises an error from Protected again.
-func Raise(L *lua.LState, err error) { L.Error(lua.LString(err.Error()), 0) }
+// protect runs fn on a thread of its own. An error detaches every upvalue of the thread it is raised on, which
+// is right only for a thread that ends with the error. Without explain, an ordinary error holds just its value.
+func (s *State) protect(fn lua.LValue, args []lua.LValue, explain bool) (results []lua.LValue, err *Error) {
+	if len(s.threads) > maxProtected {
+		s.stop(limitStack, "stack overflow: more than %d nested protected calls", maxProtected)
+	}
+	if s.meter.stopped() {
+		return nil, s.meter.limit
+	}
+	var thread *lua.LState
+	if last := len(s.spare) - 1; last >= 0 {
+		thread, s.spare = s.spare[last], s.spare[:last]
+	} else {
+		thread = s.newThread(maxCalls, 256)
+	}
+	s.threads = append(s.threads, thread)
+	defer func() {
+		if r := recover(); r != nil {
+			err = s.failure(r, fn, explain)
+			thread.Close()
+		} else {
+			thread.SetTop(0)
+			s.spare = append(s.spare, thread)
+			err = s.meter.limit // a host function may have swallowed it
+		}
+		s.threads = s.threads[:len(s.threads)-1]
+	}()
+	thread.Push(fn)
+	pushAll(thread, args)
+	thread.Call(len(args), lua.MultRet)
+	return arguments(thread, 1), nil
+}

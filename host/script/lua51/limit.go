@@ -1,0 +1,228 @@
+package lua51
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"runtime/metrics"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+const (
+	defaultSteps   = 100_000_000
+	busySteps      = 1_000_000
+	maxMemory      = 128 << 20
+	maxString      = 32 << 20
+	maxCalls       = 8000    // nested calls within one protected call
+	maxProtected   = 200     // nested protected calls
+	maxStackValues = 1 << 18 // registers and arguments within one protected call
+	maxResults     = 100_000 // of unpack and string.byte
+	maxList        = 1 << 20
+
+	sampleSteps  = 64 // few, because a single instruction can allocate a whole list
+	bytesPerStep = 32
+)
+
+// The values of Error.Limit.
+const (
+	limitSteps     = "steps"
+	limitMemory    = "memory"
+	limitStack     = "stack"
+	limitCancelled = "cancelled"
+)
+
+// gopher-lua allocates every slot below an integer key that is smaller than this.
+func init() { lua.MaxArrayIndex = maxList }
+
+// meter is the context of every thread. The VM calls Done before each instruction, so counting those calls
+// measures work without a timer, and waiting is free.
+type meter struct {
+	context.Context
+	state     *State
+	done      <-chan struct{}
+	steps     int64
+	due       int64 // the step of the next sample
+	busy      bool
+	sampled   time.Time
+	allocated uint64 // by the process, when the state was last weighed
+	limit     *Error
+}
+
+func (m *meter) Done() <-chan struct{} {
+	if m.steps++; m.steps >= m.due {
+		m.sample()
+	}
+	return m.done
+}
+
+func (m *meter) Err() error {
+	if m.limit != nil {
+		return m.limit
+	}
+	return m.Context.Err()
+}
+
+// stopped reports whether the state has ended.
+func (m *meter) stopped() bool {
+	if m.limit == nil && m.Context.Err() != nil {
+		m.state.stop(limitCancelled, "script was stopped: %v", context.Cause(m.Context))
+	}
+	return m.limit != nil
+}
+
+func (m *meter) sample() {
+	m.due = m.steps + sampleSteps
+	options := &m.state.options
+	if m.steps > options.Steps {
+		m.state.stop(limitSteps, "script ran too long (over %d steps): look for an endless loop or a slow pattern", options.Steps)
+		return
+	}
+	if m.steps >= busySteps && !m.busy && options.OnBusy != nil {
+		m.busy = true
+		options.OnBusy()
+	}
+	if m.sampled.IsZero() {
+		m.sampled = time.Now()
+	} else if time.Since(m.sampled) > time.Millisecond {
+		m.checkMemory()
+		m.sampled = time.Now()
+	}
+}
+
+// checkMemory weighs the state only when the whole process is large enough for it to be over the limit.
+func (m *meter) checkMemory() {
+	process := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(process)
+	held, allocated := process[0].Value.Uint64(), process[1].Value.Uint64()
+	if held < maxMemory || allocated-m.allocated < maxMemory/4 {
+		return
+	}
+	if m.state.weigh() > maxMemory {
+		m.state.stop(limitMemory, "script holds more than %d MiB: look for a table that keeps growing", maxMemory>>20)
+	}
+	metrics.Read(process)
+	m.allocated = process[1].Value.Uint64()
+}
+
+// stop ends the state at the current line. The first reason stays.
+func (s *State) stop(limit, format string, args ...any) {
+	if s.meter.limit != nil {
+		return
+	}
+	err := &Error{Limit: limit, Message: fmt.Sprintf(format, args...)}
+	s.locate(err)
+	done := make(chan struct{})
+	close(done)
+	s.meter.limit, s.meter.done = err, done
+}
+
+// abort ends the state from inside a library function.
+func abort(L *lua.LState, limit, format string, args ...any) {
+	s := stateOf(L)
+	s.stop(limit, format, args...)
+	Raise(L, s.meter.limit)
+}
+
+// charge bills work that a library function does.
+func charge(L *lua.LState, steps int) {
+	m := L.Context().(*meter)
+	if m.steps += int64(steps); m.steps >= m.due {
+		if m.sample(); m.stopped() {
+			Raise(L, m.limit)
+		}
+	}
+}
+
+// checkSize refuses a string that is too long.
+func checkSize(L *lua.LState, size int) {
+	if size > maxString {
+		abort(L, limitMemory, "string is longer than %d MiB", maxString>>20)
+	}
+}
+
+// reserve bills a string that is about to be made.
+func reserve(L *lua.LState, size int) {
+	checkSize(L, size)
+	charge(L, size/bytesPerStep)
+}
+
+// scale estimates the bytes that Lua values hold. What userdata points to is the host's, and is not counted.
+type scale struct {
+	bytes   int
+	seen    map[uintptr]bool
+	pending []lua.LValue
+}
+
+// weigh estimates what the state can reach, and gives up once that is over the limit.
+func (s *State) weigh() int {
+	w := scale{seen: map[uintptr]bool{}}
+	w.add(s.G.Global)
+	w.add(s.G.Registry)
+	for _, thread := range s.threads {
+		if top, ok := frameAt(thread, 0); ok {
+			w.bytes += top.field("Idx") * 1024 // a call through Go also takes Go stack
+			for r := -top.field("LocalBase"); top.holds(r); r++ {
+				w.add(top.register(r))
+			}
+		}
+	}
+	for len(w.pending) > 0 && w.bytes <= maxMemory {
+		last := len(w.pending) - 1
+		v := w.pending[last]
+		w.pending = w.pending[:last]
+		w.open(v)
+	}
+	return w.bytes
+}
+
+func (w *scale) first(v lua.LValue) bool {
+	address := reflect.ValueOf(v).Pointer()
+	seen := w.seen[address]
+	w.seen[address] = true
+	return !seen
+}
+
+func (w *scale) add(v lua.LValue) {
+	switch value := v.(type) {
+	case lua.LNumber:
+		w.bytes += 8
+	case lua.LString:
+		if len(value) < 64 || w.first(v) {
+			w.bytes += 16 + len(value)
+		}
+	case *lua.LTable, *lua.LFunction, *lua.LUserData:
+		if w.first(v) {
+			w.bytes += 112
+			w.pending = append(w.pending, v)
+		}
+	}
+}
+
+func (w *scale) open(v lua.LValue) {
+	switch v := v.(type) {
+	case *lua.LTable:
+		w.bytes += 16 * tableField(v, "array").Cap()
+		if keys := tableField(v, "keys").Len(); keys > 0 { // deleted keys stay in this list
+			w.bytes += 512 + 112*keys
+		}
+		w.add(v.Metatable)
+		v.ForEach(func(key, value lua.LValue) {
+			if key.Type() != lua.LTNumber {
+				w.add(key)
+			}
+			w.add(value)
+		})
+	case *lua.LFunction:
+		if !v.IsG {
+			w.add(v.Env)
+		}
+		for _, upvalue := range v.Upvalues {
+			if upvalue != nil {
+				w.bytes += 56
+				w.add(upvalue.Value())
+			}
+		}
+	}
+}

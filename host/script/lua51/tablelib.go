@@ -1,0 +1,111 @@
+package lua51
+
+import (
+	"sort"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+func tableLibrary() []entry {
+	return []entry{
+		export("concat", tableConcat),
+		export("getn", func(L *lua.LState) int { return pushNumber(L, tableArg(L, 1).Len()) }),
+		export("insert", tableInsert),
+		export("maxn", tableMaxn),
+		export("remove", tableRemove),
+		export("sort", tableSort),
+	}
+}
+
+// item is t[i]; RawGetInt alone misses the keys outside the list part.
+func item(t *lua.LTable, i int) lua.LValue {
+	if i < 1 || i >= maxList {
+		return t.RawGetH(lua.LNumber(i))
+	}
+	return t.RawGetInt(i)
+}
+
+func tableConcat(L *lua.LState) int {
+	t, separator := tableArg(L, 1), optional(L, 2, stringArg, "")
+	joined := buffer{L: L}
+	for i, last := optional(L, 3, intArg, 1), optional(L, 4, intArg, t.Len()); i <= last; i++ {
+		text, ok := toString(item(t, i))
+		if !ok {
+			fail(L, "invalid value (%s) at index %d in table for 'concat'", item(t, i).Type(), i)
+		}
+		joined.add(text)
+		if i < last {
+			joined.add(separator)
+		}
+	}
+	return joined.push()
+}
+
+func tableInsert(L *lua.LState) int {
+	t := tableArg(L, 1)
+	end := t.Len() + 1
+	if end >= maxList {
+		abort(L, limitMemory, "list has more than %d items", maxList-1)
+	}
+	switch L.GetTop() {
+	case 2:
+		t.RawSetInt(end, L.Get(2))
+	case 3:
+		at := intArg(L, 2)
+		charge(L, min(max(end-at, 0), defaultSteps)/4)
+		for i := end; i > at; i-- {
+			t.RawSetInt(i, item(t, i-1))
+			if i < 1 {
+				charge(L, 4)
+			}
+		}
+		t.RawSetInt(at, L.Get(3))
+	default:
+		fail(L, "wrong number of arguments to 'insert'")
+	}
+	return 0
+}
+
+func tableRemove(L *lua.LState) int {
+	t := tableArg(L, 1)
+	size := t.Len()
+	at := optional(L, 2, intArg, size)
+	if at < 1 || at > size {
+		return 0
+	}
+	charge(L, (size-at)/16)
+	return push(L, t.Remove(at))
+}
+
+func tableMaxn(L *lua.LState) int {
+	var largest lua.LNumber
+	tableArg(L, 1).ForEach(func(key, _ lua.LValue) {
+		charge(L, 1)
+		if n, ok := key.(lua.LNumber); ok {
+			largest = max(largest, n)
+		}
+	})
+	return push(L, largest)
+}
+
+func tableSort(L *lua.LState) int {
+	t, before := tableArg(L, 1), optional(L, 2, functionArg, nil)
+	items := make([]lua.LValue, t.Len())
+	for i := range items {
+		items[i] = t.RawGetInt(i + 1)
+	}
+	sort.SliceStable(items, func(i, j int) bool {
+		charge(L, 3)
+		if before == nil {
+			return L.LessThan(items[i], items[j])
+		}
+		push(L, before, items[i], items[j])
+		L.Call(2, 1)
+		defer L.Pop(1)
+		return L.ToBool(-1)
+	})
+	for i, v := range items {
+		t.RawSetInt(i+1, v)
+	}
+	return 0
+}
