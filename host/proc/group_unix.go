@@ -78,7 +78,7 @@ func (g *group) stop(grace time.Duration) {
 	}
 	if grace > 0 {
 		for _, id := range known {
-			signal(id, syscall.SIGTERM)
+			send(id, syscall.SIGTERM)
 		}
 		awaitExit(known, grace)
 	}
@@ -116,9 +116,9 @@ func killAbandoned(root ID, token string) int {
 	return killAll(func() []ID { return g.members(nil) })
 }
 
-func kill(id ID) { signal(id, syscall.SIGKILL) }
+func kill(id ID) { send(id, syscall.SIGKILL) }
 
-func signal(id ID, sig syscall.Signal) {
+func send(id ID, sig syscall.Signal) {
 	if id.Alive() {
 		_ = syscall.Kill(id.PID, sig) // it has just ended, or belongs to another user
 	}

@@ -56,14 +56,19 @@ func (g *group) adopt(process *os.Process) error {
 		return err
 	}
 	handleErr := process.WithHandle(func(handle uintptr) {
-		if err = windows.AssignProcessToJobObject(g.job, windows.Handle(handle)); err != nil {
-			return
-		}
-		if status, _, _ := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess").Call(handle); status != 0 {
-			err = windows.NTStatus(status)
+		if err = windows.AssignProcessToJobObject(g.job, windows.Handle(handle)); err == nil {
+			err = resume(handle)
 		}
 	})
 	return errors.Join(handleErr, err)
+}
+
+// resume works on the process, because os/exec has closed the handle of its first thread.
+func resume(process uintptr) error {
+	if status, _, _ := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess").Call(process); status != 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
 }
 
 func (g *group) setLimits(flags uint32) error {

@@ -16,6 +16,10 @@ type Registry struct{ dir string }
 // recordFormat holds the token, the owner, the root and the boot, which ends in a dash so that it is never empty.
 const recordFormat = "%s %d %d %d %d %s"
 
+func recordName(token string, owner, root ID) string {
+	return fmt.Sprintf(recordFormat, token, owner.PID, owner.Started, root.PID, root.Started, root.Boot+"-")
+}
+
 // NewRegistry returns the registry kept in dir, which is created when first needed.
 func NewRegistry(dir string) *Registry { return &Registry{dir: dir} }
 
@@ -24,9 +28,7 @@ func (r *Registry) record(token string, root ID) (forget func(), err error) {
 	if r == nil {
 		return func() {}, nil
 	}
-	owner := Self()
-	name := fmt.Sprintf(recordFormat, token, owner.PID, owner.Started, root.PID, root.Started, root.Boot+"-")
-	path := filepath.Join(r.dir, name)
+	path := filepath.Join(r.dir, recordName(token, Self(), root))
 	if err = os.MkdirAll(r.dir, 0o700); err == nil {
 		err = os.WriteFile(path, nil, 0o600)
 	}

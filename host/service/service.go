@@ -194,7 +194,7 @@ func (s *Service) Install(ctx context.Context) error {
 	if err := s.Stop(ctx); err != nil {
 		return err
 	}
-	return s.Start(ctx)
+	return s.launch(ctx)
 }
 
 func (s *Service) register(ctx context.Context, set settings) error {
@@ -245,6 +245,10 @@ func (s *Service) Start(ctx context.Context) error {
 	if err := s.stopDaemon(ctx); err != nil {
 		return err
 	}
+	return s.launch(ctx)
+}
+
+func (s *Service) launch(ctx context.Context) error {
 	if err := removeIfThere(s.dir.path(stoppedFile)); err != nil {
 		return err
 	}
