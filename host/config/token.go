@@ -29,6 +29,9 @@ func ExtractToken(pasted string) (string, error) {
 	token := ""
 	for start, end := range tokenSpans(pasted) {
 		found := pasted[start:end]
+		if half := found[:len(found)/2]; found == half+half {
+			found = half // A hidden prompt invites pasting twice.
+		}
 		if !wellFormed(found) {
 			continue
 		}
@@ -94,9 +97,8 @@ func tokenSpans(s string) iter.Seq2[int, int] {
 			if !looksSecret(i-start, s[from:end]) {
 				continue
 			}
-			// Digits before another colon may start the next token.
-			if colonSize(s[end:]) > 0 {
-				end = max(from+usualSecret, len(strings.TrimRight(s[:end], "0123456789")))
+			for end < len(s) && s[end] == ':' && secretSize(s[end+1:]) >= usualSecret {
+				end += 1 + secretSize(s[end+1:]) // A token pasted twice runs into itself.
 			}
 			if !yield(start, end) {
 				return

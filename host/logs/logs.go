@@ -63,7 +63,8 @@ func Open(dir string, redact func(string) string, opts ...Option) *Logs {
 	}
 }
 
-// Close closes the files. Later records are dropped.
+// Close closes the files. Later records are dropped. lumberjack keeps one idle goroutine for each file that was
+// written, which a leak check must ignore.
 func (l *Logs) Close() error {
 	var err error
 	for _, f := range l.files {

@@ -33,7 +33,8 @@ func Escape(text string) string {
 	return out.String()
 }
 
-// Code returns Markdown that shows text as inline code, whatever backticks or line breaks it holds.
+// Code returns Markdown that shows text as inline code, whatever backticks or line breaks it holds. In a table cell,
+// where a pipe would end it, use Escape.
 func Code(text string) string {
 	lines := strings.Split(mend(text), "\n")
 	for i, line := range lines {

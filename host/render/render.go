@@ -8,8 +8,11 @@ import (
 	"github.com/go-telegram/bot/models"
 )
 
-// maxSource is the longest Markdown that is parsed. Longer text is sent as it stands.
-const maxSource = 1 << 20
+// Limits of the Markdown that is parsed. Longer text is sent as it stands.
+const (
+	maxSource = 1 << 20
+	maxLines  = 20000
+)
 
 // Part is one message. Entity offsets and lengths count UTF-16 units.
 type Part struct {
@@ -22,7 +25,11 @@ func Markdown(source string) []Part {
 	if len(source) > maxSource || !hasMarkup(source) {
 		return Plain(source)
 	}
-	w := writer{source: []byte(mend(source))}
+	source = mend(source)
+	if strings.Count(source, "\n") > maxLines {
+		return Plain(source)
+	}
+	w := writer{source: []byte(source)}
 	w.blocks(parse(w.source))
 	if parts := w.split(); len(parts) > 0 {
 		return parts
