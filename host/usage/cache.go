@@ -56,7 +56,8 @@ func appendTranscript(b []byte, t *transcript) []byte {
 	}
 	b = appendInts(b, int64(len(t.records)))
 	var at int64
-	for _, r := range t.records {
+	for i := range t.records {
+		r := &t.records[i]
 		b = binary.LittleEndian.AppendUint64(b, r.id)
 		b = appendInts(b, r.at-at, int64(r.origin), r.input, r.output, r.cacheCreation, r.cacheRead)
 		at = r.at
@@ -84,10 +85,10 @@ func loadCache(path string) map[string]*transcript {
 }
 
 func decodeCache(b []byte) map[string]*transcript {
-	rest, ok := bytes.CutPrefix(b, []byte(cacheHeader))
-	c := cacheReader{rest: rest, bad: !ok}
+	data, ok := bytes.CutPrefix(b, []byte(cacheHeader))
+	c := cacheReader{data: data, bad: !ok}
 	known := map[string]*transcript{}
-	for len(c.rest) > 0 && !c.bad {
+	for c.left() > 0 && !c.bad {
 		path := c.string()
 		known[path] = c.transcript()
 	}
@@ -97,37 +98,40 @@ func decodeCache(b []byte) map[string]*transcript {
 	return known
 }
 
-// cacheReader takes values off the front of rest, and sets bad if one is missing or out of range.
+// cacheReader reads values in turn, and sets bad if one is missing or out of range.
 type cacheReader struct {
-	rest []byte
+	data []byte
+	pos  int
 	bad  bool
 }
 
+func (c *cacheReader) left() int { return len(c.data) - c.pos }
+
 func (c *cacheReader) transcript() *transcript {
 	t := &transcript{stamp: stamp{c.int(), c.int(), c.int(), c.int()}, edges: uint32(c.int()), offset: c.int()}
-	t.settled, t.malformed, t.unfinished = c.upTo(len(c.rest)), int(c.int()), c.int() != 0
-	t.origins = make([]origin, c.upTo(len(c.rest)))
+	t.settled, t.malformed, t.unfinished = c.upTo(c.left()), int(c.int()), c.int() != 0
+	t.origins = make([]origin, c.upTo(c.left()))
 	for i := range t.origins {
 		t.origins[i] = origin{c.string(), c.string(), c.string()}
 	}
-	t.records = make([]record, c.upTo(len(c.rest)))
+	t.records = make([]record, c.upTo(c.left()))
 	var at int64
 	for i := range t.records {
 		id := c.id()
 		at += c.int()
-		t.records[i] = record{id, at, c.upTo(len(t.origins) - 1), counts{c.int(), c.int(), c.int(), c.int()}}
+		t.records[i] = record{id: id, at: at, origin: int32(c.upTo(len(t.origins) - 1)), counts: counts{c.int(), c.int(), c.int(), c.int()}}
 	}
 	c.bad = c.bad || t.settled > len(t.records) || t.offset < 0 || t.offset > t.stamp.size
 	return t
 }
 
 func (c *cacheReader) int() int64 {
-	v, n := binary.Uvarint(c.rest)
+	v, n := binary.Uvarint(c.data[c.pos:])
 	if n <= 0 {
 		c.bad = true
 		return 0
 	}
-	c.rest = c.rest[n:]
+	c.pos += n
 	return int64(v)
 }
 
@@ -141,22 +145,22 @@ func (c *cacheReader) upTo(limit int) int {
 }
 
 func (c *cacheReader) id() uint64 {
-	if len(c.rest) < 8 {
+	if c.left() < 8 {
 		c.bad = true
 		return 0
 	}
-	id := binary.LittleEndian.Uint64(c.rest)
-	c.rest = c.rest[8:]
+	id := binary.LittleEndian.Uint64(c.data[c.pos:])
+	c.pos += 8
 	return id
 }
 
 func (c *cacheReader) string() string {
-	n := c.upTo(len(c.rest))
-	if n > len(c.rest) {
+	n := c.upTo(c.left())
+	if n > c.left() {
 		c.bad = true
 		return ""
 	}
-	s := string(c.rest[:n])
-	c.rest = c.rest[n:]
+	s := string(c.data[c.pos:][:n])
+	c.pos += n
 	return s
 }

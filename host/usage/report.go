@@ -83,13 +83,13 @@ type Report struct {
 func tally(files []file, opts Options) *Report {
 	report := &Report{Since: opts.Since, Now: opts.Now, Skipped: []Skip{}, Labels: []Share{}}
 	sums := newSums(opts)
-	repeats := findRepeats(files, opts.earliest().UnixMilli())
+	markRepeats(files, opts.earliest().UnixMilli())
 	for i := range files {
 		f := &files[i]
 		report.noteSkips(f)
 		if f.wanted {
 			report.Files++
-			sums.addFile(f, repeats)
+			sums.addFile(f)
 		}
 	}
 	all := sums.all.share("")

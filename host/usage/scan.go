@@ -129,10 +129,10 @@ func listFiles(ctx context.Context, configDirs []string) []file {
 		}
 		for _, e := range entries {
 			// A link is followed here, where it cannot lead in a circle, and no deeper.
-			if e.IsDir() || e.Type()&fs.ModeSymlink != 0 {
-				folders = append(folders, filepath.Join(root, e.Name()))
-			} else if strings.HasSuffix(e.Name(), ".jsonl") {
-				files = append(files, file{path: filepath.Join(root, e.Name())})
+			if path := filepath.Join(root, e.Name()); !e.IsDir() && strings.HasSuffix(path, ".jsonl") {
+				files = append(files, file{path: path})
+			} else if e.IsDir() || e.Type()&fs.ModeSymlink != 0 {
+				folders = append(folders, path)
 			}
 		}
 	}

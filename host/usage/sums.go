@@ -2,20 +2,22 @@ package usage
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"time"
 )
 
-// findRepeats returns the records from earliest on that another copy of the same message beats.
-func findRepeats(files []file, earliest int64) map[*record]bool {
+// markRepeats marks each record from earliest on that another copy of its message beats.
+// This is the hot spot of a rescan. Ids are hashes already, so a bare table serves in place of a map.
+func markRepeats(files []file, earliest int64) {
 	n := 0
 	for _, f := range files {
 		if f.wanted {
 			n += len(f.records)
 		}
 	}
-	best := make(map[uint64]*record, n)
-	repeats := map[*record]bool{}
+	best := make([]*record, 1<<bits.Len(uint(n+n/2)))
+	mask := uint64(len(best) - 1)
 	for _, f := range files {
 		if !f.wanted {
 			continue
@@ -25,17 +27,20 @@ func findRepeats(files []file, earliest int64) map[*record]bool {
 			if r.id == 0 || r.at < earliest {
 				continue
 			}
-			switch other := best[r.id]; {
+			slot := (r.id ^ r.id>>32) & mask
+			for best[slot] != nil && best[slot].id != r.id {
+				slot = (slot + 1) & mask
+			}
+			switch other := best[slot]; {
 			case other == nil:
-				best[r.id] = r
+				best[slot] = r
 			case r.beats(other):
-				best[r.id], repeats[other] = r, true
+				best[slot], other.repeat = r, true
 			default:
-				repeats[r] = true
+				r.repeat = true
 			}
 		}
 	}
-	return repeats
 }
 
 // table sums tokens by name.
@@ -60,7 +65,7 @@ func (t table) largestFirst() []Row { return t.rows(bySize) }
 
 // group is what decides the sums that a record of a file belongs to.
 type group struct {
-	origin   int
+	origin   int32
 	day      int64 // local days since 1970
 	inWindow bool
 	recent   bool
@@ -102,7 +107,7 @@ func newSums(opts Options) *sums {
 }
 
 // addFile adds a file's records. Neighbours mostly share a group, so they are summed first.
-func (s *sums) addFile(f *file, repeats map[*record]bool) {
+func (s *sums) addFile(f *file) {
 	since, now := s.opts.Since.UnixMilli(), s.opts.Now.UnixMilli()
 	project := projectOf(f.folder, f.origins)
 	var current group
@@ -111,27 +116,26 @@ func (s *sums) addFile(f *file, repeats map[*record]bool) {
 	for i := range f.records {
 		r := &f.records[i]
 		g := group{origin: r.origin, inWindow: r.at >= since, recent: r.at <= now && r.at >= now-recentSpan.Milliseconds()}
-		if !g.inWindow && !g.recent || repeats[r] {
+		if !g.inWindow && !g.recent || r.repeat {
 			continue
 		}
 		at := time.UnixMilli(r.at).In(s.opts.Zone)
 		_, offset := at.Zone()
 		g.day = (at.Unix() + int64(offset)) / (24 * 60 * 60)
 		if g != current {
-			s.addRun(current, f.origins[current.origin], project, date, run)
+			s.addRun(current, f, project, date, run)
 			current, run, date = g, Tokens{}, at.Format(time.DateOnly)
 		}
 		run.add(Tokens{r.input, r.output, r.cacheCreation, r.cacheRead, r.sum(), 1})
 	}
-	if run.Messages > 0 {
-		s.addRun(current, f.origins[current.origin], project, date, run)
-	}
+	s.addRun(current, f, project, date, run)
 }
 
-func (s *sums) addRun(g group, o origin, project, date string, tokens Tokens) {
+func (s *sums) addRun(g group, f *file, project, date string, tokens Tokens) {
 	if tokens.Messages == 0 {
 		return
 	}
+	o := f.origins[g.origin]
 	s.all.add(g, date, tokens)
 	if g.inWindow {
 		s.models.add(o.model, tokens)

@@ -29,7 +29,8 @@ type stamp struct {
 type record struct {
 	id     uint64 // a hash of the message id, or 0 without one
 	at     int64  // Unix milliseconds
-	origin int    // index into the transcript's origins
+	origin int32  // index into the transcript's origins
+	repeat bool   // set by markRepeats, and not cached
 	counts
 }
 
@@ -62,13 +63,13 @@ type transcript struct {
 type reader struct {
 	in      *bufio.Reader
 	parser  lineParser
-	origins map[origin]int
+	origins map[origin]int32
 	edge    [edgeSize]byte
 	read    int64 // bytes of lines, over all files
 }
 
 func newReader() *reader {
-	return &reader{in: bufio.NewReaderSize(nil, bufferSize), origins: map[origin]int{}}
+	return &reader{in: bufio.NewReaderSize(nil, bufferSize), origins: map[origin]int32{}}
 }
 
 // update reads a file as far as now says. If it has only grown since old, just the rest is read.
@@ -83,7 +84,7 @@ func (r *reader) update(ctx context.Context, path string, now stamp, old *transc
 	if old != nil && now.identity == old.stamp.identity && now.size > old.stamp.size {
 		if sum, err := r.edges(f, old.stamp.size); err == nil && sum == old.edges {
 			*t = *old
-			t.records, t.unfinished = slices.Clone(old.records[:old.settled]), false
+			t.records, t.unfinished = old.records[:old.settled], false
 		}
 	}
 	t.stamp = now
@@ -110,7 +111,7 @@ func (r *reader) readLines(ctx context.Context, src io.Reader, t *transcript) er
 	r.in.Reset(src)
 	clear(r.origins)
 	for i, o := range t.origins {
-		r.origins[o] = i
+		r.origins[o] = int32(i)
 	}
 	for {
 		v, size, err := r.readLine(ctx)
@@ -177,7 +178,8 @@ func (r *reader) record(t *transcript) record {
 	var known bool
 	if rec.origin, known = r.origins[origin{string(p.model), string(p.session), string(p.cwd)}]; !known {
 		o := origin{string(p.model), string(p.session), string(p.cwd)}
-		rec.origin, r.origins[o] = len(t.origins), len(t.origins)
+		rec.origin = int32(len(t.origins))
+		r.origins[o] = rec.origin
 		t.origins = append(t.origins, o)
 	}
 	return rec

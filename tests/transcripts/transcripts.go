@@ -22,7 +22,7 @@ type Spec struct {
 	Days     int       // how far back sessions start; the default is 28
 
 	Shuffle bool // put keys in any order
-	Respell bool // vary spacing, line ends and escapes
+	Respell bool // vary spacing, line ends and escapes; ccusage misses such lines
 	Damage  bool // add broken lines and half-written last lines, which hold no further usage
 }
 
@@ -105,7 +105,9 @@ func (g *generator) begin(previous *session) *session {
 	case kind < 4:
 		s.cwd, s.at = previous.cwd, previous.at
 		for _, m := range previous.replies {
-			g.writeReply(s, m)
+			if m.request != "" { // ccusage would count the copy again
+				g.writeReply(s, m)
+			}
 		}
 	}
 	return s
