@@ -11,10 +11,12 @@ import (
 // arguments, with nothing that a shell would expand, redirect or chain. A quoted here-document may follow.
 var plainCall = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		literal = `[\pL\pN_@%+:,./=-]|'[^']*'|"(?:[^"$\\` + "`" + `]|\\["$\\n` + "`" + `])*"`
+		quoted  = `'[^']*'|\\'|"(?:[^"$\\\x60]|\\["$\\n\x60])*"`
+		literal = `[\pL\pN_@%+:,./-]|` + quoted
+		word    = `(?:` + literal + `)(?:=|` + literal + `)*` // zsh expands a leading "="
 		heredoc = `<< ?(?:'(\w+)'|"(\w+)") *\n((?s).*)`
 	)
-	return regexp.MustCompile(`^bridge +([a-z]+)(?: +(?:` + literal + `)+)*(?: +2>&1)?(?: +` + heredoc + `)?$`)
+	return regexp.MustCompile(`^bridge +([a-z]+)(?: +` + word + `)*(?: +2>&1)?(?: +` + heredoc + `)?$`)
 })
 
 // bridgeCall returns the subcommand if command is nothing but one plain call of `bridge`, else "".

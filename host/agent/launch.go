@@ -14,20 +14,20 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// maxSkills keeps the command line within what Windows takes. Skills past it are not loaded.
+const maxSkills = 250
+
 // launch writes the process's files into scratch and returns its arguments, less the session's. Nothing private
 // goes in an argument, where any process could see it.
 func launch(spec Spec, powers powers, scratch string) ([]string, error) {
 	settingsFile, promptFile := filepath.Join(scratch, "settings.json"), filepath.Join(scratch, "prompt.md")
 	args := []string{
-		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json",
+		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
 		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
 		"--tools=" + powers.tools, "--settings", settingsFile, "--append-system-prompt-file", promptFile,
 	}
 	if spec.Model != "" {
 		args = append(args, "--model="+spec.Model)
-	}
-	if spec.Profile != Capture {
-		args = append(args, "--include-partial-messages")
 	}
 	prompt := spec.SystemPrompt
 	switch config := configDir(spec.Env); spec.Profile {
@@ -38,13 +38,7 @@ func launch(spec Spec, powers powers, scratch string) ([]string, error) {
 			return nil, err
 		}
 		prompt = strings.TrimSpace(memory + "\n\n" + prompt)
-		if skills := filepath.Join(config, "skills"); isDir(skills) {
-			plugin := filepath.Join(scratch, "plugin")
-			if err := writePlugin(plugin, skills); err != nil {
-				return nil, err
-			}
-			args = append(args, "--plugin-dir", plugin)
-		}
+		args = append(args, skillArgs(filepath.Join(config, "skills"))...)
 	case Project, Build:
 		args = append(args, "--add-dir", ".") // for its CLAUDE.md
 	}
@@ -64,7 +58,9 @@ func settingsFor(spec Spec, powers powers) ([]byte, error) {
 	settings["permissions"] = rulesFor(spec, powers)
 	settings["disableAllHooks"] = true
 	settings["disableBundledSkills"] = true
+	settings["skillOverrides"] = object{"plugin-authoring": "off"} // the one that outlasts the line above
 	settings["autoMemoryEnabled"] = false
+	settings["includeGitInstructions"] = spec.Profile == Project || spec.Profile == Build
 	return json.Marshal(settings)
 }
 
@@ -91,19 +87,17 @@ func ownerSettings(env []string) (map[string]any, error) {
 	return settings, nil
 }
 
-// writePlugin makes a plugin that holds the owner's skills and nothing else of theirs.
-func writePlugin(dir, skills string) error {
-	manifest := filepath.Join(dir, ".claude-plugin")
-	if err := os.MkdirAll(manifest, 0o700); err != nil {
-		return err
+// skillArgs loads each of the owner's skills from where it is, so that its other files stay within reach.
+func skillArgs(dir string) []string {
+	var args []string
+	entries, _ := os.ReadDir(dir) // most owners have none
+	for _, entry := range entries {
+		skill := filepath.Join(dir, entry.Name())
+		if _, err := os.Stat(filepath.Join(skill, "SKILL.md")); err == nil && len(args) < maxSkills {
+			args = append(args, "--plugin-dir="+skill)
+		}
 	}
-	if err := os.WriteFile(filepath.Join(manifest, "plugin.json"), []byte(`{"name":"user"}`), 0o600); err != nil {
-		return err
-	}
-	if runtime.GOOS == "windows" { // where a link needs a privilege
-		return os.CopyFS(filepath.Join(dir, "skills"), os.DirFS(skills))
-	}
-	return os.Symlink(skills, filepath.Join(dir, "skills"))
+	return args
 }
 
 // environment returns env without the marks of an enclosing Claude Code session, and with our own switches.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,7 +34,7 @@ type Process struct {
 
 	turns     sync.Mutex // held for a turn, and guards the next two
 	resumable bool       // the session has a transcript
-	warm      bool       // the child has finished a turn
+	warm      bool       // the child has had a turn
 
 	mu     sync.Mutex
 	child  *child
@@ -133,6 +134,20 @@ func checkFolders(spec Spec) error {
 	for _, path := range slices.Concat([]string{spec.Dir, spec.Home, spec.Scratch, cmp.Or(spec.Notes, spec.Dir)}, spec.ReadDirs) {
 		if !filepath.IsAbs(path) {
 			return fmt.Errorf("the agent's folders must be absolute paths, and %q is not", path)
+		}
+	}
+	if !filepath.IsAbs(configDir(spec.Env)) {
+		return errors.New("cannot tell where Claude Code keeps its settings: set HOME or CLAUDE_CONFIG_DIR to an absolute path")
+	}
+	used := spec.ReadDirs
+	if spec.Profile != Capture { // which never reads its working folder
+		used = append(slices.Clone(used), spec.Dir)
+	}
+	for _, dir := range used {
+		for name := range strings.FieldsSeq(privateParts) {
+			if private := filepath.Join(spec.Home, name); within(private, dir) {
+				return fmt.Errorf("an agent cannot use %s, because %s is private: choose a folder outside it", dir, private)
+			}
 		}
 	}
 	if !isDir(spec.Dir) {

@@ -27,7 +27,8 @@ func (p Profile) powers() (powers, bool) {
 	bridge := []string{"poll", "media", "directives", "send"}
 	switch p {
 	case Chat:
-		tools := looking + ",Edit,Write,Skill,AskUserQuestion,EnterPlanMode,ExitPlanMode"
+		// ToolSearch keeps the web and plan tools, 7 KB of text, out of each request until they are wanted.
+		tools := looking + ",Edit,Write,Skill,AskUserQuestion,EnterPlanMode,ExitPlanMode,ToolSearch"
 		return powers{tools, []string{"Edit", "Write"}, append(bridge, "note", "remind")}, true
 	case Project:
 		return powers{looking + ",AskUserQuestion", nil, bridge}, true
@@ -55,13 +56,20 @@ func (p *Process) settle(r Request) (d Decision, settled bool) {
 	case writes && p.spec.Profile != Chat:
 		// A build's rules allow its own files, so what asks is outside, or is configuration of git or Claude Code.
 		return Decision{Message: "Denied. This run cannot edit that file."}, true
+	case writes && p.isPlanFile(r.Subject):
+		return Decision{Allow: true}, true // the plan is put to the owner when it is finished
 	}
 	return Decision{}, false
 }
 
+func (p *Process) isPlanFile(path string) bool {
+	plans := realPath(filepath.Join(configDir(p.spec.Env), "plans"))
+	return filepath.Ext(path) == ".md" && filepath.Dir(realPath(filepath.Clean(path))) == plans
+}
+
 // captureReads reports whether path is an attachment, or long output of this session that Claude Code put in a file.
 func (p *Process) captureReads(path string) bool {
-	path, err := filepath.EvalSymlinks(path)
+	path, err := filepath.EvalSymlinks(filepath.Clean(path))
 	if err != nil {
 		return false
 	}

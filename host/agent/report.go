@@ -94,7 +94,10 @@ func (r *report) assistant(m message) {
 		r.apiError = m.Get("error").Str
 		return
 	}
-	r.result.Model, r.retry, r.refusals = cmp.Or(model, r.result.Model), 0, 0
+	r.retry, r.refusals = 0, 0
+	if m.Get("parent_tool_use_id").Str == "" { // not a skill's subagent
+		r.result.Model = cmp.Or(model, r.result.Model)
+	}
 	for _, block := range m.Get("message.content").Array() {
 		switch block.Get("type").Str {
 		case "text":

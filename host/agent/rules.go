@@ -11,6 +11,9 @@ import (
 const secretFiles = ".env .env.* .envrc *.pem *.key *.p12 *.pfx id_rsa id_dsa id_ecdsa id_ed25519 " +
 	".ssh .gnupg .aws .netrc .npmrc .pypirc .git-credentials .credentials.json .claude.json"
 
+// privateParts are the parts of the bridge's home that no profile may read or write.
+const privateParts = ".env lua state logs"
+
 // permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
 type permissions struct {
 	Allow           []string `json:"allow,omitempty"`
@@ -31,7 +34,7 @@ func rulesFor(spec Spec, powers powers) permissions {
 		for name := range strings.FieldsSeq(secretFiles) {
 			p.Deny = append(p.Deny, tool+"(//**/"+name+")")
 		}
-		p.Deny = append(p.Deny, rules(tool, spec.Home, ".env", "lua", "state", "logs")...)
+		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
 	}
 	p.Deny = append(p.Deny, rules("Edit", spec.Home, "directives.md")...)
@@ -72,7 +75,9 @@ func rule(tool, dir, pattern, goos string) string {
 			dir = "/" + strings.ToLower(drive) + rest
 		}
 	}
-	return tool + "(/" + escape(escape(strings.TrimSuffix(dir, "/"), `\*?[]`), `\()`) + "/" + pattern + ")"
+	// An escaped "?" matches nothing, not even itself, so it is left to match any one character.
+	dir = escape(strings.TrimSuffix(dir, "/"), `\*[]`)
+	return tool + "(/" + escape(dir, `\()`) + "/" + pattern + ")"
 }
 
 func escape(text, special string) string {

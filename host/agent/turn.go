@@ -8,6 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// maxText is more than any model's context holds.
+const maxText = 8 << 20
+
 // turn is the state of one message being answered.
 type turn struct {
 	p     *Process
@@ -34,7 +37,7 @@ func (p *Process) Turn(ctx context.Context, in Input) Result {
 			t = p.attempt(ctx, c, in)
 		}
 	}
-	p.warm = p.warm || t.done
+	p.warm = p.warm || t.heard
 	if t.result.Code == CodeKilled && p.isClosed() {
 		t.fail(CodeStopped, "")
 	}
@@ -56,6 +59,10 @@ func (p *Process) attempt(ctx context.Context, c *child, in Input) *turn {
 	t := &turn{p: p, child: c, in: in, report: newReport(in.OnEvent), fetches: map[string]grant{}}
 	if ctx.Err() != nil {
 		t.fail(CodeStopped, "")
+		return t
+	}
+	if len(in.Text) > maxText {
+		t.fail(CodeTooLong, "the message is over 8 MB")
 		return t
 	}
 	for ok := p.warm; ok; { // what came after the last result is not this turn's

@@ -63,17 +63,22 @@ func (r Request) Texts() []string {
 	return said
 }
 
-// ToolResults returns the results of the tools that the model's previous reply called.
+// ToolResults returns the results of the tools that the model's previous reply called, in the order of the calls.
 func (r Request) ToolResults() []ToolResult {
-	var results []ToolResult
+	var calls []gjson.Result
+	byID := map[string]ToolResult{}
 	for _, message := range gjson.GetBytes(r.Body, "messages").Array() {
 		if message.Get("role").Str == "assistant" {
-			results = nil
+			calls = message.Get(`content.#(type=="tool_use")#.id`).Array()
 		}
 		for _, block := range message.Get(`content.#(type=="tool_result")#`).Array() {
 			text := strings.Join(texts(block.Get("content")), "\n")
-			results = append(results, ToolResult{Text: text, IsError: block.Get("is_error").Bool()})
+			byID[block.Get("tool_use_id").Str] = ToolResult{Text: text, IsError: block.Get("is_error").Bool()}
 		}
+	}
+	var results []ToolResult
+	for _, id := range calls {
+		results = append(results, byID[id.Str])
 	}
 	return results
 }
