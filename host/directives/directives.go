@@ -1,0 +1,115 @@
+// Package directives keeps the owner's standing orders in a Markdown file that people and agents read, and a private
+// ledger of what was received, against which that file can be checked.
+package directives
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	maxText = 256 << 10
+	maxAck  = 4 << 10
+)
+
+// ErrUnknownID means that no entry has the given id.
+var ErrUnknownID = errors.New("no such directive")
+
+// Book is a directives file and its ledger. Any number of processes may use one at once.
+type Book struct {
+	Path     string // the Markdown file
+	StateDir string // holds the ledger and the lock
+}
+
+// Entry is one directive.
+type Entry struct {
+	ID       string    `json:"id" doc:"A short name that never changes."`
+	At       time.Time `json:"at" doc:"When it was received, to the minute."`
+	Text     string    `json:"text" doc:"The owner's exact words."`
+	Acks     []string  `json:"acks,omitempty" doc:"The acknowledgements, oldest first."`
+	Received bool      `json:"received" doc:"False if the entry was written or changed by editing the file."`
+}
+
+// Append adds text as the newest entry and returns its id once it is on disk. The key names the message that it
+// came from: a key seen before adds nothing and returns the same id.
+func (b Book) Append(ctx context.Context, key string, at time.Time, text string) (id string, err error) {
+	if key == "" {
+		return "", errors.New("a directive needs a key that names its message")
+	}
+	if err := checkText("directive", text, maxText); err != nil {
+		return "", err
+	}
+	err = b.locked(ctx, func(s *state) error {
+		if err := s.settle(); err != nil {
+			return err
+		}
+		i := slices.IndexFunc(s.ledger, func(r receipt) bool { return r.Key == key })
+		if i < 0 {
+			i = len(s.ledger)
+			s.ledger = append(s.ledger, receipt{key, order{at.UTC().Format(timeLayout), text}, true})
+			if err := s.saveLedger(); err != nil {
+				return err
+			}
+		}
+		id = ids(s.received())[i]
+		return s.settle()
+	})
+	return id, err
+}
+
+// List returns the file's entries, oldest first: all of them, or only those with no acknowledgement.
+func (b Book) List(ctx context.Context, onlyUnacked bool) ([]Entry, error) {
+	entries := []Entry{}
+	err := b.locked(ctx, func(s *state) error {
+		found := s.found()
+		source := pair(found, s.received())
+		for i, id := range ids(found) {
+			if section := s.sections[i]; !onlyUnacked || len(section.acks) == 0 {
+				entries = append(entries, Entry{id, parseTime(section.At), section.Text, section.acks, source[i] >= 0})
+			}
+		}
+		return nil
+	})
+	return entries, err
+}
+
+// Ack adds text to an entry as one "> ack:" line. Line breaks become spaces, and the same text is not added twice.
+func (b Book) Ack(ctx context.Context, id, text string) error {
+	if err := checkText("acknowledgement", text, maxAck); err != nil {
+		return err
+	}
+	text = strings.Join(strings.Fields(text), " ")
+	return b.locked(ctx, func(s *state) error {
+		i := slices.Index(ids(s.found()), strings.ToLower(id))
+		if i < 0 {
+			return fmt.Errorf("%w: %.40q; `bridge directives` lists the ids", ErrUnknownID, id)
+		}
+		if slices.Contains(s.sections[i].acks, text) {
+			return nil
+		}
+		return s.saveFile(withAck(s.file, s.sections[i], text))
+	})
+}
+
+func checkText(what, text string, limit int) error {
+	switch {
+	case len(text) > limit:
+		return fmt.Errorf("the %s is longer than %d KB: shorten it", what, limit>>10)
+	case strings.TrimSpace(text) == "":
+		return fmt.Errorf("the %s is empty", what)
+	case !utf8.ValidString(text):
+		return fmt.Errorf("the %s is not UTF-8 text", what)
+	}
+	return nil
+}
+
+// parseTime gives the zero time for an impossible date, which only an edit can have put there.
+func parseTime(at string) time.Time {
+	parsed, _ := time.Parse(timeLayout, at)
+	return parsed
+}

@@ -1,0 +1,174 @@
+package directives
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	timeLayout = "2006-01-02 15:04"
+	ackPrefix  = "> ack:"
+	bom        = "\ufeff"
+)
+
+// heading is looser than what is written, so that Verify also sees an entry that only looks like one of ours.
+var heading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\x{feff}? {0,3}#+\s+(\d{4}-\d\d-\d\d \d\d:\d\d) UTC.{1,5}owner`)
+})
+
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#\d{1,7};`) })
+
+// order is what identifies an entry.
+type order struct {
+	At   string `json:"at"`
+	Text string `json:"text"`
+}
+
+// section is an entry as found in the file.
+type section struct {
+	order
+	acks []string
+	end  int // the offset just past its last line that is not blank, before that line's ending
+}
+
+// parse finds the entries. What precedes the first is the owner's own.
+func parse(file string) []section {
+	var sections []section
+	var body []string
+	closeSection := func() {
+		if len(sections) > 0 {
+			sections[len(sections)-1].Text = unescape(strings.Trim(strings.Join(body, "\n"), "\n"))
+		}
+		body = nil
+	}
+	offset := 0
+	for raw := range strings.Lines(file) {
+		line, end := strings.TrimRight(raw, " \t\r\n"), offset+len(strings.TrimRight(raw, "\r\n"))
+		offset += len(raw)
+		if match := heading().FindStringSubmatch(line); match != nil {
+			closeSection()
+			sections = append(sections, section{order: order{At: match[1]}, end: end})
+			if rest := line[len(match[0]):]; rest != "" {
+				body = append(body, rest)
+			}
+			continue
+		}
+		if len(sections) == 0 {
+			continue
+		}
+		last := &sections[len(sections)-1]
+		if ack, ok := strings.CutPrefix(line, ackPrefix); ok {
+			last.acks = append(last.acks, unescape(strings.TrimSpace(ack)))
+		} else {
+			body = append(body, line)
+		}
+		if line != "" {
+			last.end = end
+		}
+	}
+	closeSection()
+	return sections
+}
+
+// ids names each order after its content, so that no other entry's coming or going renames it. Only twins are
+// told apart by their position.
+func ids(orders []order) []string {
+	list, taken := make([]string, len(orders)), map[string]int{}
+	for i, o := range orders {
+		sum := sha256.Sum256([]byte(o.At + "\n" + o.Text))
+		id := fmt.Sprintf("%x", sum[:3])
+		if taken[id]++; taken[id] > 1 {
+			id += "-" + strconv.Itoa(taken[id])
+		}
+		list[i] = id
+	}
+	return list
+}
+
+// escape writes as character references whatever could give text a structure of its own, to this parser or to a
+// Markdown reader, and the space that editors trim. Ordinary prose and lists stay as they are.
+func escape(text string) string {
+	var out strings.Builder
+	start, end := len(text)-len(strings.TrimLeft(text, "\n")), len(strings.TrimRight(text, "\n"))
+	out.WriteString(strings.Repeat("&#10;", start))
+	for line := range strings.Lines(text[start:max(start, end)]) {
+		content, ended := strings.CutSuffix(line, "\n")
+		escapeLine(&out, content)
+		if ended {
+			out.WriteByte('\n')
+		}
+	}
+	out.WriteString(strings.Repeat("&#10;", len(text)-max(start, end)))
+	return out.String()
+}
+
+func escapeLine(out *strings.Builder, line string) {
+	// Before the first letter, list markers can lead up to a heading, a quote or a fence.
+	lead := strings.IndexFunc(line, unicode.IsLetter)
+	if lead < 0 {
+		lead = len(line)
+	}
+	underline := strings.TrimFunc(line, func(r rune) bool { return r == '-' || r == '=' || unicode.IsSpace(r) }) == ""
+	for i, r := range line {
+		rest := line[i+utf8.RuneLen(r):]
+		var special bool
+		switch r {
+		case '#', '>':
+			special = i < lead
+		case '`', '~':
+			special = i < lead && strings.HasPrefix(rest, string([]rune{r, r}))
+		case '-', '=':
+			special = underline
+		case '<':
+			special = rest != "" && !strings.ContainsAny(rest[:1], " =0123456789")
+		case '&':
+			special = strings.HasPrefix(rest, "#")
+		case ' ', '\t':
+			special = rest == ""
+		default:
+			special = unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == '\ufeff'
+		}
+		if special {
+			out.WriteString("&#" + strconv.Itoa(int(r)) + ";")
+		} else {
+			out.WriteRune(r)
+		}
+	}
+}
+
+func unescape(text string) string {
+	return reference().ReplaceAllStringFunc(text, func(ref string) string {
+		code, _ := strconv.Atoi(ref[2 : len(ref)-1])
+		return string(rune(code))
+	})
+}
+
+// withEntry returns file with o at its end, after a blank line.
+func withEntry(file string, o order) string {
+	entry := "## " + o.At + " UTC — owner\n\n" + escape(o.Text) + "\n"
+	if strings.TrimPrefix(file, bom) != "" {
+		entry = "\n" + entry
+		if !strings.HasSuffix(file, "\n") {
+			entry = "\n" + entry
+		}
+	}
+	return file + strings.ReplaceAll(entry, "\n", lineEnding(file))
+}
+
+// withAck returns file with one more line at the end of s.
+func withAck(file string, s section, text string) string {
+	return file[:s.end] + lineEnding(file) + ackPrefix + " " + escape(text) + file[s.end:]
+}
+
+func lineEnding(file string) string {
+	if strings.Contains(file, "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}

@@ -1,0 +1,154 @@
+package directives
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
+)
+
+const (
+	maxFile   = 64 << 20
+	lockRetry = 10 * time.Millisecond
+)
+
+// receipt is the ledger's record of one directive.
+type receipt struct {
+	Key string `json:"key"`
+	order
+	Pending bool `json:"pending,omitempty"` // not yet known to be in the file
+}
+
+// state is both files, as read under the lock.
+type state struct {
+	Book
+	file     string
+	sections []section
+	ledger   []receipt
+}
+
+func (b Book) ledgerPath() string { return filepath.Join(b.StateDir, "directives.json") }
+
+func (b Book) locked(ctx context.Context, do func(*state) error) error {
+	if err := os.MkdirAll(b.StateDir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(b.StateDir, "directives.lock"))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+	file, err := read(b.Path)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(file, "\xff\xfe") || strings.HasPrefix(file, "\xfe\xff") {
+		return fmt.Errorf("%s is UTF-16: save it as UTF-8", b.Path)
+	}
+	s := &state{Book: b, file: file, sections: parse(file)}
+	ledger, err := read(b.ledgerPath())
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(ledger), &s.ledger); err != nil && ledger != "" {
+		return fmt.Errorf("the ledger %s is damaged, restore it or move it away: %w", b.ledgerPath(), err)
+	}
+	return do(s)
+}
+
+// settle finishes the last Append: the ledger announces an entry, the file gets it, the ledger confirms it. So a
+// crash between the steps neither doubles the entry nor looks like an edit.
+func (s *state) settle() error {
+	last := len(s.ledger) - 1
+	if last < 0 || !s.ledger[last].Pending {
+		return nil
+	}
+	if pair(s.received(), s.found())[last] < 0 {
+		if err := s.saveFile(withEntry(s.file, s.ledger[last].order)); err != nil {
+			return err
+		}
+	}
+	s.ledger[last].Pending = false
+	return s.saveLedger()
+}
+
+func (s *state) found() []order {
+	orders := make([]order, len(s.sections))
+	for i, section := range s.sections {
+		orders[i] = section.order
+	}
+	return orders
+}
+
+func (s *state) received() []order {
+	orders := make([]order, len(s.ledger))
+	for i, receipt := range s.ledger {
+		orders[i] = receipt.order
+	}
+	return orders
+}
+
+func (s *state) saveFile(file string) error {
+	s.file, s.sections = file, parse(file)
+	return write(s.Path, file)
+}
+
+func (s *state) saveLedger() error {
+	data, err := json.MarshalIndent(s.ledger, "", " ")
+	if err != nil {
+		return err
+	}
+	return write(s.ledgerPath(), string(data))
+}
+
+// read takes a missing file for an empty one.
+func read(path string) (string, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err == nil && info.Size() > maxFile {
+		return "", tooLarge(path)
+	}
+	data, err := os.ReadFile(path)
+	return string(data), err
+}
+
+func tooLarge(path string) error {
+	return fmt.Errorf("%s is full at %d MB: move the directives file and its ledger away to start afresh", path, maxFile>>20)
+}
+
+// write durably replaces the file that path leads to, keeping its mode.
+func write(path, content string) error {
+	if len(content) > maxFile {
+		return tooLarge(path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// Opening creates the target of a dangling link, and refuses a file that is read-only.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_ = file.Close()
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return err
+	}
+	if err := atomic.WriteFile(path, strings.NewReader(content)); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_ = dir.Sync() // Windows refuses, having written the rename through
+	return dir.Close()
+}
