@@ -39,9 +39,9 @@ func baseLibrary() []entry {
 
 func baseNext(L *lua.LState) int {
 	t, key := tableArg(L, 1), L.Get(2)
-	// LTable.Next skips a key when table.remove has shortened the list under the traversal.
+	// LTable.Next skips a key when the list has been shortened during the traversal.
 	if n, ok := key.(lua.LNumber); ok && n >= 1 && n < maxList && n == lua.LNumber(int(n)) && t.RawGet(key) == lua.LNil {
-		if size := tableField(t, "array").Len(); size == 0 {
+		if size := listPart(t).Len(); size == 0 {
 			key = lua.LNil
 		} else {
 			key = min(n, lua.LNumber(size))
@@ -194,7 +194,7 @@ func load(L *lua.LState, source, name string) int {
 		}
 		name = `[string "` + line + `"]`
 	}
-	charge(L, 1000+10*min(len(source), maxSource))
+	charge(L, 3000+10*min(len(source), maxSource))
 	proto, err := compile(name, []byte(source), nil)
 	if err != nil {
 		return push(L, lua.LNil, lua.LString(err.Error()))
@@ -295,7 +295,7 @@ func baseToNumber(L *lua.LState) int {
 
 func baseUnpack(L *lua.LState) int {
 	t := tableArg(L, 1)
-	return pushRange(L, optional(L, 2, intArg, 1), optional(L, 3, intArg, t.Len()), func(i int) lua.LValue {
+	return pushRange(L, optional(L, 2, intArg, 1), optional(L, 3, intArg, listLength(L, t)), func(i int) lua.LValue {
 		return item(t, i)
 	})
 }

@@ -90,7 +90,7 @@ func (s *State) failure(r any, fn lua.LValue, explain bool) *Error {
 	case top.proto != nil:
 		err.value = lua.LString(top.prefix() + reword(top, strings.TrimPrefix(raised.Object.String(), top.prefix())))
 	default:
-		err.value = raised.Object
+		err.value = cmp.Or(raised.Object, lua.LNil)
 	}
 	if explain {
 		s.locate(err)
@@ -117,8 +117,6 @@ func reword(f frame, message string) string {
 			return attempt("perform arithmetic on", f.note(0), v)
 		}
 		return attempt("perform arithmetic on", f.note(1), f.operand(c))
-	case message == "__len undefined":
-		return attempt("get length of", f.note(0), f.register(b))
 	case strings.HasPrefix(message, "attempt to compare"):
 		if kind := f.operand(b).Type(); kind == f.operand(c).Type() {
 			return fmt.Sprintf("attempt to compare two %s values", kind)

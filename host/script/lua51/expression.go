@@ -68,7 +68,10 @@ func (g *generator) push(e ast.Expr) int {
 	case *ast.UnaryNotOpExpr:
 		g.unary(lua.OP_NOT, r, e.Expr)
 	case *ast.UnaryLenOpExpr:
-		g.unary(lua.OP_LEN, r, e.Expr)
+		g.pushConstant(operators().length)
+		g.push(e.Expr)
+		g.emit(lua.OP_CALL, r, 2, 2)
+		g.note("#", g.describe(e.Expr))
 	case *ast.RelationalOpExpr:
 		holds := g.jumpIf(true, e)
 		g.emit(lua.OP_LOADBOOL, r, 0, 1)

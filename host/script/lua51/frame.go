@@ -5,16 +5,25 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
 // This file reads, and never writes, the few private fields that gopher-lua offers no accessor for.
 
-// tableField returns the slice "array" or "keys" of a table, whose length and capacity may be read.
-func tableField(t *lua.LTable, name string) reflect.Value {
-	return reflect.ValueOf(t).Elem().FieldByName(name)
+var listField = sync.OnceValue(func() []int {
+	field, _ := reflect.TypeFor[lua.LTable]().FieldByName("array")
+	return field.Index
+})
+
+// listPart returns the slice that holds a table's items, for its length and capacity.
+func listPart(t *lua.LTable) reflect.Value {
+	return reflect.ValueOf(t).Elem().FieldByIndex(listField())
 }
+
+// keysEverSet counts a table's other keys. A deleted key keeps its memory.
+func keysEverSet(t *lua.LTable) int { return reflect.ValueOf(t).Elem().FieldByName("keys").Len() }
 
 // frame is one call in progress.
 type frame struct {

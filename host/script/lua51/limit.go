@@ -86,8 +86,16 @@ func (m *meter) sample() {
 	if m.sampled.IsZero() {
 		m.sampled = time.Now()
 	} else if time.Since(m.sampled) > time.Millisecond {
+		m.chargeArguments()
 		m.checkMemory()
 		m.sampled = time.Now()
+	}
+}
+
+// chargeArguments bills a call with a huge `...`, which a single instruction copies.
+func (m *meter) chargeArguments() {
+	if top, ok := frameAt(m.state.threads[len(m.state.threads)-1], 0); ok && top.field("NArgs") > maxRegisters {
+		m.steps += 2 * int64(top.field("NArgs"))
 	}
 }
 
@@ -203,8 +211,8 @@ func (w *scale) add(v lua.LValue) {
 func (w *scale) open(v lua.LValue) {
 	switch v := v.(type) {
 	case *lua.LTable:
-		w.bytes += 16 * tableField(v, "array").Cap()
-		if keys := tableField(v, "keys").Len(); keys > 0 { // deleted keys stay in this list
+		w.bytes += 16 * listPart(v).Cap()
+		if keys := keysEverSet(v); keys > 0 {
 			w.bytes += 512 + 112*keys
 		}
 		w.add(v.Metatable)

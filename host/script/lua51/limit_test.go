@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -18,6 +20,7 @@ func TestRunawayScriptsEnd(t *testing.T) {
 		{"loop in a comparison", "steps", `table.sort({1, 2}, function() while true do end end)`},
 		{"loop in a reader", "steps", `load(function() return " " end)`},
 		{"tail calls", "steps", `local function f() return f() end f()`},
+		{"tail calls with growing arguments", "steps", `local function f(...) return f(1, ...) end f()`},
 		{"lazy pattern", "steps", `("a"):rep(100):find((".-"):rep(8) .. "b")`},
 		{"greedy pattern", "steps", `pcall(string.gsub, ("a"):rep(100), ("a*"):rep(8) .. "b", "")`},
 		{"balanced pattern", "steps", `for _ in ("("):rep(1e5):gmatch("%b()") do end`},
@@ -33,7 +36,8 @@ func TestRunawayScriptsEnd(t *testing.T) {
 		{"table.concat", "memory", `local s = ("x"):rep(2e7) table.concat({s, s})`},
 		{"gsub", "memory", `("x"):rep(1e4):gsub(".", ("y"):rep(1e4))`},
 		{"format", "memory", `local s = ("x"):rep(2e7) s = ("%s%s"):format(s, s)`},
-		{"list", "memory", `local t = {} while true do table.insert(t, true) end`},
+		{"list", "memory", `local t = {[2^20 - 9] = 1} while true do table.insert(t, true) end`},
+		{"list by index", "memory", `local t = {[2^20 - 9] = 1} while true do t[#t + 1] = 1 end`},
 		{"table of strings", "memory", `local t = {} while true do t[#t + 1] = ("x"):rep(1e5) end`},
 		{"table of tables", "memory", `t = {} while true do t[#t + 1] = {n = #t} end`},
 		{"sparse lists", "memory", `local t = {} while true do t = {t, [3e5] = 1} end`},
@@ -88,15 +92,17 @@ func TestBusyStateLetsOthersRunAndCanBeCancelled(t *testing.T) {
 }
 
 func TestWaitingCostsNoSteps(t *testing.T) {
-	s := newState(t, Options{Steps: 100, OnBusy: func() { t.Error("busy") }})
-	s.Register("wait", func(L *lua.LState) int {
-		ctx, cancel := context.WithTimeout(s.Context(), 0)
-		defer cancel()
-		before := s.meter.steps
-		<-ctx.Done()
-		return pushNumber(L, s.meter.steps-before)
+	synctest.Test(t, func(t *testing.T) {
+		s := newState(t, Options{Steps: 1000, OnBusy: func() { t.Error("busy") }})
+		s.Register("wait", func(*lua.LState) int {
+			select {
+			case <-time.After(time.Hour):
+			case <-s.Context().Done():
+			}
+			return 0
+		})
+		expect(t, s, "for _ = 1, 100 do wait() end return os.clock() / 3600", "100")
 	})
-	expect(t, s, "return wait()", "0")
 }
 
 // The budget stands in for a clock: quadratic work on these sizes would pass it many times over.

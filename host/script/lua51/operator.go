@@ -12,10 +12,10 @@ import (
 const arithmeticSigns = "+-*/%^"
 
 // operatorSet holds the functions that compiled code calls in place of an instruction.
-type operatorSet struct{ concat, forBounds *lua.LFunction }
+type operatorSet struct{ concat, length, forBounds *lua.LFunction }
 
 var operators = sync.OnceValue(func() operatorSet {
-	return operatorSet{builtin(concat), builtin(forBounds)}
+	return operatorSet{builtin(concat), builtin(length), builtin(forBounds)}
 })
 
 // concat joins its arguments from the right, as `..` does.
@@ -30,6 +30,7 @@ func concat(L *lua.LState) int {
 			continue
 		}
 		reserve(L, size)
+		charge(L, 4*(top-first+1))
 		var joined strings.Builder
 		joined.Grow(size)
 		for i := first; i <= top; i++ {
@@ -54,6 +55,23 @@ func concatByMetamethod(L *lua.LState, left int) {
 	}
 	L.Insert(method, left)
 	L.Call(2, 1)
+}
+
+// length is the # operator, which in Lua 5.1 asks no table for __len.
+func length(L *lua.LState) int {
+	switch v := L.Get(1).(type) {
+	case lua.LString:
+		return pushNumber(L, len(v))
+	case *lua.LTable:
+		return pushNumber(L, listLength(L, v))
+	}
+	method := L.GetMetaField(L.Get(1), "__len")
+	if method == lua.LNil {
+		failOperand(L, "get length of", 1, L.Get(1))
+	}
+	L.Insert(method, 1)
+	L.Call(1, 1)
+	return 1
 }
 
 // forBounds converts the start, limit and step of a loop to numbers; the VM accepts no strings.

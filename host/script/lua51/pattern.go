@@ -53,7 +53,7 @@ func (m *matcher) capture(n int) lua.LValue {
 		if n > 0 {
 			fail(m.L, "invalid capture index")
 		}
-		return lua.LString(m.text[m.start:m.end])
+		return lua.LString(excerpt(m.text, m.start, m.end))
 	}
 	c := m.captures[n]
 	switch c.end {
@@ -62,7 +62,7 @@ func (m *matcher) capture(n int) lua.LValue {
 	case positionOnly:
 		return lua.LNumber(c.start + 1)
 	}
-	return lua.LString(m.text[c.start:c.end])
+	return lua.LString(excerpt(m.text, c.start, c.end))
 }
 
 func (m *matcher) pushCaptures(n int) int {

@@ -12,6 +12,7 @@ package lua51
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -47,7 +48,8 @@ func NewState(ctx context.Context, o Options) *State {
 	}
 	s := &State{options: o, started: o.Now()}
 	s.meter = meter{Context: ctx, state: s, done: ctx.Done(), due: sampleSteps}
-	s.LState = s.newThread(maxProtected, 128)
+	s.LState = newThread(maxProtected, 128)
+	s.SetContext(&s.meter)
 	s.threads = append(make([]*lua.LState, 0, 4), s.LState)
 	s.openLibraries()
 	return s
@@ -58,25 +60,43 @@ func (s *State) Context() context.Context { return s.meter.Context }
 
 // Close releases the state. Closing it again does nothing.
 func (s *State) Close() {
-	for _, thread := range append(s.spare, s.LState) {
-		if !thread.IsClosed() {
-			thread.Close()
-		}
+	for _, thread := range s.spare {
+		thread.G, thread.Env = nil, nil
+		thread.RemoveContext()
+		idleThreads.Put(thread)
+	}
+	s.spare = nil
+	if !s.IsClosed() {
+		s.LState.Close()
 	}
 }
 
 func stateOf(L *lua.LState) *State { return L.Context().(*meter).state }
 
-func (s *State) newThread(calls, registers int) *lua.LState {
+// idleThreads holds empty stacks that belong to no state.
+var idleThreads sync.Pool
+
+func newThread(calls, registers int) *lua.LState {
 	thread := lua.NewState(lua.Options{
 		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: calls,
 		RegistrySize: registers, RegistryGrowStep: 4096, RegistryMaxSize: maxStackValues,
 	})
-	if s.LState != nil {
-		thread.G, thread.Env = s.G, s.Env
-	}
-	thread.SetContext(&s.meter)
 	thread.Panic = func(L *lua.LState) { throw(L.Get(-1)) } // the default writes a line for every tail call ever made
+	return thread
+}
+
+func (s *State) takeThread() *lua.LState {
+	if last := len(s.spare) - 1; last >= 0 {
+		thread := s.spare[last]
+		s.spare = s.spare[:last]
+		return thread
+	}
+	thread, ok := idleThreads.Get().(*lua.LState)
+	if !ok {
+		thread = newThread(maxCalls, 256)
+	}
+	thread.G, thread.Env = s.G, s.Env
+	thread.SetContext(&s.meter)
 	return thread
 }
 
@@ -99,18 +119,13 @@ func (s *State) protect(fn lua.LValue, args []lua.LValue, explain bool) (results
 	if s.meter.stopped() {
 		return nil, s.meter.limit
 	}
-	var thread *lua.LState
-	if last := len(s.spare) - 1; last >= 0 {
-		thread, s.spare = s.spare[last], s.spare[:last]
-	} else {
-		thread = s.newThread(maxCalls, 256)
-	}
+	thread := s.takeThread()
 	s.threads = append(s.threads, thread)
 	defer func() {
 		if r := recover(); r != nil {
 			err = s.failure(r, fn, explain)
 			thread.Close()
-		} else {
+		} else if results != nil { // not runtime.Goexit
 			thread.SetTop(0)
 			s.spare = append(s.spare, thread)
 			err = s.meter.limit // a host function may have swallowed it

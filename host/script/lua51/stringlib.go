@@ -82,7 +82,16 @@ func stringSub(L *lua.LState) int {
 	if first > last {
 		return pushString(L, "")
 	}
-	return pushString(L, text[first-1:last])
+	charge(L, min(last-first, len(text)-last+first)/bytesPerStep)
+	return pushString(L, excerpt(text, first-1, last))
+}
+
+// excerpt returns part of a text. A small part of a large text is copied, so that it does not keep the whole alive.
+func excerpt(text string, start, end int) string {
+	if len(text) > 1024 && end-start < len(text)/2 {
+		return strings.Clone(text[start:end])
+	}
+	return text[start:end]
 }
 
 // search is string.find, or else string.match.

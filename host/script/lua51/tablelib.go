@@ -9,7 +9,7 @@ import (
 func tableLibrary() []entry {
 	return []entry{
 		export("concat", tableConcat),
-		export("getn", func(L *lua.LState) int { return pushNumber(L, tableArg(L, 1).Len()) }),
+		export("getn", func(L *lua.LState) int { return pushNumber(L, listLength(L, tableArg(L, 1))) }),
 		export("insert", tableInsert),
 		export("maxn", tableMaxn),
 		export("remove", tableRemove),
@@ -25,10 +25,23 @@ func item(t *lua.LTable, i int) lua.LValue {
 	return t.RawGetInt(i)
 }
 
+// listLength is #t. It drops the empty slots that end the list, which LTable.Len would scan on every call.
+func listLength(L *lua.LState, t *lua.LTable) int {
+	n := t.Len()
+	if n == maxList-1 && item(t, maxList) != lua.LNil {
+		abort(L, limitMemory, "list has more than %d items", n)
+	}
+	for range listPart(t).Len() - n {
+		charge(L, 1)
+		t.Remove(-1)
+	}
+	return n
+}
+
 func tableConcat(L *lua.LState) int {
 	t, separator := tableArg(L, 1), optional(L, 2, stringArg, "")
 	joined := buffer{L: L}
-	for i, last := optional(L, 3, intArg, 1), optional(L, 4, intArg, t.Len()); i <= last; i++ {
+	for i, last := optional(L, 3, intArg, 1), optional(L, 4, intArg, listLength(L, t)); i <= last; i++ {
 		text, ok := toString(item(t, i))
 		if !ok {
 			fail(L, "invalid value (%s) at index %d in table for 'concat'", item(t, i).Type(), i)
@@ -43,21 +56,20 @@ func tableConcat(L *lua.LState) int {
 
 func tableInsert(L *lua.LState) int {
 	t := tableArg(L, 1)
-	end := t.Len() + 1
-	if end >= maxList {
-		abort(L, limitMemory, "list has more than %d items", maxList-1)
-	}
+	end := listLength(L, t) + 1
 	switch L.GetTop() {
 	case 2:
 		t.RawSetInt(end, L.Get(2))
 	case 3:
 		at := intArg(L, 2)
-		charge(L, min(max(end-at, 0), defaultSteps)/4)
+		if at >= 1 && at < end && end < maxList {
+			charge(L, (end-at)/16)
+			t.Insert(at, L.Get(3))
+			break
+		}
 		for i := end; i > at; i-- {
 			t.RawSetInt(i, item(t, i-1))
-			if i < 1 {
-				charge(L, 4)
-			}
+			charge(L, 1)
 		}
 		t.RawSetInt(at, L.Get(3))
 	default:
@@ -68,7 +80,7 @@ func tableInsert(L *lua.LState) int {
 
 func tableRemove(L *lua.LState) int {
 	t := tableArg(L, 1)
-	size := t.Len()
+	size := listLength(L, t)
 	at := optional(L, 2, intArg, size)
 	if at < 1 || at > size {
 		return 0
@@ -90,7 +102,7 @@ func tableMaxn(L *lua.LState) int {
 
 func tableSort(L *lua.LState) int {
 	t, before := tableArg(L, 1), optional(L, 2, functionArg, nil)
-	items := make([]lua.LValue, t.Len())
+	items := make([]lua.LValue, listLength(L, t))
 	for i := range items {
 		items[i] = t.RawGetInt(i + 1)
 	}
