@@ -1,0 +1,40 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The stable codes of this package's errors.
+const (
+	CodeNoRepository = "no_repository"   // the folder is missing, bare or not under git
+	CodeSubfolder    = "subfolder"       // the folder lies inside a repository but is not its top
+	CodeNoCommit     = "no_commit"       // there is nothing to branch from
+	CodeBadFolder    = "bad_folder"      // the worktree's place is taken, or lies inside the checkout
+	CodeNotOurs      = "not_ours"        // the value did not come from Plan, or the branch is not under bridge/
+	CodeNoBranch     = "no_branch"       // the branch is gone
+	CodeBranchExists = "branch_exists"   // Create was given a branch that is already there
+	CodeBranchInUse  = "branch_in_use"   // the branch is checked out
+	CodeFilter       = "filter_required" // a changed file needs one of the repository's filters, such as git-crypt
+	CodeSubmodule    = "submodule_work"  // a submodule holds work that the branch cannot
+	CodeGitFailed    = "git_failed"      // anything else
+)
+
+type codedError struct{ code, text string }
+
+func (e *codedError) Error() string { return e.text }
+
+func failure(code, format string, args ...any) error {
+	return &codedError{code, fmt.Sprintf(format, args...)}
+}
+
+// Code returns the stable code of an error from this package, or "" for nil.
+func Code(err error) string {
+	if coded, ok := errors.AsType[*codedError](err); ok {
+		return coded.code
+	}
+	if err != nil {
+		return CodeGitFailed
+	}
+	return ""
+}

@@ -1,0 +1,202 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// snapshot is the content of a worktree's folder.
+type snapshot struct {
+	tree    string
+	nested  []string
+	unsaved error // work that a tree cannot hold
+}
+
+// snapshot writes the folder's files as a tree. It does by hand what `git add -A` does, because that runs git in
+// nested repositories, under their own configuration, and records only a link to them.
+func (w Worktree) snapshot(ctx context.Context, intact bool, head string) (s snapshot, err error) {
+	g, err := w.workGit(ctx, w.admin())
+	var index string
+	if intact && err == nil {
+		index, err = g.run(ctx, "ls-files", "--stage", "-z")
+	}
+	if !intact || err != nil || absent(filepath.Join(w.admin(), "index")) {
+		var scratch string
+		if scratch, err = os.MkdirTemp("", "bridge-index"); err != nil {
+			return s, err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }()
+		if g, index, err = w.rebuildIndex(ctx, filepath.Join(scratch, "index"), head); err != nil {
+			return s, err
+		}
+	}
+	links, unmerged := parseIndex(index)
+	for _, link := range links {
+		if files, _ := os.ReadDir(filepath.Join(w.Dir, link)); len(files) == 0 {
+			continue
+		}
+		if declared, err := g.isSubmodule(ctx, link); err != nil {
+			return s, err
+		} else if !declared {
+			s.nested = append(s.nested, link)
+		} else if err := checkSubmodule(ctx, filepath.Join(w.Dir, link)); err != nil {
+			s.unsaved = err
+		}
+	}
+	var paths []string
+	if paths, s.nested, err = g.changes(ctx, s.nested, head); err != nil {
+		return s, err
+	}
+	paths = append(paths, unmerged...)
+	if err := g.checkFilters(ctx, paths); err != nil {
+		return s, err
+	}
+	if err := g.stage(ctx, paths); err != nil {
+		return s, err
+	}
+	s.tree, err = g.run(ctx, "write-tree")
+	return s, err
+}
+
+// rebuildIndex stands in for an index that a power cut or a prune destroyed.
+func (w Worktree) rebuildIndex(ctx context.Context, file, head string) (*git, string, error) {
+	g, err := w.workGit(ctx, w.GitDir, "GIT_INDEX_FILE="+file)
+	if err != nil {
+		return nil, "", err
+	}
+	if g.enabled("core.sparsecheckout") {
+		return nil, "", errors.New("the index of this sparse worktree is lost, so deleted files cannot be told from absent ones: commit by hand")
+	}
+	g.overrides["core.splitIndex"] = "false"
+	if _, err := g.run(ctx, "read-tree", head); err != nil {
+		return nil, "", err
+	}
+	index, err := g.run(ctx, "ls-files", "--stage", "-z")
+	return g, index, err
+}
+
+// parseIndex picks links to other repositories, and conflicts, from the output of ls-files --stage.
+func parseIndex(index string) (links, unmerged []string) {
+	for _, record := range records(index) {
+		about, path, _ := strings.Cut(record, "\t")
+		if !strings.HasSuffix(about, " 0") {
+			unmerged = append(unmerged, path)
+		} else if strings.HasPrefix(about, "160000 ") {
+			links = append(links, path)
+		}
+	}
+	return links, unmerged
+}
+
+// changes lists the paths that differ from the index, including the files of nested repositories. It is given
+// those that the index links to, and returns all that it met.
+func (g *git) changes(ctx context.Context, found []string, anyID string) (paths, nested []string, err error) {
+	for {
+		// Git looks into a nested repository once the index has a file there. This one does not exist, so it is
+		// listed as deleted and never reaches the tree.
+		var seeds []string
+		for _, dir := range found {
+			seeds = append(seeds, "100644 "+anyID+"\t"+dir+"/.bridge-absent")
+		}
+		if nested = append(nested, found...); len(found) > 0 {
+			if _, err := g.feed(ctx, terminated(seeds), "update-index", "--add", "--replace", "-z", "--index-info"); err != nil {
+				return nil, nil, err
+			}
+		}
+		if paths, err = g.differing(ctx); err != nil {
+			return nil, nil, err
+		}
+		found = nil
+		for _, path := range paths {
+			if dir, ok := strings.CutSuffix(path, "/"); ok && slices.Contains(nested, dir) {
+				return nil, nil, errors.New("git cannot read the nested repository " + dir + ": commit by hand")
+			} else if ok {
+				found = append(found, dir)
+			}
+		}
+		if len(found) == 0 {
+			return paths, nested, nil
+		}
+	}
+}
+
+// differing lists changed and deleted paths before new ones, so that a file can give way to a folder.
+func (g *git) differing(ctx context.Context) ([]string, error) {
+	changed, err := g.run(ctx, "ls-files", "-z", "--modified")
+	if err != nil {
+		return nil, err
+	}
+	added, err := g.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	return records(changed + added), err
+}
+
+// stage makes the index agree with the folder at paths.
+func (g *git) stage(ctx context.Context, paths []string) error {
+	// Git refuses to update a path whose folder has become a link, so those are dropped by force.
+	var gone, rest []string
+	for _, path := range paths {
+		if dir := filepath.Dir(filepath.Join(g.dir, path)); realPath(dir) != dir {
+			gone = append(gone, path)
+		} else {
+			rest = append(rest, path)
+		}
+	}
+	if len(gone) > 0 {
+		if _, err := g.feed(ctx, terminated(gone), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+			return err
+		}
+	}
+	_, err := g.feed(ctx, terminated(rest), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
+
+// checkFilters refuses paths that would be committed wrongly, a secret in clear for instance, without a filter
+// that is switched off.
+func (g *git) checkFilters(ctx context.Context, paths []string) error {
+	if len(g.withheld) == 0 {
+		return nil
+	}
+	out, err := g.feed(ctx, terminated(paths), "check-attr", "-z", "--stdin", "filter")
+	for fields := records(out); len(fields) >= 3; fields = fields[3:] {
+		if path, filter := fields[0], fields[2]; g.withheld[filter] && !absent(filepath.Join(g.dir, path)) {
+			return failure(CodeFilter, "%s needs the repository's filter %q, which is not run unattended: commit by hand", path, filter)
+		}
+	}
+	return err
+}
+
+func (g *git) isSubmodule(ctx context.Context, path string) (bool, error) {
+	_, yes, err := g.ask(ctx, "config", "--file", ".gitmodules", "--fixed-value", "--get-regexp", `^submodule\..*\.path$`, path)
+	return yes, err
+}
+
+// checkSubmodule returns an error if removing the submodule at dir could lose anything: its repository goes with
+// the worktree.
+func checkSubmodule(ctx context.Context, dir string) error {
+	hasWork := failure(CodeSubmodule, "the submodule %s may hold work that exists nowhere else: save it by hand", dir)
+	g, err := newGit(ctx, dir, "GIT_DIR="+filepath.Join(dir, ".git"), "GIT_WORK_TREE="+dir)
+	if err != nil {
+		return hasWork
+	}
+	for _, args := range [][]string{
+		{"ls-files", "--modified", "--others", "--exclude-standard"},
+		{"diff-index", "--cached", "--name-only", "HEAD", "--"},
+		{"rev-list", "-1", "--exclude=refs/tags/*", "--all", "--not", "--remotes", "--tags"},
+	} {
+		if out, err := g.run(ctx, args...); err != nil || out != "" {
+			return hasWork
+		}
+	}
+	index, err := g.run(ctx, "ls-files", "--stage", "-z")
+	links, _ := parseIndex(index)
+	for _, link := range links {
+		if files, _ := os.ReadDir(filepath.Join(dir, link)); len(files) > 0 {
+			err = errors.Join(err, checkSubmodule(ctx, filepath.Join(dir, link)))
+		}
+	}
+	return err
+}
