@@ -1,0 +1,193 @@
+package install
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal(t *testing.T, got, want any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func put(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(t, os.WriteFile(path, []byte(text), 0o700))
+}
+
+func get(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return string(data)
+}
+
+func both(path string) []Hook {
+	return []Hook{
+		{Stop, path, []string{"hook", "stop"}, 10 * time.Second},
+		{PermissionRequest, path, []string{"hook", "permission"}, 90500 * time.Millisecond},
+	}
+}
+
+func set(t *testing.T, dir string, hooks []Hook, wantChanged bool) string {
+	t.Helper()
+	changed, err := setHooks(dir, "linux", hooks)
+	must(t, err)
+	equal(t, changed, wantChanged)
+	return get(t, SettingsPath(dir))
+}
+
+func TestHooksComeAndGoWithoutATrace(t *testing.T) {
+	const theirs = `{"matcher": "", "hooks": [{"type": "command", "command": "bridge notify done"}]}`
+	for _, original := range []string{
+		"{}\n",
+		`{"z":1.0,"a":["<\u00e9>",12345678901234567890]}`,
+		bom + "\r\n {\r\n\t\"model\": \"opus\"\r\n}\r\n",
+		"{\n    \"hooks\": {\n        \"Stop\": [ " + theirs + " ],\n \"Other\": [7, {\"hooks\": null}]\n    },\n    \"env\": {}\n}",
+		`{"hooks": {"Stop": 1}, "hooks": {"PreToolUse": [` + theirs + `]}}`,
+	} {
+		dir := t.TempDir()
+		put(t, SettingsPath(dir), original)
+		set(t, dir, nil, false)
+		set(t, dir, both("/old/bridge"), true)
+		text := set(t, dir, both("/new/bridge"), true)
+		equal(t, set(t, dir, both("/new/bridge"), false), text)
+
+		var settings struct{ Hooks map[string]any }
+		must(t, json.Unmarshal([]byte(strings.TrimPrefix(text, bom)), &settings))
+		equal(t, strings.Contains(fmt.Sprint(settings.Hooks[Stop]), "command:/new/bridge hook stop"), true)
+		equal(t, strings.Contains(fmt.Sprint(settings.Hooks[PermissionRequest]), "timeout:91"), true)
+		equal(t, strings.Count(text, hookMark), 2)
+		equal(t, set(t, dir, nil, true), original)
+	}
+}
+
+func TestNewSettingsAreTidy(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	changed, err := RemoveHooks(dir)
+	must(t, err)
+	_, err = os.Stat(dir)
+	equal(t, !changed && os.IsNotExist(err), true)
+	text := set(t, dir, both("bridge"), true)
+	tidy, err := json.MarshalIndent(json.RawMessage(text), "", "  ")
+	must(t, err)
+	equal(t, text, string(tidy)+"\n")
+}
+
+func TestUsersHookBesideOursStays(t *testing.T) {
+	dir := t.TempDir()
+	put(t, SettingsPath(dir), `{"hooks":{"Stop":[{"hooks":[{"statusMessage":"`+hookMark+`"}, {"command":"mine"}]}]}}`)
+	equal(t, set(t, dir, nil, true), `{"hooks":{"Stop":[{"hooks":[{"command":"mine"}]}]}}`)
+}
+
+func TestUnusableSettingsAreLeftAlone(t *testing.T) {
+	for text, cause := range map[string]string{
+		"{\n\"a\": 1,\n}": "line 3", "// mine\n{}": "line 1", `{"a":`: "line 1", "\xff\xfe{\x00}\x00": "line 1", "[]": "not a JSON object",
+		`{"hooks": []}`: "not an object", `{"hooks": {"PermissionRequest": {}}}`: "not a list",
+	} {
+		dir := t.TempDir()
+		put(t, SettingsPath(dir), text)
+		if _, err := Hooks(dir, both("bridge")...); err == nil || !strings.Contains(err.Error(), cause) ||
+			!strings.Contains(err.Error(), SettingsPath(dir)) {
+			t.Errorf("%q: %v", text, err)
+		}
+		equal(t, get(t, SettingsPath(dir)), text)
+	}
+	dir := t.TempDir()
+	must(t, os.Mkdir(SettingsPath(dir), 0o700))
+	_, err := RemoveHooks(dir)
+	equal(t, strings.Contains(fmt.Sprint(err), "left alone"), true)
+}
+
+func TestLinkAndModeSurvive(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("links need a privilege")
+	}
+	dir, target := t.TempDir(), filepath.Join(t.TempDir(), "dotfiles.json")
+	put(t, target, "{}")
+	must(t, os.Chmod(target, 0o640))
+	must(t, os.Symlink(target, SettingsPath(dir)))
+	equal(t, set(t, dir, both("bridge"), true), get(t, target))
+	info, err := os.Stat(target)
+	must(t, err)
+	equal(t, info.Mode(), os.FileMode(0o640))
+}
+
+func TestWindowsHooksNeedNoShell(t *testing.T) {
+	const path = `C:\Users\O'Neil $x\bridge.exe`
+	dir := t.TempDir()
+	for _, want := range []bool{true, false} {
+		changed, err := setHooks(dir, "windows", []Hook{{Event: Stop, Path: path}})
+		must(t, err)
+		equal(t, changed, want)
+	}
+	hook := gjson.Get(get(t, SettingsPath(dir)), "hooks.Stop.0.hooks.0")
+	equal(t, hook.Get("command").Str+hook.Get("args").Raw, path+"[]")
+}
+
+func shipped(version string) fstest.MapFS {
+	skill := func(name string) *fstest.MapFile {
+		return &fstest.MapFile{Data: []byte("---\nname: " + name + "\ndescription: " + version + "\n---\n")}
+	}
+	return fstest.MapFS{
+		"inbox/SKILL.md": skill("inbox"), "reach/SKILL.md": skill("reach"), "reach/docs/" + version: {}, "embed.go": {},
+	}
+}
+
+func statuses(report []Skill, err error) string {
+	var words []string
+	for _, skill := range report {
+		words = append(words, skill.Name+" "+skill.Status)
+	}
+	if err != nil {
+		words = append(words, err.Error())
+	}
+	return strings.Join(words, ", ")
+}
+
+func TestSkillsInstallUpdateRemove(t *testing.T) {
+	dir := t.TempDir()
+	equal(t, statuses(RemoveSkills(dir, shipped("v1"))), "")
+	equal(t, statuses(Skills(dir, shipped("v1"))), "inbox installed, reach installed")
+	put(t, dir+"/skills/reach/.DS_Store", "x")
+	equal(t, statuses(Skills(dir, shipped("v1"))), "inbox current, reach current")
+	equal(t, statuses(Skills(dir, shipped("v2"))), "inbox updated, reach updated")
+	docs, _ := filepath.Glob(dir + "/skills/reach/docs/*")
+	equal(t, docs, []string{filepath.Join(dir, "skills/reach/docs/v2")})
+	equal(t, statuses(RemoveSkills(dir, shipped("v3"))), "inbox removed, reach removed")
+	left, err := os.ReadDir(dir + "/skills")
+	must(t, err)
+	equal(t, len(left), 0)
+}
+
+func TestOwnAndEditedSkillsStay(t *testing.T) {
+	for _, edited := range []string{"/skills/reach/SKILL.md", "/skills/reach/docs/mine"} {
+		dir := t.TempDir()
+		put(t, dir+"/skills/inbox/SKILL.md", "mine")
+		equal(t, statuses(Skills(dir, shipped("v1"))), "inbox kept_own, reach installed")
+		put(t, dir+edited, "mine")
+		equal(t, statuses(Skills(dir, shipped("v2"))), "inbox kept_own, reach kept_edited")
+		equal(t, statuses(RemoveSkills(dir, shipped("v2"))), "inbox kept_own, reach kept_edited")
+		equal(t, get(t, dir+"/skills/inbox/SKILL.md")+get(t, dir+edited), "minemine")
+	}
+}
