@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +48,7 @@ f'`, "1: -n :(x)* l\nf"},
 		{".git pointing at the checkout", `echo 1 >n; echo "gitdir: $REPO/.git" >.git`, "1: n"},
 		{".git replaced by a repository", "rm .git; git init -q; echo 1 >n", "1: n"},
 		{"nested repositories", "git init -q d; echo 1 >d/n; git init -q d/e; cd d/e; commit m", "1: d/e/m d/n"},
+		{"a file replaced by a nested repository", "rm a; git init -q a; cd a; commit m", "1: a a/m"},
 		{"a nested repository committed as a link", "git init -q d; (cd d; commit m); git add d; git commit -qm d", "2: d/m"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -90,6 +92,48 @@ func TestCrashWhileFillingOrEmptyingIsNotWork(t *testing.T) {
 	s.equal(s.sh(w.Dir, "cat a n"), "one\n1")
 	s.equal(s.finish(w).brief(), "1: n")
 	s.equal(s.owners(), before)
+}
+
+// A git that fails from its nth call on leaves what a crash at that point would.
+func TestFinishRecoversFromAStopAtEveryStep(t *testing.T) {
+	s := newScratch(t)
+	s.sh(s.home, `mkdir bin; cat >bin/git <<'E'
+#!/bin/sh
+read left <~/budget
+[ "$left" -gt 0 ] || exit 128
+echo $((left - 1)) >~/budget
+exec '`+tools.Need(t, "git")+`' "$@"
+E
+		chmod +x bin/git`)
+	path := os.Getenv("PATH")
+	stopAfter := func(calls int, do func() bool) (completed bool) {
+		s.must(os.WriteFile(filepath.Join(s.home, "budget"), fmt.Appendln(nil, calls), 0o600))
+		t.Setenv("PATH", filepath.Join(s.home, "bin")+":"+path)
+		defer t.Setenv("PATH", path)
+		return do()
+	}
+	for calls, completed := 0, false; !completed; calls++ {
+		w := s.plan()
+		completed = stopAfter(calls, func() bool { return w.Create(t.Context()) == nil })
+		s.equal(s.finish(w).Removed, true)
+	}
+	// Most steps only read, so one worktree can take all the stops in turn.
+	w := s.create()
+	s.sh(w.Dir, "git checkout -q --detach; git commit -qm m --allow-empty; rm b; git init -q d; echo 1 >d/n")
+	for calls, completed := 0, false; !completed; calls++ {
+		completed = stopAfter(calls, func() bool {
+			result, err := w.Finish(t.Context(), "Leftovers")
+			return err == nil && result.Kept == ""
+		})
+	}
+	s.equal(s.finish(w).brief(), "2: b d/n")
+}
+
+func TestFileThatGitRefusesIsNotDeleted(t *testing.T) {
+	s := newScratch(t)
+	w := s.create()
+	s.sh(w.Dir, "echo 1 >n; echo 1 >'git~1'")
+	s.equal(s.kept(w, CodeGitFailed).brief(), "1: n")
 }
 
 func TestWorktreeStaysWhenTheCommitFails(t *testing.T) {
@@ -165,6 +209,11 @@ func TestLargeFilesStayInLFS(t *testing.T) {
 			s.equal(s.finish(w).brief(), "1: new.bin")
 			s.equal(strings.Contains(s.show(w, "new.bin"), "oid sha256:"), true)
 			s.equal(s.owners(), before)
+
+			w = s.create()
+			s.sh(w.Dir, `echo new >new.bin; git config lfs.extension.x.clean "touch $HOME/ran"; git config lfs.extension.x.priority 0`)
+			s.kept(w, CodeGitFailed)
+			s.equal(absent(filepath.Join(s.home, "ran")), true)
 		})
 	}
 }

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,19 +48,47 @@ func (w Worktree) snapshot(ctx context.Context, intact bool, head string) (s sna
 			s.unsaved = err
 		}
 	}
-	var paths []string
-	if paths, s.nested, err = g.changes(ctx, s.nested, head); err != nil {
-		return s, err
-	}
-	paths = append(paths, unmerged...)
-	if err := g.checkFilters(ctx, paths); err != nil {
-		return s, err
-	}
-	if err := g.stage(ctx, paths); err != nil {
+	if err := s.add(ctx, g, unmerged); err != nil {
 		return s, err
 	}
 	s.tree, err = g.run(ctx, "write-tree")
 	return s, err
+}
+
+// add stages the given paths and all that differs from the index. It goes on until git lists no new path, since
+// each round can open up a nested repository, and since git skips a path that it dislikes without failing.
+func (s *snapshot) add(ctx context.Context, g *git, paths []string) error {
+	found := slices.Clone(s.nested)
+	var last string
+	for first := true; ; first = false {
+		if err := g.openUp(ctx, found); err != nil {
+			return err
+		}
+		added, err := g.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		if err != nil || added == "" && !first && len(found) == 0 {
+			return err
+		}
+		changed, err := g.run(ctx, "ls-files", "-z", "--modified")
+		if err != nil {
+			return err
+		}
+		if added != "" && added == last && len(found) == 0 {
+			s.unsaved = fmt.Errorf("git will not add %q: save it by hand", records(added)[0])
+			return nil
+		}
+		last, found = added, nil
+		for _, path := range records(changed + added) { // in this order, so that a file can give way to a folder
+			if dir, nested := strings.CutSuffix(path, "/"); !nested {
+				paths = append(paths, path)
+			} else if !slices.Contains(s.nested, dir) {
+				found, s.nested = append(found, dir), append(s.nested, dir)
+			}
+		}
+		if err := g.stage(ctx, paths); err != nil {
+			return err
+		}
+		paths = nil
+	}
 }
 
 // rebuildIndex stands in for an index that a power cut or a prune destroyed.
@@ -92,50 +121,29 @@ func parseIndex(index string) (links, unmerged []string) {
 	return links, unmerged
 }
 
-// changes lists the paths that differ from the index, including the files of nested repositories. It is given
-// those that the index links to, and returns all that it met.
-func (g *git) changes(ctx context.Context, found []string, anyID string) (paths, nested []string, err error) {
-	for {
-		// Git looks into a nested repository once the index has a file there. This one does not exist, so it is
-		// listed as deleted and never reaches the tree.
-		var seeds []string
-		for _, dir := range found {
-			seeds = append(seeds, "100644 "+anyID+"\t"+dir+"/.bridge-absent")
-		}
-		if nested = append(nested, found...); len(found) > 0 {
-			if _, err := g.feed(ctx, terminated(seeds), "update-index", "--add", "--replace", "-z", "--index-info"); err != nil {
-				return nil, nil, err
-			}
-		}
-		if paths, err = g.differing(ctx); err != nil {
-			return nil, nil, err
-		}
-		found = nil
-		for _, path := range paths {
-			if dir, ok := strings.CutSuffix(path, "/"); ok && slices.Contains(nested, dir) {
-				return nil, nil, errors.New("git cannot read the nested repository " + dir + ": commit by hand")
-			} else if ok {
-				found = append(found, dir)
-			}
-		}
-		if len(found) == 0 {
-			return paths, nested, nil
-		}
+// openUp makes git look into nested repositories, which it does once the index has a file there. That file does
+// not exist, so the next round drops it again.
+func (g *git) openUp(ctx context.Context, dirs []string) error {
+	if len(dirs) == 0 {
+		return nil
 	}
-}
-
-// differing lists changed and deleted paths before new ones, so that a file can give way to a folder.
-func (g *git) differing(ctx context.Context) ([]string, error) {
-	changed, err := g.run(ctx, "ls-files", "-z", "--modified")
+	empty, err := g.run(ctx, "hash-object", "-w", "--stdin")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	added, err := g.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	return records(changed + added), err
+	var entries []string
+	for _, dir := range dirs {
+		entries = append(entries, "100644 "+empty+"\t"+dir+"/.bridge-absent")
+	}
+	_, err = g.feed(ctx, terminated(entries), "update-index", "--add", "--replace", "-z", "--index-info")
+	return err
 }
 
 // stage makes the index agree with the folder at paths.
 func (g *git) stage(ctx context.Context, paths []string) error {
+	if err := g.checkFilters(ctx, paths); err != nil || len(paths) == 0 {
+		return err
+	}
 	// Git refuses to update a path whose folder has become a link, so those are dropped by force.
 	var gone, rest []string
 	for _, path := range paths {
