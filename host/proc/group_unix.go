@@ -23,7 +23,8 @@ func startGroup(cmd *exec.Cmd, token string) (*group, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
-	cmd.SysProcAttr.Setpgid = !cmd.SysProcAttr.Setsid
+	// A session has no terminal, so a password prompt fails at once. In a mere group it would hang.
+	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setpgid = true, false
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

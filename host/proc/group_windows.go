@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -15,6 +16,9 @@ import (
 )
 
 // group is a Job Object. Windows ends its processes when our handle closes, so a crash leaves none behind.
+//
+// The job refuses breakaway, because Git Bash takes every command out of a job that allows it. So a detached
+// process stays in the job, and is spared by its mark.
 type group struct {
 	root ID
 	job  windows.Handle
@@ -27,8 +31,13 @@ func addFlags(cmd *exec.Cmd, flags uint32) {
 	cmd.SysProcAttr.CreationFlags |= flags | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP
 }
 
-func startGroup(cmd *exec.Cmd, _ string) (*group, error) {
-	job, err := windows.CreateJobObject(nil, nil)
+// openJob returns a tree's job, or a new and empty one if it has none.
+func openJob(token string) (windows.Handle, error) {
+	return windows.CreateJobObject(nil, windows.StringToUTF16Ptr(`Local\bridge-tree-`+token))
+}
+
+func startGroup(cmd *exec.Cmd, token string) (*group, error) {
+	job, err := openJob(token)
 	if err != nil {
 		return nil, fmt.Errorf("create a job object: %w", err)
 	}
@@ -73,12 +82,13 @@ func resume(process uintptr) error {
 
 func (g *group) setLimits(flags uint32) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = flags | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
+	limits.BasicLimitInformation.LimitFlags = flags
 	_, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	return err
 }
 
+// members lists the job's processes, less the detached ones and their descendants.
 func (g *group) members() []ID {
 	list := new(struct {
 		assigned, listed uint32
@@ -87,27 +97,22 @@ func (g *group) members() []ID {
 	// A longer list is an error, but its start is still filled in.
 	_ = windows.QueryInformationJobObject(g.job, windows.JobObjectBasicProcessIdList,
 		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
-	var ids []ID
+	var ids, spared []ID
 	for _, pid := range list.pids[:list.listed] {
-		ids = append(ids, identify(int(pid)))
+		id := identify(int(pid))
+		ids = append(ids, id)
+		if id != g.root && isDetached(id) {
+			spared = append(spared, descendants(id)...)
+		}
 	}
-	return ids
+	return slices.DeleteFunc(ids, func(id ID) bool { return slices.Contains(spared, id) })
 }
 
-func (g *group) stop(time.Duration) {
-	members := g.members()
-	_ = windows.TerminateJobObject(g.job, killedCode) // fails only for a bad handle
-	awaitExit(members, time.Second)
-}
+func (g *group) stop(time.Duration) { killAll(g.members) }
 
 func (g *group) killDescendants() {
-	killAll(func() (ids []ID) {
-		for _, id := range g.members() {
-			if id != g.root && !isConsoleHost(id) {
-				ids = append(ids, id)
-			}
-		}
-		return ids
+	killAll(func() []ID {
+		return slices.DeleteFunc(g.members(), func(id ID) bool { return id == g.root || isConsoleHost(id) })
 	})
 }
 
@@ -126,49 +131,6 @@ func isConsoleHost(id ID) (is bool) {
 func (g *group) release() {
 	_ = g.setLimits(0)
 	_ = windows.CloseHandle(g.job)
-}
-
-func startDetached(cmd *exec.Cmd) (*os.Process, error) {
-	addFlags(cmd, 0)
-	// A Cmd starts only once, so the first try is made with a copy.
-	attr := *cmd.SysProcAttr
-	attr.CreationFlags |= windows.CREATE_BREAKAWAY_FROM_JOB
-	try := &exec.Cmd{
-		Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir, Err: cmd.Err,
-		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr, SysProcAttr: &attr,
-	}
-	err := try.Start()
-	cmd.Process = try.Process
-	if errors.Is(err, windows.ERROR_ACCESS_DENIED) { // a scheduled task's job refuses breakaway
-		err = cmd.Start()
-	}
-	if err == nil {
-		markDetached(cmd.Process)
-	}
-	return cmd.Process, err
-}
-
-func detachedName(id ID) *uint16 {
-	return windows.StringToUTF16Ptr(fmt.Sprintf(`Local\bridge-detached-%d-%d`, id.PID, id.Started))
-}
-
-// markDetached hands a process a named event, which then exists for as long as the process does.
-// Without the mark, killing its parent by ID would end it too.
-func markDetached(process *os.Process) {
-	event, err := windows.CreateEvent(nil, 0, 0, detachedName(identify(process.Pid)))
-	if err != nil {
-		return
-	}
-	_ = process.WithHandle(func(handle uintptr) {
-		var theirs windows.Handle
-		_ = windows.DuplicateHandle(windows.CurrentProcess(), event, windows.Handle(handle), &theirs, 0, false, windows.DUPLICATE_SAME_ACCESS)
-	})
-	_ = windows.CloseHandle(event)
-}
-
-func isDetached(id ID) bool {
-	event, err := windows.OpenEvent(windows.SYNCHRONIZE, false, detachedName(id))
-	return err == nil && windows.CloseHandle(event) == nil
 }
 
 // descendants lists a running process and those below it, for a tree whose job we do not hold.
@@ -200,8 +162,17 @@ func descendants(root ID) []ID {
 	return ids
 }
 
-func stopByID(id ID, _ time.Duration) { killAbandoned(id, "") }
+func stopByID(id ID, _ time.Duration) {
+	killAll(func() []ID { return descendants(id) })
+}
 
-func killAbandoned(root ID, _ string) int {
-	return killAll(func() []ID { return descendants(root) })
+// killAbandoned finds work only if a detached process has kept the job open.
+func killAbandoned(root ID, token string) int {
+	job, err := openJob(token)
+	if err != nil {
+		return 0
+	}
+	g := group{root: root, job: job}
+	defer g.release()
+	return killAll(g.members)
 }

@@ -30,7 +30,7 @@ type Tree struct {
 	group *group // nil once the tree has ended
 }
 
-// Start runs cmd in a process group of its own, or on Windows in a Job Object and without a window.
+// Start runs cmd in a session and process group of its own, or on Windows in a Job Object and without a window.
 // When the root exits, whatever it left running is killed. With a Registry, that holds after our own crash too.
 //
 // The tree calls cmd.Wait at once, so do not use cmd.StdoutPipe, which that call closes: give cmd.Stdout
