@@ -13,9 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -160,12 +158,9 @@ func qualify(entries []entry) {
 
 func (e entry) qualified() string { return e.label + "/" + e.folder }
 
-// fold removes differences of case, Unicode normal form and surrounding space.
+// fold removes differences of case, Unicode normal form and surrounding space. Going by way of capitals unites
+// letters with two small forms, such as σ and ς, at a fraction of the cost of full case folding.
 func fold(s string) string {
-	s = strings.TrimSpace(s)
-	if utf8.RuneCountInString(s) == len(s) {
-		return strings.ToLower(s)
-	}
-	// Folding alone swaps the two cases of Cherokee instead of merging them.
-	return norm.NFC.String(strings.ToLower(cases.Fold().String(norm.NFD.String(s))))
+	s = strings.ToLower(strings.ToUpper(norm.NFC.String(strings.TrimSpace(s))))
+	return norm.NFC.String(strings.ReplaceAll(s, "ß", "ss"))
 }
