@@ -2,7 +2,10 @@ package media
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net/url"
+	"runtime/metrics"
 	"strings"
 	"time"
 
@@ -11,7 +14,8 @@ import (
 )
 
 const (
-	maxElements = 100_000
+	maxElements  = 100_000
+	maxTreeBytes = 256 << 20
 	// shortText is the most bytes of text that a page can have and still be only the frame around
 	// a login form or a player.
 	shortText = 600
@@ -39,8 +43,10 @@ func readArticle(ctx context.Context, page string, u *url.URL) (Result, error) {
 
 func parseArticle(r *Result, page string, u *url.URL) error {
 	r.URL, r.Kind = u.String(), Page
-	doc, err := html.Parse(strings.NewReader(page))
-	if err != nil {
+	doc, err := html.Parse(rationed{strings.NewReader(page), allocated() + maxTreeBytes})
+	if _, named := errors.AsType[*blocked](err); named {
+		return err
+	} else if err != nil {
 		return block(Unsupported, "the page could not be parsed: %v", err)
 	}
 	s := survey(doc)
@@ -74,6 +80,27 @@ func parseArticle(r *Result, page string, u *url.URL) error {
 		return block(NoText, "the page has no readable text: it may need a browser")
 	}
 	return nil
+}
+
+// rationed feeds the HTML parser in small steps and stops it when it has used too much memory.
+// The page's size is no bound: HTML has every unclosed <b> copied into each later paragraph, so
+// 100 KB of markup can ask for gigabytes.
+type rationed struct {
+	page  io.Reader
+	limit uint64
+}
+
+func (r rationed) Read(b []byte) (int, error) {
+	if allocated() > r.limit {
+		return 0, block(TooBig, "the page's markup needs over %d MB to parse", maxTreeBytes>>20)
+	}
+	return r.page.Read(b[:min(len(b), 512)])
+}
+
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
 
 // signs are what a page's markup says about it.

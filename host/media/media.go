@@ -155,39 +155,51 @@ func (f fetcher) fetch(ctx context.Context, link string) (Result, error) {
 		return f.video(ctx, u.String())
 	}
 	if f.Kind == "" && isVideoSite(u) {
-		return f.videoOrPage(ctx, u.String(), func() (Result, error) { return f.page(ctx, u) })
+		return f.videoFirst(ctx, u)
 	}
-	r, err := f.page(ctx, u)
-	switch {
-	case r.Kind != Video:
-		return r, err
-	case f.Kind == Page:
-		r.Kind = Page
-		return r, err
+	p, pageErr := f.page(ctx, u)
+	if p.Kind != Video {
+		return p, pageErr
 	}
-	return f.videoOrPage(ctx, r.URL, func() (Result, error) { return r, err })
+	if p.Kind = Page; f.Kind == Page {
+		return p, pageErr
+	}
+	v, err := f.video(ctx, p.URL)
+	if err == nil && (v.Text != "" || len(p.Text) <= shortText) {
+		return v, nil
+	}
+	return pageInstead(p, pageErr, v, err)
 }
 
-// videoOrPage settles for the page around a video when the fault is not the site's refusal.
-func (f fetcher) videoOrPage(ctx context.Context, link string, page func() (Result, error)) (Result, error) {
-	v, err := f.video(ctx, link)
+// videoFirst tries the page only when yt-dlp's failure was not the site's refusal.
+func (f fetcher) videoFirst(ctx context.Context, u *url.URL) (Result, error) {
+	v, err := f.video(ctx, u.String())
 	if err == nil {
 		return v, nil
 	}
-	reason, detail := explain(err)
-	if reason != Unsupported && reason != MissingTool && reason != Failed {
+	if reason, _ := explain(err); reason != Unsupported && reason != MissingTool && reason != Failed {
 		return v, err
 	}
-	p, pageErr := page()
-	if pageErr != nil {
-		p.Kind = ""
-		return p, err
-	}
+	p, pageErr := f.page(ctx, u)
+	return pageInstead(p, pageErr, v, err)
+}
+
+// pageInstead settles for the page around a video that gave no transcript.
+func pageInstead(p Result, pageErr error, v Result, videoErr error) (Result, error) {
 	if p.Kind == Video {
 		p.Kind = Page
 	}
-	p.NoTranscript, p.Detail = reason, detail
-	return p, nil
+	if videoErr != nil {
+		v.NoTranscript, v.Detail = explain(videoErr)
+	}
+	if pageErr == nil {
+		p.NoTranscript, p.Detail = v.NoTranscript, v.Detail
+		return p, nil
+	}
+	if p.Kind = ""; v.NoTranscript == Unsupported {
+		return p, pageErr // with no video there, what stopped the page says more
+	}
+	return p, cmp.Or(videoErr, pageErr)
 }
 
 func isVideoSite(u *url.URL) bool {

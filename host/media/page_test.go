@@ -140,6 +140,16 @@ func TestBlockedPages(t *testing.T) {
 	}
 }
 
+func TestMarkupCannotExhaustMemory(t *testing.T) {
+	page := "<p>"
+	for i := range 400 {
+		page += "<b id=" + strconv.Itoa(i) + ">"
+	}
+	link, o := site(t, routes{"/": serve("text/html", page+strings.Repeat("<p>x", 10_000))})
+	r := fetch(t, link, o)
+	equal(t, r.Blocked == TooBig && strings.Contains(r.Detail, "to parse"), true)
+}
+
 func TestTimeLimitAndCancel(t *testing.T) {
 	link, o := site(t, routes{"/": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }})
 	o.Timeout = 50 * time.Millisecond

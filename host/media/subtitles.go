@@ -15,6 +15,14 @@ type tracks map[string][]track
 
 type track struct {
 	Ext string `json:"ext"`
+	URL string `json:"url"` // empty if the text came with the description
+}
+
+func (t track) readable() bool { return t.Ext == "vtt" || t.Ext == "srt" }
+
+// unproxied reports a scheme such as rtsp:, for which yt-dlp would start another program.
+func (t track) unproxied() bool {
+	return t.URL != "" && !strings.HasPrefix(t.URL, "http://") && !strings.HasPrefix(t.URL, "https://")
 }
 
 var (
@@ -26,7 +34,7 @@ var (
 func (t tracks) usable() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(language string) bool {
 		return language == "all" || !plainLanguage().MatchString(language) ||
-			!slices.ContainsFunc(t[language], func(f track) bool { return f.Ext == "vtt" || f.Ext == "srt" })
+			!slices.ContainsFunc(t[language], track.readable) || slices.ContainsFunc(t[language], track.unproxied)
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/sjson"
+
 	"bridge/host/proc"
 )
 
@@ -65,6 +67,10 @@ func (y ytdlp) describe(ctx context.Context, link string) (info videoInfo, err e
 	}
 	if err := json.Unmarshal([]byte(first), &info); err != nil {
 		return info, block(Failed, "yt-dlp's answer cannot be read: %v", err)
+	}
+	// With this field a failed download would ask the site again, and use an answer never checked.
+	if first, err = sjson.Delete(first, "webpage_url"); err != nil {
+		return info, err
 	}
 	return info, os.WriteFile(filepath.Join(y.dir, infoFile), []byte(first), 0o600)
 }

@@ -66,6 +66,16 @@ func TestStreamIsJoined(t *testing.T) {
 	equal(t, fetch(t, link+"/v.m3u8", o).Text, "partpart")
 }
 
+func TestArticleOutlivesItsVideo(t *testing.T) {
+	link, o := videoSite(t, routes{
+		"/":      serve("text/html", `<meta property="og:type" content="video"><video src="/v.mp4"></video>`+prose),
+		"/v.mp4": status(403),
+	})
+	r := fetch(t, link, o)
+	equal(t, [3]string{r.Kind, r.Blocked, r.NoTranscript}, [3]string{Page, "", Refused})
+	equal(t, strings.Contains(r.Text, "bread"), true)
+}
+
 func TestYtDlpIsGuarded(t *testing.T) {
 	inner := forbidden(t).Listener.Addr().String()
 	for name, c := range map[string]struct {
@@ -77,12 +87,13 @@ func TestYtDlpIsGuarded(t *testing.T) {
 		"fragment":    {playlist("#EXTINF:1,\nhttp://" + inner + "/a.ts"), NotPublic},
 		"other means": {player(`<source src="rtmp://` + inner + `/v.mp4">`), Unsupported},
 		// yt-dlp would hand this encryption to ffmpeg, which dials httpproxy: links directly.
-		"ffmpeg": {playlist("#EXT-X-KEY:METHOD=SAMPLE-AES,URI=\"httpproxy://" + inner + "/k:1.ts\"\n#EXTINF:1,\nhttp://" + inner + "/a.ts"), ""},
+		"ffmpeg": {playlist("#EXT-X-KEY:METHOD=SAMPLE-AES,URI=\"httpproxy://" + inner + "/k:1.ts\"\n#EXTINF:1,\nhttp://" + inner + "/a.ts"), Unsupported},
+		"ftp":    {http.RedirectHandler("ftp://"+inner+"/v.mp4", http.StatusFound).ServeHTTP, Failed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			link, o := videoSite(t, routes{"/": c.handler})
 			o.Kind = Video
-			if r := fetch(t, link, o); r.Text != "" || r.Blocked+r.NoTranscript == "" || c.want != "" && r.Blocked+r.NoTranscript != c.want {
+			if r := fetch(t, link, o); r.Text != "" || r.Blocked+r.NoTranscript != c.want {
 				t.Errorf("want %s: %+v", c.want, r)
 			}
 		})
@@ -137,9 +148,9 @@ func TestClassify(t *testing.T) {
 
 func TestSubtitleLanguage(t *testing.T) {
 	offer := func(languages ...string) tracks {
-		all := tracks{"live_chat": {{"json"}}}
+		all := tracks{"live_chat": {{Ext: "json"}}, "de": {{"vtt", "rtsp://example.com/s.vtt"}}}
 		for _, language := range languages {
-			all[language] = []track{{"vtt"}}
+			all[language] = []track{{"vtt", "https://example.com/s.vtt"}}
 		}
 		return all
 	}

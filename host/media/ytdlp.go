@@ -77,6 +77,9 @@ func classify(stderr string) error {
 	}
 	message = cmp.Or(strings.Join(strings.Fields(message), " "), "no message")
 	lower := strings.ToLower(message)
+	if strings.Contains(lower, "ffmpeg could not be found") { // installing it would not help: see run
+		return block(Unsupported, "the stream is of a kind that cannot be downloaded safely")
+	}
 	for _, rule := range [][]string{
 		{Private, "private video", "video is private", "account is private", "protected tweet", "who follow this account"},
 		{GeoBlock, "not available from your location", "available in your country", "ip address is blocked", "http error 451"},

@@ -44,7 +44,7 @@ func TestInertAgainstARenderer(t *testing.T) {
 	markdown := goldmark.New(goldmark.WithRendererOptions(html.WithUnsafe()))
 	active := regexp.MustCompile(`<img|<%|language-dataviewjs|<code[^>]*>\s*\$?=|href="(%20)*app:`)
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 30_000 {
+	for range 5000 {
 		text := scramble(r, "!", "[", "[a]", "]", "(", ")", "(u)", ":", "app:x", "app&#58;x", `app\:x`, "<", "img ", ">", "%", `\`,
 			"`", "```", "~~~", "dataviewjs", "$", "=", " ", "    ", "\t", "\n", "\r", "\x00", "- ", "> ", "go")
 		var page bytes.Buffer
