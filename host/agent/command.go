@@ -11,7 +11,7 @@ import (
 // arguments, with nothing that a shell would expand, redirect or chain. A quoted here-document may follow.
 var plainCall = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		quoted  = `'[^']*'|\\'|"(?:[^"$\\\x60]|\\["$\\n\x60])*"`
+		quoted  = `'[^']*'|\\'|"(?:[^"$\\\x60]|\\.)*"`
 		literal = `[\pL\pN_@%+:,./-]|` + quoted
 		word    = `(?:` + literal + `)(?:=|` + literal + `)*` // zsh expands a leading "="
 		heredoc = `<< ?(?:'(\w+)'|"(\w+)") *\n((?s).*)`

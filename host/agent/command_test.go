@@ -9,6 +9,7 @@ func TestBridgeCall(t *testing.T) {
 		"bridge media 'https://a.test/?q=1&r=$x'":     "media",
 		`bridge note --title="Zoë's \"tea\"; \$5" 日本`: "note",
 		"bridge note 'two\nlines' 'it'\\''s'":         "note",
+		`bridge send "C:\My files\a.txt"`:             "send",
 		"bridge note <<'E'\n$(x) `y`\nE \nE":          "note",
 		"bridge note <<\"EOF\"\nEOF\n":                "note",
 

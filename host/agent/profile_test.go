@@ -190,6 +190,16 @@ func TestOddPathsStayLiteral(t *testing.T) {
 	r.wantUnseen("CANARY")
 }
 
+func TestIsSecret(t *testing.T) {
+	for path, want := range map[string]bool{
+		".env": true, "/a/.ENV.local": true, "/a/.ssh/config": true, "a/tls.pem": true, "a/env": false, "a/keys.go": false,
+	} {
+		if IsSecret(path) != want {
+			t.Errorf("IsSecret(%q) is not %v", path, want)
+		}
+	}
+}
+
 func TestWindowsPathsInRules(t *testing.T) {
 	for dir, want := range map[string]string{
 		`C:\Users\Ann Lee\.bridge`: `Read(//c/Users/Ann Lee/.bridge/state)`,

@@ -14,6 +14,19 @@ const secretFiles = ".env .env.* .envrc *.pem *.key *.p12 *.pfx id_rsa id_dsa id
 // privateParts are the parts of the bridge's home that no profile may read or write.
 const privateParts = ".env lua state logs"
 
+// IsSecret reports whether path names one of the secret files, or lies in one of the secret folders, that no agent
+// may read. A command that takes a path from an agent must refuse these itself, after resolving links.
+func IsSecret(path string) bool {
+	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(path)), "/") {
+		for pattern := range strings.FieldsSeq(secretFiles) {
+			if match, _ := filepath.Match(pattern, name); match {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
 type permissions struct {
 	Allow           []string `json:"allow,omitempty"`
