@@ -44,9 +44,6 @@ func (st *State) serve(L *lua.LState, module *Module, f *Func) int {
 	if st.loading && f.Kind != Pure {
 		L.RaiseError("bridge.%s.%s cannot be called while scripts load; call it inside a handler", module.Name, f.Name)
 	}
-	defer func(outer *lua.LState) { st.thread = outer }(st.thread)
-	st.thread = L
-
 	results, err := st.invoke(L, module, f)
 	if err != nil {
 		if raised, ok := errors.AsType[*Error](err); ok {

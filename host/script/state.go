@@ -36,7 +36,6 @@ type State struct {
 	call    Call
 	vm      *lua51.State
 
-	thread    *lua.LState // the thread that called the running host function
 	loading   bool
 	require   *lua.LFunction
 	loaded    map[string]lua.LValue
@@ -51,7 +50,7 @@ func (s *Set) NewState(ctx context.Context, options Options) *State {
 	})
 	st := &State{
 		set: s, options: options, call: Call{Ctx: ctx, Host: options.Host}, vm: vm,
-		thread: vm.LState, loaded: make(map[string]lua.LValue, len(s.protos)), emptyList: vm.CreateTable(0, 0),
+		loaded: make(map[string]lua.LValue, len(s.protos)), emptyList: vm.CreateTable(0, 0),
 	}
 	st.require = vm.NewFunction(st.requireModule)
 	vm.SetGlobal("require", st.require)
@@ -76,7 +75,7 @@ func (st *State) Load(module, fn string, args ...any) error {
 func (st *State) Call(module, fn string, result any, args ...any) error {
 	exports, ok := st.loaded[module]
 	if !ok {
-		values, err := st.vm.Protected(st.thread, st.require, lua.LString(module))
+		values, err := st.vm.Protected(st.vm.LState, st.require, lua.LString(module))
 		if err != nil {
 			return err
 		}
@@ -151,7 +150,7 @@ func (c Callback) Call(result any, args ...any) error {
 	if err != nil {
 		return err
 	}
-	values, err := st.vm.Protected(st.thread, c.fn, encoded...)
+	values, err := st.vm.Protected(st.vm.LState, c.fn, encoded...)
 	if err != nil || result == nil {
 		return err
 	}

@@ -2,10 +2,12 @@ package script
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -15,7 +17,8 @@ import (
 const settle = 100 * time.Millisecond
 
 // Watch calls changed after the Lua files under dir may have changed, until ctx ends; then it returns nil. It follows
-// links, and dir may be absent, deleted or replaced. changed runs on Watch's goroutine.
+// links, and dir may be absent, deleted or replaced. changed runs on Watch's goroutine. It fails only when the system
+// refuses to watch any more files.
 func Watch(ctx context.Context, dir string, changed func()) error {
 	return watch(ctx, dir, func() {}, changed)
 }
@@ -36,6 +39,10 @@ func watch(ctx context.Context, dir string, started, changed func()) error {
 		w.follow(dir, 0)
 		w.addTree(dir)
 		report()
+		if w.exhausted != nil {
+			_ = notifier.Close()
+			return fmt.Errorf("watch %s for changes: %w; raise the system's limit on watched or open files", dir, w.exhausted)
+		}
 		w.wait(ctx)
 		_ = notifier.Close()
 	}
@@ -48,6 +55,8 @@ type watcher struct {
 	folders  map[string]bool // folders that hold scripts
 	paths    map[string]bool // single entries that matter: the root, links, their targets, and subfolders
 	entries  int
+
+	exhausted error // the system has no more watches to give
 }
 
 // follow watches the entry at path from its parent, or from the nearest ancestor that exists, and then whatever the
@@ -55,10 +64,11 @@ type watcher struct {
 func (w *watcher) follow(path string, hops int) {
 	const maxHops = 16
 	parent, err := filepath.EvalSymlinks(filepath.Dir(path))
+	if err != nil && filepath.Dir(path) != path {
+		w.follow(filepath.Dir(path), hops)
+		parent, err = filepath.EvalSymlinks(filepath.Dir(path)) // it may have come before that watch began
+	}
 	if err != nil {
-		if filepath.Dir(path) != path {
-			w.follow(filepath.Dir(path), hops)
-		}
 		return
 	}
 	path = filepath.Join(parent, filepath.Base(path))
@@ -72,9 +82,11 @@ func (w *watcher) follow(path string, hops int) {
 	}
 }
 
-// add ignores failure: a folder that has just gone is reported by its parent, and an unreadable one by Compile.
+// add goes on after a failure: a folder that has just gone is reported by its parent, and an unreadable one by Compile.
 func (w *watcher) add(dir string) {
-	_ = w.notifier.Add(dir)
+	if err := w.notifier.Add(dir); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE) {
+		w.exhausted = err
+	}
 }
 
 func (w *watcher) addTree(dir string) {
