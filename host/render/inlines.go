@@ -112,7 +112,7 @@ func (w *writer) link(n ast.Node, destination, title []byte, defined bool) {
 		}
 	}
 	if len(title) > 0 && !defined {
-		w.write(" (" + unescape(title, func(int) bool { return false }) + ")")
+		w.write(" (" + unescape(title, never) + ")")
 	}
 }
 

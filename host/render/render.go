@@ -31,7 +31,7 @@ func Markdown(source string) []Part {
 	}
 	w := writer{source: []byte(source)}
 	w.blocks(parse(w.source))
-	if parts := w.split(); len(parts) > 0 {
+	if parts := w.split(); len(parts) > 0 || blank(unescape(w.source, never)) {
 		return parts
 	}
 	return Plain(source) // Nothing but markup, such as a lone "#".

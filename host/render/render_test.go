@@ -54,6 +54,7 @@ func joined(parts []Part, separator string) string {
 func TestFormatting(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", ""},
+		{Escape(" \n"), ""},
 		{" \n\t\u200b\n", ""},
 		{"😀 **b** *i* _u_ ~~s~~ `c`", "😀 ‹bold:b› ‹italic:i› ‹italic:u› ‹strikethrough:s› ‹code:c›"},
 		{"这是**重点**内容", "这是‹bold:重点›内容"},

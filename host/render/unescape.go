@@ -29,6 +29,8 @@ func unescape(s []byte, literal func(int) bool) string {
 	return out.String()
 }
 
+func never(int) bool { return false }
+
 // reference decodes the &name; or &#number; that s starts with. Its size is 0 if there is none.
 func reference(s []byte) (text string, size int) {
 	if s[0] != '&' {
