@@ -323,5 +323,11 @@ func writeFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	// Windows cannot replace a file while another process, such as a status command, is reading it.
+	for try := 1; ; try++ {
+		if err := atomic.WriteFile(path, bytes.NewReader(data)); err == nil || try == 5 {
+			return err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 }
