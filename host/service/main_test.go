@@ -109,13 +109,18 @@ func newRig(t *testing.T, system string) *rig {
 		OS:         system,
 		Home:       filepath.Join(r.root, "José & co"),
 		Executable: program,
-		Env: []string{
-			"HOME=" + r.root, "PATH=." + string(filepath.ListSeparator) + bin, "USERNAME=user", "USERDOMAIN=R&D",
-			"TEST_ROOT=" + r.root, "TELEGRAM_BOT_TOKEN=1:secret", "ANTHROPIC_API_KEY=secret", "GOCOVERDIR=" + r.root,
-		},
+		Env: r.env(
+			"HOME="+r.root, "PATH=."+string(filepath.ListSeparator)+bin, "USERNAME=user", "USERDOMAIN=R&D",
+			"TEST_ROOT="+r.root, "TELEGRAM_BOT_TOKEN=1:secret", "ANTHROPIC_API_KEY=secret",
+		),
 		StopDaemon: func(context.Context) error { note(r.root, "(stop daemon)"); return nil },
 	}
 	return r
+}
+
+// env adds what keeps an instrumented test binary quiet and quick to exit.
+func (r *rig) env(entries ...string) []string {
+	return append(entries, "GOCOVERDIR="+r.root, "GORACE=atexit_sleep_ms=0")
 }
 
 // headerOnly is the start of a Windows console program.

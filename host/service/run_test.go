@@ -14,7 +14,7 @@ import (
 
 // daemon describes the service's process as this system's manager starts it.
 func (r *rig) daemon(how string) proc.Spec {
-	spec := proc.Spec{Args: []string{r.opts.Executable}, Env: []string{"TEST_DAEMON=" + how, "GOCOVERDIR=" + r.root}}
+	spec := proc.Spec{Args: []string{r.opts.Executable}, Env: r.env("TEST_DAEMON=" + how)}
 	if runtime.GOOS == "windows" {
 		spec.Args[0] = dirOf(r.opts.Home).path(windowlessName)
 	} else {
@@ -46,7 +46,7 @@ func TestTaskGetsItsVariablesAndStaysStopped(t *testing.T) {
 	r := newRig(t, runtime.GOOS)
 	s := r.service()
 	must(0, s.Install(t.Context()))
-	spec := proc.Spec{Args: []string{s.dir.path(windowlessName)}, Env: []string{"TEST_DAEMON=1", "GOCOVERDIR=" + r.root}}
+	spec := proc.Spec{Args: []string{s.dir.path(windowlessName)}, Env: r.env("TEST_DAEMON=1")}
 	if runtime.GOOS != "windows" {
 		must(0, os.Link(r.opts.Executable, spec.Args[0]))
 	}
