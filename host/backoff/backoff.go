@@ -1,0 +1,26 @@
+// Package backoff spaces out attempts at something that keeps failing.
+package backoff
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+// Delay is how long to wait after the given number of failures in a row: 100 ms, doubling up to limit, with jitter.
+func Delay(failures int, limit time.Duration) time.Duration {
+	d := min(50*time.Millisecond<<min(failures, 20), limit)
+	return d - rand.N(d/4+1)
+}
+
+// Sleep waits for d, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,136 @@
+// Package store is the SQLite database: durable, ordered writes that share disk syncs, and concurrent reads.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// FileName is the database's name in the state folder.
+const FileName = "bridge.db"
+
+// DB is an open database. Its methods are safe for concurrent use.
+type DB struct {
+	readers *sql.DB
+	queries sync.Map // SQL text to *sql.Stmt
+	writer  *writer  // nil when read-only
+}
+
+// Open opens the database in dir for the daemon, creating or migrating it.
+func Open(dir string, log *slog.Logger) (*DB, error) {
+	path := filepath.Join(dir, FileName)
+	// SQLite gives its side files the mode of the main one.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	db, err := OpenReadOnly(dir)
+	if err != nil {
+		return nil, err
+	}
+	if db.writer, err = newWriter(path, log); err == nil {
+		err = db.Do(migrate)
+	}
+	if err != nil {
+		return nil, errors.Join(explain(path, err), db.Close())
+	}
+	return db, nil
+}
+
+// OpenReadOnly opens the database in dir beside a daemon that may be running.
+// Without a database the error matches fs.ErrNotExist.
+func OpenReadOnly(dir string) (*DB, error) {
+	path := filepath.Join(dir, FileName)
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	readers, err := sql.Open("sqlite", source(path)+"&mode=ro")
+	if err != nil {
+		return nil, err
+	}
+	readers.SetMaxOpenConns(2)
+	db := &DB{readers: readers}
+	var version int
+	if _, err = db.Get("PRAGMA user_version", nil, &version); err == nil {
+		err = checkVersion(version)
+	}
+	if err != nil {
+		return nil, errors.Join(explain(path, err), db.Close())
+	}
+	return db, nil
+}
+
+func source(path string) string {
+	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+	return u.String() + "?_pragma=busy_timeout(5000)&_pragma=cache_size(-512)"
+}
+
+// Close commits what is queued and closes the database.
+func (db *DB) Close() error {
+	// The writer goes last, so that it can fold the write-ahead log into the main file.
+	err := db.readers.Close()
+	if db.writer != nil {
+		err = errors.Join(err, db.writer.close())
+	}
+	return err
+}
+
+// Args are the values for a statement's placeholders.
+type Args = []any
+
+// Get reads one row into dest, and reports whether there was one.
+func (db *DB) Get(query string, args Args, dest ...any) (bool, error) {
+	stmt, err := db.prepared(query)
+	if err != nil {
+		return false, err
+	}
+	return found(stmt.QueryRow(args...).Scan(dest...))
+}
+
+// Each calls row for every row. It must not read the database itself.
+func (db *DB) Each(query string, args Args, row func(scan func(dest ...any) error) error) error {
+	stmt, err := db.prepared(query)
+	if err != nil {
+		return err
+	}
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return err
+	}
+	for err == nil && rows.Next() {
+		err = row(rows.Scan)
+	}
+	return errors.Join(err, rows.Err(), rows.Close())
+}
+
+func (db *DB) prepared(query string) (*sql.Stmt, error) {
+	if stmt, ok := db.queries.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := db.readers.PrepareContext(context.Background(), query)
+	if err != nil {
+		return nil, fmt.Errorf("reading the database: %w", err)
+	}
+	db.queries.Store(query, stmt)
+	return stmt, nil
+}
+
+func found(err error) (bool, error) {
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -1,0 +1,223 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// Write changes the database. It may be run again after a rollback, so it must have no other lasting effect.
+type Write func(*Tx) error
+
+// Exec is the Write of one statement.
+func Exec(query string, args ...any) Write {
+	return func(tx *Tx) error { return tx.Exec(query, args...) }
+}
+
+// All is the Write of several, which take effect together or not at all.
+func All(writes ...Write) Write {
+	return func(tx *Tx) error {
+		for _, write := range writes {
+			if err := write(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// Do runs write after everything queued so far, and returns once it is on disk.
+func (db *DB) Do(write Write) error {
+	result := make(chan error, 1)
+	db.writer.add(pending{write: write, done: func(err error) { result <- err }})
+	return <-result
+}
+
+// Queue runs write after everything queued so far, without waiting. While the disk is full it is kept and tried again.
+// Once it is on disk, committed (if not nil) is called, in the order of queueing; it must not block or call Do.
+func (db *DB) Queue(write Write, committed func()) {
+	db.writer.add(pending{write: write, patient: true, done: func(err error) {
+		if err != nil {
+			db.writer.log.Error("a database write failed", "error", err)
+		} else if committed != nil {
+			committed()
+		}
+	}})
+}
+
+// Tx is the transaction that a Write runs in.
+type Tx struct {
+	conn  *sql.Conn
+	stmts map[string]*sql.Stmt
+}
+
+// Exec runs a statement.
+func (tx *Tx) Exec(query string, args ...any) error {
+	stmt, err := tx.prepared(query)
+	if err == nil {
+		_, err = stmt.Exec(args...)
+	}
+	return err
+}
+
+// Get runs a query, or a statement with RETURNING, and reports whether it gave a row.
+func (tx *Tx) Get(query string, args Args, dest ...any) (bool, error) {
+	stmt, err := tx.prepared(query)
+	if err != nil {
+		return false, err
+	}
+	return found(stmt.QueryRow(args...).Scan(dest...))
+}
+
+func (tx *Tx) prepared(query string) (stmt *sql.Stmt, err error) {
+	if stmt = tx.stmts[query]; stmt == nil {
+		if stmt, err = tx.conn.PrepareContext(context.Background(), query); err == nil {
+			tx.stmts[query] = stmt
+		}
+	}
+	return stmt, err
+}
+
+type pending struct {
+	write   Write
+	done    func(error)
+	patient bool
+}
+
+// writer commits whatever has queued up in one transaction, so a burst costs few disk syncs.
+type writer struct {
+	pool    *sql.DB
+	tx      Tx
+	log     *slog.Logger
+	wake    chan struct{}
+	stopped chan struct{}
+
+	mu     sync.Mutex
+	queue  []pending
+	closed bool
+}
+
+var errClosed = errors.New("the database is closed")
+
+func newWriter(path string, log *slog.Logger) (*writer, error) {
+	pool, err := sql.Open("sqlite", source(path)+"&_pragma=auto_vacuum(incremental)"+
+		"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(8388608)")
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pool.Conn(context.Background())
+	if err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	w := &writer{
+		pool: pool, tx: Tx{conn: conn, stmts: map[string]*sql.Stmt{}}, log: log,
+		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
+	go w.run()
+	return w, nil
+}
+
+func (w *writer) add(p pending) {
+	w.mu.Lock()
+	closed := w.closed
+	if !closed {
+		w.queue = append(w.queue, p)
+	}
+	w.mu.Unlock()
+	if closed {
+		p.done(errClosed)
+	}
+	w.signal()
+}
+
+func (w *writer) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	var stuck []pending
+	for closed := false; !closed; {
+		var retry <-chan time.Time
+		if len(stuck) > 0 {
+			retry = time.After(time.Second)
+		}
+		select {
+		case <-w.wake:
+		case <-retry:
+		}
+		w.mu.Lock()
+		batch := append(stuck, w.queue...)
+		w.queue, closed = nil, w.closed
+		w.mu.Unlock()
+		stuck = w.flush(batch)
+	}
+}
+
+// flush commits the batch, and returns the writes that must wait for the disk.
+func (w *writer) flush(batch []pending) (stuck []pending) {
+	if len(batch) == 0 {
+		return nil
+	}
+	if w.commit(batch) == nil {
+		for _, p := range batch {
+			p.done(nil)
+		}
+		return nil
+	}
+	// One at a time, so that a bad write fails alone. Nothing may overtake one that is stuck.
+	var err error
+	for i, p := range batch {
+		if len(stuck) == 0 {
+			err = w.commit(batch[i : i+1])
+		}
+		if p.patient && diskTrouble(err) {
+			stuck = append(stuck, p)
+		} else {
+			p.done(err)
+		}
+	}
+	return stuck
+}
+
+func diskTrouble(err error) bool {
+	code := errorCode(err)
+	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR || code == sqlite3.SQLITE_BUSY
+}
+
+func (w *writer) commit(batch []pending) error {
+	err := w.tx.Exec("BEGIN IMMEDIATE")
+	for i := 0; err == nil && i < len(batch); i++ {
+		err = batch[i].write(&w.tx)
+	}
+	if err == nil {
+		err = w.tx.Exec("COMMIT")
+	}
+	if err != nil {
+		_ = w.tx.Exec("ROLLBACK") // SQLite may have rolled back already
+		return fmt.Errorf("writing the database: %w", err)
+	}
+	return nil
+}
+
+func (w *writer) close() error {
+	w.mu.Lock()
+	w.closed = true
+	w.mu.Unlock()
+	w.signal()
+	<-w.stopped
+	var err error
+	for _, stmt := range w.tx.stmts {
+		err = errors.Join(err, stmt.Close())
+	}
+	return errors.Join(err, w.tx.conn.Close(), w.pool.Close())
+}
