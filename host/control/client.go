@@ -1,0 +1,70 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+)
+
+// The ways of having no daemon to talk to.
+var (
+	ErrNotRunning = errors.New("the bridge is not running: start it with `bridge run`")
+	ErrLost       = errors.New("the bridge stopped before it answered")
+)
+
+// InRun reports whether this process was started by an agent's run.
+func InRun() bool { return os.Getenv(RunKeyVar) != "" }
+
+// Find returns the contact of the daemon that uses the state folder dir. Inside a run it is always that run's.
+func Find(dir string) (Contact, error) {
+	if InRun() {
+		return Contact{Addr: os.Getenv(AddrVar), Key: os.Getenv(RunKeyVar)}, nil
+	}
+	var contact Contact
+	data, err := os.ReadFile(filepath.Join(dir, fileName))
+	// After a crash some other program may have the port.
+	if err != nil || json.Unmarshal(data, &contact) != nil || !contact.Process.Alive() {
+		return Contact{}, ErrNotRunning
+	}
+	return contact, nil
+}
+
+// Call runs a method in the daemon that uses the state folder dir. The result may be nil.
+func Call(ctx context.Context, dir, method string, args, result any) error {
+	contact, err := Find(dir)
+	if err != nil {
+		return err
+	}
+	req := request{Key: contact.Key, Method: method}
+	if req.Args, err = json.Marshal(args); err != nil {
+		return err
+	}
+	if len(req.Args) > MaxRequest-1024 {
+		return Errorf(Usage, "the request is over the limit of %d MB", MaxRequest>>20)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", contact.Addr)
+	if err != nil {
+		return ErrNotRunning
+	}
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	var resp response
+	if err = json.NewEncoder(conn).Encode(req); err == nil {
+		err = json.NewDecoder(conn).Decode(&resp)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return fmt.Errorf("%w (%v)", ErrLost, err)
+	case resp.Error != nil:
+		return resp.Error
+	case result == nil:
+		return nil
+	}
+	return json.Unmarshal(resp.Result, result)
+}

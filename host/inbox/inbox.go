@@ -1,0 +1,220 @@
+// Package inbox stores what arrives, and hands it to a handler in order within each chat until it is done.
+package inbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"bridge/host/access"
+	"bridge/host/chat"
+	"bridge/host/store"
+	"bridge/host/telegram"
+)
+
+// The names of events that come from Telegram.
+const (
+	MessageEvent = "message"
+	PressEvent   = "press"
+)
+
+// Config is what an Inbox works with.
+type Config struct {
+	DB       *store.DB
+	Access   *access.List
+	Log      *slog.Logger
+	Messages *slog.Logger
+	// Arrived sees each allowed message and press at once, ahead of every queue. It may fill in the message.
+	// It reports whether the message took effect there, so that nothing may be grouped with it.
+	Arrived func(update telegram.Update, seq int64) (urgent bool)
+	// Handle does a job's work, on the job's own goroutine.
+	Handle func(*Job) error
+}
+
+// Inbox is the durable queue of events.
+type Inbox struct {
+	Config
+	seqs    store.Sequence
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	workers sync.WaitGroup
+
+	mu     sync.Mutex
+	me     telegram.Identity
+	queues map[int64]*queue // by chat
+	jobs   map[*Job]struct{}
+}
+
+// item is one stored row on its way to a job.
+type item struct {
+	chat.Place
+	id, seq, bot    int64
+	name, forced    string
+	received        time.Time
+	round, attempts int
+	resumed, urgent bool
+
+	message *chat.Message
+	press   *chat.Press
+	data    json.RawMessage
+	done    func() // called once it is handled
+}
+
+const state store.Space = "inbox"
+
+var errShutdown = errors.New("the bridge is shutting down")
+
+// New returns an inbox that handles nothing until Resume.
+func New(config Config) *Inbox {
+	in := &Inbox{Config: config, queues: map[int64]*queue{}, jobs: map[*Job]struct{}{}}
+	in.ctx, in.cancel = context.WithCancelCause(context.Background())
+	return in
+}
+
+// Resume queues what an earlier process left unfinished. Call it before anything new is added.
+func (in *Inbox) Resume() error {
+	if _, err := state.Get(in.DB, "me", &in.me); err != nil {
+		return err
+	}
+	if err := in.seqs.Resume(in.DB, "SELECT coalesce(max(seq), 0) FROM inbox WHERE done IS NULL"); err != nil {
+		return err
+	}
+	rows, err := in.load("INDEXED BY inbox_open WHERE done IS NULL ORDER BY seq")
+	if err != nil {
+		return err
+	}
+	items := make([]*item, 0, len(rows))
+	for _, it := range rows {
+		it.resumed = true
+		if update, ok := in.decode(it); ok {
+			in.arrive(it, update)
+			items = append(items, it)
+		} else {
+			in.DB.Queue(it.skip("refused"), nil)
+		}
+	}
+	in.push(items...)
+	return nil
+}
+
+// Close interrupts every job and leaves it unfinished, for the next start.
+func (in *Inbox) Close() {
+	in.mu.Lock()
+	in.cancel(errShutdown)
+	in.mu.Unlock()
+	in.workers.Wait()
+}
+
+// Pending returns how many events are queued or being handled.
+func (in *Inbox) Pending() int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	count := len(in.jobs)
+	for _, q := range in.queues {
+		count += len(q.items)
+	}
+	return count
+}
+
+// Commit stores a batch of updates, and queues those that are new. Of a stranger's update only the sender is kept.
+func (in *Inbox) Commit(me telegram.Identity, batch []gjson.Result) error {
+	var (
+		writes  []store.Write
+		items   []*item
+		updates []telegram.Update
+	)
+	strangers := map[[2]int64]telegram.Update{}
+	for _, raw := range batch {
+		update, ok := telegram.Decode(raw, me)
+		if !ok {
+			continue
+		}
+		if !in.Access.Allows(update.Chat, update.From.ID) {
+			strangers[[2]int64{update.Chat, update.From.ID}] = update
+			continue
+		}
+		it := in.newItem(MessageEvent, update.Place, json.RawMessage(raw.Raw))
+		it.bot, it.message, it.press = me.ID, update.Message, update.Press
+		if it.press != nil {
+			it.name = PressEvent
+		}
+		// Update ids start again after a quiet week, so one alone does not prove a redelivery.
+		key := fmt.Sprint(me.ID, raw.Get("update_id").Int(), it.Chat, it.messageID())
+		writes, items, updates = append(writes, it.insert(key)), append(items, it), append(updates, update)
+	}
+	in.noteStrangers(strangers)
+	in.mu.Lock()
+	if in.me != me {
+		in.me = me
+		in.DB.Queue(state.Set("me", me), nil)
+	}
+	in.mu.Unlock()
+	if len(writes) == 0 {
+		return nil
+	}
+	if err := in.DB.Do(store.All(writes...)); err != nil {
+		return err
+	}
+	fresh := items[:0]
+	for i, it := range items {
+		if it.id != 0 {
+			in.arrive(it, updates[i])
+			fresh = append(fresh, it)
+		}
+	}
+	in.push(fresh...)
+	for _, it := range fresh {
+		in.logArrival(it)
+	}
+	return nil
+}
+
+func (in *Inbox) logArrival(it *item) {
+	if m := it.message; m != nil {
+		in.Messages.Info("in", "id", it.id, "chat", it.Chat, "thread", it.Thread, "from", m.From.ID, "kind", m.Kind, "text", m.Text)
+	} else {
+		in.Messages.Info("in", "id", it.id, "chat", it.Chat, "thread", it.Thread, "from", it.press.From.ID, "kind", it.name)
+	}
+}
+
+func (in *Inbox) newItem(name string, at chat.Place, data json.RawMessage) *item {
+	return &item{name: name, Place: at, data: data, received: time.Now(), seq: in.nextSeq()}
+}
+
+func (in *Inbox) nextSeq() int64 { return in.seqs.Next(time.Now().UnixMicro()) }
+
+// decode reads a stored row again, and reports whether its sender is still allowed.
+func (in *Inbox) decode(it *item) (telegram.Update, bool) {
+	if it.name != MessageEvent && it.name != PressEvent {
+		return telegram.Update{}, true
+	}
+	in.mu.Lock()
+	me := in.me
+	in.mu.Unlock()
+	update, ok := telegram.Decode(gjson.ParseBytes(it.data), me)
+	it.message, it.press = update.Message, update.Press
+	return update, ok && in.Access.Allows(update.Chat, update.From.ID)
+}
+
+// arrive adds what only the host can vouch for.
+func (in *Inbox) arrive(it *item, update telegram.Update) {
+	owner := in.Access.IsOwner(update.From.ID)
+	switch m := it.message; {
+	case m != nil:
+		m.ID, m.Owner = it.id, owner
+		if m.Time.Unix() == 0 {
+			m.Time = it.received
+		}
+	case it.press != nil:
+		it.press.ID, it.press.Owner = it.id, owner
+	default:
+		return
+	}
+	it.urgent = in.Arrived(update, it.seq)
+}

@@ -1,0 +1,94 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"bridge/host/chat"
+	"bridge/host/store"
+)
+
+// Event is something for scripts to handle that did not come from Telegram. It is as durable as a message.
+type Event struct {
+	Name       string
+	chat.Place        // where replies go; the owner's chat by default
+	Key        string // if set, a second event with this key is dropped
+	Data       any    // encoded as JSON
+	// With, if set, is committed in the same transaction, such as the removal of the timer that fired.
+	With store.Write
+}
+
+// Post stores an event and queues it, without waiting.
+func (in *Inbox) Post(e Event) {
+	it, write := in.prepare(e)
+	in.DB.Queue(write, func() {
+		if it.id != 0 {
+			in.push(it)
+		}
+	})
+}
+
+// Deliver stores an event, and waits until it is handled and what its handler wrote is committed.
+// The id is 0 if the key was known. When ctx ends first, the event is handled all the same.
+func (in *Inbox) Deliver(ctx context.Context, e Event) (id int64, err error) {
+	it, write := in.prepare(e)
+	if err := in.DB.Do(write); err != nil || it.id == 0 {
+		return 0, err
+	}
+	handled := make(chan struct{})
+	it.done = func() { close(handled) }
+	in.push(it)
+	select {
+	case <-handled:
+		return it.id, nil
+	case <-ctx.Done():
+		return it.id, ctx.Err()
+	}
+}
+
+func (in *Inbox) prepare(e Event) (*item, store.Write) {
+	data, err := json.Marshal(e.Data)
+	e.Chat = cmp.Or(e.Chat, in.Access.Home())
+	it := in.newItem(e.Name, e.Place, data)
+	switch {
+	case err != nil:
+		return it, func(*store.Tx) error { return err }
+	case e.With != nil:
+		return it, store.All(it.insert(e.Key), e.With)
+	}
+	return it, it.insert(e.Key)
+}
+
+// ErrNotRetriable means that an id names nothing that has been handled.
+var ErrNotRetriable = errors.New("that message is no longer stored, or is still being handled")
+
+// Retry handles a finished event again, with the rest of its group, once by's work is committed.
+// A route's name makes the router use that route.
+func (in *Inbox) Retry(by *Job, id int64, route string) error {
+	items, err := in.load("WHERE (id = ?1 OR head = ?1) AND done IS NOT NULL ORDER BY id", id)
+	if err != nil {
+		return err
+	}
+	if len(items) == 0 {
+		return ErrNotRetriable
+	}
+	var writes []store.Write
+	for _, it := range items {
+		it.seq, it.round, it.attempts, it.forced = in.nextSeq(), it.round+1, 0, route
+		update, allowed := in.decode(it)
+		if !allowed {
+			return ErrNotRetriable
+		}
+		in.arrive(it, update)
+		writes = append(writes, it.requeue())
+	}
+	by.Defer(store.All(writes...), func() { in.push(items...) })
+	return nil
+}
+
+func (it *item) requeue() store.Write {
+	return store.Exec("UPDATE inbox SET done = NULL, error = '', attempts = 0, seq = ?, round = ?, forced = ? WHERE id = ?",
+		it.seq, it.round, it.forced, it.id)
+}

@@ -1,0 +1,85 @@
+package inbox
+
+import (
+	"cmp"
+	"time"
+
+	"bridge/host/store"
+	"bridge/host/telegram"
+)
+
+func (it *item) messageID() int64 {
+	switch {
+	case it.message != nil:
+		return it.message.MessageID
+	case it.press != nil:
+		return it.press.MessageID
+	}
+	return 0
+}
+
+// insert stores the item and sets its id, which stays 0 if the key is known. An empty key is never known.
+func (it *item) insert(key string) store.Write {
+	return func(tx *store.Tx) error {
+		it.id = 0
+		_, err := tx.Get(`INSERT INTO inbox (key, seq, name, bot, chat, thread, message_id, raw, received)
+			VALUES (nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`,
+			store.Args{key, it.seq, it.name, it.bot, it.Chat, it.Thread, it.messageID(), []byte(it.data), it.received.UnixMilli()},
+			&it.id)
+		return err
+	}
+}
+
+// skip finishes an item that no script will see.
+func (it *item) skip(why string) store.Write {
+	return store.Exec("UPDATE inbox SET done = ?, why = ? WHERE id = ?", time.Now().UnixMilli(), why, it.id)
+}
+
+func (in *Inbox) load(clauses string, args ...any) (items []*item, err error) {
+	const columns = "SELECT id, seq, name, bot, chat, thread, raw, received, round, attempts, forced FROM inbox "
+	err = in.DB.Each(columns+clauses, args, func(scan func(...any) error) error {
+		it, received := &item{}, int64(0)
+		err := scan(&it.id, &it.seq, &it.name, &it.bot, &it.Chat, &it.Thread, (*[]byte)(&it.data), &received,
+			&it.round, &it.attempts, &it.forced)
+		it.received = time.UnixMilli(received)
+		items = append(items, it)
+		return err
+	})
+	return items, err
+}
+
+// noteStrangers keeps the latest few senders, so that the owner can look up an id to allow.
+func (in *Inbox) noteStrangers(strangers map[[2]int64]telegram.Update) {
+	if len(strangers) == 0 {
+		return
+	}
+	var writes []store.Write
+	for _, s := range strangers {
+		writes = append(writes, store.Exec("INSERT OR REPLACE INTO strangers VALUES (?, ?, ?, ?)",
+			s.Chat, s.From.ID, cmp.Or(s.Title, s.From.Name), time.Now().UnixMilli()))
+	}
+	in.DB.Queue(store.All(append(writes, store.Exec(`DELETE FROM strangers WHERE (chat, user) NOT IN
+		(SELECT chat, user FROM strangers ORDER BY seen DESC LIMIT 50)`))...), nil)
+}
+
+// Stranger is a sender who was turned away.
+type Stranger struct {
+	Chat int64     `json:"chat"`
+	User int64     `json:"user"`
+	Name string    `json:"name"` // the group's, or else the user's
+	Seen time.Time `json:"seen"`
+}
+
+// Strangers lists the latest senders who were turned away, newest first.
+func Strangers(db *store.DB) ([]Stranger, error) {
+	list := []Stranger{}
+	err := db.Each("SELECT chat, user, name, seen FROM strangers ORDER BY seen DESC", nil, func(scan func(...any) error) error {
+		var s Stranger
+		var seen int64
+		err := scan(&s.Chat, &s.User, &s.Name, &seen)
+		s.Seen = time.UnixMilli(seen)
+		list = append(list, s)
+		return err
+	})
+	return list, err
+}
