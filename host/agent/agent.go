@@ -31,7 +31,7 @@ type Spec struct {
 	Executable   string // a path, or a name on Env's PATH; empty means "claude"
 	Profile      Profile
 	Dir          string // the working directory, outside the protected parts of Home
-	SystemPrompt string // added to Claude Code's own; a resumed session keeps the one it began with
+	SystemPrompt string // added to Claude Code's own
 	Model        string // empty means the owner's usual model
 	Resume       string // a session id; empty starts a new session
 	Env          []string

@@ -25,6 +25,7 @@ func launch(spec Spec, powers powers, scratch string) ([]string, error) {
 		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
 		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
 		"--tools=" + powers.tools, "--settings", settingsFile, "--append-system-prompt-file", promptFile,
+		"--system-prompt-snapshot", "off", // otherwise a resumed session ignores a changed prompt
 	}
 	if spec.Model != "" {
 		args = append(args, "--model="+spec.Model)

@@ -1,0 +1,134 @@
+package runs
+
+import (
+	"cmp"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/inbox"
+	"bridge/host/store"
+)
+
+const conversations store.Space = "conversation"
+
+// Limits say when a conversation is too old to resume. Zero means no limit.
+type Limits struct {
+	Idle, Age time.Duration
+	Turns     int
+}
+
+// Conversation is a thread of turns in one of the agent's sessions.
+type Conversation struct {
+	Session string    `json:"session" doc:"The agent's session id."`
+	Dir     string    `json:"dir" doc:"The folder that it runs in."`
+	Model   string    `json:"model" doc:"The model that answered last."`
+	Began   time.Time `json:"began" doc:"When it began."`
+	Last    time.Time `json:"last" doc:"When its latest turn ended."`
+	Turns   int       `json:"turns" doc:"How many turns it has had."`
+}
+
+// conversation's stored fields are guarded by Runs.mu.
+type conversation struct {
+	Conversation
+	// Messages that were sent before /new still belong to the old session.
+	ResetAt int64 `json:"reset_at,omitempty"`
+
+	key    string // empty when it is never resumed
+	grants agent.Grants
+}
+
+// lookUp loads a conversation on first use. The caller holds r.mu.
+func (r *Runs) lookUp(key string) *conversation {
+	c := r.conversations[key]
+	if c != nil {
+		return c
+	}
+	c = &conversation{key: key}
+	if key != "" {
+		if _, err := conversations.Get(r.DB, key, c); err != nil {
+			r.Log.Error("cannot read a conversation, so it starts afresh", "conversation", key, "error", err)
+		}
+		r.conversations[key] = c
+	}
+	return c
+}
+
+// conversationFor returns the conversation for a turn, begun afresh if it has ended.
+func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c, now := r.lookUp(req.Conversation), time.Now().Round(0)
+	reset := c.ResetAt != 0 && job.Seq >= c.ResetAt
+	if reset {
+		c.ResetAt = 0
+	}
+	if reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) {
+		c.Conversation = Conversation{Dir: req.Dir, Began: now, Last: now}
+		c.grants.Clear()
+	}
+	// The owner's grants were given for the owner's own requests.
+	if !job.ByOwner() {
+		c.grants.Clear()
+	}
+	return c
+}
+
+func (c *Conversation) past(limits Limits, now time.Time) bool {
+	return limits.Idle > 0 && now.Sub(c.Last) >= limits.Idle ||
+		limits.Age > 0 && now.Sub(c.Began) >= limits.Age ||
+		limits.Turns > 0 && c.Turns >= limits.Turns
+}
+
+func (c *conversation) snapshot(r *Runs) Conversation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return c.Conversation
+}
+
+func (r *Runs) edit(c *conversation, change func(*Conversation)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&c.Conversation)
+	if c.key != "" {
+		r.DB.Queue(conversations.Set(c.key, c), nil)
+	}
+}
+
+// forget drops a session that is gone, and reports whether anything had been said in it.
+func (r *Runs) forget(c *conversation) (lost bool) {
+	r.edit(c, func(s *Conversation) {
+		now := time.Now().Round(0)
+		lost, *s = s.Turns > 0, Conversation{Dir: s.Dir, Began: now, Last: now}
+	})
+	c.grants.Clear()
+	return lost
+}
+
+func (r *Runs) advance(c *conversation, result Result) {
+	r.edit(c, func(s *Conversation) {
+		s.Session, s.Last = cmp.Or(result.Session, s.Session), time.Now().Round(0)
+		if result.Code == "" {
+			s.Turns, s.Model = s.Turns+1, cmp.Or(result.Model, s.Model)
+		}
+	})
+}
+
+// Conversation returns the conversation that the next turn would resume, or nil.
+func (r *Runs) Conversation(key string, limits Limits) *Conversation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := r.lookUp(key)
+	if c.Session == "" || c.ResetAt != 0 || c.past(limits, time.Now()) {
+		return nil
+	}
+	return new(c.Conversation)
+}
+
+// Reset ends a conversation for every event from seq on.
+func (r *Runs) Reset(key string, seq int64) {
+	r.mu.Lock()
+	c := r.lookUp(key)
+	c.ResetAt = seq
+	r.mu.Unlock()
+	r.edit(c, func(*Conversation) {})
+}

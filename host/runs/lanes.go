@@ -1,0 +1,213 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"errors"
+	"slices"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/chat"
+	"bridge/host/inbox"
+)
+
+// courtesy is how long a background run lets conversations go first.
+const courtesy = 30 * time.Second
+
+// Info describes a run that is going or waiting.
+type Info struct {
+	chat.Place
+	Event      int64     `json:"event" doc:"The id of the message or event that started it."`
+	Route      string    `json:"route" doc:"The route that started it."`
+	Lane       string    `json:"lane" doc:"The lane that it runs in."`
+	Profile    string    `json:"profile" doc:"What the agent may do."`
+	Background bool      `json:"background" doc:"It lets conversations go first."`
+	Queued     time.Time `json:"queued" doc:"When it was asked for."`
+	Started    time.Time `json:"started,omitempty,omitzero" doc:"When it started. Absent while it waits."`
+}
+
+// ticket is a run's place in its lane. Started and active are guarded by Runs.mu.
+type ticket struct {
+	Info
+	job    *inbox.Job
+	dir    string
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	wake   chan struct{}
+	active *Active
+}
+
+// ending is the cause with which a run is cancelled: its result's code.
+type ending string
+
+func (e ending) Error() string { return string(e) }
+
+func (t *ticket) code() string {
+	if code, ok := errors.AsType[ending](context.Cause(t.ctx)); ok {
+		return string(code)
+	}
+	return codeAborted
+}
+
+func (t *ticket) running() bool { return !t.Started.IsZero() }
+
+// enter takes a place in the lane before giving up the chat's turn, so lanes keep the order of messages.
+func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
+	t := &ticket{job: job, dir: req.Dir, wake: make(chan struct{}, 1), Info: Info{
+		Place: job.Place, Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane,
+		Profile: string(req.Profile), Background: req.Background, Queued: time.Now(),
+	}}
+	t.ctx, t.cancel = context.WithCancelCause(job.Context())
+	r.mu.Lock()
+	at, _ := slices.BinarySearchFunc(r.tickets, job.Seq+1, func(t *ticket, seq int64) int { return cmp.Compare(t.job.Seq, seq) })
+	r.tickets = slices.Insert(r.tickets, at, t)
+	if !t.Background && job.Seq < r.stoppedBefore[job.Place] {
+		t.cancel(ending(agent.CodeStopped))
+	}
+	r.mu.Unlock()
+	job.Enter(inbox.Waiting)
+	job.Yield()
+	return t
+}
+
+// wait blocks until the run may start, and reports whether it had to wait and whether it may.
+func (r *Runs) wait(t *ticket, tell func(agent.Event)) (waited, ok bool) {
+	// The lane is held until the answer has its place in the outbox, so answers keep their order too.
+	defer t.job.AfterFlush(func() { r.leave(t) })
+	for told := ""; t.ctx.Err() == nil; {
+		reason := r.admit(t)
+		if reason == "" {
+			return told != "", true
+		}
+		if reason != told {
+			told = reason
+			tell(agent.Event{Kind: reason})
+			t.job.Yield()
+		}
+		// The pause file can be removed by anyone, and courtesy runs out.
+		var recheck <-chan time.Time
+		if reason == CodePaused || t.Background {
+			recheck = time.After(time.Second)
+		}
+		select {
+		case <-t.wake:
+		case <-recheck:
+		case <-t.ctx.Done():
+		}
+	}
+	return true, false
+}
+
+// admit starts the run, or says what it waits for.
+func (r *Runs) admit(t *ticket) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ahead, polite := true, t.Background && time.Since(t.Queued) < courtesy
+	for _, other := range r.tickets {
+		switch {
+		case other == t:
+			ahead = false
+		case other.Lane == t.Lane && (ahead || other.running()):
+			return "queued"
+		case polite && !other.Background && other.running():
+			return "queued"
+		}
+	}
+	if Paused(r.Paths) {
+		return CodePaused
+	}
+	t.Started = time.Now()
+	return ""
+}
+
+func (r *Runs) leave(t *ticket) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tickets = slices.DeleteFunc(r.tickets, func(other *ticket) bool { return other == t })
+	r.wakeHeads()
+}
+
+// wakeHeads has the first run of each lane look again. The caller holds r.mu.
+func (r *Runs) wakeHeads() {
+	seen := map[string]bool{}
+	for _, t := range r.tickets {
+		if !seen[t.Lane] {
+			seen[t.Lane] = true
+			select {
+			case t.wake <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+// End cancels the runs that match, with code as their result's, and returns the jobs that they belong to.
+func (r *Runs) End(code string, match func(Info) bool) (ended []*inbox.Job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range r.tickets {
+		if t.ctx.Err() == nil && match(t.Info) {
+			t.cancel(ending(code))
+			ended = append(ended, t.job)
+		}
+	}
+	return ended
+}
+
+// Stop ends a place's runs, and those that its messages before seq have yet to ask for. It returns how many it ended.
+// Background runs end only when nothing else is going there.
+func (r *Runs) Stop(at chat.Place, seq int64) int {
+	r.mu.Lock()
+	r.stoppedBefore[at] = max(r.stoppedBefore[at], seq)
+	r.mu.Unlock()
+	ended := r.End(agent.CodeStopped, func(run Info) bool { return run.Place == at && !run.Background })
+	if len(ended) == 0 {
+		ended = r.End(agent.CodeStopped, func(run Info) bool { return run.Place == at })
+	}
+	return len(ended)
+}
+
+// List describes every run that is going or waiting, oldest first.
+func (r *Runs) List() []Info {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	list := []Info{}
+	for _, t := range r.tickets {
+		if t.ctx.Err() == nil {
+			list = append(list, t.Info)
+		}
+	}
+	return list
+}
+
+// Active is a run as its agent's own `bridge` commands see it.
+type Active struct {
+	Info
+	Job    *inbox.Job
+	Dir    string // its working directory
+	Files  string // the folder for its attachments, which it may read
+	Grants *agent.Grants
+	key    string
+}
+
+func (r *Runs) attach(t *ticket, w *worker, c *conversation) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if t.active = nil; w != nil {
+		t.active = &Active{Info: t.Info, Job: t.job, Dir: t.dir, Files: w.files, Grants: &c.grants, key: w.key}
+	}
+}
+
+// ByKey returns the run whose agent holds key, or nil. A key is worth nothing between turns.
+func (r *Runs) ByKey(key string) *Active {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range r.tickets {
+		if t.active != nil && subtle.ConstantTimeCompare([]byte(t.active.key), []byte(key)) == 1 {
+			return t.active
+		}
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package runs
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/control"
+)
+
+// maxIdle bounds the memory of kept processes, each of which holds over 100 MB.
+const maxIdle = 4
+
+// spare is the pool's key for the process that waits for a new conversation.
+const spare = ""
+
+// spareDelay lets an answer go out before a new process competes for the processor.
+const spareDelay = 50 * time.Millisecond
+
+// setup is what a process was started with. One with another setup cannot take the turn.
+type setup struct {
+	profile            agent.Profile
+	dir, system, model string
+}
+
+func setupOf(req Request) setup { return setup{req.Profile, req.Dir, req.System, req.Model} }
+
+type worker struct {
+	setup
+	process *agent.Process
+	key     string // opens the control channel during its turns
+	files   string
+	used    time.Time
+	expiry  *time.Timer
+}
+
+// pool keeps processes between turns, by conversation.
+type pool struct {
+	config *Config
+	tasks  sync.WaitGroup
+
+	mu       sync.Mutex
+	idle     map[string]*worker
+	starting bool // a spare is on its way
+	closed   bool
+}
+
+// take returns a process for the turn: the conversation's own, the spare, or a new one.
+func (p *pool) take(req Request, session string) (*worker, error) {
+	if req.Conversation != "" {
+		if w := p.remove(req.Conversation, nil); w != nil {
+			switch {
+			case w.process.SessionID() != session:
+				p.tasks.Go(w.close)
+			case w.setup == setupOf(req) && w.process.Alive():
+				return w, nil
+			default:
+				w.close() // two processes must never write one session
+			}
+		}
+	}
+	if session == "" {
+		if w := p.remove(spare, func(w *worker) bool { return w.setup == setupOf(req) }); w != nil {
+			if w.process.Alive() {
+				return w, nil
+			}
+			p.tasks.Go(w.close)
+		}
+	}
+	return p.start(setupOf(req), session)
+}
+
+func (p *pool) start(s setup, session string) (*worker, error) {
+	name := rand.Text()[:12]
+	w := &worker{setup: s, key: rand.Text(), files: filepath.Join(p.config.Media, name)}
+	if err := os.MkdirAll(w.files, 0o700); err != nil {
+		return nil, err
+	}
+	var err error
+	w.process, err = agent.Start(agent.Spec{
+		Executable: p.config.Claude, Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: session,
+		Env:  append(slices.Clone(p.config.Env()), control.RunKeyVar+"="+w.key),
+		Home: p.config.Home, Notes: p.config.NotesDir, ReadDirs: []string{w.files},
+		Scratch: filepath.Join(p.config.Scratch, name), Registry: p.config.Registry,
+	})
+	if err != nil {
+		_ = os.Remove(w.files)
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *worker) close() {
+	w.process.Close()
+	_ = os.Remove(w.files) // only if nothing was put there
+}
+
+// put keeps a process for its conversation's next turn, and has a spare ready for a new one.
+func (p *pool) put(w *worker, req Request, code string) {
+	switch {
+	case code != "" && code != agent.CodeStopped:
+		// A new process reads the login afresh.
+		w.close()
+		p.drop(spare, nil)
+	case req.Conversation == "" || req.Warm <= 0:
+		p.tasks.Go(w.close)
+	default:
+		p.keep(req.Conversation, w, req.Warm)
+		if req.Profile == agent.Chat {
+			p.prepare(w.setup, req.Warm)
+		}
+	}
+}
+
+func (p *pool) prepare(s setup, warm time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w := p.idle[spare]; w != nil && w.setup == s {
+		w.used = time.Now()
+		w.expiry.Reset(warm)
+		return
+	}
+	if p.starting || p.closed {
+		return
+	}
+	p.starting = true
+	p.tasks.Go(func() {
+		time.Sleep(spareDelay)
+		if w, err := p.start(s, ""); err == nil { // otherwise the turn that needs it reports why
+			p.keep(spare, w, warm)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.starting = false
+	})
+}
+
+func (p *pool) keep(key string, w *worker, warm time.Duration) {
+	p.drop(key, nil)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		p.tasks.Go(w.close)
+		return
+	}
+	p.idle[key], w.used = w, time.Now()
+	w.expiry = time.AfterFunc(warm, func() { p.drop(key, func(kept *worker) bool { return kept == w }) })
+	if len(p.idle) > maxIdle+1 {
+		oldest := key
+		for other, kept := range p.idle {
+			if other != spare && kept.used.Before(p.idle[oldest].used) {
+				oldest = other
+			}
+		}
+		p.idle[oldest].expiry.Reset(0)
+	}
+}
+
+// remove takes the process kept under key out of the pool, if match is nil or accepts it.
+func (p *pool) remove(key string, match func(*worker) bool) *worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := p.idle[key]
+	if w == nil || match != nil && !match(w) {
+		return nil
+	}
+	w.expiry.Stop()
+	delete(p.idle, key)
+	return w
+}
+
+func (p *pool) drop(key string, match func(*worker) bool) {
+	if w := p.remove(key, match); w != nil {
+		p.tasks.Go(w.close)
+	}
+}
+
+func (p *pool) close() {
+	p.mu.Lock()
+	p.closed = true
+	for key, w := range p.idle {
+		w.expiry.Stop()
+		delete(p.idle, key)
+		p.tasks.Go(w.close)
+	}
+	p.mu.Unlock()
+	p.tasks.Wait()
+}

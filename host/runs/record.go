@@ -1,0 +1,50 @@
+package runs
+
+import (
+	"encoding/json"
+	"time"
+
+	"bridge/host/store"
+)
+
+// maxTries is how often a run is begun before the owner is asked whether to go on.
+const maxTries = 3
+
+func (r *Runs) begin(t *ticket, key string) int64 {
+	id := r.ids.Next(0)
+	r.DB.Queue(store.Exec("INSERT INTO runs (id, event, key, route, profile, lane, queued, started) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		id, t.Event, key, t.Route, t.Profile, t.Lane, t.Queued.UnixMilli(), t.Started.UnixMilli()), nil)
+	return id
+}
+
+func (r *Runs) finish(id int64, result Result) {
+	data, _ := json.Marshal(result) // plain data
+	u := result.Usage
+	r.DB.Queue(store.Exec(`UPDATE runs SET finished = ?, code = ?, result = ?, session = ?, model = ?,
+		input = ?, output = ?, cache_read = ?, cache_write = ?, cost_usd = ? WHERE id = ?`,
+		time.Now().UnixMilli(), result.Code, data, result.Session, result.Model,
+		u.Input, u.Output, u.CacheRead, u.CacheWrite, u.CostUSD, id), nil)
+}
+
+// earlier settles a run from what an earlier process stored: it finished, or it must not be repeated unasked.
+func (r *Runs) earlier(event int64, key string) (result Result, settled bool) {
+	tries, risky := 0, false
+	err := r.DB.Each("SELECT code, used_tool, result FROM runs WHERE event = ? AND key = ?", store.Args{event, key},
+		func(scan func(...any) error) error {
+			var (
+				code     string
+				usedTool bool
+				data     []byte
+			)
+			if err := scan(&code, &usedTool, &data); err != nil || code == codeAborted {
+				tries, risky = tries+1, risky || usedTool
+				return err
+			}
+			settled = true
+			return json.Unmarshal(data, &result)
+		})
+	if err != nil || !settled && (risky || tries >= maxTries) {
+		return Result{Code: CodeInterrupted, Started: true}, true
+	}
+	return result, settled
+}

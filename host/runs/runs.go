@@ -1,0 +1,192 @@
+// Package runs takes agent turns in lanes, keeps conversations and their processes, and records what each turn cost.
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/chat"
+	"bridge/host/config"
+	"bridge/host/inbox"
+	"bridge/host/proc"
+	"bridge/host/store"
+)
+
+// Codes that a run can end with, besides the agent's own.
+const (
+	CodeNotInstalled = "not_installed"
+	CodeTimeout      = "timeout"
+	CodePaused       = "paused"      // PAUSE interrupted it
+	CodeInterrupted  = "interrupted" // the bridge went down during it, and it is not safe to repeat unasked
+	codeAborted      = "aborted"     // stored only: its job was abandoned, or the process died with it
+)
+
+// Config is what Runs works with.
+type Config struct {
+	*config.Config
+	DB       *store.DB
+	Log      *slog.Logger
+	Registry *proc.Registry
+	Scratch  string          // for the processes' own files
+	Env      func() []string // the environment of an agent, less its key
+	// Finished hears of each run that reached an agent.
+	Finished func(Info, Result)
+}
+
+// Runs is every run that is going or waiting, and the processes kept for the next.
+type Runs struct {
+	Config
+	ids  store.Sequence
+	pool pool
+
+	mu            sync.Mutex
+	tickets       []*ticket // in order of their events
+	stoppedBefore map[chat.Place]int64
+	pausedAt      int64
+	conversations map[string]*conversation
+}
+
+// Request describes one turn. Its callbacks run on the caller's goroutine, and may be nil.
+type Request struct {
+	Prompt       string
+	Command      bool // Prompt is one of the agent's own commands
+	Profile      agent.Profile
+	System       string
+	Dir          string
+	Model        string
+	Conversation string // empty for a run that is never resumed
+	Lane         string // by default the conversation
+	Background   bool   // lets conversations go first
+	Resume       Limits
+	Warm         time.Duration // how long to keep the process, and a spare one for a new conversation
+	Stall        time.Duration
+	Timeout      time.Duration
+
+	OnEvent   func(agent.Event) // also gets "queued", "paused", "started" and, each second, "tick"
+	OnRequest func(context.Context, agent.Request) agent.Decision
+}
+
+// Result is how a run ended.
+type Result struct {
+	Text     string      `json:"text" doc:"The answer, or what there was of it."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed."`
+	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
+	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
+	Session  string      `json:"session,omitempty" doc:"The agent's session id."`
+	Model    string      `json:"model,omitempty" doc:"The model that answered."`
+	Usage    agent.Usage `json:"usage" doc:"The tokens and cost of this turn alone."`
+	Seconds  float64     `json:"seconds" doc:"How long it ran."`
+	Started  bool        `json:"started" doc:"It got as far as an agent."`
+	Waited   bool        `json:"waited" doc:"It had to wait for its lane, or for RESUME."`
+	Reset    bool        `json:"reset" doc:"The conversation could not be resumed, so this turn began a new one."`
+
+	Limits []agent.Limit `json:"-"`
+}
+
+// Open closes the books on runs that an earlier process left open.
+func Open(config Config) (*Runs, error) {
+	r := &Runs{Config: config, stoppedBefore: map[chat.Place]int64{}, conversations: map[string]*conversation{}}
+	r.pool = pool{config: &r.Config, idle: map[string]*worker{}}
+	err := r.DB.Do(store.Exec("UPDATE runs INDEXED BY runs_open SET finished = started, code = ? WHERE finished IS NULL", codeAborted))
+	return r, errors.Join(err, r.ids.Resume(r.DB, "SELECT coalesce(max(id), 0) FROM runs"))
+}
+
+// Close ends the kept processes. Call it once no job is left.
+func (r *Runs) Close() { r.pool.close() }
+
+// Run waits for the lane, takes one turn and returns how it went. It yields the job's turn in its chat.
+func (r *Runs) Run(job *inbox.Job, req Request) Result {
+	req.Lane = cmp.Or(req.Lane, req.Conversation, "script")
+	req.Dir = cmp.Or(req.Dir, r.Workspace)
+	if req.OnEvent == nil {
+		req.OnEvent = func(agent.Event) {}
+	}
+	key := job.Key("run")
+	if job.Resumed {
+		if result, settled := r.earlier(job.ID, key); settled {
+			r.awaitOrder(job, req)
+			return result
+		}
+	}
+	t := r.enter(job, req)
+	defer t.cancel(nil)
+	defer job.Enter(inbox.Acting)
+	waited, ok := r.wait(t, req.OnEvent)
+	if !ok || !job.Enter(inbox.Begun) {
+		return Result{Code: t.code(), Waited: waited}
+	}
+	req.OnEvent(agent.Event{Kind: "started"})
+	if req.Timeout > 0 {
+		defer time.AfterFunc(req.Timeout, func() { t.cancel(ending(CodeTimeout)) }).Stop()
+	}
+
+	id := r.begin(t, key)
+	result := r.converse(t, req, id)
+	result.Waited, result.Seconds = waited, time.Since(t.Started).Seconds()
+	if result.Code == agent.CodeStopped {
+		result.Code = t.code()
+	}
+	r.finish(id, result)
+	if result.Started {
+		r.Finished(t.Info, result)
+	}
+	return result
+}
+
+// awaitOrder keeps a result from before a crash behind the earlier messages of its lane.
+func (r *Runs) awaitOrder(job *inbox.Job, req Request) {
+	t := r.enter(job, req)
+	r.wait(t, func(agent.Event) {})
+	t.cancel(nil)
+	job.Enter(inbox.Acting)
+}
+
+// converse takes the turn in the request's conversation, starting a new one if the old cannot be resumed.
+func (r *Runs) converse(t *ticket, req Request, id int64) Result {
+	c := r.conversationFor(t.job, req)
+	result := r.turn(t, req, c, id)
+	if result.Code == agent.CodeStaleResume {
+		lost := r.forget(c)
+		result = r.turn(t, req, c, id)
+		result.Reset = lost
+	}
+	r.advance(c, result)
+	return result
+}
+
+func (r *Runs) turn(t *ticket, req Request, c *conversation, id int64) Result {
+	w, err := r.pool.take(req, c.snapshot(r).Session)
+	if errors.Is(err, agent.ErrNotInstalled) {
+		return Result{Code: CodeNotInstalled, Detail: err.Error()}
+	} else if err != nil {
+		return Result{Code: agent.CodeFailed, Detail: err.Error()}
+	}
+	r.attach(t, w, c)
+	defer r.attach(t, nil, nil)
+	// Whatever uses a tool must not be repeated silently, and must be there to continue.
+	noteTool := sync.OnceFunc(func() {
+		t.job.Enter(inbox.Acting)
+		r.DB.Queue(store.Exec("UPDATE runs SET used_tool = 1 WHERE id = ?", id), nil)
+		r.edit(c, func(s *Conversation) { s.Session = w.process.SessionID() })
+	})
+	turn := w.process.Turn(t.ctx, agent.Input{
+		Text: req.Prompt, Command: req.Command, Grants: &c.grants, Stall: req.Stall, OnRequest: req.OnRequest,
+		OnTick: func() { req.OnEvent(agent.Event{Kind: "tick"}) },
+		OnEvent: func(event agent.Event) {
+			if event.Kind == "tool" {
+				noteTool()
+			}
+			req.OnEvent(event)
+		},
+	})
+	r.pool.put(w, req, turn.Code)
+	return Result{
+		Text: turn.Text, Code: turn.Code, Detail: r.Redact(turn.Detail), ResetsAt: turn.ResetsAt, Started: true,
+		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits,
+	}
+}
