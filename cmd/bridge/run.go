@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"bridge/host/config"
+	"bridge/host/daemon"
+	"bridge/host/setup"
+)
+
+func runCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "run",
+		Short: "Run the bot, setting it up first if need be",
+		Args:  cobra.NoArgs,
+		RunE: configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+			return serve(cmd.Context(), cfg, false, func(*daemon.Daemon) {
+				fmt.Println("The bot is live. Ctrl-C stops it; messages sent meanwhile are answered at the next start.")
+			})
+		}),
+	}
+}
+
+func setupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Connect a bot and pair it with its owner",
+		Args:  cobra.NoArgs,
+	}
+	again := cmd.Flags().Bool("again", false, "ask for a token and pair again, even if both are set")
+	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+		if cfg.Token != "" && cfg.OwnerID != 0 && !*again {
+			fmt.Println("Already set up. Start the bot with `bridge run`, or change the bot or owner with `bridge setup --again`.")
+			return nil
+		}
+		// The daemon runs just long enough to greet the new owner.
+		return serve(cmd.Context(), cfg, *again, func(d *daemon.Daemon) {
+			d.StopWhenCaughtUp()
+			fmt.Println("Done. Start the bot with `bridge run`.")
+		})
+	})
+	return cmd
+}
+
+// serve completes the settings and runs the daemon, or the console if the user gives no token.
+func serve(ctx context.Context, cfg *config.Config, again bool, ready func(*daemon.Daemon)) error {
+	if err := setup.Possible(cfg, isTerminal(os.Stdin)); err != nil {
+		return err
+	}
+	lock, err := daemon.Acquire(ctx, cfg.Paths, cfg.State)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	complete, err := setup.Complete(ctx, cfg, again)
+	if errors.Is(err, setup.ErrNoToken) {
+		lock.Release()
+		return runConsole(ctx, cfg)
+	} else if err != nil {
+		return err
+	}
+	return daemon.Run(ctx, daemon.Options{Config: complete, Version: currentVersion(), Lock: lock, Terminal: os.Stderr, Ready: ready})
+}
+
+func consoleCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "console",
+		Short: "Talk to the same bot in this terminal, with no Telegram",
+		Args:  cobra.NoArgs,
+		RunE: configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+			return runConsole(cmd.Context(), cfg)
+		}),
+	}
+}
+
+func runConsole(ctx context.Context, cfg *config.Config) error {
+	if isTerminal(os.Stdin) {
+		fmt.Println("Write to the bot, or try /help. #1 presses button 1, \"^ text\" replies to its last message, Ctrl-C ends.")
+	}
+	return daemon.RunConsole(ctx, cfg, currentVersion(), os.Stdin, os.Stdout, isTerminal(os.Stdin) && isTerminal(os.Stdout))
+}

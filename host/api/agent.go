@@ -1,0 +1,138 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/runs"
+	"bridge/host/script"
+)
+
+type turnOptions struct {
+	Prompt       string          `json:"prompt" doc:"The instruction. Keep other people's words out of it: the agent gets those from bridge poll."`
+	Profile      string          `json:"profile,omitempty" enum:"chat,project,capture" doc:"What the agent may do. By default chat."`
+	System       string          `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
+	Dir          string          `json:"dir,omitempty" doc:"The working folder. By default the workspace."`
+	Model        string          `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	Conversation string          `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
+	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
+	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
+	Command      bool            `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
+	Resume       resumeLimits    `json:"resume,omitempty" doc:"When the conversation is too old to resume."`
+	Warm         script.Duration `json:"warm,omitempty" doc:"How long to keep the conversation's process, and a spare one."`
+	Stall        script.Duration `json:"stall,omitempty" doc:"How long the agent may be silent."`
+	Timeout      script.Duration `json:"timeout,omitempty" doc:"How long the run may take."`
+	OnEvent      script.Callback `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, paused, started and, each second, tick."`
+	OnRequest    script.Callback `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides what the profile leaves to the owner. Without it, all of that is denied."`
+}
+
+type resumeLimits struct {
+	Idle  script.Duration `json:"idle,omitempty" doc:"The time since its latest turn."`
+	Age   script.Duration `json:"age,omitempty" doc:"The time since it began."`
+	Turns int             `json:"turns,omitempty" doc:"The number of turns."`
+}
+
+func (l resumeLimits) limits() runs.Limits {
+	return runs.Limits{Idle: time.Duration(l.Idle), Age: time.Duration(l.Age), Turns: l.Turns}
+}
+
+type conversationArg struct {
+	Conversation string `json:"conversation" doc:"The conversation's name."`
+}
+
+func agentModule() script.Module {
+	return script.Module{
+		Name: "agent",
+		Doc:  "Runs of Claude Code.",
+		Classes: []script.Class{
+			script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
+			script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
+			script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+			script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
+			script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
+			script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
+			script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
+			script.DeclareClass[runs.Result]("Run", "How a run ended."),
+		},
+		Funcs: []script.Func{
+			// Not Waits: it must take its place in the lane before it gives up the chat's turn.
+			script.Declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+
+				"Returns how it ended, also when it failed.\n\n"+
+				"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn),
+			script.Declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
+				func(c *script.Call, _ none) (int, error) {
+					e := env(c)
+					return e.Runs.Stop(e.Job.Place, e.Job.Seq), nil
+				}),
+			script.Declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.", conversation),
+			script.Declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
+				func(c *script.Call, a conversationArg) (none, error) {
+					e := env(c)
+					e.Runs.Reset(a.Conversation, e.Job.Seq)
+					return none{}, nil
+				}),
+			script.Declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
+				"Returns how many runs and builds it interrupted.",
+				func(c *script.Call, _ none) (int, error) { return env(c).Pause(env(c).Job.Seq) }),
+			script.Declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
+		},
+	}
+}
+
+func turn(c *script.Call, a struct {
+	Options turnOptions `json:"options" doc:"What to run."`
+}) (runs.Result, error) {
+	e, o := env(c), a.Options
+	req := runs.Request{
+		Prompt: o.Prompt, Command: o.Command, Profile: cmp.Or(agent.Profile(o.Profile), agent.Chat), System: o.System,
+		Model: o.Model, Conversation: o.Conversation, Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
+		Warm: time.Duration(o.Warm), Stall: time.Duration(o.Stall), Timeout: time.Duration(o.Timeout),
+	}
+	// A mistake in a callback must not cost the answer: the turn goes on without that callback.
+	var failure error
+	if o.Dir != "" {
+		if req.Dir, failure = e.openPath(o.Dir); failure != nil {
+			return runs.Result{}, failure
+		}
+	}
+	req.OnEvent = func(event agent.Event) {
+		if o.OnEvent.IsSet() && failure == nil {
+			if failure = o.OnEvent.Call(nil, event); event.Kind == "tick" {
+				e.Job.Yield() // what it said goes out now
+			}
+		}
+	}
+	req.OnRequest = func(ctx context.Context, request agent.Request) (decision agent.Decision) {
+		if o.OnRequest.IsSet() {
+			outer := e.scope
+			e.scope = ctx
+			err := o.OnRequest.Call(&decision, request)
+			e.scope, failure = outer, cmp.Or(failure, err)
+			e.Job.Yield()
+		}
+		return decision
+	}
+	result := e.Runs.Run(e.Job, req)
+	if failure != nil && c.Ctx.Err() == nil {
+		e.Log.Error("a run's callback failed", "error", failure)
+		e.Inbox.Post(ScriptError(failure, false))
+	}
+	return result, c.Ctx.Err()
+}
+
+func conversation(c *script.Call, a struct {
+	conversationArg
+	Resume resumeLimits `json:"resume,omitempty" doc:"When it is too old to resume."`
+}) (*runs.Conversation, error) {
+	return env(c).Runs.Conversation(a.Conversation, a.Resume.limits()), nil
+}
+
+func resume(c *script.Call, _ none) (none, error) {
+	e := env(c)
+	if !e.Job.ByOwner() {
+		return none{}, script.Fail("owner_only", "only the owner may resume")
+	}
+	return none{}, e.Runs.Resume(e.Job.Seq)
+}

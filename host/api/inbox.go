@@ -1,0 +1,43 @@
+package api
+
+import (
+	"errors"
+
+	"bridge/host/inbox"
+	"bridge/host/script"
+)
+
+func inboxModule() script.Module {
+	return script.Module{
+		Name: "inbox",
+		Doc:  "The stored messages and events.",
+		Funcs: []script.Func{
+			script.Declare("retry", script.Effect, "Handles a finished message or event again, behind those that are waiting.\n\n"+
+				"The code is gone when it is no longer stored, or not finished.", retry),
+			script.Declare("note", script.Effect, "Records how this event was routed. The router does this.", note),
+			script.Declare("said", script.Effect, "Counts this handler's messages, edits and reactions.\n\nReturns the number so far.",
+				func(c *script.Call, _ none) (int, error) { return env(c).Job.Said(), nil }),
+		},
+	}
+}
+
+func retry(c *script.Call, a struct {
+	ID    int64  `json:"id" doc:"The message's id."`
+	Route string `json:"route,omitempty" doc:"The route that must take it."`
+}) (none, error) {
+	e := env(c)
+	err := e.Inbox.Retry(e.Job, a.ID, a.Route)
+	if errors.Is(err, inbox.ErrNotRetriable) {
+		err = script.Fail("gone", "%v", err)
+	}
+	return none{}, err
+}
+
+func note(c *script.Call, a struct {
+	Route string `json:"route" doc:"The route's name."`
+	Why   string `json:"why,omitempty" doc:"What made it match."`
+}) (none, error) {
+	job := env(c).Job
+	job.Route, job.Why = a.Route, a.Why
+	return none{}, nil
+}

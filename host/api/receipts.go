@@ -1,0 +1,5 @@
+package api
+
+import "bridge/host/script"
+
+func scriptModules() []script.Module { return nil }

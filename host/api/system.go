@@ -1,0 +1,35 @@
+package api
+
+import (
+	"time"
+
+	"bridge/host/runs"
+	"bridge/host/script"
+	"bridge/host/telegram"
+)
+
+// Status is the daemon's state at one moment.
+type Status struct {
+	Version     string          `json:"version" doc:"The version of the bridge."`
+	PID         int             `json:"pid" doc:"The daemon's process id."`
+	Started     time.Time       `json:"started" doc:"When the daemon started."`
+	Paused      bool            `json:"paused" doc:"Whether runs are kept from starting."`
+	Polling     telegram.Health `json:"polling" doc:"How receiving is going."`
+	Unsent      int             `json:"unsent" doc:"How many messages wait to be sent."`
+	SendError   string          `json:"send_error,omitempty" doc:"Why sending is failing."`
+	Runs        []runs.Info     `json:"runs" doc:"The runs that are going or waiting."`
+	Generation  int             `json:"generation" doc:"The number of the scripts in use, which grows with each reload."`
+	ScriptError string          `json:"script_error,omitempty" doc:"Why the scripts on disk are not the ones in use."`
+}
+
+func systemModule() script.Module {
+	return script.Module{
+		Name:    "system",
+		Doc:     "The daemon itself.",
+		Classes: []script.Class{script.DeclareClass[Status]("Status", "The daemon's state at one moment.")},
+		Funcs: []script.Func{
+			script.Declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state.",
+				func(c *script.Call, _ none) (Status, error) { return env(c).Status(), nil }),
+		},
+	}
+}

@@ -1,0 +1,3 @@
+package daemon
+
+func (d *Daemon) setUpCapture() error { return nil }

@@ -1,0 +1,118 @@
+// Package policy loads the Lua that decides what the bot does and says, reloads it, and runs it for each event.
+package policy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/host/api"
+	"bridge/host/script"
+	"bridge/host/script/lua51"
+	"bridge/lua"
+	"bridge/stdlib"
+)
+
+// BootModule is the Lua module that the host calls.
+const BootModule = "stdlib.boot"
+
+// Generation is one set of scripts that is known to load. It never changes.
+type Generation struct {
+	Number int
+	Set    *script.Set
+	Plan   Plan
+	Description
+	Zone *time.Location // nil means the computer's
+}
+
+// Plan tells the boot module what to load.
+type Plan struct {
+	Shipped []string `json:"shipped"` // routes and commands, some of which the user may have replaced
+	User    []string `json:"user"`    // the user's further routes and commands, then init
+	Pending []string `json:"pending"`
+	Tables  []string `json:"tables"`           // which of settings, words and prompts the user has replaced
+	Events  []string `json:"events,omitempty"` // set for the trial load, which checks more than each event's does
+}
+
+// Description is what the scripts declare.
+type Description struct {
+	Commands []Command                  `json:"commands"`
+	Events   []string                   `json:"events"` // those with a handler
+	Settings map[string]json.RawMessage `json:"settings"`
+	Warnings []string                   `json:"warnings"`
+}
+
+// Command is an entry of the chat's "/" menu.
+type Command struct {
+	Name string `json:"name"`
+	Help string `json:"help"`
+}
+
+// Setting decodes a setting into dest, and reports whether it could: one that is switched off is false.
+func (d *Description) Setting(name string, dest any) bool {
+	return json.Unmarshal(d.Settings[name], dest) == nil
+}
+
+// Shipped compiles the embedded scripts. cover may be nil.
+func Shipped(cover *lua51.Coverage) (*script.Set, error) {
+	return script.Compile([]script.Source{
+		{Prefix: "stdlib.", Label: "stdlib", FS: stdlib.Files},
+		{Prefix: "shipped.", Label: "shipped", FS: lua.Tables},
+		{Label: "shipped", FS: lua.Files},
+	}, cover)
+}
+
+// Load lays the user's scripts, if any, over the shipped ones and tries them out. env needs no services.
+func Load(ctx context.Context, shipped *script.Set, user fs.FS, env api.Env, cover *lua51.Coverage) (g *Generation, err error) {
+	g = &Generation{Set: shipped}
+	if user != nil {
+		if g.Set, err = shipped.With([]script.Source{{Label: "lua", FS: user}}, cover); err != nil {
+			return nil, err
+		}
+	}
+	g.Plan = plan(shipped, g.Set)
+	trial := g.Plan
+	for _, event := range api.Events() {
+		trial.Events = append(trial.Events, event.Name)
+	}
+	state := g.Set.NewState(ctx, script.Options{API: api.API(), Host: &env, Now: env.Now, Print: func(string) {}})
+	defer state.Close()
+	if err := state.Load(BootModule, "load", trial); err != nil {
+		return nil, err
+	}
+	if err := state.Call(BootModule, "describe", &g.Description); err != nil {
+		return nil, err
+	}
+	if zone := ""; g.Setting("timezone", &zone) {
+		if g.Zone, err = time.LoadLocation(zone); err != nil {
+			return nil, fmt.Errorf("the setting timezone must be a name such as Europe/Paris: %w", err)
+		}
+	}
+	return g, nil
+}
+
+func plan(shipped, all *script.Set) (p Plan) {
+	for _, module := range all.Modules() {
+		switch {
+		case slices.Contains([]string{"settings", "words", "prompts"}, module):
+			if all.File(module) != shipped.File(module) {
+				p.Tables = append(p.Tables, module)
+			}
+		case strings.HasPrefix(module, "pending."):
+			p.Pending = append(p.Pending, module)
+		case !strings.HasPrefix(module, "routes.") && !strings.HasPrefix(module, "commands."):
+		case shipped.File(module) != "":
+			p.Shipped = append(p.Shipped, module)
+		default:
+			p.User = append(p.User, module)
+		}
+	}
+	if all.File("init") != "" {
+		p.User = append(p.User, "init")
+	}
+	return p
+}

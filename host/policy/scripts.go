@@ -1,0 +1,135 @@
+package policy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"bridge/host/api"
+	"bridge/host/inbox"
+	"bridge/host/script"
+)
+
+// Scripts is the generation in use. A running handler keeps the one that it started with.
+type Scripts struct {
+	env      api.Env
+	lastGood string
+	shipped  *script.Set
+	bare     func() (*Generation, error) // the shipped scripts alone
+	current  atomic.Pointer[Generation]
+	problem  atomic.Pointer[error]
+}
+
+// Open loads the user's scripts. If they are broken it uses the copy of the last good ones in the folder lastGood,
+// or else the shipped ones, and Problem says why. Each handler gets a copy of env.
+func Open(ctx context.Context, env api.Env, lastGood string) (*Scripts, error) {
+	shipped, err := Shipped(nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scripts{env: env, lastGood: lastGood, shipped: shipped}
+	s.bare = sync.OnceValues(func() (*Generation, error) { return Load(context.Background(), shipped, nil, env, nil) })
+	if s.reload(ctx) == nil {
+		return s, nil
+	}
+	g, err := Load(ctx, shipped, os.DirFS(lastGood), env, nil)
+	if err != nil {
+		g, err = s.bare()
+	}
+	s.current.Store(g)
+	return s, err
+}
+
+// Current returns the generation in use.
+func (s *Scripts) Current() *Generation { return s.current.Load() }
+
+// Problem says why the scripts on disk are not the ones in use, or is nil.
+func (s *Scripts) Problem() error { return *s.problem.Load() }
+
+// Watch reloads after each edit until ctx ends. It calls loaded with each new generation,
+// and broken once for each new reason why there is none.
+func (s *Scripts) Watch(ctx context.Context, loaded func(*Generation), broken func(error)) error {
+	return script.Watch(ctx, s.env.Config.Lua, func() {
+		before := s.Problem()
+		switch err := s.reload(ctx); {
+		case ctx.Err() != nil:
+		case err == nil:
+			loaded(s.Current())
+		case before == nil || before.Error() != err.Error():
+			broken(err)
+		}
+	})
+}
+
+func (s *Scripts) reload(ctx context.Context) error {
+	user := &recorder{FS: os.DirFS(s.env.Config.Lua), files: map[string]*bytes.Buffer{}}
+	g, err := Load(ctx, s.shipped, user, s.env, nil)
+	s.problem.Store(&err)
+	if err != nil {
+		return err
+	}
+	if g.Number = 1; s.Current() != nil {
+		g.Number += s.Current().Number
+	}
+	s.current.Store(g)
+	if err := user.save(s.lastGood); err != nil {
+		s.env.Log.Warn("cannot keep a copy of the scripts", "error", err)
+	}
+	return nil
+}
+
+// Handle runs the scripts for a job. A failure is reported in the chat, by the shipped scripts if need be.
+func (s *Scripts) Handle(job *inbox.Job) error {
+	g := s.Current()
+	var err error
+	if !job.GaveUp {
+		var data any
+		if data, err = s.payload(job); err == nil {
+			err = s.dispatch(g, job, job.Name, data)
+		}
+		if err == nil || job.Context().Err() != nil {
+			return err
+		}
+	}
+	failure := api.Failure(job, err)
+	if s.dispatch(g, job, api.FailedEvent, failure) != nil {
+		bare, again := s.bare()
+		if again == nil {
+			again = s.dispatch(bare, job, api.FailedEvent, failure)
+		}
+		err = errors.Join(err, again)
+	}
+	if err == nil {
+		return errors.New("the bridge went down on each of three tries")
+	}
+	return err
+}
+
+// payload is what the scripts get, with what the outbox knows of the bot's own messages.
+func (s *Scripts) payload(job *inbox.Job) (any, error) {
+	switch {
+	case job.Message != nil:
+		return job.Message, s.env.Outbox.Relate(job.Message)
+	case job.Press != nil:
+		return job.Press, s.env.Outbox.Resolve(job.Press)
+	}
+	return job.Data, nil
+}
+
+func (s *Scripts) dispatch(g *Generation, job *inbox.Job, name string, data any) error {
+	env := s.env
+	env.Job, env.Location = job, g.Zone
+	defer env.Close()
+	state := g.Set.NewState(job.Context(), script.Options{
+		API: api.API(), Host: &env, Now: env.Now, OnBusy: job.Yield, BeforeWait: job.Yield,
+		Print: func(line string) { env.Log.Info(line, "from", "print") },
+	})
+	defer state.Close()
+	if err := state.Load(BootModule, "load", g.Plan); err != nil {
+		return err
+	}
+	return state.Call(BootModule, "dispatch", nil, name, data, job.Place)
+}

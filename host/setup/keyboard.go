@@ -1,0 +1,87 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+)
+
+const (
+	// A paste of several lines arrives faster than this, and must not be left for the shell to run or show.
+	pasteGap = 250 * time.Millisecond
+	maxPaste = 64 << 10
+)
+
+var errCancelled = errors.New("setup was cancelled")
+
+// keyboard reads the terminal only when asked, so that the console can have it afterwards.
+type keyboard struct {
+	reading chan string // a read in progress, closed at the end of input
+}
+
+// readHidden reads a line, or a paste of several, without showing it.
+func (k *keyboard) readHidden(ctx context.Context, prompt string) (string, error) {
+	fd := int(os.Stdin.Fd())
+	before, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer fmt.Println()
+	defer func() { _ = term.Restore(fd, before) }()
+	fmt.Print(prompt)
+
+	var typed []rune
+	var quiet <-chan time.Time
+	for len(typed) < maxPaste {
+		select {
+		case <-quiet:
+			return strings.TrimSpace(string(typed)), nil
+		case <-ctx.Done():
+			return "", errCancelled
+		case keys, open := <-k.next():
+			if k.reading = nil; !open || strings.ContainsAny(keys, "\x03\x04") {
+				return "", errCancelled
+			}
+			typed = edit(typed, keys)
+			if strings.ContainsAny(string(typed), "\r\n") {
+				if strings.TrimSpace(string(typed)) == "" {
+					return "", nil
+				}
+				quiet = time.After(pasteGap)
+			}
+		}
+	}
+	return "", errors.New("that is far too long for a token")
+}
+
+func edit(typed []rune, keys string) []rune {
+	for _, key := range keys {
+		if key == '\b' || key == 0x7f {
+			typed = typed[:max(0, len(typed)-1)]
+		} else {
+			typed = append(typed, key)
+		}
+	}
+	return typed
+}
+
+func (k *keyboard) next() <-chan string {
+	if k.reading == nil {
+		reading := make(chan string, 1)
+		k.reading = reading
+		go func() {
+			defer close(reading)
+			buffer := make([]byte, 4096)
+			if n, _ := io.ReadAtLeast(os.Stdin, buffer, 1); n > 0 {
+				reading <- string(buffer[:n])
+			}
+		}()
+	}
+	return k.reading
+}

@@ -1,0 +1,128 @@
+-- Puts an agent's requests to the owner as buttons that show exactly what is asked.
+
+local approval = {}
+
+--- A request of more bytes goes as a file, with its start in the chat.
+local SHOWN = 2500
+
+---@class bridge.Asker
+---@field chat? integer Where to ask, if not where the event came from.
+---@field name? string The user that the agent works for, if not the owner.
+---@field choices? bridge.Choice[] Further buttons for a tool request, whose values are decisions.
+
+---@param code string?
+---@param prompt string
+---@return bridge.AgentDecision
+local function denial(code, prompt)
+  return { message = bridge.prompt(code == "timeout" and "denied_timeout" or prompt) }
+end
+
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return string
+local function describe(request, asker)
+  local text = bridge.text
+  local subject, detail = text.visible(request.subject), text.visible(request.detail or "")
+  local too_long = #subject + #detail > SHOWN
+  if too_long then
+    local file = { name = bridge.word("request_file_name"), content = subject .. "\n\n" .. detail }
+    bridge.send({ file = file, chat = asker.chat, silent = true })
+    subject, detail = text.truncate(subject, 400), text.truncate(detail, 400)
+  end
+  local heading = request.tool == "Bash" and "request_command" or "request_tool"
+  local lines = { bridge.word(heading, { tool = request.tool, subject = subject }) }
+  if detail ~= "" then
+    lines[#lines + 1] = bridge.word("request_detail", { detail = detail })
+  end
+  if too_long then
+    lines[#lines + 1] = bridge.word("request_file")
+  end
+  if request.description then
+    local description = text.truncate(text.squeeze(text.visible(request.description)), 200)
+    lines[#lines + 1] = bridge.word("request_purpose", { description = description })
+  end
+  if asker.name then
+    lines[#lines + 1] = bridge.word("request_by_other", asker)
+  end
+  return table.concat(lines, "\n")
+end
+
+local kinds = {}
+
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function kinds.tool(request, asker)
+  local choices = {
+    { label = bridge.word("button_allow"), value = { allow = true } },
+    { label = bridge.word("button_deny"), value = false },
+  }
+  if request.grant and not asker.name then
+    local label = bridge.word(request.tool == "Bash" and "button_always_command" or "button_always_host", request)
+    choices[#choices + 1] = { label = label, value = { allow = true, always = true } }
+  end
+  for _, choice in ipairs(asker.choices or {}) do
+    choices[#choices + 1] = choice
+  end
+  local decision, _, code = bridge.ask({
+    text = describe(request, asker), choices = choices, owner = true, chat = asker.chat,
+  })
+  return decision or denial(code, "denied")
+end
+
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function kinds.plan(request, asker)
+  local decision, _, code = bridge.ask({
+    text = bridge.word("request_plan", { plan = request.subject }),
+    choices = {
+      { label = bridge.word("button_approve"), value = { allow = true } },
+      { label = bridge.word("button_reject"), value = false },
+    },
+    owner = true,
+    chat = asker.chat,
+  })
+  return decision or denial(code, "plan_rejected")
+end
+
+---@param request bridge.AgentRequest
+---@return bridge.AgentDecision
+function kinds.question(request)
+  local answers = {}
+  for _, question in ipairs(request.questions) do
+    local lines, choices = { bridge.word("question", question) }, {}
+    for i, option in ipairs(question.options) do
+      choices[i] = option.label
+      if option.description then
+        lines[#lines + 1] = bridge.word("question_option", option)
+      end
+    end
+    -- In strict mode a typed answer would reach the model outside `bridge poll`.
+    local typed = not bridge.settings.strict
+    if typed then
+      lines[#lines + 1] = "\n" .. bridge.word(question.multi_select and "question_hint_many" or "question_hint")
+    end
+    local answer, _, code = bridge.ask({
+      text = table.concat(lines, "\n"),
+      choices = choices,
+      many = question.multi_select,
+      typed = typed,
+    })
+    if not answer then
+      return denial(code, "denied")
+    end
+    answers[question.question] = question.multi_select and table.concat(answer, ", ") or answer
+  end
+  return { allow = true, answers = answers }
+end
+
+--- Decides a request: by the `request` filters if one has a decision, and otherwise by asking.
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function approval.decide(request, asker)
+  return bridge.apply("request", request) or kinds[request.kind](request, asker)
+end
+
+return approval

@@ -1,0 +1,127 @@
+-- Questions that a handler waits for. Their presses and typed answers come in through routes/questions.lua.
+
+local ask = {}
+
+---@class bridge.Choice
+---@field label string The button's text.
+---@field value? any What choosing it returns. By default the label.
+
+---@class bridge.AskOptions
+---@field text string The question, as Markdown.
+---@field choices? (string|bridge.Choice)[] A button for each.
+---@field many? boolean Several choices may be ticked, and the answer is a list of their values.
+---@field typed? boolean Typed text also answers it. By default only when there are no choices.
+---@field owner? boolean Only the owner may answer.
+---@field timeout? string|number By default the setting `ask_timeout`.
+---@field chat? integer Where to ask. By default where the event came from.
+
+--- A longer question may be split, and then only its end can be edited.
+local EDITABLE = 3500
+
+---@param options bridge.AskOptions
+---@param choices bridge.Choice[]
+---@param ticked table<integer, boolean>
+---@return bridge.Button[][]
+local function keyboard(options, choices, ticked)
+  local rows, width = {}, math.huge
+  ---@param label string
+  ---@param data table
+  local function add(label, data)
+    -- Short labels share a row.
+    width = width + bridge.text.len(label) + 4
+    if width > 30 then
+      rows[#rows + 1], width = {}, bridge.text.len(label) + 4
+    end
+    table.insert(rows[#rows], { text = label, action = "answer", data = data, owner = options.owner, keep = true })
+  end
+  for i, choice in ipairs(choices) do
+    add(ticked[i] and bridge.word("button_chosen", choice) or choice.label, { choice = i, more = options.many })
+  end
+  if options.many then
+    width = math.huge
+    add(bridge.word("button_done"), { done = true })
+  end
+  return rows
+end
+
+---@param choices bridge.Choice[]
+---@param ticked table<integer, boolean>
+---@return any[] values
+---@return string labels
+local function chosen(choices, ticked)
+  local values, labels = {}, {}
+  for i, choice in ipairs(choices) do
+    if ticked[i] then
+      labels[#labels + 1] = choice.label
+      values[#labels] = choice.value
+    end
+  end
+  return values, table.concat(labels, ", ")
+end
+
+---@param list (string|bridge.Choice)[]
+---@return bridge.Choice[]
+local function normalise(list)
+  local choices = {}
+  for i, choice in ipairs(list) do
+    choices[i] = type(choice) == "table" and { label = choice.label, value = choice.value } or { label = choice }
+    if choices[i].value == nil then
+      choices[i].value = choices[i].label
+    end
+  end
+  return choices
+end
+
+---@param options string|bridge.AskOptions
+---@return any answer
+---@return string? message
+---@return string? code
+function ask.ask(options)
+  if type(options) == "string" then
+    options = { text = options }
+  end
+  local choices, ticked, text = normalise(options.choices or {}), {}, options.text
+  local typed = options.typed or #choices == 0
+  if #text > EDITABLE then
+    bridge.send({ text = text, chat = options.chat })
+    text = bridge.word("ask_continued")
+  end
+  local id = bridge.send({
+    text = text,
+    chat = options.chat,
+    buttons = keyboard(options, choices, ticked),
+    reply_box = #choices == 0,
+    origin = { kind = "question", typed = typed, owner = options.owner },
+    await = true,
+  })
+  ---@param word string
+  ---@param answer string?
+  local function close(word, answer)
+    -- Telegram edits no message that opened the reply box, so an answer there simply stands below it.
+    if #choices > 0 then
+      bridge.chat.edit({ id = id, text = bridge.word(word, { question = text, answer = answer }) })
+    elseif not answer then
+      bridge.send({ text = bridge.word(word, { question = text }), chat = options.chat, silent = true })
+    end
+  end
+  while true do
+    local answer, _, code = bridge.chat.wait(id, options.timeout or bridge.settings.ask_timeout)
+    if not answer then
+      close("ask_" .. code)
+      return nil, bridge.word("ask_unanswered"), code
+    elseif answer.text then
+      close("ask_answered", bridge.text.truncate(answer.text, 200))
+      return options.many and { answer.text } or answer.text
+    elseif answer.choice then
+      ticked[answer.choice] = not ticked[answer.choice]
+    end
+    if not answer.more then
+      local values, labels = chosen(choices, ticked)
+      close("ask_answered", labels)
+      return options.many and values or values[1]
+    end
+    bridge.chat.edit({ id = id, buttons = keyboard(options, choices, ticked) })
+  end
+end
+
+return ask

@@ -1,0 +1,63 @@
+-- Commands about the conversation of this chat or topic.
+
+bridge.command({
+  name = "new",
+  run = function(msg)
+    bridge.agent.reset(require("conversation").at(msg).key)
+    msg:reply(bridge.word("new"))
+  end,
+})
+
+---@param at bridge.Message|bridge.Press
+---@param model string
+local function set_model(at, model)
+  if #model > 200 or not model:find("^%w[%w%._:/@%[%]%-]*$") then
+    return at:reply(bridge.word("model_invalid", { model = bridge.text.truncate(model, 60) }))
+  end
+  bridge.store.set("model:" .. require("conversation").at(at).key, model)
+  at:reply(bridge.word("model_set", { model = model }))
+end
+
+bridge.action({ name = "model", run = set_model })
+
+bridge.command({
+  name = "model",
+  run = function(msg)
+    if msg.args ~= "" then
+      return set_model(msg, msg.args)
+    end
+    local conversation, buttons = require("conversation"), {}
+    for i, model in ipairs(bridge.settings.models) do
+      local row = math.ceil(i / 2)
+      buttons[row] = buttons[row] or {}
+      table.insert(buttons[row], { text = model, action = "model", data = model })
+    end
+    local model = conversation.model(conversation.at(msg)) or "default"
+    msg:reply({ text = bridge.word("model_choose", { model = model }), buttons = buttons })
+  end,
+})
+
+bridge.command({
+  name = "compact",
+  run = function(msg)
+    local agent, conversation = require("agent"), require("conversation")
+    local thread = conversation.at(msg)
+    if not bridge.agent.conversation(thread.key, agent.limits()) then
+      return msg:reply(bridge.word("nothing_to_compact"))
+    end
+    -- The rest of the message is left out: in a command, Claude Code would read any @file that it names.
+    local run, problem, _, failed = agent.run({
+      prompt = "/compact",
+      command = true,
+      conversation = thread.key,
+      profile = thread.profile,
+      dir = thread.dir,
+      model = conversation.model(thread),
+      msg = msg,
+    })
+    if not run then
+      return conversation.report(msg, problem --[[@as string]], failed)
+    end
+    msg:reply(bridge.word("compacted"))
+  end,
+})

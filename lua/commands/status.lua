@@ -1,0 +1,52 @@
+local LIMIT = 500
+
+---@param status bridge.Status
+---@param add fun(word: string, values: table?)
+local function add_runs(status, add)
+  local waiting = 0
+  for _, run in ipairs(status.runs) do
+    if run.started then
+      add("status_running", { route = run.route, time = require("format").duration(bridge.time.now() - run.started) })
+    else
+      waiting = waiting + 1
+    end
+  end
+  if #status.runs == 0 then
+    add("status_idle")
+  elseif waiting > 0 then
+    add("status_waiting", { n = waiting })
+  end
+end
+
+bridge.command({
+  name = "status",
+  run = function(msg)
+    local format, status, lines = require("format"), assert(bridge.system.status()), {}
+    ---@param word string
+    ---@param values table?
+    local function add(word, values)
+      lines[#lines + 1] = bridge.word(word, values)
+    end
+    add("status_up", { uptime = format.duration(bridge.time.now() - status.started) })
+    if status.paused then
+      add("status_paused")
+    end
+    if status.polling.error then
+      add("status_polling", { state = status.polling.state, time = format.time(status.polling.since) })
+    end
+    if status.send_error then
+      add("status_unsent", { n = status.unsent })
+    end
+    if status.script_error then
+      add("status_scripts", { error = bridge.text.truncate(status.script_error, 120) })
+    end
+    add_runs(status, add)
+    local limits = require("agent").limits()
+    local current = bridge.agent.conversation(require("conversation").at(msg).key, limits)
+    if current and current.turns > 0 then
+      add("status_conversation", { turns = current.turns, limit = limits.turns, model = current.model })
+    end
+    bridge.apply("status", { msg = msg, lines = lines })
+    msg:reply(bridge.text.truncate(table.concat(lines, "\n"), LIMIT))
+  end,
+})

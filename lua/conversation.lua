@@ -1,0 +1,136 @@
+-- A message becomes a turn of a conversation, and the turn's result an answer.
+
+local agent = require("agent")
+local format = require("format")
+
+local conversation = {}
+
+--- Which conversation a message belongs to. It travels in the origin of each answer.
+---@class bridge.Thread
+---@field key string The conversation's name.
+---@field profile? "chat"|"project"
+---@field dir? string
+
+--- Finds the conversation of a chat or topic. The `conversation` filters may change it.
+---@param place bridge.Place|bridge.Replies
+---@return bridge.Thread
+function conversation.at(place)
+  local thread = { key = "chat:" .. place.chat .. ":" .. place.thread }
+  bridge.apply("conversation", { place = place, thread = thread })
+  return thread
+end
+
+--- The model that /model chose for a conversation, or else the setting.
+---@param thread bridge.Thread
+---@return string?
+function conversation.model(thread)
+  return bridge.store.get("model:" .. thread.key) or bridge.settings.model or nil
+end
+
+--- Names what a message holds besides the sender's words. None of that goes into a prompt.
+---@param msg bridge.Message
+---@return string[]
+local function data_in(msg)
+  local found, list = { data_quote = msg.quote }, {}
+  for _, part in ipairs(msg.parts or { msg }) do
+    found.data_forward = found.data_forward or part.forward
+    found.data_other = found.data_other or part.kind ~= "text"
+    for _, url in ipairs(part.urls) do
+      found.data_link = found.data_link or url.hidden
+    end
+  end
+  for _, name in ipairs({ "data_quote", "data_forward", "data_link", "data_other" }) do
+    list[#list + 1] = found[name] and bridge.prompt(name) or nil
+  end
+  return list
+end
+
+--- Makes the prompt for a message.
+---@param msg bridge.Message
+---@param words? string What the sender asked, if not all that they typed.
+---@param note? string More for the agent to know, in our own words.
+---@return string
+function conversation.prompt(msg, words, note)
+  local notes, data = { note }, data_in(msg)
+  if not msg.owner then
+    notes[#notes + 1] = bridge.prompt("from_other")
+  end
+  if #data > 0 then
+    notes[#notes + 1] = bridge.prompt("has_data", { what = table.concat(data, ", ") })
+  end
+  words = words or msg.typed
+  if words == "" then
+    words = bridge.prompt("no_words")
+  elseif bridge.settings.strict then
+    words = bridge.prompt("strict")
+  end
+  local time = bridge.time.format("%a %Y-%m-%d %H:%M %Z", msg.time)
+  return words .. "\n\n" .. bridge.prompt("context", { time = time, notes = table.concat(notes, " ") })
+end
+
+--- Sends an agent's text. A very long one also comes as a file.
+---@param text string
+---@param options bridge.chat.SendOptions Its origin gains `asked` when the text ends with a question.
+function conversation.deliver(text, options)
+  local ending = bridge.text.tail(text, 200)
+  if options.origin then
+    options.origin.asked = bridge.text.contains(ending, "?") or bridge.text.contains(ending, "？")
+  end
+  local length, settings = bridge.text.len(text), bridge.settings
+  options.text = text
+  if length > settings.cut_after then
+    options.text = bridge.word("answer_cut", { start = bridge.text.truncate(text, 3500) })
+  end
+  bridge.send(options)
+  if length > math.min(settings.file_after, settings.cut_after) then
+    local file = { name = bridge.word("answer_file_name"), content = text }
+    bridge.send({ file = file, chat = options.chat, thread = options.thread, origin = options.origin, silent = true })
+  end
+end
+
+--- Tells why a run gave no answer, and keeps the message behind a Retry button.
+---@param msg bridge.Message
+---@param problem string
+---@param failed bridge.Run?
+---@param thread bridge.Thread?
+function conversation.report(msg, problem, failed, thread)
+  local code = failed and failed.code
+  -- Whoever stopped a run has been told so, and what was taken at the keyboard is answered from there.
+  if code == "taken" or code == "stopped" and failed and failed.started then
+    return
+  end
+  local buttons = { { format.retry_button(msg, nil, msg.route) } }
+  if code == "too_long" and thread then
+    buttons[2] = { format.retry_button(msg, "button_retry_new", msg.route) }
+    buttons[2][1].data.reset = thread.key
+  end
+  msg:reply({ text = problem, buttons = buttons, reply_to = msg.message_id, silent = code == "stopped" })
+end
+
+--- Takes one turn of a conversation, and answers.
+---@param msg bridge.Message
+---@param options? { thread: bridge.Thread?, words: string?, note: string? } See `prompt`.
+function conversation.talk(msg, options)
+  options = options or {}
+  local thread = options.thread or conversation.at(msg)
+  local run, problem, _, failed = agent.run({
+    prompt = conversation.prompt(msg, options.words, options.note),
+    conversation = thread.key,
+    profile = thread.profile,
+    dir = thread.dir,
+    model = conversation.model(thread),
+    msg = msg,
+  })
+  if not run then
+    return conversation.report(msg, problem --[[@as string]], failed, thread)
+  end
+  local text = bridge.text.trim(run.text) ~= "" and run.text or bridge.word("empty_answer")
+  conversation.deliver(run.reset and bridge.word("context_reset", { answer = text }) or text, {
+    origin = { kind = "conversation", thread = thread },
+    -- Quoting helps only where it is unclear which message this answers.
+    reply_to = (run.waited or msg.again or msg.chat < 0) and msg.message_id or nil,
+  })
+  bridge.apply("answered", { msg = msg, text = text })
+end
+
+return conversation

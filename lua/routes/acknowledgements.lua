@@ -1,0 +1,37 @@
+-- "ok", "thanks", a thumb or a sticker costs a reaction and no run, unless it answers something.
+
+local router = require("stdlib.router")
+
+--- Skin tones and the emoji selector, which do not change what a thumb means.
+local MODIFIERS = [=[[\x{1F3FB}-\x{1F3FF}\x{FE0F}]]=]
+
+---@param sent bridge.Sent?
+---@return boolean
+local function asked(sent)
+  return sent ~= nil and (type(sent.origin) == "table" and sent.origin.asked or router.is_open(sent))
+end
+
+---@param msg bridge.Message
+---@return boolean
+local function is_acknowledgement(msg)
+  if msg.kind == "sticker" then
+    return true
+  end
+  local format = require("format")
+  local word = format.bare(msg)
+  if word and word:find("[\128-\255]") then
+    word = bridge.re.replace(word, MODIFIERS, "")
+  end
+  return format.among(bridge.settings.acknowledgements, word)
+end
+
+bridge.route({
+  name = "acknowledgement",
+  order = 30,
+  match = function(msg)
+    return is_acknowledgement(msg) and not asked(msg.swiped or msg.previous), "it only acknowledges"
+  end,
+  run = function(msg)
+    msg:react(bridge.word("react_ack"))
+  end,
+})

@@ -1,0 +1,32 @@
+-- A press goes to the action that its button names.
+
+local registry = require("stdlib.registry")
+
+---@param press bridge.Press
+bridge.on("press", function(press)
+  local button = press.button
+  local action = button and registry.action[button.action]
+  bridge.inbox.note("button", button and button.action or press.refused)
+  if press.refused == "owner_only" then
+    return press:reply(bridge.word("owner_only"))
+  end
+  if press.message and button and not button.keep then
+    bridge.chat.edit({ id = press.message.id })
+  end
+  if not button or not action then
+    return press:reply({ text = bridge.word("button_expired"), reply_to = press.message_id })
+  end
+  action.run(press, button.data)
+end)
+
+bridge.action({
+  name = "retry",
+  run = function(press, data)
+    if data.reset then
+      bridge.agent.reset(data.reset)
+    end
+    if not bridge.inbox.retry(data.id, data.route) then
+      press:reply(bridge.word("retry_gone"))
+    end
+  end,
+})

@@ -1,0 +1,34 @@
+-- Whatever no other route takes is conversation.
+
+bridge.route({
+  name = "chat",
+  order = 90,
+  forwards = true,
+  match = function()
+    return true, "no other route took it"
+  end,
+  run = function(msg)
+    if msg.kind == "other" and not msg.parts then
+      return msg:reply(bridge.word("unreadable"))
+    end
+    require("conversation").talk(msg)
+  end,
+})
+
+bridge.origin({
+  name = "conversation",
+  reply = function(msg, origin)
+    require("conversation").talk(msg, { thread = origin.thread })
+  end,
+})
+
+-- No message ends in silence, even if its route had nothing to say.
+bridge.filter({
+  name = "never_silent",
+  on = "handled",
+  run = function(msg)
+    if bridge.inbox.said() == 0 then
+      msg:react(bridge.word("react_done"))
+    end
+  end,
+})

@@ -1,0 +1,33 @@
+-- Presses and typed answers for the questions of bridge.ask.
+
+bridge.action({
+  name = "answer",
+  run = function(press, data)
+    if not bridge.chat.answer(press.message.id, data, data.more) then
+      bridge.chat.edit({ id = press.message.id })
+      press:reply({ text = bridge.word("button_expired"), reply_to = press.message_id })
+    end
+  end,
+})
+
+bridge.origin({
+  name = "question",
+  open = function(_, sent)
+    return bridge.chat.is_open(sent.id) or false
+  end,
+  reply = function(msg, origin, sent)
+    if bridge.chat.is_open(sent.id) then
+      if origin.owner and not msg.owner then
+        return msg:reply(bridge.word("owner_only"))
+      elseif not origin.typed then
+        return msg:reply({
+          text = bridge.word("ask_use_buttons"),
+          buttons = { { require("format").retry_button(msg, "button_as_chat", "chat") } },
+        })
+      elseif msg.text ~= "" and bridge.chat.answer(sent.id, { text = msg.text }) then
+        return
+      end
+    end
+    require("conversation").talk(msg)
+  end,
+})

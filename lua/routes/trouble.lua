@@ -1,0 +1,55 @@
+-- What the owner hears when something went wrong that the bridge cannot mend alone.
+
+---@param text string
+---@return string
+local function brief(text)
+  return bridge.text.truncate(text, 1500)
+end
+
+---@param failed bridge.FailedEvent
+bridge.on("failed", function(failed)
+  local format = require("format")
+  local buttons = { format.retry_button(failed) }
+  if failed.name == "message" then
+    buttons[2] = format.retry_button(failed, "button_as_chat", "chat")
+  end
+  bridge.send({
+    text = bridge.word(failed.error and "handler_failed" or "handler_crashed", { error = brief(failed.error or "") }),
+    buttons = { buttons },
+    reply_to = failed.message_id,
+  })
+end)
+
+---@param event bridge.ScriptErrorEvent
+bridge.on("script_error", function(event)
+  bridge.send(bridge.word(event.loading and "script_broken" or "script_error", { error = brief(event.error) }))
+end)
+
+bridge.filter({
+  name = "tell_route_error",
+  on = "route_error",
+  run = function(failure)
+    local key, text = "route_error:" .. failure.route, brief(failure.error)
+    if bridge.store.get(key) ~= text then
+      bridge.store.set(key, text)
+      local notice = bridge.word("route_skipped", { route = failure.route, error = text })
+      bridge.send({ text = notice, chat = bridge.chat.home() })
+    end
+  end,
+})
+
+---@param gap bridge.GapEvent
+bridge.on("gap", function(gap)
+  local format = require("format")
+  bridge.send(bridge.word("gap", { from = format.time(gap.from), before = format.time(gap.before) }))
+end)
+
+---@param health bridge.Health
+bridge.on("polling_trouble", function(health)
+  bridge.send(bridge.word("polling_" .. health.state))
+end)
+
+---@param refused bridge.FileRefusedEvent
+bridge.on("file_refused", function(refused)
+  bridge.send(bridge.word("file_refused", refused))
+end)

@@ -1,0 +1,152 @@
+-- The host's way in: `load` runs the top level of every script, then `dispatch` or `describe` is called once.
+
+local registry = require("stdlib.registry")
+local message = require("stdlib.message")
+local router = require("stdlib.router")
+require("stdlib.template")
+
+local boot = {}
+
+---@class bridge.Plan
+---@field shipped string[] The shipped routes and commands.
+---@field user string[] The user's further modules.
+---@field pending string[]
+---@field tables string[] Which of settings, words and prompts the user has replaced.
+---@field events? string[] Set for the trial load.
+
+---@param modules string[]
+local function load_layer(modules)
+  if registry.checker then
+    registry.checker.declared = {}
+  end
+  for _, module in ipairs(modules) do
+    require(module)
+  end
+end
+
+--- Lays the user's own settings.lua, words.lua or prompts.lua over the shipped one.
+---@param name string
+local function overlay(name)
+  local own = require(name)
+  if type(own) ~= "table" then
+    error("lua/" .. name .. ".lua must return a table", 0)
+  end
+  for key, value in pairs(own) do
+    local ok, problem = pcall(function()
+      bridge[name][key] = value
+    end)
+    if not ok then
+      error("lua/" .. name .. ".lua: " .. tostring(problem):gsub("^.-:%d+: ", ""), 0)
+    end
+  end
+end
+
+---@param plan bridge.Plan
+function boot.load(plan)
+  bridge.settings = require("shipped.settings")
+  bridge.words = require("shipped.words")
+  bridge.prompts = require("shipped.prompts")
+  local tables = { "settings", "words", "prompts" }
+  for _, module in ipairs(plan.pending) do
+    for name, entries in pairs(require(module)) do
+      for key, value in pairs(entries) do
+        bridge[name][key] = value
+      end
+    end
+  end
+  local guards = {}
+  if plan.events then
+    local checker = require("stdlib.checker")
+    registry.checker = checker
+    for _, event in ipairs(plan.events) do
+      checker.events[event] = true
+    end
+    for _, name in ipairs(tables) do
+      guards[name] = checker.guard(name, bridge[name])
+      bridge[name] = guards[name]
+    end
+  end
+  for _, name in ipairs(plan.tables) do
+    overlay(name)
+  end
+  require("setup")
+  load_layer(plan.shipped)
+  load_layer(plan.user)
+  for name, guard in pairs(guards) do
+    if bridge[name] ~= guard then
+      error("bridge." .. name .. " was replaced as a whole; set its entries one by one", 0)
+    end
+  end
+end
+
+--- Lists the commands that have help, by name.
+---@return { name: string, help: string }[]
+function bridge.commands()
+  local list = {}
+  for name, command in pairs(registry.command) do
+    local help = command.help or bridge.words["help_" .. name] and bridge.word("help_" .. name)
+    if help then
+      list[#list + 1] = { name = name, help = help }
+    end
+  end
+  table.sort(list, function(a, b)
+    return a.name < b.name
+  end)
+  return list
+end
+
+--- Tells the host what the trial load found.
+---@return table
+function boot.describe()
+  local events = {}
+  for event in pairs(registry.handlers) do
+    events[#events + 1] = event
+  end
+  return {
+    commands = bridge.commands(),
+    events = events,
+    settings = require("shipped.settings"),
+    warnings = registry.checker.warnings,
+  }
+end
+
+---@type function[]
+local finalizers = {}
+
+--- Runs a function when this event's handler has returned, after what it said.
+---@param finalizer function
+function bridge.finally(finalizer)
+  finalizers[#finalizers + 1] = finalizer
+end
+
+---@param name string
+---@param data any
+---@param place bridge.Place
+local function emit(name, data, place)
+  local problems = {}
+  for _, handler in ipairs(registry.handlers[name] or {}) do
+    local ok, problem = pcall(handler, data, place)
+    if not ok then
+      problems[#problems + 1] = tostring(problem)
+    end
+  end
+  if #problems > 0 then
+    error(table.concat(problems, "\n"), 0)
+  end
+end
+
+---@param name string
+---@param data any
+---@param place bridge.Place
+function boot.dispatch(name, data, place)
+  if name == "message" then
+    router.route(message.wrap(data))
+  else
+    emit(name, name == "press" and message.wrap(data) or data, place)
+  end
+  for _, finalizer in ipairs(finalizers) do
+    finalizer()
+  end
+end
+
+return boot

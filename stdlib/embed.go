@@ -1,0 +1,9 @@
+// Package stdlib embeds the Lua library that scripts build on. It holds no policy and no wording.
+package stdlib
+
+import "embed"
+
+// Files are the library's modules, without the prefix "stdlib." that require gives them.
+//
+//go:embed *.lua
+var Files embed.FS

@@ -1,0 +1,54 @@
+-- Methods for the messages and presses that handlers get, and the one way in which scripts speak.
+
+local message = {}
+
+---@class bridge.Replies
+---@field chat integer
+---@field thread integer
+---@field message_id integer
+local methods = {}
+message.methods = methods
+
+---@class bridge.Message: bridge.MessageData, bridge.Replies
+
+---@class bridge.Press: bridge.PressData, bridge.Replies
+
+local meta = { __index = methods }
+
+---@param data table
+---@return any
+function message.wrap(data)
+  return setmetatable(data, meta)
+end
+
+--- Sends Markdown, or what bridge.chat.send takes, after the `send` filters. Raises if it cannot be sent.
+---@param what string|bridge.chat.SendOptions
+---@return integer id For bridge.chat.edit and bridge.chat.delete.
+function bridge.send(what)
+  if type(what) ~= "table" then
+    what = { text = what }
+  end
+  bridge.apply("send", what)
+  local id, problem = bridge.chat.send(what)
+  return id or error("cannot send: " .. problem, 2)
+end
+
+--- Answers in the same chat and topic.
+---@param what string|bridge.chat.SendOptions
+---@return integer id For bridge.chat.edit and bridge.chat.delete.
+function methods.reply(self, what)
+  if type(self) ~= "table" or getmetatable(self) ~= meta then
+    error("reply is a method: write msg:reply(...)", 2)
+  end
+  local ok, result = pcall(bridge.send, what)
+  -- The mistake is the caller's, so the line must be too.
+  return ok and result or error((tostring(result):gsub("^stdlib/message.lua:%d+: ", "")), 2)
+end
+
+--- Puts an emoji on the message. Telegram takes only some, such as 👍 👌 👀 🤔 🔥.
+---@param emoji string
+function methods:react(emoji)
+  bridge.chat.react(self.message_id, emoji)
+end
+
+return message

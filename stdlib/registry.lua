@@ -1,0 +1,157 @@
+-- What scripts declare: commands, routes, button actions, origins, filters and event handlers.
+-- The top level of every script runs for each event, so declaring is cheap, and is checked only in the trial load.
+
+---@class bridge.Command
+---@field name string What follows the slash: 1 to 32 of a-z, 0-9 and _.
+---@field run fun(msg: bridge.Message): any # Handles it. `msg.args` is the rest of the message.
+---@field help? string Its line in /help and the menu. By default the word `help_NAME`; without either it is not listed.
+---@field aliases? string[] Other names for it.
+---@field owner? boolean Only the owner may use it.
+
+---@class bridge.Route
+---@field name string Its name, for `before`, `after` and receipts.
+---@field match fun(msg: bridge.Message): any, string? # Returns a true value to take the message, and optionally why.
+---@field run fun(msg: bridge.Message, matched: any): any # Handles the message, given what `match` returned.
+---@field before? string The route that it goes just ahead of. By default `chat`, or the place of a route it replaces.
+---@field after? string The route that it goes just behind.
+---@field order? number Its place among the shipped routes, which run from 10 to 90.
+---@field forwards? boolean It also sees forwards, whose words are not the sender's.
+
+---@class bridge.Action
+---@field name string What a button's `action` says.
+---@field run fun(press: bridge.Press, data: any): any # Handles a press, given the button's data.
+
+---@class bridge.Origin
+---@field name string The `kind` in the origin of the messages that it stands for.
+---@field reply fun(msg: bridge.Message, origin: table, sent: bridge.Sent): any # Takes a swipe-reply or an answer.
+---@field open? fun(origin: table, sent: bridge.Sent): boolean # Whether it is a question that still waits.
+---@field stop? fun(msg: bridge.Message, origin: table): any # Handles a swiped `stop`, if `origin.stops` is set.
+
+---@class bridge.Filter
+---@field name string Its name, by which a later script can replace it.
+---@field on string Where it applies.
+---@field run fun(value: table): any # Changes the value in place. A result other than nil ends the filtering.
+
+---@class bridge.Registry
+local registry = {
+  ---@type table<string, bridge.Command>
+  command = {},
+  ---@type table<string, bridge.Action>
+  action = {},
+  ---@type table<string, bridge.Origin>
+  origin = {},
+  ---@type bridge.Route[]
+  routes = {},
+  ---@type bridge.Filter[]
+  filters = {},
+  ---@type table<string, function[]>
+  handlers = {},
+  --- Set for the trial load.
+  ---@type bridge.Checker?
+  checker = nil,
+}
+
+---@param list { name: string }[]
+---@param name string
+---@return integer?
+local function position(list, name)
+  for i = 1, #list do
+    if list[i].name == name then
+      return i
+    end
+  end
+end
+
+---@param name string
+---@return bridge.Route?
+function registry.route(name)
+  return registry.routes[position(registry.routes, name)]
+end
+
+---@param kind string
+---@param spec any
+local function check(kind, spec)
+  local problem = registry.checker and registry.checker.declaration(kind, spec)
+  if problem then
+    error("bridge." .. kind .. ": " .. problem, 3)
+  end
+end
+
+--- Adds a /command, or replaces the one with this name.
+---@param command bridge.Command
+function bridge.command(command)
+  check("command", command)
+  registry.command[command.name] = command
+end
+
+--- Adds what a button does, or replaces the action with this name.
+---@param action bridge.Action
+function bridge.action(action)
+  check("action", action)
+  registry.action[action.name] = action
+end
+
+--- Says where replies go to the messages that were sent with `origin = { kind = NAME }`.
+---@param origin bridge.Origin
+function bridge.origin(origin)
+  check("origin", origin)
+  registry.origin[origin.name] = origin
+end
+
+--- Adds a route, or replaces the one with this name. The first route that matches takes a message.
+---@param route bridge.Route
+function bridge.route(route)
+  check("route", route)
+  local routes = registry.routes
+  local at = position(routes, route.name)
+  local old = at and table.remove(routes, at)
+  local neighbour = route.before or route.after or not (old or route.order) and "chat"
+  if neighbour then
+    at = position(routes, neighbour) or error("bridge.route: there is no route named " .. neighbour, 2)
+    route.order = routes[at].order
+    at = route.after and at + 1 or at
+  elseif route.order then
+    at = #routes + 1
+    while at > 1 and routes[at - 1].order > route.order do
+      at = at - 1
+    end
+  elseif old then
+    route.order = old.order
+  end
+  table.insert(routes, at --[[@as integer]], route)
+end
+
+--- Adds a step to one of the shipped scripts' decisions, or replaces the filter with this name.
+---@param filter bridge.Filter
+function bridge.filter(filter)
+  check("filter", filter)
+  local filters = registry.filters
+  filters[position(filters, filter.name) or #filters + 1] = filter
+end
+
+--- Runs the filters on a value, in the order in which they were added.
+---@param on string
+---@param value table
+---@return any result The first result other than nil.
+function bridge.apply(on, value)
+  for _, filter in ipairs(registry.filters) do
+    if filter.on == on then
+      local result = filter.run(value)
+      if result ~= nil then
+        return result
+      end
+    end
+  end
+end
+
+--- Adds a handler for an event. Every handler runs, in the order in which they were added.
+---@param event string
+---@param handler fun(data: any, place: bridge.Place): any
+function bridge.on(event, handler)
+  check("on", { event = event, handler = handler })
+  local handlers = registry.handlers[event] or {}
+  handlers[#handlers + 1] = handler
+  registry.handlers[event] = handlers
+end
+
+return registry

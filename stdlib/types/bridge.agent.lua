@@ -1,0 +1,132 @@
+---@meta
+-- Generated from the API's declarations. Do not edit.
+-- luacheck: globals bridge, no unused args, no max line length
+
+---Runs of Claude Code.
+---@class bridge.agent
+bridge.agent = {}
+
+---A table used by `bridge.agent.turn`.
+---@class bridge.agent.TurnOptions
+---@field prompt string # The instruction. Keep other people's words out of it: the agent gets those from bridge poll.
+---@field profile? "chat"|"project"|"capture" # What the agent may do. By default chat.
+---@field system? string # Text to add to the agent's system prompt.
+---@field dir? string # The working folder. By default the workspace.
+---@field model? string # A model's name or alias. By default the agent's own.
+---@field conversation? string # A name under which turns resume each other. Without it the run starts fresh.
+---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
+---@field background? boolean # Let conversations go first, for up to 30 seconds.
+---@field command? boolean # The prompt is one of the agent's commands, such as /compact. Never set it for a message's text.
+---@field resume? bridge.ResumeLimits # When the conversation is too old to resume.
+---@field warm? bridge.Duration # How long to keep the conversation's process, and a spare one.
+---@field stall? bridge.Duration # How long the agent may be silent.
+---@field timeout? bridge.Duration # How long the run may take.
+---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, paused, started and, each second, tick.
+---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides what the profile leaves to the owner. Without it, all of that is denied.
+
+---When a conversation is too old to resume.
+---@class bridge.ResumeLimits
+---@field idle? bridge.Duration # The time since its latest turn.
+---@field age? bridge.Duration # The time since it began.
+---@field turns? integer # The number of turns.
+
+---A thread of turns in one of the agent's sessions.
+---@class bridge.Conversation
+---@field session string # The agent's session id.
+---@field dir string # The folder that it runs in.
+---@field model string # The model that answered last.
+---@field began number # When it began.
+---@field last number # When its latest turn ended.
+---@field turns integer # How many turns it has had.
+
+---A sign of progress in a run.
+---@class bridge.AgentEvent
+---@field kind string # One of text, tool, retry and compact.
+---@field text? string # The current block of text so far.
+---@field tool? string # The name of the tool being called.
+---@field detail? string # The tool's command, path or URL, or the cause of a retry.
+
+---Something that an agent asks of the owner.
+---@class bridge.AgentRequest
+---@field kind string # One of tool, question and plan.
+---@field tool string # The name of the tool.
+---@field subject string # The exact command, path, URL, query or plan.
+---@field detail? string # Every other input, such as the content to write.
+---@field description? string # The agent's own account of the purpose. It may be untrue.
+---@field grant? string # The command or host that a standing grant would cover, if one is offered.
+---@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
+
+---A table used by `bridge.AgentRequest`.
+---@class bridge.AgentRequestQuestions
+---@field question string # The question, which is also the key of its answer.
+---@field header? string # A short title.
+---@field multi_select? boolean # Whether several options may be chosen, joined by commas.
+---@field options bridge.AgentRequestQuestionsOptions[] # The choices.
+
+---A table used by `bridge.AgentRequestQuestions`.
+---@class bridge.AgentRequestQuestionsOptions
+---@field label string # The answer.
+---@field description? string # What choosing it means.
+
+---The answer to an agent's request.
+---@class bridge.AgentDecision
+---@field allow? boolean # Whether the agent may go ahead.
+---@field always? boolean # With allow, also gives the standing grant that was offered.
+---@field message? string # What the agent is told about a denial.
+---@field answers? table<string, string> # With allow, the answers by question.
+
+---A run that is going or waiting.
+---@class bridge.RunInfo
+---@field chat integer # The chat's id.
+---@field thread integer # The topic's id, or 0.
+---@field event integer # The id of the message or event that started it.
+---@field route string # The route that started it.
+---@field lane string # The lane that it runs in.
+---@field profile string # What the agent may do.
+---@field background boolean # It lets conversations go first.
+---@field queued number # When it was asked for.
+---@field started? number # When it started. Absent while it waits.
+
+---Waits for the lane and takes one turn, showing nothing in the chat.
+---
+---bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.
+---@param options bridge.agent.TurnOptions # What to run.
+---@return bridge.Run? result How it ended, also when it failed.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.turn(options) end
+
+---Ends the runs that were started in this event's chat or topic.
+---@return integer? result How many there were.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.stop() end
+
+---Looks up a conversation.
+---@param conversation string # The conversation's name.
+---@param resume? bridge.ResumeLimits # When it is too old to resume.
+---@return bridge.Conversation? result It, or nil if the next turn would begin a new one.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.conversation(conversation, resume) end
+
+---Ends a conversation for this event and later ones. Earlier messages finish in the old one.
+---@param conversation string # The conversation's name.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.reset(conversation) end
+
+---Interrupts everything that runs, and lets nothing start until agent.resume.
+---@return integer? result How many runs and builds it interrupted.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.pause() end
+
+---Ends a pause.
+---
+---The code is owner_only for another user's message or press.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.resume() end

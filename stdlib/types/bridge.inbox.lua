@@ -1,0 +1,31 @@
+---@meta
+-- Generated from the API's declarations. Do not edit.
+-- luacheck: globals bridge, no unused args, no max line length
+
+---The stored messages and events.
+---@class bridge.inbox
+bridge.inbox = {}
+
+---Handles a finished message or event again, behind those that are waiting.
+---
+---The code is gone when it is no longer stored, or not finished.
+---@param id integer # The message's id.
+---@param route? string # The route that must take it.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.inbox.retry(id, route) end
+
+---Records how this event was routed. The router does this.
+---@param route string # The route's name.
+---@param why? string # What made it match.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.inbox.note(route, why) end
+
+---Counts this handler's messages, edits and reactions.
+---@return integer? result The number so far.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.inbox.said() end
