@@ -1,8 +1,13 @@
 package api
 
-import "bridge/host/script"
+import (
+	"bridge/host/script"
+	"bridge/host/web"
+)
 
-type usageServices struct{}
+type usageServices struct {
+	Web *web.Server
+}
 
 func usageModules() []script.Module { return nil }
 

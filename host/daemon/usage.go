@@ -1,3 +1,3 @@
 package daemon
 
-func (d *Daemon) setUpUsage() error { return nil }
+func (d *Daemon) setUpUsage() error { return d.setUpDashboard() }

@@ -1,0 +1,99 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+//go:embed page
+var files embed.FS
+
+const policy = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+// serve refuses what another site may have sent, whatever the path.
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	h := w.Header()
+	h.Set("Content-Security-Policy", policy)
+	h.Set("Referrer-Policy", "no-referrer")
+	h.Set("Cache-Control", "no-store")
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+	if origin := r.Header.Get("Origin"); !isOurHost(r) || origin != "" && origin != "http://"+r.Host {
+		http.Error(w, "foreign Host or Origin: use the address that `bridge dashboard` prints", http.StatusForbidden)
+		return
+	}
+	s.handler().ServeHTTP(w, r)
+}
+
+// isOurHost accepts no name but localhost, since anyone's DNS can point a name here. The port may be a tunnel's.
+func isOurHost(r *http.Request) bool {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	local := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).AddrPort().Addr().Unmap()
+	addr, _ := netip.ParseAddr(host)
+	return addr == local || local.IsLoopback() && host == "localhost"
+}
+
+func (s *Server) routes() http.Handler {
+	keyed := http.NewServeMux()
+	keyed.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { servePage(w, http.StatusOK, "dashboard") })
+	for path, get := range s.config.Data {
+		keyed.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { serveData(r.Context(), w, get) })
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		// No cookie holds the key: a browser would hand that to every other server on this computer.
+		key := cmp.Or(r.URL.Query().Get("key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		if subtle.ConstantTimeCompare([]byte(key), []byte(*s.key.Load())) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			servePage(w, http.StatusUnauthorized, "locked")
+			return
+		}
+		keyed.ServeHTTP(w, r)
+	})
+	for pattern, page := range s.config.Pages {
+		mux.Handle(pattern, page)
+	}
+	return mux
+}
+
+func serveData(ctx context.Context, w http.ResponseWriter, get func(context.Context) (any, error)) {
+	value, err := get(ctx)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // the reader may have left
+}
+
+// servePage sends a page whole, with a policy that allows its own style and script and no markup from strings.
+func servePage(w http.ResponseWriter, status int, name string) {
+	style, script := read("style.css"), read(name+".js")
+	w.Header().Set("Content-Security-Policy", policy+"; connect-src 'self'; img-src data:; require-trusted-types-for 'script'"+
+		"; style-src "+hash(style)+"; script-src "+hash(script))
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, read("head.html")+"<style>"+style+"</style>\n"+read(name+".html")+"<script>"+script+"</script>\n")
+}
+
+// read returns an embedded file with the line ends that a browser hashes, however it was checked out.
+func read(name string) string {
+	data, _ := files.ReadFile("page/" + name)
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func hash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
