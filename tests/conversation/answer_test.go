@@ -74,3 +74,80 @@ func TestTenMessagesSentWhileKilledAreAnsweredInOrder(t *testing.T) {
 		t.Errorf("the conversation holds %d messages, not each once", len(texts))
 	}
 }
+
+func TestMessagesSentMidRunReachTheAgentOnceInOrder(t *testing.T) {
+	w := start(t)
+	release := make(chan struct{})
+	w.Model.Script(fakemodel.Text("echo: first").After(release))
+	w.TG.Send("first")
+	w.Model.Wait(1)
+	second, third := w.TG.Send("second"), w.TG.Send("third")
+	w.TG.WaitChange(third, func(m faketg.Message) bool { return m.Reaction == "👀" })
+
+	w.TG.Send("/status")
+	w.Contains(w.TG.WaitMessage("Alive").Text, "Running: chat", "Waiting: 2")
+	w.TG.Edit(second, "second, corrected")
+	w.TG.Send("/help")
+	w.TG.WaitMessage("/status –")
+	close(release)
+	w.Settle()
+	if got := fmt.Sprint(answers(w)); got != "[first second, corrected third]" || len(w.Model.Requests()) != 3 {
+		t.Errorf("the answers are %s, from %d requests", got, len(w.Model.Requests()))
+	}
+	if answer := w.TG.WaitMessage("echo: third"); answer.ReplyTo != third.ID {
+		t.Errorf("a late answer should quote its message: %v", answer)
+	}
+}
+
+func TestAnEditAfterTheAnswerOffersToRunAgain(t *testing.T) {
+	w := start(t)
+	sent := w.TG.Send("two plus too")
+	w.TG.WaitMessage("echo: two plus too")
+	w.TG.Edit(sent, "two plus too")
+	w.TG.Edit(sent, "two plus two")
+	offer := w.TG.WaitMessage("You edited")
+	w.Settle()
+	if len(w.Model.Requests()) != 1 || len(w.TG.Texts()) != 2 {
+		t.Fatalf("an edit ran, or one that changed nothing was answered:\n%s", w.TG.Transcript())
+	}
+	w.TG.Press(offer, "Run again")
+	w.TG.WaitMessage("echo: two plus two")
+}
+
+func TestALongAnswerArrivesWholeAndAVeryLongOneAlsoAsAFile(t *testing.T) {
+	w := start(t)
+	var long strings.Builder
+	for i := 0; long.Len() < 13000; i++ {
+		fmt.Fprintf(&long, "Line %d of the answer.\n\n", i)
+	}
+	w.Model.Script(fakemodel.Text(long.String() + "See [the code](src/a.go)."))
+	w.TG.Send("tell me everything")
+	file := w.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil })
+	var parts []string
+	for _, m := range w.TG.Chat(faketg.Owner) {
+		if m.ByBot && m.File == nil && !strings.HasPrefix(m.Text, "…") {
+			parts = append(parts, m.Text)
+		}
+	}
+	if whole := strings.Join(parts, "\n\n"); !strings.HasPrefix(whole, long.String()) || !strings.Contains(whole, "src/a.go") {
+		t.Errorf("the %d parts do not add up to the answer", len(parts))
+	}
+	if !strings.HasPrefix(string(file.File.Data), long.String()) {
+		t.Error("the file is not the answer")
+	}
+}
+
+func TestEachTurnIsStoredWithItsOwnTokens(t *testing.T) {
+	w := start(t)
+	for _, text := range []string{"one", "two", "three"} {
+		w.TG.Send(text)
+		w.TG.WaitMessage("echo: " + text)
+	}
+	var turns, sessions, least, most int
+	var spread, cost float64
+	w.Query("SELECT count(*), count(DISTINCT session), min(output), max(output), max(cost_usd) - min(cost_usd), min(cost_usd) FROM runs",
+		&turns, &sessions, &least, &most, &spread, &cost)
+	if turns != 3 || sessions != 1 || least != fakemodel.OutputTokens || most != least || spread > 1e-9 || cost == 0 {
+		t.Errorf("%d turns in %d sessions, with %d to %d output tokens and costs from %f, %f apart", turns, sessions, least, most, cost, spread)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -177,6 +178,14 @@ func (w *World) Query(query string, dest ...any) {
 	w.Must(err)
 	_, err = db.Get(query, nil, dest...)
 	w.Must(errors.Join(err, db.Close()))
+}
+
+// Alter changes the database of a daemon that is not running.
+func (w *World) Alter(write store.Write) {
+	w.T.Helper()
+	db, err := store.Open(w.Path("state"), slog.Default())
+	w.Must(err)
+	w.Must(errors.Join(db.Do(write), db.Close()))
 }
 
 // Settle waits until everything that was sent has been handled and every reply delivered.

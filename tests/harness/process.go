@@ -4,16 +4,20 @@ import (
 	"bytes"
 	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // Process is a command that was started. It is killed when the test ends.
 type Process struct {
 	Cmd            *exec.Cmd
 	t              testing.TB
-	stdout, stderr output
+	stdout, stderr Output
 	exited         chan struct{}
 }
 
@@ -92,20 +96,30 @@ func (w *World) CLI(args ...string) Result {
 	return w.Spawn(w.Command(args...)).Wait()
 }
 
-// output is a buffer that can be read while it is written.
-type output struct {
+// Output is a buffer that can be read while it is written.
+type Output struct {
 	mu   sync.Mutex
 	data bytes.Buffer
 }
 
-func (o *output) Write(p []byte) (int, error) {
+func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.data.Write(p)
 }
 
-func (o *output) String() string {
+func (o *Output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.data.String()
+}
+
+// Running reports whether the process whose id is written in text is alive, and not merely waiting to be reaped.
+func Running(text string) bool {
+	pid, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil {
+		return false
+	}
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && !slices.Contains(status, process.Zombie)
 }

@@ -1,0 +1,117 @@
+package conversation_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"bridge/tests/fakemodel"
+	"bridge/tests/faketg"
+	"bridge/tests/harness"
+)
+
+// notice waits for the one message about a failure, and checks that the owner's message is kept behind it.
+func notice(w *harness.World, text string) faketg.Message {
+	w.T.Helper()
+	m := w.TG.WaitMessage(text)
+	w.Settle()
+	w.Eventually("the notice to be the only message", func() bool { return len(w.TG.Texts()) == 1 })
+	if !slices.Contains(m.Labels(), "Retry") {
+		w.T.Errorf("there is no Retry button: %v", m)
+	}
+	return m
+}
+
+func TestAModelFailureGivesOneMessageAndRetryAnswers(t *testing.T) {
+	resets := time.Now().Add(2 * time.Hour).UTC()
+	for name, c := range map[string]struct {
+		reply fakemodel.Reply
+		says  string
+	}{
+		"usage limit":   {fakemodel.UsageLimit(resets), "usage limit is spent until " + resets.Format("Mon 2 Jan 15:04")},
+		"expired login": {fakemodel.Error(401, "OAuth token has expired"), "login has expired"},
+		"full context":  {fakemodel.TooLong(), "too long for the model"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := harness.New(t).WithClaude()
+			w.Env = append(slices.DeleteFunc(w.Env, func(v string) bool { return strings.HasPrefix(v, "ANTHROPIC_API_KEY=") }),
+				w.Model.SubscriptionEnv()...)
+			w.Model.Handle(func(fakemodel.Request) fakemodel.Reply { return c.reply })
+			w.Start().TG.Send("my question")
+			m := notice(w, c.says)
+			w.Model.Handle(fakemodel.Echo)
+			w.TG.Press(m, m.Labels()[len(m.Labels())-1])
+			w.TG.WaitMessage("my question")
+			w.TG.Press(m, "Retry")
+			w.TG.WaitMessage("expired.")
+		})
+	}
+}
+
+func TestWithoutClaudeCodeCommandsWorkAndChatSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t).Start()
+	w.TG.Send("hello")
+	w.Contains(notice(w, "not installed").Text, "npm install")
+	w.TG.Send("/status")
+	w.TG.WaitMessage("Alive")
+}
+
+func TestWithoutALoginChatSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t).WithClaude().Setenv("ANTHROPIC_API_KEY", "").Start()
+	w.TG.Send("hello")
+	w.Contains(notice(w, "not logged in").Text, "/login")
+}
+
+func TestAMisbehavingAgentIsReportedAndTheQueueMoves(t *testing.T) {
+	for fault, says := range map[string]string{
+		"fake:silent": "went silent", "fake:die": "Your message is kept",
+		"fake:hang": "echo: fake:hang", "fake:huge": "echo: fake:huge", "fake:unknown": "echo: fake:unknown",
+	} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			w := harness.New(t).WithFakeAgent().Lua(`bridge.settings.stall_after = "8s"`).Start()
+			w.TG.Send(fault)
+			w.TG.Send("next")
+			if first, next := w.TG.WaitMessage(says), w.TG.WaitMessage("echo: next"); first.ID > next.ID {
+				t.Error("the answers are out of order")
+			}
+		})
+	}
+}
+
+func TestAKilledAgentIsReported(t *testing.T) {
+	w := start(t)
+	w.Model.Script(fakemodel.Bash("kill -9 $CLAUDE_PID"))
+	w.TG.Send("my question")
+	w.TG.Press(w.TG.WaitMessage("Run this command?"), "Allow")
+	w.TG.Press(w.TG.WaitMessage("was killed"), "Retry")
+	w.TG.WaitMessage("my question")
+}
+
+func TestACrashRepeatsARunOnlyIfItUsedNoTool(t *testing.T) {
+	w := start(t)
+	w.Model.Script(fakemodel.Hang())
+	w.TG.Send("just think")
+	w.Model.Wait(1)
+	w.Kill().Start()
+	w.TG.WaitMessage("just think")
+
+	w.Model.Script(fakemodel.Bash("echo once >> done; sh -c 'echo $$ > pid; exec sleep 600'"))
+	w.TG.Send("do the deed")
+	w.TG.Press(w.TG.WaitMessage("Run this command?"), "Allow")
+	w.Eventually("the command to run", func() bool { return strings.HasSuffix(w.Read("workspace/pid"), "\n") })
+	requests := len(w.Model.Requests())
+	w.Kill().Start()
+	told := w.TG.WaitMessage("I have not repeated it")
+	if len(w.Model.Requests()) != requests || w.Read("workspace/done") != "once\n" || harness.Running(w.Read("workspace/pid")) {
+		t.Error("the run was repeated, or its command outlived the crash")
+	}
+	w.TG.Send("are you there")
+	w.TG.WaitMessage("are you there")
+	w.TG.Press(told, "Retry")
+	w.TG.WaitMessage("echo: do the deed")
+}

@@ -1,0 +1,101 @@
+package transport_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"bridge/host/api"
+	"bridge/tests/faketg"
+)
+
+func TestRepliesKeepTheirOrderThroughFaultsAndAKill(t *testing.T) {
+	w := world(t).Start()
+	w.TG.Fail("sendMessage", faketg.CutBefore().Times(1))
+	w.TG.Fail("sendMessage", faketg.Status(500, "Internal Server Error: restart").Times(2))
+	mend := w.TG.Fail("sendMessage", faketg.BadGateway())
+	var want []string
+	for i := range 20 {
+		want = append(want, fmt.Sprint("reply ", i))
+		w.TG.Send("/say " + want[i])
+	}
+	w.WaitStatus("all to wait", func(s api.Status) bool { return s.Unsent == 20 && s.SendError != "" })
+	w.Kill()
+	mend()
+	expectChat(w.Start(), want...)
+}
+
+func TestFloodControlIsObeyedAndTheFormattingKept(t *testing.T) {
+	w := world(t).Start()
+	w.TG.Fail("sendMessage", faketg.RetryAfter(3).Times(1))
+	w.TG.Send("/say a **bold** word")
+	m := w.TG.WaitMessage("a bold word")
+	if calls := w.TG.Calls("sendMessage"); len(calls) != 2 || calls[1].At.Sub(calls[0].At) < 3*time.Second || len(m.Entities) != 1 {
+		t.Errorf("after %d calls the message is %v", len(calls), m)
+	}
+}
+
+func TestRefusedFormattingFallsBackToPlainTextWithItsLinks(t *testing.T) {
+	w := world(t).Start()
+	w.TG.Fail("sendMessage", faketg.Status(400, "Bad Request: ENTITIES_TOO_LONG").When(func(c faketg.Call) bool { return c.Params["entities"] != "" }))
+	w.TG.Send("/say see [this](https://example.com/a)")
+	expectChat(w, "see this\nhttps://example.com/a")
+}
+
+func TestAReplyToADeletedTopicGoesToTheChat(t *testing.T) {
+	w := world(t).Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(faketg.Forum))
+	w.TG.Send("/say anyone there", faketg.InChat(faketg.Forum), faketg.InTopic(55))
+	w.TG.DeleteTopic(faketg.Forum, 55)
+	expectChat(w.Start(), "anyone there")
+}
+
+func TestResendsOfAMessageThatMayHaveArrivedAreBounded(t *testing.T) {
+	w := world(t).Start()
+	mend := w.TG.Fail("sendMessage", faketg.CutAfter())
+	w.TG.Send("/say flaky")
+	expectChat(w, "flaky", "flaky", "flaky")
+	mend()
+	// It is never given up without one more try on a line that works.
+	w.TG.Send("/say next")
+	expectChat(w, "flaky", "flaky", "flaky", "flaky", "next")
+}
+
+func TestAnAnswerWaitsForAnOwnerWhoBlockedTheBot(t *testing.T) {
+	w := world(t).Start()
+	mend := w.TG.Fail("sendMessage", faketg.Status(403, "Forbidden: bot was blocked by the user"))
+	w.TG.Send("/say the answer")
+	expectChat(w)
+	mend()
+	w.TG.Send("/say welcome back")
+	expectChat(w, "the answer", "welcome back")
+}
+
+func TestAHungSendEndsTypingAndIsTriedAgain(t *testing.T) {
+	w := world(t).WithFakeAgent().Start()
+	w.TG.Fail("sendMessage", faketg.Hang().Times(1))
+	w.TG.Send("hello")
+	w.TG.WaitMessage("echo: hello")
+	hung := w.TG.Calls("sendMessage")[0]
+	for _, call := range w.TG.Calls("sendChatAction") {
+		if call.At.After(hung.At) {
+			t.Error("typing went on while the answer hung")
+		}
+	}
+}
+
+func TestOneChatsTroubleHoldsUpNoOther(t *testing.T) {
+	w := world(t).Setenv("TELEGRAM_ALLOWED_CHAT_IDS", "2002").Start()
+	w.TG.Fail("sendMessage", faketg.RetryAfter(600).When(func(c faketg.Call) bool { return c.Int("chat_id") == 2002 }))
+	w.TG.Send("/say stuck", faketg.From(2002))
+	w.TG.WaitCall("sendMessage")
+	say(w, "free")
+}
+
+func TestTheOwnerHearsOfAFileThatTelegramRefuses(t *testing.T) {
+	w := world(t).Lua(`bridge.command { name = "file", run = function(msg)
+		msg:reply { file = { name = "a.txt", content = "data" } }
+	end }`).Start()
+	w.TG.Fail("sendDocument", faketg.Status(413, "Request Entity Too Large"))
+	w.TG.Send("/file")
+	w.Contains(w.TG.WaitMessage("refused the file").Text, "a.txt", "Too Large")
+}
