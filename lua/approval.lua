@@ -14,7 +14,7 @@ local SHOWN = 2500
 ---@param prompt string
 ---@return bridge.AgentDecision
 local function denial(code, prompt)
-  return { message = bridge.prompt(code == "timeout" and "denied_timeout" or prompt) }
+  return { message = bridge.prompt(code == "timeout" and "denied_timeout" or prompt), unanswered = code ~= nil }
 end
 
 ---@param request bridge.AgentRequest
@@ -117,12 +117,20 @@ function kinds.question(request)
   return { allow = true, answers = answers }
 end
 
+--- Puts a request to the owner, whatever the `request` filters would say.
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function approval.ask(request, asker)
+  return kinds[request.kind](request, asker)
+end
+
 --- Decides a request: by the `request` filters if one has a decision, and otherwise by asking.
 ---@param request bridge.AgentRequest
 ---@param asker bridge.Asker
 ---@return bridge.AgentDecision
 function approval.decide(request, asker)
-  return bridge.apply("request", request) or kinds[request.kind](request, asker)
+  return bridge.apply("request", request) or approval.ask(request, asker)
 end
 
 return approval

@@ -21,13 +21,16 @@ local function try(route, msg)
 end
 
 --- Routes a message. A retry that names a route goes there whether or not it matches.
+--- The `received` filters may change the message first, or keep it from every route by returning a value.
 ---@param msg bridge.Message
 function router.route(msg)
   local forced = msg.route and registry.route(msg.route)
-  for _, route in ipairs(forced and { forced } or registry.routes) do
+  local routes = bridge.apply("received", msg) ~= nil and {} or forced and { forced } or registry.routes
+  for _, route in ipairs(routes) do
     local matched, why = try(route, msg)
     if matched or forced then
       bridge.inbox.note(route.name, forced and "chosen by a button" or type(why) == "string" and why or nil)
+      bridge.apply("routed", { msg = msg, route = route.name })
       route.run(msg, matched)
       break
     end

@@ -37,6 +37,7 @@ type Spec struct {
 	Env          []string
 	Home         string   // the bridge's home, whose private parts are denied
 	Notes        string   // readable in Chat
+	Directives   string   // the directives file, which is never editable
 	ReadDirs     []string // more folders readable without asking
 	Scratch      string   // a private folder for the process's own files, which Close removes
 	Registry     *proc.Registry
@@ -96,6 +97,8 @@ type Decision struct {
 	Always  bool              `json:"always,omitempty" doc:"With allow, also gives the standing grant that was offered."`
 	Message string            `json:"message,omitempty" doc:"What the agent is told about a denial."`
 	Answers map[string]string `json:"answers,omitempty" doc:"With allow, the answers by question."`
+
+	Unanswered bool `json:"unanswered,omitempty" doc:"It is a denial only because nobody answered."`
 }
 
 // The codes of a turn that did not succeed.

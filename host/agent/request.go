@@ -36,8 +36,8 @@ func subject(tool string, input gjson.Result) string {
 	return cmp.Or(input.Get(subjectKey(tool)).Str, input.Get("pattern").Str)
 }
 
-// describe turns a tool call into the Request that the owner sees.
-func describe(tool string, input gjson.Result) Request {
+// Describe turns a tool call into the Request that the owner sees.
+func Describe(tool string, input gjson.Result) Request {
 	r := Request{Kind: "tool", Tool: tool, Subject: subject(tool, input), Description: input.Get("description").Str}
 	switch tool {
 	case toolQuestion:
@@ -87,8 +87,8 @@ func questions(input gjson.Result) []Question {
 	return all
 }
 
-// verdict words a decision for Claude Code.
-func verdict(r Request, input gjson.Result, d Decision) object {
+// Verdict words a decision for Claude Code.
+func Verdict(r Request, input gjson.Result, d Decision) object {
 	if !d.Allow {
 		return object{"behavior": "deny", "message": cmp.Or(d.Message, "Denied.")}
 	}

@@ -51,6 +51,10 @@ func rulesFor(spec Spec, powers powers) permissions {
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
 	}
 	p.Deny = append(p.Deny, rules("Edit", spec.Home, "directives.md")...)
+	if spec.Directives != "" {
+		dir, name := filepath.Split(spec.Directives)
+		p.Deny = append(p.Deny, rules("Edit", filepath.Clean(dir), escape(escape(name, `\*[]`), `\()`))...)
+	}
 	p.Deny = append(p.Deny, rules("Edit", config, "projects")...)
 
 	readable := spec.ReadDirs

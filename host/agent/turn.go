@@ -208,7 +208,7 @@ func (t *turn) respond(ctx context.Context, m message) {
 // permit decides a tool call: by the profile, else by a standing grant, else by asking.
 func (t *turn) permit(ctx context.Context, request gjson.Result) object {
 	input := request.Get("input")
-	r := describe(request.Get("tool_name").Str, input)
+	r := Describe(request.Get("tool_name").Str, input)
 	scope := grant{r.Tool, r.Grant}
 	d, settled := t.p.settle(r)
 	switch {
@@ -226,5 +226,5 @@ func (t *turn) permit(ctx context.Context, request gjson.Result) object {
 		t.in.Grants.lapse(scope)
 		t.fetches[request.Get("tool_use_id").Str] = scope
 	}
-	return verdict(r, input, d)
+	return Verdict(r, input, d)
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"encoding/json"
+	"reflect"
 	"slices"
 	"time"
 
@@ -25,6 +27,17 @@ func event[T any](name, class, doc string) Event {
 func Events() []Event {
 	return slices.Concat(coreEvents(), sessionEvents(), unattendedEvents(), captureEvents(),
 		scheduleEvents(), presenceEvents(), buildEvents(), usageEvents())
+}
+
+// EventData gives stored data its event's declared type again, so that scripts get times as numbers.
+func EventData(name string, stored json.RawMessage) (any, error) {
+	for _, event := range Events() {
+		if event.Name == name {
+			data := reflect.New(event.Type).Interface()
+			return data, json.Unmarshal(stored, data)
+		}
+	}
+	return stored, nil
 }
 
 func eventsModule() script.Module {

@@ -45,6 +45,13 @@ func questionFuncs() []script.Func {
 		script.Declare("answer", script.Effect, "Hands a value to the handler that waits on a message.\n\n"+
 			"Returns whether one was waiting.", answer),
 		script.Declare("is_open", script.Effect, "Tells whether a handler waits on a message.\n\nReturns true if so.", isOpen),
+		script.Declare("open_questions", script.Effect, "Counts the messages that handlers wait on.\n\nReturns the number.",
+			func(c *script.Call, _ none) (int, error) {
+				qs := &env(c).Questions
+				qs.mu.Lock()
+				defer qs.mu.Unlock()
+				return len(qs.open), nil
+			}),
 	}
 }
 

@@ -153,6 +153,8 @@ func (c *Config) loadPaths() error {
 	}
 	const notesKey, rootsKey, claudeKey = "BRIDGE_NOTES_DIR", "BRIDGE_PROJECT_ROOTS", "BRIDGE_CLAUDE"
 	c.NotesDir = resolve(notesKey, cmp.Or(c.Get(notesKey), "notes"))
+	const directivesKey = "BRIDGE_DIRECTIVES_FILE"
+	c.Directives = resolve(directivesKey, cmp.Or(c.Get(directivesKey), c.Directives))
 	for _, root := range filepath.SplitList(c.Get(rootsKey)) {
 		if root = strings.TrimSpace(root); root != "" {
 			c.ProjectRoots = append(c.ProjectRoots, resolve(rootsKey, root))

@@ -21,7 +21,7 @@ type Paths struct {
 	State      string
 	Logs       string
 	Media      string
-	Directives string // the directives.md file
+	Directives string // the directives.md file, which Load moves to BRIDGE_DIRECTIVES_FILE
 }
 
 // Locate returns the paths under $BRIDGE_HOME, or ~/.bridge. It touches no disk.

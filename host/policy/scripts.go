@@ -116,7 +116,7 @@ func (s *Scripts) payload(job *inbox.Job) (any, error) {
 	case job.Press != nil:
 		return job.Press, s.env.Outbox.Resolve(job.Press)
 	}
-	return job.Data, nil
+	return api.EventData(job.Name, job.Data)
 }
 
 func (s *Scripts) dispatch(g *Generation, job *inbox.Job, name string, data any) error {

@@ -74,8 +74,6 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 
 // wait blocks until the run may start, and reports whether it had to wait and whether it may.
 func (r *Runs) wait(t *ticket, tell func(agent.Event)) (waited, ok bool) {
-	// The lane is held until the answer has its place in the outbox, so answers keep their order too.
-	defer t.job.AfterFlush(func() { r.leave(t) })
 	for told := ""; t.ctx.Err() == nil; {
 		reason := r.admit(t)
 		if reason == "" {
@@ -122,11 +120,16 @@ func (r *Runs) admit(t *ticket) string {
 	return ""
 }
 
+// leave frees the lane once the answer has its place in the outbox, so answers keep their order too.
 func (r *Runs) leave(t *ticket) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.tickets = slices.DeleteFunc(r.tickets, func(other *ticket) bool { return other == t })
-	r.wakeHeads()
+	t.cancel(nil)
+	t.job.Enter(inbox.Acting)
+	t.job.AfterFlush(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.tickets = slices.DeleteFunc(r.tickets, func(other *ticket) bool { return other == t })
+		r.wakeHeads()
+	})
 }
 
 // wakeHeads has the first run of each lane look again. The caller holds r.mu.
@@ -180,6 +183,18 @@ func (r *Runs) List() []Info {
 		}
 	}
 	return list
+}
+
+// Waiting returns the jobs of the runs that match and have not started, oldest first.
+func (r *Runs) Waiting(match func(Info) bool) (jobs []*inbox.Job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range r.tickets {
+		if t.ctx.Err() == nil && !t.running() && match(t.Info) {
+			jobs = append(jobs, t.job)
+		}
+	}
+	return jobs
 }
 
 // Active is a run as its agent's own `bridge` commands see it.

@@ -84,7 +84,7 @@ func (p *pool) start(s setup, session string) (*worker, error) {
 	w.process, err = agent.Start(agent.Spec{
 		Executable: p.config.Claude, Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: session,
 		Env:  append(slices.Clone(p.config.Env()), control.RunKeyVar+"="+w.key),
-		Home: p.config.Home, Notes: p.config.NotesDir, ReadDirs: []string{w.files},
+		Home: p.config.Home, Notes: p.config.NotesDir, Directives: p.config.Directives, ReadDirs: []string{w.files},
 		Scratch: filepath.Join(p.config.Scratch, name), Registry: p.config.Registry,
 	})
 	if err != nil {
@@ -96,7 +96,7 @@ func (p *pool) start(s setup, session string) (*worker, error) {
 
 func (w *worker) close() {
 	w.process.Close()
-	_ = os.Remove(w.files) // only if nothing was put there
+	_ = os.RemoveAll(w.files) // whatever is left goes with retention
 }
 
 // put keeps a process for its conversation's next turn, and has a spare ready for a new one.

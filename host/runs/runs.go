@@ -114,8 +114,7 @@ func (r *Runs) Run(job *inbox.Job, req Request) Result {
 		}
 	}
 	t := r.enter(job, req)
-	defer t.cancel(nil)
-	defer job.Enter(inbox.Acting)
+	defer r.leave(t)
 	waited, ok := r.wait(t, req.OnEvent)
 	if !ok || !job.Enter(inbox.Begun) {
 		return Result{Code: t.code(), Waited: waited}
@@ -141,9 +140,8 @@ func (r *Runs) Run(job *inbox.Job, req Request) Result {
 // awaitOrder keeps a result from before a crash behind the earlier messages of its lane.
 func (r *Runs) awaitOrder(job *inbox.Job, req Request) {
 	t := r.enter(job, req)
+	defer r.leave(t)
 	r.wait(t, func(agent.Event) {})
-	t.cancel(nil)
-	job.Enter(inbox.Acting)
 }
 
 // converse takes the turn in the request's conversation, starting a new one if the old cannot be resumed.

@@ -144,7 +144,7 @@ func finite(v lua.LValue) (float64, error) {
 func decodeDuration(v lua.LValue) (Duration, error) {
 	switch v := v.(type) {
 	case lua.LString:
-		return parseDuration(string(v))
+		return ParseDuration(string(v))
 	case lua.LNumber:
 		return durationOf(float64(v))
 	}

@@ -23,7 +23,8 @@ var durationPart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w) ?`)
 })
 
-func parseDuration(text string) (Duration, error) {
+// ParseDuration reads text such as "90s", "1h30m" or "2d".
+func ParseDuration(text string) (Duration, error) {
 	units := map[string]time.Duration{
 		"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day,
 	}

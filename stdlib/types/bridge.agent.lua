@@ -74,6 +74,7 @@ bridge.agent = {}
 ---@field always? boolean # With allow, also gives the standing grant that was offered.
 ---@field message? string # What the agent is told about a denial.
 ---@field answers? table<string, string> # With allow, the answers by question.
+---@field unanswered? boolean # It is a denial only because nobody answered.
 
 ---A run that is going or waiting.
 ---@class bridge.RunInfo

@@ -216,3 +216,9 @@ function bridge.chat.answer(id, value, more) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.chat.is_open(id) end
+
+---Counts the messages that handlers wait on.
+---@return integer? result The number.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.chat.open_questions() end

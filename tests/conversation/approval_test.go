@@ -1,6 +1,7 @@
 package conversation_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -101,9 +102,13 @@ func TestQuestionsAndPlansAreAnsweredInTheChat(t *testing.T) {
 			question("Which colour?", false, "Red", "Blue"), question("Which sizes?", true, "S", "M", "L"),
 			question("Which name?", false, "Ann", "Bo"),
 		}}),
-		fakemodel.Tool("EnterPlanMode", fakemodel.Input{}),
-		fakemodel.Tool("ExitPlanMode", fakemodel.Input{"plan": "1. Paint it\n2. Ship it"}),
-		fakemodel.Text("Under way."))
+		fakemodel.Tool("EnterPlanMode", nil))
+	w.Model.Handle(func(r fakemodel.Request) fakemodel.Reply {
+		// Claude Code names the file that the plan must be written to.
+		file := regexp.MustCompile(regexp.QuoteMeta(w.Model.ConfigDir) + `/plans/[\w-]+\.md`).Find(r.Body)
+		w.Model.Script(fakemodel.Tool("ExitPlanMode", nil), fakemodel.Text("Under way."))
+		return fakemodel.Tool("Write", fakemodel.Input{"file_path": string(file), "content": "1. Paint it\n2. Ship it"})
+	})
 	w.TG.Send("design it")
 	w.TG.Press(w.TG.WaitMessage("Which colour?"), "Blue")
 	sizes := w.TG.WaitMessage("Which sizes?")

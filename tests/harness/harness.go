@@ -54,7 +54,7 @@ func New(t testing.TB) *World {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	w.Must(err)
 	w.Home = filepath.Join(home, "bridge home")
-	w.Env = append(w.Model.Env(), "BRIDGE_HOME="+w.Home, "TZ=UTC", "GORACE=atexit_sleep_ms=0",
+	w.Env = append(w.Model.Env(), "BRIDGE_HOME="+w.Home, "TZ=UTC", "BRIDGE_WEB_ADDR=127.0.0.1:0", "GORACE=atexit_sleep_ms=0",
 		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"))
 	w.Write(".env", fmt.Sprintf("TELEGRAM_BOT_TOKEN=%s\nTELEGRAM_CHAT_ID=%d\n", w.TG.Token, faketg.Owner))
 	t.Cleanup(w.cleanUp)
