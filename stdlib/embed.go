@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed *.lua
 var Files embed.FS
+
+// Testing is the folder testing: the test framework and the doubles, which the daemon never loads.
+//
+//go:embed testing
+var Testing embed.FS

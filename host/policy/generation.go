@@ -75,13 +75,9 @@ func Load(ctx context.Context, shipped *script.Set, user fs.FS, env api.Env, cov
 		}
 	}
 	g.Plan = plan(shipped, g.Set)
-	trial := g.Plan
-	for _, event := range api.Events() {
-		trial.Events = append(trial.Events, event.Name)
-	}
 	state := g.Set.NewState(ctx, script.Options{API: api.API(), Host: &env, Now: env.Now, Print: func(string) {}})
 	defer state.Close()
-	if err := state.Load(BootModule, "load", trial); err != nil {
+	if err := state.Load(BootModule, "load", g.Trial()); err != nil {
 		return nil, err
 	}
 	if err := state.Call(BootModule, "describe", &g.Description); err != nil {
@@ -93,6 +89,15 @@ func Load(ctx context.Context, shipped *script.Set, user fs.FS, env api.Env, cov
 		}
 	}
 	return g, nil
+}
+
+// Trial is the plan of a load that checks every declaration.
+func (g *Generation) Trial() Plan {
+	trial := g.Plan
+	for _, event := range api.Events() {
+		trial.Events = append(trial.Events, event.Name)
+	}
+	return trial
 }
 
 func plan(shipped, all *script.Set) (p Plan) {

@@ -72,10 +72,13 @@ func (st *State) invoke(L *lua.LState, module *Module, f *Func) ([]lua.LValue, e
 	if f.Kind == Waits && st.options.BeforeWait != nil {
 		st.options.BeforeWait()
 	}
+	var result any
+	var err error
 	if f.Kind != Pure && st.options.Double != nil {
-		return st.double(module.Name+"."+f.Name, args.Elem())
+		result, err = st.double(module.Name+"."+f.Name, f, args.Elem())
+	} else {
+		result, err = f.run(&st.call, args.Interface())
 	}
-	result, err := f.run(&st.call, args.Interface())
 	switch {
 	case err != nil:
 		return nil, err
@@ -97,24 +100,4 @@ func (st *State) readArgs(L *lua.LState, args reflect.Value) error {
 		}
 	}
 	return nil
-}
-
-func (st *State) double(name string, args reflect.Value) ([]lua.LValue, error) {
-	e, d := encoder{state: st}, decoder{state: st, functions: true}
-	params := Fields(args.Type())
-	plain := make([]any, len(params))
-	for i := range params {
-		value, err := e.encodeField(args, &params[i], 0)
-		if err == nil {
-			plain[i], err = d.plain(value)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	results, err := st.options.Double(&st.call, name, plain)
-	if err != nil {
-		return nil, err
-	}
-	return st.encodeAll(results...)
 }

@@ -52,6 +52,7 @@ func wrongType(want string, got lua.LValue) error {
 type decoder struct {
 	state     *State
 	functions bool // plain data may hold functions, as Callbacks
+	partial   bool // any field may be missing
 
 	open          []*lua.LTable // the tables being read, outermost first
 	values, bytes int
@@ -62,6 +63,10 @@ func (d *decoder) decode(v lua.LValue, out reflect.Value) (err error) {
 	switch target := out.Addr().Interface().(type) {
 	case *Duration:
 		*target, err = decodeDuration(v)
+		return err
+	case *time.Duration:
+		duration, err := decodeDuration(v)
+		*target = time.Duration(duration)
 		return err
 	case *time.Time:
 		*target, err = decodeTime(v)
@@ -224,12 +229,12 @@ func unknownKey(key lua.LValue, fields []Field) error {
 
 // field stores v in the field f of the struct parent.
 func (d *decoder) field(v lua.LValue, f *Field, parent reflect.Value) error {
-	if v == lua.LNil && f.Optional {
+	if v == lua.LNil && (f.Optional || d.partial) {
 		return nil
 	}
 	out := parent.FieldByIndex(f.index)
 	err := d.decode(v, out)
-	if err == nil && f.Enum != nil {
+	if err == nil && f.Enum != nil && (!d.partial || !out.IsZero()) {
 		err = checkChoice(reflect.Indirect(out), f.Enum)
 	}
 	if err != nil {

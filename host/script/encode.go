@@ -33,8 +33,10 @@ func (e *encoder) encode(v reflect.Value, depth int) (lua.LValue, error) {
 		}
 		return lua.LNumber(0), nil
 	case reflect.TypeFor[Callback]():
-		if callback, _ := reflect.TypeAssert[Callback](v); callback.IsSet() {
+		if callback, _ := reflect.TypeAssert[Callback](v); callback.state == e.state {
 			return callback.fn, nil
+		} else if callback.IsSet() {
+			return e.state.proxy(callback), nil
 		}
 		return lua.LNil, nil
 	case reflect.TypeFor[json.RawMessage]():

@@ -36,7 +36,6 @@ type Source struct {
 	Prefix string // put before each module name, such as "stdlib."
 	Label  string // the folder name shown before file names in errors
 	FS     fs.FS
-	Tests  bool // include *_test.lua
 }
 
 // Set is a group of compiled modules. Any number of goroutines may share it.
@@ -71,6 +70,21 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 	}
 	return next, nil
 }
+
+// WithFile returns a new set that also holds one file as a module. Errors call the file label.
+func (s *Set) WithFile(module, label string, folder fs.FS, name string) (*Set, error) {
+	w := walker{Source: Source{FS: folder}, files: map[string]file{}}
+	if err := w.read(name); err != nil {
+		return nil, err
+	}
+	proto, err := lua51.Compile(label, w.files[w.module(name)].text, nil)
+	next := &Set{protos: maps.Clone(s.protos)}
+	next.protos[module] = proto
+	return next, err
+}
+
+// IsTest reports whether a file holds tests, which Compile leaves out.
+func IsTest(name string) bool { return strings.HasSuffix(name, "_test.lua") }
 
 // Modules returns the sorted names of the modules.
 func (s *Set) Modules() []string {
@@ -135,7 +149,7 @@ func (w *walker) folder(name string, info fs.FileInfo, parents []fs.FileInfo) er
 }
 
 func (w *walker) wants(name string) bool {
-	return strings.HasSuffix(name, ".lua") && (w.Tests || !strings.HasSuffix(name, "_test.lua"))
+	return strings.HasSuffix(name, ".lua") && !IsTest(name)
 }
 
 func (w *walker) read(name string) error {
@@ -155,9 +169,12 @@ func (w *walker) read(name string) error {
 	if w.bytes += len(text); w.bytes > maxSourceBytes {
 		return w.fail(name, "the scripts are larger than %d MiB in all; remove some", maxSourceBytes>>20)
 	}
-	module := w.Prefix + strings.ReplaceAll(strings.TrimSuffix(name, ".lua"), "/", ".")
-	w.files[module] = file{path.Join(w.Label, name), text}
+	w.files[w.module(name)] = file{path.Join(w.Label, name), text}
 	return nil
+}
+
+func (w *walker) module(name string) string {
+	return w.Prefix + strings.ReplaceAll(strings.TrimSuffix(name, ".lua"), "/", ".")
 }
 
 func (w *walker) unreadable(name string, err error) error {

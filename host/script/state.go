@@ -25,8 +25,8 @@ type Options struct {
 
 	// Double, when set, runs instead of every function that is not Pure. name is such as "fs.read". The arguments have
 	// been checked and are plain data, one for each parameter: durations are seconds, functions are Callbacks, and an
-	// optional value that is absent or zero is nil.
-	Double func(c *Call, name string, args []any) (results []any, err error)
+	// optional value that is absent or zero is nil. The result is given the declared shape, as by Shape.
+	Double func(c *Call, name string, args []any) (result any, err error)
 }
 
 // State is one Lua interpreter, for one event on one goroutine.

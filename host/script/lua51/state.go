@@ -71,6 +71,14 @@ func (s *State) Close() {
 	}
 }
 
+// Aside sets the calls in progress aside, so that another goroutine may call into the state while this one blocks in a
+// host function. It must call resume before it goes on.
+func (s *State) Aside() (resume func()) {
+	threads := s.threads
+	s.threads = []*lua.LState{s.LState}
+	return func() { s.threads = threads }
+}
+
 func stateOf(L *lua.LState) *State { return L.Context().(*meter).state }
 
 // idleThreads holds empty stacks that belong to no state.

@@ -1,0 +1,47 @@
+package luatest
+
+import (
+	"slices"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"bridge/host/api"
+	"bridge/host/script"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func pass(t *testing.T, files []File) {
+	t.Helper()
+	results := must(Run(t.Context(), files, Options{}))
+	if len(results) == 0 || Failures(results) > 0 {
+		t.Error("\n" + Text(results, 0))
+	}
+}
+
+func TestShippedScripts(t *testing.T) { pass(t, must(Shipped())) }
+
+func TestEveryEffectHasADouble(t *testing.T) {
+	scripts := must(Load(t.Context(), must(Compile(nil)), nil, nil))
+	w := must(NewWorld(t.Context(), scripts, scripts.Set))
+	defer w.Close()
+	var doubles []string
+	if err := w.Call(prefix+"world", "doubled", &doubles); err != nil {
+		t.Fatal(err)
+	}
+	for _, module := range api.API().Modules() {
+		for _, f := range module.Funcs {
+			if name := module.Name + "." + f.Name; f.Kind != script.Pure && !slices.Contains(doubles, name) {
+				t.Errorf("bridge.%s has no double: add one in stdlib/testing/doubles/%s.lua", name, module.Name)
+			}
+		}
+	}
+}

@@ -1,0 +1,208 @@
+-- The user's side of the fake chat. Each action runs until every handler has ended or waits.
+
+local changes = require("stdlib.testing.changes")
+local harness = require("stdlib.testing.harness")
+
+--- A message to send. Any other field of bridge.MessageData may be given too.
+---@class bridge.testing.Outgoing
+---@field text? string Its /command and its links are found as Telegram finds them.
+---@field kind? string Such as "photo" or "voice", which adds an attachment.
+---@field from? bridge.User By default the owner. See `bot.guest`.
+---@field chat? integer By default the sender's private chat. See `bot.group`.
+---@field thread? integer
+---@field forward? bridge.Forward
+---@field swipe? bridge.testing.Message|bridge.MessageData The message that it replies to.
+
+local FILES = { photo = true, document = true, video = true, audio = true, voice = true }
+
+---@param message bridge.testing.Message?
+---@return bridge.Sent?
+local function as_sent(message)
+  return message and { id = message.id, event = message.event, time = message.time, origin = message.origin }
+end
+
+---@param fields table
+---@param bot bridge.testing.Bot
+---@param world bridge.testing.World
+---@return table
+local function compose(fields, bot, world)
+  local id, from, text, swipe = world.id(), fields.from or bot.owner, fields.text or "", fields.swipe
+  local kind = fields.kind or fields.attachments and fields.attachments[1].kind or "text"
+  local typed = (fields.forward or kind == "sticker") and "" or text
+  local command = harness.command(kind == "text" and typed or "")
+  local msg = {
+    id = id, message_id = id, time = world.now, from = from, owner = from.id == world.OWNER, kind = kind,
+    chat = swipe and swipe.chat or from.id, thread = swipe and swipe.thread or 0,
+    text = text, typed = typed, command = command[1], args = command[2], urls = {},
+    attachments = { FILES[kind] and { kind = kind, file_id = "file" .. id } or nil },
+  }
+  for url in text:gmatch("https?://%S+") do
+    table.insert(msg.urls, { url = url })
+  end
+  if swipe then
+    local mine = swipe.from == nil
+    msg.quote = { text = swipe.text, from_this_bot = mine, message_id = swipe.message_id or swipe.id }
+    msg.swiped = mine and as_sent(swipe) or nil
+  end
+  world.merge(msg, fields).swipe = nil
+  for _, message in ipairs(msg.command and {} or bot.messages) do
+    if message.chat == msg.chat and message.thread == msg.thread and not fields.previous then
+      msg.previous = as_sent(message)
+    end
+  end
+  return msg
+end
+
+---@param messages bridge.testing.Message[]
+---@param label string
+---@return bridge.testing.Message, bridge.Button
+local function find_button(messages, label)
+  local labels = {}
+  for i = #messages, 1, -1 do
+    for _, row in ipairs(messages[i].buttons or {}) do
+      for _, button in ipairs(row) do
+        if button.text == label then
+          return messages[i], button
+        end
+        labels[#labels + 1] = button.text
+      end
+    end
+  end
+  error('there is no button "' .. tostring(label) .. '" among: ' .. table.concat(labels, ", "), 4)
+end
+
+---@param label string
+---@param options { on: bridge.testing.Message?, from: bridge.User? }
+---@param bot bridge.testing.Bot
+---@param world bridge.testing.World
+---@return table
+local function resolve(label, options, bot, world)
+  local message, button = find_button(options.on and { options.on } or bot.messages, label)
+  local from = options.from or bot.owner
+  local press = {
+    id = world.id(), chat = message.chat, thread = message.thread, from = from, owner = from.id == world.OWNER,
+    message_id = message.id, message = as_sent(message),
+  }
+  if message.pressed and not button.keep then
+    press.refused = "expired"
+  elseif button.owner and not press.owner then
+    press.refused = "owner_only"
+  else
+    press.button, message.pressed = button, message.pressed or not button.keep
+  end
+  return press
+end
+
+---@param bot bridge.testing.Bot
+---@param world bridge.testing.World
+local function reading(bot, world)
+  ---@class bridge.testing.Bot
+  local api = bot
+
+  --- The bot's latest message.
+  ---@return bridge.testing.Message
+  function api.last()
+    return bot.messages[#bot.messages] or error("the bot has said nothing", 2)
+  end
+
+  --- The texts of all the bot's messages, oldest first.
+  ---@return string[]
+  function api.texts()
+    local texts = {}
+    for i, message in ipairs(bot.messages) do
+      texts[i] = message.text
+    end
+    return texts
+  end
+
+  --- The route that took the latest message.
+  ---@return string? name
+  ---@return string? why
+  function api.route()
+    local job = world.jobs[bot.sent[#bot.sent].id]
+    return job.route, job.why
+  end
+
+  --- The bot's reaction to the latest message.
+  ---@return string?
+  function api.reaction()
+    return bot.reactions[bot.sent[#bot.sent].message_id]
+  end
+
+  --- Adds a function to the scripts for this test, as if it stood at the end of init.lua. It runs in each event's own
+  --- Lua state, so it gets only copies of the test's locals, and those must be plain data.
+  ---@param setup function
+  function api.setup(setup)
+    harness.setup(setup, changes.made)
+  end
+
+  --- Lets a script's error be reported in the chat, as the daemon does. Otherwise it fails the test.
+  function api.allow_errors()
+    world.allow_errors = true
+  end
+end
+
+---@class bridge.testing.Bot
+---@field owner bridge.User
+---@field guest bridge.User Another allowed user.
+---@field group integer An allowed group.
+---@field allowed table<integer, boolean> The chats that the bot may write to.
+---@field sent bridge.MessageData[] What users have sent, oldest first.
+---@field reactions table<integer, string> The bot's reactions, by message_id.
+
+---@param bot bridge.testing.Bot
+---@param world bridge.testing.World
+return function(_, bot, world)
+  reading(bot, world)
+  bot.owner, bot.guest = { id = world.OWNER, name = "Owner" }, { id = world.GUEST, name = "Guest" }
+  bot.group, bot.sent, bot.reactions = world.GROUP, {}, {}
+  bot.allowed = { [world.OWNER] = true, [world.GUEST] = true, [world.GROUP] = true }
+  ---@class bridge.testing.Bot
+  local api = bot
+
+  --- Hands the scripts an event, such as "start".
+  ---@param name string
+  ---@param data? table
+  ---@param place? { chat: integer?, thread: integer? }
+  ---@return bridge.testing.Message? reply The last new message of the bot, if there is one.
+  function api.emit(name, data, place)
+    local before = world.id()
+    world.post(name, data, place)
+    world.settle()
+    local last = bot.messages[#bot.messages]
+    return last and last.id > before and last or nil
+  end
+
+  --- Sends a message.
+  ---@param what string|bridge.testing.Outgoing
+  ---@return bridge.testing.Message? reply The last new message of the bot, if there is one.
+  function api.send(what)
+    local msg = compose(type(what) == "table" and what or { text = what }, bot, world)
+    table.insert(bot.sent, msg)
+    return bot.emit("message", msg, msg)
+  end
+
+  --- Sends a swipe-reply.
+  ---@param to bridge.testing.Message|bridge.MessageData
+  ---@param text string
+  ---@return bridge.testing.Message? reply
+  function api.reply(to, text)
+    return bot.send({ text = text, swipe = to or error("there is no message to reply to", 2) })
+  end
+
+  --- Forwards someone else's words.
+  ---@param text string
+  ---@return bridge.testing.Message? reply
+  function api.forward(text)
+    return bot.send({ text = text, forward = { kind = "user", name = "Someone" } })
+  end
+
+  --- Presses the latest button with this label.
+  ---@param label string
+  ---@param options? { on: bridge.testing.Message?, from: bridge.User? }
+  ---@return bridge.testing.Message? reply
+  function api.press(label, options)
+    local press = resolve(label, options or {}, bot, world)
+    return bot.emit("press", press, press)
+  end
+end
