@@ -16,7 +16,7 @@ return function(fake, bot, world)
   --- Sets the clock at once, as when the computer wakes from sleep.
   ---@param time string|number Seconds since 1970, or such as "2030-01-08 07:30" in the owner's zone.
   function api.set_time(time)
-    world.set_time(type(time) == "number" and time or assert(bridge.time.parse("%Y-%m-%d %H:%M", time --[[@as string]])))
+    world.set_time(type(time) == "string" and assert(bridge.time.parse("%Y-%m-%d %H:%M", time)) or time)
     world.settle()
   end
 
