@@ -10,12 +10,15 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"bridge/host/api"
 	"bridge/host/chat"
 	"bridge/host/config"
+	"bridge/host/inbox"
 	"bridge/host/policy"
 	"bridge/host/script"
 	"bridge/host/script/lua51"
@@ -153,6 +156,14 @@ func (w *World) start(plan policy.Plan, changes any) (*script.State, error) {
 	return state, err
 }
 
+var eventTypes = sync.OnceValue(func() map[string]reflect.Type {
+	types := map[string]reflect.Type{inbox.MessageEvent: reflect.TypeFor[chat.Message]()}
+	for _, event := range api.Events() {
+		types[event.Name] = event.Type
+	}
+	return types
+})
+
 type dispatchArgs struct {
 	Name    string     `json:"name"`
 	Data    any        `json:"data,omitempty"`
@@ -162,7 +173,7 @@ type dispatchArgs struct {
 
 // dispatch handles an event, and returns the error that the handler ended with, if any.
 func (w *World) dispatch(_ *script.Call, a dispatchArgs) (*string, error) {
-	shape := policy.EventType(a.Name)
+	shape := eventTypes()[a.Name]
 	if shape == nil {
 		return nil, script.Misuse("there is no event named %s", a.Name)
 	}

@@ -44,8 +44,8 @@ func TestCompileChoosesFiles(t *testing.T) {
 		"flycheck_init.lua": "!", "init.sync-conflict-1.lua": "!", "README.md": "!",
 	})
 	wantModules(t, source, "init", "routes.chat", "routes.types.a")
-	source.Prefix, source.Tests = "x.", true
-	wantModules(t, source, "x.init", "x.routes.chat", "x.routes.chat_test", "x.routes.types.a")
+	source.Prefix = "x."
+	wantModules(t, source, "x.init", "x.routes.chat", "x.routes.types.a")
 	wantModules(t, Source{FS: os.DirFS(filepath.Join(t.TempDir(), "absent"))})
 }
 

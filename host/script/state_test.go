@@ -238,12 +238,12 @@ func TestBeforeWaitRunsOnlyForWaits(t *testing.T) {
 
 func TestDoubleStandsInForEffects(t *testing.T) {
 	var calls []string
-	double := func(_ *Call, name string, args []any) ([]any, error) {
+	double := func(_ *Call, name string, args []any) (any, error) {
 		options := args[0].(map[string]any)
 		var answer string
 		err := options["done"].(Callback).Call(&answer, "ping")
 		calls = append(calls, fmt.Sprint(name, " ", options["timeout"]))
-		return []any{nil, answer}, err
+		return nil, errors.Join(err, errors.New(answer))
 	}
 	st := newState(t, handler(`t.echo { text = "" }
 		assert(not pcall(t.send, { txet = "" }))
