@@ -2,4 +2,4 @@ package main
 
 import "github.com/spf13/cobra"
 
-func sessionCommands() []*cobra.Command { return nil }
+func sessionCommands() []*cobra.Command { return []*cobra.Command{brokerCommand()} }

@@ -1,0 +1,158 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"bridge/host/autostart"
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/proc"
+	"bridge/host/telegram"
+)
+
+// The ends of a wait that brings no reply. Each carries its exit code.
+var (
+	ErrTimeout error = &control.Error{Exit: control.TimedOut, Message: "no reply came in time"}
+	ErrStopped error = &control.Error{Exit: control.Stopped, Message: "the wait was stopped from the chat"}
+)
+
+// Configured, as a timeout, stands for TELEGRAM_ASK_TIMEOUT or TELEGRAM_LISTEN_TIMEOUT.
+const Configured time.Duration = -1
+
+const (
+	defaultTimeout = 6 * time.Hour
+	maxSeconds     = 366 * 24 * 60 * 60
+	// lateness is how long past its time a call goes on, in case the daemon is down or stuck just then.
+	lateness = 15 * time.Second
+)
+
+// Client speaks for one session. It starts the daemon when there is none, and outlasts its crashes.
+type Client struct {
+	caller Caller
+	cfg    *config.Config
+}
+
+// NewClient returns the client of the session with this name, or else of the one in TELEGRAM_SESSION,
+// or else of the folder dir, which is by default the current one.
+func NewClient(name, dir string) (_ *Client, err error) {
+	c := &Client{cfg: &config.Config{}} // a run's agent is not meant to read .env
+	if !control.InRun() {
+		if c.cfg, err = config.Load(); err != nil {
+			return nil, err
+		}
+	}
+	c.caller.Untagged = slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(c.cfg.Get("TELEGRAM_NO_BROKER")))
+	if c.caller.Name = cmp.Or(strings.TrimSpace(name), c.cfg.Get("TELEGRAM_SESSION")); c.caller.Name == "" {
+		if dir, err = filepath.Abs(dir); err == nil {
+			c.caller.Dir, err = filepath.EvalSymlinks(dir)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot name the session after its folder, so give --session: %w", err)
+		}
+		words := strings.FieldsFunc(filepath.Base(c.caller.Dir), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+		c.caller.Name = strings.Join(words, " ")
+	}
+	return c, c.caller.check()
+}
+
+// Seconds reads the length of time that a flag or a setting with this name holds.
+func Seconds(name, text string) (time.Duration, error) {
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds >= 0 {
+		return time.Duration(min(seconds, maxSeconds) * float64(time.Second)), nil
+	}
+	return 0, misuse("%s must be a number of seconds", name)
+}
+
+// Notify sends a notice. When Telegram cannot be reached it is stored to be sent later, and delayed says why.
+func (c *Client) Notify(ctx context.Context, notice Notice) (delayed string, err error) {
+	if err := notice.check(); err != nil {
+		return "", err
+	}
+	if notice.File != "" {
+		if notice.File, err = sendable(notice.File); err != nil {
+			return "", err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, uploadPatience+lateness)
+	defer cancel()
+	err = autostart.Persist(ctx, NotifyMethod, NotifyRequest{ID: rand.Text(), Caller: c.caller, Notice: notice}, &delayed)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the bridge does not answer, so the message may not be stored: run `bridge doctor`")
+	}
+	return delayed, err
+}
+
+// sendable returns the absolute path of a file that Telegram can take.
+func sendable(path string) (string, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a regular file", path)
+	case info.Size() == 0:
+		return "", fmt.Errorf("%s is empty, and Telegram takes no empty file", path)
+	case info.Size() > telegram.MaxUpload:
+		return "", fmt.Errorf("%s is over Telegram's limit of 50 MB", path)
+	}
+	return filepath.Abs(path)
+}
+
+// Ask asks a question, and gives its answer to take. Otherwise it returns ErrTimeout, ErrStopped or a failure.
+// When ctx ends the question is withdrawn.
+func (c *Client) Ask(ctx context.Context, q Question, timeout time.Duration, take func(Reply) error) error {
+	if err := q.check(); err != nil {
+		return err
+	}
+	return c.wait(ctx, &q, timeout, "TELEGRAM_ASK_TIMEOUT", take)
+}
+
+// Listen gives the session's next message to take, and ends as Ask does. Unless take succeeds, the message is kept.
+func (c *Client) Listen(ctx context.Context, timeout time.Duration, take func(Reply) error) error {
+	return c.wait(ctx, nil, timeout, "TELEGRAM_LISTEN_TIMEOUT", take)
+}
+
+func (c *Client) wait(ctx context.Context, q *Question, timeout time.Duration, setting string, take func(Reply) error) (err error) {
+	if text := c.cfg.Get(setting); timeout == Configured && text == "" {
+		timeout = defaultTimeout
+	} else if timeout == Configured {
+		if timeout, err = Seconds(setting, text); err != nil {
+			return err
+		}
+	}
+	request := WaitRequest{ID: rand.Text(), Caller: c.caller, Process: proc.Self(), Deadline: time.Now().Add(timeout), Question: q}
+	waiting, cancel := context.WithTimeout(ctx, timeout+lateness)
+	defer cancel()
+	var reply *Reply
+	switch err := autostart.Persist(waiting, WaitMethod, request, &reply); {
+	case err != nil && (waiting.Err() == nil || ctx.Err() != nil):
+		return err
+	case reply == nil:
+		return ErrTimeout
+	case reply.Stopped:
+		confirm(ctx, reply.Receipt)
+		return ErrStopped
+	}
+	if err = take(*reply); err == nil {
+		confirm(ctx, reply.Receipt)
+	}
+	return err
+}
+
+// confirm lets the daemon forget a reply. If that fails, a message may come twice, which beats failing a wait that worked.
+func confirm(ctx context.Context, receipt Receipt) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lateness)
+	defer cancel()
+	_ = autostart.Persist(ctx, TakenMethod, receipt, nil)
+}
