@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/lint/bin:$(PATH)
 # make test RACE=1 adds the race detector, to the tests and to the binary that they drive.
 GOTEST := go test -count=1 -timeout 60m $(if $(RACE),-race)
 
-.PHONY: build test generate lint lint-go lint-lua cross
+.PHONY: build test bench chaos soak generate lint lint-go lint-lua cross
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/bridge
@@ -16,6 +16,17 @@ test: $(CLAUDE)
 $(CLAUDE):
 	npm install --prefix .tools --no-audit --no-fund --save-exact @anthropic-ai/claude-code@$(CLAUDE_VERSION)
 	touch $@
+
+# make bench ONLY=Command runs some of them.
+bench: $(CLAUDE)
+	go test ./tests/bench -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m
+
+# make test has a short form of each of these.
+chaos: $(CLAUDE)
+	$(GOTEST) -v ./tests/endurance -run TestChaos -full
+
+soak:
+	$(GOTEST) -v ./tests/endurance -run TestSoak -full
 
 generate:
 	go test ./host/api -run TestGeneratedFilesAreFresh -update
