@@ -1,5 +1,119 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
 
-func usageCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/quota"
+	"bridge/host/script"
+	"bridge/host/store"
+)
+
+func usageCommands() []*cobra.Command { return []*cobra.Command{usageCommand(), dashboardCommand()} }
+
+func usageCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "usage",
+		Short: "Count the tokens that Claude Code has used on this computer",
+		Long: "Count the tokens that Claude Code has used on this computer, from its transcripts in CLAUDE_CONFIG_DIR\n" +
+			"or ~/.claude. It needs no setup and no daemon.",
+		Args: cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	sinceText := cmd.Flags().String("since", "all", "how far back to count: a duration such as 7d, a date such as 2026-01-31, or all")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		since, err := parseSince(*sinceText)
+		if err != nil {
+			return err
+		}
+		meter, err := newMeter()
+		if err != nil {
+			return err
+		}
+		db, dbErr := store.OpenReadOnly(meter.State)
+		if dbErr == nil {
+			meter.DB = db
+			defer func() { _ = db.Close() }()
+		}
+		report, err := meter.Report(cmd.Context(), since, nil)
+		if err != nil {
+			return err
+		}
+		if dbErr != nil && !errors.Is(dbErr, fs.ErrNotExist) {
+			report.Problems = append(report.Problems, "the bridge's own share is missing: "+dbErr.Error())
+		}
+		if *asJSON {
+			return printJSON(report)
+		}
+		return report.Print(os.Stdout)
+	}
+	cmd.AddCommand(calibrateCommand())
+	return cmd
+}
+
+// newMeter reads no settings, so that a broken .env cannot stop a count.
+func newMeter() (*quota.Meter, error) {
+	paths, err := config.Locate()
+	return &quota.Meter{Getenv: os.Getenv, State: paths.State, Now: time.Now}, err
+}
+
+func parseSince(text string) (time.Time, error) {
+	if text == "all" {
+		return time.Time{}, nil
+	} else if date, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
+		return date, nil
+	} else if back, err := script.ParseDuration(text); err == nil {
+		return time.Now().Add(-time.Duration(back)), nil
+	}
+	return time.Time{}, control.Errorf(control.Usage, "--since takes a duration such as 7d or 12h, a date such as 2026-01-31, or all, not %.40q", text)
+}
+
+func calibrateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "calibrate PERCENT|off",
+		Short: "Say how much of the weekly quota is spent now, so that percentages can be shown",
+		Long: "Say how much of the weekly quota is spent now, as /usage in Claude Code shows it. The reading is set against\n" +
+			"all use on this computer in that week, and serves while the agent reports none of its own. `off` forgets it.",
+		Args: cobra.ExactArgs(1),
+	}
+	asJSON := jsonFlag(cmd)
+	resets := cmd.Flags().String("resets-in", "", "the time until the quota resets, such as 2d4h; without it the last 7 days stand for its week")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		meter, err := newMeter()
+		if err != nil {
+			return err
+		} else if args[0] == "off" {
+			return meter.ForgetCalibration()
+		}
+		percent, err := strconv.ParseFloat(strings.TrimSuffix(args[0], "%"), 64)
+		if err != nil {
+			return control.Errorf(control.Usage, "PERCENT must be a number such as 42, not %.40q", args[0])
+		}
+		var resetsIn script.Duration
+		if *resets != "" {
+			if resetsIn, err = script.ParseDuration(*resets); err != nil {
+				return control.Errorf(control.Usage, "--resets-in %v", err)
+			}
+		}
+		basis, err := meter.Calibrate(cmd.Context(), percent, time.Duration(resetsIn))
+		if errors.Is(err, quota.ErrBadReading) {
+			return control.Errorf(control.Usage, "%v", err)
+		} else if err != nil {
+			return err
+		} else if *asJSON {
+			return printJSON(basis)
+		}
+		_, err = fmt.Println(basis.Describe())
+		return err
+	}
+	return cmd
+}

@@ -1,14 +1,76 @@
 package api
 
 import (
+	"time"
+
+	"bridge/host/quota"
 	"bridge/host/script"
+	"bridge/host/usage"
 	"bridge/host/web"
 )
 
 type usageServices struct {
-	Web *web.Server
+	Meter *quota.Meter
+	Web   *web.Server
 }
 
-func usageModules() []script.Module { return nil }
+func usageModules() []script.Module { return []script.Module{usageModule(), dashboardModule()} }
 
 func usageEvents() []Event { return nil }
+
+type periodArg struct {
+	Period script.Duration `json:"period" doc:"How far back to count."`
+}
+
+func (p periodArg) since(e *Env) time.Time { return e.Now().Add(-time.Duration(p.Period)) }
+
+func usageModule() script.Module {
+	return script.Module{
+		Name: "usage",
+		Doc:  "What Claude Code has used on this computer. A percentage is given only where it rests on a reading of the quota.",
+		Classes: []script.Class{
+			script.DeclareClass[quota.Report]("UsageReport", "The use of a period, and the state of the quota."),
+			script.DeclareClass[usage.Tokens]("UsageTokens", "The tokens of some replies."),
+			script.DeclareClass[usage.Row]("UsageRow", "The use of one day, model or project."),
+			script.DeclareClass[usage.Share]("UsageRoute", "The use of one of the bridge's routes, or of all."),
+			script.DeclareClass[quota.Spent]("UsageSpent", "What the agent reported for some of the bridge's runs."),
+			script.DeclareClass[quota.Reading]("QuotaReading", "How much of a quota is spent."),
+			script.DeclareClass[quota.Cost]("MessageCost", "What the runs for one message used."),
+			script.DeclareClass[quota.Share]("QuotaShare", "A part of the weekly quota."),
+		},
+		Funcs: []script.Func{
+			script.Declare("report", script.Waits, "Counts all use from the transcripts.\n\nReturns what `bridge usage --json` prints.",
+				func(c *script.Call, a periodArg) (*quota.Report, error) {
+					return env(c).Meter.Report(c.Ctx, a.since(env(c)), env(c).Zone())
+				}),
+			script.Declare("spent", script.Effect, "Totals the bridge's own runs, without reading a transcript.\n\nReturns their tokens and cost.",
+				func(c *script.Call, a periodArg) (quota.Spent, error) { return env(c).Meter.Spent(a.since(env(c))) }),
+			script.Declare("weekly", script.Waits, "Says how much of the weekly quota is spent.\n\nReturns the reading, or nil when there is none.",
+				func(c *script.Call, _ none) (*quota.Reading, error) { return env(c).Meter.Weekly(c.Ctx) }),
+			script.Declare("message", script.Waits, "Measures the runs that a message started.\n\nReturns what they used.", messageCost),
+		},
+	}
+}
+
+func messageCost(c *script.Call, a struct {
+	ID int64 `json:"id" doc:"The message's id, or the event of one of the bot's answers."`
+}) (quota.Cost, error) {
+	return env(c).Meter.Cost(c.Ctx, a.ID)
+}
+
+func dashboardModule() script.Module {
+	return script.Module{
+		Name:    "dashboard",
+		Doc:     "The page that shows what the bridge is doing.",
+		Classes: []script.Class{script.DeclareClass[web.State]("DashboardState", "Where the dashboard is, or why it is not there.")},
+		Funcs: []script.Func{
+			script.Declare("open", script.Effect, "Finds the dashboard, after any change.\n\nReturns its addresses.\n\n"+
+				"They hold the key, so show them to the owner only.",
+				func(c *script.Call, a struct {
+					Change web.Change `json:"change,omitempty" doc:"What to alter first."`
+				}) (web.State, error) {
+					return env(c).Web.Open(a.Change)
+				}),
+		},
+	}
+}

@@ -1,3 +1,17 @@
 package daemon
 
-func (d *Daemon) setUpUsage() error { return d.setUpDashboard() }
+import (
+	"os"
+	"runtime/debug"
+	"time"
+
+	"bridge/host/quota"
+	"bridge/host/runs"
+)
+
+func (d *Daemon) setUpUsage() error {
+	// An idle daemon allocates nothing, so no collection would come to give a scan's memory back.
+	d.Meter = &quota.Meter{Getenv: os.Getenv, State: d.Config.State, DB: d.DB, Now: time.Now, Scanned: debug.FreeOSMemory}
+	d.finished = append(d.finished, func(_ runs.Info, result runs.Result) { d.Meter.Record(result.Limits) })
+	return d.setUpDashboard()
+}

@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-const (
-	recentSpan = 5 * time.Hour
-	maxSkips   = 100
-)
+// RecentSpan is the length of Report.LastFiveHours.
+const RecentSpan = 5 * time.Hour
+
+const maxSkips = 100
 
 // Tokens is the use of some set of messages.
 type Tokens struct {
@@ -32,15 +32,15 @@ func (t *Tokens) add(o Tokens) {
 	t.Messages += o.Messages
 }
 
-// Row is the use of one day, model, project or label.
+// Row is the use of one day, model or project.
 type Row struct {
-	Name   string `json:"name" doc:"The date as YYYY-MM-DD, model, project folder or label"`
+	Name   string `json:"name" doc:"The date as YYYY-MM-DD, model or project folder"`
 	Tokens Tokens `json:"tokens" doc:"Its use"`
 }
 
 // Share is the use of some set of sessions.
 type Share struct {
-	Name          string `json:"name" doc:"The label; empty for all labels together"`
+	Name          string `json:"name,omitempty" doc:"The route; absent for all routes together"`
 	Total         Tokens `json:"total" doc:"Use in the window"`
 	LastFiveHours Tokens `json:"last_5_hours" doc:"Use in the last five hours"`
 	Days          []Row  `json:"days" doc:"Days with any use, oldest first"`
@@ -70,8 +70,9 @@ type Report struct {
 	Days          []Row     `json:"days" doc:"Days with any use, oldest first"`
 	Models        []Row     `json:"models" doc:"Use by model, largest first"`
 	Projects      []Row     `json:"projects" doc:"Use by project, largest first"`
-	Labelled      Share     `json:"labelled" doc:"Use by all sessions that have a label"`
-	Labels        []Share   `json:"labels" doc:"Use by label, largest first"`
+	Labelled      Share     `json:"bridge" doc:"The bridge's own use"`
+	Labels        []Share   `json:"routes" doc:"The bridge's own use by route, largest first"`
+	Spans         []Tokens  `json:"-"` // all use in each of Options.Spans
 	Skipped       []Skip    `json:"skipped" doc:"What was left out and could hold usage; the first 100"`
 	SkippedCount  int       `json:"skipped_count" doc:"How many entries the full list of skips has"`
 	Files         int       `json:"files" doc:"Transcripts that were counted"`
@@ -95,7 +96,7 @@ func tally(files []file, opts Options) *Report {
 	all := sums.all.share("")
 	report.Total, report.LastFiveHours, report.Days = all.Total, all.LastFiveHours, all.Days
 	report.Models, report.Projects = sums.models.largestFirst(), sums.projects.largestFirst()
-	report.Labelled = sums.labelled.share("")
+	report.Labelled, report.Spans = sums.labelled.share(""), sums.spans
 	for label, s := range sums.labels {
 		report.Labels = append(report.Labels, s.share(label))
 	}

@@ -39,8 +39,22 @@ type Options struct {
 	Now time.Time
 	// Zone decides where days begin. The default is the local zone.
 	Zone *time.Location
-	// Labels maps session ids to labels, for Report.Labels. Subagents count with their session.
-	Labels map[string]string
+	// Labels names stretches of sessions, by session id, for Report.Labels. Subagents count with their session.
+	// A session's stretches are in order and do not overlap.
+	Labels map[string][]Label
+	// Spans are further stretches of time to total, for Report.Spans. They may start before Since.
+	Spans []Span
+}
+
+// Span is a stretch of time in Unix milliseconds, with both ends.
+type Span struct{ From, To int64 }
+
+func (s Span) holds(at int64) bool { return s.From <= at && at <= s.To }
+
+// Label names what a session used during a span.
+type Label struct {
+	Name string
+	Span
 }
 
 // file is a transcript on disk, or a folder that could not be listed.
@@ -109,12 +123,13 @@ func (o Options) withDefaults() (Options, error) {
 	return o, nil
 }
 
-// earliest is how far back to look: a short window does not shorten the last five hours.
+// earliest is how far back to look: a short window does not shorten the last five hours, or a span.
 func (o Options) earliest() time.Time {
-	if recent := o.Now.Add(-recentSpan); recent.Before(o.Since) {
-		return recent
+	earliest := min(o.Since.UnixMilli(), o.Now.Add(-RecentSpan).UnixMilli())
+	for _, span := range o.Spans {
+		earliest = min(earliest, span.From)
 	}
-	return o.Since
+	return time.UnixMilli(earliest)
 }
 
 // listFiles finds and stamps every transcript, in a fixed order.

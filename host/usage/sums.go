@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -66,6 +67,7 @@ func (t table) largestFirst() []Row { return t.rows(bySize) }
 // group is what decides the sums that a record of a file belongs to.
 type group struct {
 	origin   int32
+	label    *Label
 	day      int64 // local days since 1970
 	inWindow bool
 	recent   bool
@@ -97,12 +99,13 @@ type sums struct {
 	all, labelled    series
 	labels           map[string]*series
 	models, projects table
+	spans            []Tokens
 }
 
 func newSums(opts Options) *sums {
 	return &sums{
 		opts: opts, all: series{days: table{}}, labelled: series{days: table{}},
-		labels: map[string]*series{}, models: table{}, projects: table{},
+		labels: map[string]*series{}, models: table{}, projects: table{}, spans: make([]Tokens, len(opts.Spans)),
 	}
 }
 
@@ -115,10 +118,20 @@ func (s *sums) addFile(f *file) {
 	var date string
 	for i := range f.records {
 		r := &f.records[i]
-		g := group{origin: r.origin, inWindow: r.at >= since, recent: r.at <= now && r.at >= now-recentSpan.Milliseconds()}
-		if !g.inWindow && !g.recent || r.repeat {
+		if r.repeat {
 			continue
 		}
+		tokens := Tokens{r.input, r.output, r.cacheCreation, r.cacheRead, r.sum(), 1}
+		for j, span := range s.opts.Spans {
+			if span.holds(r.at) {
+				s.spans[j].add(tokens)
+			}
+		}
+		g := group{origin: r.origin, inWindow: r.at >= since, recent: r.at <= now && r.at >= now-RecentSpan.Milliseconds()}
+		if !g.inWindow && !g.recent {
+			continue
+		}
+		g.label = labelAt(s.opts.Labels[f.origins[r.origin].session], r.at)
 		at := time.UnixMilli(r.at).In(s.opts.Zone)
 		_, offset := at.Zone()
 		g.day = (at.Unix() + int64(offset)) / (24 * 60 * 60)
@@ -126,9 +139,17 @@ func (s *sums) addFile(f *file) {
 			s.addRun(current, f, project, date, run)
 			current, run, date = g, Tokens{}, at.Format(time.DateOnly)
 		}
-		run.add(Tokens{r.input, r.output, r.cacheCreation, r.cacheRead, r.sum(), 1})
+		run.add(tokens)
 	}
 	s.addRun(current, f, project, date, run)
+}
+
+func labelAt(labels []Label, at int64) *Label {
+	i := sort.Search(len(labels), func(i int) bool { return labels[i].To >= at })
+	if i < len(labels) && labels[i].holds(at) {
+		return &labels[i]
+	}
+	return nil
 }
 
 func (s *sums) addRun(g group, f *file, project, date string, tokens Tokens) {
@@ -141,7 +162,8 @@ func (s *sums) addRun(g group, f *file, project, date string, tokens Tokens) {
 		s.models.add(o.model, tokens)
 		s.projects.add(project, tokens)
 	}
-	if label, ok := s.opts.Labels[o.session]; ok {
+	if g.label != nil {
+		label := g.label.Name
 		if s.labels[label] == nil {
 			s.labels[label] = &series{days: table{}}
 		}

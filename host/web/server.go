@@ -68,13 +68,12 @@ func New(config Config) (*Server, error) {
 	found, err := saved.Get(config.DB, "key", &key)
 	s.key.Store(&key)
 	if err == nil && !found {
-		err = s.NewKey()
+		err = s.newKey()
 	}
 	return s, errors.Join(offErr, err)
 }
 
-// NewKey replaces the key, which shuts out every browser that has the old one.
-func (s *Server) NewKey() error {
+func (s *Server) newKey() error {
 	key := rand.Text()
 	err := s.config.DB.Do(saved.Set("key", key))
 	if err == nil {
@@ -94,17 +93,6 @@ func (s *Server) Run(ctx context.Context) {
 	s.Listen()
 }
 
-// Switch turns the server on, or off until the computer restarts.
-func (s *Server) Switch(on bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.offDuring = ""; !on {
-		s.offDuring = "boot " + s.config.Boot
-	}
-	s.listen()
-	return s.config.DB.Do(saved.Set("off", s.offDuring))
-}
-
 // Listen opens the ports that should be open and closes the others. Its addresses look like http://127.0.0.1:7483.
 func (s *Server) Listen() State {
 	s.mu.Lock()
@@ -112,15 +100,32 @@ func (s *Server) Listen() State {
 	return s.listen()
 }
 
-// Links is Listen with addresses that open the dashboard: they hold its key.
-func (s *Server) Links() State {
-	state := s.Listen()
+// Change is what the owner can alter. The zero value alters nothing.
+type Change struct {
+	On     *bool `json:"on,omitempty" doc:"Switches it on, or off until the next reboot."`
+	NewKey bool  `json:"new_key,omitempty" doc:"Replaces the key, which shuts out every browser that has the old one."`
+}
+
+// Open makes a change, and is then Listen with addresses that open the dashboard: they hold its key.
+func (s *Server) Open(change Change) (state State, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if change.NewKey {
+		err = s.newKey()
+	}
+	if change.On != nil {
+		if s.offDuring = ""; !*change.On {
+			s.offDuring = "boot " + s.config.Boot
+		}
+		err = errors.Join(err, s.config.DB.Do(saved.Set("off", s.offDuring)))
+	}
+	state = s.listen()
 	for _, address := range []*string{&state.Local, &state.Tailscale} {
 		if *address != "" {
 			*address += "/?key=" + *s.key.Load()
 		}
 	}
-	return state
+	return state, err
 }
 
 func (s *Server) listen() (state State) {
