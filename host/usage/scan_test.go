@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -80,9 +81,11 @@ func outputs(rows []Row) string {
 	return strings.Join(parts, " ")
 }
 
+func always(label string) []Label { return []Label{{label, Span{To: math.MaxInt64}}} }
+
 func TestRecordedSessions(t *testing.T) {
-	r := scan(t, Options{ConfigDirs: []string{"testdata", "./testdata"}, Labels: map[string]string{
-		"45e78074-df6f-4ed8-87ce-f34d8d7ac7fc": "chat", "4ccfff3c-a22d-4a1d-aeee-a7ff6308e7f8": "fork",
+	r := scan(t, Options{ConfigDirs: []string{"testdata", "./testdata"}, Labels: map[string][]Label{
+		"45e78074-df6f-4ed8-87ce-f34d8d7ac7fc": always("chat"), "4ccfff3c-a22d-4a1d-aeee-a7ff6308e7f8": always("fork"),
 	}})
 	total, err := json.Marshal(r.Total)
 	must(t, err)
@@ -137,7 +140,7 @@ func TestCounting(t *testing.T) {
 func TestWindowDaysAndLabels(t *testing.T) {
 	opts := scratch(t)
 	opts.Zone, opts.Since = time.FixedZone("Auckland", 13*3600), opts.Now.AddDate(0, 0, -7)
-	opts.Labels = map[string]string{"s1": "chat"}
+	opts.Labels = map[string][]Label{"s1": always("chat")}
 	write(t, opts, "p/s1.jsonl", reply("old", "2026-01-03T12:59:59Z", 1000), reply("a", "2026-01-10T07:59:59Z", 1),
 		reply("b", "2026-01-10T10:59:59Z", 2), reply("c", "2026-01-10T20:00:00+09:00", 4), with(reply("d", noon, 8), `"sessionId":"s2"`))
 	r := scan(t, opts)
@@ -148,6 +151,20 @@ func TestWindowDaysAndLabels(t *testing.T) {
 	opts.Since = opts.Now.Add(-time.Hour)
 	r = scan(t, opts)
 	equal(t, "a short window keeps five hours", []int64{r.Total.Output, r.LastFiveHours.Output}, []int64{8, 14})
+}
+
+func TestLabelsAndSpansTakeOnlyTheirStretchOfTime(t *testing.T) {
+	opts := scratch(t)
+	hours := func(from, to int) Span {
+		return Span{opts.Now.Add(time.Duration(from) * time.Hour).UnixMilli(), opts.Now.Add(time.Duration(to) * time.Hour).UnixMilli()}
+	}
+	opts.Since, opts.Spans = opts.Now.Add(-4*time.Hour), []Span{hours(-48, -3), hours(-1, 0)}
+	opts.Labels = map[string][]Label{"s1": {{"chat", hours(-4, -3)}, {"swipe", hours(-1, 0)}}}
+	write(t, opts, "p/s1.jsonl", reply("old", "2026-01-09T12:00:00Z", 1), reply("a", "2026-01-10T10:00:00Z", 2),
+		reply("at the keyboard", "2026-01-10T11:00:00Z", 4), reply("b", noon, 8), reply("b", noon, 8))
+	r := scan(t, opts)
+	equal(t, "labels", outputs([]Row{{r.Labels[0].Name, r.Labels[0].Total}, {r.Labels[1].Name, r.Labels[1].Total}}), "swipe=8 chat=2")
+	equal(t, "spans and total", []int64{r.Spans[0].Output, r.Spans[1].Output, r.Total.Output}, []int64{3, 8, 14})
 }
 
 func TestProjectsAreNamedByTheirDirectory(t *testing.T) {

@@ -40,7 +40,7 @@ type Config struct {
 // State says where the server listens, or why it does not.
 type State struct {
 	Off       string `json:"off,omitempty" enum:"switched,setting" doc:"Why it is off: until the next reboot, or by the setting."`
-	Local     string `json:"local,omitempty" doc:"Its address on this computer."`
+	Local     string `json:"loopback,omitempty" doc:"Its address on this computer."`
 	Tailscale string `json:"tailscale,omitempty" doc:"Its address on the tailnet."`
 	Error     string `json:"error,omitempty" doc:"Why an address is missing."`
 }

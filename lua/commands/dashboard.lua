@@ -1,0 +1,26 @@
+---@param state bridge.DashboardState
+---@param private boolean
+---@return string
+local function describe(state, private)
+  local lines = {}
+  if state.off then
+    return bridge.word("dashboard_off_" .. state.off)
+  elseif state.tailscale or state.loopback then
+    local word = not state.tailscale and "dashboard_loopback" or state.loopback and "dashboard_both" or "dashboard_tailscale"
+    lines[1] = private and bridge.word(word, state) or bridge.word("dashboard_in_group")
+  end
+  lines[#lines + 1] = state.error and bridge.word("dashboard_error", state)
+  return table.concat(lines, "\n\n")
+end
+
+bridge.command({
+  name = "dashboard",
+  owner = true,
+  run = function(msg)
+    local change = ({ [""] = {}, on = { on = true }, off = { on = false } })[bridge.text.lower(msg.args)]
+    if not change then
+      return msg:reply(bridge.word("dashboard_how"))
+    end
+    msg:reply(describe(assert(bridge.dashboard.open(change)), msg.chat > 0))
+  end,
+})

@@ -1,0 +1,12 @@
+-- Past a budget the first run gets a warning, and each later one a question.
+
+bridge.filter({
+  name = "budget",
+  on = "run",
+  run = function(options)
+    local settings = bridge.settings
+    if settings.budget_percent or settings.budget_tokens or settings.budget_usd then
+      return require("budget").check(options.msg)
+    end
+  end,
+})
