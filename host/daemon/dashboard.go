@@ -1,6 +1,12 @@
 package daemon
 
 import (
+	"cmp"
+	"context"
+	"time"
+
+	"bridge/host/control"
+	"bridge/host/policy"
 	"bridge/host/proc"
 	"bridge/host/web"
 )
@@ -8,8 +14,20 @@ import (
 func (d *Daemon) setUpDashboard() (err error) {
 	d.Web, err = web.New(web.Config{
 		Addr: d.Config.WebAddr, DB: d.DB, Log: d.log, Boot: proc.BootID(), Pages: d.pages,
-		Enabled: func() bool { return d.Console == nil },
+		Enabled: func() (on bool) { return d.Console == nil && d.scripts.Current().Setting("dashboard", &on) && on },
+		Data:    map[string]func(context.Context) (any, error){"/usage.json": d.weekOfUsage},
 	})
 	d.loops = append(d.loops, d.Web.Run)
+	d.reloaded = append(d.reloaded, func(*policy.Generation) { d.Web.Listen() })
+	control.Handle(d.control, "dashboard", control.UserOnly, func(_ context.Context, _ control.Caller, change web.Change) (web.State, error) {
+		return d.Web.Open(change)
+	})
 	return err
+}
+
+// weekOfUsage counts today and the six whole days before it, so that the chart adds up to the totals beside it.
+func (d *Daemon) weekOfUsage(ctx context.Context) (any, error) {
+	zone := cmp.Or(d.scripts.Current().Zone, time.Local)
+	year, month, day := time.Now().In(zone).Date()
+	return d.Meter.Report(ctx, time.Date(year, month, day-6, 0, 0, 0, 0, zone), zone)
 }

@@ -6,7 +6,8 @@ local function describe(state, private)
   if state.off then
     return bridge.word("dashboard_off_" .. state.off)
   elseif state.tailscale or state.loopback then
-    local word = not state.tailscale and "dashboard_loopback" or state.loopback and "dashboard_both" or "dashboard_tailscale"
+    local word = state.loopback and "dashboard_both" or "dashboard_tailscale"
+    word = state.tailscale and word or "dashboard_loopback"
     lines[1] = private and bridge.word(word, state) or bridge.word("dashboard_in_group")
   end
   lines[#lines + 1] = state.error and bridge.word("dashboard_error", state)

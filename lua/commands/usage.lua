@@ -6,10 +6,10 @@ bridge.command({
     if not msg.quote then
       return msg:reply(usage.week(assert(bridge.usage.report("7d"))))
     end
-    local cost, problem, code = bridge.usage.message(msg.quote.message_id or 0)
-    if code == "unknown" then
+    local id = msg.swiped and msg.swiped.event
+    if not id then
       return msg:reply(bridge.word("usage_message_unknown"))
     end
-    msg:reply(usage.message(assert(cost, problem)))
+    msg:reply(usage.message(assert(bridge.usage.message(id))))
   end,
 })
