@@ -14,16 +14,25 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run the bot, setting it up first if need be",
 		Args:  cobra.NoArgs,
-		RunE: configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-			return serve(cmd.Context(), cfg, false, func(*daemon.Daemon) {
-				fmt.Println("The bot is live. Ctrl-C stops it; messages sent meanwhile are answered at the next start.")
-			})
-		}),
 	}
+	asService := cmd.Flags().Bool("service", false, "run as the installed service")
+	cmd.Flags().Lookup("service").Hidden = true
+	inTerminal := configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+		return serve(cmd.Context(), cfg, false, func(*daemon.Daemon) {
+			fmt.Println("The bot is live. Ctrl-C stops it; messages sent meanwhile are answered at the next start.")
+		})
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *asService {
+			return exitWith(runService(cmd.Context()))
+		}
+		return inTerminal(cmd, args)
+	}
+	return cmd
 }
 
 func setupCommand() *cobra.Command {
@@ -41,7 +50,7 @@ func setupCommand() *cobra.Command {
 		// The daemon runs just long enough to greet the new owner.
 		return serve(cmd.Context(), cfg, *again, func(d *daemon.Daemon) {
 			d.StopWhenCaughtUp()
-			fmt.Println("Done. Start the bot with `bridge run`.")
+			fmt.Println("Done. Start the bot with `bridge run`, or keep it running with `bridge service install`.")
 		})
 	})
 	return cmd

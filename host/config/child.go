@@ -18,6 +18,9 @@ func (c *Config) ChildEnv() []string {
 	return c.childEnv(os.Environ(), c.commandDir(), runtime.GOOS == "windows")
 }
 
+// ProbeEnv is ChildEnv without `bridge` on PATH, so that making it changes nothing on disk.
+func (c *Config) ProbeEnv() []string { return c.childEnv(os.Environ(), "", runtime.GOOS == "windows") }
+
 func (c *Config) childEnv(environ []string, commandDir string, ignoreCase bool) []string {
 	var env, path []string
 	if commandDir != "" {

@@ -78,6 +78,20 @@ func (c *Config) Shadowed(key string) bool {
 	return c.file[key] != "" && c.file[key] != c.Get(key)
 }
 
+// Unsaved lists the bridge's variables to which the environment gives a value that .env does not.
+// A service, which starts from another environment, would run without them.
+func (c *Config) Unsaved() (keys []string) {
+	for _, entry := range os.Environ() {
+		key, _, _ := strings.Cut(entry, "=")
+		ours := strings.HasPrefix(key, "TELEGRAM_") || strings.HasPrefix(key, "BRIDGE_")
+		if ours && key != "BRIDGE_HOME" && key != "BRIDGE_CHILD" && c.Get(key) != c.file[key] {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
 func fromEnvironment(key string) string {
 	return strings.TrimSpace(os.Getenv(key))
 }

@@ -5,16 +5,107 @@ import (
 	"errors"
 	"time"
 
+	"bridge/host/api"
 	"bridge/host/backoff"
 	"bridge/host/control"
+	"bridge/host/inbox"
+	"bridge/host/logs"
+	"bridge/host/policy"
+	"bridge/host/retention"
 )
+
+const upkeepEvery = 24 * time.Hour
+
+// upkeepRecord is when the stored data was last looked after, and under which setting.
+type upkeepRecord struct {
+	At   time.Time `json:"at"`
+	Days float64   `json:"days"`
+}
 
 func (d *Daemon) setUpUpkeep() error {
 	control.Handle(d.control, "stop", control.UserOnly, func(context.Context, control.Caller, none) (none, error) {
 		d.Stop()
 		return none{}, nil
 	})
+	reloaded := make(chan struct{}, 1)
+	d.reloaded = append(d.reloaded, func(*policy.Generation) {
+		select {
+		case reloaded <- struct{}{}:
+		default:
+		}
+	})
+	d.loops = append(d.loops, d.stopOnDamage, func(ctx context.Context) { d.keepUp(ctx, reloaded) })
 	return nil
+}
+
+// keepUp looks after the stored data once a day, and when the retention setting changes.
+func (d *Daemon) keepUp(ctx context.Context, reloaded <-chan struct{}) {
+	var last upkeepRecord
+	if _, err := state.Get(d.DB, "upkeep", &last); err != nil {
+		d.log.Error("cannot read when old data was last removed", "error", err)
+	}
+	for {
+		if since, days := time.Since(last.At), d.retentionDays(); since < 0 || since >= upkeepEvery || days != last.Days {
+			last = upkeepRecord{At: time.Now().Round(0), Days: days} // the wall clock, which goes on in sleep
+			if err := d.tidy(ctx, days); ctx.Err() != nil {
+				return
+			} else if err != nil {
+				d.log.Warn("cannot remove all old data", "error", err)
+			}
+			d.DB.Queue(state.Set("upkeep", last), nil)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-reloaded:
+		case <-time.After(time.Until(last.At.Add(upkeepEvery))):
+		}
+	}
+}
+
+// retentionDays is 0 for keeping everything. So it is while the scripts are broken, since they may ask for longer.
+func (d *Daemon) retentionDays() (days float64) {
+	if d.scripts.Problem() == nil {
+		d.scripts.Current().Setting("retention_days", &days)
+	}
+	return days
+}
+
+func (d *Daemon) tidy(ctx context.Context, days float64) error {
+	if err := d.DB.Check(ctx); err != nil || days <= 0 {
+		return err
+	}
+	before := retention.Cutoff(time.Now(), days)
+	rows, err := retention.Rows(ctx, d.DB, before)
+	for _, prune := range d.pruners {
+		err = errors.Join(err, prune(before))
+	}
+	var files int
+	if d.Console == nil {
+		var mediaErr error
+		files, mediaErr = retention.Media(ctx, d.DB, d.Config.Media, before)
+		err = errors.Join(err, mediaErr, logs.Prune(d.Config.Logs, before))
+	}
+	err = errors.Join(err, d.DB.Shrink(ctx))
+	if rows+files > 0 {
+		d.log.Info("removed old data", "rows", rows, "files", files)
+	}
+	return err
+}
+
+// stopOnDamage leaves new messages with Telegram rather than trust them to a damaged database.
+func (d *Daemon) stopOnDamage(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case damage := <-d.DB.Damaged():
+		// The notice goes through that same database, so it may fail.
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		if _, err := d.Inbox.Deliver(ctx, inbox.Event{Name: api.DamagedEvent, Data: api.Damaged{Error: damage.Error()}}); err != nil {
+			d.log.Warn("cannot tell the owner that the database is damaged", "error", err)
+		}
+		d.stop(damage)
+	}
 }
 
 // Shutdown asks the daemon of a state folder to stop, and waits until its process has ended. None running is no error.

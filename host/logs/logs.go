@@ -11,6 +11,13 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 )
 
+// The names of the files.
+const (
+	MainFile     = "bridge.log"
+	MessagesFile = "messages.log"
+	CrashFile    = "crash.log" // the service's panics
+)
+
 const (
 	fileMegabytes = 10
 	oldFiles      = 3
@@ -47,7 +54,7 @@ func Open(dir string, redact func(string) string, opts ...Option) *Logs {
 	for _, opt := range opts {
 		opt(&o)
 	}
-	mainFile, messageFile := newFile(dir, "bridge.log"), newFile(dir, "messages.log")
+	mainFile, messageFile := newFile(dir, MainFile), newFile(dir, MessagesFile)
 	// Texts are redacted before they are escaped or cut, and whole lines after, which covers keys and nested values.
 	handling := func(level slog.Level) *slog.HandlerOptions {
 		return &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr { return clean(a, redact) }}

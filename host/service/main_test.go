@@ -68,16 +68,16 @@ func playManager(name string, args []string) int {
 	return 0
 }
 
-func playDaemon() int {
+func playDaemon() (int, string) {
 	fmt.Printf("%s\n%s\n", os.Getenv("BRIDGE_HOME"), os.Getenv("PATH"))
 	switch how := os.Getenv("TEST_DAEMON"); how {
 	case "panic":
 		panic("a bug")
 	case "stay":
 		time.Sleep(2 * time.Minute)
-		return 0
+		return 0, ""
 	default:
-		return must(strconv.Atoi(how))
+		return must(strconv.Atoi(how)), "as told"
 	}
 }
 

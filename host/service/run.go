@@ -7,20 +7,22 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"bridge/host/logs"
 	"bridge/host/proc"
 )
 
 const (
-	exitNotConfigured = 2
-	maxCrashLog       = 1 << 20
+	exitNeedsUser = 2
+	maxCrashLog   = 1 << 20
 )
 
 // Run is the whole of "bridge run --service". It sets up the environment, calls daemon, and returns the code
 // to exit with. So daemon must read its configuration, BRIDGE_HOME included, only when called.
 //
-// If daemon returns 0, or 2 for "not configured", the service stays stopped. Both become 0, because a Go
-// program that panics exits with 2, and that must be restarted. A panic's trace goes to logs/crash.log.
-func Run(daemon func() int) int {
+// If daemon returns 0, or 2 for a cause that only the user can mend, the service stays stopped. Both become 0,
+// because a Go program that panics exits with 2, and that must be restarted. Status repeats the cause.
+// A panic's trace goes to logs/crash.log.
+func Run(daemon func() (exit int, cause string)) int {
 	if dir, ok := taskDir(); ok {
 		// The task fires every minute to revive a crashed daemon, and cannot carry variables.
 		if dir.stopped() {
@@ -33,16 +35,16 @@ func Run(daemon func() int) int {
 	home := os.Getenv("BRIDGE_HOME")
 	if home == "" {
 		warn(errors.New("--service is for the installed service: use `bridge service install`, or plain `bridge run`"))
-		return exitNotConfigured
+		return exitNeedsUser
 	}
 	// None of this bookkeeping is worth staying down for, on a full disk for instance.
 	dir := dirOf(home)
 	record := runRecord{Process: proc.Self()}
 	warn(errors.Join(dir.write(runFile, record), removeIfThere(dir.path(stoppedFile)), logCrashes(home), os.Chdir(home)))
 
-	record.Exit = daemon()
+	record.Exit, record.Cause = daemon()
 	warn(dir.write(runFile, record))
-	if record.Exit != 0 && record.Exit != exitNotConfigured {
+	if record.Exit != 0 && record.Exit != exitNeedsUser {
 		return record.Exit
 	}
 	warn(dir.markStopped())
@@ -56,7 +58,7 @@ func taskDir() (stateDir, bool) {
 }
 
 func logCrashes(home string) error {
-	path := filepath.Join(home, "logs", "crash.log")
+	path := filepath.Join(home, "logs", logs.CrashFile)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

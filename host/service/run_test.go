@@ -29,7 +29,7 @@ func TestOnlyAFailureAsksForARestart(t *testing.T) {
 	for _, c := range []struct {
 		how, problems string
 		code          int
-	}{{"0", "", 0}, {"1", "failing", 1}, {"2", "not_configured", 0}, {"panic", "failing", 2}} {
+	}{{"0", "", 0}, {"1", "failing", 1}, {"2", "gave_up", 0}, {"panic", "failing", 2}} {
 		must(0, r.service().Start(t.Context()))
 		got := must(proc.Run(t.Context(), r.daemon(c.how)))
 		if got.Code != c.code || Stopped(r.opts.Home) != (c.code == 0) {

@@ -252,6 +252,12 @@ func (s *Service) launch(ctx context.Context) error {
 	if err := removeIfThere(s.dir.path(stoppedFile)); err != nil {
 		return err
 	}
+	// How the last process ended says nothing about the next.
+	if !s.dir.lastRun().Process.Alive() {
+		if err := removeIfThere(s.dir.path(runFile)); err != nil {
+			return err
+		}
+	}
 	return s.manager.start(ctx, s.dir.settings())
 }
 

@@ -26,6 +26,7 @@ type settings struct {
 type runRecord struct {
 	Process proc.ID `json:"process"`
 	Exit    int     `json:"exit,omitempty"`
+	Cause   string  `json:"cause,omitempty"`
 }
 
 // stateDir is the folder that the commands share with the service's process.

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -24,7 +25,7 @@ type Status struct {
 
 // Problem is something wrong with an installed service.
 type Problem struct {
-	Code   string `json:"code" doc:"other_home, executable_missing, not_configured, failing, not_registered, no_linger or outdated."`
+	Code   string `json:"code" doc:"other_home, executable_missing, gave_up, failing, not_registered, no_linger or outdated."`
 	Detail string `json:"detail" doc:"What is wrong."`
 	Advice string `json:"advice" doc:"What to do about it."`
 }
@@ -33,6 +34,12 @@ type Problem struct {
 func Stopped(home string) bool {
 	dir := dirOf(home)
 	return dir.stopped() && dir.settings().Executable != ""
+}
+
+// Ended reports whether the service's process has come and gone since the last Install or Start. It runs no program.
+func (s *Service) Ended() bool {
+	process := s.dir.lastRun().Process
+	return process.PID != 0 && !process.Alive()
 }
 
 // Status reports on the service, with what is wrong and what to do about it.
@@ -60,10 +67,10 @@ func (s *Service) Status(ctx context.Context) Status {
 	}
 	switch {
 	case status.Running:
-	case run.Exit == exitNotConfigured:
-		report("not_configured", "the daemon is not configured", "run `bridge setup`, then `bridge service start`")
+	case run.Exit == exitNeedsUser:
+		report("gave_up", run.Cause, "mend that, then run `bridge service start`")
 	case run.Process.PID != 0 && run.Process.Boot == proc.BootID() && !status.Stopped:
-		report("failing", "the daemon ended unexpectedly", "read `bridge logs`, and crash.log in the logs folder")
+		report("failing", cmp.Or(run.Cause, "the daemon ended unexpectedly"), "read `bridge logs` and `bridge logs crash`")
 	}
 	status.Problems = append(status.Problems, s.manager.problems(ctx, set)...)
 	return status

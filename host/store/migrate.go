@@ -3,12 +3,8 @@ package store
 import (
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // The format version is the number of these files that have been applied, in order of name.
@@ -21,9 +17,21 @@ func migrations() []string {
 	return names
 }
 
-func checkVersion(version int) error {
-	if known := len(migrations()); version > known {
-		return fmt.Errorf("it has format %d, from a newer bridge, and this one knows up to %d: upgrade bridge", version, known)
+// checkFormat refuses a database that the migrations cannot start from.
+func (db *DB) checkFormat() error {
+	var version, objects int
+	const query = "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version"
+	if _, err := db.Get(query, nil, &version, &objects); err != nil {
+		return err
+	}
+	switch known := len(migrations()); {
+	case version > known:
+		return &Refusal{
+			Problem: fmt.Sprintf("the database %s has format %d, from a newer bridge, and this one knows up to %d", db.path, version, known),
+			Advice:  "upgrade bridge, or restore a backup from before the newer one ran",
+		}
+	case version < 0, version == 0 && objects > 0:
+		return damage("it has no format that a bridge writes")
 	}
 	return nil
 }
@@ -44,20 +52,4 @@ func migrate(tx *Tx) error {
 		}
 	}
 	return nil
-}
-
-func explain(path string, err error) error {
-	if code := errorCode(err); code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
-		return fmt.Errorf("the database %s is damaged and was left untouched: restore a backup, "+
-			"or move it and its -wal and -shm files away to start afresh (%w)", path, err)
-	}
-	return fmt.Errorf("cannot use the database %s: %w", path, err)
-}
-
-// errorCode is SQLite's primary result code, or 0 for another kind of error.
-func errorCode(err error) int {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code() & 0xff
-	}
-	return 0
 }

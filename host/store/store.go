@@ -21,12 +21,16 @@ const FileName = "bridge.db"
 
 // DB is an open database. Its methods are safe for concurrent use.
 type DB struct {
+	path    string
 	readers *sql.DB
 	queries sync.Map // SQL text to *sql.Stmt
 	writer  *writer  // nil when read-only
+	damaged chan error
+	noted   sync.Once
 }
 
 // Open opens the database in dir for the daemon, creating or migrating it.
+// One that is damaged or from a newer bridge is left as it is, and the error is a *Refusal.
 func Open(dir string, log *slog.Logger) (*DB, error) {
 	path := filepath.Join(dir, FileName)
 	// SQLite gives its side files the mode of the main one.
@@ -41,11 +45,14 @@ func Open(dir string, log *slog.Logger) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.writer, err = newWriter(path, log); err == nil {
+	if err = db.admit(); err == nil {
+		db.writer, err = newWriter(path, log, db.watch)
+	}
+	if err == nil {
 		err = db.Do(migrate)
 	}
 	if err != nil {
-		return nil, errors.Join(explain(path, err), db.Close())
+		return nil, errors.Join(db.explain(err), db.Close())
 	}
 	return db, nil
 }
@@ -62,13 +69,9 @@ func OpenReadOnly(dir string) (*DB, error) {
 		return nil, err
 	}
 	readers.SetMaxOpenConns(2)
-	db := &DB{readers: readers}
-	var version int
-	if _, err = db.Get("PRAGMA user_version", nil, &version); err == nil {
-		err = checkVersion(version)
-	}
-	if err != nil {
-		return nil, errors.Join(explain(path, err), db.Close())
+	db := &DB{path: path, readers: readers, damaged: make(chan error, 1)}
+	if err := db.checkFormat(); err != nil {
+		return nil, errors.Join(db.explain(err), db.Close())
 	}
 	return db, nil
 }
@@ -84,6 +87,7 @@ func (db *DB) Close() error {
 	err := db.readers.Close()
 	if db.writer != nil {
 		err = errors.Join(err, db.writer.close())
+		db.seal()
 	}
 	return err
 }
@@ -97,7 +101,7 @@ func (db *DB) Get(query string, args Args, dest ...any) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return found(stmt.QueryRow(args...).Scan(dest...))
+	return found(db.watch(stmt.QueryRow(args...).Scan(dest...)))
 }
 
 // Each calls row for every row. It must not read the database itself.
@@ -108,12 +112,12 @@ func (db *DB) Each(query string, args Args, row func(scan func(dest ...any) erro
 	}
 	rows, err := stmt.Query(args...)
 	if err != nil {
-		return err
+		return db.watch(err)
 	}
 	for err == nil && rows.Next() {
 		err = row(rows.Scan)
 	}
-	return errors.Join(err, rows.Err(), rows.Close())
+	return db.watch(errors.Join(err, rows.Err(), rows.Close()))
 }
 
 func (db *DB) prepared(query string) (*sql.Stmt, error) {
@@ -122,7 +126,7 @@ func (db *DB) prepared(query string) (*sql.Stmt, error) {
 	}
 	stmt, err := db.readers.PrepareContext(context.Background(), query)
 	if err != nil {
-		return nil, fmt.Errorf("reading the database: %w", err)
+		return nil, fmt.Errorf("reading the database: %w", db.watch(err))
 	}
 	db.queries.Store(query, stmt)
 	return stmt, nil

@@ -95,6 +95,7 @@ type writer struct {
 	pool    *sql.DB
 	tx      Tx
 	log     *slog.Logger
+	watch   func(error) error
 	wake    chan struct{}
 	stopped chan struct{}
 
@@ -105,18 +106,19 @@ type writer struct {
 
 var errClosed = errors.New("the database is closed")
 
-func newWriter(path string, log *slog.Logger) (*writer, error) {
+func newWriter(path string, log *slog.Logger, watch func(error) error) (*writer, error) {
 	pool, err := sql.Open("sqlite", source(path)+"&_pragma=auto_vacuum(incremental)"+
 		"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(8388608)")
 	if err != nil {
 		return nil, err
 	}
+	pool.SetMaxIdleConns(0)
 	conn, err := pool.Conn(context.Background())
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
 	w := &writer{
-		pool: pool, tx: Tx{conn: conn, stmts: map[string]*sql.Stmt{}}, log: log,
+		pool: pool, tx: Tx{conn: conn, stmts: map[string]*sql.Stmt{}}, log: log, watch: watch,
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	go w.run()
@@ -204,7 +206,7 @@ func (w *writer) commit(batch []pending) error {
 	}
 	if err != nil {
 		_ = w.tx.Exec("ROLLBACK") // SQLite may have rolled back already
-		return fmt.Errorf("writing the database: %w", err)
+		return fmt.Errorf("writing the database: %w", w.watch(err))
 	}
 	return nil
 }

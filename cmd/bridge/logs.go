@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/logs"
+)
+
+func logsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:       "logs [messages|crash]",
+		Short:     "Show the end of the daemon's log, of its messages, or of the service's crashes",
+		ValidArgs: []string{"messages", "crash"},
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on showing new lines")
+	lines := cmd.Flags().IntP("lines", "n", 50, "how many lines to start with")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *lines < 0 {
+			return control.Errorf(control.Usage, "--lines must be 0 or more")
+		}
+		paths, err := config.Locate()
+		if err != nil {
+			return err
+		}
+		name := logs.MainFile
+		if len(args) > 0 {
+			name = map[string]string{"messages": logs.MessagesFile, "crash": logs.CrashFile}[args[0]]
+		}
+		reader := logs.Reader{Path: filepath.Join(paths.Logs, name), To: os.Stdout}
+		if err = reader.Tail(*lines); errors.Is(err, fs.ErrNotExist) {
+			_, err = fmt.Fprintf(os.Stderr, "Nothing has been written to %s yet.\n", reader.Path)
+		}
+		if err != nil || !*follow {
+			return err
+		}
+		return reader.Follow(cmd.Context())
+	}
+	return cmd
+}

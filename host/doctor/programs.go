@@ -1,0 +1,93 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/proc"
+)
+
+// testedAgent is the version of Claude Code whose flags and stream the bridge is tested against.
+const testedAgent = "2.1.358"
+
+func (e *exam) agent(ctx context.Context) []Finding {
+	version, err := agent.Version(ctx, e.Claude, e.env)
+	if err != nil {
+		problem := failure("agent", err.Error(), "run `claude --version` to see why, or reinstall Claude Code")
+		if errors.Is(err, agent.ErrNotInstalled) {
+			_, cause := proc.LookPath(e.Claude, e.env)
+			problem = e.missing("agent", e.Claude, cause, "install Claude Code, or set BRIDGE_CLAUDE in .env to its full path")
+		}
+		return []Finding{problem, skipped("login", "needs the agent")}
+	}
+	installed := good("agent", "Claude Code %s", version)
+	if slices.Compare(numbers(version), numbers(testedAgent)) < 0 {
+		installed = warning("agent", fmt.Sprintf("Claude Code %s is older than the tested %s", version, testedAgent), "run `claude update`")
+	}
+	login := good("login", "Claude Code has a credential; only a run can show that it is still valid")
+	if loggedIn, err := agent.LoggedIn(ctx, e.Claude, e.env); err != nil {
+		login = failure("login", err.Error(), "run `claude auth status` to see why")
+	} else if !loggedIn {
+		login = failure("login", "Claude Code is not logged in", "run `claude` and type /login")
+	}
+	return []Finding{installed, login}
+}
+
+func numbers(version string) (parts []int) {
+	for part := range strings.SplitSeq(version, ".") {
+		number, _ := strconv.Atoi(part) // anything else sorts first
+		parts = append(parts, number)
+	}
+	return parts
+}
+
+// missing is the failure for a program that the daemon would not find.
+func (e *exam) missing(check, name string, cause error, advice string) Finding {
+	if e.service.Path == "" {
+		return failure(check, cause.Error(), advice)
+	}
+	if path, err := proc.LookPath(name, nil); err == nil {
+		return failure(check, name+" is at "+path+", which is not on the PATH that the service was installed with",
+			"run `bridge service install` again from this shell")
+	}
+	return failure(check, cause.Error(), advice+", then run `bridge service install` again")
+}
+
+func (e *exam) programs(ctx context.Context) []Finding {
+	found := []Finding{e.git(ctx), e.optional("ffmpeg", "voice notes"), e.optional("yt-dlp", "saving videos from links")}
+	if runtime.GOOS != "windows" {
+		found = append(found, e.optional("tmux", "keeping an agent in a terminal"))
+	}
+	return found
+}
+
+func (e *exam) git(ctx context.Context) Finding {
+	if _, err := proc.LookPath("git", e.env); err != nil {
+		return e.missing("git", "git", err, "install git, which builds need")
+	}
+	result, err := proc.Run(ctx, proc.Spec{Args: []string{"git", "--version"}, Env: e.env, Timeout: 30 * time.Second})
+	if err == nil && result.Code != 0 {
+		err = fmt.Errorf("`git --version` exited with %d: %s", result.Code, result.Stderr)
+	}
+	if err != nil {
+		return failure("git", err.Error(), "reinstall git, which builds need")
+	}
+	return good("git", "%s", result.Stdout)
+}
+
+func (e *exam) optional(name, purpose string) Finding {
+	path, err := proc.LookPath(name, e.env)
+	if err == nil {
+		return good(name, "%s", path)
+	}
+	found := e.missing(name, name, errors.New("not found, and optional"), "for "+purpose+", install "+name)
+	found.State = Warn
+	return found
+}
