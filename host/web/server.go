@@ -50,6 +50,7 @@ type Server struct {
 	config    Config
 	handler   func() http.Handler
 	tailscale func() (netip.Addr, bool)
+	sleep     func(context.Context, time.Duration) bool
 	key       atomic.Pointer[string]
 
 	mu            sync.Mutex
@@ -61,7 +62,8 @@ type Server struct {
 
 // New returns a server that does not listen yet. Its key is made once and kept.
 func New(config Config) (*Server, error) {
-	s := &Server{config: config, tailscale: func() (netip.Addr, bool) { return tailscaleAddr(runtime.GOOS, links()) }}
+	s := &Server{config: config, sleep: backoff.Sleep}
+	s.tailscale = func() (netip.Addr, bool) { return tailscaleAddr(runtime.GOOS, links()) }
 	s.handler = sync.OnceValue(s.routes)
 	var key string
 	_, offErr := saved.Get(config.DB, "off", &s.offDuring)
@@ -84,13 +86,17 @@ func (s *Server) newKey() error {
 
 // Run listens, and keeps trying for what it cannot have yet, until ctx ends.
 func (s *Server) Run(ctx context.Context) {
-	for s.Listen(); backoff.Sleep(ctx, retryEvery); {
+	defer s.close()
+	for s.Listen(); s.sleep(ctx, retryEvery); {
 		s.Listen()
 	}
+}
+
+func (s *Server) close() {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.closed = true
-	s.mu.Unlock()
-	s.Listen()
+	s.listen()
 }
 
 // Listen opens the ports that should be open and closes the others. Its addresses look like http://127.0.0.1:7483.

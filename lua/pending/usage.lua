@@ -4,7 +4,8 @@ local words = {
   usage_thousands = "{n}K",
   usage_millions = "{n}M",
   usage_billions = "{n}B",
-  usage_report = "**Claude Code on this computer**\n7 days: {week:raw} tokens\nToday: {today:raw}\nLast 5 hours: {recent:raw}",
+  usage_report = "**Claude Code on this computer**\n"
+    .. "7 days: {week:raw} tokens\nToday: {today:raw}\nLast 5 hours: {recent:raw}",
   usage_nothing = "Claude Code's transcripts on this computer show no use in the last 7 days.",
   usage_bridge = "**Through me:** {tokens:raw} ({routes:raw})",
   usage_route = "{name} {tokens:raw}",
