@@ -15,7 +15,7 @@ import (
 func scriptCommands() []*cobra.Command {
 	lua := &cobra.Command{Use: "lua", Short: "Write, check and test your scripts"}
 	lua.AddCommand(luaTestCommand())
-	return []*cobra.Command{lua}
+	return []*cobra.Command{lua, whyCommand()}
 }
 
 // located gives a command the bridge's folders, whatever the state of .env.

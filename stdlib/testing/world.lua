@@ -23,7 +23,8 @@ local MAX_STEPS = 10000
 ---@field route? string
 ---@field why? string
 ---@field error? string
----@field done? boolean
+---@field time number When it was posted.
+---@field done? number When its handler ended.
 
 ---@class bridge.testing.World
 ---@field now number The time on the clock.
@@ -142,7 +143,7 @@ local function new_job(name, data, place)
   local spoken = name == "message" or name == "press"
   place = place or {}
   return {
-    id = spoken and data.id or world.id(), name = name, data = data, said = 0, on_end = {},
+    id = spoken and data.id or world.id(), name = name, data = data, time = world.now, said = 0, on_end = {},
     chat = place.chat or world.OWNER, thread = place.thread or 0, owner = not spoken or data.owner,
   }
 end
@@ -164,7 +165,7 @@ local function handle(job)
     local failure = { id = job.id, name = job.name, message_id = message_id, owner = job.owner, error = job.error }
     harness.dispatch("failed", failure, place, changes.made)
   end
-  job.done = true
+  job.done = world.now
 end
 
 --- Queues an event for the scripts.

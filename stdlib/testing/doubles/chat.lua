@@ -77,6 +77,14 @@ local function questions(fake, world)
     return open[id] ~= nil
   end
 
+  function fake.chat.open_questions()
+    local count = 0
+    for _ in pairs(open) do
+      count = count + 1
+    end
+    return count
+  end
+
   return function(id)
     local job = world.job
     job.asked = job.asked or {}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/receipt"
+	"bridge/host/store"
+)
+
+// withDatabase gives a command the database, which it cannot change.
+func withDatabase(run func(cmd *cobra.Command, cfg *config.Config, db *store.DB, args []string) error) func(*cobra.Command, []string) error {
+	return configured(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
+		db, err := store.OpenReadOnly(cfg.State)
+		if errors.Is(err, fs.ErrNotExist) {
+			return errors.New("no message is stored yet: start the bridge with `bridge run`, and write to the bot")
+		} else if err != nil {
+			return err
+		}
+		defer func() { _ = db.Close() }()
+		return run(cmd, cfg, db, args)
+	})
+}
+
+func whyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "why [ID]",
+		Short: "Tell what became of a message, by default the latest",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	asJSON := jsonFlag(cmd)
+	list := cmd.Flags().Bool("list", false, "list the latest 20 messages with their ids")
+	cmd.RunE = withDatabase(func(_ *cobra.Command, _ *config.Config, db *store.DB, args []string) error {
+		stories, err := findStories(db, args, *list)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON && *list:
+			return printJSON(stories)
+		case *asJSON:
+			return printJSON(stories[0])
+		case *list:
+			for _, story := range stories {
+				fmt.Println(story.Line())
+			}
+		default:
+			fmt.Print(stories[0].Report())
+		}
+		return nil
+	})
+	return cmd
+}
+
+func findStories(db *store.DB, args []string, list bool) ([]receipt.Story, error) {
+	if len(args) == 0 {
+		limit := 1
+		if list {
+			limit = 20
+		}
+		stories, err := receipt.Recent(db, limit)
+		if err == nil && len(stories) == 0 {
+			err = errors.New("no message is stored yet")
+		}
+		return stories, err
+	}
+	id, err := strconv.ParseInt(args[0], 10, 64)
+	if err != nil {
+		return nil, control.Errorf(control.Usage, "%.40q is no id; `bridge why --list` shows the latest", args[0])
+	}
+	story, err := receipt.Tell(db, id)
+	if err != nil {
+		return nil, err
+	} else if story == nil {
+		return nil, fmt.Errorf("no message %d is stored; `bridge why --list` shows the latest", id)
+	}
+	return []receipt.Story{*story}, nil
+}

@@ -1,0 +1,6 @@
+bridge.command({
+  name = "why",
+  run = function(msg)
+    require("receipt").tell(msg)
+  end,
+})

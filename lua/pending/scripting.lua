@@ -1,0 +1,28 @@
+return {
+  words = {
+    -- /why
+    help_why = "Swipe a message with this to see what became of it",
+    why_usage = "Swipe a message and send /why, or give its number, as in /why 12.",
+    why_unknown = "I have no record of that message.",
+    why_received = "**No. {id}**: {text}\nReceived {time}.",
+    why_late = "It waited {time} at Telegram while I was not receiving.",
+    why_route = "Route: {route:code}.",
+    why_route_because = "Route: {route:code} ({why}).",
+    why_unrouted = "No route saw it: {why}.",
+    why_retried = "Retries: {n}.",
+    why_waited = "Waited {time} for its turn.",
+    why_running = "Running for {time} so far.",
+    why_ran = "Ran {time} with {model}.",
+    why_run_failed = "Ran {time}, and ended as {code:code}.",
+    why_tokens = "Tokens: {input} in ({cached} cached), {output} out, about ${cost}.",
+    why_error = "A script failed: {error:code}",
+    why_open = "It is not finished yet.",
+    why_silent = "It needed no reply.",
+    why_reacted = "Answered with {emoji}.",
+    why_delivered = "Reply delivered within {time}.",
+    why_undelivered = "The reply is kept, but not delivered yet. {error}",
+    why_refused = "Telegram refused the reply: {error}",
+  },
+  settings = {},
+  prompts = {},
+}
