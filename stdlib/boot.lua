@@ -102,7 +102,12 @@ function boot.describe()
   for event in pairs(registry.handlers) do
     events[#events + 1] = event
   end
+  local declared = {}
+  for kind, describer in pairs(registry.describers) do
+    declared[kind] = describer()
+  end
   return {
+    declared = declared,
     commands = bridge.commands(),
     events = events,
     settings = require("shipped.settings"),

@@ -53,9 +53,10 @@ end
 --- Says what is wrong with a declaration, if anything.
 ---@param kind string
 ---@param spec any
+---@param shape? table<string, string> For a kind from outside the registry.
 ---@return string?
-function checker.declaration(kind, spec)
-  local problem = misshapen(shapes[kind], spec)
+function checker.declaration(kind, spec, shape)
+  local problem = misshapen(shape or shapes[kind], spec)
   if problem then
     return problem
   elseif kind == "on" and not checker.events[spec.event] then

@@ -46,6 +46,9 @@ local registry = {
   filters = {},
   ---@type table<string, function[]>
   handlers = {},
+  --- Each gives plain data for the host, or nil, once the trial load has run every script.
+  ---@type table<string, fun(): any>
+  describers = {},
   --- Set for the trial load.
   ---@type bridge.Checker?
   checker = nil,

@@ -26,7 +26,7 @@ func event[T any](name, class, doc string) Event {
 // Events lists every event.
 func Events() []Event {
 	return slices.Concat(coreEvents(), sessionEvents(), unattendedEvents(), captureEvents(),
-		scheduleEvents(), presenceEvents(), buildEvents(), usageEvents())
+		scheduleEvents(), presenceEvents(), buildEvents(), usageEvents(), upkeepEvents())
 }
 
 // EventData gives stored data its event's declared type again, so that scripts get times as numbers.

@@ -43,6 +43,7 @@ type Description struct {
 	Commands []Command                  `json:"commands"`
 	Events   []string                   `json:"events"` // those with a handler
 	Settings map[string]json.RawMessage `json:"settings"`
+	Declared map[string]json.RawMessage `json:"declared"` // from the registry's describers
 	Warnings []string                   `json:"warnings"`
 }
 

@@ -47,7 +47,7 @@ func markDetached(process *os.Process) {
 		})
 		_ = windows.CloseHandle(object)
 	}
-	handOver(windows.CreateEvent(nil, 0, 0, detachedName(identify(process.Pid))))
+	handOver(windows.CreateEvent(nil, 0, 0, detachedName(Identify(process.Pid))))
 	for _, token := range strings.Split(os.Getenv(markerVar), ":")[1:] {
 		handOver(openJob(token))
 	}

@@ -28,7 +28,7 @@ func startGroup(cmd *exec.Cmd, token string) (*group, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &group{root: identify(cmd.Process.Pid), token: token, ownsGroup: true}, nil
+	return &group{root: Identify(cmd.Process.Pid), token: token, ownsGroup: true}, nil
 }
 
 func startDetached(cmd *exec.Cmd) (*os.Process, error) {

@@ -59,7 +59,7 @@ func startGroup(cmd *exec.Cmd, token string) (*group, error) {
 
 // adopt puts a suspended process in the job and lets it run.
 func (g *group) adopt(process *os.Process) error {
-	g.root = identify(process.Pid)
+	g.root = Identify(process.Pid)
 	err := g.setLimits(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (g *group) members() []ID {
 		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
 	var ids, spared []ID
 	for _, pid := range list.pids[:list.listed] {
-		id := identify(int(pid))
+		id := Identify(int(pid))
 		ids = append(ids, id)
 		if id != g.root && isDetached(id) {
 			spared = append(spared, descendants(id)...)
@@ -153,7 +153,7 @@ func descendants(root ID) []ID {
 		parent := ids[i]
 		for _, pid := range children[parent.PID] {
 			// An older process is the orphan of an earlier holder of the parent's id.
-			if id := identify(pid); id.Started >= parent.Started && pid != os.Getpid() && !isDetached(id) {
+			if id := Identify(pid); id.Started >= parent.Started && pid != os.Getpid() && !isDetached(id) {
 				ids = append(ids, id)
 			}
 		}

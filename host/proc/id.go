@@ -29,9 +29,10 @@ var bootID = sync.OnceValue(readBootID)
 func BootID() string { return bootID() }
 
 // Self identifies this process.
-func Self() ID { return identify(os.Getpid()) }
+func Self() ID { return Identify(os.Getpid()) }
 
-func identify(pid int) ID {
+// Identify identifies the process that has this id now.
+func Identify(pid int) ID {
 	p, _ := inspect(pid)
 	p.pid = pid
 	return p.id()

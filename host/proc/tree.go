@@ -114,7 +114,7 @@ func Detach(cmd *exec.Cmd) (ID, error) {
 	if err != nil {
 		return ID{}, err
 	}
-	id := identify(process.Pid)
+	id := Identify(process.Pid)
 	go func() { _, _ = process.Wait() }() // leaves no zombie
 	return id, nil
 }

@@ -4,7 +4,7 @@
 
 ---What bridge.on can handle. A handler gets the event's data and its place.
 ---
----- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good.
+---- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.events
 bridge.events = {}
 
@@ -76,6 +76,10 @@ bridge.events = {}
 ---@class bridge.FileRefusedEvent
 ---@field name string # The file's name.
 ---@field error string # Telegram's reason.
+
+---The database has turned out to be damaged, and the daemon stops in a few seconds.
+---@class bridge.DatabaseDamagedEvent
+---@field error string # Which file it is, and what to do.
 
 ---A chat, or a topic in one.
 ---@class bridge.Place

@@ -6,6 +6,7 @@
 package harness
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -55,6 +56,7 @@ func New(t testing.TB) *World {
 	w.Must(err)
 	w.Home = filepath.Join(home, "bridge home")
 	w.Env = append(w.Model.Env(), "BRIDGE_HOME="+w.Home, "TZ=UTC", "BRIDGE_WEB_ADDR=127.0.0.1:0", "GORACE=atexit_sleep_ms=0",
+		"BRIDGE_ACTIVITY_FILE="+w.Path("activity"), // no test depends on the real keyboard
 		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"))
 	w.Write(".env", fmt.Sprintf("TELEGRAM_BOT_TOKEN=%s\nTELEGRAM_CHAT_ID=%d\n", w.TG.Token, faketg.Owner))
 	t.Cleanup(w.cleanUp)
@@ -134,13 +136,14 @@ func (w *World) Kill() *World {
 	return w
 }
 
-// Stop asks the daemon to end, and checks that it exits cleanly. Windows has no way to ask, so there it kills.
+// Stop asks the daemon to end, and checks that it exits cleanly.
 func (w *World) Stop() *World {
 	w.T.Helper()
 	if runtime.GOOS == "windows" {
-		return w.Kill()
+		_ = control.Call(context.Background(), w.Path("state"), "stop", nil, nil) // it may hang up before it answers
+	} else {
+		w.Must(w.daemon.Cmd.Process.Signal(syscall.SIGTERM))
 	}
-	w.Must(w.daemon.Cmd.Process.Signal(syscall.SIGTERM))
 	if result := w.daemon.Wait(); result.Code != 0 {
 		w.T.Errorf("the daemon exited with %d: %s", result.Code, result.Stderr)
 	}
