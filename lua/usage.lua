@@ -93,9 +93,10 @@ end
 
 --- What one message used, and how its share of the quota was measured.
 ---@param cost bridge.MessageCost
+---@param unfinished boolean The message is still being handled, so a run for it may be waiting.
 ---@return string
-function usage.message(cost)
-  if cost.running then
+function usage.message(cost, unfinished)
+  if cost.running or unfinished then
     return bridge.word("usage_message_running")
   elseif cost.tokens == 0 then
     return bridge.word(cost.count == 0 and "usage_message_free" or "usage_message_unreported")

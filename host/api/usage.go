@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"time"
 
 	"bridge/host/quota"
@@ -70,6 +71,13 @@ func dashboardModule() script.Module {
 					Change web.Change `json:"change,omitempty" doc:"What to alter first."`
 				}) (web.State, error) {
 					return env(c).Web.Open(a.Change)
+				}),
+			script.Declare("error", script.Effect, "Lists an error on the page, which keeps the latest five for a week.",
+				func(c *script.Call, a struct {
+					Text string `json:"text" doc:"The error. The page gets its first 1,000 characters."`
+				}) (none, error) {
+					text := fmt.Sprintf("%.1000s", env(c).Config.Redact(a.Text))
+					return none{}, env(c).Web.NoteFault(web.Fault{At: env(c).Now(), Error: text})
 				}),
 		},
 	}

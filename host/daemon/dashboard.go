@@ -3,19 +3,21 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"bridge/host/control"
 	"bridge/host/policy"
 	"bridge/host/proc"
+	"bridge/host/receipt"
 	"bridge/host/web"
 )
 
 func (d *Daemon) setUpDashboard() (err error) {
 	d.Web, err = web.New(web.Config{
-		Addr: d.Config.WebAddr, DB: d.DB, Log: d.log, Boot: proc.BootID(), Pages: d.pages,
+		Addr: d.Config.WebAddr, DB: d.DB, Log: d.log, Boot: proc.BootID(), Pages: d.pages, Redact: d.Config.Redact,
 		Enabled: func() (on bool) { return d.Console == nil && d.scripts.Current().Setting("dashboard", &on) && on },
-		Data:    map[string]func(context.Context) (any, error){"/usage.json": d.weekOfUsage},
+		Data:    map[string]func(context.Context) (any, error){"/state.json": d.overview, "/usage.json": d.weekOfUsage},
 	})
 	d.loops = append(d.loops, d.Web.Run)
 	d.reloaded = append(d.reloaded, func(*policy.Generation) { d.Web.Listen() })
@@ -23,6 +25,16 @@ func (d *Daemon) setUpDashboard() (err error) {
 		return d.Web.Open(change)
 	})
 	return err
+}
+
+// overview is all that the page shows besides usage.
+func (d *Daemon) overview(context.Context) (any, error) {
+	now := time.Now()
+	messages, messagesErr := receipt.Recent(d.DB, 20)
+	faults, faultsErr := d.Web.Faults(now)
+	return map[string]any{
+		"now": now, "status": d.status(), "messages": messages, "errors": faults,
+	}, errors.Join(messagesErr, faultsErr)
 }
 
 // weekOfUsage counts today and the six whole days before it, so that the chart adds up to the totals beside it.

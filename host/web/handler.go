@@ -48,7 +48,7 @@ func (s *Server) routes() http.Handler {
 	keyed := http.NewServeMux()
 	keyed.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { servePage(w, http.StatusOK, "dashboard") })
 	for path, get := range s.config.Data {
-		keyed.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { serveData(r.Context(), w, get) })
+		keyed.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { s.serveData(r.Context(), w, get) })
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -67,14 +67,19 @@ func (s *Server) routes() http.Handler {
 	return mux
 }
 
-func serveData(ctx context.Context, w http.ResponseWriter, get func(context.Context) (any, error)) {
+func (s *Server) serveData(ctx context.Context, w http.ResponseWriter, get func(context.Context) (any, error)) {
+	var data []byte
 	value, err := get(ctx)
+	if err == nil {
+		data, err = json.Marshal(value)
+	}
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
+		http.Error(w, s.config.Redact(err.Error()), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(value) // the reader may have left
+	// The page shows the bot's replies, and the one to /dashboard holds the key.
+	_, _ = io.WriteString(w, strings.ReplaceAll(s.config.Redact(string(data)), *s.key.Load(), "…")) // the reader may have left
 }
 
 // servePage sends a page whole, with a policy that allows its own style and script and no markup from strings.

@@ -29,6 +29,8 @@ type Config struct {
 	DB   *store.DB
 	Log  *slog.Logger
 	Boot string // names this boot of the computer
+	// Redact removes secrets from what the page is given.
+	Redact func(string) string
 	// Enabled says whether to listen at all.
 	Enabled func() bool
 	// Data is what the page asks for, by path. It is called only while someone looks.

@@ -25,3 +25,14 @@ bridge.command({
     msg:reply(describe(assert(bridge.dashboard.open(change)), msg.chat > 0))
   end,
 })
+
+---@param failure { error: string? }
+local function list_error(failure)
+  if failure.error then
+    bridge.dashboard.error(failure.error)
+  end
+end
+
+bridge.on("failed", list_error)
+bridge.on("script_error", list_error)
+bridge.filter({ name = "dashboard", on = "route_error", run = list_error })

@@ -6,10 +6,10 @@ bridge.command({
     if not msg.quote then
       return msg:reply(usage.week(assert(bridge.usage.report("7d"))))
     end
-    local id = msg.swiped and msg.swiped.event
-    if not id then
+    local story = msg.quote.message_id and bridge.receipt.story({ message_id = msg.quote.message_id })
+    if not story then
       return msg:reply(bridge.word("usage_message_unknown"))
     end
-    msg:reply(usage.message(assert(bridge.usage.message(id))))
+    msg:reply(usage.message(assert(bridge.usage.message(story.id)), not story.done))
   end,
 })

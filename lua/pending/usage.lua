@@ -21,9 +21,9 @@ local words = {
   usage_message = "That used {tokens:raw} tokens.",
   usage_message_cost = "That used {tokens:raw} tokens, {cost} at list prices.",
   usage_message_free = "That started no agent, so it used no tokens.",
-  usage_message_running = "That is still running, and is counted when it ends.",
+  usage_message_running = "That is not finished yet. Ask again when it is.",
   usage_message_unreported = "The agent reported no tokens for that.",
-  usage_message_unknown = "I have no record of that message. Reply /usage to one of my answers.",
+  usage_message_unknown = "I have no record of that message.",
   usage_share = "**About {percent}% of your weekly quota.**",
   usage_share_range = "**About {percent}% of your weekly quota** "
     .. "({low} to {high}%, depending on what each kind of token weighs).",

@@ -26,3 +26,10 @@ bridge.dashboard = {}
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.dashboard.open(change) end
+
+---Lists an error on the page, which keeps the latest five for a week.
+---@param text string # The error. The page gets its first 1,000 characters.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.dashboard.error(text) end

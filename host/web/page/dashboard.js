@@ -163,17 +163,18 @@ function showMessages() {
   list("messages", rows, "Write anything to your bot in Telegram. Each message appears here with its receipt: where it went, what it cost, and whether the answer arrived.");
 }
 
-function showTimers({ timers, schedules }) {
+function showTimers({ timers: page, schedules }) {
+  const timers = page?.timers ?? [];
   const rows = [
-    ...timers.timers.map(timer => [timer.at, typeof timer.data?.text === "string" && timer.data.text || words(timer.handler)]),
+    ...timers.map(timer => [timer.at, typeof timer.data?.text === "string" && timer.data.text || words(timer.handler)]),
     ...schedules.map(schedule => [schedule.next, words(schedule.name), "repeats"]),
   ].sort((a, b) => since(b[0]) - since(a[0])).map(([at, title, repeats]) => row(title, el("span.note", ahead(at)), moment(at), repeats));
-  if (timers.total > timers.timers.length) rows.push(el(".row.note", `and ${timers.total - timers.timers.length} later`));
+  if (page?.total > timers.length) rows.push(el(".row.note", `and ${page.total - timers.length} later`));
   list("timers", rows, "None set. Try ", code("remind me in 2h to stretch"), ".");
 }
 
 function sessionRow(session) {
-  return row(session.name, pill(session.state), session.dir);
+  return row(session.name, pill(session.state));
 }
 
 function showState() {
@@ -274,6 +275,7 @@ async function refresh() {
   asking = true;
   try {
     state = await get("/state.json");
+    for (const name of ["messages", "builds", "sessions", "schedules", "errors"]) state[name] ??= [];
     skew = Date.parse(state.now) - Date.now();
     document.body.className = "";
     showState();

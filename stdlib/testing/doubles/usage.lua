@@ -8,6 +8,7 @@
 ---@class bridge.testing.Bot
 ---@field usage bridge.testing.Usage
 ---@field dashboard bridge.DashboardState What bridge.dashboard.open returns while the dashboard is on.
+---@field dashboard_errors string[] What bridge.dashboard.error was given.
 
 ---@param fake table
 ---@param bot bridge.testing.Bot
@@ -16,6 +17,7 @@ return function(fake, bot, world)
   local off = false
   bot.usage = { report = {}, spent = {}, messages = {} }
   bot.dashboard = { loopback = "http://127.0.0.1:7483/?key=KEY" }
+  bot.dashboard_errors = {}
 
   function fake.usage.report()
     return world.merge({ now = world.now }, bot.usage.report)
@@ -31,6 +33,10 @@ return function(fake, bot, world)
 
   function fake.usage.message(id)
     return bot.usage.messages[id] or {}
+  end
+
+  function fake.dashboard.error(text)
+    table.insert(bot.dashboard_errors, text)
   end
 
   function fake.dashboard.open(change)

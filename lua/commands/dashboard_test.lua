@@ -1,0 +1,41 @@
+describe("/dashboard", function()
+  it("gives this computer's address, and says how to reach it from a phone", function()
+    local reply = bot.send("/dashboard")
+    assert.contains("http://127.0.0.1:7483/?key=KEY", reply.text)
+    assert.contains("install Tailscale", reply.text)
+  end)
+
+  it("puts the phone's address first", function()
+    bot.dashboard.tailscale = "http://100.64.0.1:7483/?key=KEY"
+    assert.matches("100%.64%.0%.1.*127%.0%.0%.1", bot.send("/dashboard").text)
+  end)
+
+  it("shows the key to nobody but the owner", function()
+    assert.not_matches("KEY", bot.send({ text = "/dashboard", chat = bot.group }).text)
+    assert.equal(bridge.word("owner_only"), bot.send({ text = "/dashboard", from = bot.guest }).text)
+  end)
+
+  it("switches off and on", function()
+    assert.contains("until the computer restarts", bot.send("/dashboard OFF").text)
+    assert.contains("is off", bot.send("/dashboard").text)
+    assert.contains("KEY", bot.send("/dashboard on").text)
+    assert.contains("/dashboard off", bot.send("/dashboard sideways").text)
+  end)
+
+  it("says why it cannot listen", function()
+    bot.dashboard = { error = "address already in use" }
+    assert.contains("address already in use", bot.send("/dashboard").text)
+  end)
+
+  it("lists errors in loading, matching and running", function()
+    bot.allow_errors()
+    bot.setup(function()
+      bridge.route({ name = "broken", match = function() error("in match") end, run = function() end })
+      bridge.command({ name = "boom", run = function() error("in run") end })
+    end)
+    bot.emit("script_error", { error = "in load" })
+    bot.send("hello")
+    bot.send("/boom")
+    assert.matches("in load.*in match.*in run", table.concat(bot.dashboard_errors))
+  end)
+end)

@@ -1,0 +1,129 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"bridge/host/quota"
+	"bridge/tests/harness"
+	"bridge/tests/tools"
+	"bridge/tests/transcripts"
+)
+
+// counted is one run of a program that counts tokens.
+type counted struct {
+	took   time.Duration
+	peakMB float64
+	stdout []byte
+}
+
+func count(w *harness.World, cmd *exec.Cmd) counted {
+	began := time.Now()
+	stdout, err := cmd.Output()
+	took := time.Since(began)
+	w.Must(err)
+	return counted{took, peakMB(cmd.ProcessState), stdout}
+}
+
+// BenchmarkUsage times `bridge usage` beside ccusage on 1 GB of transcripts, and then the daemon's own scans.
+func BenchmarkUsage(b *testing.B) { benchUsage(b, transcripts.Gigabyte(), 5, 0.5, 0.05) }
+
+// BenchmarkUsageSmallFiles does the same on 50,000 files, where the time goes into listing them.
+func BenchmarkUsageSmallFiles(b *testing.B) {
+	benchUsage(b, transcripts.Spec{Seed: 1, Files: 50_000, Messages: 50_000}, 3, 1, 1)
+}
+
+// BenchmarkUsageTenGigabytes needs that much free disk, so it runs only with BENCH_LARGE=1.
+func BenchmarkUsageTenGigabytes(b *testing.B) {
+	if os.Getenv("BENCH_LARGE") == "" {
+		b.Skip("set BENCH_LARGE=1 to write 10 GB")
+	}
+	spec := transcripts.Gigabyte()
+	spec.Files, spec.Messages, spec.Bytes = 10*spec.Files, 10*spec.Messages, 10*spec.Bytes
+	benchUsage(b, spec, 1, 0.5, 0.05)
+}
+
+func benchUsage(b *testing.B, spec transcripts.Spec, rounds int, firstTarget, rescanTarget float64) {
+	ccusage, w := tools.Need(b, "ccusage"), harness.New(b)
+	spec.End = time.Now()
+	history, err := transcripts.Write(w.Model.ConfigDir, spec)
+	w.Must(err)
+	w.Start().Stop() // users have a database, and opening it is part of the time
+
+	var theirs, first, again []counted
+	for range rounds {
+		cmd := exec.Command(ccusage, "claude", "daily", "--offline", "--json")
+		cmd.Env = w.Env
+		theirs = append(theirs, count(w, cmd))
+		w.Must(os.RemoveAll(w.Path("state/cache")))
+		first = append(first, count(w, w.Command("usage", "--json")))
+		appendReply(w, history.Paths[0])
+		history.Totals.Output++
+		again = append(again, count(w, w.Command("usage", "--json")))
+
+		var report quota.Report
+		w.Must(json.Unmarshal(again[len(again)-1].stdout, &report))
+		if report.Total.Output != history.Totals.Output || report.BytesRead > 1000 {
+			b.Fatalf("the rescan read %d bytes and found %+v, not %+v", report.BytesRead, report.Total, history.Totals)
+		}
+	}
+	baseline := middleRun(theirs)
+	b.Run("first", func(b *testing.B) {
+		reportRow(b, "ms", inMillis(baseline.took), inMillis(middleRun(first).took), firstTarget)
+		b.ReportMetric(baseline.peakMB, "baseline-peak-MB")
+		b.ReportMetric(middleRun(first).peakMB, "bridge-peak-MB")
+	})
+	b.Run("rescan", func(b *testing.B) {
+		reportRow(b, "ms", inMillis(baseline.took), inMillis(middleRun(again).took), rescanTarget)
+	})
+	inChat := usageInChat(w)
+	b.Run("chat", func(b *testing.B) {
+		b.ReportMetric(0, "ns/op")
+		for unit, value := range inChat {
+			b.ReportMetric(value, unit)
+		}
+	})
+}
+
+func middleRun(runs []counted) counted {
+	slices.SortFunc(runs, func(a, b counted) int { return int(a.took - b.took) })
+	return runs[len(runs)/2]
+}
+
+func appendReply(w *harness.World, path string) {
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+	w.Must(err)
+	_, err = fmt.Fprintf(file, `{"type":"assistant","timestamp":%q,"message":{"id":"m%d","usage":{"input_tokens":0,"output_tokens":1}}}`+"\n",
+		time.Now().UTC().Format(time.RFC3339), time.Now().UnixNano())
+	w.Must(err)
+	w.Must(file.Close())
+}
+
+// usageInChat times /usage, and shows what the daemon holds before and after.
+func usageInChat(w *harness.World) map[string]float64 {
+	w.Start().Settle()
+	daemon, err := process.NewProcess(int32(w.Daemon().Cmd.Process.Pid))
+	w.Must(err)
+	resident := func() float64 {
+		memory, err := daemon.MemoryInfo()
+		w.Must(err)
+		return float64(memory.RSS) / (1 << 20)
+	}
+	figures := map[string]float64{"before-MB": resident()}
+	w.Must(os.RemoveAll(w.Path("state/cache")))
+	for _, unit := range []string{"first-ms", "rescan-ms"} {
+		began := time.Now()
+		w.TG.WaitAfter(w.TG.Send("/usage"), "7 days")
+		figures[unit] = inMillis(time.Since(began))
+	}
+	w.Settle()
+	figures["after-MB"] = resident()
+	return figures
+}
