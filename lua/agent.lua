@@ -95,7 +95,9 @@ function agent.run(options)
       progress:on_event(event)
     end or nil,
     on_request = function(request)
+      -- The question must be the last thing in the chat, and the bot is not at work while it waits.
       bridge.chat.typing(false)
+      bridge.chat.progress()
       local decision = require("approval").decide(request, asker(msg))
       bridge.chat.typing(not options.quiet)
       return decision
