@@ -1,9 +1,113 @@
 package api
 
-import "bridge/host/script"
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"time"
 
-type scheduleServices struct{}
+	"bridge/host/chat"
+	"bridge/host/schedule"
+	"bridge/host/script"
+)
 
-func scheduleModules() []script.Module { return nil }
+const (
+	maxTimerID   = 200
+	maxTimerData = 64 << 10
+)
 
-func scheduleEvents() []Event { return nil }
+type scheduleServices struct {
+	Schedule *schedule.Scheduler
+}
+
+type timerOptions struct {
+	Handler string           `json:"handler" doc:"The name of a bridge.schedule.handler."`
+	At      *time.Time       `json:"at" doc:"When it is due."`
+	After   *script.Duration `json:"after" doc:"How long from now it is due, instead of at."`
+	Data    json.RawMessage  `json:"data,omitempty" doc:"Plain data for the handler, at most 64 KB."`
+	ID      string           `json:"id,omitempty" doc:"An id of your own, of up to 200 bytes. It replaces any timer with that id."`
+	Chat    int64            `json:"chat,omitempty" doc:"Where the handler's messages go. By default where this event came from."`
+	Thread  int64            `json:"thread,omitempty" doc:"A topic in that chat."`
+	Always  bool             `json:"always,omitempty" doc:"Fire during a pause too. Otherwise it waits for the pause to end."`
+}
+
+func scheduleModules() []script.Module {
+	return []script.Module{{
+		Name: "schedule",
+		Doc:  "Timers and cron schedules, which outlast reloads and restarts. After sleep or downtime each fires once, marked late.",
+		Classes: []script.Class{
+			script.DeclareClass[timerOptions]("TimerOptions", "A timer to set."),
+			script.DeclareClass[schedule.Timer]("Timer", "A timer that is still to fire."),
+			script.DeclareClass[schedule.Planned]("PlannedCron", "A schedule and its next time."),
+		},
+		Funcs: []script.Func{
+			script.Declare("add", script.Effect, "Stores a timer.\n\nReturns its id. The code is full when 100,000 are set.\n\n"+
+				"Handling an event again after a crash sets none twice. "+
+				"bridge.schedule.timer also checks the handler's name, and is usually what you want.", addTimer),
+			script.Declare("cancel", script.Effect, "Removes a timer.\n\nReturns whether it was still to fire.",
+				func(c *script.Call, a struct {
+					ID string `json:"id" doc:"The timer's id."`
+				}) (bool, error) {
+					return env(c).Schedule.Cancel(a.ID)
+				}),
+			script.Declare("timers", script.Effect, "Lists timers.\n\nReturns those that are still to fire.",
+				func(c *script.Call, a struct {
+					Filter schedule.Filter `json:"filter,omitempty" doc:"Which ones."`
+				}) (schedule.Page, error) {
+					return env(c).Schedule.Timers(a.Filter)
+				}),
+			script.Declare("crons", script.Effect, "Lists the schedules.\n\nReturns them, soonest first.",
+				func(c *script.Call, _ none) ([]schedule.Planned, error) { return env(c).Schedule.Crons(), nil }),
+			script.Declare("next", script.Pure, "Works out when a schedule would be due.\n\nReturns the time. The code is invalid.\n\n"+
+				"A time of day that the clocks skip is due when they jump, and one that they repeat only the first time.", nextTime).MayFail(),
+		},
+	}}
+}
+
+func scheduleEvents() []Event {
+	return []Event{
+		event[schedule.Due](schedule.DueEvent, "Due", "A timer or a schedule has fallen due. The library calls its handler."),
+	}
+}
+
+func addTimer(c *script.Call, a struct {
+	Options timerOptions `json:"options" doc:"When, and for which handler."`
+}) (string, error) {
+	e, o := env(c), a.Options
+	if (o.At == nil) == (o.After == nil) {
+		return "", script.Misuse("options needs either at or after")
+	}
+	if len(o.ID) > maxTimerID || len(o.Data) > maxTimerData {
+		return "", script.Misuse("an id may take 200 bytes and data 64 KB, and these take %d and %d bytes", len(o.ID), len(o.Data))
+	}
+	if o.At == nil {
+		o.At = new(e.Now().Add(time.Duration(*o.After)))
+	}
+	// The time stays out of the key, since a second handling reads a later clock.
+	key := e.Job.Key("timer " + o.Handler + " " + o.ID)
+	t := schedule.Timer{Place: e.Job.Place, ID: cmp.Or(o.ID, key), Key: key, Handler: o.Handler, At: *o.At, Always: o.Always, Data: o.Data}
+	if o.Chat != 0 {
+		t.Place = chat.Place{Chat: o.Chat}
+	}
+	t.Thread = cmp.Or(o.Thread, t.Thread)
+	if !e.Access.Has(t.Chat) {
+		return "", script.Fail("not_allowed", "chat %d is not on the access list", t.Chat)
+	}
+	err := e.Schedule.Set(t)
+	if errors.Is(err, schedule.ErrFull) {
+		err = script.Fail("full", "%v", err)
+	}
+	return t.ID, err
+}
+
+func nextTime(c *script.Call, a struct {
+	At string `json:"at" doc:"Five cron fields, a name such as \"@daily\", or \"@every 90m\"."`
+	momentArgs
+}) (time.Time, error) {
+	rule, err := schedule.ParseRule(a.At)
+	if err != nil {
+		return time.Time{}, script.Fail("invalid", "%v", err)
+	}
+	after, err := a.moment(c)
+	return rule.Next(after), err
+}

@@ -1,3 +1,50 @@
 package daemon
 
-func (d *Daemon) setUpSchedule() error { return nil }
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"bridge/host/policy"
+	"bridge/host/runs"
+	"bridge/host/schedule"
+)
+
+func (d *Daemon) setUpSchedule() (err error) {
+	d.Schedule, err = schedule.Open(schedule.Config{
+		DB: d.DB, Log: d.log, Now: time.Now, After: time.After,
+		Post:   d.Inbox.Post,
+		Paused: func() bool { return runs.Paused(d.Config.Paths) },
+	})
+	if err != nil {
+		return err
+	}
+	d.loops = append(d.loops, d.Schedule.Run)
+	d.needed = append(d.needed, d.Schedule.Pending)
+	// A console would run the owner's schedules a second time, beside the real daemon.
+	if d.Console == nil {
+		follow(d, "crons", func(crons []schedule.Cron, g *policy.Generation) error {
+			return d.Schedule.Declare(crons, cmp.Or(g.Zone, time.Local))
+		})
+	}
+	return nil
+}
+
+// follow hands apply what each generation of scripts declares of one kind.
+func follow[T any](d *Daemon, kind string, apply func([]T, *policy.Generation) error) {
+	d.reloaded = append(d.reloaded, func(g *policy.Generation) {
+		var (
+			list []T
+			err  error
+		)
+		if declared := g.Declared[kind]; declared != nil {
+			err = json.Unmarshal(declared, &list)
+		}
+		if err == nil {
+			err = apply(list, g)
+		}
+		if err != nil {
+			d.log.Error("cannot apply what the scripts declare", "kind", kind, "error", err)
+		}
+	})
+}

@@ -2,8 +2,10 @@ package presence
 
 import (
 	"context"
+	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -16,6 +18,38 @@ func Idle(ctx context.Context) (time.Duration, bool) {
 	ctx, cancel := context.WithTimeout(ctx, idleWait)
 	defer cancel()
 	return systemIdle(ctx)
+}
+
+type idleFunc = func(context.Context) (time.Duration, bool)
+
+// remembered lets a burst of messages share one question to the desktop, which on macOS costs a process.
+func remembered(ask idleFunc, now func() time.Time) idleFunc {
+	const fresh = 5 * time.Second
+	var (
+		mu    sync.Mutex
+		asked time.Time
+		idle  time.Duration
+		known bool
+	)
+	return func(ctx context.Context) (time.Duration, bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if now().Round(0).Sub(asked).Abs() > fresh {
+			idle, known = ask(ctx)
+			asked = now()
+		}
+		return idle, known
+	}
+}
+
+func fileIdle(path string, now func() time.Time) idleFunc {
+	return func(context.Context) (time.Duration, bool) {
+		info, err := os.Stat(path)
+		if err != nil {
+			return 0, false
+		}
+		return max(0, now().Sub(info.ModTime())), true
+	}
 }
 
 // ticksIdle subtracts two Windows tick counts. They are 32 bits of milliseconds, and wrap every 49.7 days.

@@ -4,6 +4,7 @@ package presence
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,25 +38,35 @@ const (
 	lockWait   = 10 * time.Second
 )
 
+// ActivityVar is the variable that names Options.ActivityFile.
+const ActivityVar = "BRIDGE_ACTIVITY_FILE"
+
 // ErrUnknownState means that a declaration was none of the four words.
 var ErrUnknownState = errors.New("presence must be home, out, driving or parked")
+
+// Declared is what the phone has declared, less what has expired.
+type Declared struct {
+	Place      string `json:"place,omitempty" doc:"home or out; absent if not declared in the last six hours."`
+	PlaceUntil int64  `json:"place_until,omitempty" doc:"When the place expires, in Unix seconds."`
+	Mode       string `json:"mode,omitempty" doc:"driving; absent once parked, or after 45 minutes."`
+	ModeUntil  int64  `json:"mode_until,omitempty" doc:"When the mode expires, in Unix seconds."`
+}
 
 // State is what is known about the owner at one moment.
 type State struct {
 	Summary     string `json:"summary" doc:"The first that holds of keyboard, driving, home, out and away."`
-	AtKeyboard  bool   `json:"at_keyboard" doc:"Whether there was input in the last three minutes."`
+	Away        bool   `json:"away" doc:"No input in the last three minutes is known of."`
 	IdleSeconds *int64 `json:"idle_seconds,omitempty" doc:"Seconds since the last input; absent if unknown."`
-	Place       string `json:"place,omitempty" doc:"home or out; absent if not declared in the last six hours."`
-	PlaceUntil  int64  `json:"place_until,omitempty" doc:"When the place expires, in Unix seconds."`
-	Mode        string `json:"mode,omitempty" doc:"driving; absent once parked, or after 45 minutes."`
-	ModeUntil   int64  `json:"mode_until,omitempty" doc:"When the mode expires, in Unix seconds."`
+	Declared
 }
 
 // Options configure a Tracker.
 type Options struct {
 	StateDir string
-	Now      func() time.Time                            // nil: time.Now
-	Idle     func(context.Context) (time.Duration, bool) // nil: Idle
+	// ActivityFile, if set, stands in for the desktop: it was last written at the last input.
+	ActivityFile string
+	Now          func() time.Time                            // nil: time.Now
+	Idle         func(context.Context) (time.Duration, bool) // nil: ask the file or the desktop
 }
 
 // Tracker reads and writes presence. Any number of them, in any processes, may share a folder.
@@ -69,28 +80,39 @@ func New(opts Options) *Tracker {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	if opts.Idle == nil {
-		opts.Idle = Idle
+	if opts.ActivityFile != "" {
+		opts.Idle = fileIdle(opts.ActivityFile, opts.Now)
+	} else if opts.Idle == nil {
+		opts.Idle = remembered(Idle, opts.Now)
 	}
 	return &Tracker{opts: opts, path: filepath.Join(opts.StateDir, "presence.json")}
 }
 
-// State returns the facts as they are now. Even with an error, the keyboard's part is filled in.
-func (t *Tracker) State(ctx context.Context) (State, error) {
-	state := State{Summary: "away"}
-	err := t.withFile(ctx, func(d declared, now time.Time) error {
+// Declared returns the place and the mode, without asking the desktop anything.
+func (t *Tracker) Declared(ctx context.Context) (current Declared, err error) {
+	if _, err := os.Stat(t.path); errors.Is(err, fs.ErrNotExist) {
+		return current, nil
+	}
+	err = t.withFile(ctx, func(d stored, now time.Time) error {
 		if within(d.PlaceAt, now, placeLifetime) {
-			state.Summary, state.Place, state.PlaceUntil = d.Place, d.Place, d.PlaceAt.Add(placeLifetime).Unix()
+			current.Place, current.PlaceUntil = d.Place, d.PlaceAt.Add(placeLifetime).Unix()
 		}
 		if within(d.DrivingAt, now, driveLifetime) {
-			state.Summary, state.Mode, state.ModeUntil = Driving, Driving, d.DrivingAt.Add(driveLifetime).Unix()
+			current.Mode, current.ModeUntil = Driving, d.DrivingAt.Add(driveLifetime).Unix()
 		}
 		return nil
 	})
+	return current, err
+}
+
+// State returns the facts as they are now. Even with an error, the keyboard's part is filled in.
+func (t *Tracker) State(ctx context.Context) (State, error) {
+	declared, err := t.Declared(ctx)
+	state := State{Summary: cmp.Or(declared.Mode, declared.Place, "away"), Away: true, Declared: declared}
 	if idle, known := t.opts.Idle(ctx); known {
 		state.IdleSeconds = new(int64(idle / time.Second))
 		if idle < keyboardWindow {
-			state.Summary, state.AtKeyboard = "keyboard", true
+			state.Summary, state.Away = "keyboard", false
 		}
 	}
 	return state, err
@@ -98,7 +120,7 @@ func (t *Tracker) State(ctx context.Context) (State, error) {
 
 // Declare records one of the four words, in any case. Out is ignored within 20 seconds after Home.
 func (t *Tracker) Declare(ctx context.Context, word string) error {
-	return t.withFile(ctx, func(d declared, now time.Time) error {
+	return t.withFile(ctx, func(d stored, now time.Time) error {
 		switch strings.ToLower(strings.TrimSpace(word)) {
 		case Home:
 			d.Place, d.PlaceAt = Home, now
@@ -122,8 +144,8 @@ func (t *Tracker) Declare(ctx context.Context, word string) error {
 	})
 }
 
-// declared is the stored form.
-type declared struct {
+// stored is the content of the file.
+type stored struct {
 	Place     string    `json:"place,omitempty"`
 	PlaceAt   time.Time `json:"place_at,omitzero"`
 	DrivingAt time.Time `json:"driving_at,omitzero"`
@@ -135,7 +157,7 @@ func within(at, now time.Time, limit time.Duration) bool {
 }
 
 // withFile calls use under the lock. Readers take it too, because Windows cannot replace an open file.
-func (t *Tracker) withFile(ctx context.Context, use func(d declared, now time.Time) error) error {
+func (t *Tracker) withFile(ctx context.Context, use func(d stored, now time.Time) error) error {
 	if err := os.MkdirAll(t.opts.StateDir, 0o700); err != nil {
 		return err
 	}
@@ -151,9 +173,9 @@ func (t *Tracker) withFile(ctx context.Context, use func(d declared, now time.Ti
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	var d declared
+	var d stored
 	if json.Unmarshal(data, &d) != nil {
-		d = declared{} // a damaged file held nothing that would have lasted the day
+		d = stored{} // a damaged file held nothing that would have lasted the day
 	}
 	return use(d, t.opts.Now())
 }

@@ -62,7 +62,7 @@ func TestDeclarations(t *testing.T) {
 				declare(t, tracker, step)
 			}
 		}
-		if s := stateOf(t, tracker); s.Summary+"/"+s.Place+"/"+s.Mode != want || s.AtKeyboard || s.IdleSeconds != nil {
+		if s := stateOf(t, tracker); s.Summary+"/"+s.Place+"/"+s.Mode != want || !s.Away || s.IdleSeconds != nil {
 			t.Errorf("%q: got %+v, want %s", story, s, want)
 		}
 	}
@@ -73,7 +73,7 @@ func TestRecentInputBeatsThePhone(t *testing.T) {
 		tracker := New(Options{StateDir: t.TempDir(), Idle: func(context.Context) (time.Duration, bool) { return idle, true }})
 		declare(t, tracker, Driving)
 		s := stateOf(t, tracker)
-		if s.Summary != want || s.AtKeyboard != (want == "keyboard") || *s.IdleSeconds != int64(idle.Seconds()) {
+		if s.Summary != want || s.Away == (want == "keyboard") || *s.IdleSeconds != int64(idle.Seconds()) {
 			t.Errorf("idle %s: got %+v", idle, s)
 		}
 	}

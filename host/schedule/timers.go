@@ -1,0 +1,153 @@
+package schedule
+
+import (
+	"cmp"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"bridge/host/chat"
+	"bridge/host/inbox"
+	"bridge/host/store"
+)
+
+const (
+	maxTimers = 100_000
+	// fireBatch is how many timers fire before others get a turn at the lock.
+	fireBatch = 200
+)
+
+// ErrFull means that no more timers can be set.
+var ErrFull = fmt.Errorf("%d timers are set, which is the limit: cancel some", maxTimers)
+
+// Timer fires once.
+type Timer struct {
+	chat.Place
+	ID      string          `json:"id" doc:"What schedule.cancel takes."`
+	Handler string          `json:"handler" doc:"The name of its handler."`
+	At      time.Time       `json:"at" doc:"When it is due."`
+	Always  bool            `json:"always,omitempty" doc:"It also fires while the bridge is paused."`
+	Data    json.RawMessage `json:"data,omitempty" doc:"Its data."`
+
+	// Key must be the same when the same timer is set again after a crash, and otherwise never repeat.
+	Key string `json:"-"`
+}
+
+// Filter picks timers. A zero field picks all.
+type Filter struct {
+	Handler string `json:"handler,omitempty" doc:"Only the timers of this handler."`
+	Chat    int64  `json:"chat,omitempty" doc:"Only the timers for this chat."`
+	Offset  int    `json:"offset,omitempty" doc:"How many to pass over."`
+	Limit   int    `json:"limit,omitempty" doc:"How many to return. By default 100, and at most 1,000."`
+}
+
+// Page is some of the timers that a Filter picks.
+type Page struct {
+	Timers []Timer `json:"timers" doc:"The timers, soonest first."`
+	Total  int     `json:"total" doc:"How many there are, whatever the limit."`
+}
+
+// Set adds a timer, in place of any with its ID. It is on disk before whatever is written next.
+func (s *Scheduler) Set(t Timer) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.atMost >= maxTimers {
+		page, err := s.Timers(Filter{Limit: 1})
+		if err != nil {
+			return err
+		}
+		if s.atMost = page.Total; s.atMost >= maxTimers {
+			return ErrFull
+		}
+	}
+	s.atMost++
+	s.DB.Queue(store.Exec(`INSERT INTO timers (id, key, handler, chat, thread, due, always, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET (key, handler, chat, thread, due, always, data) = (?2, ?3, ?4, ?5, ?6, ?7, ?8) WHERE key != ?2`,
+		t.ID, t.Key, t.Handler, t.Chat, t.Thread, t.At.UnixMilli(), t.Always, []byte(t.Data)), nil)
+	if s.planned.IsZero() || t.At.Before(s.planned) {
+		s.signal()
+	}
+	return nil
+}
+
+// Cancel removes a timer, and reports whether it was still to fire.
+func (s *Scheduler) Cancel(id string) (found bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err = s.DB.Do(func(tx *store.Tx) (err error) {
+		found, err = tx.Get("DELETE FROM timers WHERE id = ? RETURNING 1", store.Args{id}, new(int))
+		return err
+	})
+	return found, err
+}
+
+// Timers lists the timers that are still to fire.
+func (s *Scheduler) Timers(f Filter) (page Page, err error) {
+	where, args := "WHERE true", store.Args{}
+	if f.Handler != "" {
+		where, args = where+" AND handler = ?", append(args, f.Handler)
+	}
+	if f.Chat != 0 {
+		where, args = where+" AND chat = ?", append(args, f.Chat)
+	}
+	limit := min(cmp.Or(max(f.Limit, 0), 100), 1000)
+	if page.Timers, err = s.read(where+" ORDER BY due, rowid LIMIT ? OFFSET ?", append(args, limit, f.Offset)...); err != nil {
+		return page, err
+	}
+	_, err = s.DB.Get("SELECT count(*) FROM timers "+where, args, &page.Total)
+	return page, err
+}
+
+// Pending reports whether any timer is still to fire, or any schedule is declared.
+func (s *Scheduler) Pending() bool {
+	timers, err := s.read("LIMIT 1")
+	return err != nil || len(timers) > 0 || len(s.Crons()) > 0
+}
+
+// read returns timers, once every earlier write has taken effect.
+func (s *Scheduler) read(clauses string, args ...any) ([]Timer, error) {
+	if err := s.DB.Do(store.All()); err != nil {
+		return nil, err
+	}
+	timers := []Timer{}
+	err := s.DB.Each("SELECT id, key, handler, chat, thread, due, always, data FROM timers "+clauses, args, func(scan func(...any) error) error {
+		var (
+			t   Timer
+			due int64
+		)
+		err := scan(&t.ID, &t.Key, &t.Handler, &t.Chat, &t.Thread, &due, &t.Always, (*[]byte)(&t.Data))
+		t.At = time.UnixMilli(due)
+		timers = append(timers, t)
+		return err
+	})
+	return timers, err
+}
+
+// fireTimers posts a batch of due timers, and returns when to look again.
+func (s *Scheduler) fireTimers(now time.Time, paused bool) (time.Time, error) {
+	due, err := s.read("WHERE due <= ? AND (always OR NOT ?) ORDER BY due, rowid LIMIT ?", now.UnixMilli(), paused, fireBatch)
+	if err != nil {
+		return time.Time{}, err
+	}
+	for _, t := range due {
+		s.Post(inbox.Event{
+			Name: DueEvent, Place: t.Place, Key: "timer " + t.Key, With: store.Exec("DELETE FROM timers WHERE id = ?", t.ID),
+			Data: Due{Name: t.Handler, ID: t.ID, At: t.At, Late: s.isLate(t.At, now), Data: t.Data},
+		})
+	}
+	if len(due) > 0 {
+		return now, nil
+	}
+	var first, coming sql.NullInt64
+	_, err = s.DB.Get("SELECT (SELECT min(due) FROM timers), (SELECT min(due) FROM timers WHERE due > ?)",
+		store.Args{now.UnixMilli()}, &first, &coming)
+	var next time.Time
+	if coming.Valid {
+		next = time.UnixMilli(coming.Int64)
+	}
+	if first != coming { // the pause holds one back
+		next = earlier(next, now.Add(resumeCheck))
+	}
+	return next, err
+}
