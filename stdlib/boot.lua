@@ -69,6 +69,7 @@ function boot.load(plan)
   for _, name in ipairs(plan.tables) do
     overlay(name)
   end
+  require("stdlib.background")
   require("setup")
   load_layer(plan.shipped)
   load_layer(plan.user)

@@ -1,0 +1,90 @@
+local registry = require("stdlib.registry")
+
+local LATE_AFTER = 60
+
+---@param fake table
+---@param bot bridge.testing.Bot
+---@param world bridge.testing.World
+return function(fake, bot, world)
+  ---@class bridge.testing.Bot
+  local api = bot
+  local pending = {}
+
+  function fake.schedule.cancel(id)
+    local found = pending[id]
+    pending[id] = nil
+    return found ~= nil
+  end
+
+  function fake.schedule.add(options)
+    if (options.at == nil) == (options.after == nil) then
+      return world.misuse("options needs either at or after")
+    end
+    local order = world.id()
+    local timer = {
+      id = options.id or "timer" .. order, handler = options.handler, at = options.at or world.now + options.after,
+      always = options.always, data = options.data,
+      chat = options.chat or world.job.chat, thread = options.thread or not options.chat and world.job.thread or 0,
+    }
+    local entry = { timer = timer, order = order }
+    pending[timer.id] = entry
+    world.at(timer.at, function()
+      world.spawn(function()
+        world.wait(function()
+          return timer.always or not world.paused
+        end)
+        if pending[timer.id] == entry then
+          pending[timer.id] = nil
+          local late = world.now - timer.at > LATE_AFTER
+          world.post("due", { name = timer.handler, id = timer.id, at = timer.at, late = late, data = timer.data }, timer)
+        end
+      end)
+    end)
+    return timer.id
+  end
+
+  function fake.schedule.timers(filter)
+    filter = filter or {}
+    local all, timers, offset = {}, {}, filter.offset or 0
+    for _, entry in pairs(pending) do
+      local timer = entry.timer
+      if (filter.handler or timer.handler) == timer.handler and (filter.chat or timer.chat) == timer.chat then
+        all[#all + 1] = entry
+      end
+    end
+    table.sort(all, function(a, b)
+      return a.timer.at < b.timer.at or a.timer.at == b.timer.at and a.order < b.order
+    end)
+    for i = offset + 1, math.min(#all, offset + (filter.limit or 100)) do
+      timers[#timers + 1] = all[i].timer
+    end
+    return { timers = timers, total = #all }
+  end
+
+  function fake.schedule.crons()
+    local crons = registry.describers.crons() or {}
+    for _, cron in ipairs(crons) do
+      cron.next = bridge.schedule.next(cron.at)
+    end
+    table.sort(crons, function(a, b)
+      return a.next < b.next or a.next == b.next and a.name < b.name
+    end)
+    return crons
+  end
+
+  --- Moves the clock to a schedule's next time, and runs that schedule. No schedule runs in a test without this.
+  ---@param name string
+  ---@param late? string|number How much later the bridge gets to it.
+  function api.fall_due(name, late)
+    for _, cron in ipairs(fake.schedule.crons()) do
+      if cron.name == name then
+        world.advance_to(cron.next + bridge.time.seconds(late or 0))
+        if cron.always or not world.paused then
+          world.post("due", { name = name, cron = true, at = cron.next, late = late ~= nil })
+        end
+        return world.settle()
+      end
+    end
+    error("no schedule is named " .. name, 2)
+  end
+end
