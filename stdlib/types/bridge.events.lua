@@ -4,7 +4,7 @@
 
 ---What bridge.on can handle. A handler gets the event's data and its place.
 ---
----- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
+---- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler. - `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.events
 bridge.events = {}
 
@@ -76,6 +76,26 @@ bridge.events = {}
 ---@class bridge.FileRefusedEvent
 ---@field name string # The file's name.
 ---@field error string # Telegram's reason.
+
+---A timer or a schedule has fallen due. The library calls its handler.
+---@class bridge.Due
+---@field name string # The name of the schedule, or of the timer's handler.
+---@field cron? boolean # It is a schedule, not a timer.
+---@field id? string # The timer's id.
+---@field at number # When it was due. Of several missed times, the first.
+---@field late boolean # The bridge was not running then, or more than a minute has passed.
+---@field data? any # The timer's data.
+
+---A helper ended within seconds of starting. It is tried every five minutes, without further events.
+---@class bridge.HelperStatus
+---@field name string # The helper's name.
+---@field state string # starting, running, waiting or off.
+---@field pid? integer # The process id, while running.
+---@field since integer # When this state began, in Unix seconds.
+---@field retry_at? integer # When a waiting helper is tried again, in Unix seconds.
+---@field restarts integer # How often it has been started again.
+---@field error? string # Why it last ended or could not start.
+---@field log string # The file that holds its output.
 
 ---The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.DatabaseDamagedEvent

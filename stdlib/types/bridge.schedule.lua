@@ -1,0 +1,87 @@
+---@meta
+-- Generated from the API's declarations. Do not edit.
+-- luacheck: globals bridge, no unused args, no max line length
+
+---Timers and cron schedules, which outlast reloads and restarts. After sleep or downtime each fires once, marked late.
+---@class bridge.schedule
+bridge.schedule = {}
+
+---A timer to set.
+---@class bridge.TimerOptions
+---@field handler string # The name of a bridge.schedule.handler.
+---@field at? number # When it is due.
+---@field after? bridge.Duration # How long from now it is due, instead of at.
+---@field data? any # Plain data for the handler, at most 64 KB.
+---@field id? string # An id of your own, of up to 200 bytes. It replaces any timer with that id.
+---@field chat? integer # Where the handler's messages go. By default where this event came from.
+---@field thread? integer # A topic in that chat.
+---@field always? boolean # Fire during a pause too. Otherwise it waits for the pause to end.
+
+---A table used by `bridge.schedule.timers`.
+---@class bridge.schedule.TimersFilter
+---@field handler? string # Only the timers of this handler.
+---@field chat? integer # Only the timers for this chat.
+---@field offset? integer # How many to pass over.
+---@field limit? integer # How many to return. By default 100, and at most 1,000.
+
+---A table used by `bridge.schedule.timers`.
+---@class bridge.schedule.TimersResult
+---@field timers bridge.Timer[] # The timers, soonest first.
+---@field total integer # How many there are, whatever the limit.
+
+---A timer that is still to fire.
+---@class bridge.Timer
+---@field chat integer # The chat's id.
+---@field thread integer # The topic's id, or 0.
+---@field id string # What schedule.cancel takes.
+---@field handler string # The name of its handler.
+---@field at number # When it is due.
+---@field always? boolean # It also fires while the bridge is paused.
+---@field data? any # Its data.
+
+---A schedule and its next time.
+---@class bridge.PlannedCron
+---@field name string # The schedule's name.
+---@field at string # Its cron fields.
+---@field always? boolean # It also runs while the bridge is paused.
+---@field next number # When it is next due.
+
+---Stores a timer.
+---
+---Handling an event again after a crash sets none twice. bridge.schedule.timer also checks the handler's name, and is usually what you want.
+---@param options bridge.TimerOptions # When, and for which handler.
+---@return string? result Its id. The code is full when 100,000 are set.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.add(options) end
+
+---Removes a timer.
+---@param id string # The timer's id.
+---@return boolean? result Whether it was still to fire.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.cancel(id) end
+
+---Lists timers.
+---@param filter? bridge.schedule.TimersFilter # Which ones.
+---@return bridge.schedule.TimersResult? result Those that are still to fire.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.timers(filter) end
+
+---Lists the schedules.
+---@return bridge.PlannedCron[]? result Them, soonest first.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.crons() end
+
+---Works out when a schedule would be due.
+---
+---A time of day that the clocks skip is due when they jump, and one that they repeat only the first time.
+---@param at string # Five cron fields, a name such as "@daily", or "@every 90m".
+---@param time? number # The time; by default now.
+---@param zone? string # A zone such as "Europe/Paris" or "UTC"; by default the owner's.
+---@return number? result The time. The code is invalid.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.next(at, time, zone) end
