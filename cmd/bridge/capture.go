@@ -1,5 +1,84 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
 
-func captureCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"bridge/host/api"
+	"bridge/host/capture"
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/policy"
+	"bridge/host/runs"
+)
+
+func captureCommands() []*cobra.Command {
+	return []*cobra.Command{noteCommand(), mediaCommand(), readLinkCommand(), sendFileCommand()}
+}
+
+// atDesk runs a method in the daemon or, for a user who has none running, in this process.
+func atDesk[A, R any](cmd *cobra.Command, name string, args A,
+	method func(*capture.Desk, context.Context, *runs.Active, A) (R, error),
+) (result R, err error) {
+	if err = call(cmd, name, args, &result); control.InRun() || !errors.Is(err, control.ErrNotRunning) {
+		return result, err
+	}
+	desk, err := ownDesk(cmd.Context())
+	if err != nil {
+		return result, err
+	}
+	return method(desk, cmd.Context(), nil, args)
+}
+
+func ownDesk(ctx context.Context) (*capture.Desk, error) {
+	cfg, err := config.Load()
+	if err != nil {
+		return nil, err
+	}
+	if err := cfg.Create(); err != nil {
+		return nil, err
+	}
+	env := api.Env{Config: cfg, Log: slog.New(slog.DiscardHandler), Now: time.Now}
+	scripts, err := policy.Open(ctx, env, filepath.Join(cfg.State, "last-good-lua"))
+	if err != nil {
+		return nil, err
+	}
+	if err := scripts.Problem(); err != nil {
+		fmt.Fprintln(os.Stderr, "bridge: the scripts do not load, so the last good settings are in use:", cfg.Redact(err.Error()))
+	}
+	g := scripts.Current()
+	return &capture.Desk{
+		Config: cfg, State: filepath.Join(cfg.State, capture.StateFolder),
+		Settings: func() capture.Settings { return capture.Settings{Values: g.Settings, Zone: g.Zone} },
+	}, nil
+}
+
+func sendFileCommand() *cobra.Command {
+	var req capture.SendRequest
+	cmd := &cobra.Command{
+		Use:   "send FILE",
+		Short: "Send a file from the calling run's folder to its chat",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if (len(args) == 0) == (req.Say == "") {
+				return control.Errorf(control.Usage, "give either a file or --say")
+			}
+			if len(args) > 0 {
+				if req.Path, err = filepath.Abs(args[0]); err != nil {
+					return err
+				}
+			}
+			return call(cmd, "parcel", req, nil)
+		},
+	}
+	cmd.Flags().StringVar(&req.Caption, "caption", "", "words to show with the file")
+	cmd.Flags().StringVar(&req.Say, "say", "", "send these words as a voice note instead")
+	return cmd
+}

@@ -4,14 +4,58 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"time"
 
+	"bridge/host/api"
+	"bridge/host/capture"
+	"bridge/host/control"
 	"bridge/host/download"
+	"bridge/host/inbox"
+	"bridge/host/runs"
 	"bridge/host/telegram"
 )
 
 func (d *Daemon) setUpCapture() error {
 	d.Download = download.Downloader{Open: d.openFile, Redact: d.Config.Redact}.Save
+	d.Capture = &capture.Desk{
+		Config: d.Config, State: d.dir(capture.StateFolder), DB: d.DB, Download: d.Download,
+		Settings: func() capture.Settings {
+			g := d.scripts.Current()
+			return capture.Settings{Values: g.Settings, Zone: g.Zone}
+		},
+	}
+	d.pruners = append(d.pruners, func(before time.Time) error { return d.Capture.Prune(d.ctx, before) })
+	control.Handle(d.control, "note", control.UserOrRun, forRunOrUser(d, d.Capture.Note))
+	control.Handle(d.control, "media", control.UserOrRun, forRunOrUser(d, d.Capture.Link))
+	control.Handle(d.control, "parcel", control.UserOrRun, d.sendParcel)
 	return nil
+}
+
+// forRunOrUser gives a method the calling run, or nil for the user.
+func forRunOrUser[A, R any](d *Daemon, method func(context.Context, *runs.Active, A) (R, error),
+) func(context.Context, control.Caller, A) (R, error) {
+	return func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
+		var run *runs.Active
+		if caller.RunKey != "" {
+			if run, err = d.runOf(caller); err != nil {
+				return result, err
+			}
+		}
+		return method(ctx, run, args)
+	}
+}
+
+// sendParcel sends to the run's own chat, which is the only one that it can reach.
+func (d *Daemon) sendParcel(ctx context.Context, caller control.Caller, req capture.SendRequest) (none, error) {
+	run, err := d.runOf(caller)
+	if err != nil {
+		return none{}, err
+	}
+	parcel, err := d.Capture.Pack(run, req)
+	if err == nil {
+		_, err = d.Inbox.Deliver(ctx, inbox.Event{Name: api.ParcelEvent, Place: run.Place, Data: parcel})
+	}
+	return none{}, err
 }
 
 func (d *Daemon) openFile(ctx context.Context, id string) (io.ReadCloser, error) {

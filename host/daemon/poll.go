@@ -2,27 +2,29 @@ package daemon
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
+	"bridge/host/agent"
+	"bridge/host/api"
+	"bridge/host/capture"
 	"bridge/host/chat"
 	"bridge/host/control"
+	"bridge/host/inbox"
 )
 
 // poll gives a run its own messages, and no others.
-func (d *Daemon) poll(_ context.Context, caller control.Caller, _ none) ([]chat.Content, error) {
+func (d *Daemon) poll(_ context.Context, caller control.Caller, _ none) ([]capture.Polled, error) {
 	run, err := d.runOf(caller)
-	if err != nil || run.Job.Message == nil {
-		return []chat.Content{}, err
+	if err != nil {
+		return nil, err
 	}
-	contents := run.Job.Message.Contents()
-	if slices.ContainsFunc(contents, isOutsideData) {
-		run.Grants.Clear()
-	}
-	return contents, nil
-}
-
-// isOutsideData reports whether a message holds anything but its sender's own words.
-func isOutsideData(c chat.Content) bool {
-	return c.Forward != nil || c.Quote != nil || c.Kind != "text" ||
-		slices.ContainsFunc(c.URLs, func(url chat.URL) bool { return url.Hidden })
+	return d.Capture.Poll(run, func(file chat.Attachment, err error) {
+		if run.Profile == string(agent.Capture) {
+			return // its script knew before the run began
+		}
+		d.post(inbox.Event{
+			Name: api.DownloadFailedEvent, Place: run.Place, Key: fmt.Sprint("download:", run.Job.Seq, ":", file.FileID),
+			Data: api.DownloadFailed{File: file, Code: api.CaptureCode(err), Error: err.Error()},
+		})
+	}), nil
 }

@@ -14,15 +14,15 @@ var (
 
 func TestCaptureThenComplete(t *testing.T) {
 	f := newFolder(t)
-	raw := must(f.Capture(t.Context(), shared))
+	raw := must(f.Capture(t.Context(), shared, ""))
 	if text := f.text(raw.Path); !strings.Contains(text, "https://example.com/a ! [x]") {
 		t.Errorf("raw note: %s", text)
 	}
-	equal(t, must(f.Capture(t.Context(), shared)), Saved{raw.Path, true})
+	equal(t, must(f.Capture(t.Context(), shared, "")), Saved{raw.Path, true})
 
 	done := must(f.Complete(t.Context(), "m1", filing))
 	equal(t, must(f.Complete(t.Context(), "m1", Filing{Title: "Other"})), Saved{done.Path, true})
-	equal(t, must(f.Capture(t.Context(), shared)), Saved{done.Path, true})
+	equal(t, must(f.Capture(t.Context(), shared, "")), Saved{done.Path, true})
 	equal(t, strings.Join(f.files(), "|"), "Inbox/2026-03-04 0905 CLAUDE x.md")
 	equal(t, f.text(done.Path), `---
 time: 2026-03-04T09:05:00+01:00
@@ -49,7 +49,7 @@ func TestCompleteKeepsTheOwnersEdits(t *testing.T) {
 		"only words":                   {"only words", "Good."},
 	} {
 		f := newFolder(t)
-		f.set(must(f.Capture(t.Context(), shared)).Path, edit)
+		f.set(must(f.Capture(t.Context(), shared, "")).Path, edit)
 		text := f.text(must(f.Complete(t.Context(), "m1", filing)).Path)
 		for _, want := range wants {
 			if !strings.Contains(text, want) {
@@ -63,7 +63,7 @@ func TestCompleteKeepsTheOwnersEdits(t *testing.T) {
 func TestCompleteLeavesOtherNotesAlone(t *testing.T) {
 	f := newFolder(t)
 	f.set("Inbox/2026-03-04 0905 CLAUDE x.md", "mine")
-	raw := must(f.Capture(t.Context(), shared))
+	raw := must(f.Capture(t.Context(), shared, ""))
 	check(os.Rename(filepath.Join(f.Dir, raw.Path), filepath.Join(f.Dir, "moved.md")))
 	done := must(f.Complete(t.Context(), "m1", filing))
 	equal(t, strings.Contains(f.text(done.Path), "https://example.com/a"), true)

@@ -27,6 +27,8 @@ type write struct {
 	Data   string
 	Done   bool
 
+	Version string // of a capture
+
 	// A raw capture keeps these, and Data, until it is completed.
 	Raw   bool
 	Time  time.Time
@@ -140,7 +142,7 @@ func (v *vault) commit(record string, p plan) (Saved, error) {
 		if err != nil {
 			return Saved{}, err
 		}
-		return Saved{Path: w.Path}, v.settle(record, w)
+		return Saved{Path: w.Path, Raw: w.Raw}, v.settle(record, w)
 	}
 }
 
@@ -176,7 +178,7 @@ func (v *vault) settle(record string, w write) error {
 		}
 	}
 	if w.Done = true; !w.Raw {
-		w = write{Path: w.Path, Done: true}
+		w = write{Path: w.Path, Done: true, Version: w.Version}
 	}
 	return remember(record, w)
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"strings"
 	"time"
@@ -59,7 +60,7 @@ type Note struct {
 	Title       string       `json:"title,omitempty" doc:"Names the file; the first line of the text does otherwise."`
 	Source      string       `json:"source,omitempty" doc:"Where it came from."`
 	Tags        []string     `json:"tags,omitempty" doc:"Tags for the front matter."`
-	Time        time.Time    `json:"time,omitzero" doc:"When it was written; now by default."`
+	Time        time.Time    `json:"time,omitempty,omitzero" doc:"When it was written; now by default."`
 	Attachments []Attachment `json:"attachments,omitempty" doc:"Files to copy beside the note and link."`
 	Untrusted   bool         `json:"untrusted,omitempty" doc:"Makes embeds, HTML and plugin code inert."`
 }
@@ -68,6 +69,7 @@ type Note struct {
 type Saved struct {
 	Path   string `json:"path" doc:"Relative to the notes folder, with forward slashes."`
 	Repeat bool   `json:"repeat" doc:"The key was already saved, so this text was not written."`
+	Raw    bool   `json:"raw,omitempty" doc:"It is a capture that no run has filed yet."`
 }
 
 // Create saves a new note in the inbox, named after its time and title.
@@ -93,6 +95,19 @@ func (f Folder) Append(ctx context.Context, rel string, n Note) (Saved, error) {
 		data, err := newDocument(n, body).render()
 		return write{Path: rel, New: true, Data: data}, err
 	})
+}
+
+// Read returns the text of the note at a relative path.
+func (f Folder) Read(rel string) (string, error) {
+	if err := checkNotePath(rel); err != nil {
+		return "", err
+	}
+	root, err := os.OpenRoot(f.Dir)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = root.Close() }()
+	return (&vault{root}).read(rel)
 }
 
 // planNew prepares a note for the inbox. A mark is added to its name.

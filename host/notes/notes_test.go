@@ -277,7 +277,7 @@ func BenchmarkFiling(b *testing.B) {
 		b.Run(fmt.Sprint("capture/", size), func(b *testing.B) {
 			for b.Loop() {
 				n := next()
-				must(f.Capture(b.Context(), n))
+				must(f.Capture(b.Context(), n, ""))
 				must(f.Complete(b.Context(), n.Key, Filing{Title: n.Title, Summary: "Milk."}))
 			}
 		})

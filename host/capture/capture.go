@@ -1,0 +1,148 @@
+// Package capture joins notes, links, downloads and speech to the message that is being handled,
+// and keeps what a run's `bridge` commands can reach to what that run was given.
+package capture
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"bridge/host/chat"
+	"bridge/host/config"
+	"bridge/host/inbox"
+	"bridge/host/notes"
+	"bridge/host/store"
+)
+
+// StateFolder is the name of Desk.State within a daemon's state folder.
+const StateFolder = "notes"
+
+// keepDownloads bounds the life of files that a crash left behind.
+const keepDownloads = 48 * time.Hour
+
+// Settings are the scripts' settings by name, and the owner's zone, which may be nil.
+type Settings struct {
+	Values map[string]json.RawMessage
+	Zone   *time.Location
+}
+
+// get leaves dest alone if the setting is switched off.
+func (s Settings) get(name string, dest any) { _ = json.Unmarshal(s.Values[name], dest) }
+
+// Desk does the work. With only Config, State and Settings it serves a command that no run calls.
+type Desk struct {
+	Config   *config.Config
+	State    string // a private folder
+	Settings func() Settings
+	DB       *store.DB
+	Download func(ctx context.Context, file chat.Attachment, dir string) (string, error)
+
+	mu       sync.Mutex
+	trays    map[*inbox.Job]*tray
+	speaking chan struct{} // closed when the latest voice note has been routed
+	hearing  sync.Mutex    // recordings that are data take turns at the engine
+}
+
+// tray is what one job holds until it ends.
+type tray struct {
+	sync.Mutex
+	dir       string
+	downloads map[string]outcome // by file id
+	noteKey   string             // of its capture
+	filed     *notes.Saved
+}
+
+type outcome struct {
+	path string
+	err  error
+}
+
+// tray returns the job's tray, locked.
+func (d *Desk) tray(job *inbox.Job) *tray {
+	d.mu.Lock()
+	t := d.trays[job]
+	if t == nil {
+		if t = (&tray{downloads: map[string]outcome{}}); d.trays == nil {
+			d.trays = map[*inbox.Job]*tray{}
+		}
+		d.trays[job] = t
+		context.AfterFunc(job.Context(), func() { d.clear(job, t) })
+	}
+	d.mu.Unlock()
+	t.Lock()
+	return t
+}
+
+func (d *Desk) clear(job *inbox.Job, t *tray) {
+	d.mu.Lock()
+	delete(d.trays, job)
+	d.mu.Unlock()
+	t.Lock()
+	defer t.Unlock()
+	_ = os.RemoveAll(t.dir) // or else by Prune
+}
+
+func (t *tray) folder(media string) (_ string, err error) {
+	if t.dir == "" {
+		t.dir, err = os.MkdirTemp(media, "event-")
+	}
+	return t.dir, err
+}
+
+// folder returns a folder that lasts until the job ends.
+func (d *Desk) folder(job *inbox.Job) (string, error) {
+	t := d.tray(job)
+	defer t.Unlock()
+	return t.folder(d.Config.Media)
+}
+
+// Fetch downloads an attachment, once for each job, and returns a path that lasts until the job ends.
+func (d *Desk) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
+	t := d.tray(job)
+	defer t.Unlock()
+	got, known := t.downloads[file.FileID]
+	if !known {
+		if got.path, got.err = t.folder(d.Config.Media); got.err == nil {
+			got.path, got.err = d.Download(job.Context(), file, got.path)
+		}
+		t.downloads[file.FileID] = got
+	}
+	return got.path, got.err
+}
+
+// Prune forgets the keys and transcripts from before a time, and removes abandoned downloads.
+func (d *Desk) Prune(ctx context.Context, before time.Time) error {
+	problems := []error{d.DB.Do(store.Exec("DELETE FROM spoken WHERE heard < ?", before.UnixMilli()))}
+	if _, err := os.Stat(d.State); err == nil { // otherwise the notes folder would be made for nothing
+		problems = append(problems, d.Notes().Prune(ctx, before))
+	}
+	return errors.Join(append(problems, d.sweep())...)
+}
+
+// sweep removes the downloads that a crash left behind.
+func (d *Desk) sweep() error {
+	entries, err := os.ReadDir(d.Config.Media)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	d.mu.Lock()
+	busy := len(d.trays) > 0 // a pause can hold a job for any length of time
+	d.mu.Unlock()
+	for _, entry := range entries {
+		if info, gone := entry.Info(); gone == nil && !busy && isOurs(entry.Name()) && time.Since(info.ModTime()) > keepDownloads {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(d.Config.Media, entry.Name())))
+		}
+	}
+	return err
+}
+
+// isOurs matches the folders of jobs and of agents' processes.
+func isOurs(name string) bool {
+	return strings.HasPrefix(name, "event-") || len(name) == 12 && name == strings.ToUpper(name)
+}

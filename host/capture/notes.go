@@ -1,0 +1,105 @@
+package capture
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/control"
+	"bridge/host/inbox"
+	"bridge/host/notes"
+	"bridge/host/runs"
+)
+
+// Notes returns the notes folder as the settings now have it.
+func (d *Desk) Notes() notes.Folder {
+	settings := d.Settings()
+	folder := notes.Folder{Dir: d.Config.NotesDir, State: d.State}
+	settings.get("notes_inbox", &folder.Inbox)
+	if settings.Zone != nil {
+		folder.Now = func() time.Time { return time.Now().In(settings.Zone) }
+	}
+	return folder
+}
+
+// Save adds to the note at path, or without a path creates one in the inbox.
+func (d *Desk) Save(ctx context.Context, path string, n notes.Note) (notes.Saved, error) {
+	if n.Text = d.Config.Redact(n.Text); path != "" {
+		return d.Notes().Append(ctx, path, n)
+	}
+	return d.Notes().Create(ctx, n)
+}
+
+// Capture saves the job's message raw, and makes that the one note that the job's capture run can write.
+func (d *Desk) Capture(job *inbox.Job, n notes.Note) (notes.Saved, error) {
+	m := job.Message
+	// An edit, or a forward that joins late, changes the version and not the key. So does a retry with more files.
+	content, _ := json.Marshal(m.Contents()) // plain data
+	version := fmt.Sprintf("%x", sha256.Sum256(content))
+	if m.Again {
+		version += fmt.Sprint("+", len(n.Attachments))
+	}
+	n.Key = fmt.Sprint(d.Config.BotID(), ":", m.Chat, ":", m.MessageID)
+	saved, err := d.Notes().Capture(job.Context(), n, version)
+	if err == nil {
+		t := d.tray(job)
+		defer t.Unlock()
+		t.noteKey, t.filed = n.Key, &saved
+	}
+	return saved, err
+}
+
+// Captured returns where the job's capture now is, or nil.
+func (d *Desk) Captured(job *inbox.Job) *notes.Saved {
+	t := d.tray(job)
+	defer t.Unlock()
+	return t.filed
+}
+
+// NoteRequest is a call of `bridge note`. Its files are absolute paths.
+type NoteRequest struct {
+	Text, Title, To string
+	Tags, Files     []string
+}
+
+// Note carries out `bridge note`. run is nil for the user.
+func (d *Desk) Note(ctx context.Context, run *runs.Active, req NoteRequest) (notes.Saved, error) {
+	if run != nil && run.Profile == string(agent.Capture) {
+		return d.file(ctx, run.Job, req)
+	}
+	n := notes.Note{Text: req.Text, Title: req.Title, Tags: req.Tags, Source: "shell"}
+	if run != nil {
+		// An agent may have read a stranger's words, and a remote image would carry its data away unasked.
+		n.Source, n.Untrusted = "agent", true
+	}
+	for _, path := range req.Files {
+		if run != nil {
+			var err error
+			if path, err = d.takeFile(run, path); err != nil {
+				return notes.Saved{}, err
+			}
+		}
+		n.Attachments = append(n.Attachments, notes.Attachment{Path: path})
+	}
+	return d.Save(ctx, req.To, n)
+}
+
+// file completes the job's own capture.
+func (d *Desk) file(ctx context.Context, job *inbox.Job, req NoteRequest) (notes.Saved, error) {
+	t := d.tray(job)
+	defer t.Unlock()
+	if t.noteKey == "" || req.To != "" || len(req.Files) > 0 {
+		return notes.Saved{}, control.Errorf(control.Usage, "this run can write only its own note, with --title, --tag and a summary")
+	}
+	saved, err := d.Notes().Complete(ctx, t.noteKey, notes.Filing{Title: req.Title, Summary: req.Text, Tags: req.Tags})
+	if err != nil {
+		return saved, err
+	}
+	if t.filed = &saved; saved.Repeat {
+		return saved, control.Errorf(control.Failed, "the note is already filed, and cannot be changed")
+	}
+	return saved, nil
+}

@@ -1,0 +1,103 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"bridge/host/chat"
+	"bridge/host/inbox"
+	"bridge/host/store"
+	"bridge/host/voice"
+)
+
+// The settings that hold the engines. Each has its key in .env, as BRIDGE_TRANSCRIBER_KEY or BRIDGE_SPEAKER_KEY.
+const (
+	transcriber = "transcriber"
+	speaker     = "speaker"
+)
+
+func (d *Desk) engine(setting string) (e voice.Engine, err error) {
+	value := d.Settings().Values[setting]
+	if len(value) == 0 || string(value) == "false" {
+		return e, &voice.Error{Code: voice.NotConfigured, Message: "the setting " + setting + " is not set"}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&e); err != nil {
+		return e, &voice.Error{Code: voice.BadConfig, Message: fmt.Sprintf("the setting %s is wrong: %v", setting, err)}
+	}
+	e.APIKey, e.Env = d.Config.Get("BRIDGE_"+strings.ToUpper(setting)+"_KEY"), d.Config.ChildEnv()
+	return e, nil
+}
+
+// Hear transcribes the job's own voice note, and makes that the message's text for its runs.
+// It yields the job's turn, but voice notes keep their order among themselves.
+func (d *Desk) Hear(job *inbox.Job) (string, error) {
+	routed := make(chan struct{})
+	d.mu.Lock()
+	earlier := d.speaking
+	d.speaking = routed
+	d.mu.Unlock()
+	job.Yield()
+	job.AfterFlush(func() { close(routed) })
+	if earlier != nil {
+		select {
+		case <-earlier:
+		case <-job.Context().Done():
+		}
+	}
+	m := job.Message
+	text, err := d.transcribe(job, m.Attachments[0])
+	if err == nil {
+		m.Typed = strings.TrimSpace(m.Typed + "\n" + text)
+		m.Text, m.Attachments = m.Typed, []chat.Attachment{}
+	}
+	return text, err
+}
+
+// Transcribe returns the words in a recording that is data.
+func (d *Desk) Transcribe(job *inbox.Job, file chat.Attachment) (string, error) {
+	d.hearing.Lock() // whoever holds it ends with its own job, and every job ends at a shutdown
+	defer d.hearing.Unlock()
+	return d.transcribe(job, file)
+}
+
+func (d *Desk) transcribe(job *inbox.Job, file chat.Attachment) (string, error) {
+	if text, known := d.heard(file); known {
+		return text, nil
+	}
+	engine, err := d.engine(transcriber)
+	if err != nil {
+		return "", err
+	}
+	path, err := d.Fetch(job, file)
+	if err != nil {
+		return "", err
+	}
+	text, err := engine.Transcribe(job.Context(), path)
+	if err != nil {
+		return "", err
+	}
+	return text, d.DB.Do(store.Exec("INSERT OR REPLACE INTO spoken VALUES (?, ?, ?)", file.FileID, text, time.Now().UnixMilli()))
+}
+
+func (d *Desk) heard(file chat.Attachment) (text string, known bool) {
+	known, err := d.DB.Get("SELECT text FROM spoken WHERE file_id = ?", store.Args{file.FileID}, &text)
+	return text, known && err == nil
+}
+
+// Speak reads Markdown aloud, into a file that lasts until the job ends.
+func (d *Desk) Speak(job *inbox.Job, markdown string) (voice.Speech, error) {
+	engine, err := d.engine(speaker)
+	if err != nil {
+		return voice.Speech{}, err
+	}
+	dir, err := d.folder(job)
+	if err != nil {
+		return voice.Speech{}, err
+	}
+	return engine.Speak(job.Context(), d.Config.Redact(markdown), dir)
+}

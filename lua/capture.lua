@@ -1,0 +1,223 @@
+-- Turns a message into a note: at once, or raw at first and then filed by an agent.
+
+local format = require("format")
+
+local capture = {}
+
+--- A note in the making.
+---@class bridge.Draft
+---@field note bridge.Note
+---@field lines string[] The note's paragraphs.
+---@field problems string[] What could not be downloaded, worded for the chat.
+---@field retry? boolean Trying again could help.
+
+--- Words why a file could not be downloaded.
+---@param file bridge.Attachment
+---@param code string?
+---@param problem string?
+---@return string
+function capture.download_failure(file, code, problem)
+  local word = code == "too_big" and "download_too_big" or "download_failed"
+  return bridge.word(word, { name = file.name or file.kind, error = problem })
+end
+
+---@param draft bridge.Draft
+---@param text string?
+local function add(draft, text)
+  if text and bridge.text.trim(text) ~= "" then
+    table.insert(draft.lines, bridge.text.trim(text))
+  end
+end
+
+---@param draft bridge.Draft
+---@param file bridge.Attachment
+local function add_file(draft, file)
+  local path, problem, code = bridge.media.download(file)
+  if not path then
+    table.insert(draft.problems, capture.download_failure(file, code, problem))
+    draft.retry = draft.retry or code ~= "too_big"
+    return add(draft, bridge.word("note_missing", { name = file.name or file.kind }))
+  end
+  table.insert(draft.note.attachments, { path = path, name = file.name or file.kind .. (path:match("%.%w+$") or "") })
+end
+
+--- Adds what a message or a quote holds besides its text.
+---@param draft bridge.Draft
+---@param part table
+local function add_extras(draft, part)
+  for _, url in ipairs(part.urls or {}) do
+    add(draft, url.hidden and url.url or nil)
+  end
+  for _, file in ipairs(part.attachments or {}) do
+    add_file(draft, file)
+  end
+  local place, contact = part.location, part.contact
+  if place then
+    add(draft, bridge.word("note_location", place))
+    draft.note.title = place.name or bridge.word("note_location_title")
+  elseif contact then
+    add(draft, bridge.word("note_contact", contact))
+    draft.note.title = contact.name
+  elseif part.kind == "other" then
+    add(draft, bridge.word("note_unreadable"))
+  end
+end
+
+--- Gathers all that a message holds, and downloads its files.
+---@param msg bridge.Message
+---@param words string The sender's own.
+---@return bridge.Draft
+local function draft_of(msg, words)
+  local source = bridge.word(msg.spoken and "note_source_voice" or "note_source")
+  ---@type bridge.Draft
+  local draft = { note = { time = msg.time, source = source, attachments = {} }, lines = {}, problems = {} }
+  add(draft, words)
+  local own = #draft.lines
+  for _, part in ipairs(msg.parts or { msg }) do
+    if part.forward then
+      add(draft, bridge.word(part.forward.name ~= "" and "note_forward" or "note_forward_unnamed", part.forward))
+      add(draft, part.text)
+    end
+    add_extras(draft, part)
+  end
+  if msg.quote then
+    add(draft, bridge.word("note_quote"))
+    add(draft, msg.quote.text)
+    add_extras(draft, msg.quote)
+  end
+  -- Only a note of nothing but the sender's words may use all of Markdown.
+  draft.note.untrusted = #draft.lines > own
+  draft.note.text = table.concat(draft.lines, "\n\n")
+  return draft
+end
+
+--- Tells where a note went. A swipe on that discusses the note.
+---@param msg bridge.Message
+---@param draft bridge.Draft
+---@param path string
+---@param text string
+local function receipt(msg, draft, path, text)
+  local links = {}
+  for i, url in ipairs(msg.urls) do
+    links[i] = url.url
+  end
+  table.insert(draft.problems, 1, bridge.text.trim(text))
+  require("conversation").deliver(table.concat(draft.problems, "\n\n"), {
+    origin = { kind = "note", path = path, links = links },
+    reply_to = msg.message_id,
+    buttons = draft.retry and { { format.retry_button(msg, nil, msg.route) } } or nil,
+  })
+end
+
+---@param msg bridge.Message
+---@param problem string?
+local function report(msg, problem)
+  msg:reply({
+    text = bridge.word("note_failed", { error = problem }),
+    buttons = { { format.retry_button(msg, nil, msg.route) } },
+    reply_to = msg.message_id,
+  })
+end
+
+--- Saves a message with no agent and no reply. A retry writes nothing, unless it brings more files.
+---@param msg bridge.Message
+---@param words string
+---@param title? string
+---@return bridge.SavedNote? saved
+---@return string? problem
+---@return bridge.Draft draft
+function capture.keep(msg, words, title)
+  local draft = draft_of(msg, words)
+  local note = draft.note
+  note.title = title or note.title
+  note.key = table.concat({ msg.id, msg.time, #(msg.parts or {}), #note.attachments }, ":")
+  local saved, problem = bridge.notes.save(note)
+  return saved, problem, draft
+end
+
+--- Saves a message with no agent, and says where.
+---@param msg bridge.Message
+---@param words string
+function capture.save(msg, words)
+  local saved, problem, draft = capture.keep(msg, words)
+  if not saved then
+    return report(msg, problem)
+  end
+  receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
+end
+
+--- Tells whether an agent would find anything to read.
+---@param msg bridge.Message
+---@param draft bridge.Draft
+---@return boolean
+local function is_readable(msg, draft)
+  for _, part in ipairs(msg.parts or { msg }) do
+    if #part.urls > 0 or part.forward and part.kind ~= "sticker" and part.text ~= "" then
+      return true
+    end
+  end
+  return #draft.note.attachments > 0
+end
+
+--- Transcribes recordings for the agent, which cannot hear. One that fails is filed without its words.
+---@param msg bridge.Message
+local function transcribe(msg)
+  for _, file in ipairs(msg.attachments) do
+    if bridge.settings.transcriber and format.among({ "voice", "audio", "video" }, file.kind) then
+      bridge.voice.transcribe(file)
+    end
+  end
+end
+
+--- Saves a message raw, and then has a fresh run give it a title, a summary and tags.
+---@param msg bridge.Message
+function capture.file(msg)
+  bridge.chat.typing(#msg.attachments > 0)
+  local draft = draft_of(msg, msg.typed)
+  draft.note.source = msg.urls[1] and bridge.text.truncate(msg.urls[1].url, 2000) or draft.note.source
+  local saved, problem = bridge.notes.capture(draft.note)
+  if not saved then
+    return report(msg, problem)
+  elseif not is_readable(msg, draft) then
+    return receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
+  end
+  transcribe(msg)
+  bridge.chat.typing(false)
+  local run, failure = bridge.agent.run({
+    profile = "capture",
+    prompt = bridge.prompt("capture_task"),
+    model = bridge.settings.capture_model or nil,
+    timeout = bridge.settings.capture_timeout,
+    lane = "capture",
+    background = true,
+    msg = msg,
+  })
+  saved = bridge.notes.captured() or saved
+  local answer = run and run.text
+  if not saved.raw then
+    return receipt(msg, draft, saved.path, bridge.word("capture_filed", { path = saved.path, answer = answer }))
+  end
+  draft.retry = true
+  receipt(msg, draft, saved.path, bridge.word("capture_raw", { path = saved.path, problem = failure or answer }))
+end
+
+--- Tells whether what a message shares belongs to the conversation that is going on.
+---@param msg bridge.Message
+---@return boolean
+---@return string? why
+function capture.joins(msg)
+  local thread = require("conversation").at(msg)
+  if thread.profile == "project" then
+    return #msg.urls + #msg.attachments > 0, "a link or a file in a project's topic"
+  elseif #msg.attachments == 0 or msg.typed == "" then
+    return false
+  end
+  local talk = bridge.agent.conversation(thread.key, require("agent").limits())
+  local recent = talk and bridge.time.now() - talk.last <= bridge.time.seconds(bridge.settings.capture_joins_within)
+  for _, run in ipairs(bridge.system.status().runs) do
+    recent = recent or run.lane == thread.key
+  end
+  return recent or false, "a captioned file during a conversation"
+end
+
+return capture

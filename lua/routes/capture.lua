@@ -1,0 +1,64 @@
+-- The owner's links, files and forwards are filed in the notes, unless they belong to a conversation.
+
+--- Says what a message shares. Forwards that follow typed text go where that text goes.
+---@param msg bridge.Message
+---@return string?
+local function shared(msg)
+  if msg.forward then
+    return "a forward"
+  elseif msg.location or msg.contact then
+    return "a location or a contact"
+  end
+  for _, part in ipairs(msg.parts or { msg }) do
+    if not part.forward then
+      for _, url in ipairs(part.urls) do
+        if url.hidden or url.url:find("^%a+://") then
+          return "a link"
+        end
+      end
+      if #part.attachments > 0 then
+        return "an attachment"
+      end
+    end
+  end
+end
+
+bridge.route({
+  name = "join",
+  order = 70,
+  forwards = true,
+  match = function(msg)
+    if shared(msg) then
+      return require("capture").joins(msg)
+    end
+  end,
+  run = function(msg)
+    require("conversation").talk(msg)
+  end,
+})
+
+bridge.route({
+  name = "capture",
+  order = 71,
+  forwards = true,
+  match = function(msg)
+    local what = msg.owner and shared(msg)
+    return what, what and "it holds " .. what or nil
+  end,
+  run = function(msg)
+    require("capture").file(msg)
+  end,
+})
+
+---@param failed bridge.DownloadFailedEvent
+bridge.on("download_failed", function(failed)
+  bridge.send(require("capture").download_failure(failed.file, failed.code, failed.error))
+end)
+
+---@param parcel bridge.ParcelEvent
+bridge.on("parcel", function(parcel)
+  if parcel.say then
+    return require("voice").answer(parcel.say)
+  end
+  bridge.send({ file = { path = parcel.path }, text = parcel.caption })
+end)

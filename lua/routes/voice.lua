@@ -1,0 +1,38 @@
+-- A voice note becomes text before any route sees it, and answers are read aloud on request.
+
+bridge.filter({
+  name = "hear",
+  on = "received",
+  run = function(msg)
+    if msg.kind == "voice" and not msg.forward and (msg.again or not msg.edited) then
+      return not require("voice").hear(msg) or nil
+    end
+  end,
+})
+
+bridge.command({
+  name = "voice",
+  run = function(msg)
+    require("voice").command(msg)
+  end,
+})
+
+bridge.filter({
+  name = "speak_answer",
+  on = "answered",
+  run = function(answered)
+    if bridge.settings.speaker and require("voice").is_wanted(answered.msg, answered.text) then
+      require("voice").answer(answered.text)
+    end
+  end,
+})
+
+bridge.filter({
+  name = "speak_notice",
+  on = "notified",
+  run = function(notice)
+    if notice.voice then
+      require("voice").answer(notice.text, notice.options)
+    end
+  end,
+})

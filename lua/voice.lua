@@ -1,0 +1,126 @@
+-- Hears voice notes, and sends them.
+
+local voice = {}
+
+---@class bridge.Message
+---@field spoken? boolean Its text is the transcript of a voice note, and so may be misheard.
+---@field aloud? boolean Its answer is to be read aloud.
+
+--- Sends Markdown as a voice note.
+---@param text string
+---@param options? bridge.chat.SendOptions Its chat, thread, origin, reply_to and silent are used.
+---@return integer? id
+---@return string? message
+---@return string? code As in bridge.voice.
+function voice.say(text, options)
+  local speech, problem, code = bridge.voice.speak(text)
+  if not speech then
+    return nil, problem, code
+  end
+  options = options or {}
+  return bridge.send({
+    file = { path = speech.path, name = bridge.word("voice_file_name"), as = "voice" },
+    chat = options.chat,
+    thread = options.thread,
+    origin = options.origin,
+    reply_to = options.reply_to,
+    silent = options.silent,
+  })
+end
+
+--- Sends a voice note that someone asked for, or says why it cannot.
+---@param text string
+---@param options? bridge.chat.SendOptions
+function voice.answer(text, options)
+  local sent, problem, code = voice.say(text, options)
+  if not sent then
+    bridge.send({
+      text = code == "not_configured" and bridge.word("voice_no_speaker")
+        or bridge.word("voice_not_spoken", { error = problem }),
+      chat = options and options.chat,
+      thread = options and options.thread,
+      silent = true,
+    })
+  end
+end
+
+---@param msg bridge.Message
+---@return string
+local function switch(msg)
+  return "voice:" .. msg.chat .. ":" .. msg.thread
+end
+
+--- Tells whether the answer to a message is to be read aloud too.
+---@param msg bridge.Message
+---@param answer string
+---@return boolean
+function voice.is_wanted(msg, answer)
+  local limit = bridge.settings.speak_after
+  return msg.aloud or limit and bridge.text.len(answer) > limit or bridge.store.get(switch(msg)) == true
+end
+
+--- Handles /voice.
+---@param msg bridge.Message
+function voice.command(msg)
+  local word = bridge.text.lower(msg.args)
+  if not bridge.settings.speaker then
+    msg:reply(bridge.word("voice_no_speaker"))
+  elseif word == "on" or word == "off" then
+    bridge.store.set(switch(msg), word == "on" or nil)
+    msg:reply(bridge.word("voice_" .. word))
+  elseif word ~= "" then
+    msg.aloud = true
+    require("conversation").talk(msg, { words = msg.args })
+  elseif msg.quote then
+    bridge.chat.typing(true)
+    voice.answer(msg.quote.text, { origin = msg.swiped and msg.swiped.origin, reply_to = msg.quote.message_id })
+  else
+    msg:reply(bridge.word("voice_usage"))
+  end
+end
+
+--- Says why a voice note was not understood, and keeps the owner's audio in the notes.
+---@param msg bridge.Message
+---@param problem string?
+---@param code string?
+local function report(msg, problem, code)
+  local capture, file = require("capture"), msg.attachments[1]
+  local path, why, download_code = bridge.media.download(file)
+  local lines = { capture.download_failure(file, download_code, why) }
+  if path then
+    local known = code == "not_configured" or code == "no_speech"
+    lines[1] = known and bridge.word("voice_" .. code) or bridge.word("voice_failed", { error = problem })
+  end
+  if msg.owner and (path or msg.typed ~= "") then
+    local saved = capture.keep(msg, msg.typed, bridge.word("voice_title"))
+    lines[2] = saved and bridge.word(path and "voice_kept" or "note_saved", saved)
+  end
+  bridge.inbox.note("voice", "it could not be transcribed")
+  msg:reply({
+    text = table.concat(lines, "\n\n"),
+    buttons = { { require("format").retry_button(msg, nil, msg.route) } },
+    reply_to = msg.message_id,
+  })
+end
+
+--- Turns a voice note into a typed message, and shows what was heard.
+---@param msg bridge.Message
+---@return boolean heard Otherwise the sender has been told why not.
+function voice.hear(msg)
+  bridge.chat.typing(true)
+  local words, problem, code = bridge.voice.hear()
+  bridge.chat.typing(false)
+  if not words then
+    report(msg, problem, code)
+    return false
+  end
+  -- A button that names a route stands below words that were already shown.
+  if not msg.route then
+    msg:reply({ text = bridge.word("voice_heard", { text = words }), reply_to = msg.message_id, silent = true })
+  end
+  msg.typed = bridge.text.trim(msg.typed .. "\n" .. words)
+  msg.text, msg.kind, msg.attachments, msg.spoken = msg.typed, "text", {}, true
+  return true
+end
+
+return voice
