@@ -18,11 +18,11 @@ func TestCaptureThenComplete(t *testing.T) {
 	if text := f.text(raw.Path); !strings.Contains(text, "https://example.com/a ! [x]") {
 		t.Errorf("raw note: %s", text)
 	}
-	equal(t, must(f.Capture(t.Context(), shared, "")), Saved{raw.Path, true})
+	equal(t, must(f.Capture(t.Context(), shared, "")), Saved{Path: raw.Path, Repeat: true, Raw: true})
 
 	done := must(f.Complete(t.Context(), "m1", filing))
-	equal(t, must(f.Complete(t.Context(), "m1", Filing{Title: "Other"})), Saved{done.Path, true})
-	equal(t, must(f.Capture(t.Context(), shared, "")), Saved{done.Path, true})
+	equal(t, must(f.Complete(t.Context(), "m1", Filing{Title: "Other"})), Saved{Path: done.Path, Repeat: true})
+	equal(t, must(f.Capture(t.Context(), shared, "")), Saved{Path: done.Path, Repeat: true})
 	equal(t, strings.Join(f.files(), "|"), "Inbox/2026-03-04 0905 CLAUDE x.md")
 	equal(t, f.text(done.Path), `---
 time: 2026-03-04T09:05:00+01:00
@@ -85,4 +85,19 @@ func TestCrashWhileCompleting(t *testing.T) {
 		equal(t, f.text(must(f.Complete(t.Context(), "m1", filing)).Path), "filed")
 		equal(t, len(f.files()), files)
 	}
+}
+
+func TestAnotherVersionTakesTheRawNotesPlace(t *testing.T) {
+	f := newFolder(t)
+	must(f.Capture(t.Context(), shared, "1"))
+	second := must(f.Capture(t.Context(), Note{Key: shared.Key, Text: "with more"}, "2"))
+	equal(t, strings.Join(f.files(), "|"), second.Path)
+
+	f.set(second.Path, "the owner's edit")
+	must(f.Capture(t.Context(), shared, "3"))
+	done := must(f.Complete(t.Context(), shared.Key, filing))
+	equal(t, must(f.Capture(t.Context(), shared, "4")).Raw, true)
+	equal(t, must(f.Read(second.Path)), "the owner's edit")
+	equal(t, strings.Contains(must(f.Read(done.Path)), "Good."), true)
+	equal(t, len(f.files()), 3)
 }

@@ -194,7 +194,7 @@ func TestKeyOutlivesTheNoteUntilPruned(t *testing.T) {
 	first := must(f.Create(t.Context(), n))
 	check(os.Remove(filepath.Join(f.Dir, first.Path)))
 	check(f.Prune(t.Context(), time.Now().Add(-time.Hour)))
-	equal(t, must(f.Create(t.Context(), n)), Saved{first.Path, true})
+	equal(t, must(f.Create(t.Context(), n)), Saved{Path: first.Path, Repeat: true})
 	equal(t, len(f.files()), 0)
 	check(f.Prune(t.Context(), time.Now().Add(time.Hour)))
 	equal(t, must(f.Create(t.Context(), n)), first)

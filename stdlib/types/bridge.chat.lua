@@ -72,17 +72,6 @@ bridge.chat = {}
 ---@field url string # The address as written, which may lack a scheme.
 ---@field hidden? boolean # The address is behind link text, not in the text.
 
----A file in a message.
----@class bridge.Attachment
----@field kind "photo"|"document"|"video"|"audio"|"voice" # How it was sent.
----@field file_id string # Telegram's id for the file.
----@field name? string # The sender's name for it. Never use it as a path.
----@field mime? string # The type that the sender claims.
----@field size? integer # Its size in bytes.
----@field duration? integer # Its length in seconds.
----@field path? string # Where it is on this computer, once downloaded.
----@field error? string # Why it could not be downloaded.
-
 ---A table used by `bridge.MessageData`.
 ---@class bridge.MessageDataForward
 ---@field kind string # user, hidden_user, chat, channel, or bot for a message sent through another bot.

@@ -4,7 +4,7 @@
 
 ---What bridge.on can handle. A handler gets the event's data and its place.
 ---
----- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler. - `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
+---- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`. - `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had. - `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler. - `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.events
 bridge.events = {}
 
@@ -76,6 +76,29 @@ bridge.events = {}
 ---@class bridge.FileRefusedEvent
 ---@field name string # The file's name.
 ---@field error string # Telegram's reason.
+
+---An agent ran `bridge send`.
+---@class bridge.ParcelEvent
+---@field path? string # A copy of the file, which lasts as long as the run.
+---@field caption? string # The agent's words about it.
+---@field say? string # Words to speak, instead of a file.
+
+---A conversation's run asked for a file that could not be had.
+---@class bridge.DownloadFailedEvent
+---@field file bridge.Attachment # The file.
+---@field code string # too_big or failed.
+---@field error string # The cause.
+
+---A file in a message.
+---@class bridge.Attachment
+---@field kind "photo"|"document"|"video"|"audio"|"voice" # How it was sent.
+---@field file_id string # Telegram's id for the file.
+---@field name? string # The sender's name for it. Never use it as a path.
+---@field mime? string # The type that the sender claims.
+---@field size? integer # Its size in bytes.
+---@field duration? integer # Its length in seconds.
+---@field path? string # Where it is on this computer, once downloaded.
+---@field error? string # Why it could not be downloaded.
 
 ---A timer or a schedule has fallen due. The library calls its handler.
 ---@class bridge.Due
