@@ -178,7 +178,7 @@ function capture.file(msg)
   local saved, problem = bridge.notes.capture(draft.note)
   if not saved then
     return report(msg, problem)
-  elseif not is_readable(msg, draft) then
+  elseif not is_readable(msg, draft) or msg.again and not saved.raw then
     return receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
   end
   transcribe(msg)

@@ -6,10 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,9 +19,6 @@ import (
 
 // StateFolder is the name of Desk.State within a daemon's state folder.
 const StateFolder = "notes"
-
-// keepDownloads bounds the life of files that a crash left behind.
-const keepDownloads = 48 * time.Hour
 
 // Settings are the scripts' settings by name, and the owner's zone, which may be nil.
 type Settings struct {
@@ -85,7 +79,7 @@ func (d *Desk) clear(job *inbox.Job, t *tray) {
 	d.mu.Unlock()
 	t.Lock()
 	defer t.Unlock()
-	_ = os.RemoveAll(t.dir) // or else by Prune
+	_ = os.RemoveAll(t.dir) // whatever is left goes with retention
 }
 
 func (t *tray) folder(media string) (_ string, err error) {
@@ -116,33 +110,11 @@ func (d *Desk) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
 	return got.path, got.err
 }
 
-// Prune forgets the keys and transcripts from before a time, and removes abandoned downloads.
+// Prune forgets the keys and transcripts from before a time.
 func (d *Desk) Prune(ctx context.Context, before time.Time) error {
-	problems := []error{d.DB.Do(store.Exec("DELETE FROM spoken WHERE heard < ?", before.UnixMilli()))}
-	if _, err := os.Stat(d.State); err == nil { // otherwise the notes folder would be made for nothing
-		problems = append(problems, d.Notes().Prune(ctx, before))
+	err := d.DB.Do(store.Exec("DELETE FROM spoken WHERE heard < ?", before.UnixMilli()))
+	if _, unused := os.Stat(d.State); unused != nil {
+		return err // or the notes folder would be made for nothing
 	}
-	return errors.Join(append(problems, d.sweep())...)
-}
-
-// sweep removes the downloads that a crash left behind.
-func (d *Desk) sweep() error {
-	entries, err := os.ReadDir(d.Config.Media)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	d.mu.Lock()
-	busy := len(d.trays) > 0 // a pause can hold a job for any length of time
-	d.mu.Unlock()
-	for _, entry := range entries {
-		if info, gone := entry.Info(); gone == nil && !busy && isOurs(entry.Name()) && time.Since(info.ModTime()) > keepDownloads {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(d.Config.Media, entry.Name())))
-		}
-	}
-	return err
-}
-
-// isOurs matches the folders of jobs and of agents' processes.
-func isOurs(name string) bool {
-	return strings.HasPrefix(name, "event-") || len(name) == 12 && name == strings.ToUpper(name)
+	return errors.Join(err, d.Notes().Prune(ctx, before))
 }

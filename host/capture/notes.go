@@ -36,12 +36,10 @@ func (d *Desk) Save(ctx context.Context, path string, n notes.Note) (notes.Saved
 // Capture saves the job's message raw, and makes that the one note that the job's capture run can write.
 func (d *Desk) Capture(job *inbox.Job, n notes.Note) (notes.Saved, error) {
 	m := job.Message
-	// An edit, or a forward that joins late, changes the version and not the key. So does a retry with more files.
+	// An edit, or a forward that joins late, changes the version and not the key.
 	content, _ := json.Marshal(m.Contents()) // plain data
 	version := fmt.Sprintf("%x", sha256.Sum256(content))
-	if m.Again {
-		version += fmt.Sprint("+", len(n.Attachments))
-	}
+	n.Text = d.Config.Redact(n.Text)
 	n.Key = fmt.Sprint(d.Config.BotID(), ":", m.Chat, ":", m.MessageID)
 	saved, err := d.Notes().Capture(job.Context(), n, version)
 	if err == nil {

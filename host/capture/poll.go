@@ -40,12 +40,14 @@ func (d *Desk) Poll(run *runs.Active, failed func(chat.Attachment, error)) []Pol
 	}
 	for _, c := range m.Contents() {
 		p := Polled{Content: c}
+		p.Text = d.Config.Redact(c.Text) // such as a forward from BotFather
 		p.Attachments = d.handOver(run, c.Attachments, failed)
 		for _, file := range c.Attachments {
 			p.Transcript, _ = d.heard(file)
 		}
 		if c.Quote != nil {
 			p.Quote = new(*c.Quote)
+			p.Quote.Text = d.Config.Redact(c.Quote.Text)
 			p.Quote.Attachments = d.handOver(run, c.Quote.Attachments, failed)
 		}
 		polled = append(polled, p)

@@ -101,7 +101,9 @@ func unreachable(err error) error {
 
 func statusReason(status int) string {
 	switch status {
-	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden:
+	case http.StatusUnauthorized:
+		return LoginWall
+	case http.StatusPaymentRequired, http.StatusForbidden:
 		return Refused
 	case http.StatusNotFound, http.StatusGone:
 		return NotFound

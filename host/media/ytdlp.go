@@ -83,8 +83,8 @@ func classify(stderr string) error {
 	for _, rule := range [][]string{
 		{Private, "private video", "video is private", "account is private", "protected tweet", "who follow this account"},
 		{GeoBlock, "not available from your location", "available in your country", "ip address is blocked", "http error 451"},
-		{LoginWall, "--cookies", "login required", "sign in to confirm", "registered users", "empty media response"},
-		{Refused, "http error 401", "http error 403"},
+		{LoginWall, "--cookies", "login required", "sign in to confirm", "registered users", "empty media response", "http error 401"},
+		{Refused, "http error 403"},
 		{RateLimit, "http error 429"},
 		{DRM, "drm protected"},
 		{NotFound, "http error 404", "http error 410", "video unavailable"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 )
@@ -19,7 +20,7 @@ type Filing struct {
 
 // Capture saves something shared as a raw note in the inbox, always as untrusted text. It needs a
 // key, by which Complete finds it. A repeat of the same version reports the note as it now is. Another
-// version makes a new note, which takes the place of a raw one that the owner has not touched.
+// version, or more attachments, make a new note, which replaces a raw one that the owner has not touched.
 func (f Folder) Capture(ctx context.Context, n Note, version string) (Saved, error) {
 	if n.Key == "" {
 		return Saved{}, fail(NoCapture, "a capture needs a key")
@@ -28,13 +29,13 @@ func (f Folder) Capture(ctx context.Context, n Note, version string) (Saved, err
 	return f.locked(ctx, func(v *vault) (Saved, error) {
 		record := f.record(captureKind, n.Key)
 		old, found, err := v.recall(record)
-		if err != nil || found && old.Version == version {
+		if err != nil || found && old.Version == version && old.Files >= len(n.Attachments) {
 			return Saved{Path: old.Path, Repeat: found, Raw: old.Raw}, err
 		}
 		return v.commit(record, func(v *vault) (write, error) {
 			// With the mark no later note takes this name if the owner moves this one away.
-			w, err := f.planNew(v, n, " "+digest(n.Key + version)[:6])
-			if w.Raw, w.Version = true, version; old.Raw {
+			w, err := f.planNew(v, n, " "+digest(fmt.Sprint(n.Key, version, len(n.Attachments)))[:6])
+			if w.Raw, w.Version, w.Files = true, version, len(n.Attachments); old.Raw {
 				w.Replaces, w.ReplacesSum = old.Path, digest(old.Data)
 			}
 			return w, err
@@ -67,7 +68,7 @@ func (f Folder) planFiling(v *vault, raw write, filing Filing) (write, error) {
 	if err != nil {
 		return write{}, err
 	}
-	w := write{New: true, Version: raw.Version}
+	w := write{New: true, Version: raw.Version, Files: raw.Files}
 	current, err := v.read(raw.Path)
 	switch {
 	case err == nil:

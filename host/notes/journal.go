@@ -27,7 +27,9 @@ type write struct {
 	Data   string
 	Done   bool
 
-	Version string // of a capture
+	// What a capture was made from.
+	Version string
+	Files   int
 
 	// A raw capture keeps these, and Data, until it is completed.
 	Raw   bool
@@ -178,7 +180,7 @@ func (v *vault) settle(record string, w write) error {
 		}
 	}
 	if w.Done = true; !w.Raw {
-		w = write{Path: w.Path, Done: true, Version: w.Version}
+		w = write{Path: w.Path, Done: true, Version: w.Version, Files: w.Files}
 	}
 	return remember(record, w)
 }

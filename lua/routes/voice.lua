@@ -22,7 +22,7 @@ bridge.filter({
   on = "answered",
   run = function(answered)
     if bridge.settings.speaker and require("voice").is_wanted(answered.msg, answered.text) then
-      require("voice").answer(answered.text)
+      require("voice").answer(answered.text, { origin = answered.origin })
     end
   end,
 })

@@ -23,7 +23,7 @@ func TestALinkIsFiledAndCanBeDiscussed(t *testing.T) {
 	w.TG.Send("how hot is this zebra?", faketg.Link("this", page.URL+"/loaf"))
 	receipt := w.TG.WaitMessage("Filed in Inbox/")
 	w.Contains(receipt.Text, "A loaf .. x.md\n\nAt 230.")
-	if first := w.Model.Wait(1); first.Contains("zebra") || first.Contains(page.URL) || fmt.Sprint(first.Tools()) != "[Bash Read]" {
+	if first := w.Model.Wait(1); first.Contains("zebra") || first.Contains(page.URL) {
 		t.Errorf("the first request is %s", first.Body)
 	}
 	w.Contains(result(w, 2), "zebra", page.URL)

@@ -1,0 +1,49 @@
+describe("notes", function()
+  it("saves what follows the prefix, in any case, with no agent", function()
+    assert.equal("Saved to Inbox/1.md", bot.send("NOTE: see https://example.com").text)
+    bot.send("file:two")
+    assert.same({ "see https://example.com", "two" }, { bot.notes.saved[1].text, bot.notes.saved[2].text })
+    assert.falsy(bot.notes.saved[1].untrusted)
+    assert.equal(0, #bot.agent.runs)
+  end)
+
+  it("leaves other words before a colon alone", function()
+    bot.send("notes: where are they?")
+    bot.send("file:///etc/hosts is what?")
+    assert.equal(0, #bot.notes.saved)
+  end)
+
+  it("saves a swiped message as someone else's words", function()
+    bot.send("hello")
+    bot.reply(bot.sent[1], "note:")
+    assert.contains("hello", bot.notes.saved[1].text)
+    assert.is_true(bot.notes.saved[1].untrusted)
+  end)
+
+  it("explains an empty note, and refuses another user's", function()
+    assert.contains("after the colon", bot.send("note:").text)
+    assert.equal(bridge.word("owner_only"), bot.send({ text = "note: x", from = bot.guest }).text)
+  end)
+
+  it("keeps the message when the folder cannot be written", function()
+    bot.notes.error = "disk full"
+    assert.contains("disk full", bot.send("note: x").text)
+    bot.notes.error = nil
+    assert.contains("Saved", bot.press("Retry").text)
+  end)
+
+  it("discusses a note whose receipt is swiped", function()
+    bot.reply(bot.send("note: zebra"), "what else?")
+    assert.contains(bridge.prompt("capture_swiped"), bot.agent.runs[1].prompt)
+    assert.not_matches("zebra", bot.agent.runs[1].prompt)
+  end)
+
+  it("saves every message but commands once, by a setting", function()
+    bridge.settings.notes_save_all = true
+    for _, text in ipairs({ "/help", "hello", "note: one", "https://example.com" }) do
+      bot.send(text)
+    end
+    assert.equal(3, #bot.notes.saved)
+    assert.equal("hello", bot.notes.saved[1].text)
+  end)
+end)
