@@ -8,6 +8,8 @@ local SHOWN = 2500
 ---@class bridge.Asker
 ---@field chat? integer Where to ask, if not where the event came from.
 ---@field name? string The user that the agent works for, if not the owner.
+---@field heading? string Markdown that goes above a question, to say who asks.
+---@field owner? boolean Only the owner may answer a question.
 ---@field choices? bridge.Choice[] Further buttons for a tool request, whose values are decisions.
 
 ---@param code string?
@@ -17,10 +19,11 @@ local function denial(code, prompt)
   return { message = bridge.prompt(code == "timeout" and "denied_timeout" or prompt), unanswered = code ~= nil }
 end
 
+--- Words a tool request. One that is too long to show is first sent as a file.
 ---@param request bridge.AgentRequest
 ---@param asker bridge.Asker
 ---@return string
-local function describe(request, asker)
+function approval.describe(request, asker)
   local text = bridge.text
   local subject, detail = text.visible(request.subject), text.visible(request.detail or "")
   local too_long = #subject + #detail > SHOWN
@@ -65,7 +68,7 @@ function kinds.tool(request, asker)
     choices[#choices + 1] = choice
   end
   local decision, _, code = bridge.ask({
-    text = describe(request, asker), choices = choices, owner = true, chat = asker.chat,
+    text = approval.describe(request, asker), choices = choices, owner = true, chat = asker.chat,
   })
   return decision or denial(code, "denied")
 end
@@ -87,8 +90,9 @@ function kinds.plan(request, asker)
 end
 
 ---@param request bridge.AgentRequest
+---@param asker bridge.Asker
 ---@return bridge.AgentDecision
-function kinds.question(request)
+function kinds.question(request, asker)
   local answers = {}
   for _, question in ipairs(request.questions) do
     local lines, choices = { bridge.word("question", question) }, {}
@@ -104,8 +108,9 @@ function kinds.question(request)
       lines[#lines + 1] = "\n" .. bridge.word(question.multi_select and "question_hint_many" or "question_hint")
     end
     local answer, _, code = bridge.ask({
-      text = table.concat(lines, "\n"),
+      text = (asker.heading and asker.heading .. "\n" or "") .. table.concat(lines, "\n"),
       choices = choices,
+      owner = asker.owner,
       many = question.multi_select,
       typed = typed,
     })

@@ -10,6 +10,7 @@ local conversation = {}
 ---@field key string The conversation's name.
 ---@field profile? "chat"|"project"
 ---@field dir? string
+---@field project? string The name of the project that it is about.
 
 --- Finds the conversation of a chat or topic. The `conversation` filters may change it.
 ---@param place bridge.Place|bridge.Replies

@@ -34,6 +34,7 @@ type Spec struct {
 	SystemPrompt string // added to Claude Code's own
 	Model        string // empty means the owner's usual model
 	Resume       string // a session id; empty starts a new session
+	Fork         bool   // go on from Resume under a new id, because someone else may be writing to it
 	Env          []string
 	Home         string   // the bridge's home, whose private parts are denied
 	Notes        string   // readable in Chat

@@ -58,6 +58,9 @@ func Start(spec Spec) (*Process, error) {
 		spec: spec, id: cmp.Or(spec.Resume, uuid.NewString()), resumable: spec.Resume != "",
 		patience: patience{message: 5 * time.Second, interrupt: 3 * time.Second, exit: 2 * time.Second},
 	}
+	if spec.Fork {
+		p.id, p.resumable = uuid.NewString(), false
+	}
 	if p.scratch, err = makeScratch(spec.Scratch); err != nil {
 		return nil, fmt.Errorf("cannot make the agent's scratch folder: %w", err)
 	}
@@ -107,11 +110,13 @@ func (p *Process) respawn() (*child, error) {
 	if p.closed {
 		return nil, errors.New("the agent is closed")
 	}
-	session := "--session-id=" + p.id
+	session := []string{"--session-id=" + p.id}
 	if p.resumable {
-		session = "--resume=" + p.id
+		session = []string{"--resume=" + p.id}
+	} else if p.spec.Fork {
+		session = append(session, "--resume="+p.spec.Resume, "--fork-session")
 	}
-	cmd := exec.Command(p.spec.Executable, append(slices.Clone(p.args), session)...)
+	cmd := exec.Command(p.spec.Executable, slices.Concat(p.args, session)...)
 	cmd.Dir, cmd.Env = p.spec.Dir, environment(p.spec.Env)
 	c, err := spawn(cmd, p.spec.Registry)
 	if err != nil {

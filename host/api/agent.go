@@ -3,6 +3,8 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
+	"runtime"
 	"time"
 
 	"bridge/host/agent"
@@ -73,6 +75,10 @@ func agentModule() script.Module {
 					e.Runs.Reset(a.Conversation, e.Job.Seq)
 					return none{}, nil
 				}),
+			script.Declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
+				"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
+			script.Declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
+				"The code is busy while the conversation has a run.", adopt),
 			script.Declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
 				"Returns how many runs and builds it interrupted.",
 				func(c *script.Call, _ none) (int, error) { return env(c).Pause(env(c).Job.Seq) }),
@@ -135,4 +141,43 @@ func resume(c *script.Call, _ none) (none, error) {
 		return none{}, script.Fail("owner_only", "only the owner may resume")
 	}
 	return none{}, e.Runs.Resume(e.Job.Seq)
+}
+
+type handOff struct {
+	Session string `json:"session" doc:"The agent's session id."`
+	Dir     string `json:"dir" doc:"The folder that it ran in."`
+	Command string `json:"command" doc:"The line that resumes it: for PowerShell on Windows, and for sh elsewhere."`
+}
+
+func release(c *script.Call, a conversationArg) (handOff, error) {
+	e := env(c)
+	old, err := e.Runs.Release(e.Job, a.Conversation)
+	if err != nil {
+		return handOff{}, busyFailure(err)
+	} else if old == nil {
+		return handOff{}, script.Fail("none", "there is no such conversation")
+	}
+	return handOff{old.Session, old.Dir, agent.ResumeCommand(runtime.GOOS, old.Dir, old.Session)}, nil
+}
+
+func adopt(c *script.Call, a struct {
+	Options struct {
+		conversationArg
+		Session string `json:"session" doc:"The session's id."`
+		Dir     string `json:"dir" doc:"The folder that it was started in, which the conversation's turns must use too."`
+	} `json:"options" doc:"The conversation and the session."`
+}) (none, error) {
+	e, o := env(c), a.Options
+	dir, err := e.openPath(o.Dir)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, busyFailure(e.Runs.Adopt(e.Job, o.Conversation, o.Session, dir))
+}
+
+func busyFailure(err error) error {
+	if errors.Is(err, runs.ErrBusy) {
+		return script.Fail("busy", "%v", err)
+	}
+	return err
 }

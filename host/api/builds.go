@@ -1,9 +1,151 @@
 package api
 
-import "bridge/host/script"
+import (
+	"context"
+	"errors"
+	"time"
 
-type buildServices struct{}
+	"bridge/host/backoff"
+	"bridge/host/builds"
+	"bridge/host/script"
+)
 
-func buildModules() []script.Module { return nil }
+type buildServices struct{ Builds *builds.Builds }
 
-func buildEvents() []Event { return nil }
+func buildModules() []script.Module {
+	return []script.Module{projectModule(), worktreeModule(), buildModule()}
+}
+
+func buildEvents() []Event {
+	return []Event{
+		event[buildEvent](builds.ProgressEvent, "BuildProgressEvent", "A build has used a tool. It comes at most every 20 seconds."),
+		event[builds.Request](builds.RequestEvent, "BuildRequestEvent", "A build waits for bridge.build.answer."),
+		event[builds.Closed](builds.ClosedEvent, "BuildRequestClosedEvent", "A build's request was answered, expired or was withdrawn."),
+		event[buildEnd](builds.FinishedEvent, "BuildFinishedEvent", "A build has ended, well or badly. It comes once for each."),
+	}
+}
+
+type (
+	buildEvent struct{ builds.Build }
+	buildEnd   struct{ builds.Build }
+)
+
+type buildOptions struct {
+	Task       string          `json:"task" doc:"What is to be done. A new branch is named after it."`
+	Prompt     string          `json:"prompt" doc:"The instruction. The agent gets the event's message from bridge poll."`
+	Commit     string          `json:"commit" doc:"The message for the commit of what the agent leaves uncommitted."`
+	Project    string          `json:"project,omitempty" doc:"The name to show for the repository."`
+	Dir        string          `json:"dir,omitempty" doc:"The checkout to branch from."`
+	After      int64           `json:"after,omitempty" doc:"Instead of dir, a build whose branch and session to go on with."`
+	System     string          `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
+	Model      string          `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	Unanswered string          `json:"unanswered,omitempty" doc:"What the agent is told when a request expires."`
+	Timeout    script.Duration `json:"timeout,omitempty" doc:"How long the build may take."`
+	Stall      script.Duration `json:"stall,omitempty" doc:"How long the agent may be silent."`
+	AskTimeout script.Duration `json:"ask_timeout,omitempty" doc:"How long a request waits before it is denied."`
+	MaxWait    script.Duration `json:"max_wait,omitempty" doc:"How long it may wait for its turn before it ends as stale."`
+}
+
+type buildArg struct {
+	ID int64 `json:"id" doc:"The build's number."`
+}
+
+type buildRequestArgs struct {
+	buildArg
+	Number int `json:"number" doc:"Which of its requests."`
+}
+
+func buildModule() script.Module {
+	return script.Module{
+		Name: "build",
+		Doc:  "Agents that write code on a branch of their own, each in a process that outlives the daemon.",
+		Classes: []script.Class{
+			script.DeclareClass[builds.Build]("Build", "One task for an agent on one branch."),
+			script.DeclareClass[builds.Answer]("BuildAnswer", "The answer to a build's request."),
+		},
+		Funcs: []script.Func{
+			script.Declare("start", script.Effect, "Starts a build, or puts it in line, and does not wait for it.\n\n"+
+				"Returns the build. The code is owner_only, gone, too_many, or one of bridge.worktree's.\n\n"+
+				"Its events come where this event came from. However it ends, its work is committed and build_finished follows.", startBuild),
+			script.Declare("list", script.Effect, "Lists the running and waiting builds.\n\nReturns them, oldest first.", listBuilds),
+			script.Declare("stop", script.Effect, "Asks a build to stop.\n\nThe code is gone when it is not running or waiting.",
+				func(c *script.Call, a buildArg) (none, error) {
+					return none{}, buildFailure(env(c).Builds.Stop(a.ID))
+				}),
+			script.Declare("answer", script.Effect, "Decides a build's request.\n\n"+
+				"Returns whether it was still waiting. The code is owner_only for another user's message or press.", answerBuild),
+			script.Declare("attend", script.Waits, "Calls a function whose questions are withdrawn when a build's request ends.\n\n"+
+				"The function is not called if the request has ended already.", attendBuild),
+		},
+	}
+}
+
+func buildFailure(err error) error {
+	switch {
+	case errors.Is(err, builds.ErrUnknown), errors.Is(err, builds.ErrNotOpen):
+		return script.Fail("gone", "%v", err)
+	case errors.Is(err, builds.ErrTooMany):
+		return script.Fail("too_many", "%v", err)
+	}
+	return worktreeFailure(err)
+}
+
+func startBuild(c *script.Call, a struct {
+	Options buildOptions `json:"options" doc:"What to build."`
+}) (build builds.Build, err error) {
+	e, o := env(c), a.Options
+	switch {
+	case (o.Dir == "") == (o.After == 0):
+		return build, script.Misuse("options needs either dir or after")
+	case !e.Job.ByOwner():
+		return build, script.Fail("owner_only", "only the owner may build")
+	case o.Dir != "":
+		if o.Dir, err = e.openPath(o.Dir); err != nil {
+			return build, err
+		}
+	}
+	build, err = e.Builds.Start(e.Job, builds.Task{Project: o.Project, Repo: o.Dir, After: o.After, Text: o.Task, Brief: builds.Brief{
+		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Unanswered: o.Unanswered,
+		Timeout: time.Duration(o.Timeout), Stall: time.Duration(o.Stall),
+		AskTimeout: time.Duration(o.AskTimeout), MaxWait: time.Duration(o.MaxWait),
+	}})
+	return build, buildFailure(err)
+}
+
+func listBuilds(c *script.Call, a struct {
+	Finished int `json:"finished,omitempty" doc:"How many of the latest finished builds to add, up to 100."`
+}) ([]builds.Build, error) {
+	return env(c).Builds.List(min(max(a.Finished, 0), 100))
+}
+
+func answerBuild(c *script.Call, a struct {
+	buildRequestArgs
+	Answer builds.Answer `json:"answer" doc:"The decision."`
+}) (bool, error) {
+	e := env(c)
+	if !e.Job.ByOwner() {
+		return false, script.Fail("owner_only", "only the owner may answer a build")
+	}
+	return e.Builds.Answer(a.ID, a.Number, a.Answer)
+}
+
+func attendBuild(c *script.Call, a struct {
+	buildRequestArgs
+	Ask script.Callback `json:"ask" lua:"fun()" doc:"Asks the owner, and passes the answer to bridge.build.answer."`
+}) (none, error) {
+	e := env(c)
+	if !e.Builds.Waits(a.ID, a.Number) {
+		return none{}, nil
+	}
+	ctx, cancel := context.WithCancel(c.Ctx)
+	defer cancel()
+	go func(b *builds.Builds) {
+		defer cancel()
+		for backoff.Sleep(ctx, time.Second) && b.Waits(a.ID, a.Number) {
+		}
+	}(e.Builds)
+	outer := e.scope
+	defer func() { e.scope = outer }()
+	e.scope = ctx
+	return none{}, a.Ask.Call(nil)
+}

@@ -25,6 +25,15 @@ type Conversation struct {
 	Began   time.Time `json:"began" doc:"When it began."`
 	Last    time.Time `json:"last" doc:"When its latest turn ended."`
 	Turns   int       `json:"turns" doc:"How many turns it has had."`
+	// Borrowed keeps the next turn from writing to a session that a terminal may have open.
+	Borrowed bool `json:"borrowed,omitempty" doc:"The session is a terminal's, so the next turn goes on in a copy."`
+}
+
+// moveTo records the session that a turn wrote to, if there was one.
+func (c *Conversation) moveTo(session string) {
+	if session != "" {
+		c.Session, c.Borrowed = session, false
+	}
 }
 
 // conversation's stored fields are guarded by Runs.mu.
@@ -98,7 +107,7 @@ func (r *Runs) edit(c *conversation, change func(*Conversation)) {
 func (r *Runs) forget(c *conversation) (lost bool) {
 	r.edit(c, func(s *Conversation) {
 		now := time.Now().Round(0)
-		lost, *s = s.Turns > 0, Conversation{Dir: s.Dir, Began: now, Last: now}
+		lost, *s = s.Turns > 0 || s.Borrowed, Conversation{Dir: s.Dir, Began: now, Last: now}
 	})
 	c.grants.Clear()
 	return lost
@@ -106,7 +115,8 @@ func (r *Runs) forget(c *conversation) (lost bool) {
 
 func (r *Runs) advance(c *conversation, result Result) {
 	r.edit(c, func(s *Conversation) {
-		s.Session, s.Last = cmp.Or(result.Session, s.Session), time.Now().Round(0)
+		s.moveTo(result.Session)
+		s.Last = time.Now().Round(0)
 		if result.Code == "" {
 			s.Turns, s.Model = s.Turns+1, cmp.Or(result.Model, s.Model)
 		}

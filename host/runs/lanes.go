@@ -37,6 +37,7 @@ type ticket struct {
 	cancel context.CancelCauseFunc
 	wake   chan struct{}
 	active *Active
+	chore  bool // it starts no agent, so a pause does not hold it
 }
 
 // ending is the cause with which a run is cancelled: its result's code.
@@ -113,7 +114,7 @@ func (r *Runs) admit(t *ticket) string {
 			return "queued"
 		}
 	}
-	if Paused(r.Paths) {
+	if !t.chore && Paused(r.Paths) {
 		return CodePaused
 	}
 	t.Started = time.Now()
@@ -217,6 +218,11 @@ func (r *Runs) attach(t *ticket, w *worker, c *conversation) {
 
 // ByKey returns the run whose agent holds key, or nil. A key is worth nothing between turns.
 func (r *Runs) ByKey(key string) *Active {
+	if r.Detached != nil {
+		if run := r.Detached(key); run != nil {
+			return run
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, t := range r.tickets {

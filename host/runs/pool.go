@@ -50,7 +50,8 @@ type pool struct {
 }
 
 // take returns a process for the turn: the conversation's own, the spare, or a new one.
-func (p *pool) take(req Request, session string) (*worker, error) {
+func (p *pool) take(req Request, c Conversation) (*worker, error) {
+	session := c.Session
 	if req.Conversation != "" {
 		if w := p.remove(req.Conversation, nil); w != nil {
 			switch {
@@ -71,10 +72,10 @@ func (p *pool) take(req Request, session string) (*worker, error) {
 			p.tasks.Go(w.close)
 		}
 	}
-	return p.start(setupOf(req), session)
+	return p.start(setupOf(req), c)
 }
 
-func (p *pool) start(s setup, session string) (*worker, error) {
+func (p *pool) start(s setup, c Conversation) (*worker, error) {
 	name := rand.Text()[:12]
 	w := &worker{setup: s, key: rand.Text(), files: filepath.Join(p.config.Media, name)}
 	if err := os.MkdirAll(w.files, 0o700); err != nil {
@@ -82,7 +83,8 @@ func (p *pool) start(s setup, session string) (*worker, error) {
 	}
 	var err error
 	w.process, err = agent.Start(agent.Spec{
-		Executable: p.config.Claude, Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: session,
+		Executable: p.config.Claude, Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model,
+		Resume: c.Session, Fork: c.Borrowed,
 		Env:  append(slices.Clone(p.config.Env()), control.RunKeyVar+"="+w.key),
 		Home: p.config.Home, Notes: p.config.NotesDir, Directives: p.config.Directives, ReadDirs: []string{w.files},
 		Scratch: filepath.Join(p.config.Scratch, name), Registry: p.config.Registry,
@@ -130,7 +132,7 @@ func (p *pool) prepare(s setup, warm time.Duration) {
 	p.starting = true
 	p.tasks.Go(func() {
 		time.Sleep(spareDelay)
-		if w, err := p.start(s, ""); err == nil { // otherwise the turn that needs it reports why
+		if w, err := p.start(s, Conversation{}); err == nil { // otherwise the turn that needs it reports why
 			p.keep(spare, w, warm)
 		}
 		p.mu.Lock()

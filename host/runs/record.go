@@ -12,18 +12,30 @@ const maxTries = 3
 
 func (r *Runs) begin(t *ticket, key string) int64 {
 	id := r.ids.Next(0)
-	r.DB.Queue(store.Exec("INSERT INTO runs (id, event, key, route, profile, lane, queued, started) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		id, t.Event, key, t.Route, t.Profile, t.Lane, t.Queued.UnixMilli(), t.Started.UnixMilli()), nil)
+	r.DB.Queue(opening(id, t.Info, key), nil)
 	return id
 }
 
-func (r *Runs) finish(id int64, result Result) {
+func (r *Runs) finish(id int64, result Result) { r.DB.Queue(closing(id, time.Now(), result), nil) }
+
+// Record is the write that puts a finished run of another process on the books.
+func (r *Runs) Record(run Info, finished time.Time, result Result) store.Write {
+	id := r.ids.Next(0)
+	return store.All(opening(id, run, run.Lane), closing(id, finished, result))
+}
+
+func opening(id int64, run Info, key string) store.Write {
+	return store.Exec("INSERT INTO runs (id, event, key, route, profile, lane, queued, started) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		id, run.Event, key, run.Route, run.Profile, run.Lane, run.Queued.UnixMilli(), run.Started.UnixMilli())
+}
+
+func closing(id int64, finished time.Time, result Result) store.Write {
 	data, _ := json.Marshal(result) // plain data
 	u := result.Usage
-	r.DB.Queue(store.Exec(`UPDATE runs SET finished = ?, code = ?, result = ?, session = ?, model = ?,
+	return store.Exec(`UPDATE runs SET finished = ?, code = ?, result = ?, session = ?, model = ?,
 		input = ?, output = ?, cache_read = ?, cache_write = ?, cost_usd = ? WHERE id = ?`,
-		time.Now().UnixMilli(), result.Code, data, result.Session, result.Model,
-		u.Input, u.Output, u.CacheRead, u.CacheWrite, u.CostUSD, id), nil)
+		finished.UnixMilli(), result.Code, data, result.Session, result.Model,
+		u.Input, u.Output, u.CacheRead, u.CacheWrite, u.CostUSD, id)
 }
 
 // earlier settles a run from what an earlier process stored: it finished, or it must not be repeated unasked.

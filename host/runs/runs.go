@@ -36,6 +36,8 @@ type Config struct {
 	Env      func() []string // the environment of an agent, less its key
 	// Finished hears of each run that reached an agent.
 	Finished func(Info, Result)
+	// Detached, if set, finds a run that another process owns by its key, or returns nil.
+	Detached func(key string) *Active
 }
 
 // Runs is every run that is going or waiting, and the processes kept for the next.
@@ -158,11 +160,9 @@ func (r *Runs) converse(t *ticket, req Request, id int64) Result {
 }
 
 func (r *Runs) turn(t *ticket, req Request, c *conversation, id int64) Result {
-	w, err := r.pool.take(req, c.snapshot(r).Session)
-	if errors.Is(err, agent.ErrNotInstalled) {
-		return Result{Code: CodeNotInstalled, Detail: err.Error()}
-	} else if err != nil {
-		return Result{Code: agent.CodeFailed, Detail: err.Error()}
+	w, err := r.pool.take(req, c.snapshot(r))
+	if err != nil {
+		return NotStarted(err)
 	}
 	r.attach(t, w, c)
 	defer r.attach(t, nil, nil)
@@ -170,7 +170,7 @@ func (r *Runs) turn(t *ticket, req Request, c *conversation, id int64) Result {
 	noteTool := sync.OnceFunc(func() {
 		t.job.Enter(inbox.Acting)
 		r.DB.Queue(store.Exec("UPDATE runs SET used_tool = 1 WHERE id = ?", id), nil)
-		r.edit(c, func(s *Conversation) { s.Session = w.process.SessionID() })
+		r.edit(c, func(s *Conversation) { s.moveTo(w.process.SessionID()) })
 	})
 	turn := w.process.Turn(t.ctx, agent.Input{
 		Text: req.Prompt, Command: req.Command, Grants: &c.grants, Stall: req.Stall, OnRequest: req.OnRequest,
@@ -183,8 +183,22 @@ func (r *Runs) turn(t *ticket, req Request, c *conversation, id int64) Result {
 		},
 	})
 	r.pool.put(w, req, turn.Code)
+	turn.Detail = r.Redact(turn.Detail)
+	return ResultOf(turn)
+}
+
+// NotStarted is the result of a run whose agent could not be started.
+func NotStarted(err error) Result {
+	if errors.Is(err, agent.ErrNotInstalled) {
+		return Result{Code: CodeNotInstalled, Detail: err.Error()}
+	}
+	return Result{Code: agent.CodeFailed, Detail: err.Error()}
+}
+
+// ResultOf is the result of a run that took this turn.
+func ResultOf(turn agent.Result) Result {
 	return Result{
-		Text: turn.Text, Code: turn.Code, Detail: r.Redact(turn.Detail), ResetsAt: turn.ResetsAt, Started: true,
+		Text: turn.Text, Code: turn.Code, Detail: turn.Detail, ResetsAt: turn.ResetsAt, Started: true,
 		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits,
 	}
 }

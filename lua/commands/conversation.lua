@@ -3,8 +3,13 @@
 bridge.command({
   name = "new",
   run = function(msg)
-    bridge.agent.reset(require("conversation").at(msg).key)
-    msg:reply(bridge.word("new"))
+    local projects = require("projects")
+    -- Words after /new that name no project must not keep a conversation from being ended.
+    local match = msg.args ~= "" and bridge.project.resolve(msg.args)
+    local thread = match and match.project and projects.thread(msg, match.project) or projects.swiped(msg)
+      or require("conversation").at(msg)
+    bridge.agent.reset(thread.key)
+    msg:reply(bridge.word(thread.project and "project_new" or "new", thread))
   end,
 })
 

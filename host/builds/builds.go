@@ -1,0 +1,229 @@
+package builds
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"bridge/host/chat"
+	"bridge/host/config"
+	"bridge/host/inbox"
+	"bridge/host/runs"
+	"bridge/host/store"
+	"bridge/host/worktree"
+)
+
+// maxOpen is how many builds may be running or waiting.
+const maxOpen = 50
+
+// The ways in which a build is refused, besides those of worktree.
+var (
+	ErrUnknown = errors.New("that build is no longer stored: start a new one")
+	ErrTooMany = fmt.Errorf("%d builds are running or waiting already: let some finish, or stop them", maxOpen)
+)
+
+// Config is what Builds works with.
+type Config struct {
+	*config.Config
+	Dir   string // the daemon's state folder
+	DB    *store.DB
+	Inbox *inbox.Inbox
+	Runs  *runs.Runs
+	Log   *slog.Logger
+	Limit func() int // how many may run at once
+}
+
+// Builds starts builds in order, follows them and reports each once.
+type Builds struct {
+	Config
+	ids   store.Sequence
+	wake  chan struct{}
+	tasks sync.WaitGroup
+
+	mu   sync.Mutex
+	open []*entry // oldest first
+}
+
+// entry is an open build. It is guarded by Builds.mu.
+type entry struct {
+	*record
+	shown    time.Time // when its progress was last posted
+	stopSeen time.Time
+	ending   bool
+}
+
+// Task asks for a build.
+type Task struct {
+	Brief
+	Project, Repo string // for a new branch
+	After         int64  // or else the build to go on from
+	Text          string
+}
+
+// Open takes over the builds that an earlier daemon left open. Nothing starts before Run.
+func Open(config Config) (*Builds, error) {
+	b := &Builds{Config: config, wake: make(chan struct{}, 1)}
+	records, err := load(b.DB, "finished IS NULL ORDER BY id")
+	if err != nil {
+		return nil, err
+	}
+	keep := map[folder]bool{}
+	for _, r := range records {
+		b.open = append(b.open, &entry{record: r, shown: time.Now()})
+		keep[b.folder(r.ID)] = true
+		err = errors.Join(err, os.MkdirAll(string(b.folder(r.ID)), 0o700))
+	}
+	found, _ := os.ReadDir(foldersIn(b.Dir)) // no folder, no leftovers
+	for _, one := range found {
+		if path := filepath.Join(foldersIn(b.Dir), one.Name()); !keep[folder(path)] {
+			_ = os.RemoveAll(path) // tried again at the next start
+		}
+	}
+	return b, errors.Join(err, b.ids.Resume(b.DB, "SELECT coalesce(max(id), 0) FROM builds"))
+}
+
+func (b *Builds) folder(id int64) folder { return folderOf(b.Dir, id) }
+
+func (b *Builds) files(id int64) string { return filepath.Join(b.Media, fmt.Sprint("build-", id)) }
+
+// Worktrees is the folder that holds the worktrees. Agents are denied the state folder, so it lies beside that.
+func Worktrees(paths config.Paths) string { return filepath.Join(paths.Home, "worktrees") }
+
+// Start stores a build and returns it, as running if nothing holds it back. A job that is handled again after a
+// crash gets the same build.
+func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
+	key := job.Key("build")
+	if known, err := load(b.DB, "key = ?", key); err != nil {
+		return Build{}, err
+	} else if len(known) > 0 {
+		return known[0].Build, nil
+	}
+	r := &record{Brief: task.Brief, RunKey: rand.Text(), Build: Build{
+		Place: job.Place, Event: job.ID, Project: task.Project, Task: task.Text, After: task.After, State: Waiting, Queued: time.Now(),
+	}}
+	if job.Message != nil {
+		r.Message = new(*job.Message)
+		r.Message.Text = cmp.Or(r.Message.Text, task.Text) // a voice note has none
+	}
+	if err := b.plan(job.Context(), r, task.Repo); err != nil {
+		return Build{}, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.open) >= maxOpen {
+		return Build{}, ErrTooMany
+	}
+	r.ID = b.ids.Next(0)
+	if err := os.MkdirAll(string(b.folder(r.ID)), 0o700); err != nil {
+		return Build{}, err
+	}
+	insert := store.Exec("INSERT INTO builds (id, key, branch, data) VALUES (?, ?, ?, '')", r.ID, key, r.Worktree.Branch)
+	if err := b.DB.Do(store.All(insert, r.save())); err != nil {
+		return Build{}, err
+	}
+	b.open = append(b.open, &entry{record: r})
+	b.Poke()
+	started := r.Build
+	if slices.Contains(b.due(), b.open[len(b.open)-1]) {
+		started.State = Running
+	}
+	return started, nil
+}
+
+// plan chooses the build's branch and folder.
+func (b *Builds) plan(ctx context.Context, r *record, repo string) (err error) {
+	if r.After == 0 {
+		r.Worktree, err = worktree.Plan(ctx, repo, Worktrees(b.Paths), r.Task)
+		return err
+	}
+	found, err := load(b.DB, "branch = (SELECT branch FROM builds WHERE id = ?) ORDER BY id DESC LIMIT 1", r.After)
+	if err != nil || len(found) == 0 {
+		return cmp.Or(err, ErrUnknown)
+	}
+	latest := found[0]
+	r.Project, r.Worktree = latest.Project, latest.Worktree
+	if latest.Work != nil && latest.Work.Removed {
+		// The branch is made anew, under its old name so that the agent's paths still hold.
+		now, err := worktree.Plan(ctx, r.Worktree.Repo, Worktrees(b.Paths), "")
+		r.Worktree.Base, r.Worktree.From = now.Base, now.From
+		return err
+	}
+	return nil
+}
+
+// List returns the open builds and the latest finished ones, oldest first.
+func (b *Builds) List(finished int) ([]Build, error) { return List(b.DB, b.Dir, finished) }
+
+// Busy reports whether a build is running or waiting.
+func (b *Builds) Busy() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.open) > 0
+}
+
+// Stop asks a build to stop. Its report follows.
+func (b *Builds) Stop(id int64) error {
+	defer b.Poke()
+	return Cancel(b.Dir, id)
+}
+
+// Pause interrupts the running builds, and returns how many there were.
+func (b *Builds) Pause() (interrupted int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, e := range b.open {
+		if e.State == Running && b.folder(e.ID).stop(runs.CodePaused) == nil {
+			interrupted++
+		}
+	}
+	return interrupted
+}
+
+// Waits reports whether a build's request still waits for its answer.
+func (b *Builds) Waits(id int64, number int) bool {
+	f := b.folder(id)
+	s := f.status()
+	return number > 0 && s.Asking == number && !passed(s.Deadline) && !f.has(answerFile(number)) && !f.has(stopFile)
+}
+
+// Answer decides a build's request, and reports whether it was still waiting.
+func (b *Builds) Answer(id int64, number int, answer Answer) (bool, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.Waits(id, number) {
+		return false, nil
+	}
+	return true, b.folder(id).write(answerFile(number), answer)
+}
+
+// ByKey returns the running build whose agent holds key, or nil.
+func (b *Builds) ByKey(key string) *runs.Active {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, e := range b.open {
+		if e.State == Running && subtle.ConstantTimeCompare([]byte(e.RunKey), []byte(key)) == 1 {
+			return &runs.Active{Info: e.info(), Job: pastJob(e.Place, e.Event, e.Message), Dir: e.Worktree.Dir, Files: b.files(e.ID)}
+		}
+	}
+	return nil
+}
+
+// pastJob stands for the handling that asked for a build, which ended long ago. It has only its exported fields.
+func pastJob(at chat.Place, event int64, message *chat.Message) *inbox.Job {
+	return &inbox.Job{Place: at, ID: event, Message: message, Route: "build"}
+}
+
+// Prune forgets the builds that finished before a time, and leaves their branches. The latest stays, so that no
+// number is used twice.
+func (b *Builds) Prune(before time.Time) error {
+	return b.DB.Do(store.Exec("DELETE FROM builds WHERE finished < ? AND id < (SELECT max(id) FROM builds)", before.UnixMilli()))
+}

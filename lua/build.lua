@@ -1,0 +1,198 @@
+-- Starts, lists and stops builds.
+
+local format = require("format")
+local projects = require("projects")
+
+local build = {}
+
+---@param task string
+---@return string
+local function brief(task)
+  return bridge.text.truncate(bridge.text.squeeze(task), 72)
+end
+
+--- What a swipe-reply to any of a build's messages comes back with.
+---@param b bridge.Build
+---@return table
+function build.origin(b)
+  return { kind = "build", stops = true, id = b.id, project = b.project, dir = b.worktree.repo, branch = b.worktree.branch }
+end
+
+--- Words something about a build.
+---@param word string
+---@param b bridge.Build
+---@param values? table
+---@return string
+function build.word(word, b, values)
+  values = values or {}
+  values.id, values.project, values.branch, values.task = b.id, b.project, b.worktree.branch, brief(b.task)
+  return bridge.word(word, values)
+end
+
+--- Words why git or the bridge refused.
+---@param code string?
+---@param problem string?
+---@param project string
+---@return string
+function build.refusal(code, problem, project)
+  local word = bridge.words["build_" .. tostring(code)] and "build_" .. code or "build_refused"
+  return bridge.word(word, { project = project, error = bridge.text.truncate(problem or "", 1000) })
+end
+
+---@param b bridge.Build
+---@param label string The name of the button's word.
+---@return bridge.Button
+local function stop_button(b, label)
+  return { text = bridge.word(label, b), action = "build_stop", data = b.id, keep = true }
+end
+
+--- Starts a build that needs no more confirming.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+function build.start(msg, use)
+  local agent, conversation, settings = require("agent"), require("conversation"), bridge.settings
+  local project = use.project --[[@as bridge.Project]]
+  local run = {
+    profile = "build",
+    project = project.name,
+    dir = project.path,
+    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or nil),
+    system = bridge.prompt("build"),
+    model = settings.build_model or conversation.model(conversation.at(msg)),
+    timeout = settings.build_timeout,
+    msg = msg,
+  }
+  local refusal = bridge.apply("run", run)
+  if refusal then
+    return conversation.report(msg, refusal)
+  end
+  local b, problem, code = bridge.build.start({
+    project = project.name,
+    dir = not use.after and project.path or nil,
+    after = use.after,
+    task = use.words,
+    prompt = agent.sealed(run.prompt),
+    system = agent.sealed(run.system .. "\n"),
+    model = run.model,
+    commit = bridge.prompt("build_commit", { task = brief(use.words) }),
+    unanswered = bridge.prompt("denied_timeout"),
+    timeout = run.timeout,
+    stall = settings.stall_after,
+    ask_timeout = settings.ask_timeout,
+    max_wait = settings.build_confirm_after,
+  })
+  if not b then
+    return msg:reply(build.refusal(code, problem, project.name))
+  end
+  local word = b.state ~= "waiting" and "build_started"
+    or assert(bridge.system.status()).paused and "build_waits_for_resume" or "build_waits"
+  local id = msg:reply({
+    text = build.word(word, b),
+    buttons = { { stop_button(b, "button_build_stop") } },
+    origin = build.origin(b),
+  })
+  bridge.store.set("build:" .. b.id, id)
+end
+
+--- Shows a running build's latest step in the message that announced it.
+---@param b bridge.Build
+function build.progress(b)
+  local id = bridge.store.get("build:" .. b.id)
+  if id and b.doing and bridge.settings.progress then
+    local detail = bridge.text.replace(b.doing.detail or "", b.worktree.dir, ".")
+    local step = bridge.word("progress_tool", { tool = b.doing.tool, detail = brief(detail) })
+    local text = build.word("build_started", b) .. "\n" .. step
+    bridge.chat.edit({ id = id, text = text, buttons = { { stop_button(b, "button_build_stop") } } })
+  end
+end
+
+--- Starts a build, after a button if there is any doubt that it is wanted.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+---@param exact boolean The project was named in full.
+local function propose(msg, use, exact)
+  local project, age = use.project --[[@as bridge.Project]], bridge.time.now() - msg.time
+  local doubt = not exact and "inexact" or msg.spoken and "spoken"
+    or age > bridge.time.seconds(bridge.settings.build_confirm_after) and "old"
+  if not doubt then
+    return build.start(msg, use)
+  end
+  local ok, problem, code = bridge.worktree.check(project.path)
+  if not ok then
+    return projects.decline(msg, build.refusal(code, problem, project.name))
+  end
+  local values = { project = project.name, task = bridge.text.truncate(use.words, 1000), age = format.duration(age) }
+  local button = projects.button(msg, bridge.word("button_build", values), use)
+  projects.decline(msg, bridge.word("build_confirm_" .. doubt, values), { { button } })
+end
+
+--- Takes `build project: task`.
+---@param msg bridge.Message
+---@param name string
+---@param task string
+function build.request(msg, name, task)
+  if not msg.owner then
+    return projects.decline(msg, bridge.word("owner_only"))
+  elseif task == "" then
+    return projects.decline(msg, bridge.word("build_usage"))
+  end
+  local use = { module = "build", act = "start", words = task }
+  local match, problem, code = bridge.project.resolve(name)
+  use.project = projects.settle(msg, use, match, problem, code)
+  if match and use.project then
+    propose(msg, use, match.exact)
+  end
+end
+
+--- Takes a swipe-reply to one of a build's messages as more work for its branch.
+---@param msg bridge.Message
+---@param origin table
+function build.continue(msg, origin)
+  if not msg.owner then
+    return projects.decline(msg, bridge.word("owner_only"))
+  elseif origin.request then
+    return projects.decline(msg, bridge.word("ask_use_buttons"))
+  elseif bridge.text.trim(msg.typed) == "" then
+    return projects.decline(msg, bridge.word("build_needs_words"))
+  end
+  local project = { name = origin.project, path = origin.dir }
+  propose(msg, { module = "build", act = "start", words = msg.typed, after = origin.id, project = project }, true)
+end
+
+--- Stops the open builds that pass a test.
+---@param test fun(b: bridge.Build): boolean
+---@return string? reply Nil if there were none.
+function build.stop(test)
+  local lines = {}
+  for _, b in ipairs(assert(bridge.build.list())) do
+    if test(b) and bridge.build.stop(b.id) then
+      lines[#lines + 1] = build.word("build_stopping", b)
+    end
+  end
+  return #lines > 0 and table.concat(lines, "\n") or nil
+end
+
+--- Words a build's state in one line.
+---@param b bridge.Build
+---@return string
+function build.line(b)
+  local state = b.asking and "asking" or b.state == "finished" and b.run and b.run.code and "unfinished" or b.state
+  local time = format.duration(bridge.time.now() - (b.finished or b.started or b.queued))
+  return build.word("build_line_" .. state, b, { time = time })
+end
+
+--- Answers /builds.
+---@param msg bridge.Message
+function build.list(msg)
+  local lines, buttons = {}, {}
+  for i, b in ipairs(assert(bridge.build.list(5))) do
+    local gone = b.state == "finished" and (not b.work or b.work.removed)
+    lines[i] = build.word(gone and "builds_entry_bare" or "builds_entry", b, { line = build.line(b) })
+    if b.state ~= "finished" then
+      buttons[#buttons + 1] = { stop_button(b, "button_build_stop_one") }
+    end
+  end
+  msg:reply({ text = #lines > 0 and table.concat(lines, "\n\n") or bridge.word("builds_none"), buttons = buttons })
+end
+
+return build

@@ -1,0 +1,16 @@
+bridge.command({
+  name = "builds",
+  run = function(msg)
+    local build = require("build")
+    if msg.args == "" then
+      return build.list(msg)
+    end
+    local verb, number = msg.args:lower():match("^(%a+)%s+#?(%d+)$")
+    if verb ~= "cancel" and verb ~= "stop" then
+      return msg:reply(bridge.word("builds_usage"))
+    end
+    msg:reply(build.stop(function(b)
+      return b.id == tonumber(number)
+    end) or bridge.word("build_not_running"))
+  end,
+})

@@ -1,0 +1,67 @@
+-- Listing projects, binding to one, and the hand-off to and from a terminal.
+
+local LISTED = 100
+
+bridge.command({
+  name = "projects",
+  run = function(msg)
+    local list, problem, code = bridge.project.list()
+    if not list then
+      return msg:reply(require("projects").trouble(problem, code))
+    end
+    local text, lines, count = bridge.text, {}, 0
+    local part = text.lower(msg.args)
+    for _, project in ipairs(list) do
+      if part == "" or text.contains(text.lower(project.name), part) then
+        count = count + 1
+        lines[#lines + 1] = count <= LISTED and bridge.word("projects_line", project) or nil
+      end
+    end
+    if count > LISTED then
+      lines[#lines + 1] = bridge.word("projects_more", { n = count - LISTED })
+    end
+    msg:reply(bridge.word(count > 0 and "projects" or "projects_none", { lines = table.concat(lines, "\n") }))
+  end,
+})
+
+bridge.command({
+  name = "unbind",
+  owner = true,
+  run = function(msg)
+    require("projects").bind(msg, nil)
+    msg:reply(bridge.word("project_unbound"))
+  end,
+})
+
+bridge.command({
+  name = "bind",
+  owner = true,
+  run = function(msg)
+    local projects = require("projects")
+    if msg.args ~= "" then
+      return projects.named(msg, { module = "projects", act = "bind_here" })
+    end
+    local project = projects.bound(msg)
+    msg:reply(bridge.word(project and "project_bound" or "project_bind_usage", project))
+  end,
+})
+
+for name, act in pairs({ handoff = "release", continue = "offer" }) do
+  bridge.command({
+    name = name,
+    owner = true,
+    run = function(msg)
+      if msg.args == "" then
+        return require("handoff")[act](msg)
+      end
+      require("projects").named(msg, { module = "handoff", act = act })
+    end,
+  })
+end
+
+bridge.action({
+  name = "continue",
+  run = function(press, data)
+    require("handoff").adopt(press, data)
+  end,
+})

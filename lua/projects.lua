@@ -1,0 +1,157 @@
+-- Turns names into projects, and keeps each project's conversation apart.
+
+local format = require("format")
+
+local projects = {}
+
+local CANDIDATES_SHOWN = 8
+
+--- What a message wants with a project. It travels in the buttons that choose or confirm one.
+---@class bridge.ProjectUse
+---@field module string The module with the function that acts.
+---@field act string That function's name. It gets the message and this table.
+---@field project? bridge.Project
+---@field words? string The question or task.
+---@field after? integer The build to go on from.
+
+---@param what string
+---@param place bridge.Place|bridge.Replies
+---@return string
+local function key_at(what, place)
+  return what .. ":" .. place.chat .. ":" .. place.thread
+end
+
+--- A project's conversation in a chat or topic.
+---@param place bridge.Place|bridge.Replies
+---@param project bridge.Project
+---@return bridge.Thread
+function projects.thread(place, project)
+  local key = key_at("project", place) .. ":" .. project.path
+  return { key = key, profile = "project", dir = project.path, project = project.name }
+end
+
+--- The project that a chat or topic is bound to.
+---@param place bridge.Place|bridge.Replies
+---@return bridge.Project?
+function projects.bound(place)
+  return (bridge.store.get(key_at("bound", place)))
+end
+
+---@param place bridge.Place|bridge.Replies
+---@param project bridge.Project? Nil unbinds.
+function projects.bind(place, project)
+  assert(bridge.store.set(key_at("bound", place), project))
+end
+
+--- The project that was last asked about in a chat or topic.
+---@param place bridge.Place|bridge.Replies
+---@return bridge.Project?
+function projects.latest(place)
+  return (bridge.store.get(key_at("latest_project", place)))
+end
+
+--- The conversation of the answer that a message swipes.
+---@param msg bridge.Message
+---@return bridge.Thread?
+function projects.swiped(msg)
+  local origin = msg.swiped and msg.swiped.origin
+  return type(origin) == "table" and origin.kind == "conversation" and origin.thread or nil
+end
+
+--- Makes the button that hands a message to `use`.
+---@param msg { id: integer, owner: boolean }
+---@param label string
+---@param use bridge.ProjectUse
+---@return bridge.Button
+function projects.button(msg, label, use)
+  return { text = label, action = "project_choice", data = { id = msg.id, use = use }, owner = msg.owner }
+end
+
+--- Replies instead of acting. A message that may have been meant as prose can still go on as chat.
+---@param msg bridge.Message
+---@param text string
+---@param buttons? bridge.Button[][]
+function projects.decline(msg, text, buttons)
+  buttons = buttons or {}
+  if not msg.command then
+    buttons[#buttons + 1] = { format.retry_button(msg, "button_as_chat", "chat") }
+  end
+  msg:reply({ text = text, buttons = buttons })
+end
+
+--- Words why the projects cannot be listed.
+---@param problem string?
+---@param code string?
+---@return string
+function projects.trouble(problem, code)
+  return bridge.word(code == "no_roots" and "project_no_roots" or "project_unreadable", { error = problem })
+end
+
+--- Gives the project of a match, or else replies with why there is none.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse What the button of each candidate does.
+---@param match bridge.ProjectMatch?
+---@param problem string?
+---@param code string?
+---@return bridge.Project?
+function projects.settle(msg, use, match, problem, code)
+  if not match then
+    return projects.decline(msg, projects.trouble(problem, code))
+  elseif match.status == "found" then
+    return match.project
+  end
+  local buttons, candidates = {}, match.candidates or {}
+  for i = 1, math.min(#candidates, CANDIDATES_SHOWN) do
+    local choice = { module = use.module, act = use.act, words = use.words, project = candidates[i] }
+    buttons[i] = { projects.button(msg, candidates[i].name, choice) }
+  end
+  local word = #candidates > CANDIDATES_SHOWN and "project_many" or "project_" .. match.status
+  projects.decline(msg, bridge.word(word, { name = bridge.text.truncate(match.query, 60), n = #candidates }), buttons)
+end
+
+--- Acts on the project that a command's arguments name.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+function projects.named(msg, use)
+  use.project = projects.settle(msg, use, bridge.project.resolve((msg.args:gsub("^@", ""))))
+  if use.project then
+    require(use.module)[use.act](msg, use)
+  end
+end
+
+--- Takes `@project question`.
+---@param msg bridge.Message
+---@param text string What follows the @.
+function projects.mention(msg, text)
+  local split, problem, code = bridge.project.split(text)
+  local use = { module = "projects", act = "ask", words = split and split.rest }
+  use.project = projects.settle(msg, use, split and split.match, problem, code)
+  if use.project then
+    projects.ask(msg, use)
+  end
+end
+
+--- Takes one turn of a project's conversation.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+function projects.ask(msg, use)
+  local project = use.project --[[@as bridge.Project]]
+  if use.words == "" and msg.kind == "text" and not msg.quote and not msg.parts then
+    return msg:reply(bridge.word("project_no_question", { example = "@" .. project.name .. " …" }))
+  end
+  local latest = projects.latest(msg)
+  if not latest or latest.path ~= project.path then
+    bridge.store.set(key_at("latest_project", msg), project)
+  end
+  require("conversation").talk(msg, { thread = projects.thread(msg, project), words = use.words })
+end
+
+--- Ties a message's chat or topic to a project.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+function projects.bind_here(msg, use)
+  projects.bind(msg, use.project)
+  msg:reply(bridge.word("project_bound", use.project))
+end
+
+return projects

@@ -1,0 +1,49 @@
+-- `@project question`, topics that are bound to a project, and the buttons that choose one.
+
+bridge.route({
+  name = "project",
+  order = 56,
+  match = function(msg)
+    return msg.typed:match("^@(%S.*)"), "it starts with @ and a name"
+  end,
+  run = function(msg, text)
+    require("projects").mention(msg, text or msg.typed)
+  end,
+})
+
+bridge.filter({
+  name = "bound_project",
+  on = "conversation",
+  run = function(found)
+    local projects = require("projects")
+    local project = projects.bound(found.place)
+    for key, value in pairs(project and projects.thread(found.place, project) or {}) do
+      found.thread[key] = value
+    end
+  end,
+})
+
+-- The message itself is handled again, since an agent must find it with `bridge poll`.
+bridge.action({
+  name = "project_choice",
+  run = function(press, data)
+    bridge.store.set("project_choice:" .. data.id, data.use)
+    if not bridge.inbox.retry(data.id, "project_choice") then
+      press:reply(bridge.word("retry_gone"))
+    end
+  end,
+})
+
+bridge.route({
+  name = "project_choice",
+  order = 57,
+  match = function(msg)
+    return msg.route == "project_choice" and bridge.store.get("project_choice:" .. msg.id)
+  end,
+  run = function(msg, use)
+    if not use then
+      return msg:reply(bridge.word("button_expired"))
+    end
+    require(use.module)[use.act](msg, use)
+  end,
+})
