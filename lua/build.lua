@@ -15,7 +15,8 @@ end
 ---@param b bridge.Build
 ---@return table
 function build.origin(b)
-  return { kind = "build", stops = true, id = b.id, project = b.project, dir = b.worktree.repo, branch = b.worktree.branch }
+  local worktree = b.worktree
+  return { kind = "build", stops = true, id = b.id, project = b.project, dir = worktree.repo, branch = worktree.branch }
 end
 
 --- Words something about a build.

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/inbox"
 	"bridge/host/runs"
@@ -107,13 +106,9 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	} else if len(known) > 0 {
 		return known[0].Build, nil
 	}
-	r := &record{Brief: task.Brief, RunKey: rand.Text(), Build: Build{
+	r := &record{Brief: task.Brief, Message: job.Message, RunKey: rand.Text(), Build: Build{
 		Place: job.Place, Event: job.ID, Project: task.Project, Task: task.Text, After: task.After, State: Waiting, Queued: time.Now(),
 	}}
-	if job.Message != nil {
-		r.Message = new(*job.Message)
-		r.Message.Text = cmp.Or(r.Message.Text, task.Text) // a voice note has none
-	}
 	if err := b.plan(job.Context(), r, task.Repo); err != nil {
 		return Build{}, err
 	}
@@ -211,15 +206,11 @@ func (b *Builds) ByKey(key string) *runs.Active {
 	defer b.mu.Unlock()
 	for _, e := range b.open {
 		if e.State == Running && subtle.ConstantTimeCompare([]byte(e.RunKey), []byte(key)) == 1 {
-			return &runs.Active{Info: e.info(), Job: pastJob(e.Place, e.Event, e.Message), Dir: e.Worktree.Dir, Files: b.files(e.ID)}
+			job := b.Inbox.Past(e.Event, e.Place, e.Message)
+			return &runs.Active{Info: e.info(), Job: job, Dir: e.Worktree.Dir, Files: b.files(e.ID)}
 		}
 	}
 	return nil
-}
-
-// pastJob stands for the handling that asked for a build, which ended long ago. It has only its exported fields.
-func pastJob(at chat.Place, event int64, message *chat.Message) *inbox.Job {
-	return &inbox.Job{Place: at, ID: event, Message: message, Route: "build"}
 }
 
 // Prune forgets the builds that finished before a time, and leaves their branches. The latest stays, so that no

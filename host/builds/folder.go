@@ -34,12 +34,13 @@ const (
 // order is all that a build's process needs. It never reads the bridge's settings, which hold the token.
 type order struct {
 	Brief
-	Worktree worktree.Worktree
-	Reopen   bool   // the branch is there already
-	Resume   string // the session that made it
-	Claude   string
-	RunKey   string
-	Files    string // for its attachments
+	Worktree   worktree.Worktree
+	Reopen     bool   // the branch is there already
+	Resume     string // the session that made it
+	Claude     string
+	Directives string
+	RunKey     string
+	Files      string // for its attachments
 }
 
 // status is how far a build's process has come.

@@ -98,7 +98,9 @@ func (b *Builds) due() (due []*entry) {
 // launch marks the build as running before it starts the process, so that no crash can start it twice.
 func (b *Builds) launch(e *entry) error {
 	f := b.folder(e.ID)
-	o := order{Brief: e.Brief, Worktree: e.Worktree, Claude: b.Claude, RunKey: e.RunKey, Files: b.files(e.ID)}
+	o := order{
+		Brief: e.Brief, Worktree: e.Worktree, Claude: b.Claude, Directives: b.Directives, RunKey: e.RunKey, Files: b.files(e.ID),
+	}
 	earlier, err := load(b.DB, "branch = ? AND finished IS NOT NULL ORDER BY id", e.Worktree.Branch)
 	for _, r := range earlier {
 		if r.Work != nil {
@@ -155,7 +157,7 @@ func (b *Builds) follow(ctx context.Context, e *entry) {
 		}
 	}
 	b.noteRequest(e, s)
-	if fresh := e.Doing == nil || s.Doing != nil && *s.Doing != *e.Doing; fresh && time.Since(e.shown) >= progressEvery && s.Doing != nil {
+	if s.Doing != nil && (e.Doing == nil || *s.Doing != *e.Doing) && time.Since(e.shown) >= progressEvery {
 		e.Doing, e.shown = s.Doing, time.Now()
 		b.Inbox.Post(inbox.Event{Name: ProgressEvent, Place: e.Place, Data: e.Build})
 	}

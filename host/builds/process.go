@@ -101,11 +101,12 @@ func (p *process) work(ctx context.Context) runs.Result {
 	if err := os.MkdirAll(p.Files, 0o700); err != nil {
 		return runs.NotStarted(err)
 	}
-	defer func() { _ = os.Remove(p.Files) }() // only if nothing was put there
+	defer func() { _ = os.RemoveAll(p.Files) }() // whatever is left goes with retention
 	spec := agent.Spec{
 		Executable: p.Claude, Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
 		Env:  append(os.Environ(), control.AddrVar+"="+relay.Addr().String(), control.RunKeyVar+"="+p.RunKey),
-		Home: p.paths.Home, ReadDirs: []string{p.Files}, Scratch: p.folder.path("agent"), Registry: p.folder.registry(),
+		Home: p.paths.Home, Directives: p.Directives, ReadDirs: []string{p.Files},
+		Scratch: p.folder.path("agent"), Registry: p.folder.registry(),
 	}
 	run := p.turn(ctx, spec)
 	if run.Code == agent.CodeStaleResume {

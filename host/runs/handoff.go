@@ -31,7 +31,7 @@ func (r *Runs) replace(job *inbox.Job, key string, next Conversation) (*Conversa
 		return nil, ErrBusy
 	}
 	t := r.enter(job, Request{Lane: key})
-	defer t.cancel(nil)
+	defer r.leave(t)
 	t.chore = true
 	_, ok := r.wait(t, func(agent.Event) {})
 	if !job.Enter(inbox.Acting) || !ok {

@@ -138,8 +138,10 @@ This conversation is read-only. Change nothing, not even through the shell; for 
 `build PROJECT: task`. Read, Glob and Grep need no approval. Shell commands and the web each need the owner to tap a
 button, so use them only when they matter, and do not work around a refusal.
 
-`bridge poll` prints the current message as JSON, with its links, attachments and the text that it replies to. A
-`bridge` command needs no approval when it stands alone, with literal arguments and no pipe.]],
+`bridge poll` prints the current message as JSON, with its links, attachments and the text that it
+replies to. `bridge media URL` reads one of its links, and `bridge send FILE` sends a file from your folder. A `bridge`
+command needs no approval when it stands alone, with literal arguments and no pipe.
+`bridge directives` lists the owner's standing orders: read them first whenever a message says that there are some.]],
 
   --- The system prompt of a build.
   build = [[
@@ -157,8 +159,10 @@ cannot go on without a choice.
 Your last message is your report. In a few lines of plain Markdown, say what you changed, how you checked it, and what
 is left. The commits and changed files are listed for you.
 
-`bridge poll` prints the request as JSON, with its links and attachments. A `bridge` command needs no approval when it
-stands alone, with literal arguments and no pipe.]],
+`bridge poll` prints the request as JSON, with its links, attachments and the text that it
+replies to. `bridge media URL` reads one of its links, and `bridge send FILE` sends a file from your folder. A `bridge`
+command needs no approval when it stands alone, with literal arguments and no pipe.
+`bridge directives` lists the owner's standing orders: read them first whenever a message says that there are some.]],
   build_continues = "This goes on with the earlier work on this branch.",
   --- The message of the commit that holds what a build left uncommitted.
   build_commit = "{task}",

@@ -1,0 +1,17 @@
+describe("/builds", function()
+  it("says how to start the first", function()
+    assert.contains("build project: task", bot.send("/builds").text)
+  end)
+
+  it("lists builds, and stops one by button or number", function()
+    bot.projects.names = { "shop" }
+    bot.send("build shop: first")
+    bot.send("build shop: second")
+    assert.same({ "Stop build 1", "Stop build 2" }, bot.send("/builds").labels)
+    assert.contains("Build 1 in shop was stopped", bot.press("Stop build 1").text)
+    assert.contains("Build 2 in shop was stopped", bot.send("/builds cancel 2").text)
+    assert.equal(bridge.word("build_not_running"), bot.send("/builds cancel 2").text)
+    assert.contains("NUMBER", bot.send("/builds nonsense").text)
+    assert.contains("ended early", bot.send("/builds").text)
+  end)
+end)

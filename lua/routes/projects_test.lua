@@ -1,0 +1,27 @@
+describe("@project", function()
+  it("says how to set projects up", function()
+    assert.contains("BRIDGE_PROJECT_ROOTS", bot.send("@shop hello").text)
+    assert.same({}, bot.agent.runs)
+  end)
+
+  it("is a read-only conversation of its own, which a swipe continues", function()
+    bot.projects.names = { "shop", "shop tools" }
+    bot.reply(bot.send("@Shop tools what is here?"), "and there?")
+    bot.send("hello")
+    local first, second, plain = unpack(bot.agent.runs)
+    assert.matches("^what is here%?", first.prompt)
+    assert.same({ "project", "/projects/shop tools" }, { first.profile, first.dir })
+    assert.equal(first.conversation, second.conversation)
+    assert.is_nil(plain.dir)
+  end)
+
+  it("offers the candidates, and retries in the chosen one", function()
+    bot.projects.names = { "shop", "shed" }
+    assert.same({ "shop", "shed", "Send as chat" }, bot.send("@sh why?").labels)
+    assert.same({}, bot.agent.runs)
+    bot.agent.answer({ code = "overloaded" })
+    bot.press("shed")
+    bot.press("Retry")
+    assert.equal("/projects/shed", bot.agent.runs[2].dir)
+  end)
+end)
