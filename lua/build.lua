@@ -67,15 +67,18 @@ function build.start(msg, use)
   if refusal then
     return conversation.report(msg, refusal)
   end
+  -- The agent's prompt shows its branch and the latest commits, so in strict mode they cannot quote the task.
+  local title = not settings.strict and brief(use.words) or nil
   local b, problem, code = bridge.build.start({
     project = project.name,
     dir = not use.after and project.path or nil,
     after = use.after,
     task = use.words,
+    title = title,
     prompt = agent.sealed(run.prompt),
     system = agent.sealed(run.system .. "\n"),
     model = run.model,
-    commit = bridge.prompt("build_commit", { task = brief(use.words) }),
+    commit = bridge.prompt(title and "build_commit" or "build_commit_strict", { task = title }),
     unanswered = bridge.prompt("denied_timeout"),
     timeout = run.timeout,
     stall = settings.stall_after,

@@ -97,7 +97,7 @@ function report.send(b)
   local run, text = b.run --[[@as bridge.Run]], bridge.text
   local announced = bridge.store.get("build:" .. b.id)
   if announced then
-    bridge.chat.edit({ id = announced, text = build.word("build_over", b) })
+    bridge.chat.edit({ id = announced, text = b.work and build.word("build_started", b) or nil })
     bridge.store.set("build:" .. b.id, nil)
   end
   local parts, work = { heading(b, run) }, b.work and describe_work(b, b.work) or ""

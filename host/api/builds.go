@@ -31,7 +31,8 @@ type (
 )
 
 type buildOptions struct {
-	Task       string          `json:"task" doc:"What is to be done. A new branch is named after it."`
+	Task       string          `json:"task" doc:"What is to be done, for lists and reports."`
+	Title      string          `json:"title,omitempty" doc:"The words to name a new branch after."`
 	Prompt     string          `json:"prompt" doc:"The instruction. The agent gets the event's message from bridge poll."`
 	Commit     string          `json:"commit" doc:"The message for the commit of what the agent leaves uncommitted."`
 	Project    string          `json:"project,omitempty" doc:"The name to show for the repository."`
@@ -104,7 +105,7 @@ func startBuild(c *script.Call, a struct {
 			return build, err
 		}
 	}
-	build, err = e.Builds.Start(e.Job, builds.Task{Project: o.Project, Repo: o.Dir, After: o.After, Text: o.Task, Brief: builds.Brief{
+	build, err = e.Builds.Start(e.Job, builds.Task{Project: o.Project, Repo: o.Dir, Title: o.Title, After: o.After, Text: o.Task, Brief: builds.Brief{
 		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Unanswered: o.Unanswered,
 		Timeout: time.Duration(o.Timeout), Stall: time.Duration(o.Stall),
 		AskTimeout: time.Duration(o.AskTimeout), MaxWait: time.Duration(o.MaxWait),

@@ -44,12 +44,12 @@ type Config struct {
 // Builds starts builds in order, follows them and reports each once.
 type Builds struct {
 	Config
-	ids   store.Sequence
 	wake  chan struct{}
 	tasks sync.WaitGroup
 
-	mu   sync.Mutex
-	open []*entry // oldest first
+	mu     sync.Mutex
+	open   []*entry // oldest first
+	lastID int64
 }
 
 // entry is an open build. It is guarded by Builds.mu.
@@ -63,9 +63,9 @@ type entry struct {
 // Task asks for a build.
 type Task struct {
 	Brief
-	Project, Repo string // for a new branch
-	After         int64  // or else the build to go on from
-	Text          string
+	Project, Repo, Title string // for a new branch
+	After                int64  // or else the build to go on from
+	Text                 string
 }
 
 // Open takes over the builds that an earlier daemon left open. Nothing starts before Run.
@@ -87,7 +87,8 @@ func Open(config Config) (*Builds, error) {
 			_ = os.RemoveAll(path) // tried again at the next start
 		}
 	}
-	return b, errors.Join(err, b.ids.Resume(b.DB, "SELECT coalesce(max(id), 0) FROM builds"))
+	_, readErr := b.DB.Get("SELECT coalesce(max(id), 0) FROM builds", nil, &b.lastID)
+	return b, errors.Join(err, readErr)
 }
 
 func (b *Builds) folder(id int64) folder { return folderOf(b.Dir, id) }
@@ -109,7 +110,7 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	r := &record{Brief: task.Brief, Message: job.Message, RunKey: rand.Text(), Build: Build{
 		Place: job.Place, Event: job.ID, Project: task.Project, Task: task.Text, After: task.After, State: Waiting, Queued: time.Now(),
 	}}
-	if err := b.plan(job.Context(), r, task.Repo); err != nil {
+	if err := b.plan(job.Context(), r, task); err != nil {
 		return Build{}, err
 	}
 	b.mu.Lock()
@@ -117,7 +118,8 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	if len(b.open) >= maxOpen {
 		return Build{}, ErrTooMany
 	}
-	r.ID = b.ids.Next(0)
+	b.lastID++
+	r.ID = b.lastID
 	if err := os.MkdirAll(string(b.folder(r.ID)), 0o700); err != nil {
 		return Build{}, err
 	}
@@ -135,9 +137,9 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 }
 
 // plan chooses the build's branch and folder.
-func (b *Builds) plan(ctx context.Context, r *record, repo string) (err error) {
+func (b *Builds) plan(ctx context.Context, r *record, task Task) (err error) {
 	if r.After == 0 {
-		r.Worktree, err = worktree.Plan(ctx, repo, Worktrees(b.Paths), r.Task)
+		r.Worktree, err = worktree.Plan(ctx, task.Repo, Worktrees(b.Paths), task.Title)
 		return err
 	}
 	found, err := load(b.DB, "branch = (SELECT branch FROM builds WHERE id = ?) ORDER BY id DESC LIMIT 1", r.After)

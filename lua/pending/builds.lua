@@ -50,7 +50,6 @@ local words = {
   build_started = "🔨 Build {id} started in **{project}**, on {branch:code}.",
   build_waits = "Build {id} in **{project}** waits for an earlier one.",
   build_waits_for_resume = "I am paused, so build {id} in **{project}** waits. Send RESUME to go on.",
-  build_over = "Build {id} in **{project}**: {task}",
 
   -- A running build
   build_asks = "**{project}**, build {id}",
@@ -166,6 +165,7 @@ command needs no approval when it stands alone, with literal arguments and no pi
   build_continues = "This goes on with the earlier work on this branch.",
   --- The message of the commit that holds what a build left uncommitted.
   build_commit = "{task}",
+  build_commit_strict = "Save the work of a build",
 }
 
 return { words = words, settings = settings, prompts = prompts }

@@ -38,35 +38,19 @@ bridge.agent = {}
 ---@field began number # When it began.
 ---@field last number # When its latest turn ended.
 ---@field turns integer # How many turns it has had.
+---@field borrowed? boolean # The session is a terminal's, so the next turn goes on in a copy.
 
----A sign of progress in a run.
----@class bridge.AgentEvent
----@field kind string # One of text, tool, retry and compact.
----@field text? string # The current block of text so far.
----@field tool? string # The name of the tool being called.
----@field detail? string # The tool's command, path or URL, or the cause of a retry.
+---A table used by `bridge.agent.release`.
+---@class bridge.agent.ReleaseResult
+---@field session string # The agent's session id.
+---@field dir string # The folder that it ran in.
+---@field command string # The line that resumes it: for PowerShell on Windows, and for sh elsewhere.
 
----Something that an agent asks of the owner.
----@class bridge.AgentRequest
----@field kind string # One of tool, question and plan.
----@field tool string # The name of the tool.
----@field subject string # The exact command, path, URL, query or plan.
----@field detail? string # Every other input, such as the content to write.
----@field description? string # The agent's own account of the purpose. It may be untrue.
----@field grant? string # The command or host that a standing grant would cover, if one is offered.
----@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
-
----A table used by `bridge.AgentRequest`.
----@class bridge.AgentRequestQuestions
----@field question string # The question, which is also the key of its answer.
----@field header? string # A short title.
----@field multi_select? boolean # Whether several options may be chosen, joined by commas.
----@field options bridge.AgentRequestQuestionsOptions[] # The choices.
-
----A table used by `bridge.AgentRequestQuestions`.
----@class bridge.AgentRequestQuestionsOptions
----@field label string # The answer.
----@field description? string # What choosing it means.
+---A table used by `bridge.agent.adopt`.
+---@class bridge.agent.AdoptOptions
+---@field conversation string # The conversation's name.
+---@field session string # The session's id.
+---@field dir string # The folder that it was started in, which the conversation's turns must use too.
 
 ---The answer to an agent's request.
 ---@class bridge.AgentDecision
@@ -117,6 +101,22 @@ function bridge.agent.conversation(conversation, resume) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.reset(conversation) end
+
+---Ends a conversation and its process, so that a terminal can take its session.
+---@param conversation string # The conversation's name.
+---@return bridge.agent.ReleaseResult? result How to go on there. The code is none without a conversation, and busy while it has a run.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.release(conversation) end
+
+---Makes a conversation go on from a copy of a session that a terminal may have open.
+---
+---The code is busy while the conversation has a run.
+---@param options bridge.agent.AdoptOptions # The conversation and the session.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.adopt(options) end
 
 ---Interrupts everything that runs, and lets nothing start until agent.resume.
 ---@return integer? result How many runs and builds it interrupted.

@@ -4,7 +4,7 @@
 
 ---What bridge.on can handle. A handler gets the event's data and its place.
 ---
----- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`. - `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had. - `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler. - `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
+---- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`. - `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had. - `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler. - `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events. - `build_progress` (`bridge.BuildProgressEvent`): A build has used a tool. It comes at most every 20 seconds. - `build_request` (`bridge.BuildRequestEvent`): A build waits for bridge.build.answer. - `build_request_closed` (`bridge.BuildRequestClosedEvent`): A build's request was answered, expired or was withdrawn. - `build_finished` (`bridge.BuildFinishedEvent`): A build has ended, well or badly. It comes once for each. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.events
 bridge.events = {}
 
@@ -119,6 +119,135 @@ bridge.events = {}
 ---@field restarts integer # How often it has been started again.
 ---@field error? string # Why it last ended or could not start.
 ---@field log string # The file that holds its output.
+
+---A build has used a tool. It comes at most every 20 seconds.
+---@class bridge.BuildProgressEvent
+---@field chat integer # The chat's id.
+---@field thread integer # The topic's id, or 0.
+---@field id integer # Its number.
+---@field event integer # The id of the message or event that asked for it.
+---@field project string # The project's name.
+---@field task string # What it was asked to do.
+---@field after? integer # The build whose branch it continues.
+---@field state "waiting"|"running"|"finished" # How far it is.
+---@field worktree bridge.Worktree # Its branch and folder.
+---@field queued number # When it was asked for.
+---@field started? number # When it started.
+---@field finished? number # When it ended.
+---@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
+---@field asking? integer # The number of the request that it waits on.
+---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, and those of bridge.worktree.
+---@field work? bridge.Work # What is on the branch. Absent if it never started.
+
+---A branch and its folder, as plain data.
+---@class bridge.Worktree
+---@field repo string # The project's checkout.
+---@field git_dir string # The repository's shared git folder.
+---@field dir string # The folder to work in.
+---@field branch string # The branch, which starts with bridge/.
+---@field base string # The commit that the branch started from.
+---@field from string # The branch that the checkout was on, or empty if none.
+
+---A sign of progress in a run.
+---@class bridge.AgentEvent
+---@field kind string # One of text, tool, retry and compact.
+---@field text? string # The current block of text so far.
+---@field tool? string # The name of the tool being called.
+---@field detail? string # The tool's command, path or URL, or the cause of a retry.
+
+---What is on a branch since its branch point.
+---@class bridge.Work
+---@field commits integer # The number of commits.
+---@field subjects? string[] # The subjects of the last 200 commits, oldest first.
+---@field files integer # The number of files changed.
+---@field insertions integer # The number of lines added.
+---@field deletions integer # The number of lines removed.
+---@field changes? bridge.Change[] # The first 200 changed files.
+---@field removed boolean # The branch had no work and is gone.
+---@field nested? string[] # Nested repositories whose files were committed without their history.
+---@field kept? string # The worktree's folder, if it had to stay.
+---@field code? string # Why it stayed: filter_required, submodule_work, branch_in_use, no_repository or git_failed.
+---@field problem? string # The cause in full.
+
+---One line of a diffstat.
+---@class bridge.Change
+---@field path string # The file's path.
+---@field old_path? string # Its earlier path, if it was renamed.
+---@field insertions integer # The number of lines added.
+---@field deletions integer # The number of lines removed.
+---@field binary boolean # The file has no lines to count.
+
+---A build waits for bridge.build.answer.
+---@class bridge.BuildRequestEvent
+---@field build bridge.Build # The build that asks.
+---@field number integer # Which of its requests this is.
+---@field request bridge.AgentRequest # What it asks.
+
+---One task for an agent on one branch.
+---@class bridge.Build
+---@field chat integer # The chat's id.
+---@field thread integer # The topic's id, or 0.
+---@field id integer # Its number.
+---@field event integer # The id of the message or event that asked for it.
+---@field project string # The project's name.
+---@field task string # What it was asked to do.
+---@field after? integer # The build whose branch it continues.
+---@field state "waiting"|"running"|"finished" # How far it is.
+---@field worktree bridge.Worktree # Its branch and folder.
+---@field queued number # When it was asked for.
+---@field started? number # When it started.
+---@field finished? number # When it ended.
+---@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
+---@field asking? integer # The number of the request that it waits on.
+---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, and those of bridge.worktree.
+---@field work? bridge.Work # What is on the branch. Absent if it never started.
+
+---Something that an agent asks of the owner.
+---@class bridge.AgentRequest
+---@field kind string # One of tool, question and plan.
+---@field tool string # The name of the tool.
+---@field subject string # The exact command, path, URL, query or plan.
+---@field detail? string # Every other input, such as the content to write.
+---@field description? string # The agent's own account of the purpose. It may be untrue.
+---@field grant? string # The command or host that a standing grant would cover, if one is offered.
+---@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
+
+---A table used by `bridge.AgentRequest`.
+---@class bridge.AgentRequestQuestions
+---@field question string # The question, which is also the key of its answer.
+---@field header? string # A short title.
+---@field multi_select? boolean # Whether several options may be chosen, joined by commas.
+---@field options bridge.AgentRequestQuestionsOptions[] # The choices.
+
+---A table used by `bridge.AgentRequestQuestions`.
+---@class bridge.AgentRequestQuestionsOptions
+---@field label string # The answer.
+---@field description? string # What choosing it means.
+
+---A build's request was answered, expired or was withdrawn.
+---@class bridge.BuildRequestClosedEvent
+---@field build integer # The build's number.
+---@field number integer # Which of its requests it was.
+---@field expired boolean # Its time ran out.
+
+---A build has ended, well or badly. It comes once for each.
+---@class bridge.BuildFinishedEvent
+---@field chat integer # The chat's id.
+---@field thread integer # The topic's id, or 0.
+---@field id integer # Its number.
+---@field event integer # The id of the message or event that asked for it.
+---@field project string # The project's name.
+---@field task string # What it was asked to do.
+---@field after? integer # The build whose branch it continues.
+---@field state "waiting"|"running"|"finished" # How far it is.
+---@field worktree bridge.Worktree # Its branch and folder.
+---@field queued number # When it was asked for.
+---@field started? number # When it started.
+---@field finished? number # When it ended.
+---@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
+---@field asking? integer # The number of the request that it waits on.
+---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, and those of bridge.worktree.
+---@field work? bridge.Work # What is on the branch. Absent if it never started.
 
 ---The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.DatabaseDamagedEvent

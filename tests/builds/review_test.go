@@ -55,7 +55,6 @@ func TestABuildLeavesTheCheckoutAloneAndReportsFromItsBranchPoint(t *testing.T) 
 	}
 	w.TG.Send("one more thing", faketg.ReplyTo(report))
 	w.TG.WaitMessage("Its branch no longer exists")
-	t.Log(w.TG.Transcript())
 }
 
 func TestASwipeContinuesOnTheSameBranchAndSession(t *testing.T) {

@@ -1,0 +1,78 @@
+---@meta
+-- Generated from the API's declarations. Do not edit.
+-- luacheck: globals bridge, no unused args, no max line length
+
+---Agents that write code on a branch of their own, each in a process that outlives the daemon.
+---@class bridge.build
+bridge.build = {}
+
+---A table used by `bridge.build.start`.
+---@class bridge.build.StartOptions
+---@field task string # What is to be done, for lists and reports.
+---@field title? string # The words to name a new branch after.
+---@field prompt string # The instruction. The agent gets the event's message from bridge poll.
+---@field commit string # The message for the commit of what the agent leaves uncommitted.
+---@field project? string # The name to show for the repository.
+---@field dir? string # The checkout to branch from.
+---@field after? integer # Instead of dir, a build whose branch and session to go on with.
+---@field system? string # Text to add to the agent's system prompt.
+---@field model? string # A model's name or alias. By default the agent's own.
+---@field unanswered? string # What the agent is told when a request expires.
+---@field timeout? bridge.Duration # How long the build may take.
+---@field stall? bridge.Duration # How long the agent may be silent.
+---@field ask_timeout? bridge.Duration # How long a request waits before it is denied.
+---@field max_wait? bridge.Duration # How long it may wait for its turn before it ends as stale.
+
+---The answer to a build's request.
+---@class bridge.BuildAnswer
+---@field allow? boolean # Whether the agent may go ahead.
+---@field always? boolean # With allow, also gives the standing grant that was offered.
+---@field message? string # What the agent is told about a denial.
+---@field answers? table<string, string> # With allow, the answers by question.
+---@field unanswered? boolean # It is a denial only because nobody answered.
+---@field shell? boolean # With allow, lets this build run every shell command unasked.
+
+---Starts a build, or puts it in line, and does not wait for it.
+---
+---Its events come where this event came from. However it ends, its work is committed and build_finished follows.
+---@param options bridge.build.StartOptions # What to build.
+---@return bridge.Build? result The build. The code is owner_only, gone, too_many, or one of bridge.worktree's.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.build.start(options) end
+
+---Lists the running and waiting builds.
+---@param finished? integer # How many of the latest finished builds to add, up to 100.
+---@return bridge.Build[]? result Them, oldest first.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.build.list(finished) end
+
+---Asks a build to stop.
+---
+---The code is gone when it is not running or waiting.
+---@param id integer # The build's number.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.build.stop(id) end
+
+---Decides a build's request.
+---@param id integer # The build's number.
+---@param number integer # Which of its requests.
+---@param answer bridge.BuildAnswer # The decision.
+---@return boolean? result Whether it was still waiting. The code is owner_only for another user's message or press.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.build.answer(id, number, answer) end
+
+---Calls a function whose questions are withdrawn when a build's request ends.
+---
+---The function is not called if the request has ended already.
+---@param id integer # The build's number.
+---@param number integer # Which of its requests.
+---@param ask fun() # Asks the owner, and passes the answer to bridge.build.answer.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.build.attend(id, number, ask) end
