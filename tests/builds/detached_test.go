@@ -75,7 +75,7 @@ func TestABuildsQuestionIsAnsweredInTheChat(t *testing.T) {
 	first := w.TG.WaitMessage("Which colour?")
 	w.TG.Press(first, "Blue")
 	w.Contains(w.Model.Wait(3).ToolResults()[0].Text, "Blue")
-	w.TG.WaitAfter(first, "Which colour?")
+	w.TG.WaitFor(func(m faketg.Message) bool { return m.ID > first.ID && strings.Contains(m.Text, "Which colour?") })
 	w.TG.Send("/stop")
 	w.TG.WaitMessage("No longer needed")
 	w.TG.WaitMessage("was stopped")
