@@ -12,6 +12,9 @@ local conversation = {}
 ---@field dir? string
 ---@field project? string The name of the project that it is about.
 
+---@class bridge.Message
+---@field kept? boolean Set once it has been put behind a Retry button.
+
 --- Finds the conversation of a chat or topic. The `conversation` filters may change it.
 ---@param place bridge.Place|bridge.Replies
 ---@return bridge.Thread
@@ -100,6 +103,7 @@ function conversation.report(msg, problem, failed, thread)
   if code == "taken" or code == "stopped" and failed and failed.started then
     return
   end
+  msg.kept = true
   local buttons = { { format.retry_button(msg, nil, msg.route) } }
   if code == "too_long" and thread then
     buttons[2] = { format.retry_button(msg, "button_retry_new", msg.route) }

@@ -124,6 +124,10 @@ end
 ---@param text string What follows the @.
 function projects.mention(msg, text)
   local split, problem, code = bridge.project.split(text)
+  -- In a group, people address a bot by its username, which always ends in "bot".
+  if msg.chat < 0 and text:match("^[%w_]*"):lower():find("bot$") and not (split and split.match.exact) then
+    return require("conversation").talk(msg)
+  end
   local use = { module = "projects", act = "ask", words = split and split.rest }
   use.project = projects.settle(msg, use, split and split.match, problem, code)
   if use.project then

@@ -75,20 +75,26 @@ func Open(config Config) (*Builds, error) {
 	if err != nil {
 		return nil, err
 	}
-	keep := map[folder]bool{}
 	for _, r := range records {
 		b.open = append(b.open, &entry{record: r, shown: time.Now()})
-		keep[b.folder(r.ID)] = true
 		err = errors.Join(err, os.MkdirAll(string(b.folder(r.ID)), 0o700))
 	}
-	found, _ := os.ReadDir(foldersIn(b.Dir)) // no folder, no leftovers
-	for _, one := range found {
-		if path := filepath.Join(foldersIn(b.Dir), one.Name()); !keep[folder(path)] {
-			_ = os.RemoveAll(path) // tried again at the next start
-		}
-	}
+	b.removeLeftovers()
 	_, readErr := b.DB.Get("SELECT coalesce(max(id), 0) FROM builds", nil, &b.lastID)
 	return b, errors.Join(err, readErr)
+}
+
+// removeLeftovers removes the folders of builds that have ended. A crash leaves one, and so does a file in use.
+func (b *Builds) removeLeftovers() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	found, _ := os.ReadDir(foldersIn(b.Dir)) // no folder, no leftovers
+	for _, one := range found {
+		path := filepath.Join(foldersIn(b.Dir), one.Name())
+		if !slices.ContainsFunc(b.open, func(e *entry) bool { return b.folder(e.ID) == folder(path) }) {
+			_ = os.RemoveAll(path) // tried again next time
+		}
+	}
 }
 
 func (b *Builds) folder(id int64) folder { return folderOf(b.Dir, id) }
@@ -218,5 +224,6 @@ func (b *Builds) ByKey(key string) *runs.Active {
 // Prune forgets the builds that finished before a time, and leaves their branches. The latest stays, so that no
 // number is used twice.
 func (b *Builds) Prune(before time.Time) error {
+	b.removeLeftovers()
 	return b.DB.Do(store.Exec("DELETE FROM builds WHERE finished < ? AND id < (SELECT max(id) FROM builds)", before.UnixMilli()))
 }

@@ -240,7 +240,7 @@ func (b *Builds) report(r *record, s status) {
 		b.Log.Error("cannot store the end of a build", "build", r.ID, "error", err)
 		return
 	}
-	_ = os.RemoveAll(string(b.folder(r.ID))) // tried again at the next start
+	_ = os.RemoveAll(string(b.folder(r.ID))) // or else removeLeftovers does
 	if r.Run.Started {
 		b.Runs.Finished(r.info(), *r.Run)
 	}

@@ -45,5 +45,8 @@ bridge.route({
       return msg:reply(bridge.word("button_expired"))
     end
     require(use.module)[use.act](msg, use)
+    if not msg.kept then
+      bridge.store.set("project_choice:" .. msg.id, nil)
+    end
   end,
 })

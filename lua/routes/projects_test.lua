@@ -15,6 +15,11 @@ describe("@project", function()
     assert.is_nil(plain.dir)
   end)
 
+  it("leaves a mention of the bot in a group to the conversation", function()
+    bot.send({ text = "@my_bot hello", chat = bot.group })
+    assert.matches("^@my_bot hello", bot.agent.runs[1].prompt)
+  end)
+
   it("offers the candidates, and retries in the chosen one", function()
     bot.projects.names = { "shop", "shed" }
     assert.same({ "shop", "shed", "Send as chat" }, bot.send("@sh why?").labels)
@@ -23,5 +28,6 @@ describe("@project", function()
     bot.press("shed")
     bot.press("Retry")
     assert.equal("/projects/shed", bot.agent.runs[2].dir)
+    assert.same({}, bridge.store.keys("project_choice:"))
   end)
 end)

@@ -2,6 +2,7 @@ package builds_test
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"bridge/host/builds"
+	"bridge/host/store"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 )
@@ -95,13 +97,16 @@ func TestHoweverABuildEndsItsWorkIsCommittedAndNothingIsLeft(t *testing.T) {
 		"pause":       {func(w *world, _ faketg.Message) { w.TG.Send("PAUSE") }, "PAUSE interrupted"},
 		"killed":      {func(w *world, _ faketg.Message) { kill(w) }, "It was killed"},
 		"all killed":  {func(w *world, _ faketg.Message) { w.Kill(); kill(w); w.Start() }, "It was killed"},
+		"reboot":      {func(w *world, _ faketg.Message) { w.Kill(); kill(w); w.forgeBoot(); w.Start() }, "computer restarted"},
+		"done":        {func(w *world, _ faketg.Message) { w.file(w.root, "enough", "") }, "is done"},
 		"shutdown":    {func(w *world, _ faketg.Message) { w.Stop(); w.endBuilds(); w.Start() }, "shut it down"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.Lua(allowAll).Start()
 			pidFile := filepath.Join(w.root, "pid")
-			b, started := w.build("build shop: linger", fakemodel.Bash(fmt.Sprintf("sleep 300 & echo $! > '%s'; wait", pidFile)))
+			b, started := w.build("build shop: linger", fakemodel.Bash(fmt.Sprintf(
+				"cd '%s'; nohup sleep 300 >/dev/null 2>&1 & echo $! > pid; until [ -e enough ]; do sleep 0.1; done", w.root)))
 			var pid int
 			w.Eventually("the command", func() bool {
 				data, _ := os.ReadFile(pidFile)
@@ -116,6 +121,28 @@ func TestHoweverABuildEndsItsWorkIsCommittedAndNothingIsLeft(t *testing.T) {
 				return err != nil || state[0] == process.Zombie
 			})
 		})
+	}
+}
+
+// forgeBoot makes the stored builds look as if they were started before the computer last was.
+func (w *world) forgeBoot() {
+	db, err := store.Open(w.Path("state"), slog.New(slog.DiscardHandler))
+	w.Must(err)
+	w.Must(db.Do(store.Exec("UPDATE builds SET data = json_set(cast(data AS TEXT), '$.Process.boot', 'earlier')")))
+	w.Must(db.Close())
+}
+
+func TestABuildsAgentGetsItsAttachmentsAndDirectivesAndSendsFiles(t *testing.T) {
+	w := newWorld(t).start()
+	w.TG.Send("directive: indent with tabs")
+	w.Settle()
+	w.Model.Script(fakemodel.Bash("bridge poll"), fakemodel.Bash("bridge directives"), fakemodel.Bash("bridge send README.md"))
+	w.TG.Send("build shop: follow this", faketg.Document("plan.txt", []byte("the plan")))
+	w.TG.WaitMessage("is done")
+	w.Contains(w.Model.Wait(2).ToolResults()[0].Text, "build-1", "plan.txt")
+	w.Contains(w.Model.Wait(3).ToolResults()[0].Text, "indent with tabs")
+	if sent := w.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil }); string(sent.File.Data) != "hello\n" {
+		t.Errorf("the file is %v", sent)
 	}
 }
 

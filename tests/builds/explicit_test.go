@@ -76,3 +76,13 @@ func TestTheRunFilterCanRefuseABuild(t *testing.T) {
 	w.TG.WaitMessage("No build today.")
 	w.nothingStarted()
 }
+
+func TestAMissingAgentIsReportedAndLeavesNoBranch(t *testing.T) {
+	w := newWorld(t)
+	w.Setenv("BRIDGE_CLAUDE", w.Path("nothing")).Start()
+	w.TG.Send("build shop: x")
+	report := w.TG.WaitMessage("not installed")
+	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" || fmt.Sprint(report.Labels()) != "[Retry]" {
+		t.Errorf("the branches are %q after %v", left, report)
+	}
+}

@@ -98,3 +98,18 @@ func TestTheReportNamesNestedRepositories(t *testing.T) {
 	w.build("build shop: vendor it", fakemodel.Bash("git init -q inner && echo x > inner/x"))
 	w.Contains(w.TG.WaitMessage("is done").Text, "without their history: inner", "inner/x")
 }
+
+func TestAScriptWorksInAWorktreeOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	w.Lua(`bridge.command { name = "stamp", run = function(msg)
+		local tree = assert(bridge.worktree.plan(bridge.project.resolve("shop").project.path, "stamp"))
+		assert(bridge.worktree.create(tree))
+		assert(bridge.fs.write(tree.dir .. "/stamp", "x"))
+		assert(bridge.worktree.finish(tree, "Stamp"))
+		assert(bridge.worktree.reopen(tree))
+		msg:reply("commits: " .. assert(bridge.worktree.finish(tree, "Again")).commits)
+	end }`).Start()
+	w.TG.Send("/stamp")
+	w.TG.WaitMessage("commits: 1")
+	w.Contains(w.git(w.shop, "log", "--all", "--oneline", "--decorate"), "bridge/stamp-", "Stamp")
+}
