@@ -7,12 +7,15 @@ require("stdlib.template")
 
 local boot = {}
 
+local MAX_PROBLEMS = 50
+
 ---@class bridge.Plan
 ---@field shipped string[] The shipped routes and commands.
 ---@field user string[] The user's further modules.
 ---@field pending string[]
 ---@field tables string[] Which of settings, words and prompts the user has replaced.
 ---@field events? string[] Set for the trial load.
+---@field filters? string[] Likewise.
 
 ---@param modules string[]
 local function load_layer(modules)
@@ -31,22 +34,68 @@ local function overlay(name)
   if type(own) ~= "table" then
     error("lua/" .. name .. ".lua must return a table", 0)
   end
+  local checker = registry.checker or {}
+  checker.file = "lua/" .. name .. ".lua"
   for key, value in pairs(own) do
-    local ok, problem = pcall(function()
-      bridge[name][key] = value
-    end)
-    if not ok then
-      error("lua/" .. name .. ".lua: " .. tostring(problem):gsub("^.-:%d+: ", ""), 0)
+    bridge[name][key] = value
+  end
+  checker.file = nil
+end
+
+---@param list string[]
+---@return table<string, boolean>
+local function set_of(list)
+  local set = {}
+  for _, item in ipairs(list) do
+    set[item] = true
+  end
+  return set
+end
+
+---@param plan bridge.Plan
+local function load_scripts(plan)
+  for _, name in ipairs(plan.tables) do
+    overlay(name)
+  end
+  require("stdlib.background")
+  require("setup")
+  load_layer(plan.shipped)
+  if registry.checker then
+    registry.checker.filters = set_of(plan.filters)
+  end
+  load_layer(plan.user)
+end
+
+--- Loads with every check, and raises all the mistakes at once.
+---@param plan bridge.Plan
+local function try_scripts(plan)
+  local checker, problems, guards = require("stdlib.checker"), {}, {}
+  registry.checker, checker.events, checker.problems = checker, set_of(plan.events), problems
+  for _, name in ipairs({ "settings", "words", "prompts" }) do
+    guards[name] = checker.guard(name, bridge[name])
+    bridge[name] = guards[name]
+  end
+  local ok, problem = pcall(load_scripts, plan)
+  problems[#problems + 1] = not ok and tostring(problem) or nil
+  for name, guard in pairs(guards) do
+    if bridge[name] ~= guard then
+      problems[#problems + 1] = "bridge." .. name .. " was replaced as a whole; set its entries one by one"
     end
+  end
+  checker.problems = nil
+  if #problems > 0 then
+    error(table.concat(problems, "\n", 1, math.min(#problems, MAX_PROBLEMS)), 0)
   end
 end
 
 ---@param plan bridge.Plan
 function boot.load(plan)
+  ---@type bridge.Settings
   bridge.settings = require("shipped.settings")
+  ---@type bridge.Words
   bridge.words = require("shipped.words")
+  ---@type bridge.Prompts
   bridge.prompts = require("shipped.prompts")
-  local tables = { "settings", "words", "prompts" }
   for _, module in ipairs(plan.pending) do
     for name, entries in pairs(require(module)) do
       for key, value in pairs(entries) do
@@ -54,29 +103,10 @@ function boot.load(plan)
       end
     end
   end
-  local guards = {}
   if plan.events then
-    local checker = require("stdlib.checker")
-    registry.checker = checker
-    for _, event in ipairs(plan.events) do
-      checker.events[event] = true
-    end
-    for _, name in ipairs(tables) do
-      guards[name] = checker.guard(name, bridge[name])
-      bridge[name] = guards[name]
-    end
-  end
-  for _, name in ipairs(plan.tables) do
-    overlay(name)
-  end
-  require("stdlib.background")
-  require("setup")
-  load_layer(plan.shipped)
-  load_layer(plan.user)
-  for name, guard in pairs(guards) do
-    if bridge[name] ~= guard then
-      error("bridge." .. name .. " was replaced as a whole; set its entries one by one", 0)
-    end
+    try_scripts(plan)
+  else
+    load_scripts(plan)
   end
 end
 

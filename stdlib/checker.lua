@@ -2,9 +2,27 @@
 
 ---@class bridge.Checker
 ---@field events table<string, boolean> The events that exist.
+---@field filters? table<string, boolean> Where filters apply.
+---@field problems? string[] While it is set, mistakes are gathered here and do not raise.
 ---@field warnings string[] What is odd but does no harm.
----@field declared table<string, boolean> The kinds and names met in the present layer of scripts.
+---@field declared table<string, string> Where each kind and name was met in the present layer of scripts.
+---@field file? string The file to blame, where there is no line.
 local checker = { events = {}, warnings = {}, declared = {} }
+
+--- Gives "file:line: " for a level of the caller's stack, counted as by `error`.
+---@param level integer
+---@return string
+local function position(level)
+  return checker.file and checker.file .. ": " or select(2, pcall(error, "", level + 2))
+end
+
+---@param problem string With its position.
+local function refuse(problem)
+  if not checker.problems then
+    error(problem, 0)
+  end
+  table.insert(checker.problems, problem)
+end
 
 --- The fields of each kind of declaration. A "?" marks an optional one.
 local shapes = {
@@ -50,27 +68,47 @@ local function misshapen(shape, spec)
   end
 end
 
---- Says what is wrong with a declaration, if anything.
+---@param kind string
+---@param spec any
+---@return string?
+local function misnamed(kind, spec)
+  if kind == "on" and not checker.events[spec.event] then
+    return "unknown event " .. spec.event .. "; the events are " .. names(checker.events)
+  elseif kind == "filter" and checker.filters and not checker.filters[spec.on] then
+    return "unknown filter point " .. spec.on .. "; filters apply on " .. names(checker.filters)
+  elseif kind == "command" and (#spec.name > 32 or not spec.name:find("^[a-z0-9_]+$")) then
+    return "name must be 1 to 32 of a-z, 0-9 and _, without the slash, got " .. spec.name
+  end
+end
+
+--- Says what is wrong with a declaration, if anything. Call it from a helper of the function that declares.
 ---@param kind string
 ---@param spec any
 ---@param shape? table<string, string> For a kind from outside the registry.
 ---@return string?
 function checker.declaration(kind, spec, shape)
-  local problem = misshapen(shape or shapes[kind], spec)
+  local problem = misshapen(shape or shapes[kind], spec) or misnamed(kind, spec)
+  if not problem and spec.name then
+    local key, here = kind .. " " .. spec.name, position(4)
+    local earlier = checker.declared[key]
+    if earlier then
+      table.insert(checker.warnings, here .. "the " .. key .. " is declared twice, and replaces that of " .. earlier)
+    end
+    checker.declared[key] = here:sub(1, -3)
+  end
+  return problem
+end
+
+--- Checks a declaration for the function that makes it, and tells whether it is sound.
+---@param kind string
+---@param spec any
+---@return boolean
+function checker.accepts(kind, spec)
+  local problem = checker.declaration(kind, spec)
   if problem then
-    return problem
-  elseif kind == "on" and not checker.events[spec.event] then
-    return "unknown event " .. spec.event .. "; the events are " .. names(checker.events)
-  elseif kind == "on" then
-    return nil
-  elseif kind == "command" and (#spec.name > 32 or not spec.name:find("^[a-z0-9_]+$")) then
-    return "name must be 1 to 32 of a-z, 0-9 and _, without the slash, got " .. spec.name
+    refuse(position(3) .. "bridge." .. kind .. ": " .. problem)
   end
-  local key = kind .. " " .. spec.name
-  if checker.declared[key] then
-    table.insert(checker.warnings, "the " .. key .. " is declared twice, and only the later one counts")
-  end
-  checker.declared[key] = true
+  return not problem
 end
 
 ---@param value any
@@ -98,7 +136,7 @@ local function mismatch(what, shipped, value)
   end
 end
 
---- Wraps settings, words or prompts, so that a wrong assignment raises at its own line.
+--- Wraps settings, words or prompts, so that a wrong assignment is refused at its own line.
 ---@param what string
 ---@param values table
 ---@return table
@@ -112,11 +150,20 @@ function checker.guard(what, values)
     __newindex = function(_, key, value)
       local problem = shipped[key] == nil and "does not exist" or mismatch(what, shipped[key], value)
       if problem then
-        error("bridge." .. what .. "." .. tostring(key) .. " " .. problem, 2)
+        refuse(position(2) .. "bridge." .. what .. "." .. tostring(key) .. " " .. problem)
+      else
+        values[key] = value
       end
-      values[key] = value
     end,
   })
+end
+
+--- Tells whether a setting, word or prompt exists.
+---@param what string
+---@param key string
+---@return boolean
+function checker.exists(what, key)
+  return bridge[what][key] ~= nil
 end
 
 return checker

@@ -12,3 +12,8 @@ var Files embed.FS
 //
 //go:embed testing
 var Testing embed.FS
+
+// Types is the folder types: the generated stubs of the host's functions.
+//
+//go:embed types
+var Types embed.FS

@@ -2,15 +2,18 @@
 
 local message = {}
 
+--- What a message and a press can do.
 ---@class bridge.Replies
----@field chat integer
----@field thread integer
----@field message_id integer
+---@field chat integer The chat's id.
+---@field thread integer The topic's id, or 0.
+---@field message_id integer Telegram's id for the message.
 local methods = {}
 message.methods = methods
 
+--- What routes and commands get.
 ---@class bridge.Message: bridge.MessageData, bridge.Replies
 
+--- What actions get.
 ---@class bridge.Press: bridge.PressData, bridge.Replies
 
 local meta = { __index = methods }
@@ -22,7 +25,7 @@ function message.wrap(data)
 end
 
 --- Sends Markdown, or what bridge.chat.send takes, after the `send` filters. Raises if it cannot be sent.
----@param what string|bridge.chat.SendOptions
+---@param what string|bridge.chat.SendOptions What to send.
 ---@return integer id For bridge.chat.edit and bridge.chat.delete.
 function bridge.send(what)
   if type(what) ~= "table" then

@@ -1,6 +1,7 @@
 -- What scripts declare: commands, routes, button actions, origins, filters and event handlers.
 -- The top level of every script runs for each event, so declaring is cheap, and is checked only in the trial load.
 
+--- A /command.
 ---@class bridge.Command
 ---@field name string What follows the slash: 1 to 32 of a-z, 0-9 and _.
 ---@field run fun(msg: bridge.Message): any # Handles it. `msg.args` is the rest of the message.
@@ -8,6 +9,7 @@
 ---@field aliases? string[] Other names for it.
 ---@field owner? boolean Only the owner may use it.
 
+--- A rule that takes some messages.
 ---@class bridge.Route
 ---@field name string Its name, for `before`, `after` and receipts.
 ---@field match fun(msg: bridge.Message): any, string? # Returns a true value to take the message, and optionally why.
@@ -17,19 +19,22 @@
 ---@field order? number Its place among the shipped routes, which run from 10 to 90.
 ---@field forwards? boolean It also sees forwards, whose words are not the sender's.
 
+--- What a button does.
 ---@class bridge.Action
 ---@field name string What a button's `action` says.
 ---@field run fun(press: bridge.Press, data: any): any # Handles a press, given the button's data.
 
+--- What stands behind some of the bot's messages.
 ---@class bridge.Origin
 ---@field name string The `kind` in the origin of the messages that it stands for.
 ---@field reply fun(msg: bridge.Message, origin: table, sent: bridge.Sent): any # Takes a swipe-reply or an answer.
 ---@field open? fun(origin: table, sent: bridge.Sent): boolean # Whether it is a question that still waits.
 ---@field stop? fun(msg: bridge.Message, origin: table): any # Handles a swiped `stop`, if `origin.stops` is set.
 
+--- A step in a decision. The section Filters of the reference lists where.
 ---@class bridge.Filter
 ---@field name string Its name, by which a later script can replace it.
----@field on string Where it applies.
+---@field on bridge.FilterName|string Where it applies.
 ---@field run fun(value: table): any # Changes the value in place. A result other than nil ends the filtering.
 
 ---@class bridge.Registry
@@ -71,40 +76,39 @@ function registry.route(name)
   return registry.routes[position(registry.routes, name)]
 end
 
----@param kind string
----@param spec any
-local function check(kind, spec)
-  local problem = registry.checker and registry.checker.declaration(kind, spec)
-  if problem then
-    error("bridge." .. kind .. ": " .. problem, 3)
-  end
-end
-
 --- Adds a /command, or replaces the one with this name.
 ---@param command bridge.Command
 function bridge.command(command)
-  check("command", command)
+  if registry.checker and not registry.checker.accepts("command", command) then
+    return
+  end
   registry.command[command.name] = command
 end
 
 --- Adds what a button does, or replaces the action with this name.
 ---@param action bridge.Action
 function bridge.action(action)
-  check("action", action)
+  if registry.checker and not registry.checker.accepts("action", action) then
+    return
+  end
   registry.action[action.name] = action
 end
 
 --- Says where replies go to the messages that were sent with `origin = { kind = NAME }`.
 ---@param origin bridge.Origin
 function bridge.origin(origin)
-  check("origin", origin)
+  if registry.checker and not registry.checker.accepts("origin", origin) then
+    return
+  end
   registry.origin[origin.name] = origin
 end
 
 --- Adds a route, or replaces the one with this name. The first route that matches takes a message.
 ---@param route bridge.Route
 function bridge.route(route)
-  check("route", route)
+  if registry.checker and not registry.checker.accepts("route", route) then
+    return
+  end
   local routes = registry.routes
   local at = position(routes, route.name)
   local old = at and table.remove(routes, at)
@@ -127,14 +131,16 @@ end
 --- Adds a step to one of the shipped scripts' decisions, or replaces the filter with this name.
 ---@param filter bridge.Filter
 function bridge.filter(filter)
-  check("filter", filter)
+  if registry.checker and not registry.checker.accepts("filter", filter) then
+    return
+  end
   local filters = registry.filters
   filters[position(filters, filter.name) or #filters + 1] = filter
 end
 
 --- Runs the filters on a value, in the order in which they were added.
----@param on string
----@param value table
+---@param on bridge.FilterName|string Which filters. A name written here in quotes is one that filters may use.
+---@param value table What they get.
 ---@return any result The first result other than nil.
 function bridge.apply(on, value)
   for _, filter in ipairs(registry.filters) do
@@ -148,10 +154,12 @@ function bridge.apply(on, value)
 end
 
 --- Adds a handler for an event. Every handler runs, in the order in which they were added.
----@param event string
----@param handler fun(data: any, place: bridge.Place): any
+---@param event bridge.EventName The event.
+---@param handler fun(data: any, place: bridge.Place): any # Gets the event's data, and where it happened.
 function bridge.on(event, handler)
-  check("on", { event = event, handler = handler })
+  if registry.checker and not registry.checker.accepts("on", { event = event, handler = handler }) then
+    return
+  end
   local handlers = registry.handlers[event] or {}
   handlers[#handlers + 1] = handler
   registry.handlers[event] = handlers

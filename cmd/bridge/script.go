@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,11 +12,16 @@ import (
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/luatest"
+	"bridge/host/policy"
+	"bridge/host/replay"
+	"bridge/host/scaffold"
+	"bridge/host/script"
+	"bridge/host/store"
 )
 
 func scriptCommands() []*cobra.Command {
 	lua := &cobra.Command{Use: "lua", Short: "Write, check and test your scripts"}
-	lua.AddCommand(luaTestCommand())
+	lua.AddCommand(luaInitCommand(), luaCheckCommand(), luaTestCommand(), luaReplayCommand(), luaEjectCommand())
 	return []*cobra.Command{lua, whyCommand()}
 }
 
@@ -60,6 +67,98 @@ func luaTestCommand() *cobra.Command {
 			return exitWith(control.Failed)
 		}
 		return err
+	})
+	return cmd
+}
+
+func luaInitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init",
+		Short: "Write a starter init.lua, a test, and what an editor needs to complete the API",
+		Args:  cobra.NoArgs,
+		RunE: located(func(_ *cobra.Command, paths config.Paths, _ []string) error {
+			if err := paths.Create(); err != nil {
+				return err
+			}
+			written, err := scaffold.Init(paths.Lua)
+			if err == nil {
+				fmt.Printf("Wrote %s in %s.\nOpen that folder in your editor, and run `bridge lua test`.\n",
+					strings.Join(append(written, scaffold.Types), ", "), paths.Lua)
+			}
+			return err
+		}),
+	}
+}
+
+func luaCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Report load errors, unknown settings, words, events and filters, and duplicate names",
+		Args:  cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
+		problems, err := policy.Check(cmd.Context(), os.DirFS(paths.Lua), paths)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			err = printJSON(map[string]any{"ok": len(problems) == 0, "problems": append([]string{}, problems...)})
+		case len(problems) == 0:
+			fmt.Printf("No problems in %s.\n", paths.Lua)
+		default:
+			fmt.Println(config.Redact(strings.Join(problems, "\n")))
+		}
+		if err == nil && len(problems) > 0 {
+			return exitWith(control.Failed)
+		}
+		return err
+	})
+	return cmd
+}
+
+func luaEjectCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "eject MODULE",
+		Short: "Copy a shipped module into your scripts, where it replaces the shipped one",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: located(func(_ *cobra.Command, paths config.Paths, args []string) error {
+			if err := paths.Create(); err != nil {
+				return err
+			}
+			target, err := scaffold.Eject(paths.Lua, strings.Join(args, ""))
+			if errors.Is(err, scaffold.ErrUnknown) {
+				return control.Errorf(control.Usage, "name one of the shipped modules:\n  %s", strings.Join(scaffold.Modules(), "\n  "))
+			} else if err == nil {
+				fmt.Printf("Wrote %s. Upgrades leave it alone; delete it to go back to the shipped one.\n", target)
+			}
+			return err
+		}),
+	}
+}
+
+func luaReplayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay",
+		Short: "Run stored messages through the scripts on disk, with no effects, and list what would differ",
+		Args:  cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	since := cmd.Flags().String("since", "7d", "how far back to go")
+	all := cmd.Flags().Bool("all", false, "also list the messages that depend on what is not stored")
+	cmd.RunE = withDatabase(func(cmd *cobra.Command, cfg *config.Config, db *store.DB, _ []string) error {
+		age, err := script.ParseDuration(*since)
+		if err != nil {
+			return control.Errorf(control.Usage, "--since must be a duration such as 12h or 30d")
+		}
+		report, err := replay.Run(cmd.Context(), cfg, db, time.Now().Add(-time.Duration(age)))
+		if err != nil {
+			return err
+		} else if *asJSON {
+			return printJSON(report)
+		}
+		fmt.Print(report.Text(*all))
+		return nil
 	})
 	return cmd
 }

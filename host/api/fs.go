@@ -44,7 +44,7 @@ func fsModule() script.Module {
 		Name: "fs",
 		Doc: "Files and folders.\n\n" +
 			"`~` is the user's home, and a relative path starts in the bridge's `workspace` folder. " +
-			"The bridge's own `.env` and `state` folder are refused, by whatever path.\n\n" +
+			"The bridge's own `.env` and `state` folder are refused, by whatever path, as are `/proc/*/environ` and `/proc/*/mem`.\n\n" +
 			`The codes of failure are "not_found", "denied", "too_large" and "failed".`,
 		Classes: []script.Class{script.DeclareClass[fsEntry]("fs.Entry", "A file or folder.")},
 		Funcs: []script.Func{
@@ -88,6 +88,9 @@ func (e *Env) openPath(path string) (string, error) {
 	if err != nil {
 		return "", fsFailure(err)
 	}
+	if isProcessSecret(resolved) {
+		return "", script.Fail("denied", "%s shows a process's environment or memory, which scripts cannot use", path)
+	}
 	// Windows editors save .env as .env.txt, which the bridge then reads.
 	for _, private := range []string{e.Config.Env, e.Config.Env + ".txt", e.Config.State} {
 		if private, err = resolveLinks(private, 0); err != nil {
@@ -98,6 +101,12 @@ func (e *Env) openPath(path string) (string, error) {
 		}
 	}
 	return resolved, nil
+}
+
+// isProcessSecret reports whether a resolved path is one through which Linux shows a process's, or a thread's, secrets.
+func isProcessSecret(path string) bool {
+	name := filepath.Base(path)
+	return strings.HasPrefix(path, "/proc/") && (name == "environ" || name == "mem")
 }
 
 // resolveLinks is filepath.EvalSymlinks for a path whose end may be missing, or be a link to something missing.

@@ -4,8 +4,26 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 )
+
+func TestFSRefusesProcessSecrets(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has /proc")
+	}
+	e := basicEnv(t)
+	if err := os.Symlink("/proc/self/environ", filepath.Join(e.Config.Workspace, "link")); err != nil {
+		t.Fatal(err)
+	}
+	checkLua(t, e, [][2]string{
+		{`fs.read("/proc/self/environ")`, `failed: denied`},
+		{`fs.read("/proc/thread-self/environ")`, `failed: denied`},
+		{`fs.stat("/proc/self/mem")`, `failed: denied`},
+		{`fs.read("link")`, `failed: denied`},
+		{`#fs.read("/proc/self/stat") > 0`, `true`},
+	})
+}
 
 func TestFSModule(t *testing.T) {
 	e, home := basicEnv(t), t.TempDir()

@@ -28,7 +28,11 @@ type (
 func (w *World) module() script.Module {
 	return script.Module{Name: "harness", Funcs: []script.Func{
 		script.Declare("dispatch", script.Pure, "", w.dispatch),
-		script.Declare("setup", script.Pure, "", w.setup),
+		script.Declare("setup", script.Pure, "", func(_ *script.Call, a one[script.Callback]) (none, error) {
+			w.setups = append(w.setups, a.Value)
+			return none{}, nil
+		}),
+		script.Declare("check", script.Pure, "", w.check),
 		script.Declare("reset", script.Pure, "", func(*script.Call, none) (none, error) {
 			w.fibers.endAll()
 			w.setups = nil
@@ -56,18 +60,17 @@ func (w *World) module() script.Module {
 	}}
 }
 
-// setup adds a function to the top level of the scripts, after the checks of a reload.
-func (w *World) setup(_ *script.Call, a two[script.Callback, any]) (none, error) {
-	w.setups = append(w.setups, a.First)
-	state, err := w.start(w.scripts.Trial(), a.Second)
+// check loads the scripts and the setups with the checks of a reload.
+func (w *World) check(_ *script.Call, a one[any]) (none, error) {
+	state, err := w.start(w.scripts.Trial(), a.Value)
 	state.Close()
-	if err != nil {
-		w.setups = w.setups[:len(w.setups)-1]
-	}
 	return none{}, err
 }
 
 func (w *World) setZone(_ *script.Call, a one[string]) (none, error) {
+	if w.host.Location = w.DefaultZone; a.Value == "" {
+		return none{}, nil
+	}
 	zone, err := time.LoadLocation(a.Value)
 	if err != nil {
 		return none{}, script.Misuse("%v", err)

@@ -48,6 +48,8 @@ func Load(ctx context.Context, base *script.Set, user fs.FS, cover *lua51.Covera
 // World is the Lua state that stands in for everything outside the scripts.
 type World struct {
 	*script.State
+	DefaultZone *time.Location // where the setting timezone names none; UTC at first
+
 	ctx     context.Context
 	scripts *policy.Generation
 	host    *api.Env
@@ -60,7 +62,7 @@ type World struct {
 
 // NewWorld loads the scripts in a state that can also require the further modules of set. The caller closes it.
 func NewWorld(ctx context.Context, scripts *policy.Generation, set *script.Set) (*World, error) {
-	w := &World{ctx: ctx, scripts: scripts}
+	w := &World{ctx: ctx, scripts: scripts, DefaultZone: time.UTC}
 	w.host = w.env()
 	options := w.options()
 	options.API = script.NewAPI(append([]script.Module{w.module()}, api.API().Modules()...)...)

@@ -34,8 +34,9 @@ type Plan struct {
 	Shipped []string `json:"shipped"` // routes and commands, some of which the user may have replaced
 	User    []string `json:"user"`    // the user's further routes and commands, then init
 	Pending []string `json:"pending"`
-	Tables  []string `json:"tables"`           // which of settings, words and prompts the user has replaced
-	Events  []string `json:"events,omitempty"` // set for the trial load, which checks more than each event's does
+	Tables  []string `json:"tables"`            // which of settings, words and prompts the user has replaced
+	Events  []string `json:"events,omitempty"`  // set for the trial load, which checks more than each event's does
+	Filters []string `json:"filters,omitempty"` // likewise
 }
 
 // Description is what the scripts declare.
@@ -95,6 +96,7 @@ func Load(ctx context.Context, shipped *script.Set, user fs.FS, env api.Env, cov
 // Trial is the plan of a load that checks every declaration.
 func (g *Generation) Trial() Plan {
 	trial := g.Plan
+	trial.Filters = g.Set.Filters()
 	for _, event := range api.Events() {
 		trial.Events = append(trial.Events, event.Name)
 	}

@@ -11,8 +11,10 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 	"golang.org/x/text/encoding/unicode"
@@ -40,7 +42,8 @@ type Source struct {
 
 // Set is a group of compiled modules. Any number of goroutines may share it.
 type Set struct {
-	protos map[string]*lua.FunctionProto
+	protos  map[string]*lua.FunctionProto
+	filters []string
 }
 
 // Compile compiles every Lua file of the sources: routes/chat.lua becomes the module "routes.chat". A later source
@@ -59,7 +62,7 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 			return nil, err
 		}
 	}
-	next := &Set{protos: make(map[string]*lua.FunctionProto, len(s.protos)+len(files))}
+	next := &Set{protos: make(map[string]*lua.FunctionProto, len(s.protos)+len(files)), filters: slices.Clone(s.filters)}
 	maps.Copy(next.protos, s.protos)
 	for _, module := range slices.Sorted(maps.Keys(files)) {
 		proto, err := lua51.Compile(files[module].name, files[module].text, cover)
@@ -67,9 +70,21 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 			return nil, err
 		}
 		next.protos[module] = proto
+		for _, match := range filterName().FindAllSubmatch(files[module].text, -1) {
+			next.filters = append(next.filters, string(match[1]))
+		}
 	}
+	slices.Sort(next.filters)
+	next.filters = slices.Compact(next.filters)
 	return next, nil
 }
+
+var filterName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`bridge\.(?:apply\(\s*["']|filter\.)(\w+)`)
+})
+
+// Filters returns the sorted names that the source gives to bridge.apply, or describes as a type bridge.filter.NAME.
+func (s *Set) Filters() []string { return s.filters }
 
 // WithFile returns a new set that also holds one file as a module. Errors call the file label.
 func (s *Set) WithFile(module, label string, folder fs.FS, name string) (*Set, error) {
@@ -78,7 +93,7 @@ func (s *Set) WithFile(module, label string, folder fs.FS, name string) (*Set, e
 		return nil, err
 	}
 	proto, err := lua51.Compile(label, w.files[w.module(name)].text, nil)
-	next := &Set{protos: maps.Clone(s.protos)}
+	next := &Set{protos: maps.Clone(s.protos), filters: s.filters}
 	next.protos[module] = proto
 	return next, err
 }

@@ -2,7 +2,8 @@
 
 ---@class bridge.Harness
 ---@field dispatch fun(name: string, data: any, place: bridge.Place, changes: table): string? # Gives its error.
----@field setup fun(setup: function, changes: table) # Adds a function to the top level of each event's state.
+---@field setup fun(setup: function) # Adds a function to the top level of each event's state.
+---@field check fun(changes: table) # Loads the scripts and the setups with the checks of a reload.
 ---@field reset fun() # Ends every fiber and forgets every setup.
 ---@field fiber fun(body: function): integer # Makes a coroutine that can be suspended below a host call.
 ---@field resume fun(fiber: integer)

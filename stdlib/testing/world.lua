@@ -33,6 +33,7 @@ local MAX_STEPS = 10000
 ---@field arriving fun(job: bridge.testing.Job)[] Called just before an event is handled.
 ---@field pausing (fun(): integer)[] Called for PAUSE. Each returns how much it interrupted.
 ---@field paused boolean
+---@field on_call? fun(name: string, ...: any) Hears of each host call.
 ---@field allow_errors boolean A handler's error is reported in the chat, and does not fail the test.
 local world = { OWNER = 1001, GUEST = 1002, GROUP = -1003 }
 
@@ -231,7 +232,7 @@ local modules = {
 }
 
 local function set_zone()
-  harness.set_zone(bridge.settings.timezone or "UTC")
+  harness.set_zone(bridge.settings.timezone or "")
 end
 
 --- Starts afresh.
@@ -278,6 +279,9 @@ function world.open(names)
     local double = fake[module][member]
     if not double then
       return world.misuse("it has no test double")
+    end
+    if world.on_call then
+      world.on_call(name, ...)
     end
     return double(...)
   end

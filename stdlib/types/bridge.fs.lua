@@ -4,7 +4,7 @@
 
 ---Files and folders.
 ---
----`~` is the user's home, and a relative path starts in the bridge's `workspace` folder. The bridge's own `.env` and `state` folder are refused, by whatever path.
+---`~` is the user's home, and a relative path starts in the bridge's `workspace` folder. The bridge's own `.env` and `state` folder are refused, by whatever path, as are `/proc/*/environ` and `/proc/*/mem`.
 ---
 ---The codes of failure are "not_found", "denied", "too_large" and "failed".
 ---@class bridge.fs

@@ -18,9 +18,13 @@ const introduction = "# Lua API\n\n" +
 	"  a million values and 64 MiB of text.\n"
 
 // Markdown returns the reference as one page. Every function has a signature, summary, parameters, returns and notes.
-func Markdown(api *script.API) string {
+func Markdown(api *script.API, library *Library) string {
 	modules, _ := describe(api)
-	var contents, blocks []string
+	contents := []string{
+		"| [`bridge`](#bridge) | Commands, routes, buttons, questions, agent runs and words. |",
+		"| [Filters](#filters) | Steps in the shipped scripts' decisions. |",
+	}
+	blocks := library.blocks()
 	for _, m := range modules {
 		about := paragraphs(m.doc)
 		contents = append(contents, fmt.Sprintf("| [`%s`](#%s) | %s |",
@@ -76,7 +80,7 @@ func list(title string, values []value) string {
 	}
 	lines := []string{"**" + title + ":**", ""}
 	for _, v := range values {
-		lines = append(lines, fmt.Sprintf("- `%s` (`%s`): %s", v.marked("?"), v.luaType, v.doc))
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("- `%s` (`%s`): %s", v.marked("?"), v.luaType, v.doc), ": "))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -232,12 +232,16 @@ func (v value) marked(mark string) string {
 	return v.name
 }
 
-// paragraphs splits doc at blank lines. Each paragraph becomes one line, except a fenced example.
+// paragraphs splits doc at blank lines. Each paragraph becomes one line, except a fenced example or a list.
 func paragraphs(doc string) []string {
 	var out []string
 	for paragraph := range strings.SplitSeq(strings.TrimSpace(doc), "\n\n") {
 		if !strings.HasPrefix(paragraph, "```") {
-			paragraph = strings.Join(strings.Fields(paragraph), " ")
+			items := strings.Split(paragraph, "\n- ")
+			for i, item := range items {
+				items[i] = strings.Join(strings.Fields(item), " ")
+			}
+			paragraph = strings.Join(items, "\n- ")
 		}
 		out = append(out, paragraph)
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -67,13 +68,43 @@ func TestStubs(t *testing.T) {
 }
 
 func TestMarkdown(t *testing.T) {
-	page := Markdown(sample())
+	page := Markdown(sample(), &Library{})
 	wantParts(t, page, "`bridge.chat.send_text(text, options?)`\n\nSends text.\n", "- `text` (`string`): What to say.",
 		"**Returns:** `bridge.Message`. What was sent. On failure,", "### bridge.Message\n\nSomething said.")
 	for _, part := range []string{"**Parameters:**", "**Returns:**", "**Notes:**"} {
 		if n := strings.Count(page, part); n != 3 {
 			t.Errorf("%d of 3 entries have %s", n, part)
 		}
+	}
+}
+
+func TestLuaAnnotationsJoinTheReference(t *testing.T) {
+	library, err := Read(fstest.MapFS{"a.lua": {Data: []byte(`
+---@class bridge.Bell
+---@field tone? fun(a: string, b: table<string, any>): string How it sounds.
+
+---@class bridge.Unused
+
+--- Rings.
+---@param bell bridge.Bell Which one.
+---@return integer count How often.
+function bridge.ring(bell)
+end
+
+function bridge.bare()
+end
+
+--- Before it rings.
+---@alias bridge.filter.ringing bridge.Bell
+`)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := Markdown(sample(), library)
+	wantParts(t, page, "`bridge.ring(bell)`\n\nRings.", "How often.", "### bridge.Bell",
+		"any>): string`): How it sounds.", "### on = \"ringing\"\n\nBefore it rings.")
+	if lint := library.Lint(); strings.Contains(page, "Unused") || len(lint) != 1 || !strings.Contains(lint[0], "bridge.bare") {
+		t.Errorf("lint %q for\n%s", lint, page)
 	}
 }
 

@@ -44,6 +44,14 @@ func Stubs(api *script.API) map[string]string {
 	return files
 }
 
+// Names returns the stub that lets an editor complete the names of events and filter points.
+func Names(events, filters []string) string {
+	alias := func(name string, values []string) string {
+		return "\n---@alias bridge." + name + "\n---| \"" + strings.Join(values, "\"\n---| \"") + "\"\n"
+	}
+	return stubHeader + alias("EventName", events) + alias("FilterName", filters)
+}
+
 func functionStub(f function) []string {
 	lines := []string{"", comment(append([]string{f.summary}, f.notes...))}
 	for _, param := range f.params {

@@ -133,7 +133,8 @@ local function reading(bot, world)
   --- Lua state, so it gets only copies of the test's locals, and those must be plain data.
   ---@param setup function
   function api.setup(setup)
-    harness.setup(setup, changes.made)
+    harness.setup(setup)
+    harness.check(changes.made)
   end
 
   --- Lets a script's error be reported in the chat, as the daemon does. Otherwise it fails the test.

@@ -1,0 +1,5 @@
+describe("/ping", function()
+  it("says pong", function()
+    assert.equal("pong hello", bot.send("/ping hello").text)
+  end)
+end)

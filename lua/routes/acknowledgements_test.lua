@@ -1,0 +1,33 @@
+describe("an acknowledgement", function()
+  for _, text in ipairs({ "ok", "Thanks!", " OK. ", "👍🏽", "❤️" }) do
+    it("such as " .. text .. " gets a reaction and no run", function()
+      assert.is_nil(bot.send(text))
+      assert.equal("👍", bot.reaction())
+      assert.same({}, bot.agent.runs)
+    end)
+  end
+
+  it("may be a sticker", function()
+    bot.send({ kind = "sticker", text = "🐈" })
+    assert.equal("acknowledgement", bot.route())
+  end)
+
+  for _, text in ipairs({ "yes", "no", "go", "ok, now deploy" }) do
+    it("is never " .. text, function()
+      bot.send(text)
+      assert.equal("chat", bot.route())
+    end)
+  end
+
+  it("is an answer when the agent has just asked something", function()
+    bot.agent.answer("Shall I deploy?")
+    bot.send("get ready")
+    bot.send("ok")
+    assert.equal(2, #bot.agent.runs)
+  end)
+
+  it("is not what someone else wrote", function()
+    bot.forward("ok")
+    assert.is_false(bot.route() == "acknowledgement")
+  end)
+end)

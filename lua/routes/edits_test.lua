@@ -1,0 +1,8 @@
+describe("an edit", function()
+  it("starts nothing until Run again is pressed", function()
+    assert.same({ "Run again" }, bot.send({ text = "the corrected words", edited = true }).labels)
+    assert.same({}, bot.agent.runs)
+    bot.press("Run again")
+    assert.contains("the corrected words", bot.agent.runs[1].prompt)
+  end)
+end)

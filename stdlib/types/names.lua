@@ -1,0 +1,28 @@
+---@meta
+-- Generated from the API's declarations. Do not edit.
+-- luacheck: globals bridge, no unused args, no max line length
+
+---@alias bridge.EventName
+---| "press"
+---| "start"
+---| "run_finished"
+---| "failed"
+---| "script_error"
+---| "gap"
+---| "polling_trouble"
+---| "file_refused"
+---| "database_damaged"
+
+---@alias bridge.FilterName
+---| "answered"
+---| "conversation"
+---| "handled"
+---| "received"
+---| "request"
+---| "route_error"
+---| "routed"
+---| "run"
+---| "send"
+---| "status"
+---| "stop"
+---| "stop_all"
