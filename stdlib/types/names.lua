@@ -11,6 +11,10 @@
 ---| "gap"
 ---| "polling_trouble"
 ---| "file_refused"
+---| "parcel"
+---| "download_failed"
+---| "due"
+---| "helper_failing"
 ---| "database_damaged"
 
 ---@alias bridge.FilterName
