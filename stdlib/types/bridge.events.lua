@@ -4,7 +4,23 @@
 
 ---What bridge.on can handle. A handler gets the event's data and its place.
 ---
----- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons. - `start` (`bridge.StartEvent`): The daemon has started. A reload is no start. - `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly. - `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error. - `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed. - `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages. - `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages. - `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good. - `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`. - `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had. - `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler. - `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events. - `build_progress` (`bridge.BuildProgressEvent`): A build has used a tool. It comes at most every 20 seconds. - `build_request` (`bridge.BuildRequestEvent`): A build waits for bridge.build.answer. - `build_request_closed` (`bridge.BuildRequestClosedEvent`): A build's request was answered, expired or was withdrawn. - `build_finished` (`bridge.BuildFinishedEvent`): A build has ended, well or badly. It comes once for each. - `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
+---- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons.
+---- `start` (`bridge.StartEvent`): The daemon has started. A reload is no start.
+---- `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly.
+---- `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error.
+---- `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed.
+---- `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages.
+---- `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages.
+---- `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good.
+---- `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`.
+---- `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had.
+---- `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler.
+---- `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events.
+---- `build_progress` (`bridge.BuildProgressEvent`): A build has used a tool. It comes at most every 20 seconds.
+---- `build_request` (`bridge.BuildRequestEvent`): A build waits for bridge.build.answer.
+---- `build_request_closed` (`bridge.BuildRequestClosedEvent`): A build's request was answered, expired or was withdrawn.
+---- `build_finished` (`bridge.BuildFinishedEvent`): A build has ended, well or badly. It comes once for each.
+---- `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.events
 bridge.events = {}
 

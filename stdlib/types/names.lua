@@ -15,6 +15,10 @@
 ---| "download_failed"
 ---| "due"
 ---| "helper_failing"
+---| "build_progress"
+---| "build_request"
+---| "build_request_closed"
+---| "build_finished"
 ---| "database_damaged"
 
 ---@alias bridge.FilterName
