@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -25,6 +26,9 @@ type counted struct {
 }
 
 func count(w *harness.World, cmd *exec.Cmd) counted {
+	// On Linux a child inherits its parent's peak, so this process shrinks and forgets its own. Elsewhere the write fails.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	began := time.Now()
 	stdout, err := cmd.Output()
 	took := time.Since(began)
