@@ -10,6 +10,7 @@ import (
 	"bridge/host/policy"
 	"bridge/host/proc"
 	"bridge/host/receipt"
+	"bridge/host/schedule"
 	"bridge/host/web"
 )
 
@@ -32,9 +33,10 @@ func (d *Daemon) overview(context.Context) (any, error) {
 	now := time.Now()
 	messages, messagesErr := receipt.Recent(d.DB, 20)
 	faults, faultsErr := d.Web.Faults(now)
+	timers, timersErr := d.Schedule.Timers(schedule.Filter{Limit: 5})
 	return map[string]any{
-		"now": now, "status": d.status(), "messages": messages, "errors": faults,
-	}, errors.Join(messagesErr, faultsErr)
+		"now": now, "status": d.status(), "messages": messages, "errors": faults, "timers": timers, "schedules": d.Schedule.Crons(),
+	}, errors.Join(messagesErr, faultsErr, timersErr)
 }
 
 // weekOfUsage counts today and the six whole days before it, so that the chart adds up to the totals beside it.

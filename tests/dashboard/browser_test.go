@@ -38,14 +38,15 @@ func browse(w *harness.World) browser {
 	return b
 }
 
-func (b browser) do(actions ...chromedp.Action) {
+func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
 	b.T.Helper()
-	b.Must(chromedp.Run(b.ctx, actions...))
+	b.Must(chromedp.Do(b.ctx, actions...))
 }
 
-func (b browser) eval(expression string) (result string) {
+func (b browser) eval(expression string) string {
 	b.T.Helper()
-	b.do(chromedp.Evaluate("String("+expression+")", &result))
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	b.Must(err)
 	return result
 }
 
@@ -61,8 +62,8 @@ func (b browser) see(selector string, texts ...string) {
 	for _, text := range texts {
 		b.Eventually(text, func() bool {
 			// It fails while the page is being replaced.
-			err := chromedp.Run(b.ctx, chromedp.Evaluate(fmt.Sprintf("document.querySelector(%q)?.innerText ?? ''", selector), &shown))
-			return err == nil && strings.Contains(shown, text)
+			shown, _ = chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%q).innerText", selector)))
+			return strings.Contains(shown, text)
 		})
 	}
 }
@@ -79,14 +80,16 @@ func (b browser) everyLook(name string) {
 	b.T.Helper()
 	for device, width := range map[string]int64{"small": 320, "phone": 390, "desktop": 1120} {
 		for scheme, background := range map[string]string{"light": "rgb(244, 245, 247)", "dark": "rgb(14, 17, 22)"} {
-			b.do(chromedp.EmulateViewport(width, 800, chromedp.EmulateScale(2)),
-				emulation.SetEmulatedMedia().WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}))
+			b.do(chromedp.EmulateViewport(width, 800, chromedp.EmulateScale(2)))
+			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			b.Must(err)
 			b.want("document.documentElement.scrollWidth", fmt.Sprint(width))
 			b.want("[...document.querySelectorAll('.card')].filter(card => card.scrollWidth > card.clientWidth).map(card => card.id)", "")
 			b.want("getComputedStyle(document.body).backgroundColor", background)
 			if *screenshots != "" {
-				var picture []byte
-				b.do(chromedp.FullScreenshot(&picture, 100))
+				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+				b.Must(err)
 				b.Must(os.WriteFile(filepath.Join(*screenshots, name+"-"+device+"-"+scheme+".png"), picture, 0o600))
 			}
 		}
@@ -103,7 +106,7 @@ func TestAnEmptyPageHelpsAndThenFollowsTheBot(t *testing.T) {
 	markup := `<img src=x onerror="document.title='run'"><script>document.title='run'</script>`
 	w.TG.Send(markup + strings.Repeat("W", 300))
 	b.see("#messages", markup, "Answered")
-	b.do(chromedp.Click("#messages summary", chromedp.ByQuery))
+	b.do(chromedp.Click(chromedp.CSS("#messages summary")))
 	b.see("#messages details[open]", "Route", "Delivered")
 
 	w.TG.Send("fake:wait")

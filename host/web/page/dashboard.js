@@ -15,7 +15,7 @@ function el(spec, ...children) {
   const [tag, ...classes] = spec.split(".");
   const node = document.createElement(tag || "div");
   node.className = classes.join(" ");
-  node.append(...children.flat(2).filter(Boolean));
+  node.append(...children.flat(Infinity).filter(Boolean));
   return node;
 }
 
@@ -174,7 +174,9 @@ function showTimers({ timers: page, schedules }) {
 }
 
 function sessionRow(session) {
-  return row(session.name, pill(session.state));
+  const [label, tone] = { listening: ["Listening", "good"], busy: ["Working", "busy"], asking: ["Needs you", "warn"] }[session.state] ?? ["Away"];
+  return row(session.name, pill(label, tone), session.questions?.[0]?.text.slice(0, 200) ?? "seen " + ago(session.seen),
+    session.kept && plural(session.kept, "message") + " kept for it");
 }
 
 function showState() {
@@ -183,7 +185,7 @@ function showState() {
   showMessages();
   list("builds", state.builds.filter(build => build.finished).reverse().map(buildRow),
     "None has finished. Send ", code("build PROJECT: task"), " to start one on its own branch.");
-  list("sessions", state.sessions.map(sessionRow), "None connected. An agent that runs ", code("bridge ask"), " or ", code("bridge listen"), " appears here.");
+  list("sessions", state.sessions.filter(session => session.recent).map(sessionRow), "None connected. An agent that runs ", code("bridge ask"), " or ", code("bridge listen"), " appears here.");
   showTimers(state);
   list("errors", state.errors.map(fault => el(".row", el("pre", fault.error), note(ago(fault.at)))), "None.");
 }
