@@ -1,24 +1,118 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"bridge/host/access"
+	"bridge/host/chat"
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/keyboard"
+	"bridge/host/runs"
 )
 
 func pollCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "poll",
-		Short: "Print the calling run's messages as JSON",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			var messages json.RawMessage
+		Short: "Print the waiting messages as JSON",
+		Long: "Print messages as JSON. An agent that the bridge started gets those of its own run.\n" +
+			"At the keyboard, during a pause, it takes the messages that wait: no agent runs for them, and `bridge reply` answers.",
+		Args: cobra.NoArgs,
+	}
+	taken := cmd.Flags().Bool("taken", false, "print again what was taken at the keyboard and is not answered")
+	jsonFlag(cmd) // it prints nothing else, but agents pass the flag by habit
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var messages json.RawMessage
+		if control.InRun() {
 			if err := call(cmd, "poll", nil, &messages); err != nil {
 				return err
 			}
 			return printJSON(messages)
-		},
+		}
+		cfg, err := config.Load()
+		if err == nil {
+			err = access.AtTerminal(cfg)
+		}
+		switch {
+		case err != nil:
+			return err
+		case !*taken:
+			return takeMessages(cmd, cfg)
+		}
+		if err := callStarting(cmd, "keyboard.taken", nil, &messages); err != nil {
+			return err
+		}
+		return printJSON(messages)
 	}
-	jsonFlag(cmd) // it prints nothing else, but agents pass the flag by habit
 	return cmd
+}
+
+// takeMessages takes only what it has printed.
+func takeMessages(cmd *cobra.Command, cfg *config.Config) error {
+	var parcels []keyboard.Parcel
+	if !runs.Paused(cfg.Paths) {
+		fmt.Fprintln(os.Stderr, "bridge: not paused, so the bot answers by itself. `bridge pause` makes messages wait for you.")
+	} else if err := callStarting(cmd, "keyboard.offer", nil, &parcels); err != nil {
+		return err
+	}
+	messages := []keyboard.Message{}
+	var owners chat.Place
+	for _, parcel := range parcels {
+		if messages = append(messages, parcel.Messages...); parcel.Messages[0].Owner {
+			owners = parcel.Messages[0].Place
+		}
+	}
+	if err := printJSON(messages); err != nil || len(parcels) == 0 {
+		return err
+	}
+	var missed []int64
+	if err := call(cmd, "keyboard.take", parcels, &missed); err != nil {
+		return fmt.Errorf("these messages may still be waiting, so poll again: %w", err)
+	}
+	if len(missed) > 0 {
+		fmt.Fprintf(os.Stderr, "bridge: leave %v alone: they were edited, taken or started meanwhile.\n", missed)
+	}
+	if len(missed) < len(parcels) {
+		oweReply("", owners)
+	}
+	return nil
+}
+
+func replyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reply [TEXT...]",
+		Short: "Answer the messages that `bridge poll` took",
+		Long: "Answer the messages that `bridge poll` took, in Markdown. The text may also come on standard input.\n" +
+			"When none waits for an answer, it goes to the owner.",
+	}
+	to := cmd.Flags().Int64("to", 0, "answer only the message with this `id`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		text := strings.Join(args, " ")
+		if len(args) == 0 && !isTerminal(os.Stdin) {
+			data, err := io.ReadAll(io.LimitReader(os.Stdin, 1<<20+1))
+			if text = string(data); err != nil {
+				return err
+			}
+		}
+		delay, err := reply(cmd.Context(), text, *to)
+		if delay != "" {
+			fmt.Fprintln(os.Stderr, "bridge:", delay)
+		}
+		return err
+	}
+	return cmd
+}
+
+func reply(ctx context.Context, text string, to int64) (delay string, err error) {
+	if delay, err = keyboard.Send(ctx, keyboard.Answer{Reply: keyboard.Reply{Text: text}, To: to}); err == nil {
+		settleReply()
+	}
+	return delay, err
 }

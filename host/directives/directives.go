@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -65,6 +67,10 @@ func (b Book) Append(ctx context.Context, key string, at time.Time, text string)
 // List returns the file's entries, oldest first: all of them, or only those with no acknowledgement.
 func (b Book) List(ctx context.Context, onlyUnacked bool) ([]Entry, error) {
 	entries := []Entry{}
+	// Every run asks, and most owners have no directives.
+	if _, err := os.Stat(b.Path); errors.Is(err, fs.ErrNotExist) {
+		return entries, nil
+	}
 	err := b.locked(ctx, func(s *state) error {
 		found := s.found()
 		source := pair(found, s.received())

@@ -22,6 +22,7 @@ import (
 // The events that the bridge hooks.
 const (
 	Stop              = "Stop"
+	StopFailure       = "StopFailure" // comes in place of Stop when the model fails
 	PermissionRequest = "PermissionRequest"
 )
 

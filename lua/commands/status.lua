@@ -1,16 +1,20 @@
-local LIMIT = 500
+--- More would crowd out what the `status` filters add.
+local RUNS_SHOWN = 3
 
 ---@param status bridge.Status
 ---@param add fun(word: string, values: table?)
 local function add_runs(status, add)
-  local waiting = 0
+  local running = 0
   for _, run in ipairs(status.runs) do
-    if run.started then
+    running = running + (run.started and 1 or 0)
+    if run.started and running <= RUNS_SHOWN then
       add("status_running", { route = run.route, time = require("format").duration(bridge.time.now() - run.started) })
-    else
-      waiting = waiting + 1
     end
   end
+  if running > RUNS_SHOWN then
+    add("status_running_more", { n = running - RUNS_SHOWN })
+  end
+  local waiting = #status.runs - running
   if #status.runs == 0 then
     add("status_idle")
   elseif waiting > 0 then
@@ -47,6 +51,6 @@ bridge.command({
       add("status_conversation", { turns = current.turns, limit = limits.turns, model = current.model })
     end
     bridge.apply("status", { msg = msg, lines = lines })
-    msg:reply(bridge.text.truncate(table.concat(lines, "\n"), LIMIT))
+    msg:reply(require("palette").fit(lines))
   end,
 })

@@ -12,6 +12,9 @@
 ---- `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages.
 ---- `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages.
 ---- `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good.
+---- `keyboard_reply` (`bridge.KeyboardReplyEvent`): Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply.
+---- `keyboard_overdue` (`bridge.KeyboardOverdueEvent`): A message that `bridge poll` took had no reply when the pause ended, or for too long.
+---- `terminal_prompt` (`bridge.TerminalPromptEvent`): Claude Code in a terminal is about to ask for permission.
 ---- `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`.
 ---- `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had.
 ---- `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler.
@@ -92,6 +95,29 @@ bridge.events = {}
 ---@class bridge.FileRefusedEvent
 ---@field name string # The file's name.
 ---@field error string # Telegram's reason.
+
+---Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply.
+---@class bridge.KeyboardReplyEvent
+---@field text string # The answer, as Markdown.
+---@field message_id? integer # Telegram's id for the latest message that it answers, if any.
+---@field fallback? bridge.KeyboardReplyEventFallback # Set when the text is not a reply, but the last words of a turn that sent none.
+
+---A table used by `bridge.KeyboardReplyEvent`.
+---@class bridge.KeyboardReplyEventFallback
+---@field session? string # The name under which it listened, unless it polled.
+---@field failed? boolean # The turn ended in an error, which the text describes.
+
+---A message that `bridge poll` took had no reply when the pause ended, or for too long.
+---@class bridge.KeyboardOverdueEvent
+---@field id integer # What inbox.retry takes to handle it again.
+---@field message_id integer # Telegram's id for the message.
+---@field owner boolean # The owner sent it.
+---@field route string # The route that it was waiting in.
+
+---Claude Code in a terminal is about to ask for permission.
+---@class bridge.TerminalPromptEvent
+---@field id string # What terminal.decide takes.
+---@field dir string # The session's working folder.
 
 ---An agent ran `bridge send`.
 ---@class bridge.ParcelEvent

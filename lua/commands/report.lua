@@ -1,0 +1,26 @@
+-- REPORT repeats the latest `bridge notify --report`.
+
+local KEY = "report"
+
+bridge.filter({
+  name = "keep_report",
+  on = "notified",
+  run = function(notice)
+    if notice.report then
+      local text = notice.markdown and notice.text or bridge.text.escape(notice.text)
+      bridge.store.set(KEY, { text = text, session = notice.session, time = bridge.time.now() })
+    end
+  end,
+})
+
+bridge.command({
+  name = "report",
+  run = function(msg)
+    local report = bridge.store.get(KEY)
+    if not report then
+      return msg:reply(bridge.word("report_none"))
+    end
+    report.time = require("format").time(report.time)
+    msg:reply(bridge.word(report.session and "report_again_from" or "report_again", report))
+  end,
+})

@@ -1,0 +1,12 @@
+describe("REPORT", function()
+  it("says how to store one", function()
+    assert.contains("bridge notify --report", bot.send("REPORT").text)
+  end)
+
+  it("repeats the latest report as it was shown, and no other notice", function()
+    bridge.apply("notified", { report = true, text = "old" })
+    bridge.apply("notified", { report = true, text = "2 *of* 3", session = "night" })
+    bridge.apply("notified", { text = "routine" })
+    assert.equal("Report from night, Mon 7 Jan 09:00\n\n2 *of* 3", bot.send("report").text)
+  end)
+end)

@@ -1,0 +1,80 @@
+-- The owner's standing orders: recording them, and telling agents when there are some to read.
+
+---@param msg bridge.Message
+---@param text string
+local function record(msg, text)
+  text = bridge.text.trim(text)
+  if not msg.owner then
+    return msg:reply(bridge.word("owner_only"))
+  elseif text == "" then
+    return msg:reply(bridge.word("directive_empty"))
+  end
+  local id, problem = bridge.directives.add(text)
+  if not id then
+    return msg:reply({
+      text = bridge.word("directive_failed", { error = problem }),
+      buttons = { { require("format").retry_button(msg) } },
+    })
+  end
+  local more = msg.typed ~= msg.text or msg.kind ~= "text" and msg.kind ~= "voice"
+  for _, part in ipairs(msg.parts or {}) do
+    more = more or part.forward ~= nil
+  end
+  msg:reply({ text = bridge.word(more and "directive_text_only" or "directive_added", { id = id }), silent = true })
+end
+
+bridge.route({
+  name = "directive",
+  order = 50,
+  match = function(msg)
+    local word, rest = msg.typed:sub(1, 40):match("^%s*(%a+):()")
+    return word and word:lower() == "directive" and msg.typed:sub(rest), "it starts with directive:"
+  end,
+  run = function(msg, text)
+    record(msg, text or msg.typed)
+  end,
+})
+
+bridge.route({
+  name = "plain_directive",
+  order = 89,
+  match = function(msg)
+    return bridge.settings.plain_directives and msg.owner and msg.typed ~= "", "plain messages are directives"
+  end,
+  run = function(msg)
+    record(msg, msg.typed)
+  end,
+})
+
+--- Chooses what to tell a run, if anything, so that it spends no request on an empty list.
+---@param options bridge.RunOptions
+---@param count bridge.DirectiveCount
+---@return string?
+local function reminder(options, count)
+  if count.unacked > 0 then
+    return "directives_unacked"
+  elseif assert(bridge.system.status()).paused then
+    return "directives_after_pause"
+  elseif count.all == 0 then
+    return nil
+  end
+  -- A conversation that goes on has read them already.
+  local resumes = options.conversation and bridge.agent.conversation(options.conversation, require("agent").limits())
+  return not resumes and "directives_standing" or nil
+end
+
+bridge.filter({
+  name = "directives",
+  on = "run",
+  run = function(options)
+    if options.command or options.profile == "capture" then
+      return
+    end
+    -- When the file cannot be read, the agent finds out why and can say so.
+    local count = bridge.directives.count()
+    local prompt = not count and "directives_standing" or reminder(options, count --[[@as bridge.DirectiveCount]])
+    if prompt then
+      options.prompt = options.prompt .. "\n" .. bridge.prompt(prompt, count)
+    end
+  end,
+})

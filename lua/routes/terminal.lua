@@ -1,0 +1,43 @@
+-- What comes from the computer's keyboard: replies, turns that forgot to reply, and permission prompts.
+
+---@param reply bridge.KeyboardReplyEvent
+---@return string
+local function worded(reply)
+  local fallback = reply.fallback
+  if not fallback then
+    return reply.text
+  end
+  local values = { name = fallback.session and "[" .. fallback.session .. "]" or bridge.word("keyboard_name") }
+  if fallback.failed then
+    values.text = bridge.text.truncate(reply.text, 500)
+    return bridge.word("keyboard_failed", values)
+  end
+  values.text = bridge.text.trim(reply.text)
+  return bridge.word(values.text == "" and "keyboard_no_words" or "keyboard_last_words", values)
+end
+
+---@param reply bridge.KeyboardReplyEvent
+bridge.on("keyboard_reply", function(reply)
+  require("conversation").deliver(worded(reply), { reply_to = reply.message_id, origin = { kind = "keyboard" } })
+end)
+
+---@param taken bridge.KeyboardOverdueEvent
+bridge.on("keyboard_overdue", function(taken)
+  bridge.send({
+    text = bridge.word("keyboard_overdue"),
+    buttons = { { require("format").retry_button(taken, nil, taken.route) } },
+    reply_to = taken.message_id,
+  })
+end)
+
+---@param prompt bridge.TerminalPromptEvent
+bridge.on("terminal_prompt", function(prompt)
+  local when = bridge.settings.relay_prompts
+  if when ~= "always" and (when ~= "away" or not assert(bridge.presence.get()).away) then
+    return
+  end
+  bridge.terminal.decide(prompt.id, function(request)
+    local name = bridge.word("terminal_name", { dir = bridge.text.tail(bridge.text.visible(prompt.dir), 80) })
+    return require("approval").ask(request, { name = name })
+  end)
+end)
