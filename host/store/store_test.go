@@ -89,12 +89,12 @@ func TestFormatOneMigratesToWhatANewDatabaseHas(t *testing.T) {
 	defer func() { must(0, errors.Join(old.Close(), fresh.Close())) }()
 	const schema = "SELECT group_concat(sql, char(10) ORDER BY name) FROM sqlite_schema"
 	for query, want := range map[string]string{
-		schema:                       text(fresh, schema),
-		"PRAGMA user_version":        fmt.Sprint(len(migrations())),
-		"PRAGMA integrity_check":     "ok",
-		"SELECT count(*) FROM inbox": "3",
-		"SELECT output FROM runs":    "20",
-		"SELECT value FROM kv WHERE space = 'script'":                           `"green"`,
+		schema:                                        text(fresh, schema),
+		"PRAGMA user_version":                         fmt.Sprint(len(migrations())),
+		"PRAGMA integrity_check":                      "ok",
+		"SELECT count(*) FROM inbox":                  "3",
+		"SELECT output FROM runs":                     "20",
+		"SELECT value FROM kv WHERE space = 'script'": `"green"`,
 		"SELECT CAST(body AS TEXT) ->> 'text' FROM outbox WHERE finished IS NULL": "kept green",
 	} {
 		if got := text(old, query); got != want {

@@ -6,9 +6,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
+	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/service"
 	"bridge/tests/faketg"
@@ -36,8 +38,16 @@ func newMachine(t *testing.T) *machine {
 	place(w, self, m.path("bin"), map[bool]string{false: "systemctl", true: "schtasks"}[windows])
 	place(w, harness.Program(t, "./tests/fakeagent"), m.agentDir, "claude")
 	w.Binary = place(w, w.Binary, m.path("R&D tools"), "bridge")
-	w.Write(".env", w.Read(".env")+"TELEGRAM_API_URL="+w.TG.URL+"\n")
-	w.Setenv("BRIDGE_CLAUDE", "").Setenv(rootVar, string(m.manager)).Setenv("USERNAME", "user")
+	// A service gets its settings from .env alone.
+	w.Env = slices.DeleteFunc(w.Env, func(entry string) bool {
+		key, value, _ := strings.Cut(entry, "=")
+		setting := strings.HasPrefix(key, "TELEGRAM_") || strings.HasPrefix(key, "BRIDGE_") && key != "BRIDGE_HOME"
+		if setting && key != "BRIDGE_CLAUDE" {
+			w.Must(config.Paths{Home: w.Home, Env: w.Path(".env")}.Save(map[string]string{key: value}))
+		}
+		return setting
+	})
+	w.Setenv(rootVar, string(m.manager)).Setenv("USERNAME", "user")
 	w.Setenv("PATH", m.path("bin")+string(os.PathListSeparator)+m.agentDir)
 	t.Cleanup(func() {
 		w.CLI("service", "uninstall")

@@ -1,0 +1,14 @@
+# The Windows build, tested under Wine. `make test-windows WINDOWS_TESTS=./host/store` runs one package.
+WINDOWS_TESTS := ./tests/windows ./tests/service \
+	$(addprefix ./host/,config control logs outbox presence proc retention script service store)
+
+.PHONY: test-windows
+
+test-windows: export GOOS := windows
+test-windows: export GOARCH := amd64
+test-windows: export CGO_ENABLED := 0
+test-windows:
+	wine=$$(bash .ci/wine-setup.sh) && \
+	go build -overlay "$$wine/overlay.json" -ldflags='-s -w' -o .tools/windows/ ./cmd/bridge ./tests/fakeagent && \
+	BRIDGE_TEST_BUILT='Z:$(CURDIR)/.tools/windows' \
+	go test -overlay "$$wine/overlay.json" -exec "$$wine/run" -count=1 -timeout 20m $(WINDOWS_TESTS)
