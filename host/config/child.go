@@ -12,6 +12,9 @@ import (
 	"github.com/natefinch/atomic"
 )
 
+// WindowlessName is the copy of the program that the Windows service runs. A plain copy is beside it.
+const WindowlessName = "bridge-service.exe"
+
 // ChildEnv is the environment for an agent or another child: the process's own, less the bridge's secrets, with
 // BRIDGE_HOME and BRIDGE_CHILD=1, and with this executable first on PATH as `bridge`. Nothing comes from .env.
 func (c *Config) ChildEnv() []string {
@@ -69,6 +72,9 @@ func (c *Config) commandDir() string {
 	}
 	if err != nil {
 		return ""
+	}
+	if filepath.Base(self) == WindowlessName { // shells would not wait for it
+		self = filepath.Join(filepath.Dir(self), commandName)
 	}
 	dir := filepath.Join(c.Home, "bin")
 	if c.Home == "" || install(self, filepath.Join(dir, commandName)) != nil {

@@ -30,12 +30,6 @@ func TestChildrenFindThisExecutableAsBridge(t *testing.T) {
 	bin := filepath.Join(p.Home, "bin")
 	check(t, os.Mkdir(bin, 0o700))
 	check(t, os.WriteFile(filepath.Join(bin, commandName), []byte("an older version"), 0o700))
-	// Windows cannot delete a link to a running executable, but can move it out of the test's folder.
-	t.Cleanup(func() {
-		if link := filepath.Join(bin, commandName); os.Remove(link) != nil {
-			check(t, os.Rename(link, must(os.Executable())+".link"))
-		}
-	})
 	env := must(Load()).ChildEnv()
 	t.Setenv("PATH", strings.TrimPrefix(env[len(env)-1], "PATH="))
 	found := must(exec.LookPath("bridge"))

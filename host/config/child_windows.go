@@ -1,11 +1,15 @@
 package config
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
 const commandName = "bridge.exe"
 
-// link makes a hard link, because a symbolic one needs a privilege that most users lack.
-func link(self, name string) error { return os.Link(self, name) }
+// link refuses: a symbolic link needs a privilege that most users lack, and a hard one cannot be deleted while any
+// bridge runs.
+func link(string, string) error { return errors.ErrUnsupported }
 
 // replace moves a running executable aside: Windows lets it be renamed, but not overwritten.
 func replace(fresh, target string) error {

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/natefinch/atomic"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"bridge/host/atomicfile"
 	"bridge/host/proc"
 )
 
@@ -119,7 +119,7 @@ func (p Paths) Save(values map[string]string) error {
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		name = target // A link into a dotfiles folder stays a link.
 	}
-	if err := atomic.WriteFile(name, strings.NewReader(text)); err != nil {
+	if err := atomicfile.Write(name, []byte(text)); err != nil {
 		return fmt.Errorf("cannot save %s: %w", p.Env, err)
 	}
 	return proc.MakePrivate(name)

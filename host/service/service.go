@@ -5,7 +5,6 @@
 package service
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,8 +17,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/natefinch/atomic"
-
+	"bridge/host/atomicfile"
 	"bridge/host/proc"
 )
 
@@ -329,11 +327,5 @@ func writeFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	// Windows cannot replace a file while another process, such as a status command, is reading it.
-	for try := 1; ; try++ {
-		if err := atomic.WriteFile(path, bytes.NewReader(data)); err == nil || try == 5 {
-			return err
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+	return atomicfile.Write(path, data)
 }

@@ -9,12 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"bridge/host/config"
 )
 
 // The task runs the windowless copy. The plain one beside it is what agents find on their PATH, since
 // shells do not wait for a windowless program.
 const (
-	windowlessName = "bridge-service.exe"
+	windowlessName = config.WindowlessName
 	consoleName    = "bridge.exe"
 )
 

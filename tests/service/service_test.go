@@ -60,7 +60,7 @@ func newMachine(t *testing.T) *machine {
 func place(w *harness.World, program, dir, name string) string {
 	path := filepath.Join(dir, name+filepath.Ext(w.Binary))
 	w.Must(os.MkdirAll(dir, 0o700))
-	if os.Link(program, path) != nil {
+	if windows || os.Link(program, path) != nil { // Windows cannot delete a link to a running program
 		data, err := os.ReadFile(program)
 		w.Must(err)
 		w.Must(os.WriteFile(path, data, 0o700))
@@ -112,6 +112,9 @@ func TestTheServiceTakesOverSurvivesACrashAndStaysStopped(t *testing.T) {
 	}
 	m.answers("through the captured PATH")
 	expect(m.World, "service status", 0, "running: yes")
+	if program, _ := os.ReadFile(m.Binary); m.Read("bin/"+filepath.Base(m.Binary)) != string(program) {
+		t.Error("the agent's `bridge` is not the plain program")
+	}
 	m.Contains(m.CLI("doctor").Stdout, "ok    service", "ok    polling")
 
 	contact, err := control.Find(m.Path("state"))

@@ -48,7 +48,7 @@ func TestFortyKilobytePromptsArriveWhole(t *testing.T) {
 	w.TG.WaitMessage("whole")
 	w.TG.Send("hello")
 	w.TG.WaitMessage("echo: hello")
-	files, _ := filepath.Glob(w.Path("state/agents/*/prompt.md"))
+	files, _ := filepath.Glob(w.Path("state/agents/*/*/prompt.md"))
 	if !slices.ContainsFunc(files, func(path string) bool {
 		prompt, _ := os.ReadFile(path)
 		return strings.Count(string(prompt), `"a" & 9%`) == 4600
