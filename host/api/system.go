@@ -19,6 +19,7 @@ type Status struct {
 	SendError   string          `json:"send_error,omitempty" doc:"Why sending is failing."`
 	Runs        []runs.Info     `json:"runs" doc:"The runs that are going or waiting."`
 	Generation  int             `json:"generation" doc:"The number of the scripts in use, which grows with each reload."`
+	Goroutines  int             `json:"goroutines,omitempty" doc:"How many goroutines the daemon has."`
 	ScriptError string          `json:"script_error,omitempty" doc:"Why the scripts on disk are not the ones in use."`
 }
 

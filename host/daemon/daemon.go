@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -289,6 +290,7 @@ func (d *Daemon) status() api.Status {
 	s := api.Status{
 		Version: d.Version, PID: os.Getpid(), Started: d.started, Paused: runs.Paused(d.Config.Paths),
 		Polling: d.poller.Health(), Runs: d.Runs.List(), Generation: d.scripts.Current().Number,
+		Goroutines: runtime.NumGoroutine(),
 	}
 	var trouble error
 	if s.Unsent, trouble = d.Outbox.Backlog(); trouble != nil {
