@@ -64,12 +64,12 @@ func (d *Desk) takeFile(run *runs.Active, path string) (string, error) {
 func (d *Desk) openOwn(run *runs.Active, path string) (*os.File, error) {
 	refusal := control.Errorf(control.Usage, "%s is refused: give a file inside %s that is not a secret", path, run.Dir)
 	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
+	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || isAny(resolved, d.Config.Env) {
 		return nil, refusal // the same answer whether or not something outside exists
 	}
 	// The nearest of these folders decides, since a project may hold the bridge's home, and that home the workspace.
 	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if isAny(dir, run.Dir, run.Files) && !isAny(dir, d.Config.Home) && !agent.IsSecret(resolved) && !agent.IsSecret(path) {
+		if isAny(dir, run.Dir, run.Files) && !isAny(dir, d.Config.Home) {
 			rel, _ := filepath.Rel(dir, resolved) // one is the other's parent
 			return openRegular(dir, rel)
 		}
@@ -80,9 +80,9 @@ func (d *Desk) openOwn(run *runs.Active, path string) (*os.File, error) {
 	return nil, refusal
 }
 
-// isAny compares folders by identity, which no spelling or link can get around.
-func isAny(dir string, others ...string) bool {
-	info, err := os.Stat(dir)
+// isAny compares files by identity, which no spelling or link can get around.
+func isAny(path string, others ...string) bool {
+	info, err := os.Stat(path)
 	return err == nil && slices.ContainsFunc(others, func(other string) bool {
 		otherInfo, err := os.Stat(other)
 		return err == nil && os.SameFile(info, otherInfo)

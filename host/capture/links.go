@@ -31,6 +31,7 @@ type order struct {
 	LinkRequest
 	Allow       []string
 	YtDlp       string
+	Language    string
 	Seconds, MB float64
 	Transcriber *voice.Engine
 	Key         string
@@ -90,6 +91,7 @@ func (d *Desk) readApart(ctx context.Context, req LinkRequest) (result media.Res
 	o, settings := order{LinkRequest: req}, d.Settings()
 	settings.get("media_allow", &o.Allow)
 	settings.get("media_yt_dlp", &o.YtDlp)
+	settings.get("media_language", &o.Language)
 	settings.get("media_seconds", &o.Seconds)
 	settings.get("media_megabytes", &o.MB)
 	if engine, err := d.engine(transcriber); err == nil {
@@ -125,7 +127,7 @@ func Read(ctx context.Context, in io.Reader) (media.Result, error) {
 		return media.Result{}, err
 	}
 	options := media.Options{
-		Kind: o.Kind, Dir: o.Dir, Allow: o.Allow, YtDlp: o.YtDlp,
+		Kind: o.Kind, Dir: o.Dir, Allow: o.Allow, YtDlp: o.YtDlp, Language: o.Language,
 		Timeout: time.Duration(o.Seconds * float64(time.Second)), MaxBytes: int64(o.MB * (1 << 20)),
 	}
 	if engine := o.Transcriber; engine != nil {

@@ -62,6 +62,9 @@ return {
     media_seconds = 240,
     --- and how large its file or video may be.
     media_megabytes = 200,
+    --- The subtitles to prefer, such as "de". By default the video's own language, then English.
+    ---@type string|false
+    media_language = false,
     --- The yt-dlp program.
     media_yt_dlp = "yt-dlp",
 
