@@ -1,13 +1,19 @@
 package luatest
 
 import (
+	"io/fs"
 	"slices"
+	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
 
 	"bridge/host/api"
+	"bridge/host/policy"
 	"bridge/host/script"
+	"bridge/host/script/reference"
+	"bridge/lua"
+	"bridge/stdlib"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -28,6 +34,26 @@ func pass(t *testing.T, files []File) {
 }
 
 func TestShippedScripts(t *testing.T) { pass(t, must(Shipped())) }
+
+func TestExamples(t *testing.T) { pass(t, must(Find("../../examples", ""))) }
+
+func TestEveryFilterPointIsDescribed(t *testing.T) {
+	described := must(reference.Read(stdlib.Files, lua.Files)).Filters()
+	for _, point := range must(policy.Shipped(nil)).Filters() {
+		if !slices.Contains(described, point) {
+			t.Errorf("describe the filter point %s as ---@class bridge.filter.%[1]s, in the manner of lua/filters.lua", point)
+		}
+	}
+}
+
+func TestEveryRouteAndCommandHasTests(t *testing.T) {
+	for _, name := range append(must(fs.Glob(lua.Files, "routes/*.lua")), must(fs.Glob(lua.Files, "commands/*.lua"))...) {
+		tests := strings.TrimSuffix(name, ".lua") + "_test.lua"
+		if _, err := fs.Stat(lua.Files, tests); err != nil && !script.IsTest(name) {
+			t.Errorf("lua/%s has no lua/%s", name, tests)
+		}
+	}
+}
 
 func TestEveryEffectHasADouble(t *testing.T) {
 	scripts := must(Load(t.Context(), must(Compile(nil)), nil, nil))

@@ -125,7 +125,7 @@ func explain(err error, file string) string {
 	for line := range strings.Lines(failure.Trace) {
 		if rest, ok := strings.CutPrefix(line, file+":"); ok {
 			number, _, _ := strings.Cut(rest, ":")
-			if strings.HasPrefix(failure.File, "stdlib/testing/") && !strings.Contains(failure.File, "/doubles/") {
+			if strings.HasPrefix(failure.File, "stdlib/testing/") {
 				return file + ":" + number + ": " + failure.Message
 			}
 			return file + ":" + number + ": " + err.Error()

@@ -1,0 +1,8 @@
+describe("/buy", function()
+  it("keeps a list, and a tap takes an item off", function()
+    bot.send("/buy milk")
+    assert.same({ "milk", "eggs" }, bot.send("/buy eggs").labels)
+    assert.same({ "eggs" }, bot.press("milk").labels)
+    assert.equal("The list is empty.", bot.press("eggs").text)
+  end)
+end)

@@ -1,0 +1,18 @@
+describe("the digest", function()
+  it("brings the agent's summary", function()
+    bot.agent.answer("Call the dentist.")
+    bot.fall_due("digest")
+    assert.same({ "Good morning\nCall the dentist." }, bot.texts())
+  end)
+
+  it("says so when the computer was asleep", function()
+    bot.fall_due("digest", "2h")
+    assert.contains("a little late", bot.last().text)
+  end)
+
+  it("says why the agent failed", function()
+    bot.agent.answer({ code = "overloaded" })
+    bot.fall_due("digest")
+    assert.contains("overloaded", bot.last().text)
+  end)
+end)

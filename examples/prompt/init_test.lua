@@ -1,0 +1,5 @@
+it("tells the agent our preferences, and still the rule about data", function()
+  bot.send("How tall is Everest?")
+  assert.contains("Use metric units", bot.agent.runs[1].system)
+  assert.contains(bridge.prompt("data_rule"), bot.agent.runs[1].system)
+end)

@@ -1,0 +1,18 @@
+describe("standup", function()
+  it("asks the agent about the project", function()
+    bot.agent.answer("Fixed the login.")
+    assert.equal("Fixed the login.", bot.send("Standup please").text)
+    assert.equal("standup", bot.route())
+    assert.equal("project", bot.agent.runs[1].profile)
+  end)
+
+  it("says why there is no summary", function()
+    bot.agent.answer({ code = "login" })
+    assert.contains("not logged in", bot.send("standup").text)
+  end)
+
+  it("leaves other messages alone", function()
+    bot.send("when is the standup?")
+    assert.equal("chat", bot.route())
+  end)
+end)
