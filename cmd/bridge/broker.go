@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -8,8 +11,13 @@ import (
 
 	"bridge/host/autostart"
 	"bridge/host/config"
+	"bridge/host/control"
 	"bridge/host/daemon"
+	"bridge/host/sessions"
+	"bridge/host/telegram"
 )
+
+const idleSetting = "TELEGRAM_BROKER_IDLE"
 
 func brokerCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -20,20 +28,99 @@ func brokerCommand() *cobra.Command {
 	selfStarted := cmd.Flags().Bool(autostart.Flag, false, "exit when idle")
 	_ = cmd.Flags().MarkHidden(autostart.Flag) // the flag exists
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		if err := autostart.Configured(cfg); err != nil {
-			return err
-		}
-		lock, err := daemon.Acquire(cmd.Context(), cfg.Paths, cfg.State)
+		err := autostart.Configured(cfg)
 		if err != nil {
 			return err
 		}
-		defer lock.Release()
-		options := daemon.Options{Config: cfg, Version: currentVersion(), Lock: lock}
-		if !*selfStarted {
-			options.Terminal = os.Stderr
-			options.Ready = func(*daemon.Daemon) { fmt.Println("The bot is live. Ctrl-C or `bridge broker-stop` stops it.") }
+		options := daemon.Options{Config: cfg, Version: currentVersion(), Terminal: os.Stderr, Ready: func(*daemon.Daemon) {
+			fmt.Println("The bot is live. Ctrl-C or `bridge broker-stop` stops it.")
+		}}
+		if *selfStarted {
+			idle, err := sessions.Seconds(idleSetting, cmp.Or(cfg.Get(idleSetting), "3600"))
+			if err != nil {
+				return err
+			}
+			options.Terminal, options.Ready = nil, func(d *daemon.Daemon) { d.StopWhenUnused(idle) }
 		}
+		if options.Lock, err = daemon.Acquire(cmd.Context(), cfg.Paths, cfg.State); err != nil {
+			return err
+		}
+		defer options.Lock.Release()
 		return daemon.Run(cmd.Context(), options)
 	})
 	return cmd
+}
+
+func brokerStopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "broker-stop",
+		Short: "Stop the running bot",
+		Long:  "Stop the running bot. An ask or a listen that still waits starts it again.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			paths, err := config.Locate()
+			if err != nil {
+				return err
+			} else if _, err := control.Find(paths.State); err != nil {
+				return checkConfigured()
+			}
+			return daemon.Shutdown(cmd.Context(), paths.State)
+		},
+	}
+}
+
+// checkConfigured is for a command that has found no daemon, and needs none.
+func checkConfigured() error {
+	cfg, err := config.Load()
+	if err != nil {
+		return err
+	}
+	return autostart.Configured(cfg)
+}
+
+func chatIDCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "chat-id",
+		Short: "List the chats that have lately written to the bot",
+		Long:  "List the chats that have lately written to the bot, with their ids. It needs only the token, and takes no message.",
+		Args:  cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+		chats, err := recentChats(cmd.Context(), cfg)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			err = printJSON(chats)
+		} else {
+			for _, chat := range chats {
+				fmt.Printf("%d\t%s\n", chat.ID, chat.Name)
+			}
+		}
+		if len(chats) == 0 {
+			return errors.New("no chat has written lately: send the bot a message, and run this again")
+		}
+		return err
+	})
+	return cmd
+}
+
+func recentChats(ctx context.Context, cfg *config.Config) ([]sessions.Chat, error) {
+	if control.InRun() {
+		return nil, errors.New("an agent's run may not do this")
+	} else if cfg.Token == "" {
+		return nil, control.Errorf(control.Usage, "no token: set TELEGRAM_BOT_TOKEN (from @BotFather) in %s", cfg.Env)
+	}
+	// Only the holder of the lock may poll. Beside a daemon, its database has everything.
+	lock, err := daemon.Acquire(ctx, cfg.Paths, cfg.State)
+	if errors.Is(err, daemon.ErrRunning) {
+		return sessions.RecentChats(ctx, cfg.State, nil)
+	} else if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	client := telegram.NewClient(cfg.APIURL, cfg.Token, cfg.Redact)
+	defer client.Close()
+	return sessions.RecentChats(ctx, cfg.State, client)
 }

@@ -52,6 +52,7 @@ func NewClient(name, dir string) (_ *Client, err error) {
 			return nil, err
 		}
 	}
+	c.caller.Agent, _ = strconv.Atoi(os.Getenv("CLAUDE_PID")) // unset for a script
 	c.caller.Untagged = slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(c.cfg.Get("TELEGRAM_NO_BROKER")))
 	if c.caller.Name = cmp.Or(strings.TrimSpace(name), c.cfg.Get("TELEGRAM_SESSION")); c.caller.Name == "" {
 		if dir, err = filepath.Abs(dir); err == nil {
@@ -60,10 +61,14 @@ func NewClient(name, dir string) (_ *Client, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot name the session after its folder, so give --session: %w", err)
 		}
-		words := strings.FieldsFunc(filepath.Base(c.caller.Dir), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
-		c.caller.Name = strings.Join(words, " ")
+		c.caller.Name = oneLine(filepath.Base(c.caller.Dir))
 	}
 	return c, c.caller.check()
+}
+
+// oneLine makes anyone's name for something safe to print on a line.
+func oneLine(name string) string {
+	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
 
 // Seconds reads the length of time that a flag or a setting with this name holds.

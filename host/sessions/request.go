@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"bridge/host/chat"
 	"bridge/host/control"
 	"bridge/host/proc"
 )
@@ -29,10 +30,10 @@ const (
 
 // Caller is the session that a command speaks for.
 type Caller struct {
-	Name     string  `json:"name"`
-	Dir      string  `json:"dir,omitempty"` // set when the name is only this folder's, so that another may have it too
-	Untagged bool    `json:"untagged,omitempty"`
-	Agent    proc.ID `json:"agent,omitzero"` // the Claude Code that runs the command, if any
+	Name     string `json:"name"`
+	Dir      string `json:"dir,omitempty"` // set when the name is only this folder's, so that another may have it too
+	Untagged bool   `json:"untagged,omitempty"`
+	Agent    int    `json:"agent,omitempty"` // the process id of the Claude Code that runs the command
 }
 
 // Notice is a message that needs no answer.
@@ -42,6 +43,7 @@ type Notice struct {
 	File     string `json:"file,omitempty" doc:"The path of a file to send."`
 	Report   bool   `json:"report,omitempty" doc:"It is also to be kept as the latest report."`
 	Voice    bool   `json:"voice,omitempty" doc:"It is also to be spoken."`
+	Test     bool   `json:"test,omitempty" doc:"It is the note of bridge test, for the scripts to word."`
 }
 
 // Question is a message whose answer someone waits for.
@@ -51,6 +53,7 @@ type Question struct {
 	Choices  []string `json:"choices,omitempty" doc:"The labels of its buttons."`
 	Exact    string   `json:"exact,omitempty" doc:"The only text that answers it, when the owner types it."`
 	Approval bool     `json:"approval,omitempty" doc:"Only the owner's press of a button answers it."`
+	Test     bool     `json:"test,omitempty" doc:"It is the question of bridge test, for the scripts to word."`
 }
 
 // NotifyRequest is the argument of NotifyMethod. Repeating one sends nothing twice.
@@ -79,8 +82,9 @@ type Receipt struct {
 // Reply is what ends a wait in time.
 type Reply struct {
 	Receipt
-	Text    string `json:"text"`
-	Stopped bool   `json:"stopped,omitempty"`
+	Text    string     `json:"text"`
+	Place   chat.Place `json:"place"` // where a listen's message was written
+	Stopped bool       `json:"stopped,omitempty"`
 }
 
 func misuse(format string, args ...any) error { return control.Errorf(control.Usage, format, args...) }

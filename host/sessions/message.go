@@ -1,0 +1,121 @@
+package sessions
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"bridge/host/chat"
+	"bridge/host/inbox"
+	"bridge/host/store"
+)
+
+// maxKept is how many messages may wait for one session.
+const maxKept = 1000
+
+// delivery is a typed message that went to a session.
+type delivery struct {
+	chat.Place
+	from    int64
+	time    time.Time
+	session string
+}
+
+// Deliver keeps text, which stands for the job's message, until one of the session's listens has printed it.
+func (h *Hub) Deliver(job *inbox.Job, name, text string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := h.sessions[keyOf(name)]
+	switch {
+	case s == nil:
+		return ErrUnknown
+	case s.kept >= maxKept:
+		return ErrFull
+	}
+	if m := job.Message; m != nil && m.Kind == "text" && m.Forward == nil {
+		h.latest = delivery{Place: m.Place, from: m.From.ID, time: m.Time, session: s.Name}
+	}
+	var added bool
+	key := s.key()
+	job.Defer(func(tx *store.Tx) (err error) {
+		const query = "INSERT INTO session_messages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id"
+		added, err = tx.Get(query, store.Args{job.ID, key, job.Chat, job.Thread, text}, new(int64))
+		return err
+	}, h.locked(func() {
+		if added {
+			s.kept++
+		}
+		s.wake()
+	}))
+	return nil
+}
+
+// Continued names the session that took what m's sender typed within a second before m, if there is one.
+func (h *Hub) Continued(m *chat.Message) string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if last := h.latest; last.Place == m.Place && last.from == m.From.ID && m.Time.Sub(last.time).Abs() <= time.Second {
+		return last.session
+	}
+	return ""
+}
+
+// Hold keeps later messages from reaching a session until the job has ended.
+func (h *Hub) Hold(job *inbox.Job, name string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := h.sessions[keyOf(name)]
+	if s == nil {
+		return ErrUnknown
+	}
+	s.held = append(s.held, job.ID)
+	release := h.locked(func() {
+		s.held = slices.DeleteFunc(s.held, func(id int64) bool { return id == job.ID })
+		s.wake()
+	})
+	context.AfterFunc(job.Context(), func() {
+		if h.Life.Err() == nil {
+			h.DB.Queue(store.All(), release) // behind what the job wrote
+		}
+	})
+	return nil
+}
+
+// lend gives a listen the session's oldest message, which stays stored until Taken. One listen has a message at a time.
+func (h *Hub) lend(w *wait) (*Reply, error) {
+	s := w.session
+	if s.kept == 0 || slices.ContainsFunc(s.waits, func(other *wait) bool { return other != w && other.message != 0 }) {
+		return nil, nil
+	}
+	var r Reply
+	const query = "SELECT id, chat, thread, text FROM session_messages WHERE session = ? ORDER BY id LIMIT 1"
+	found, err := h.DB.Get(query, store.Args{w.Key}, &r.Message, &r.Place.Chat, &r.Place.Thread, &r.Text)
+	if !found || len(s.held) > 0 && slices.Min(s.held) < r.Message {
+		return nil, err
+	}
+	w.message, s.Took, s.Until = r.Message, true, h.Now().Add(busyFor)
+	return w.reply(r), nil
+}
+
+// Withdraw takes back a message that is kept for a session, and reports false if a listen has had it.
+func (h *Hub) Withdraw(job *inbox.Job, name string, id int64) (bool, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := h.sessions[keyOf(name)]
+	if s == nil || slices.ContainsFunc(s.waits, func(w *wait) bool { return w.message == id }) {
+		return false, nil
+	}
+	kept, err := h.DB.Get("SELECT 1 FROM session_messages WHERE id = ? AND session = ?", store.Args{id, s.key()}, new(int))
+	if !kept {
+		return false, err
+	}
+	// No listen may take it between now and the commit.
+	const everything = 0
+	s.held = append(s.held, everything)
+	job.Defer(store.Exec("DELETE FROM session_messages WHERE id = ?", id), h.locked(func() {
+		at := slices.Index(s.held, everything)
+		s.held, s.kept = slices.Delete(s.held, at, at+1), s.kept-1
+		s.wake()
+	}))
+	return true, nil
+}

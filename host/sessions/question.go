@@ -1,0 +1,136 @@
+package sessions
+
+import (
+	"strings"
+	"time"
+
+	"bridge/host/chat"
+	"bridge/host/inbox"
+	"bridge/host/store"
+)
+
+// Refusal is why a message was not given to a session. Its value is a stable code.
+type Refusal string
+
+func (r Refusal) Error() string { return "the session did not get it: " + string(r) }
+
+// The refusals.
+const (
+	ErrUnknown    Refusal = "unknown"     // no session has that name
+	ErrFull       Refusal = "full"        // too many messages are kept for it
+	ErrClosed     Refusal = "closed"      // the question is no longer open
+	ErrEarly      Refusal = "early"       // the message is older than the question
+	ErrInexact    Refusal = "inexact"     // it is not the exact phrase, as typed by the owner
+	ErrNotPressed Refusal = "not_pressed" // it is not the owner's press of a button
+)
+
+// Asked is a question that a session has put.
+type Asked struct {
+	Question
+	ID       string    `json:"id" doc:"The question's id."`
+	Session  string    `json:"session" doc:"The session's name."`
+	Untagged bool      `json:"untagged,omitempty" doc:"The session wants its messages sent without its name."`
+	Time     time.Time `json:"time" doc:"When it was asked."`
+	Deadline time.Time `json:"deadline" doc:"When it expires."`
+	Sent     int64     `json:"sent,omitempty" doc:"The id of its message, once sessions.posed has it."`
+}
+
+// The ways in which a question ends without the chat's doing.
+const (
+	Expired   = "expired"
+	Withdrawn = "withdrawn"
+	Unread    = "unread"
+)
+
+// Ended is the data of EndedEvent.
+type Ended struct {
+	Asked
+	Why string `json:"why" enum:"expired,withdrawn,unread" doc:"withdrawn means that its command was ended, and unread that this was just as the answer came."`
+}
+
+func (w *wait) asked() Asked {
+	return Asked{
+		Question: *w.Question, ID: w.ID, Session: w.session.Name, Untagged: w.session.Untagged,
+		Time: w.Began, Deadline: w.Deadline, Sent: w.Sent,
+	}
+}
+
+// Question returns the question with this id while it is open, or else nil.
+func (h *Hub) Question(id string) *Asked {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if w := h.waits[id]; w != nil && w.asks() {
+		return new(w.asked())
+	}
+	return nil
+}
+
+// Posed records the message with which a job has put a question. Until then nothing can answer it.
+func (h *Hub) Posed(job *inbox.Job, id string, sent int64) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	w := h.waits[id]
+	if w == nil || !w.asks() {
+		return ErrClosed
+	}
+	w.Sent = sent
+	stored := *w
+	stored.Event = job.ID
+	job.Defer(stored.update(), h.locked(func() {
+		w.Event = job.ID
+		signal(w.wake)
+	}))
+	return nil
+}
+
+// Answer gives text to a question as its answer, on the strength of the job's own message or press.
+// No script can make anything else count: the checks read what Telegram sent.
+func (h *Hub) Answer(job *inbox.Job, id, text string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	w := h.waits[id]
+	if w == nil || !w.asks() {
+		return ErrClosed
+	}
+	if follows, err := h.follows(job, w.Sent); err != nil {
+		return err
+	} else if !follows {
+		return ErrEarly
+	}
+	switch q, press := w.Question, job.Press; {
+	case q.Approval && (press == nil || !press.Owner):
+		return ErrNotPressed
+	case q.Exact != "" && !typedExactly(job.Message, w.session, q.Exact):
+		return ErrInexact
+	case q.Exact != "":
+		text = q.Exact
+	}
+	h.conclude(job, w, Reply{Text: strings.TrimSpace(text)})
+	return nil
+}
+
+// follows reports whether a job's message or press came after the bot's message with the id sent.
+func (h *Hub) follows(job *inbox.Job, sent int64) (bool, error) {
+	m := job.Message
+	if m == nil {
+		return job.Press != nil && job.Press.Message != nil && job.Press.Message.ID == sent, nil
+	}
+	var chatID, messageID, finished int64
+	const query = "SELECT chat, message_id, finished FROM outbox WHERE id = ? AND message_id > 0"
+	arrived, err := h.DB.Get(query, store.Args{sent}, &chatID, &messageID, &finished)
+	if chatID == m.Chat {
+		return arrived && m.MessageID > messageID, err
+	}
+	// Another chat has ids of its own, and Telegram's dates are whole seconds.
+	return arrived && !m.Edited && m.Time.Unix() >= finished/1000, err
+}
+
+// typedExactly reports whether the owner typed the phrase and nothing else, but for the session's name in front.
+func typedExactly(m *chat.Message, s *session, phrase string) bool {
+	if m == nil || !m.Owner || m.Kind != "text" || m.Forward != nil || m.Edited || len(m.Parts) > 0 {
+		return false
+	}
+	before, found := strings.CutSuffix(strings.TrimSpace(m.Typed), phrase)
+	name, addressed := strings.CutSuffix(strings.TrimSpace(before), ":")
+	return found && (before == "" || addressed && keyOf(name) == s.key())
+}
