@@ -52,6 +52,8 @@ func sessionModules() []script.Module {
 				"The code is unknown, or full when 1000 are kept.", sessionDeliver),
 			script.Declare("withdraw", script.Effect, "Takes back a message that is kept for a session.\n\n"+
 				"Returns false if a listen has had it.", sessionWithdraw),
+			script.Declare("original", script.Effect, "Looks for an earlier version of this message among those kept for sessions.\n\n"+
+				"Returns it, or nil.", sessionOriginal),
 			script.Declare("hold", script.Effect, "Keeps later messages from reaching a session until this handler ends.\n\n"+
 				"Call it before waiting for something that goes into sessions.deliver.",
 				func(c *script.Call, a sessionName) (none, error) {
@@ -111,6 +113,14 @@ func sessionWithdraw(c *script.Call, a struct {
 	ID   int64  `json:"id" doc:"The message's id."`
 }) (bool, error) {
 	return env(c).Sessions.Withdraw(env(c).Job, a.Name, a.ID)
+}
+
+func sessionOriginal(c *script.Call, _ none) (*sessions.Kept, error) {
+	e := env(c)
+	if e.Job.Message == nil {
+		return nil, nil
+	}
+	return e.Sessions.Original(e.Job.Message)
 }
 
 func sessionDownload(c *script.Call, a struct {

@@ -97,6 +97,22 @@ func (h *Hub) lend(w *wait) (*Reply, error) {
 	return w.reply(r), nil
 }
 
+// Kept is a message that waits for a session's listen.
+type Kept struct {
+	ID      int64  `json:"id" doc:"The message's id."`
+	Session string `json:"session" doc:"The session's name, in lower case."`
+}
+
+// Original finds an earlier version of an edited message among those that are kept, or returns nil.
+func (h *Hub) Original(edit *chat.Message) (*Kept, error) {
+	var kept Kept
+	const query = "SELECT id, session FROM inbox JOIN session_messages USING (id, chat) WHERE chat = ? AND message_id = ?"
+	if found, err := h.DB.Get(query, store.Args{edit.Chat, edit.MessageID}, &kept.ID, &kept.Session); !found {
+		return nil, err
+	}
+	return &kept, nil
+}
+
 // Withdraw takes back a message that is kept for a session, and reports false if a listen has had it.
 func (h *Hub) Withdraw(job *inbox.Job, name string, id int64) (bool, error) {
 	h.mu.Lock()

@@ -49,6 +49,7 @@ func (h *Hub) Notify(ctx context.Context, r NotifyRequest, fromRun bool) (delaye
 	defer cancel()
 	id, err := h.handle(waiting, event)
 	if err == nil {
+		h.noteNotice(notice.Session, id)
 		err = h.Delivered(waiting, id)
 	}
 	switch {
@@ -62,6 +63,14 @@ func (h *Hub) Notify(ctx context.Context, r NotifyRequest, fromRun bool) (delaye
 		return outbox.ErrDelayed.Error(), nil
 	}
 	return "", fmt.Errorf("the message was not sent: %w", err)
+}
+
+func (h *Hub) noteNotice(name string, event int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := h.sessions[keyOf(name)]; s != nil {
+		s.notice = max(s.notice, event)
+	}
 }
 
 // handle waits until the event with this key has been handled, even if it was stored before a crash.

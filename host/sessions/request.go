@@ -22,10 +22,11 @@ const (
 
 // The limits on what a command sends.
 const (
-	MaxText    = 1_000_000 // bytes, which leaves the outbox room for the tag
-	maxName    = 255       // characters, as in a folder's name
-	maxChoices = 50
-	maxPhrase  = 200 // characters of a choice or an exact phrase
+	MaxText     = 1_000_000 // bytes, which leaves the outbox room for the tag
+	maxName     = 255       // characters, as in a folder's name
+	maxQuestion = 100_000   // bytes
+	maxChoices  = 50
+	maxPhrase   = 200 // characters of a choice or an exact phrase
 )
 
 // Caller is the session that a command speaks for.
@@ -120,6 +121,8 @@ func (q *Question) check() error {
 	switch {
 	case q == nil:
 		return nil
+	case len(q.Text) > maxQuestion:
+		return misuse("the question is over the limit of 100 KB: send the long part with `bridge notify --file`")
 	case len(q.Choices) > maxChoices:
 		return misuse("there are %d choices and the limit is %d", len(q.Choices), maxChoices)
 	case slices.ContainsFunc(q.Choices, unfit), q.Exact != "" && unfit(q.Exact):

@@ -39,6 +39,7 @@ type Session struct {
 	Since     time.Time `json:"since,omitempty,omitzero" doc:"When its present series of listens began."`
 	Seen      time.Time `json:"seen" doc:"When one of its commands last began or ended."`
 	Kept      int       `json:"kept" doc:"How many messages wait for it to listen."`
+	Notice    int64     `json:"notice,omitempty" doc:"The id of the event of its latest notice."`
 	Questions []Asked   `json:"questions" doc:"Its open questions, oldest first."`
 }
 
@@ -54,9 +55,10 @@ type session struct {
 	Took     bool      `json:"took,omitempty"` // its last listen brought a message
 	Stopped  bool      `json:"stopped,omitempty"`
 
-	waits []*wait
-	kept  int
-	held  []int64 // messages on their way to it, which later ones may not overtake
+	waits  []*wait
+	kept   int
+	notice int64
+	held   []int64 // messages on their way to it, which later ones may not overtake
 }
 
 func keyOf(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
@@ -97,7 +99,7 @@ func (s *session) touch(now time.Time) {
 func (s *session) view(now time.Time) Session {
 	v := Session{
 		Name: s.Name, Dir: s.Dir, State: s.state(now), Untagged: s.Untagged, Since: s.Since, Seen: s.Seen, Kept: s.kept,
-		Questions: []Asked{},
+		Notice: s.notice, Questions: []Asked{},
 	}
 	v.Recent = v.State != Away || !s.Stopped && now.Sub(s.Seen) < addressable
 	for _, w := range s.waits {

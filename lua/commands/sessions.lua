@@ -1,0 +1,11 @@
+bridge.command({
+  name = "sessions",
+  aliases = { "s", "sesiones" },
+  run = function(msg)
+    local live = assert(bridge.sessions.list())
+    if #live == 0 then
+      return msg:reply(bridge.word("sessions_none"))
+    end
+    require("sessions_target").ask(msg, live)
+  end,
+})

@@ -1,0 +1,164 @@
+-- What sessions say in the chat: their notices, their questions, and how a question ended.
+
+local messages = {}
+
+--- A longer question, with what is added when it closes, may not fit in the one message that an edit changes.
+local EDITABLE = 3500
+
+--- Gives the mark by which the chat knows a session, as plain text.
+---@param name string
+---@return string
+function messages.tag(name)
+  return bridge.word("sessions_tag", { name = name })
+end
+
+--- Makes the origin that brings a swipe to a session.
+---@param name string
+---@return table
+function messages.origin(name)
+  return { kind = "session", name = name, stops = true }
+end
+
+---@param from { session: string?, untagged: boolean? }
+---@param text string
+---@param markdown boolean?
+---@return string
+local function tagged(from, text, markdown)
+  if not from.session or from.untagged then
+    return text
+  elseif not markdown then
+    return messages.tag(from.session) .. " " .. text
+  end
+  -- A heading, a list, a quote, a table or a fence counts only at the start of a line.
+  local block = text:find("^[#>|]") or text:find("^[-*+] ") or text:find("^%d+%. ") or text:find("^```")
+  return bridge.text.escape(messages.tag(from.session)) .. (block and "\n\n" or " ") .. text
+end
+
+--- Applies before a notice of `bridge notify` is sent. With a result other than nil it is not sent.
+---@class bridge.filter.notified
+---@field text string Its text, without the session's tag.
+---@field session? string The session's name. Absent when one of the bridge's own runs sent it.
+---@field report? boolean It came with `--report`.
+---@field voice? boolean It came with `--voice`.
+---@field options bridge.chat.SendOptions What is about to be sent, which a filter may change.
+
+---@param notice bridge.SessionNotice
+function messages.notify(notice)
+  local text = notice.test and bridge.word("sessions_test_note") or notice.text
+  local origin = notice.session and messages.origin(notice.session) or {}
+  origin.unprompted = not notice.test
+  origin.asked = bridge.text.contains(bridge.text.tail(text, 200), "?")
+  local options = {
+    text = tagged(notice, text, notice.markdown),
+    plain = not notice.markdown,
+    file = notice.file and { path = notice.file },
+    origin = origin,
+  }
+  local notified = {
+    text = text, session = notice.session, report = notice.report, voice = notice.voice, options = options,
+  }
+  if bridge.apply("notified", notified) == nil then
+    bridge.send(notified.options)
+  end
+end
+
+--- Gives a question's own words.
+---@param question bridge.SessionQuestion
+---@param limit? integer How many characters to keep.
+---@return string
+function messages.words(question, limit)
+  local text = question.test and bridge.word("sessions_test_question") or question.text
+  return limit and bridge.text.truncate((text:gsub("%s+", " ")), limit) or text
+end
+
+---@param question bridge.SessionQuestion
+---@return string markdown
+local function shown(question)
+  local words = messages.words(question)
+  if question.markdown then
+    return tagged(question, words, true)
+  end
+  return bridge.text.escape(tagged(question, words))
+end
+
+--- Makes the origin of a question, and of each message that stands in for it as the bot's latest.
+---@param question bridge.SessionQuestion
+---@return table
+function messages.question_origin(question)
+  return {
+    kind = "session_question", name = question.session, question = question.id, typed = not question.approval,
+    stops = true,
+  }
+end
+
+--- Takes a question's buttons away, and writes its ending under it where Telegram allows that.
+---@param question bridge.SessionQuestion
+---@param word string
+---@param values table
+---@return boolean written
+function messages.mark(question, word, values)
+  -- Telegram edits no message that opened the reply box.
+  if not question.choices or not question.sent then
+    return false
+  end
+  values.question = #question.text + #question.session <= EDITABLE and shown(question) or nil
+  bridge.chat.edit({ id = question.sent, text = values.question and bridge.word(word, values) })
+  return values.question ~= nil
+end
+
+--- Shows that a question takes no answer any more.
+---@param question bridge.SessionQuestion
+---@param why "expired"|"withdrawn"|"unread"
+function messages.close(question, why)
+  local reason = bridge.word("sessions_" .. why)
+  if not messages.mark(question, "sessions_closed", { why = reason }) then
+    local start = bridge.text.escape(tagged(question, messages.words(question, 120)))
+    bridge.send({
+      text = bridge.word("sessions_closed", { question = start, why = reason }),
+      origin = messages.question_origin(question),
+      silent = why ~= "unread",
+    })
+  end
+end
+
+---@param question bridge.SessionQuestion
+function messages.ask(question)
+  if not bridge.sessions.question(question.id) then
+    return
+  end
+  local text, buttons = shown(question), {}
+  if question.exact then
+    text = bridge.word("sessions_exact", { question = text, phrase = question.exact })
+  end
+  for i, label in ipairs(question.choices or {}) do
+    local data = { question = question.id, choice = i }
+    buttons[i] = { text = label, action = "session_answer", data = data, owner = question.approval, keep = true }
+  end
+  question.sent = bridge.send({
+    text = text,
+    buttons = messages.rows(buttons),
+    reply_box = #buttons == 0,
+    origin = messages.question_origin(question),
+  })
+  if not bridge.sessions.posed(question.id, question.sent) then
+    messages.close(question, "withdrawn")
+  end
+end
+
+--- Lays buttons out: short labels share a row.
+---@param buttons bridge.Button[]
+---@return bridge.Button[][]
+function messages.rows(buttons)
+  local rows, width = {}, math.huge
+  for _, button in ipairs(buttons) do
+    local own = bridge.text.len(button.text) + 4
+    if width + own > 30 then
+      rows[#rows + 1], width = {}, 0
+    end
+    width = width + own
+    table.insert(rows[#rows], button)
+  end
+  return rows
+end
+
+return messages
