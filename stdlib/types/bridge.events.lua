@@ -12,6 +12,10 @@
 ---- `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages.
 ---- `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages.
 ---- `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good.
+---- `session_notice` (`bridge.SessionNotice`): `bridge notify` has a message for the chat.
+---- `session_question` (`bridge.SessionQuestion`): `bridge ask` has a question for the chat.
+---- `session_question_ended` (`bridge.SessionQuestionEnded`): A session no longer waits on a question that was sent.
+---- `session_joined` (`bridge.Session`): A session has become live beside one other.
 ---- `keyboard_reply` (`bridge.KeyboardReplyEvent`): Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply.
 ---- `keyboard_overdue` (`bridge.KeyboardOverdueEvent`): A message that `bridge poll` took had no reply when the pause ended, or for too long.
 ---- `terminal_prompt` (`bridge.TerminalPromptEvent`): Claude Code in a terminal is about to ask for permission.
@@ -95,6 +99,61 @@ bridge.events = {}
 ---@class bridge.FileRefusedEvent
 ---@field name string # The file's name.
 ---@field error string # Telegram's reason.
+
+---`bridge notify` has a message for the chat.
+---@class bridge.SessionNotice
+---@field text string # The text, which may be empty beside a file.
+---@field markdown? boolean # The text is Markdown. Otherwise it is to be shown as it is.
+---@field file? string # The path of a file to send.
+---@field report? boolean # It is also to be kept as the latest report.
+---@field voice? boolean # It is also to be spoken.
+---@field test? boolean # It is the note of bridge test, for the scripts to word.
+---@field session? string # The session's name. Absent when one of the bridge's own runs sent it.
+---@field untagged? boolean # The session wants its messages sent without its name.
+
+---`bridge ask` has a question for the chat.
+---@class bridge.SessionQuestion
+---@field text string # The question.
+---@field markdown? boolean # The text is Markdown. Otherwise it is to be shown as it is.
+---@field choices? string[] # The labels of its buttons.
+---@field exact? string # The only text that answers it, when the owner types it.
+---@field approval? boolean # Only the owner's press of a button answers it.
+---@field test? boolean # It is the question of bridge test, for the scripts to word.
+---@field id string # The question's id.
+---@field session string # The session's name.
+---@field untagged? boolean # The session wants its messages sent without its name.
+---@field time number # When it was asked.
+---@field deadline number # When it expires.
+---@field sent? integer # The id of its message, once sessions.posed has it.
+
+---A session no longer waits on a question that was sent.
+---@class bridge.SessionQuestionEnded
+---@field text string # The question.
+---@field markdown? boolean # The text is Markdown. Otherwise it is to be shown as it is.
+---@field choices? string[] # The labels of its buttons.
+---@field exact? string # The only text that answers it, when the owner types it.
+---@field approval? boolean # Only the owner's press of a button answers it.
+---@field test? boolean # It is the question of bridge test, for the scripts to word.
+---@field id string # The question's id.
+---@field session string # The session's name.
+---@field untagged? boolean # The session wants its messages sent without its name.
+---@field time number # When it was asked.
+---@field deadline number # When it expires.
+---@field sent? integer # The id of its message, once sessions.posed has it.
+---@field why "expired"|"withdrawn"|"unread" # withdrawn means that its command was ended, and unread that this was just as the answer came.
+
+---A session has become live beside one other.
+---@class bridge.Session
+---@field name string # Its name, which no other session has in any case of letters.
+---@field dir? string # The folder that it is named after.
+---@field state "listening"|"busy"|"asking"|"away" # busy is between two listens, and asking waits only for answers.
+---@field untagged? boolean # It wants its messages sent without its name.
+---@field recent boolean # It is live, or was seen in the last 24 hours and has not been stopped since.
+---@field since? number # When its present series of listens began.
+---@field seen number # When one of its commands last began or ended.
+---@field kept integer # How many messages wait for it to listen.
+---@field notice? integer # The id of the event of its latest notice.
+---@field questions bridge.SessionQuestion[] # Its open questions, oldest first.
 
 ---Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply.
 ---@class bridge.KeyboardReplyEvent
