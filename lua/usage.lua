@@ -5,7 +5,7 @@ local format = require("format")
 
 local usage = {}
 
-local MAX_ROUTES = 3
+local MAX_ROUTES, MAX_BUILDS = 3, 50
 
 ---@param reading { at: number }
 ---@return string
@@ -65,9 +65,9 @@ local function quota(readings)
 end
 
 --- The short form of `bridge usage --since 7d`.
----@param report bridge.UsageReport
 ---@return string
-function usage.week(report)
+function usage.week()
+  local report = assert(bridge.usage.report("7d"))
   local parts = { totals(report) }
   parts[#parts + 1] = own(report)
   parts[#parts + 1] = quota(report.quota)
@@ -91,11 +91,33 @@ local function part_of_quota(share)
     })
 end
 
---- What one message used, and how its share of the quota was measured.
----@param cost bridge.MessageCost
----@param unfinished boolean The message is still being handled, so a run for it may be waiting.
+--- Finds the message whose runs a swipe asks about. A build outlasts that message, and reports by itself.
+---@param msg bridge.Message
+---@return integer? id
+---@return boolean? unfinished
+local function cause(msg)
+  local origin = msg.swiped and msg.swiped.origin
+  local build_id = type(origin) == "table" and origin.kind == "build" and origin.id
+  local story = msg.quote.message_id and bridge.receipt.story({ message_id = msg.quote.message_id })
+  for _, build in ipairs(assert(bridge.build.list(MAX_BUILDS))) do
+    if build.id == build_id or story and build.event == story.id then
+      return build.event, build.state ~= "finished"
+    end
+  end
+  if story and not build_id then
+    return story.id, not story.done
+  end
+end
+
+--- What the swiped message used, and how its share of the quota was measured.
+---@param msg bridge.Message
 ---@return string
-function usage.message(cost, unfinished)
+function usage.swiped(msg)
+  local id, unfinished = cause(msg)
+  if not id then
+    return bridge.word("usage_message_unknown")
+  end
+  local cost = assert(bridge.usage.message(id))
   if cost.running or unfinished then
     return bridge.word("usage_message_running")
   elseif cost.tokens == 0 then

@@ -34,9 +34,11 @@ func (d *Daemon) overview(context.Context) (any, error) {
 	messages, messagesErr := receipt.Recent(d.DB, 20)
 	faults, faultsErr := d.Web.Faults(now)
 	timers, timersErr := d.Schedule.Timers(schedule.Filter{Limit: 5})
+	builds, buildsErr := d.Builds.List(4)
 	return map[string]any{
-		"now": now, "status": d.status(), "messages": messages, "errors": faults, "timers": timers, "schedules": d.Schedule.Crons(),
-	}, errors.Join(messagesErr, faultsErr, timersErr)
+		"now": now, "status": d.status(), "messages": messages, "errors": faults, "builds": builds,
+		"timers": timers, "schedules": d.Schedule.Crons(),
+	}, errors.Join(messagesErr, faultsErr, timersErr, buildsErr)
 }
 
 // weekOfUsage counts today and the six whole days before it, so that the chart adds up to the totals beside it.

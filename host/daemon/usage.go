@@ -12,6 +12,8 @@ import (
 func (d *Daemon) setUpUsage() error {
 	// An idle daemon allocates nothing, so no collection would come to give a scan's memory back.
 	d.Meter = &quota.Meter{Getenv: os.Getenv, State: d.Config.State, DB: d.DB, Now: time.Now, Scanned: debug.FreeOSMemory}
-	d.finished = append(d.finished, func(_ runs.Info, result runs.Result) { d.Meter.Record(result.Limits) })
+	d.finished = append(d.finished, func(run runs.Info, result runs.Result) {
+		d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
+	})
 	return d.setUpDashboard()
 }

@@ -53,12 +53,14 @@ func (r Reading) weekUntil(at time.Time) usage.Span {
 	return usage.Span{From: start.UnixMilli(), To: at.UnixMilli()}
 }
 
-// Record keeps what an agent has just reported.
-func (m *Meter) Record(limits []agent.Limit) {
+// Record keeps what an agent reported at some time, unless a later reading is known: a build's may come late.
+func (m *Meter) Record(limits []agent.Limit, at time.Time) {
 	for _, limit := range limits {
-		reading := Reading{limit.Window, math.Round(limit.Utilization*1e4) / 100, ByAgent, m.Now(), limit.ResetsAt}
+		reading := Reading{limit.Window, math.Round(limit.Utilization*1e4) / 100, ByAgent, at, limit.ResetsAt}
+		var known Reading
+		_, _ = reported.Get(m.DB, limit.Window, &known) // one that cannot be read is replaced
 		// Without its reset, nothing would say which week it is of, or when it stops being true.
-		if reading.ResetsAt.After(reading.At) {
+		if reading.ResetsAt.After(at) && (!known.At.After(at) || known.At.After(m.Now())) {
 			m.DB.Queue(reported.Set(limit.Window, reading), nil)
 		}
 	}

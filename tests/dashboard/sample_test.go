@@ -1,7 +1,12 @@
 package dashboard_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"image"
+	"image/draw"
+	"image/png"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -9,8 +14,11 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/builds"
 	"bridge/host/quota"
+	"bridge/host/runs"
 	"bridge/host/store"
+	"bridge/host/worktree"
 	"bridge/tests/fakemodel"
 	"bridge/tests/harness"
 )
@@ -41,15 +49,27 @@ func sampleWeek(w *harness.World) {
 		w.Must(db.Do(store.Exec(`INSERT INTO runs (event, key, route, profile, lane, session, queued, started, finished, cost_usd)
 			VALUES (0, '', ?1, '', '', ?2, ?3, ?3, ?3 + 1, ?4)`, day.route, session, at.UnixMilli(), float64(day.bridged)*0.047)))
 	}
-	meter := quota.Meter{DB: db, Now: func() time.Time { return now.Add(-4 * time.Minute) }}
+	meter := quota.Meter{DB: db, Now: time.Now}
 	meter.Record([]agent.Limit{
 		{Window: "five_hour", Utilization: 0.28, ResetsAt: now.Add(130 * time.Minute)},
 		{Window: quota.Weekly, Utilization: 0.61, ResetsAt: now.Add(53 * time.Hour)},
-	})
+	}, now.Add(-4*time.Minute))
+	sampleBuild(w, db, 1, "billing-api", "Retry failed webhooks with backoff", 26*time.Hour, 3, 2.14)
+	sampleBuild(w, db, 2, "storefront", "Add a dark theme to the checkout", 3*time.Hour, 5, 2.87)
 	w.Must(db.Close())
 }
 
-// The README's picture is this test's busy-desktop-light.png: run it with -screenshots DIR.
+func sampleBuild(w *harness.World, db *store.DB, id int64, project, task string, age time.Duration, commits int, cost float64) {
+	at := time.Now().Add(-age)
+	data, err := json.Marshal(builds.Build{
+		ID: id, Project: project, Task: task, State: builds.Finished, Queued: at, Started: at, Finished: at,
+		Run: &runs.Result{Usage: agent.Usage{CostUSD: cost}}, Work: &worktree.Result{Summary: worktree.Summary{Commits: commits}},
+	})
+	w.Must(err)
+	w.Must(db.Do(store.Exec("INSERT INTO builds (id, key, branch, data, finished) VALUES (?1, ?1, '', ?2, ?3)", id, data, at.UnixMilli())))
+}
+
+// With -screenshots DIR, this also makes the README's picture.
 func TestABusyPageShowsEverything(t *testing.T) {
 	w := world(t).WithClaude()
 	sampleWeek(w)
@@ -67,5 +87,27 @@ func TestABusyPageShowsEverything(t *testing.T) {
 	b.see("#breakdown", "storefront", "claude-opus", "capture")
 	b.see("#messages", "Why did last night's deploy fail?", "1.13K tokens")
 	b.want("[...document.querySelectorAll('.bar i')].filter(bar => bar.offsetHeight > 0).length", "7")
+	b.see("#builds", "Add a dark theme", "5 commits", "$2.87")
 	b.everyLook("busy")
+	if *screenshots != "" {
+		sideBySide(w, "busy-desktop-light.png", "busy-phone-dark.png")
+	}
+}
+
+// sideBySide joins two screenshots into dashboard.png, which is as tall as the first.
+func sideBySide(w *harness.World, left, right string) {
+	read := func(name string) image.Image {
+		data, err := os.ReadFile(filepath.Join(*screenshots, name))
+		w.Must(err)
+		picture, err := png.Decode(bytes.NewReader(data))
+		w.Must(err)
+		return picture
+	}
+	a, b := read(left), read(right)
+	both := image.NewRGBA(image.Rect(0, 0, a.Bounds().Dx()+b.Bounds().Dx(), a.Bounds().Dy()))
+	draw.Draw(both, a.Bounds(), a, image.Point{}, draw.Src)
+	draw.Draw(both, b.Bounds().Add(image.Pt(a.Bounds().Dx(), 0)), b, image.Point{}, draw.Src)
+	var data bytes.Buffer
+	w.Must(png.Encode(&data, both))
+	w.Must(os.WriteFile(filepath.Join(*screenshots, "dashboard.png"), data.Bytes(), 0o600))
 }

@@ -23,11 +23,14 @@ func subscribe(w *harness.World, weekly string) *harness.World {
 	return w.WithClaude()
 }
 
+// answerTo passes over the silent messages that show progress.
+func answerTo(sent faketg.Message) func(faketg.Message) bool {
+	return func(m faketg.Message) bool { return m.ID > sent.ID && !m.Silent }
+}
+
 func ask(w *harness.World, text string, options ...faketg.Option) faketg.Message {
 	w.T.Helper()
-	answer := w.TG.WaitAfter(w.TG.Send(text, options...), "")
-	w.T.Log(answer.Text)
-	return answer
+	return w.TG.WaitFor(answerTo(w.TG.Send(text, options...)))
 }
 
 func TestAMessagesShareOfTheQuotaIsMeasured(t *testing.T) {
@@ -46,9 +49,9 @@ func TestAMessagesShareOfTheQuotaIsMeasured(t *testing.T) {
 
 func TestWithoutAReadingAMessageHasNoShare(t *testing.T) {
 	w := world(t).WithClaude().Start()
-	w.TG.Send("hello")
-	answer := w.TG.WaitMessage("echo: hello")
-	message, week := ask(w, "/usage", faketg.ReplyTo(answer)), ask(w, "/usage")
+	own := w.TG.Send("hello")
+	w.TG.WaitMessage("echo: hello")
+	message, week := ask(w, "/usage", faketg.ReplyTo(own)), ask(w, "/usage")
 	w.Contains(message.Text, "1.1K tokens", "no reading")
 	if strings.Contains(message.Text+week.Text, "%") {
 		t.Error("a percentage was invented")

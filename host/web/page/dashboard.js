@@ -120,6 +120,7 @@ function buildRow(build) {
 function outcome(message) {
   const failure = message.runs.at(-1)?.code, unsent = message.replies.find(reply => reply.state !== "sent");
   if (message.error) return pill("Error", "bad");
+  if (state.status.runs?.some(run => run.event === message.id && !run.started)) return pill("Waiting");
   if (!message.done) return pill("Working", "busy");
   if (failure) return pill(words(failure), failure === "stopped" ? "" : "bad");
   if (unsent) return unsent.state === "failed" ? pill("Not delivered", "bad") : pill("Sending", "warn");
@@ -219,7 +220,8 @@ function chart(usage) {
 }
 
 function shares(title, rows, whole, tone) {
-  return rows.length && [el("h3", title), rows.slice(0, 4).map(([name, tokens]) =>
+  const largest = rows.filter(([, tokens], i) => i === 0 || i < 4 && tokens.total_tokens >= whole.total_tokens / 200);
+  return rows.length && [el("h3", title), largest.map(([name, tokens]) =>
     el(".share", heading(name || "unknown", el("span.note", compact(tokens.total_tokens))), track(tokens.total_tokens, whole.total_tokens, tone)))];
 }
 
