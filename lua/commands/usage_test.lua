@@ -40,6 +40,16 @@ describe("/usage", function()
     assert.contains("You read 20% used 10 min ago, when this computer had used 40M tokens", text)
   end)
 
+  it("waits for a build, and then counts it for any of its messages", function()
+    bot.projects.names = { "shop" }
+    local started = bot.send("build shop: add a till")
+    assert.contains("not finished", bot.reply(started, "/usage").text)
+    bot.usage.messages[started.event] = { count = 1, tokens = 3e6, cost_usd = 2 }
+    local report = bot.reply(started, "stop")
+    assert.is_true(report.event ~= started.event)
+    assert.contains("3M tokens, $2.00", bot.reply(report, "/usage").text)
+  end)
+
   it("tells a free message from one that is unfinished or unreported", function()
     local status = bot.send("/status")
     assert.contains("no agent", bot.reply(status, "/usage").text)

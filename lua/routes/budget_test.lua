@@ -27,6 +27,13 @@ describe("the budget", function()
     assert.matches("^second", bot.agent.runs[2].prompt)
   end)
 
+  it("holds a build too", function()
+    bot.projects.names = { "shop" }
+    bot.send("build shop: add a till")
+    assert.same({ "Retry" }, bot.press("Not now").labels)
+    assert.same({}, bot.builds.started)
+  end)
+
   it("stops asking for a day", function()
     bot.send("second")
     bot.press("Don't ask for a day")

@@ -99,7 +99,7 @@ func (b browser) everyLook(name string) {
 func TestAnEmptyPageHelpsAndThenFollowsTheBot(t *testing.T) {
 	w := world(t).WithFakeAgent().Start()
 	b := browse(w)
-	b.see("body", "Healthy", "Write anything to your bot", "Not measured", "has not been used", "build PROJECT: task", "remind me")
+	b.see("body", "Healthy", "Write anything to your bot", "Not measured", "show no use", "build PROJECT: task", "remind me")
 	b.want("/[%$]/.test(document.body.innerText)", "false")
 	b.everyLook("empty")
 

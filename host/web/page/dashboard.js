@@ -36,6 +36,7 @@ const list = (id, rows, ...hint) => fill(id, rows.length ? rows : el("p.empty", 
 const note = (...parts) => el("p.note", parts.flat().filter(Boolean).join(" · "));
 const code = text => el("code", text);
 const pill = (text, tone = "") => el("span.pill." + tone, text);
+const failed = why => pill(words(why), { stopped: "", taken: "", paused: "warn" }[why] ?? "bad");
 const heading = (title, end) => el(".line", el("span.clip", title), end ?? el("span"));
 const row = (title, end, ...details) => el(".row", heading(title, end), note(details));
 
@@ -111,7 +112,7 @@ function showNow({ status, messages, builds }) {
 function buildRow(build) {
   const failure = build.run?.code, work = build.work;
   const state = build.asking ? pill("Needs you", "warn") : !build.finished ? build.started ? pill("Building", "busy") : pill("Waiting")
-    : failure ? pill(words(failure), failure === "stopped" ? "" : "bad") : pill("Done", "good");
+    : failure ? failed(failure) : pill("Done", "good");
   return row(build.task, state, `#${build.id} ${build.project}`,
     build.finished ? ago(build.finished) : span(since(build.started ?? build.queued)),
     work && plural(work.commits, "commit"), build.run?.usage.cost_usd && dollars(build.run.usage.cost_usd));
@@ -122,7 +123,7 @@ function outcome(message) {
   if (message.error) return pill("Error", "bad");
   if (state.status.runs?.some(run => run.event === message.id && !run.started)) return pill("Waiting");
   if (!message.done) return pill("Working", "busy");
-  if (failure) return pill(words(failure), failure === "stopped" ? "" : "bad");
+  if (failure) return failed(failure);
   if (unsent) return unsent.state === "failed" ? pill("Not delivered", "bad") : pill("Sending", "warn");
   return pill(message.replies.length ? "Answered" : "Handled", "good");
 }
@@ -236,7 +237,7 @@ function showUsage() {
         usage.runs.cost_usd && stat(dollars(usage.runs.cost_usd), "bridge, list prices")),
       chart(usage),
       el(".legend.note", el("span", el("i.swatch.own"), "Through the bridge " + compact(own)), el("span", el("i.swatch"), "Other use " + compact(total - own))),
-    ] : el("p.empty", "Claude Code has not been used on this computer in the last 7 days."),
+    ] : el("p.empty", "Claude Code's transcripts on this computer show no use in these days. Tokens are charted here by day, with the bridge's share."),
     usage.skipped_count && el("p.note", "Some transcripts could not be read in full, so this may be too low. ", code("bridge usage"), " names them."),
     (usage.problems ?? []).map(problem => note(problem)),
   ]);
