@@ -22,9 +22,11 @@
 ---@alias bridge.filter.send bridge.chat.SendOptions
 
 --- Before `bridge.agent.run` starts. A result refuses the run, and is the Markdown that says why.
+--- For a build the profile is `build`, and `project` is set.
 ---@alias bridge.filter.run bridge.RunOptions
 
 --- An agent asks for something. A result is the `bridge.AgentDecision`, and the owner is not asked.
+--- From a build it also has `project` and `build`.
 ---@alias bridge.filter.request bridge.AgentRequest
 
 --- Decides which conversation a chat or topic has.
@@ -36,6 +38,7 @@
 ---@class bridge.filter.answered
 ---@field msg bridge.Message The message that it answers.
 ---@field text string The answer, as Markdown.
+---@field origin table The origin that the answer was sent with.
 
 --- Before /status answers.
 ---@class bridge.filter.status

@@ -61,6 +61,7 @@ type Forward struct {
 // Quote is the message that was swiped.
 type Quote struct {
 	Text      string `json:"text" doc:"The part that was selected, or else the whole text."`
+	Partial   bool   `json:"partial,omitempty" doc:"Only a part of it was selected."`
 	From      string `json:"from,omitempty" doc:"Its author's name."`
 	Mine      bool   `json:"from_this_bot,omitempty" doc:"This bot sent it."`
 	MessageID int64  `json:"message_id,omitempty" doc:"Telegram's id for it, when it is in this chat."`

@@ -13,12 +13,10 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/natefinch/atomic"
-
+	"bridge/host/atomicfile"
 	"bridge/host/backoff"
 	"bridge/host/proc"
 )
@@ -137,7 +135,7 @@ func (s *Server) Serve(ctx context.Context, dir string) error {
 		return err
 	}
 	path := filepath.Join(dir, fileName)
-	if err := atomic.WriteFile(path, strings.NewReader(string(data))); err != nil {
+	if err := atomicfile.Write(path, data); err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(path) }() // a stale file names a dead process, and is ignored

@@ -197,6 +197,7 @@ func (f fields) quote(me Identity) *chat.Quote {
 		return nil
 	}
 	quote.Text = cmp.Or(f["quote"].Get("text").String(), quote.Text)
+	quote.Partial = f.has("quote")
 	return &quote
 }
 

@@ -80,6 +80,7 @@ bridge.chat = {}
 ---A table used by `bridge.MessageData`.
 ---@class bridge.MessageDataQuote
 ---@field text string # The part that was selected, or else the whole text.
+---@field partial? boolean # Only a part of it was selected.
 ---@field from? string # Its author's name.
 ---@field from_this_bot? boolean # This bot sent it.
 ---@field message_id? integer # Telegram's id for it, when it is in this chat.
