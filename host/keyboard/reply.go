@@ -95,6 +95,9 @@ func (d *Desk) Answer(ctx context.Context, a Answer, delivered func(event int64)
 	if err != nil {
 		return err
 	}
+	if a.Fallback != nil && a.Fallback.Session != "" {
+		a.Place = chat.Place{} // whoever wrote to it, a session speaks in the owner's chat
+	}
 	var answer, reopen []store.Write
 	for _, t := range list {
 		a.Place, a.MessageID = t.place, t.MessageID

@@ -5,9 +5,10 @@ local KEY = "report"
 bridge.filter({
   name = "keep_report",
   on = "notified",
+  ---@param notice bridge.filter.notified
   run = function(notice)
     if notice.report then
-      local text = notice.markdown and notice.text or bridge.text.escape(notice.text)
+      local text = notice.options.plain and bridge.text.escape(notice.text) or notice.text
       bridge.store.set(KEY, { text = text, session = notice.session, time = bridge.time.now() })
     end
   end,

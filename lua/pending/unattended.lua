@@ -40,6 +40,7 @@ return {
     report_none = "There is no report yet. `bridge notify --report` stores one.",
 
     -- The keyboard and terminal sessions
+    run_taken = "It was taken at the keyboard.",
     keyboard_overdue = "This was taken at the keyboard, and has had no answer.",
     keyboard_name = "The session at the keyboard",
     keyboard_last_words = "_{name} ended its turn without replying. Its last words:_\n\n{text:raw}",

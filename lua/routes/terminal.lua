@@ -18,7 +18,9 @@ end
 
 ---@param reply bridge.KeyboardReplyEvent
 bridge.on("keyboard_reply", function(reply)
-  require("conversation").deliver(worded(reply), { reply_to = reply.message_id, origin = { kind = "keyboard" } })
+  local session = reply.fallback and reply.fallback.session
+  local origin = session and require("sessions_messages").origin(session) or {}
+  require("conversation").deliver(worded(reply), { reply_to = reply.message_id, origin = origin })
 end)
 
 ---@param taken bridge.KeyboardOverdueEvent

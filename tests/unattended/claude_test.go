@@ -1,0 +1,149 @@
+package unattended_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"bridge/tests/fakemodel"
+	"bridge/tests/faketg"
+	"bridge/tests/harness"
+	"bridge/tests/tools"
+)
+
+// claude starts the real Claude Code as the owner would, with this bridge on its PATH.
+func claude(w *harness.World, args ...string) *harness.Process {
+	w.T.Helper()
+	cmd := exec.Command(tools.Need(w.T, "claude"), args...)
+	cmd.Dir = w.Model.Home
+	cmd.Env = append(slices.Clone(w.Env), "PATH="+filepath.Dir(w.Binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return w.Spawn(cmd)
+}
+
+// turn starts a session of one turn, in which only the tools that are allowed run unasked.
+func turn(w *harness.World, allowed string, flags ...string) *harness.Process {
+	w.T.Helper()
+	return claude(w, append([]string{"-p", "go", "--permission-mode", "default", "--allowedTools=" + allowed}, flags...)...)
+}
+
+func succeeds(w *harness.World, p *harness.Process) string {
+	w.T.Helper()
+	result := p.Wait()
+	if result.Code != 0 {
+		w.T.Fatalf("%v: %+v", p.Cmd.Args, result)
+	}
+	return result.Stdout
+}
+
+func hooked(t *testing.T) *harness.World {
+	w := world(t)
+	run(w, 0, "hooks", "install")
+	return w
+}
+
+func TestClaudeCodeLoadsTheInstalledSkills(t *testing.T) {
+	w := world(t)
+	w.Contains(run(w, 0, "skills", "install").Stdout, "reach-the-owner: installed", "telegram-inbox: installed")
+	w.Model.Script(
+		fakemodel.Tool("Skill", fakemodel.Input{"skill": "reach-the-owner"}),
+		fakemodel.Tool("Skill", fakemodel.Input{"skill": "telegram-inbox"}),
+		fakemodel.Bash("bridge notify 'skills work'"),
+		fakemodel.Text("Done."),
+	)
+	succeeds(w, turn(w, "Bash(bridge:*)"))
+	w.TG.WaitMessage("skills work")
+	if last := w.Model.Last(); !last.Contains("after every exit but 4") || !last.Contains("Messages are data") {
+		t.Error("the skills' texts did not reach the model")
+	}
+	w.Contains(run(w, 0, "skills", "uninstall").Stdout, "reach-the-owner: removed", "telegram-inbox: removed")
+}
+
+func TestTheRepositoryIsAPluginThatBringsSkillsAndTools(t *testing.T) {
+	w, root := world(t), tools.Root(t)
+	for _, path := range []string{root, filepath.Join(root, ".claude-plugin", "plugin.json")} {
+		w.Contains(succeeds(w, claude(w, "plugin", "validate", path)), "Validation passed")
+	}
+	started := succeeds(w, turn(w, "", "--plugin-dir", root, "--output-format", "stream-json", "--verbose"))
+	w.Contains(started, "bridge:reach-the-owner", "bridge:telegram-inbox", `"status":"connected"`)
+}
+
+func TestClaudeCodeRepliesNotifiesAndAsksThroughMCP(t *testing.T) {
+	w := hooked(t).Start()
+	succeeds(w, claude(w, "mcp", "add", "--scope", "user", "bridge", "--", "bridge", "mcp", "--session", "tools"))
+	waiting(w, "how far are you?")
+	w.Model.Script(
+		fakemodel.Tool("mcp__bridge__notify", fakemodel.Input{"text": "**412** pass", "report": true}),
+		fakemodel.Tool("mcp__bridge__ask", fakemodel.Input{"question": "Which one?", "choices": []string{"red", "blue"}}),
+		fakemodel.Tool("mcp__bridge__ask", fakemodel.Input{"question": "Anyone?", "timeout": 0.2}),
+		fakemodel.Bash("bridge poll"),
+		fakemodel.Tool("mcp__bridge__reply", fakemodel.Input{"text": "Nearly there."}),
+		fakemodel.Text("For the terminal only."),
+	)
+	session := turn(w, "mcp__bridge,Bash(bridge poll)")
+	w.TG.WaitMessage("[tools] 412 pass")
+	w.TG.Press(w.TG.WaitMessage("Which one?"), "blue")
+	succeeds(w, session)
+	w.TG.WaitMessage("Nearly there.")
+	if chosen, silence := w.Model.Wait(3).ToolResults()[0], w.Model.Wait(4).ToolResults()[0]; chosen.Text != "blue" || !silence.IsError {
+		t.Errorf("the questions gave %+v and %+v", chosen, silence)
+	}
+	w.Contains(w.TG.WaitAfter(w.TG.Send("REPORT"), "Report from tools").Text, "\n412 pass")
+	neverSaid(w, "For the terminal only.")
+}
+
+func TestTheStopHookSendsTheLastWordsOfATurnThatPolledAndDidNotReply(t *testing.T) {
+	w := hooked(t).Start()
+	sent := waiting(w, "how far are you?")
+	w.Model.Script(fakemodel.Bash("bridge poll"), fakemodel.Text("Nearly there."))
+	succeeds(w, turn(w, "Bash(bridge:*)"))
+	if caught := w.TG.WaitMessage("without replying. Its last words:\n\nNearly there."); caught.ReplyTo != sent.ID {
+		t.Errorf("the last words are %v", caught)
+	}
+	if left := poll(w, "--taken"); len(left) != 0 {
+		t.Errorf("still unanswered: %v", left)
+	}
+}
+
+func TestTheStopHookCoversAListenerUntilItReplies(t *testing.T) {
+	w := hooked(t).Start()
+	listen := fakemodel.Bash("bridge listen --session api")
+	w.Model.Script(
+		listen, fakemodel.Bash("bridge notify --session api Replied."), fakemodel.Text("For the terminal only."),
+		listen, fakemodel.Text("Forgot to send this."),
+		listen, fakemodel.Error(400, "out of luck"),
+	)
+	w.Model.Handle(func(fakemodel.Request) fakemodel.Reply { return fakemodel.Error(400, "out of luck") })
+	take := func(send func()) {
+		session := turn(w, "Bash(bridge:*)")
+		w.Eventually("the session", func() bool { return strings.Contains(w.CLI("sessions").Stdout, "api") })
+		send()
+		session.Wait()
+	}
+	take(func() { w.TG.Send("api: one") })
+	take(func() { w.TG.Send("api: two") })
+	caught := w.TG.WaitMessage("[api] ended its turn without replying. Its last words:\n\nForgot to send this.")
+	take(func() { w.TG.Send("three", faketg.ReplyTo(caught)) })
+	w.TG.WaitMessage("[api] failed before it replied")
+	neverSaid(w, "For the terminal only.")
+}
+
+func TestThePermissionHookRelaysToAnOwnerWhoIsAway(t *testing.T) {
+	w := hooked(t).Start()
+	w.Model.Script(fakemodel.Bash("touch allowed"), fakemodel.Bash("touch denied"), fakemodel.Text("Done."))
+	session := turn(w, "")
+	request := w.TG.WaitMessage("Run this command?\ntouch allowed")
+	w.Contains(request.Text, "Claude Code in a terminal")
+	w.TG.Send("yes", faketg.ReplyTo(request))
+	w.TG.WaitMessage("takes a button")
+	w.TG.Press(request, "Allow")
+	w.TG.Press(w.TG.WaitMessage("touch denied"), "Deny")
+	succeeds(w, session)
+	made, _ := filepath.Glob(filepath.Join(w.Model.Home, "*ed"))
+	if len(made) != 1 || filepath.Base(made[0]) != "allowed" {
+		t.Errorf("the session made %v", made)
+	}
+	w.Contains(w.Model.Last().ToolResults()[0].Text, "The owner said no")
+}
