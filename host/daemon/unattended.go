@@ -3,20 +3,15 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
 	"time"
 
 	"bridge/host/agent"
 	"bridge/host/capture"
-	"bridge/host/chat"
 	"bridge/host/control"
 	"bridge/host/directives"
 	"bridge/host/hooks"
-	"bridge/host/inbox"
 	"bridge/host/keyboard"
 	"bridge/host/outbox"
-	"bridge/host/runs"
 	"bridge/host/telegram"
 )
 
@@ -51,7 +46,8 @@ func (d *Daemon) setUpDirectives() {
 
 func (d *Daemon) setUpKeyboard() {
 	d.Keyboard = keyboard.New(keyboard.Config{
-		Paths: d.Config.Paths, DB: d.DB, Inbox: d.Inbox, Runs: d.Runs, Log: d.log, Now: time.Now, Poll: d.pollAtKeyboard,
+		Paths: d.Config.Paths, DB: d.DB, Inbox: d.Inbox, Runs: d.Runs, Log: d.log, Now: time.Now,
+		Capture: func() *capture.Desk { return d.Capture },
 		Patience: func() time.Duration {
 			var minutes float64
 			d.scripts.Current().Setting("keyboard_minutes", &minutes)
@@ -81,11 +77,6 @@ func (d *Daemon) catchUp(ctx context.Context) {
 	d.await(ctx, func() bool {
 		return d.poller.Health().State == telegram.Healthy && d.Inbox.Pending() <= len(d.Runs.List())
 	})
-}
-
-func (d *Daemon) pollAtKeyboard(job *inbox.Job) []capture.Polled {
-	stand := &runs.Active{Job: job, Files: filepath.Join(d.Config.Media, fmt.Sprint("taken-", job.ID)), Grants: &agent.Grants{}}
-	return d.Capture.Poll(stand, func(chat.Attachment, error) {}) // the output says what failed
 }
 
 // keyboardReply returns why the reply is stored and not yet sent, if it is.

@@ -7,7 +7,9 @@ package keyboard
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -32,8 +34,8 @@ type Config struct {
 	Runs  *runs.Runs
 	Log   *slog.Logger
 	Now   func() time.Time
-	// Poll returns a job's messages as its run would get them.
-	Poll func(*inbox.Job) []capture.Polled
+	// Capture returns what fetches a message's files. It is set up later than a Desk.
+	Capture func() *capture.Desk
 	// Patience is how long a taken message may wait for its reply.
 	Patience func() time.Duration
 }
@@ -52,7 +54,8 @@ func New(config Config) *Desk { return &Desk{Config: config, took: make(chan str
 type Message struct {
 	capture.Polled
 	chat.Place
-	Owner bool `json:"owner"` // the owner sent it
+	Owner   bool   `json:"owner"`              // the owner sent it
+	SavedAs string `json:"saved_as,omitempty"` // the note that already holds it, if it was waiting to be filed
 }
 
 // Parcel is one waiting run's messages.
@@ -71,16 +74,24 @@ func (d *Desk) Offer() []Parcel {
 		return parcels
 	}
 	for _, job := range d.Runs.Waiting(takeable) {
-		if job.Message == nil {
-			continue
+		if job.Message != nil {
+			parcels = append(parcels, d.pack(job))
 		}
-		parcel := Parcel{Event: job.ID}
-		for _, polled := range d.Poll(job) {
-			parcel.Messages = append(parcel.Messages, Message{polled, job.Place, job.Message.Owner})
-		}
-		parcels = append(parcels, parcel)
 	}
 	return parcels
+}
+
+func (d *Desk) pack(job *inbox.Job) Parcel {
+	parcel, message := Parcel{Event: job.ID}, Message{Place: job.Place, Owner: job.Message.Owner}
+	if saved := d.Capture().Captured(job); saved != nil {
+		message.SavedAs = saved.Path
+	}
+	// The keyboard stands in for the job's run, with a folder that outlasts the job.
+	run := &runs.Active{Job: job, Files: filepath.Join(d.Paths.Media, fmt.Sprint("taken-", job.ID)), Grants: &agent.Grants{}}
+	for _, message.Polled = range d.Capture().Poll(run, func(chat.Attachment, error) {}) { // the output says what failed
+		parcel.Messages = append(parcel.Messages, message)
+	}
+	return parcel
 }
 
 // Take ends the runs of offered parcels. It returns the events that had stopped waiting, and so were not taken.

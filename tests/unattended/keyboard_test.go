@@ -218,3 +218,15 @@ func TestWhatTheBridgeStartedCannotTakeOver(t *testing.T) {
 	run(w, 0, "paused")
 	waitRuns(w, 1)
 }
+
+func TestAFileThatWaitsToBeFiledIsHandedOverWithItsNote(t *testing.T) {
+	w := world(t).Start()
+	waiting(w, "for the record", faketg.Document("minutes.txt", []byte("all agreed")))
+	got := poll(w)[0]
+	w.TG.WaitMessage("taken at the keyboard")
+	w.Settle()
+	data, err := os.ReadFile(got.Attachments[0].Path)
+	w.Must(err)
+	run(w, 0, "note", "--to", got.SavedAs, "Summary:", string(data))
+	w.Contains(w.Read("notes/"+got.SavedAs), "for the record", "Summary: all agreed")
+}
