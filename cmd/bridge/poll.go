@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -94,25 +91,18 @@ func replyCommand() *cobra.Command {
 	}
 	to := cmd.Flags().Int64("to", 0, "answer only the message with this `id`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		text := strings.Join(args, " ")
-		if len(args) == 0 && !isTerminal(os.Stdin) {
-			data, err := io.ReadAll(io.LimitReader(os.Stdin, 1<<20+1))
-			if text = string(data); err != nil {
-				return err
-			}
+		text, err := textOf(cmd.Context(), args)
+		if err != nil {
+			return err
 		}
-		delay, err := reply(cmd.Context(), text, *to)
-		if delay != "" {
-			fmt.Fprintln(os.Stderr, "bridge:", delay)
+		delay, err := keyboard.Send(cmd.Context(), keyboard.Answer{Reply: keyboard.Reply{Text: text}, To: *to})
+		if err != nil {
+			return err
 		}
-		return err
+		if settleReply(); delay != "" {
+			fmt.Fprintln(os.Stderr, "bridge: the reply is", delay)
+		}
+		return nil
 	}
-	return cmd
-}
-
-func reply(ctx context.Context, text string, to int64) (delay string, err error) {
-	if delay, err = keyboard.Send(ctx, keyboard.Answer{Reply: keyboard.Reply{Text: text}, To: to}); err == nil {
-		settleReply()
-	}
-	return delay, err
+	return withFreeText(cmd)
 }
