@@ -12,7 +12,6 @@ local MAX_PROBLEMS = 50
 ---@class bridge.Plan
 ---@field shipped string[] The shipped routes and commands.
 ---@field user string[] The user's further modules.
----@field pending string[]
 ---@field tables string[] Which of settings, words and prompts the user has replaced.
 ---@field events? string[] Set for the trial load.
 ---@field filters? string[] Likewise.
@@ -88,21 +87,27 @@ local function try_scripts(plan)
   end
 end
 
----@param plan bridge.Plan
-function boot.load(plan)
+--- Sets up the shipped settings, words and prompts.
+---@param pending? string[]
+function boot.tables(pending)
   ---@type bridge.Settings
   bridge.settings = require("shipped.settings")
   ---@type bridge.Words
   bridge.words = require("shipped.words")
   ---@type bridge.Prompts
   bridge.prompts = require("shipped.prompts")
-  for _, module in ipairs(plan.pending) do
+  for _, module in ipairs(pending or {}) do
     for name, entries in pairs(require(module)) do
       for key, value in pairs(entries) do
         bridge[name][key] = value
       end
     end
   end
+end
+
+---@param plan bridge.Plan
+function boot.load(plan)
+  boot.tables()
   if plan.events then
     try_scripts(plan)
   else

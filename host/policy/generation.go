@@ -33,7 +33,6 @@ type Generation struct {
 type Plan struct {
 	Shipped []string `json:"shipped"` // routes and commands, some of which the user may have replaced
 	User    []string `json:"user"`    // the user's further routes and commands, then init
-	Pending []string `json:"pending"`
 	Tables  []string `json:"tables"`            // which of settings, words and prompts the user has replaced
 	Events  []string `json:"events,omitempty"`  // set for the trial load, which checks more than each event's does
 	Filters []string `json:"filters,omitempty"` // likewise
@@ -61,11 +60,22 @@ func (d *Description) Setting(name string, dest any) bool {
 
 // Shipped compiles the embedded scripts. cover may be nil.
 func Shipped(cover *lua51.Coverage) (*script.Set, error) {
-	return script.Compile([]script.Source{
+	set, err := script.Compile([]script.Source{
 		{Prefix: "stdlib.", Label: "stdlib", FS: stdlib.Files},
 		{Prefix: "shipped.", Label: "shipped", FS: lua.Tables},
 		{Label: "shipped", FS: lua.Files},
 	}, cover)
+	if err != nil {
+		return nil, err
+	}
+	// Building the settings, words and prompts anew would be half the cost of every event.
+	state := set.NewState(context.Background(), script.Options{})
+	defer state.Close()
+	pending := slices.DeleteFunc(set.Modules(), func(module string) bool { return !strings.HasPrefix(module, "pending.") })
+	if err := state.Load(BootModule, "tables", pending); err != nil {
+		return nil, err
+	}
+	return state.Freeze("shipped.settings", "shipped.words", "shipped.prompts")
 }
 
 // Load lays the user's scripts, if any, over the shipped ones and tries them out. env needs no services.
@@ -110,8 +120,6 @@ func plan(shipped, all *script.Set) (p Plan) {
 			if all.File(module) != shipped.File(module) {
 				p.Tables = append(p.Tables, module)
 			}
-		case strings.HasPrefix(module, "pending."):
-			p.Pending = append(p.Pending, module)
 		case !strings.HasPrefix(module, "routes.") && !strings.HasPrefix(module, "commands."):
 		case shipped.File(module) != "":
 			p.Shipped = append(p.Shipped, module)

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"bridge/host/script/lua51"
 )
 
 // Limits on the data of one call, in either direction.
@@ -189,6 +191,7 @@ func (d *decoder) table(v lua.LValue, out reflect.Value) error {
 	case len(d.open) >= maxDepth:
 		return fmt.Errorf("is nested more than %d tables deep", maxDepth)
 	}
+	lua51.Fill(t)
 	d.open = append(d.open, t)
 	defer func() { d.open = d.open[:len(d.open)-1] }()
 	switch out.Kind() {

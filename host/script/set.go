@@ -44,6 +44,7 @@ type Source struct {
 type Set struct {
 	protos  map[string]*lua.FunctionProto
 	filters []string
+	frozen  map[string]*lua51.Frozen // modules that need not run
 }
 
 // Compile compiles every Lua file of the sources: routes/chat.lua becomes the module "routes.chat". A later source
@@ -62,7 +63,7 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 			return nil, err
 		}
 	}
-	next := &Set{protos: make(map[string]*lua.FunctionProto, len(s.protos)+len(files)), filters: slices.Clone(s.filters)}
+	next := &Set{protos: make(map[string]*lua.FunctionProto, len(s.protos)+len(files)), filters: slices.Clone(s.filters), frozen: maps.Clone(s.frozen)}
 	maps.Copy(next.protos, s.protos)
 	for _, module := range slices.Sorted(maps.Keys(files)) {
 		proto, err := lua51.Compile(files[module].name, files[module].text, cover)
@@ -70,6 +71,7 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 			return nil, err
 		}
 		next.protos[module] = proto
+		delete(next.frozen, module)
 		for _, match := range filterName().FindAllSubmatch(files[module].text, -1) {
 			next.filters = append(next.filters, string(match[1]))
 		}
@@ -93,7 +95,7 @@ func (s *Set) WithFile(module, label string, folder fs.FS, name string) (*Set, e
 		return nil, err
 	}
 	proto, err := lua51.Compile(label, w.files[w.module(name)].text, nil)
-	next := &Set{protos: maps.Clone(s.protos), filters: s.filters}
+	next := &Set{protos: maps.Clone(s.protos), filters: s.filters, frozen: s.frozen}
 	next.protos[module] = proto
 	return next, err
 }
