@@ -1,5 +1,87 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"strings"
 
-func scheduleCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"bridge/host/api"
+	"bridge/host/control"
+)
+
+const maxReminderBytes = 16 << 10
+
+func scheduleCommands() []*cobra.Command { return []*cobra.Command{remindCommand()} }
+
+func remindCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remind TIME TEXT",
+		Short: "Set, list or cancel reminders that ring in the chat",
+		Long: "Set a reminder that rings in the owner's chat, or from an agent's run in that run's chat.\n" +
+			"Times are read as in the chat, in the owner's zone. An ambiguous one sets nothing, and its meanings are listed.",
+		Example: `  bridge remind "in 20 min" "take the bread out"
+  bridge remind tomorrow 9am to call the dentist
+  bridge remind "2030-03-05 17:00" "renew the domain"`,
+	}
+	asJSON := jsonFlag(cmd)
+	list := cmd.Flags().Bool("list", false, "list the next 1,000 reminders")
+	cancel := cmd.Flags().String("cancel", "", "cancel the reminder with this `ID`")
+	cmd.MarkFlagsMutuallyExclusive("list", "cancel")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if size := len(strings.Join(args, " ")); size > maxReminderBytes {
+			return fmt.Errorf("a reminder may take 16 KB, and this takes %d bytes", size)
+		} else if (len(args) == 0) != (*list || *cancel != "") {
+			return errors.New("give either a time and a text, or --list, or --cancel ID")
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var result api.RemindResult
+		if err := callStarting(cmd, "remind", api.RemindRequest{Args: args, Cancel: *cancel}, &result); err != nil {
+			return err
+		}
+		if *asJSON {
+			return errors.Join(printJSON(result), remindProblem(result))
+		} else if result.Problem != "" {
+			return remindProblem(result)
+		}
+		verb := "Set: "
+		if *list {
+			verb = ""
+		} else if *cancel != "" {
+			verb = "Cancelled: "
+		}
+		for _, r := range result.Reminders {
+			fmt.Printf("%s%s  %s  %q\n", verb, r.ID, r.When, r.Text)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func remindProblem(result api.RemindResult) error {
+	switch result.Problem {
+	case "":
+		return nil
+	case "not_found":
+		return errors.New("no reminder has that id: see `bridge remind --list`")
+	case "full":
+		return errors.New("no more timers can be set: cancel some")
+	case "ambiguous":
+		var meanings []string
+		for _, r := range result.Reminders {
+			meanings = append(meanings, r.When)
+		}
+		return control.Errorf(control.Usage, "nothing was set, because that time is ambiguous. Say which of these you mean:\n  %s",
+			strings.Join(meanings, "\n  "))
+	}
+	return control.Errorf(control.Usage, "nothing was set: %s", map[string]string{
+		"no_time": `no time was found. Write one such as "in 2h", "tomorrow 9am" or "2030-03-05 17:00"`,
+		"past":    "that time has passed",
+		"invalid": "there is no such date or time",
+		"too_far": "that is more than 20 years away",
+		"repeats": "a reminder rings only once. For something that repeats, declare bridge.schedule.cron in a script",
+	}[result.Problem])
+}

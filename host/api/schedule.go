@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"bridge/host/chat"
@@ -17,7 +18,8 @@ const (
 )
 
 type scheduleServices struct {
-	Schedule *schedule.Scheduler
+	Schedule  *schedule.Scheduler
+	reminding sync.Map // the id of a RemindRequest, to the channel on which its caller waits
 }
 
 type timerOptions struct {
@@ -39,6 +41,7 @@ func scheduleModules() []script.Module {
 			script.DeclareClass[timerOptions]("TimerOptions", "A timer to set."),
 			script.DeclareClass[schedule.Timer]("Timer", "A timer that is still to fire."),
 			script.DeclareClass[schedule.Planned]("PlannedCron", "A schedule and its next time."),
+			script.DeclareClass[RemindResult]("RemindResult", "What came of a use of `bridge remind`."),
 		},
 		Funcs: []script.Func{
 			script.Declare("add", script.Effect, "Stores a timer.\n\nReturns its id. The code is full when 100,000 are set.\n\n"+
@@ -58,6 +61,7 @@ func scheduleModules() []script.Module {
 				}),
 			script.Declare("crons", script.Effect, "Lists the schedules.\n\nReturns them, soonest first.",
 				func(c *script.Call, _ none) ([]schedule.Planned, error) { return env(c).Schedule.Crons(), nil }),
+			script.Declare("report", script.Effect, "Gives `bridge remind` its result, from a handler of the remind event.", reportReminders),
 			script.Declare("next", script.Pure, "Works out when a schedule would be due.\n\nReturns the time. The code is invalid.\n\n"+
 				"A time of day that the clocks skip is due when they jump, and one that they repeat only the first time.", nextTime).MayFail(),
 		},
@@ -67,6 +71,7 @@ func scheduleModules() []script.Module {
 func scheduleEvents() []Event {
 	return []Event{
 		event[schedule.Due](schedule.DueEvent, "Due", "A timer or a schedule has fallen due. The library calls its handler."),
+		event[RemindRequest](remindEvent, "RemindRequest", "Someone ran `bridge remind`, and waits for schedule.report."),
 	}
 }
 

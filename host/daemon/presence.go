@@ -4,15 +4,35 @@ import (
 	"context"
 
 	"bridge/host/api"
+	"bridge/host/control"
 	"bridge/host/inbox"
 	"bridge/host/policy"
 	"bridge/host/presence"
 	"bridge/host/supervise"
+	"bridge/host/web"
 )
+
+// PhoneAccess is what a phone needs to declare presence.
+type PhoneAccess struct {
+	web.State
+	Key string `json:"key"`
+}
 
 func (d *Daemon) setUpPresence() error {
 	cfg := d.Config
 	d.Presence = presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar)})
+	phone := &presence.Phone{DB: d.DB, Tracker: d.Presence}
+	d.pages[presence.Path] = phone
+	control.Handle(d.control, "presence.phone", control.UserOnly, func(_ context.Context, _ control.Caller, renew bool) (PhoneAccess, error) {
+		key, err := phone.Key(renew)
+		return PhoneAccess{State: d.Web.Listen(), Key: key}, err
+	})
+	d.setUpHelpers()
+	return nil
+}
+
+func (d *Daemon) setUpHelpers() {
+	cfg := d.Config
 	// Helpers start before the inbox takes events.
 	started, start := context.WithCancel(d.ctx)
 	d.loops = append(d.loops, func(context.Context) { start() })
@@ -25,9 +45,8 @@ func (d *Daemon) setUpPresence() error {
 	})
 	d.onClose(d.Helpers.Close)
 	if d.Console != nil {
-		return nil
+		return
 	}
 	follow(d, "helpers", func(helpers []supervise.Helper, _ *policy.Generation) error { return d.Helpers.Apply(helpers) })
 	d.needed = append(d.needed, func() bool { return len(d.Helpers.List()) > 0 })
-	return nil
 }

@@ -1,5 +1,8 @@
 local registry = require("stdlib.registry")
 
+---@class bridge.testing.Bot
+---@field reported? bridge.RemindResult What the scripts last gave `bridge remind`.
+
 local LATE_AFTER = 60
 
 ---@param fake table
@@ -59,6 +62,10 @@ return function(fake, bot, world)
       timers[#timers + 1] = all[i].timer
     end
     return { timers = timers, total = #all }
+  end
+
+  function fake.schedule.report(_, result)
+    bot.reported = result
   end
 
   function fake.schedule.crons()

@@ -1,0 +1,64 @@
+package api
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	"bridge/host/chat"
+	"bridge/host/inbox"
+	"bridge/host/script"
+)
+
+const remindEvent = "remind"
+
+// RemindRequest is one use of `bridge remind`. The scripts serve it, so that it reads times as the chat does.
+type RemindRequest struct {
+	ID      string   `json:"id" doc:"What schedule.report takes, and the id for a new reminder."`
+	Args    []string `json:"args" doc:"The time and the text of a reminder to set. Without any, it lists or cancels."`
+	Cancel  string   `json:"cancel,omitempty" doc:"The id of a reminder to cancel."`
+	FromRun bool     `json:"from_run,omitempty" doc:"An agent asks, and may reach only this event's chat."`
+}
+
+// RemindResult is what came of a RemindRequest.
+type RemindResult struct {
+	Reminders []Reminder `json:"reminders" doc:"What was set, listed or cancelled, or each thing that an ambiguous time can mean."`
+	Problem   string     `json:"problem,omitempty" enum:"no_time,ambiguous,past,invalid,too_far,repeats,full,not_found" doc:"Why nothing was done."`
+}
+
+// Reminder is a reminder as the command line shows it.
+type Reminder struct {
+	ID   string    `json:"id,omitempty" doc:"Its id, if it is set."`
+	At   time.Time `json:"at" doc:"When it rings."`
+	When string    `json:"when" doc:"That time in words, with the zone."`
+	Text string    `json:"text" doc:"What it is about."`
+}
+
+// Remind has the scripts serve a request, for a place that is by default the owner's chat.
+func (s *Services) Remind(ctx context.Context, place chat.Place, request RemindRequest) (RemindResult, error) {
+	request.ID = strings.ToLower(rand.Text()[:8])
+	reported := make(chan RemindResult, 1)
+	s.reminding.Store(request.ID, reported)
+	defer s.reminding.Delete(request.ID)
+	if _, err := s.Inbox.Deliver(ctx, inbox.Event{Name: remindEvent, Place: place, Data: request}); err != nil {
+		return RemindResult{}, err
+	}
+	select {
+	case result := <-reported:
+		return result, nil
+	default:
+		return RemindResult{}, errors.New("the scripts did not serve the request: see `bridge logs`")
+	}
+}
+
+func reportReminders(c *script.Call, a struct {
+	ID     string       `json:"id" doc:"The request's id."`
+	Result RemindResult `json:"result" doc:"What came of it."`
+}) (none, error) {
+	if reported, waits := env(c).reminding.LoadAndDelete(a.ID); waits {
+		reported.(chan RemindResult) <- a.Result
+	}
+	return none{}, nil
+}

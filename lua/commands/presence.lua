@@ -1,0 +1,44 @@
+--- Words where the owner is, with buttons for what else could be declared.
+---@return { text: string, buttons: bridge.Button[][] }
+local function shown()
+  local now, time = assert(bridge.presence.get()), require("format").time
+  local lines = {
+    bridge.word(not now.away and "presence_keyboard" or now.idle_seconds and "presence_away" or "presence_unknown"),
+  }
+  if now.place then
+    lines[#lines + 1] = bridge.word("presence_place", { place = now.place, time = time(now.place_until) })
+  end
+  if now.mode then
+    local spoken = now.away and bridge.settings.speaker and bridge.settings.speak_while_driving
+    lines[#lines + 1] = bridge.word(spoken and "presence_driving_spoken" or "presence_driving", { time = time(now.mode_until) })
+  end
+  local row = {}
+  for i, state in ipairs({ "home", "out", now.mode and "parked" or "driving" }) do
+    row[i] = { text = bridge.word("presence_button_" .. state), action = "presence", data = state, owner = true, keep = true }
+  end
+  return { text = table.concat(lines, "\n"), buttons = { row } }
+end
+
+bridge.command({
+  name = "presence",
+  owner = true,
+  run = function(msg)
+    if msg.args ~= "" then
+      local ok, problem, code = bridge.presence.set(msg.args)
+      if code == "invalid" then
+        return msg:reply(bridge.word("presence_how"))
+      end
+      assert(ok, problem)
+    end
+    msg:reply(shown())
+  end,
+})
+
+bridge.action({
+  name = "presence",
+  run = function(press, state)
+    assert(bridge.presence.set(state))
+    local now = shown()
+    bridge.chat.edit({ id = press.message.id, text = now.text, buttons = now.buttons })
+  end,
+})

@@ -1,0 +1,25 @@
+bridge.command({
+  name = "reminders",
+  run = function(msg)
+    require("reminders").command(msg)
+  end,
+})
+
+bridge.filter({
+  name = "timers_in_loops",
+  on = "loops",
+  run = function(open)
+    require("reminders").add_open(open.lines)
+  end,
+})
+
+bridge.filter({
+  name = "next_run_in_status",
+  on = "status",
+  run = function(status)
+    local cron = assert(bridge.schedule.crons())[1]
+    if cron then
+      table.insert(status.lines, bridge.word("status_next_run", { name = cron.name, time = require("format").time(cron.next) }))
+    end
+  end,
+})

@@ -1,0 +1,104 @@
+-- "Remind me" with a time, and a swipe-reply that is only a time, set a reminder with no agent.
+
+--- Unswiped text settles the time of a reminder for this long after the bot asked for it.
+local ANSWER_WITHIN = 15 * 60
+--- "remind" must come this early in a request, which spares other messages the parser.
+local OPENING = 100
+
+---@param sent bridge.Sent?
+---@return table? origin Of a message about a reminder.
+local function reminder_origin(sent)
+  local origin = sent and sent.origin
+  return type(origin) == "table" and origin.kind == "reminder" and origin or nil
+end
+
+---@param msg bridge.Message
+---@param day number?
+---@return bridge.when.Reading?
+local function requested(msg, day)
+  if msg.typed:sub(1, OPENING):lower():find("remind", 1, true) then
+    return require("stdlib.when").request(msg.typed, require("reminders").options(msg, day))
+  end
+end
+
+--- Reads "in 2h", or "remind me in 2h" with nothing more.
+---@param msg bridge.Message
+---@param day number?
+---@return bridge.when.Reading?
+local function only_a_time(msg, day)
+  if msg.kind == "text" and not msg.parts and #msg.typed <= OPENING then
+    local reading = require("stdlib.when").parse(msg.typed, require("reminders").options(msg, day)) or requested(msg, day)
+    return reading and reading.what == "" and reading or nil
+  end
+end
+
+--- Tells whether the swiped message asked something, so that a time may be its answer.
+---@param msg bridge.Message
+---@return boolean
+local function swipes_a_question(msg)
+  local sent = msg.swiped
+  if sent and (type(sent.origin) == "table" and sent.origin.asked or require("stdlib.router").is_open(sent)) then
+    return true
+  end
+  -- The question mark of a link is followed by more of the link.
+  local ending = bridge.text.tail(msg.quote.text, 200) .. " "
+  return ending:find("%?[^%w]") ~= nil or bridge.text.contains(ending, "？")
+end
+
+bridge.route({
+  name = "reminder_swipe",
+  order = 39,
+  match = function(msg)
+    local origin = reminder_origin(msg.quote and msg.swiped or not msg.quote and msg.previous or nil)
+    if msg.quote and (origin or not swipes_a_question(msg))
+      or not msg.quote and origin and origin.needs_time and msg.time - msg.previous.time < ANSWER_WITHIN then
+      local reading = only_a_time(msg, origin and origin.day)
+      return reading and { reading = reading, reminder = origin and origin.reminder }, "it replies with only a time"
+    end
+  end,
+  run = function(msg, matched)
+    require("reminders").take(msg, matched.reading, matched.reminder)
+  end,
+})
+
+bridge.route({
+  name = "reminder",
+  order = 58,
+  match = function(msg)
+    return requested(msg), 'it says "remind me" and a time'
+  end,
+  run = function(msg, reading)
+    require("reminders").take(msg, reading)
+  end,
+})
+
+bridge.origin({
+  name = "reminder",
+  reply = function(msg)
+    local reading = requested(msg)
+    if reading then
+      return require("reminders").take(msg, reading)
+    end
+    require("conversation").talk(msg)
+  end,
+})
+
+for _, name in ipairs({ "pick", "done", "snooze", "cancel", "list" }) do
+  bridge.action({
+    name = "reminder_" .. name,
+    run = function(press, data)
+      require("reminders")[name](press, data)
+    end,
+  })
+end
+
+bridge.schedule.handler({
+  name = "reminder",
+  run = function(due)
+    require("reminders").ring(due)
+  end,
+})
+
+bridge.on("remind", function(request, place)
+  bridge.schedule.report(request.id, require("reminders").serve(request, place))
+end)
