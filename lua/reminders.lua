@@ -49,7 +49,8 @@ end
 function reminders.options(msg, day)
   local now = bridge.time.now()
   local waited = msg and not msg.again and now - msg.time or 0
-  return { now = waited > 5 and waited < OLDEST and now - waited or now, hours = bridge.settings.reminder_hours, day = day }
+  now = waited > 5 and waited < OLDEST and now - waited or now
+  return { now = now, hours = bridge.settings.reminder_hours, day = day }
 end
 
 ---@param reminder bridge.Reminder
@@ -103,8 +104,9 @@ function reminders.take(msg, reading, reminder)
     rows[i] = { button(twice and zoned(time) or short(time), "pick", { reminder = reminder, time = time }) }
   end
   rows[#rows + 1] = { require("format").retry_button(msg, "button_as_chat", "chat") }
+  local word = "reminder_" .. (reading.problem or "which")
   msg:reply({
-    text = bridge.word("reminder_" .. (reading.problem or "which"), { text = bridge.text.truncate(reminder.text, QUOTE) }),
+    text = bridge.word(word, { text = bridge.text.truncate(reminder.text, QUOTE) }),
     buttons = rows,
     origin = { kind = "reminder", reminder = reminder, day = times[1], needs_time = true },
   })
@@ -126,8 +128,9 @@ function reminders.ring(due)
     local label = bridge.word("reminder_button_snooze", { length = length })
     snoozes[i] = button(label, "snooze", { reminder = reminder, length = length })
   end
+  local word = due.late and "reminder_ring_late" or "reminder_ring"
   bridge.send({
-    text = bridge.word(due.late and "reminder_ring_late" or "reminder_ring", { text = title(reminder), time = short(due.at) }),
+    text = bridge.word(word, { text = title(reminder), time = short(due.at) }),
     buttons = { { button(bridge.word("button_done"), "done", reminder) }, snoozes[1] and snoozes },
     reply_to = reminder.message_id,
     origin = { kind = "reminder", reminder = reminder, unprompted = false },

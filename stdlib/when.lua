@@ -8,7 +8,7 @@ local when = {}
 ---@class bridge.when.Options
 ---@field now? number When it was said. By default now.
 ---@field zone? string By default the owner's.
----@field hours? table<string, number> The hours of morning, noon, afternoon, evening and night. A bare day means morning.
+---@field hours? table<string, number> The hours of morning, noon, afternoon, evening and night. A day means morning.
 ---@field day? number A time on the day that a bare time of day is meant for. By default it is the next such time.
 
 ---@class bridge.when.Reading
@@ -33,7 +33,7 @@ local REPEATS = set("every each daily weekly monthly hourly everyday")
 local OWNED = set("the a an my our your his her their for of from since until till to last is was about before than")
 --- These make a phrase mean what the grammar does not know, as in "at 5 Tokyo time" or "on friday after next".
 local SHIFTS = set("ago before after yesterday last next time or cst ist + -")
-local CONTINUES = set("to about that and if because so please pls for with , . ! ? : ;")
+local CONTINUES = set("to about that and if because so please pls for with , . ! ? : ; - – —")
 
 -- A date is the time of its midnight in UTC, where every day has the same length.
 
@@ -112,9 +112,10 @@ local function minutes(p, today, hours)
       return { hours[part] * 60 }
     elseif day.keeps_clock then
       return { today.hour * 60 + today.minute }
+    elseif is_today then
+      return { hours.morning * 60, hours.noon * 60, hours.afternoon * 60, hours.evening * 60, hours.night * 60 }
     end
-    return is_today and { hours.morning * 60, hours.noon * 60, hours.afternoon * 60, hours.evening * 60, hours.night * 60 }
-      or { hours.morning * 60 }
+    return { hours.morning * 60 }
   end
   local early, late = clock.minutes[1], clock.minutes[2]
   if clock.midnight and p.day then
@@ -264,6 +265,14 @@ local function is_shifted(t, p)
   return SHIFTS[following] or p.clock ~= nil and second == "time" and not LINKS[following]
 end
 
+--- Tells whether a phrase is a time in view of what follows it.
+---@param t bridge.when.Text
+---@param p bridge.when.Phrase
+---@return boolean
+local function stands(t, p)
+  return not is_shifted(t, p) and (not p.weak or p.last >= t.last or CONTINUES[t.w[p.last + 1]] == true)
+end
+
 --- Finds the phrases in the rest of a request that may say when to remind.
 ---@param t bridge.when.Text
 ---@param i integer
@@ -272,8 +281,7 @@ local function candidates(t, i)
   local found = {}
   while i <= t.last do
     local p = read(t, i)
-    if p and not OWNED[t.w[i - 1]] and not is_shifted(t, p) and not p.weak
-      or p and p.weak and not OWNED[t.w[i - 1]] and (p.last >= t.last or CONTINUES[t.w[p.last + 1]]) then
+    if p and not OWNED[t.w[i - 1]] and stands(t, p) then
       found[#found + 1] = p
     end
     i = p and p.last + 1 or i + 1
@@ -300,7 +308,8 @@ end
 ---@param without bridge.when.Phrase?
 ---@return string
 local function subject(t, first, without)
-  local last = without and without.last >= t.last and without.first - 1 or t.last
+  local last = t.w[t.last + 1] == "thanks" and t.last + 1 or t.last -- as in "to say thanks"
+  last = without and without.last >= t.last and without.first - 1 or last
   first = LINKS[t.w[first]] and first + 1 or first
   first = not (t.w[first - 1] or ""):find("%a") and t.w[first] == "to" and first + 1 or first
   while last >= first and (t.w[last] == "," or t.w[last] == "-") do
@@ -311,7 +320,8 @@ local function subject(t, first, without)
   end
   local from, to = t.tokens[first].from, t.tokens[last].to
   if without and without.last < last then
-    return bridge.text.trim(t.text:sub(from, t.tokens[without.first - 1].to) .. t.text:sub(t.tokens[without.last].to + 1, to))
+    local before = t.text:sub(from, t.tokens[without.first - 1].to)
+    return bridge.text.trim(before .. t.text:sub(t.tokens[without.last].to + 1, to))
   end
   return t.text:sub(from, to)
 end
@@ -351,7 +361,7 @@ function when.request(text, options)
   head = head or read(t, body, true)
   if head and head.first == body then
     body = head.last + 1
-    if is_shifted(t, head) or head.weak and body <= t.last and not CONTINUES[t.w[body]] and not LINKS[t.w[body]] then
+    if not stands(t, head) then
       return nil
     end
   end

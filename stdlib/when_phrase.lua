@@ -328,7 +328,8 @@ end
 
 ---@type bridge.when.Reader
 local function part(w, i, p)
-  local j = w[i] == "in" and w[i + 1] == "the" and i + 2 or (w[i] == "this" or AT[w[i]] or w[i] == "after") and i + 1 or i
+  local led = w[i] == "this" or w[i] == "after" or AT[w[i]]
+  local j = w[i] == "in" and w[i + 1] == "the" and i + 2 or led and i + 1 or i
   if p.part or not PARTS[w[j]] or j == i and not (p.day or p.clock or w[j] == "eod") then
     return nil
   elseif w[i] == "after" and w[j] ~= "lunch" then
@@ -409,6 +410,7 @@ local function clock(w, i, p)
     return nil
   end
   local minutes, valid = hour * 60 + minute + (shift or 0), hour < 24 and minute < 60
+  local after_iso_date = w[start - 1] == "t" or match(w[start - 1], "^%d+%-")
   if not valid or meridiem == 0 and hour > 12 then
     if not sure then
       return nil
@@ -416,7 +418,7 @@ local function clock(w, i, p)
     p.clock = { minutes = {} }
   elseif meridiem then
     p.clock = { minutes = { minutes + (hour % 12 + meridiem - hour) * 60 } }
-  elseif hour == 0 or hour > 12 or w[start]:find("^0") or match(w[start - 1], "^t$") or match(w[start - 1], "^%d+%-") then
+  elseif hour == 0 or hour > 12 or w[start]:find("^0") or after_iso_date then
     p.clock = { minutes = { minutes } }
   else
     p.clock = { minutes = { minutes % 720, minutes % 720 + 720 } }

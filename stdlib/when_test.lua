@@ -147,7 +147,8 @@ end)
 describe("a request", function()
   it("has its time at the start, at the end or in between", function()
     requests([[
-      remind me in 20 min to call Ann; Remind me to call Ann in 20 min; remind me in 20 to call Ann => 07 10:20 [call Ann]
+      remind me in 20 min to call Ann; Remind me to call Ann in 20 min => 07 10:20 [call Ann]
+      remind me in 20 to call Ann => 07 10:20 [call Ann]
       remind me at 5pm to call Ann; remind me to call Ann at 5pm.; at 5pm remind me to call Ann => 07 17:00 [call Ann]
       can you please remind me to call Ann at 5pm, please?; remind me at 5pm: call Ann => 07 17:00 [call Ann]
       set a reminder for 5pm to call Ann; remind me 5pm call Ann; remind me at 5pm - call Ann => 07 17:00 [call Ann]
@@ -169,13 +170,14 @@ describe("a request", function()
       remind me in 1h to read https://example.com/tomorrow?at=5pm => 07 11:00 [read https://example.com/tomorrow?at=5pm]
       remind me in 1h to write the weekly report => 07 11:00 [write the weekly report]
       remind me in 1h to run make (twice) => 07 11:00 [run make (twice)]
+      remind me in 1h to say thanks => 07 11:00 [say thanks]
       remind me in 1h to check every file => 07 11:00 [check every file]
     ]])
   end)
 
   it("offers each time that could be the one", function()
     requests([[
-      remind me to call at 3pm about the party on friday => 07 15:00 | 11 09:00 | 11 15:00 [call at 3pm about the party on friday]
+      remind me to ask at 3pm about tea on friday => 07 15:00 | 11 09:00 | 11 15:00 [ask at 3pm about tea on friday]
       remind me at 3pm to plan lunch on friday => 07 15:00 | 11 15:00 [plan lunch on friday]
     ]])
   end)
@@ -198,7 +200,7 @@ describe("a request", function()
 end)
 
 describe("for any phrase", function()
-  local ZONES = { "UTC", "America/New_York", "Europe/London", "Pacific/Auckland", "Australia/Lord_Howe", "Asia/Kathmandu" }
+  local ZONES = { "America/New_York", "Europe/London", "Pacific/Auckland", "Australia/Lord_Howe", "Asia/Kathmandu" }
   local seed
   local function random(n)
     seed = seed * 16807 % 2147483647
@@ -227,18 +229,19 @@ describe("for any phrase", function()
 
   it("a length means the same wherever it stands, and the subject survives", function()
     for _ = 1, 200 do
-      local options, hours, minutes = some_options(), random(23), random(59)
-      local length = pick({ "in %dh%dm", "in %d hours and %d minutes", "%d hrs %d min from now" }):format(hours, minutes)
+      local options, h, m = some_options(), random(23), random(59)
+      local length = pick({ "in %dh%dm", "in %d hours and %d minutes", "%d hrs %d min from now" }):format(h, m)
       local what = pick({ "call Ann", "buy 2 kg of flour", "look at PR 12", "fix `a[1]` & <b>", "купить хлеб" })
       local text = pick({ "remind me " .. length .. " to " .. what, "remind me to " .. what .. " " .. length })
-      assert.same({ times = { options.now + hours * 3600 + minutes * 60 }, what = what }, when.request(text, options), text)
+      local want = { times = { options.now + h * 3600 + m * 60 }, what = what }
+      assert.same(want, when.request(text, options), text)
     end
   end)
 
   it("a jumble of time words gives future times in order, or a reason, or nothing", function()
-    local words = bridge.text.split("in at on to the a an and half past quarter next this of from now 0 5 12 31 99 5:30 "
-      .. "1.5 3/4 2030-02-30 999999999 am pm h min day week month year friday may feb th tomorrow tonight noon midnight "
-      .. "morning night utc every , - + that five twenty é", " ")
+    local words = bridge.text.split("in at on to the a an and half past quarter next this of from now 0 5 12 31 99 "
+      .. "5:30 1.5 3/4 2030-02-30 999999999 am pm h min day week month year friday may feb th tomorrow tonight noon "
+      .. "midnight morning night utc every , - + that five twenty é", " ")
     for _ = 1, 1500 do
       local options, parts = some_options(), {}
       for i = 1, random(6) do

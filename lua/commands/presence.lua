@@ -10,11 +10,13 @@ local function shown()
   end
   if now.mode then
     local spoken = now.away and bridge.settings.speaker and bridge.settings.speak_while_driving
-    lines[#lines + 1] = bridge.word(spoken and "presence_driving_spoken" or "presence_driving", { time = time(now.mode_until) })
+    local word = spoken and "presence_driving_spoken" or "presence_driving"
+    lines[#lines + 1] = bridge.word(word, { time = time(now.mode_until) })
   end
   local row = {}
   for i, state in ipairs({ "home", "out", now.mode and "parked" or "driving" }) do
-    row[i] = { text = bridge.word("presence_button_" .. state), action = "presence", data = state, owner = true, keep = true }
+    local label = bridge.word("presence_button_" .. state)
+    row[i] = { text = label, action = "presence", data = state, owner = true, keep = true }
   end
   return { text = table.concat(lines, "\n"), buttons = { row } }
 end

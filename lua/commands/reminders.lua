@@ -19,7 +19,8 @@ bridge.filter({
   run = function(status)
     local cron = assert(bridge.schedule.crons())[1]
     if cron then
-      table.insert(status.lines, bridge.word("status_next_run", { name = cron.name, time = require("format").time(cron.next) }))
+      local time = require("format").time(cron.next)
+      table.insert(status.lines, bridge.word("status_next_run", { name = cron.name, time = time }))
     end
   end,
 })

@@ -27,7 +27,8 @@ end
 ---@return bridge.when.Reading?
 local function only_a_time(msg, day)
   if msg.kind == "text" and not msg.parts and #msg.typed <= OPENING then
-    local reading = require("stdlib.when").parse(msg.typed, require("reminders").options(msg, day)) or requested(msg, day)
+    local options = require("reminders").options(msg, day)
+    local reading = require("stdlib.when").parse(msg.typed, options) or requested(msg, day)
     return reading and reading.what == "" and reading or nil
   end
 end

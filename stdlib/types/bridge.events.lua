@@ -22,6 +22,7 @@
 ---- `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`.
 ---- `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had.
 ---- `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler.
+---- `remind` (`bridge.RemindRequest`): Someone ran `bridge remind`, and waits for schedule.report.
 ---- `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events.
 ---- `build_progress` (`bridge.BuildProgressEvent`): A build has used a tool. It comes at most every 20 seconds.
 ---- `build_request` (`bridge.BuildRequestEvent`): A build waits for bridge.build.answer.
@@ -209,6 +210,13 @@ bridge.events = {}
 ---@field at number # When it was due. Of several missed times, the first.
 ---@field late boolean # The bridge was not running then, or more than a minute has passed.
 ---@field data? any # The timer's data.
+
+---Someone ran `bridge remind`, and waits for schedule.report.
+---@class bridge.RemindRequest
+---@field id string # What schedule.report takes, and the id for a new reminder.
+---@field args string[] # The time and the text of a reminder to set. Without any, it lists or cancels.
+---@field cancel? string # The id of a reminder to cancel.
+---@field from_run? boolean # An agent asks, and may reach only this event's chat.
 
 ---A helper ended within seconds of starting. It is tried every five minutes, without further events.
 ---@class bridge.HelperStatus

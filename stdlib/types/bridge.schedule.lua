@@ -46,6 +46,18 @@ bridge.schedule = {}
 ---@field always? boolean # It also runs while the bridge is paused.
 ---@field next number # When it is next due.
 
+---What came of a use of `bridge remind`.
+---@class bridge.RemindResult
+---@field reminders bridge.RemindResultReminders[] # What was set, listed or cancelled, or each thing that an ambiguous time can mean.
+---@field problem? "no_time"|"ambiguous"|"past"|"invalid"|"too_far"|"repeats"|"full"|"not_found" # Why nothing was done.
+
+---A table used by `bridge.RemindResult`.
+---@class bridge.RemindResultReminders
+---@field id? string # Its id, if it is set.
+---@field at number # When it rings.
+---@field when string # That time in words, with the zone.
+---@field text string # What it is about.
+
 ---Stores a timer.
 ---
 ---Handling an event again after a crash sets none twice. bridge.schedule.timer also checks the handler's name, and is usually what you want.
@@ -74,6 +86,14 @@ function bridge.schedule.timers(filter) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.schedule.crons() end
+
+---Gives `bridge remind` its result, from a handler of the remind event.
+---@param id string # The request's id.
+---@param result bridge.RemindResult # What came of it.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.report(id, result) end
 
 ---Works out when a schedule would be due.
 ---

@@ -21,6 +21,7 @@
 ---| "parcel"
 ---| "download_failed"
 ---| "due"
+---| "remind"
 ---| "helper_failing"
 ---| "build_progress"
 ---| "build_request"

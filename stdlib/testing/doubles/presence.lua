@@ -38,7 +38,8 @@ return function(fake, bot, world)
   function fake.helpers.list()
     local list = {}
     for i, helper in ipairs(registry.describers.helpers() or {}) do
-      list[i] = world.merge({ name = helper.name, state = "running", since = math.floor(world.now) }, bot.helpers[helper.name])
+      local running = { name = helper.name, state = "running", since = math.floor(world.now) }
+      list[i] = world.merge(running, bot.helpers[helper.name])
     end
     table.sort(list, function(a, b)
       return a.name < b.name

@@ -39,7 +39,8 @@ return function(fake, bot, world)
         if pending[timer.id] == entry then
           pending[timer.id] = nil
           local late = world.now - timer.at > LATE_AFTER
-          world.post("due", { name = timer.handler, id = timer.id, at = timer.at, late = late, data = timer.data }, timer)
+          local due = { name = timer.handler, id = timer.id, at = timer.at, late = late, data = timer.data }
+          world.post("due", due, timer)
         end
       end)
     end)

@@ -1,0 +1,20 @@
+describe("/presence", function()
+  it("sets the place and the mode apart", function()
+    bot.send("/presence home")
+    assert.matches("Place: home, until Mon 7 Jan 15:00.\nDriving", bot.send("/presence Driving").text)
+    bot.press("Parked")
+    assert.same({ place = "home" }, bot.presence)
+    assert.same({ "Home", "Out", "Driving" }, bot.last().labels)
+  end)
+
+  it("shows the keyboard", function()
+    bot.presence.keyboard = true
+    assert.contains("at the keyboard", bot.send("/presence").text)
+  end)
+
+  it("refuses another word, and another user", function()
+    assert.equal(bridge.word("presence_how"), bot.send("/presence moon").text)
+    assert.equal(bridge.word("owner_only"), bot.send({ text = "/presence out", from = bot.guest }).text)
+    assert.same({}, bot.presence)
+  end)
+end)
