@@ -93,6 +93,7 @@ func (s *Scheduler) fire() (wait time.Duration, pending bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now, paused := s.now(), s.Paused()
+	s.started = earlier(s.started, now) // the clock may have been set back
 	next, err := s.fireTimers(now, paused)
 	if err != nil {
 		s.Log.Error("cannot fire timers", "error", err)
