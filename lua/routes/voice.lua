@@ -32,7 +32,10 @@ bridge.filter({
   on = "notified",
   run = function(notice)
     if notice.voice then
-      require("voice").answer(notice.text, notice.options)
+      -- The text must not wait for the speech.
+      bridge.finally(function()
+        require("voice").answer(notice.text, notice.options)
+      end)
     end
   end,
 })

@@ -172,3 +172,46 @@ func TestAnAgentCanSendAVoiceNote(t *testing.T) {
 	waitVoice(w, w.TG.Send("greet me aloud"))
 	w.TG.WaitMessage("Said.")
 }
+
+func TestANoticeIsSpokenAfterItsText(t *testing.T) {
+	w := world(t).Start()
+	w.CLI("notify", "--voice", "first")
+	w.TG.WaitMessage("first")
+	w.TG.WaitMessage("cannot speak yet")
+	w.Lua(withSpeaker(t)).CLI("notify", "--voice", "The tests passed")
+	waitVoice(w, w.TG.WaitMessage("The tests passed"))
+}
+
+func TestSpeechGivesNoExactApproval(t *testing.T) {
+	w := world(t)
+	withListener(t, w, nil, "")
+	ask := w.Spawn(w.Command("ask", "--exact", "ship it", "Deploy?"))
+	question := w.TG.WaitMessage("Deploy?")
+	say(w, "ship it", faketg.ReplyTo(question))
+	w.TG.WaitMessage("🎤 ship it")
+	if w.Settle(); ask.Exited() || ask.Stdout() != "" {
+		t.Fatalf("speech approved it: %s", ask.Stdout())
+	}
+	w.TG.Send("ship it", faketg.ReplyTo(question))
+	w.Contains(ask.Wait().Stdout, "ship it")
+}
+
+func TestASpokenBuildWaitsForAButton(t *testing.T) {
+	w := world(t).WithFakeAgent()
+	w.Write("projects/shop/README.md", "A shop.")
+	for _, args := range [][]string{{"init"}, {"add", "."}, {"-c", "user.name=T", "-c", "user.email=t@example.com", "commit", "-m", "Begin"}} {
+		git := exec.Command(tools.Need(t, "git"), args...)
+		git.Dir, git.Env = w.Path("projects/shop"), w.Env
+		w.Must(git.Run())
+	}
+	withListener(t, w.Setenv("BRIDGE_PROJECT_ROOTS", w.Path("projects")), nil, "")
+	say(w, "build shop: add a till")
+	confirm := w.TG.WaitMessage("I heard")
+	var runs int
+	w.Settle()
+	if w.Query("SELECT count(*) FROM runs", &runs); runs > 0 {
+		t.Fatal("the build began before the button")
+	}
+	w.TG.Press(confirm, confirm.Labels()[0])
+	w.Contains(w.TG.WaitMessage("echo:").Text, "add a till")
+}
