@@ -1,0 +1,107 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"bridge/host/retention"
+	"bridge/host/store"
+	"bridge/tests/harness"
+)
+
+// busyDay is 200 agent turns, each with a message, a run, a progress message that is edited twice, and a 1 KB answer.
+func busyDay(at time.Time) store.Write {
+	const turns = "WITH RECURSIVE n(i) AS (SELECT ?1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1 + 199) "
+	return store.All(
+		store.Exec(turns+`INSERT INTO inbox (id, key, seq, name, bot, chat, thread, message_id, raw, received, done)
+			SELECT i, '42 1001 ' || i, i, 'message', 42, 1, 0, i, randomblob(400), ?1, ?1 FROM n`, at.UnixMilli()),
+		store.Exec(turns+`INSERT INTO runs (id, event, key, route, profile, lane, queued, started, finished, result)
+			SELECT i, i, hex(randomblob(12)), 'chat', 'chat', 'chat:1:0', ?1, ?1, ?1, randomblob(1250) FROM n`, at.UnixMilli()),
+		store.Exec(turns+`INSERT INTO outbox (id, event, key, kind, bot, chat, thread, handle, body, state, message_id, created, finished)
+			SELECT ?1 + (i - ?1) * 4 + column1, i, hex(randomblob(12)), column2, 42, 1, 0, ?1 + (i - ?1) * 4 + column3,
+				randomblob(column4), 'sent', i, ?1, ?1
+			FROM n, (VALUES (0, 'text', 0, 200), (1, 'edit', 0, 400), (2, 'edit', 0, 800), (3, 'text', 3, 1200))`, at.UnixMilli()),
+	)
+}
+
+// withYear gives a bridge a year of busy days, pruned daily unless days is 0, and returns the database's size in MB.
+func withYear(w *harness.World, days float64) float64 {
+	w.Must(os.MkdirAll(w.Path("state"), 0o700))
+	db, err := store.Open(w.Path("state"), slog.New(slog.DiscardHandler))
+	w.Must(err)
+	for ago := 365; ago > 0; ago-- {
+		now := time.Now().AddDate(0, 0, -ago)
+		w.Must(db.Do(busyDay(now)))
+		if days > 0 {
+			_, err := retention.Rows(w.T.Context(), db, retention.Cutoff(now, days))
+			w.Must(errors.Join(err, db.Shrink(w.T.Context())))
+		}
+	}
+	w.Must(db.Close())
+	stat, err := os.Stat(w.Path("state/" + store.FileName))
+	w.Must(err)
+	return float64(stat.Size()) / 1e6
+}
+
+func BenchmarkYearOfUse(b *testing.B) {
+	b.ReportMetric(0, "ns/op")
+	for _, days := range []float64{0, 90, 30} {
+		b.ReportMetric(withYear(harness.New(b), days), fmt.Sprintf("MB-keeping-%gd", days))
+	}
+}
+
+// BenchmarkStartWithAYearStored has an empty database as its baseline.
+func BenchmarkStartWithAYearStored(b *testing.B) {
+	const keepAll = "bridge.settings.retention_days = false"
+	empty, full := harness.New(b).Lua(keepAll), harness.New(b).Lua(keepAll)
+	withYear(full, 0)
+	start := func(w *harness.World) func() time.Duration {
+		return func() time.Duration {
+			defer w.Stop()
+			began := time.Now()
+			w.Start()
+			return time.Since(began)
+		}
+	}
+	baseline, ours := sideBySide(9, start(empty), start(full))
+	reportRow(b, "ms", inMillis(baseline), inMillis(ours), 1)
+}
+
+// BenchmarkReplyWhileAYearIsPruned has a bridge with nothing to prune as its baseline.
+func BenchmarkReplyWhileAYearIsPruned(b *testing.B) {
+	quiet, busy := harness.New(b).Lua(pingScript).Start(), harness.New(b).Lua(pingScript)
+	withYear(busy, 0)
+	began := time.Now()
+	busy.Start()
+	var baseline, ours []time.Duration
+	for !strings.Contains(busy.Read("logs/bridge.log"), "old data") {
+		baseline, ours = append(baseline, pings(b, quiet.TG, 1)()), append(ours, pings(b, busy.TG, 1)())
+	}
+	reportRow(b, "ms", inMillis(middleOf(baseline)), inMillis(middleOf(ours)), 2)
+	b.ReportMetric(inMillis(slices.Max(baseline)), "baseline-slowest-ms")
+	b.ReportMetric(inMillis(slices.Max(ours)), "slowest-ms")
+	b.ReportMetric(time.Since(began).Seconds(), "pruning-s")
+}
+
+func BenchmarkOperating(b *testing.B) {
+	small, large := harness.New(b).WithClaude(), harness.New(b).WithClaude()
+	withYear(large, 90)
+	large.Write("logs/bridge.log", strings.Repeat(strings.Repeat("x", 99)+"\n", 100_000))
+	for _, command := range []string{"version", "logs", "doctor"} {
+		for size, w := range map[string]*harness.World{"small": small, "large": large} {
+			b.Run(command+"/"+size, func(b *testing.B) {
+				for b.Loop() {
+					if result := w.CLI(command); result.Code != 0 {
+						b.Fatal(result)
+					}
+				}
+			})
+		}
+	}
+}
