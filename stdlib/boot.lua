@@ -1,7 +1,8 @@
--- The host's way in: `load` runs the top level of every script, then `dispatch` or `describe` is called once.
+-- The host's way in: `load` runs the scripts' top level, then `dispatch` or `describe` is called once.
 
 local registry = require("stdlib.registry")
 local message = require("stdlib.message")
+local shelf = require("stdlib.shelf")
 local router = require("stdlib.router")
 require("stdlib.template")
 
@@ -11,20 +12,11 @@ local MAX_PROBLEMS = 50
 
 ---@class bridge.Plan
 ---@field shipped string[] The shipped routes and commands.
+---@field lazy? boolean Leave the shipped ones until they are needed.
 ---@field user string[] The user's further modules.
 ---@field tables string[] Which of settings, words and prompts the user has replaced.
 ---@field events? string[] Set for the trial load.
 ---@field filters? string[] Likewise.
-
----@param modules string[]
-local function load_layer(modules)
-  if registry.checker then
-    registry.checker.declared = {}
-  end
-  for _, module in ipairs(modules) do
-    require(module)
-  end
-end
 
 --- Lays the user's own settings.lua, words.lua or prompts.lua over the shipped one.
 ---@param name string
@@ -58,11 +50,18 @@ local function load_scripts(plan)
   end
   require("stdlib.background")
   require("setup")
-  load_layer(plan.shipped)
-  if registry.checker then
-    registry.checker.filters = set_of(plan.filters)
+  shelf.lazy = plan.lazy
+  for _, module in ipairs(plan.lazy and require("stdlib.index").always or plan.shipped) do
+    shelf.load(module)
   end
-  load_layer(plan.user)
+  local checker = registry.checker
+  if checker then
+    registry.finish_index()
+    checker.declared, checker.filters = {}, set_of(plan.filters)
+  end
+  for _, module in ipairs(plan.user) do
+    require(module)
+  end
 end
 
 --- Loads with every check, and raises all the mistakes at once.
@@ -119,7 +118,7 @@ end
 ---@return { name: string, help: string }[]
 function bridge.commands()
   local list = {}
-  for name, command in pairs(registry.command) do
+  for name, command in pairs(registry.commands()) do
     local help = command.help or bridge.words["help_" .. name] and bridge.word("help_" .. name)
     if help then
       list[#list + 1] = { name = name, help = help }

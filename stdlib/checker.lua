@@ -1,13 +1,16 @@
 -- The checks of the trial load, which would be too slow for every event.
 
+local shelf = require("stdlib.shelf")
+
 ---@class bridge.Checker
 ---@field events table<string, boolean> The events that exist.
 ---@field filters? table<string, boolean> Where filters apply.
 ---@field problems? string[] While it is set, mistakes are gathered here and do not raise.
 ---@field warnings string[] What is odd but does no harm.
 ---@field declared table<string, string> Where each kind and name was met in the present layer of scripts.
+---@field modules table<string, string> The shipped module of each kind and name.
 ---@field file? string The file to blame, where there is no line.
-local checker = { events = {}, warnings = {}, declared = {} }
+local checker = { events = {}, warnings = {}, declared = {}, modules = {} }
 
 --- Gives "file:line: " for a level of the caller's stack, counted as by `error`.
 ---@param level integer
@@ -89,24 +92,27 @@ end
 function checker.declaration(kind, spec, shape)
   local problem = misshapen(shape or shapes[kind], spec) or misnamed(kind, spec)
   if not problem and spec.name then
-    local key, here = kind .. " " .. spec.name, position(4)
+    local key, here = kind .. " " .. spec.name, position(shape and 4 or 5)
     local earlier = checker.declared[key]
     if earlier then
       table.insert(checker.warnings, here .. "the " .. key .. " is declared twice, and replaces that of " .. earlier)
     end
-    checker.declared[key] = here:sub(1, -3)
+    checker.declared[key], checker.modules[key] = here:sub(1, -3), shelf.module
+  end
+  if shape and shelf.module then
+    shelf.note("always")
   end
   return problem
 end
 
---- Checks a declaration for the function that makes it, and tells whether it is sound.
+--- Checks a declaration for the registry, and tells whether it is sound.
 ---@param kind string
 ---@param spec any
 ---@return boolean
 function checker.accepts(kind, spec)
   local problem = checker.declaration(kind, spec)
   if problem then
-    refuse(position(3) .. "bridge." .. kind .. ": " .. problem)
+    refuse(position(4) .. "bridge." .. kind .. ": " .. problem)
   end
   return not problem
 end

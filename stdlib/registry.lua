@@ -1,5 +1,8 @@
 -- What scripts declare: commands, routes, button actions, origins, filters and event handlers.
--- The top level of every script runs for each event, so declaring is cheap, and is checked only in the trial load.
+-- The top level of a script runs anew for each event, so declaring is cheap, and is checked only in the trial load.
+
+local index = require("stdlib.index")
+local shelf = require("stdlib.shelf")
 
 --- A /command.
 ---@class bridge.Command
@@ -37,20 +40,32 @@
 ---@field on bridge.FilterName|string Where it applies.
 ---@field run fun(value: table): any # Changes the value in place. A result other than nil ends the filtering.
 
+--- Makes a table by name that loads the shipped declarations of a name when that is looked up.
+---@param prefix string
+---@return table
+local function by_name(prefix)
+  return setmetatable({}, {
+    __index = function(self, name)
+      shelf.need(prefix .. tostring(name))
+      return rawget(self, name)
+    end,
+  })
+end
+
 ---@class bridge.Registry
 local registry = {
   ---@type table<string, bridge.Command>
-  command = {},
+  command = by_name("command "),
   ---@type table<string, bridge.Action>
-  action = {},
+  action = by_name("action "),
   ---@type table<string, bridge.Origin>
-  origin = {},
+  origin = by_name("origin "),
   ---@type bridge.Route[]
   routes = {},
   ---@type bridge.Filter[]
   filters = {},
   ---@type table<string, function[]>
-  handlers = {},
+  handlers = by_name("on "),
   --- Each gives plain data for the host, or nil, once the trial load has run every script.
   ---@type table<string, fun(): any>
   describers = {},
@@ -73,48 +88,66 @@ end
 ---@param name string
 ---@return bridge.Route?
 function registry.route(name)
+  shelf.need("route")
   return registry.routes[position(registry.routes, name)]
 end
 
---- Adds a /command, or replaces the one with this name.
----@param command bridge.Command
-function bridge.command(command)
-  if registry.checker and not registry.checker.accepts("command", command) then
-    return
+--- Gives the route that is tried in this place.
+---@param place integer
+---@return bridge.Route?
+function registry.route_at(place)
+  if shelf.is_complete("route") then
+    return registry.routes[place]
   end
+  local name, module = index.routes[2 * place - 1], index.routes[2 * place]
+  return name and shelf.peek("route", name, module)
+end
+
+--- Gives every command, by name.
+---@return table<string, bridge.Command>
+function registry.commands()
+  for _, name in ipairs(index.commands) do
+    shelf.need("command " .. name)
+  end
+  return registry.command
+end
+
+--- Adds to the index what it takes to find the shipped declarations by anything but their topic.
+function registry.finish_index()
+  for name in pairs(registry.command) do
+    table.insert(index.commands, name)
+  end
+  for _, filter in ipairs(registry.filters) do
+    index.points[filter.name] = filter.on
+  end
+  for _, route in ipairs(registry.routes) do
+    table.insert(index.routes, route.name)
+    table.insert(index.routes, registry.checker.modules["route " .. route.name])
+  end
+end
+
+--- How each kind of declaration enters the registry.
+local add = {}
+
+function add.command(command)
   registry.command[command.name] = command
 end
 
---- Adds what a button does, or replaces the action with this name.
----@param action bridge.Action
-function bridge.action(action)
-  if registry.checker and not registry.checker.accepts("action", action) then
-    return
-  end
+function add.action(action)
   registry.action[action.name] = action
 end
 
---- Says where replies go to the messages that were sent with `origin = { kind = NAME }`.
----@param origin bridge.Origin
-function bridge.origin(origin)
-  if registry.checker and not registry.checker.accepts("origin", origin) then
-    return
-  end
+function add.origin(origin)
   registry.origin[origin.name] = origin
 end
 
---- Adds a route, or replaces the one with this name. The first route that matches takes a message.
----@param route bridge.Route
-function bridge.route(route)
-  if registry.checker and not registry.checker.accepts("route", route) then
-    return
-  end
+function add.route(route)
   local routes = registry.routes
   local at = position(routes, route.name)
   local old = at and table.remove(routes, at)
   local neighbour = route.before or route.after or not (old or route.order) and "chat"
   if neighbour then
-    at = position(routes, neighbour) or error("bridge.route: there is no route named " .. neighbour, 2)
+    at = position(routes, neighbour) or error("bridge.route: there is no route named " .. neighbour, 4)
     route.order = routes[at].order
     at = route.after and at + 1 or at
   elseif route.order then
@@ -128,14 +161,60 @@ function bridge.route(route)
   table.insert(routes, at --[[@as integer]], route)
 end
 
+function add.filter(filter)
+  local filters, replaced = registry.filters, index.points[filter.name]
+  if replaced then
+    shelf.need("filter " .. replaced)
+  end
+  filters[position(filters, filter.name) or #filters + 1] = filter
+end
+
+function add.on(on)
+  local handlers = registry.handlers[on.event] or {}
+  handlers[#handlers + 1] = on.handler
+  registry.handlers[on.event] = handlers
+end
+
+---@param kind string
+---@param spec table
+local function declare(kind, spec)
+  if registry.checker and not registry.checker.accepts(kind, spec) then
+    return
+  end
+  local topic = kind == "route" and kind or kind .. " " .. (spec.on or spec.event or spec.name)
+  if not shelf.holds(topic, add[kind], spec) then
+    add[kind](spec)
+  end
+end
+
+--- Adds a /command, or replaces the one with this name.
+---@param command bridge.Command
+function bridge.command(command)
+  declare("command", command)
+end
+
+--- Adds what a button does, or replaces the action with this name.
+---@param action bridge.Action
+function bridge.action(action)
+  declare("action", action)
+end
+
+--- Says where replies go to the messages that were sent with `origin = { kind = NAME }`.
+---@param origin bridge.Origin
+function bridge.origin(origin)
+  declare("origin", origin)
+end
+
+--- Adds a route, or replaces the one with this name. The first route that matches takes a message.
+---@param route bridge.Route
+function bridge.route(route)
+  declare("route", route)
+end
+
 --- Adds a step to one of the shipped scripts' decisions, or replaces the filter with this name.
 ---@param filter bridge.Filter
 function bridge.filter(filter)
-  if registry.checker and not registry.checker.accepts("filter", filter) then
-    return
-  end
-  local filters = registry.filters
-  filters[position(filters, filter.name) or #filters + 1] = filter
+  declare("filter", filter)
 end
 
 --- Runs the filters on a value, in the order in which they were added.
@@ -143,9 +222,11 @@ end
 ---@param value table What they get.
 ---@return any result The first result other than nil.
 function bridge.apply(on, value)
-  for _, filter in ipairs(registry.filters) do
-    if filter.on == on then
-      local result = filter.run(value)
+  shelf.need("filter " .. on)
+  local filters = registry.filters
+  for i = 1, #filters do
+    if filters[i].on == on then
+      local result = filters[i].run(value)
       if result ~= nil then
         return result
       end
@@ -157,12 +238,7 @@ end
 ---@param event bridge.EventName The event.
 ---@param handler fun(data: any, place: bridge.Place): any # Gets the event's data, and where it happened.
 function bridge.on(event, handler)
-  if registry.checker and not registry.checker.accepts("on", { event = event, handler = handler }) then
-    return
-  end
-  local handlers = registry.handlers[event] or {}
-  handlers[#handlers + 1] = handler
-  registry.handlers[event] = handlers
+  declare("on", { event = event, handler = handler })
 end
 
 return registry

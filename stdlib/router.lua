@@ -25,8 +25,8 @@ end
 ---@param msg bridge.Message
 function router.route(msg)
   local forced = msg.route and registry.route(msg.route)
-  local routes = bridge.apply("received", msg) ~= nil and {} or forced and { forced } or registry.routes
-  for _, route in ipairs(routes) do
+  local route, place = bridge.apply("received", msg) == nil and (forced or registry.route_at(1)), 1
+  while route do
     local matched, why = try(route, msg)
     if matched or forced then
       bridge.inbox.note(route.name, forced and "chosen by a button" or type(why) == "string" and why or nil)
@@ -34,6 +34,8 @@ function router.route(msg)
       route.run(msg, matched)
       break
     end
+    place = place + 1
+    route = registry.route_at(place)
   end
   bridge.apply("handled", msg)
 end
@@ -61,7 +63,7 @@ function router.command(name)
   if registry.command[name] then
     return registry.command[name]
   end
-  for _, command in pairs(registry.command) do
+  for _, command in pairs(registry.commands()) do
     for _, alias in ipairs(command.aliases or {}) do
       if alias == name then
         return command

@@ -29,7 +29,7 @@ func BenchmarkEvent(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				state := scripts.Set.NewState(b.Context(), options)
-				err := state.Load(policy.BootModule, "load", scripts.Plan)
+				err := state.Load(policy.BootModule, "load", scripts.Quick)
 				if err == nil {
 					err = state.Call(policy.BootModule, "dispatch", nil, "message", &msg, msg.Place)
 				}

@@ -25,17 +25,36 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func pass(t *testing.T, files []File) {
+func pass(t *testing.T, files []File, options Options) {
 	t.Helper()
-	results := must(Run(t.Context(), files, Options{}))
+	results := must(Run(t.Context(), files, options))
 	if len(results) == 0 || Failures(results) > 0 {
 		t.Error("\n" + Text(results, 0))
 	}
 }
 
-func TestShippedScripts(t *testing.T) { pass(t, must(Shipped())) }
+func TestShippedScripts(t *testing.T) { pass(t, must(Shipped()), Options{}) }
 
-func TestExamples(t *testing.T) { pass(t, must(Find("../../examples", ""))) }
+func TestExamples(t *testing.T) { pass(t, must(Find("../../examples", "")), Options{}) }
+
+// A hundredth of the daemon's budget is ample for work that grows with the text, and far too little for its square.
+func TestNoTextMakesAShippedScriptSlow(t *testing.T) {
+	pass(t, must(Find("testdata/slow_test.lua", "")), Options{steps: 1_000_000})
+}
+
+func TestNothingShippedIsDeclaredTwice(t *testing.T) {
+	if warnings := must(Load(t.Context(), must(Compile(nil)), nil, nil)).Warnings; len(warnings) > 0 {
+		t.Error(warnings)
+	}
+}
+
+func TestTheDaemonCompilesNoTestCode(t *testing.T) {
+	for _, module := range must(policy.Shipped(nil)).Modules() {
+		if strings.HasPrefix(module, prefix) || strings.HasSuffix(module, "_test") {
+			t.Error(module)
+		}
+	}
+}
 
 func TestEveryFilterPointIsDescribed(t *testing.T) {
 	described := must(reference.Read(stdlib.Files, lua.Files)).Filters()

@@ -27,6 +27,7 @@ const (
 type Options struct {
 	Filter   string          // only tests whose full name holds this, whatever the case
 	Coverage *lua51.Coverage // may be nil
+	steps    int64
 }
 
 // Result is how one test went. A file that does not load counts as one failed test.
@@ -62,7 +63,7 @@ func Run(ctx context.Context, files []File, options Options) ([]Result, error) {
 		group.Go(func() error {
 			scripts, err := load()
 			if err == nil {
-				results[i], err = runFile(ctx, scripts, file, strings.ToLower(options.Filter))
+				results[i], err = runFile(ctx, scripts, file, options)
 			}
 			if err != nil {
 				results[i] = append(results[i], Result{File: file.Label, Name: "loading", Failure: explain(err, file.Label)})
@@ -74,7 +75,7 @@ func Run(ctx context.Context, files []File, options Options) ([]Result, error) {
 	return slices.Concat(results...), err
 }
 
-func runFile(ctx context.Context, scripts *policy.Generation, file File, filter string) (results []Result, err error) {
+func runFile(ctx context.Context, scripts *policy.Generation, file File, options Options) (results []Result, err error) {
 	set, err := scripts.Set.WithFile(testModule, file.Label, file.folder, file.name)
 	if err != nil {
 		return nil, err
@@ -85,10 +86,11 @@ func runFile(ctx context.Context, scripts *policy.Generation, file File, filter 
 		if w, err = NewWorld(ctx, scripts, set); err != nil {
 			break
 		}
+		w.steps = options.steps
 		var names []string
 		err = w.Call(runner, "collect", &names, testModule)
 		for alive := true; alive && next < len(names); next++ {
-			if strings.Contains(strings.ToLower(names[next]), filter) {
+			if strings.Contains(strings.ToLower(names[next]), strings.ToLower(options.Filter)) {
 				result := Result{File: file.Label, Name: names[next]}
 				alive = w.runTest(next+1, &result)
 				results = append(results, result)

@@ -54,6 +54,7 @@ type World struct {
 	scripts *policy.Generation
 	host    *api.Env
 	now     time.Time
+	steps   int64 // the budget of a handler; zero is the daemon's
 	serve   script.Callback
 	setups  []script.Callback
 	fibers  fibers
@@ -146,7 +147,9 @@ func (w *World) double(_ *script.Call, name string, args []any) (any, error) {
 
 // start makes a state as the daemon does, and then applies what the test has changed.
 func (w *World) start(plan policy.Plan, changes any) (*script.State, error) {
-	state := w.scripts.Set.NewState(w.ctx, w.options())
+	options := w.options()
+	options.Steps = w.steps
+	state := w.scripts.Set.NewState(w.ctx, options)
 	err := state.Load(policy.BootModule, "load", plan)
 	setups := make([]script.Callback, len(w.setups))
 	for i := 0; err == nil && i < len(setups); i++ {
@@ -183,7 +186,7 @@ func (w *World) dispatch(_ *script.Call, a dispatchArgs) (*string, error) {
 	if err != nil {
 		return nil, script.Misuse("the data of %s: %v", a.Name, err)
 	}
-	state, err := w.start(w.scripts.Plan, a.Changes)
+	state, err := w.start(w.scripts.Quick, a.Changes)
 	defer state.Close()
 	if err == nil {
 		err = state.Call(policy.BootModule, "dispatch", nil, a.Name, data, a.Place)

@@ -24,15 +24,17 @@ const BootModule = "stdlib.boot"
 type Generation struct {
 	Number int
 	Set    *script.Set
-	Plan   Plan
+	Plan   Plan // loads everything
+	Quick  Plan // for an event
 	Description
 	Zone *time.Location // nil means the computer's
 }
 
 // Plan tells the boot module what to load.
 type Plan struct {
-	Shipped []string `json:"shipped"` // routes and commands, some of which the user may have replaced
-	User    []string `json:"user"`    // the user's further routes and commands, then init
+	Shipped []string `json:"shipped"`           // routes and commands, some of which the user may have replaced
+	Lazy    bool     `json:"lazy,omitempty"`    // instead of those, load each when it is needed
+	User    []string `json:"user"`              // the user's further routes and commands, then init
 	Tables  []string `json:"tables"`            // which of settings, words and prompts the user has replaced
 	Events  []string `json:"events,omitempty"`  // set for the trial load, which checks more than each event's does
 	Filters []string `json:"filters,omitempty"` // likewise
@@ -94,6 +96,13 @@ func Load(ctx context.Context, shipped *script.Set, user fs.FS, env api.Env, cov
 	}
 	if err := state.Call(BootModule, "describe", &g.Description); err != nil {
 		return nil, err
+	}
+	// What the user has put in the place of a shipped module may do anything, so it cannot be left unloaded.
+	if g.Quick = g.Plan; !slices.ContainsFunc(g.Plan.Shipped, func(m string) bool { return g.Set.File(m) != shipped.File(m) }) {
+		g.Quick.Shipped, g.Quick.Lazy = nil, true
+		if g.Set, err = state.Freeze("stdlib.index"); err != nil {
+			return nil, err
+		}
 	}
 	if zone := ""; g.Setting("timezone", &zone) {
 		if g.Zone, err = time.LoadLocation(zone); err != nil {

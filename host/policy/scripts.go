@@ -128,7 +128,7 @@ func (s *Scripts) dispatch(g *Generation, job *inbox.Job, name string, data any)
 		Print: func(line string) { env.Log.Info(line, "from", "print") },
 	})
 	defer state.Close()
-	if err := state.Load(BootModule, "load", g.Plan); err != nil {
+	if err := state.Load(BootModule, "load", g.Quick); err != nil {
 		return err
 	}
 	return state.Call(BootModule, "dispatch", nil, name, data, job.Place)

@@ -3,6 +3,7 @@ package script
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func (s *Set) NewState(ctx context.Context, options Options) *State {
 	})
 	st := &State{
 		set: s, options: options, call: Call{Ctx: ctx, Host: options.Host}, vm: vm,
-		loaded: make(map[string]lua.LValue, len(s.protos)), emptyList: vm.CreateTable(0, 0),
+		loaded: make(map[string]lua.LValue, 24), emptyList: vm.CreateTable(0, 0),
 	}
 	st.require = vm.NewFunction(st.requireModule)
 	vm.SetGlobal("require", st.require)
@@ -69,6 +70,7 @@ func (st *State) Freeze(modules ...string) (*Set, error) {
 	defer st.Close()
 	set := *st.set
 	set.frozen = map[string]*lua51.Frozen{}
+	maps.Copy(set.frozen, st.set.frozen)
 	for _, module := range modules {
 		if table, ok := st.loaded[module].(*lua.LTable); ok {
 			set.frozen[module] = lua51.Freeze(table)
