@@ -54,6 +54,11 @@ function messages.notify(notice)
     file = notice.file and { path = notice.file },
     origin = origin,
   }
+  -- Hundreds of parts would hold up every other message for minutes.
+  if not notice.file and bridge.text.len(text) > bridge.settings.cut_after then
+    options.text = tagged(notice, bridge.text.truncate(text, 700), notice.markdown)
+    options.file = { name = bridge.word("sessions_file_name"), content = text }
+  end
   local notified = {
     text = text, session = notice.session, report = notice.report, voice = notice.voice, options = options,
   }

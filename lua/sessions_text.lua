@@ -64,7 +64,9 @@ function text.of(msg, name, options)
   local lines = { words ~= "" and words or nil }
   for _, part in ipairs(msg.parts or { msg }) do
     if part.forward then
-      lines[#lines + 1] = as_data("sessions_forward", describe({ part.text ~= "" and part.text or nil }, part, fetch))
+      local data = describe({ part.text ~= "" and part.text or nil }, part, fetch)
+      data[#data + 1] = part.forward.name ~= "" and note("sessions_author", part.forward) or nil
+      lines[#lines + 1] = as_data("sessions_forward", data)
     else
       describe(lines, part, fetch)
     end

@@ -15,9 +15,18 @@ import (
 
 func sessionCommands() []*cobra.Command {
 	return []*cobra.Command{
-		notifyCommand(), askCommand(), listenCommand(), sessionsCommand(), testCommand(),
-		chatIDCommand(), brokerCommand(), brokerStopCommand(),
+		notifyCommand(), askCommand(), listenCommand(), testCommand(), ignoringSession(sessionsCommand()),
+		ignoringSession(chatIDCommand()), ignoringSession(brokerCommand()), ignoringSession(brokerStopCommand()),
 	}
+}
+
+// ignoringSession lets a wrapper pass --session and --timeout to every command, even one that has no use for them.
+func ignoringSession(cmd *cobra.Command) *cobra.Command {
+	for _, name := range []string{"session", "timeout"} {
+		cmd.Flags().String(name, "", "has no effect here")
+		cmd.Flags().Lookup(name).Hidden = true
+	}
+	return cmd
 }
 
 // session is what a command that speaks for one gets from --session and --timeout.

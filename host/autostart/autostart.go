@@ -77,7 +77,7 @@ func awaitDaemon(ctx context.Context, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	paths, _ := config.Locate() // it has worked before
-	for backoff.Sleep(ctx, 200*time.Millisecond) && !running(paths) {
+	for backoff.Sleep(ctx, limit/10) && !running(paths) {
 	}
 }
 

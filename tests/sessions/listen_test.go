@@ -22,7 +22,7 @@ func TestABusySessionGetsEachMessageOnceAndInOrder(t *testing.T) {
 	w.TG.Send("two")
 	w.TG.Send("api: three")
 	w.ends(p, 0, "one\n\n  and a half\n")
-	w.runs(0, "api\n", "sessions")
+	w.runs(0, "api\n", "sessions", "--session", "ignored")
 	w.Settle()
 	w.Kill().Start()
 	w.TG.Send("four")

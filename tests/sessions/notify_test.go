@@ -35,6 +35,13 @@ func TestNotifyReadsStdinAndSplitsLongText(t *testing.T) {
 	if !strings.HasPrefix(all, "[api] línea") || strings.Count(all, "línea") != 2000 || !strings.HasSuffix(all, "end") {
 		t.Errorf("the chat has %d characters, starting %q", len(all), all[:20])
 	}
+
+	cmd = w.Command("notify", "--session", "api", "-")
+	cmd.Stdin = strings.NewReader(strings.Repeat("x", sessions.MaxText))
+	w.ends(w.Spawn(cmd), 0, "")
+	if m := w.TG.WaitMessage("[api] xxx"); m.File == nil || len(m.File.Data) != sessions.MaxText {
+		t.Error("the largest text did not come whole in a file")
+	}
 }
 
 func TestBadUsageExitsWith2AndSendsNothing(t *testing.T) {
