@@ -2,11 +2,16 @@ package bench
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,7 +93,7 @@ func benchUsage(b *testing.B, spec transcripts.Spec, rounds int, firstTarget, re
 		reportRow(b, "ms", inMillis(baseline.took), inMillis(middleRun(again).took), rescanTarget)
 	})
 	inChat := usageInChat(w)
-	b.Run("chat", func(b *testing.B) {
+	b.Run("daemon", func(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 		for unit, value := range inChat {
 			b.ReportMetric(value, unit)
@@ -110,7 +115,7 @@ func appendReply(w *harness.World, path string) {
 	w.Must(file.Close())
 }
 
-// usageInChat times /usage, and shows what the daemon holds before and after.
+// usageInChat times /usage and the dashboard, and shows what the daemon holds before and after.
 func usageInChat(w *harness.World) map[string]float64 {
 	w.Start().Settle()
 	daemon, err := process.NewProcess(int32(w.Daemon().Cmd.Process.Pid))
@@ -129,5 +134,25 @@ func usageInChat(w *harness.World) map[string]float64 {
 	}
 	w.Settle()
 	figures["after-MB"] = resident()
+	figures["page-state-ms"], figures["page-usage-ms"] = askAsPage(w, "state.json"), askAsPage(w, "usage.json")
+	figures["after-page-MB"] = resident()
 	return figures
+}
+
+// askAsPage returns the median milliseconds of one of the dashboard's requests.
+func askAsPage(w *harness.World, path string) float64 {
+	address, err := url.Parse(strings.Fields(w.CLI("dashboard").Stdout)[0])
+	w.Must(err)
+	var times []time.Duration
+	for range 9 {
+		began := time.Now()
+		response, err := http.Get(address.JoinPath(path).String())
+		w.Must(err)
+		_, err = io.Copy(io.Discard, response.Body)
+		w.Must(errors.Join(err, response.Body.Close()))
+		if times = append(times, time.Since(began)); response.StatusCode != http.StatusOK {
+			w.T.Fatalf("%s gives %s", path, response.Status)
+		}
+	}
+	return inMillis(middleOf(times))
 }

@@ -73,12 +73,21 @@ func sampleBuild(w *harness.World, db *store.DB, id int64, project, task string,
 func TestABusyPageShowsEverything(t *testing.T) {
 	w := world(t).WithClaude()
 	sampleWeek(w)
-	w.Start()
+	w.Lua(`bridge.schedule.handler { name = "later", run = function() end }
+		bridge.schedule.cron { name = "weekly_review", at = "0 16 * * 5", run = function() end }
+		bridge.on("start", function()
+			bridge.schedule.timer { handler = "later", after = "3h", data = { text = "Check the staging deploy" } }
+		end)`).Start()
 	w.Model.Script(fakemodel.Text("The payment test times out when the cache is cold."))
 	w.TG.WaitAfter(w.TG.Send("Why did last night's deploy fail?"), "times out")
-	// SAMPLE
+	w.TG.WaitAfter(w.TG.Send("note: try a queue for the thumbnails"), "")
+	w.TG.WaitAfter(w.TG.Send("/usage"), "7 days")
 	w.Model.Script(fakemodel.Hang())
 	w.TG.Send("Summarise this week's commits")
+	w.Model.Wait(2)
+	ask := w.Command("ask", "Migrate the orders table now?")
+	ask.Env = append(ask.Env, "TELEGRAM_SESSION=billing-api")
+	w.Spawn(ask)
 
 	b := browse(w)
 	b.see("#now", "Summarise this week's commits", "Running")
@@ -88,6 +97,8 @@ func TestABusyPageShowsEverything(t *testing.T) {
 	b.see("#messages", "Why did last night's deploy fail?", "1.13K tokens")
 	b.want("[...document.querySelectorAll('.bar i')].filter(bar => bar.offsetHeight > 0).length", "7")
 	b.see("#builds", "Add a dark theme", "5 commits", "$2.87")
+	b.see("#sessions", "billing-api", "Needs you", "Migrate the orders table now?")
+	b.see("#timers", "Check the staging deploy", "in 2 h 5", "weekly review")
 	b.everyLook("busy")
 	if *screenshots != "" {
 		sideBySide(w, "busy-desktop-light.png", "busy-phone-dark.png")
