@@ -44,7 +44,7 @@ func count(w *harness.World, cmd *exec.Cmd) counted {
 // BenchmarkUsage times `bridge usage` beside ccusage on 1 GB of transcripts, and then the daemon's own scans.
 func BenchmarkUsage(b *testing.B) { benchUsage(b, transcripts.Gigabyte(), 5, 0.5, 0.05) }
 
-// BenchmarkUsageSmallFiles does the same on 50,000 files, where the time goes into listing them.
+// BenchmarkUsageSmallFiles does the same on 50,000 files, where the time goes into listing them. It need only be no slower.
 func BenchmarkUsageSmallFiles(b *testing.B) {
 	benchUsage(b, transcripts.Spec{Seed: 1, Files: 50_000, Messages: 50_000}, 3, 1, 1)
 }
