@@ -33,15 +33,8 @@ describe("build", function()
   end)
 
   it("confirms what was spoken", function()
-    bot.setup(function()
-      bridge.route({
-        name = "heard", order = 1, run = print,
-        match = function(msg)
-          msg.spoken = true
-        end,
-      })
-    end)
-    assert.contains("I heard", bot.send("build shop: add a till").text)
+    bot.voice.words = "build shop: add a till"
+    assert.contains("I heard", bot.send({ kind = "voice" }).text)
     assert.same({}, bot.builds.started)
     bot.press("Build in shop")
     assert.equal("add a till", bot.builds.started[1].options.task)
