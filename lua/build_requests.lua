@@ -5,6 +5,11 @@ local build = require("build")
 
 local requests = {}
 
+--- What the `request` filters get from a build.
+---@class bridge.BuildRequest: bridge.AgentRequest
+---@field project string The project's name.
+---@field build integer The build's number.
+
 ---@param id integer
 ---@param number integer
 ---@return string
@@ -41,8 +46,7 @@ end
 ---@param event bridge.BuildRequestEvent
 function requests.open(event)
   local b = event.build
-  ---@class bridge.BuildRequest: bridge.AgentRequest
-  local request = event.request
+  local request = event.request --[[@as bridge.BuildRequest]]
   request.project, request.build = b.project, b.id
   local decision = bridge.apply("request", request)
   if decision then

@@ -130,12 +130,13 @@ function conversation.talk(msg, options)
     return conversation.report(msg, problem --[[@as string]], failed, thread)
   end
   local text = bridge.text.trim(run.text) ~= "" and run.text or bridge.word("empty_answer")
+  local origin = { kind = "conversation", thread = thread }
   conversation.deliver(run.reset and bridge.word("context_reset", { answer = text }) or text, {
-    origin = { kind = "conversation", thread = thread },
+    origin = origin,
     -- Quoting helps only where it is unclear which message this answers.
     reply_to = (run.waited or msg.again or msg.chat < 0) and msg.message_id or nil,
   })
-  bridge.apply("answered", { msg = msg, text = text })
+  bridge.apply("answered", { msg = msg, text = text, origin = origin })
 end
 
 return conversation
