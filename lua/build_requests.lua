@@ -56,7 +56,7 @@ function requests.open(event)
   else
     bridge.build.attend(b.id, event.number, function()
       local answer = approval.ask(request, { heading = build.word("build_asks", b), owner = true })
-      bridge.build.answer(b.id, event.number, answer)
+      bridge.build.answer(b.id, event.number, answer --[[@as bridge.BuildAnswer]])
     end)
   end
 end

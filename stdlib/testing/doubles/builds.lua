@@ -168,9 +168,12 @@ local function close_request(build, world, expired)
   end
 end
 
----@param builds bridge.testing.Builds
+---@param bot bridge.testing.Bot
 ---@param world bridge.testing.World
-local function steering(builds, world)
+local function steering(bot, world)
+  ---@class bridge.testing.Builds
+  local builds = bot.builds
+
   --- Ends a build. By default it succeeded and changed nothing.
   ---@param id integer
   ---@param run? table Fields of bridge.Run.
@@ -297,7 +300,7 @@ return function(fake, bot, world)
   projects(fake, bot)
   hand_off(fake, bot)
   worktrees(fake, bot, world)
-  steering(bot.builds, world)
+  steering(bot, world)
   requests(fake, bot.builds, world)
   running(fake, bot.builds, world)
 end
