@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -101,7 +102,7 @@ func hookRunCommand() *cobra.Command {
 		Use: "run", Short: "Act on the hook event on standard input", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Claude Code takes exit code 2 for an order to block, and shows any other failure. Neither is wanted.
-			if err := runHook(cmd); err != nil && !errors.Is(err, control.ErrNotRunning) {
+			if err := runHook(cmd); err != nil && !errors.Is(err, control.ErrNotRunning) && !errors.Is(err, context.Canceled) {
 				report(err)
 			}
 			return nil
@@ -125,8 +126,10 @@ func runHook(cmd *cobra.Command) error {
 	case !prompts && (!stops || !owed), access.AtTerminal(&config.Config{Paths: paths}) != nil:
 		return nil
 	case prompts:
+		ctx, cancel := in.UntilAnswered(cmd.Context())
+		defer cancel()
 		var decision *agent.Decision
-		if err := call(cmd, "hook.prompt", in.Prompt(), &decision); err != nil || decision == nil {
+		if err := control.Call(ctx, paths.State, "hook.prompt", in.Prompt(), &decision); err != nil || decision == nil {
 			return err
 		}
 		return printJSON(in.Output(*decision))
@@ -148,7 +151,7 @@ func mcpCommand() *cobra.Command {
 	}
 	session := cmd.Flags().String("session", "", "the `name` that tags its messages; by default the folder's")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return mcp.Server{Version: currentVersion(), Session: *session, Spoke: settleReply}.Serve(cmd.Context())
+		return mcp.Server{Version: currentVersion(), Session: *session, Spoke: settleParent}.Serve(cmd.Context())
 	}
 	return cmd
 }

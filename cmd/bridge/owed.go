@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"time"
 
 	"bridge/host/chat"
 	"bridge/host/config"
@@ -12,7 +11,8 @@ import (
 // oweReply arms the Stop hook of the Claude Code session, if any, that has just been handed a message.
 func oweReply(session string, at chat.Place) {
 	if debts, agent, ok := callerDebts(); ok {
-		_ = debts.Owe(agent, hooks.Debt{Place: at, Session: session, Since: time.Now()}) // the message counts for more than its safety net
+		debt := hooks.Debt{Place: at, Session: session, Process: os.Getenv(hooks.ProcessVar)}
+		_ = debts.Owe(agent, debt) // the message counts for more than its safety net
 	}
 }
 
@@ -20,6 +20,14 @@ func oweReply(session string, at chat.Place) {
 func settleReply() {
 	if debts, agent, ok := callerDebts(); ok {
 		debts.Settle(agent)
+	}
+}
+
+// settleParent does so for an MCP server, which outlives /clear and so cannot trust the session id that it began with.
+func settleParent() {
+	if debts, agent, ok := callerDebts(); ok {
+		debts.Settle(agent)
+		debts.SettleProcess(os.Getppid())
 	}
 }
 

@@ -251,3 +251,26 @@ func TestWritersInSeveralProcesses(t *testing.T) {
 	}
 	f.equal([]any{len(f.list(true)), len(f.list(false)[0].Acks), f.verify()}, []any{40, 40, ""})
 }
+
+func TestAcceptingRefusesWhatWasNotSeen(t *testing.T) {
+	dir := t.TempDir()
+	b := Book{Path: filepath.Join(dir, "directives.md"), StateDir: dir}
+	edit := func(text string) []Difference {
+		t.Helper()
+		if err := os.WriteFile(b.Path, []byte(withEntry("", order{"2030-01-07 09:00", text})), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		differences, err := b.Verify(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return differences
+	}
+	seen, latest := edit("mine"), edit("slipped in")
+	if b.Accept(t.Context(), seen) == nil {
+		t.Error("an edit that was not shown was accepted")
+	}
+	if err := b.Accept(t.Context(), latest); err != nil || len(edit("slipped in")) != 0 {
+		t.Errorf("the edit that was shown still differs: %v", err)
+	}
+}

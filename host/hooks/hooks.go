@@ -23,8 +23,9 @@ type Input struct {
 	Dir      string
 	LastText string // of a turn that ended
 
-	tool      string
-	toolInput gjson.Result
+	transcript string
+	tool       string
+	toolInput  gjson.Result
 }
 
 // Read reads a hook's standard input.
@@ -42,6 +43,7 @@ func Read(stdin io.Reader) (Input, error) {
 	return Input{
 		Event: in.Get("hook_event_name").Str, Agent: in.Get("session_id").Str, Dir: in.Get("cwd").Str,
 		LastText: in.Get("last_assistant_message").Str, tool: in.Get("tool_name").Str, toolInput: in.Get("tool_input"),
+		transcript: in.Get("transcript_path").Str,
 	}, nil
 }
 
@@ -55,5 +57,8 @@ func (in Input) Prompt() Prompt {
 // Output is what the hook of a permission request prints to decide it.
 func (in Input) Output(decision agent.Decision) any {
 	verdict := agent.Verdict(in.Prompt().Request, in.toolInput, decision)
+	if decision.Allow && in.Prompt().Request.Kind == "plan" {
+		verdict["updatedInput"] = in.toolInput.Value() // without it the terminal goes on asking
+	}
 	return map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": install.PermissionRequest, "decision": verdict}}
 }

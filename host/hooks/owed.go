@@ -8,19 +8,23 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"bridge/host/chat"
 )
 
-// SessionVar names the Claude Code session that a command runs in.
-const SessionVar = "CLAUDE_CODE_SESSION_ID"
+// The variables in which Claude Code names its session and its process to a command.
+const (
+	SessionVar = "CLAUDE_CODE_SESSION_ID"
+	ProcessVar = "CLAUDE_PID"
+)
 
 // Debt says that an agent has taken a message and not yet replied.
 type Debt struct {
 	chat.Place
-	Session string    `json:"session,omitempty"` // the name under which it listened, unless it polled
-	Since   time.Time `json:"since"`
+	Session string `json:"session,omitempty"` // the name under which it listened, unless it polled
+	Process string `json:"process,omitempty"` // the id of Claude Code's process
 }
 
 // Debts are kept as one file for each Claude Code session, so that the Stop hook of a session that owes nothing
@@ -43,23 +47,41 @@ func (d Debts) Owe(agent string, debt Debt) error {
 }
 
 // Owed returns a session's debt, if it has one.
-func (d Debts) Owed(agent string) (debt Debt, owed bool) {
-	data, err := os.ReadFile(d.path(agent))
-	return debt, err == nil && json.Unmarshal(data, &debt) == nil
+func (d Debts) Owed(agent string) (debt Debt, owed bool) { return readDebt(d.path(agent)) }
+
+func readDebt(path string) (debt Debt, ok bool) {
+	data, err := os.ReadFile(path)
+	ok = err == nil && json.Unmarshal(data, &debt) == nil
+	return debt, ok
 }
 
 // Settle forgets a session's debt, if it has one.
 func (d Debts) Settle(agent string) { _ = os.Remove(d.path(agent)) }
 
+// SettleProcess forgets the debts of every session of one Claude Code process.
+func (d Debts) SettleProcess(pid int) {
+	_ = d.forget(func(path string) bool { // at worst the owner gets a turn's last words as well
+		debt, _ := readDebt(path)
+		return debt.Process == strconv.Itoa(pid)
+	})
+}
+
 // Prune forgets the debts from before a time, which sessions without the Stop hook leave behind.
 func (d Debts) Prune(before time.Time) error {
+	return d.forget(func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.ModTime().Before(before)
+	})
+}
+
+func (d Debts) forget(match func(path string) bool) error {
 	entries, err := os.ReadDir(d.dir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	for _, entry := range entries {
-		if info, gone := entry.Info(); gone == nil && info.ModTime().Before(before) {
-			err = errors.Join(err, os.Remove(filepath.Join(d.dir(), entry.Name())))
+		if path := filepath.Join(d.dir(), entry.Name()); match(path) {
+			err = errors.Join(err, os.Remove(path))
 		}
 	}
 	return err

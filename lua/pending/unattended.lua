@@ -46,6 +46,7 @@ return {
     keyboard_last_words = "_{name} ended its turn without replying. Its last words:_\n\n{text:raw}",
     keyboard_no_words = "_{name} ended its turn without replying._",
     keyboard_failed = "_{name} failed before it replied:_ {text}",
+    terminal_asks = "{name}, asks:",
     terminal_name = "Claude Code in a terminal, in {dir:raw}",
   },
 

@@ -40,6 +40,10 @@ bridge.on("terminal_prompt", function(prompt)
   end
   bridge.terminal.decide(prompt.id, function(request)
     local name = bridge.word("terminal_name", { dir = bridge.text.tail(bridge.text.visible(prompt.dir), 80) })
+    -- Only the request for a tool says by itself whom it is for.
+    if request.kind ~= "tool" then
+      bridge.send({ text = bridge.word("terminal_asks", { name = name }), silent = true })
+    end
     return require("approval").ask(request, { name = name })
   end)
 end)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/sjson"
+
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )
@@ -63,6 +65,22 @@ func TestARelayedPromptEndsWithItsHookItsDaemonOrItsTime(t *testing.T) {
 	w.Lua(`bridge.settings.relay_prompts, bridge.settings.ask_timeout = "always", "200ms"`)
 	leavesAlone(w, hook(w, permissionRequest))
 	w.TG.WaitMessage("Expired with no answer")
+}
+
+func TestAPromptThatIsAnsweredInTheTerminalLeavesThePhone(t *testing.T) {
+	w := world(t).Start()
+	call := func(id string) string {
+		return `{"message":{"content":[{"type":"tool_use","id":"` + id + `","name":"Bash","input":{"command":"rm -r build"}}]}}` + "\n"
+	}
+	result := func(id string) string { return `{"message":{"content":[{"tool_use_id":"` + id + `"}]}}` + "\n" }
+	earlier := call("a") + result("a")
+	input, err := sjson.Set(permissionRequest, "transcript_path", w.Write("transcript.jsonl", earlier))
+	w.Must(err)
+	waits := hook(w, input)
+	w.TG.WaitMessage("rm -r build")
+	w.Write("transcript.jsonl", earlier+call("b")+result("b"))
+	leavesAlone(w, waits)
+	w.TG.WaitMessage("No longer needed")
 }
 
 func TestAnOrdinaryTurnAndBadInputStartNothing(t *testing.T) {
