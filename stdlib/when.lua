@@ -361,6 +361,7 @@ function when.request(text, options)
   head = head or read(t, body, true)
   if head and head.first == body then
     body = head.last + 1
+    head.weak = head.weak and t.w[head.last - 1] ~= "at" -- here "at 5" is a time, whatever follows
     if not stands(t, head) then
       return nil
     end

@@ -157,7 +157,7 @@ describe("a request", function()
       remind me to call the doctor tomorrow => 08 09:00 [call the doctor]
       remind me about the Zoë/José café on friday => 11 09:00 [the Zoë/José café]
       remind me in 2h; remind me about this in 2h; remind me again in 2h => 07 12:00 []
-      remind me at 5 to call Ann; remind me to call Ann at 5 => 07 17:00 | 08 05:00 [call Ann]
+      remind me at 5 call Ann; remind me at 5 to call Ann; remind me to call Ann at 5 => 07 17:00 | 08 05:00 [call Ann]
     ]])
   end)
 
@@ -188,7 +188,7 @@ describe("a request", function()
       remind me to look at the sun; remind me of the plan for tomorrow; remind me to say good morning => none
       remind me 2 hours before the meeting; remind me at 5pm Tokyo time to call; remind me later => none
       don't remind me at 5pm; that reminds me, lunch at 1pm; remind me to open tomorrow.txt => none
-      remind me to check every file; remind me at 2030-03-05T10:30+02:00 => none
+      remind me tomorrow 20 pushups; remind me to check every file; remind me at 2030-03-05T10:30+02:00 => none
     ]])
   end)
 

@@ -1,8 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 
+	"bridge/host/config"
 	"bridge/host/presence"
 	"bridge/host/script"
 	"bridge/host/supervise"
@@ -68,6 +70,16 @@ func helpersModule() script.Module {
 			script.Declare("check", script.Pure, "Checks declarations, and starts nothing.\n\nThe code is invalid.", checkHelpers).MayFail(),
 		},
 	}
+}
+
+// KeepHelpers makes helpers the declared set. Their folders are read as every other path of a script is.
+func (s *Services) KeepHelpers(cfg *config.Config, helpers []supervise.Helper) (err error) {
+	for i, helper := range helpers {
+		if helpers[i].Dir, err = (&Env{Config: cfg}).absPath(cmp.Or(helper.Dir, ".")); err != nil {
+			return err
+		}
+	}
+	return s.Helpers.Apply(helpers)
 }
 
 func switchHelper(c *script.Call, a struct {

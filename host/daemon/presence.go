@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"slices"
 
 	"bridge/host/api"
 	"bridge/host/control"
@@ -47,6 +48,8 @@ func (d *Daemon) setUpHelpers() {
 	if d.Console != nil {
 		return
 	}
-	follow(d, "helpers", func(helpers []supervise.Helper, _ *policy.Generation) error { return d.Helpers.Apply(helpers) })
-	d.needed = append(d.needed, func() bool { return len(d.Helpers.List()) > 0 })
+	follow(d, "helpers", func(helpers []supervise.Helper, _ *policy.Generation) error { return d.KeepHelpers(cfg, helpers) })
+	d.needed = append(d.needed, func() bool {
+		return slices.ContainsFunc(d.Helpers.List(), func(h supervise.Status) bool { return h.State != supervise.Off })
+	})
 }

@@ -41,7 +41,7 @@ var ErrUnknown = errors.New("no such helper")
 type Helper struct {
 	Name string            `json:"name" doc:"Lower-case letters, digits, - and _."`
 	Args []string          `json:"args" doc:"The program and its arguments."`
-	Dir  string            `json:"dir,omitempty" doc:"The working folder."`
+	Dir  string            `json:"dir,omitempty" doc:"The working folder, as for bridge.fs; by default the workspace."`
 	Env  map[string]string `json:"env,omitempty" doc:"Variables to add to the environment."`
 }
 

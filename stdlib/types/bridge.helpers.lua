@@ -10,7 +10,7 @@ bridge.helpers = {}
 ---@class bridge.Helper
 ---@field name string # Lower-case letters, digits, - and _.
 ---@field args string[] # The program and its arguments.
----@field dir? string # The working folder.
+---@field dir? string # The working folder, as for bridge.fs; by default the workspace.
 ---@field env? table<string, string> # Variables to add to the environment.
 
 ---Lists the helpers.

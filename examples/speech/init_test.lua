@@ -1,0 +1,17 @@
+describe("the speech server", function()
+  it("is kept running, and speaks answers during a drive", function()
+    assert.matches("^speech: running", bot.send("/helpers").text)
+    bot.send("/presence driving")
+    bot.agent.answer("Turn left.")
+    assert.equal("voice", bot.send("which way").file.as)
+  end)
+
+  it("shows in /status when it fails, and can be switched off and on", function()
+    bot.helpers.speech = { state = "waiting", error = "exit status 1", retry_at = bridge.time.now() + 300 }
+    assert.contains("The helper speech is failing", bot.send("/status").text)
+    assert.equal("speech: failing (exit status 1). Next try in 5 min.", bot.send("/helpers").text)
+    bot.press("Stop speech")
+    assert.equal("speech: off until the computer restarts.", bot.last().text)
+    assert.matches("^speech: running", bot.send("/helpers on speech").text)
+  end)
+end)

@@ -1,0 +1,15 @@
+describe("the agent in tmux", function()
+  it("is kept running", function()
+    assert.matches("^agent: running", bot.send("/helpers").text)
+  end)
+
+  it("shows its screen", function()
+    bot.process.respond({ stdout = "> **ready**\n\n\n" })
+    assert.contains("> **ready**", bot.send("/screen").text)
+  end)
+
+  it("says when there is no session", function()
+    bot.process.respond({ code = 1 })
+    assert.contains("not running", bot.send("/screen").text)
+  end)
+end)
