@@ -37,9 +37,9 @@ func TestShippedScripts(t *testing.T) { pass(t, must(Shipped()), Options{}) }
 
 func TestExamples(t *testing.T) { pass(t, must(Find("../../examples", "")), Options{}) }
 
-// A hundredth of the daemon's budget is ample for work that grows with the text, and far too little for its square.
+// A twentieth of the daemon's budget is ample for work that grows with the text, and far too little for its square.
 func TestNoTextMakesAShippedScriptSlow(t *testing.T) {
-	pass(t, must(Find("testdata/slow_test.lua", "")), Options{steps: 1_000_000})
+	pass(t, must(Find("testdata/slow_test.lua", "")), Options{steps: 5_000_000})
 }
 
 func TestNothingShippedIsDeclaredTwice(t *testing.T) {

@@ -52,6 +52,12 @@ func (w *World) module() script.Module {
 			return none{}, nil
 		}),
 		script.Declare("set_zone", script.Pure, "", w.setZone),
+		script.Declare("shipped", script.Pure, "", func(_ *script.Call, a one[string]) (values any, err error) {
+			state := w.scripts.Set.NewState(w.ctx, script.Options{})
+			defer state.Close()
+			err = state.Call(prefix+"changes", "shipped", &values, a.Value)
+			return values, err
+		}),
 		script.Declare("render", script.Pure, "", rendered),
 		script.Declare("command", script.Pure, "", command),
 		script.Declare("diff", script.Pure, "", func(_ *script.Call, a two[string, string]) (string, error) {

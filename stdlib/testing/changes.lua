@@ -55,4 +55,11 @@ function changes.apply(made, setups)
   end
 end
 
+--- Runs in a state that has loaded no script.
+---@param name string
+---@return table
+function changes.shipped(name)
+  return require("shipped." .. name)
+end
+
 return changes

@@ -12,6 +12,7 @@
 ---@field set_zone fun(zone: string)
 ---@field render fun(text: string, plain: boolean): string[] # The messages that a text takes, as the phone shows them.
 ---@field command fun(text: string): string[] # The word and the arguments of a /command, or nothing.
+---@field shipped fun(name: string): table
 ---@field diff fun(expected: string, actual: string): string
 local harness = bridge["harness"]
 

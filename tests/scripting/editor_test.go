@@ -72,6 +72,6 @@ func TestInitLetsAnEditorKnowTheWholeAPI(t *testing.T) {
 	}
 	slices.Sort(got)
 	if slices.Sort(want); !slices.Equal(slices.Compact(got), want) {
-		t.Errorf("got complaints about %v:\n%s", got, output)
+		t.Errorf("got complaints about %v:\n%s", slices.Compact(got), output)
 	}
 }

@@ -137,6 +137,13 @@ local function reading(bot, world)
     harness.check(changes.made)
   end
 
+  --- The settings, words or prompts as they are shipped, whatever the scripts have changed.
+  ---@param name "settings"|"words"|"prompts"
+  ---@return table<string, any>
+  function api.shipped(name)
+    return harness.shipped(name)
+  end
+
   --- Lets a script's error be reported in the chat, as the daemon does. Otherwise it fails the test.
   function api.allow_errors()
     world.allow_errors = true
