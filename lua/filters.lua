@@ -52,3 +52,8 @@
 ---@class bridge.filter.stop_all
 ---@field msg bridge.Message The command.
 ---@field lines string[] Add a line of Markdown for whatever the filter stops.
+
+--- Before /loops answers.
+---@class bridge.filter.loops
+---@field msg bridge.Message The command.
+---@field lines string[] Add a short line of Markdown for each thing that is open.

@@ -328,6 +328,7 @@ return {
   sessions_full = "{tag} tiene demasiados mensajes sin leer, así que no añadí este.",
   sessions_unknown = "Ya no conozco la sesión {tag}.",
   sessions_late = "{tag} ya no espera esa respuesta, así que esto no cuenta como tal.",
+  sessions_file_name = "mensaje.txt",
   sessions_no_file = "No pude traer un archivo, así que se queda fuera: {error}",
   sessions_taken = "{tag} ya lo ha leído.",
   sessions_exact = "{question:raw}\n\nPara aprobar, escribe exactamente: {phrase:code}",

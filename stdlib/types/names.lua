@@ -33,6 +33,7 @@
 ---| "answered"
 ---| "conversation"
 ---| "handled"
+---| "loops"
 ---| "notified"
 ---| "received"
 ---| "request"

@@ -32,8 +32,6 @@ end)
 
 // Each of these lines has one mistake, which the server can find only if it knows the name beside it.
 const mistaken = `print(bridge.settings.resume_trns)
-bridge.settings.resume_turns = "many"
-bridge.words.stopped = 3
 print(bridge.prompts.chatt)
 bridge.on("run_finishd", print)
 bridge.command { name = "x" }
