@@ -4,6 +4,7 @@ local palette = {}
 
 local LIMIT = 500
 local LINE = 110
+local TOP = 10
 local CHANGES = 5
 
 --- Joins as many whole lines of Markdown as fit, and says how many are left out.
@@ -75,18 +76,17 @@ function palette.now()
   if not text then
     return problem
   end
-  local lines, left = {}, 0
-  for _, line in ipairs(bridge.text.lines(text)) do
-    if line:find("%S") and not line:find("^%s*[-*+] %[[xX]%]") then
-      left = left + 1
-      if left <= 10 then
-        local task = line:match("^%s*[-*+] %[ %](.*)") or line:match("^%s*[-*+] (.*)")
-        local plain = bridge.text.truncate(bridge.text.squeeze(line:match("^#+ (.*)") or line), LINE)
-        lines[left] = task and item(task) or bridge.word("now_line", { text = plain })
-      end
+  local lines = {}
+  for line in text:gmatch("%S[^\n]*") do
+    if #lines == TOP then
+      break
+    elseif not line:find("^[-*+] %[[xX]%]") then
+      local task = line:match("^[-*+] %[ %](.*)") or line:match("^[-*+] (.*)")
+      local plain = bridge.text.truncate(bridge.text.squeeze(line:match("^#+ (.*)") or line), LINE)
+      lines[#lines + 1] = task and item(task) or bridge.word("now_line", { text = plain })
     end
   end
-  return left > 0 and palette.fit(lines, left) or bridge.word("palette_empty", { file = short(path) })
+  return #lines > 0 and palette.fit(lines) or bridge.word("palette_empty", { file = short(path) })
 end
 
 --- The open checkboxes of the task files.
@@ -118,23 +118,40 @@ function palette.tasks()
   return palette.fit(lines, total)
 end
 
---- Splits a changelog into entries: its `##` sections, each with its first point; else its points or lines.
+--- Finds a changelog's entries: its `##` sections, else its list items, else its lines.
 ---@param text string
 ---@return string[]
 local function entries(text)
-  local sections, points, plain, open = {}, {}, {}, false
-  for _, line in ipairs(bridge.text.lines(text)) do
-    local heading, point = line:match("^## +(%S.*)"), line:match("^[-*+] +(%S.*)")
-    if heading then
-      sections[#sections + 1], open = heading, true
-    elseif line:find("^[^#%s]") then
-      table.insert(point and points or plain, point or line)
-      if open then
-        sections[#sections], open = sections[#sections] .. ": " .. (point or line), false
-      end
+  text = "\n" .. text
+  local sections = bridge.text.split(text, "\n## ")
+  table.remove(sections, 1)
+  if #sections > 1 then
+    return sections
+  end
+  local found = {}
+  for _, pattern in ipairs({ "\n[-*+] +(%S[^\n]*)", "\n([^#%s][^\n]*)" }) do
+    for entry in text:gmatch(pattern) do
+      found[#found + 1] = entry
+    end
+    if #found > 0 then
+      break
     end
   end
-  return #sections > 1 and sections or #points > 0 and points or #sections > 0 and sections or plain
+  return found
+end
+
+--- Gives an entry's first line, and of a section also its first point.
+---@param entry string
+---@return string
+local function gist(entry)
+  local title, point = bridge.text.trim(entry:match("^[^\n]*")), entry:match("\n([^#%s][^\n]*)")
+  return point and title .. ": " .. point:gsub("^[-*+] ", "") or title
+end
+
+---@param entry string?
+---@return string?
+local function date(entry)
+  return entry and entry:match("^[^\n]*"):match("%d%d%d%d%-%d%d%-%d%d[ T]?[%d:]*")
 end
 
 --- The changelog's latest entries. They are at its top, unless its dates grow downwards.
@@ -148,15 +165,12 @@ function palette.changes()
   if not text then
     return problem
   end
-  local all, first, last = entries(text), nil, nil
-  for _, entry in ipairs(all) do
-    last = entry:match("%d%d%d%d%-%d%d%-%d%d[ T]?[%d:]*") or last
-    first = first or last
-  end
-  local appended, lines = first and first < last, {}
+  local all, lines = entries(text), {}
+  local first, last = date(all[1]), date(all[#all])
+  local appended = first and last and first < last
   for i = 1, math.min(#all, CHANGES) do
     -- Escaping makes a line longer than it shows, so these are cut to fit rather than counted.
-    lines[i] = item(all[appended and #all + 1 - i or i], LIMIT / CHANGES - 4)
+    lines[i] = item(gist(all[appended and #all + 1 - i or i]), LIMIT / CHANGES - 4)
   end
   return #lines > 0 and table.concat(lines, "\n") or bridge.word("palette_empty", { file = short(path) })
 end
