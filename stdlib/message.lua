@@ -28,11 +28,9 @@ end
 ---@param what string|bridge.chat.SendOptions What to send.
 ---@return integer id For bridge.chat.edit and bridge.chat.delete.
 function bridge.send(what)
-  if type(what) ~= "table" then
-    what = { text = what }
-  end
-  bridge.apply("send", what)
-  local id, problem = bridge.chat.send(what)
+  local options = type(what) == "table" and what or { text = what }
+  bridge.apply("send", options)
+  local id, problem = bridge.chat.send(options)
   return id or error("cannot send: " .. problem, 2)
 end
 

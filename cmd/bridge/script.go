@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -20,10 +21,16 @@ import (
 )
 
 func scriptCommands() []*cobra.Command {
-	lua := &cobra.Command{Use: "lua", Short: "Write, check and test your scripts"}
+	lua := &cobra.Command{
+		Use: "lua", Short: "Write, check and test your scripts", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	lua.AddCommand(luaInitCommand(), luaCheckCommand(), luaTestCommand(), luaReplayCommand(), luaEjectCommand())
 	return []*cobra.Command{lua, whyCommand()}
 }
+
+// manyStatesGC lets the heap grow further between collections, in commands that make Lua states by the thousand.
+const manyStatesGC = 500
 
 // located gives a command the bridge's folders, whatever the state of .env.
 func located(run func(cmd *cobra.Command, paths config.Paths, args []string) error) func(*cobra.Command, []string) error {
@@ -49,6 +56,7 @@ func luaTestCommand() *cobra.Command {
 	format := flags.String("format", "text", "text, tap or junit")
 	watch := flags.Bool("watch", false, "run again after each edit")
 	cmd.RunE = located(func(cmd *cobra.Command, paths config.Paths, args []string) error {
+		debug.SetGCPercent(manyStatesGC)
 		job.Paths, job.Scripts, job.Out, job.Notes = args, paths.Lua, os.Stdout, os.Stderr
 		job.Report = map[string]func([]luatest.Result, time.Duration) string{
 			"text": luatest.Text, "tap": luatest.TAP, "junit": luatest.JUnit,
@@ -151,6 +159,7 @@ func luaReplayCommand() *cobra.Command {
 		if err != nil {
 			return control.Errorf(control.Usage, "--since must be a duration such as 12h or 30d")
 		}
+		debug.SetGCPercent(manyStatesGC)
 		report, err := replay.Run(cmd.Context(), cfg, db, time.Now().Add(-time.Duration(age)))
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -185,6 +186,9 @@ func (w *World) dispatch(_ *script.Call, a dispatchArgs) (*string, error) {
 	data, err := w.Shape(a.Data, shape)
 	if err != nil {
 		return nil, script.Misuse("the data of %s: %v", a.Name, err)
+	}
+	if a.Name != inbox.MessageEvent && w.setups == nil && !slices.Contains(w.scripts.Events, a.Name) {
+		return nil, nil // nothing listens
 	}
 	state, err := w.start(w.scripts.Quick, a.Changes)
 	defer state.Close()

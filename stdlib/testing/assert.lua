@@ -186,5 +186,6 @@ end
 
 checks.equals = checks.equal
 checks.are = checks
+checks.is = checks
 
 return checks

@@ -64,7 +64,7 @@ function replay.message(past)
   bot.store, bot.allowed, world.allow_errors = setting.store, setmetatable({}, ANY_CHAT), true
   world.set_time(past.time)
   for _, run in ipairs(past.runs) do
-    bot.agent.answer(run)
+    bot.agent.answer(run --[[@as bridge.testing.Turn]])
   end
   require("stdlib.testing.harness").setup(marking(past.route))
   watch(found, past.runs)

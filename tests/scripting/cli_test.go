@@ -103,6 +103,8 @@ func TestWatchRunsAgainAfterAnEdit(t *testing.T) {
 	w.Eventually("a failure", func() bool { return strings.Contains(watching.Stdout(), "0 passed, 1 failed") })
 	w.Write("lua/init.lua", `bridge.command { name = "x", run = function(msg) msg:reply("hi") end }`)
 	w.Eventually("a pass", func() bool { return strings.Contains(watching.Stdout(), "1 passed, 0 failed") })
+	w.Write("lua/b_test.lua", `it("y", function() end)`)
+	w.Eventually("the new test", func() bool { return strings.Contains(watching.Stdout(), "2 passed, 0 failed") })
 }
 
 func TestCheckReportsEveryMistakeWithItsLine(t *testing.T) {

@@ -72,6 +72,8 @@ func TestReceiptsAndReplayOfARealRun(t *testing.T) {
 	expect(w, 2, "why x")
 	w.Settle()
 	expect(w, 0, "lua replay", "0 of 3 messages would differ")
+	w.Lua(`bridge.filter { name = "sign", on = "send", run = function(m) m.text = m.text .. " Bye." end }`)
+	expect(w, 0, "lua replay", `now    "It is made. Bye."`)
 }
 
 func TestAReceiptSaysWhyAReplyDidNotArrive(t *testing.T) {

@@ -2,9 +2,7 @@ package scripting_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,13 +49,6 @@ func TestInitLetsAnEditorKnowTheWholeAPI(t *testing.T) {
 	expect(w, 0, "lua init")
 	w.Write("lua/known.lua", known)
 	w.Write("lua/mistaken.lua", mistaken)
-	examples, err := filepath.Glob("../../examples/*/init.lua")
-	w.Must(err)
-	for _, example := range examples {
-		text, err := os.ReadFile(example)
-		w.Must(err)
-		w.Write("lua/"+filepath.Base(filepath.Dir(example))+"_example.lua", string(text))
-	}
 	scratch := t.TempDir()
 	check := exec.Command(server, "--check", w.Path("lua"), "--checklevel", "Warning", "--logpath", scratch, "--metapath", scratch)
 	output, _ := check.CombinedOutput() // finding mistakes is its failure

@@ -10,7 +10,7 @@ local harness = require("stdlib.testing.harness")
 ---@field from? bridge.User By default the owner. See `bot.guest`.
 ---@field chat? integer By default the sender's private chat. See `bot.group`.
 ---@field thread? integer
----@field forward? bridge.Forward
+---@field forward? { kind: string, name: string }
 ---@field swipe? bridge.testing.Message|bridge.MessageData The message that it replies to.
 
 local FILES = { photo = true, document = true, video = true, audio = true, voice = true }
