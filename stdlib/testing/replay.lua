@@ -41,16 +41,19 @@ end
 ---@param found { to_match: string[], to_reply: string[] }
 ---@param runs bridge.Run[]
 local function watch(found, runs)
-  local seen, turns = {}, 0
+  local seen, turns = { to_match = {}, to_reply = {} }, 0
   function world.on_call(name)
-    local recorded = FAITHFUL[name]
     if name == "agent.turn" then
       turns = turns + 1
-      recorded = runs[turns] ~= nil
+      if runs[turns] then
+        -- What led up to a run went into its prompt, and its answer is the recorded one whatever that was.
+        seen.to_reply, found.to_reply = {}, {}
+        return
+      end
     end
-    local list = world.job.why == "matching" and "to_match" or world.job.route and world.job.route ~= "" and "to_reply"
-    if list and not recorded and not seen[list .. name] then
-      seen[list .. name] = true
+    local list = world.job.why == "matching" and "to_match" or (world.job.route or "") ~= "" and "to_reply"
+    if list and not FAITHFUL[name] and not seen[list][name] then
+      seen[list][name] = true
       table.insert(found[list], "bridge." .. name)
     end
   end

@@ -73,7 +73,8 @@ func TestReceiptsAndReplayOfARealRun(t *testing.T) {
 	w.Settle()
 	expect(w, 0, "lua replay", "0 of 3 messages would differ")
 	w.Lua(`bridge.filter { name = "sign", on = "send", run = function(m) m.text = m.text .. " Bye." end }`)
-	expect(w, 0, "lua replay", `now    "It is made. Bye."`)
+	expect(w, 0, "lua replay", `now    "It is made. Bye."`, "1 of 3 messages would differ", "2 more cannot be compared")
+	expect(w, 0, "lua replay --all", "depends on bridge.receipt.story")
 }
 
 func TestAReceiptSaysWhyAReplyDidNotArrive(t *testing.T) {
