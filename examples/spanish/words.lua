@@ -454,6 +454,7 @@ return {
   keyboard_no_words = "_{name} acabó su turno sin responder._",
   keyboard_failed = "_{name} falló antes de responder:_ {text}",
   terminal_name = "Claude Code en una terminal, en {dir:raw}",
+  terminal_asks = "{name}, pregunta:",
 
   -- Consumo y panel
   help_usage = "Ver tokens y cuota; como respuesta, lo que gastó ese mensaje",

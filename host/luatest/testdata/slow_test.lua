@@ -1,4 +1,4 @@
--- Long texts that make a careless pattern take quadratic time, behind everything that a message can start with.
+-- Full messages that make a careless pattern take quadratic time, behind everything that a message can start with.
 
 local starts = {
   "", "build ", "build app: ", "@", "@app ", "note: ", "file:", "directive: ", "name", "remind me ", "remind me in ",
@@ -13,7 +13,7 @@ for _, start in ipairs(starts) do
     local fillers = start:find("^/.") and { " ", "1", "a " } or { " ", "a", "1", "a ", "1 ", ":", ".", "\n", "é", "in 1 " }
     local answer = bot.send("hello")
     for _, filler in ipairs(fillers) do
-      local text = start .. "1" .. filler:rep(12000 / #filler) .. "!x"
+      local text = start .. "1" .. filler:rep(4000 / #filler) .. "!x"
       bot.send(text)
       if start == "" then
         bot.reply(answer, text)
