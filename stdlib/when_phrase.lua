@@ -57,9 +57,10 @@ local NUMBERS = index({
   "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
   [30] = "thirty", [40] = "forty", [50] = "fifty", [60] = "sixty", [90] = "ninety",
 })
+local SECONDS = { second = 1, minute = 60, hour = 3600, day = DAY, week = 7 * DAY, fortnight = 14 * DAY }
 local UNITS = index({
-  [1] = "s sec secs second seconds", [60] = "m min mins minute minutes", [3600] = "h hr hrs hour hours",
-  [DAY] = "d day days", [7 * DAY] = "w wk wks week weeks", [14 * DAY] = "fortnight",
+  second = "s sec secs second seconds", minute = "m min mins minute minutes", hour = "h hr hrs hour hours",
+  day = "d day days", week = "w wk wks week weeks", fortnight = "fortnight",
 })
 local MONTH_UNITS = index({ [1] = "mo month months", [12] = "y yr yrs year years" })
 local WEEKDAYS = index({
@@ -173,7 +174,7 @@ local function length(w, i)
     if j and MONTH_UNITS[w[j]] and value * MONTH_UNITS[w[j]] % 1 == 0 then
       after, months = j + 1, months + value * MONTH_UNITS[w[j]]
     elseif j and UNITS[w[j]] then
-      unit = UNITS[w[j]]
+      unit = SECONDS[UNITS[w[j]]]
       after = and_a_half(w, j + 1) and j + 4 or j + 1
       seconds = seconds + (after > j + 1 and value + 0.5 or value) * unit
     elseif j and unit == 3600 and i == after and match(w[i], "^[0-5]%d$") then

@@ -10,7 +10,8 @@ describe("/helpers", function()
   end)
 
   it("tells of a helper that cannot start", function()
-    local told = bot.emit("helper_failing", { name = "speech", state = "waiting", error = "exit status 3", log = "a.log" })
+    local helper = { name = "speech", state = "waiting", error = "exit status 3", log = "a.log" }
+    local told = bot.emit("helper_failing", helper)
     assert.matches("^The helper speech stopped right after it started: exit status 3.*a%.log$", told.text)
     assert.same({ "Start speech", "Stop speech" }, told.labels)
   end)
