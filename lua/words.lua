@@ -123,6 +123,7 @@ local words = {
   run_timeout = "The run took too long, so I ended it. Your message is kept.",
   run_interrupted = "The bridge went down while the agent was working on this, and part of it may be done. "
     .. "I have not repeated it.",
+  run_too_many = "Too many messages are waiting already. This one is kept.",
   run_paused = "PAUSE interrupted this one.",
   run_stopped = "Stopped before it started.",
   run_failed = "The agent failed. Your message is kept.\n{detail:block}",

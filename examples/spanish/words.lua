@@ -114,6 +114,7 @@ return {
   run_timeout = "La ejecución tardaba demasiado, así que la terminé. Guardo tu mensaje.",
   run_interrupted = "El puente se cayó mientras el agente trabajaba en esto, y puede que una parte esté hecha. No lo "
     .. "he repetido.",
+  run_too_many = "Ya hay demasiados mensajes en espera. Este queda guardado.",
   run_paused = "PAUSE interrumpió esta.",
   run_stopped = "Parada antes de empezar.",
   run_failed = "El agente falló. Guardo tu mensaje.\n{detail:block}",

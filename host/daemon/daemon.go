@@ -23,6 +23,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/console"
 	"bridge/host/control"
+	"bridge/host/idle"
 	"bridge/host/inbox"
 	"bridge/host/logs"
 	"bridge/host/outbox"
@@ -56,6 +57,7 @@ type Daemon struct {
 	started  time.Time
 	registry *proc.Registry
 	scripts  *policy.Scripts
+	memory   *idle.Trimmer
 	poller   *telegram.Poller
 	control  *control.Server
 
@@ -151,10 +153,15 @@ func (d *Daemon) open() (err error) {
 		return err
 	}
 	d.onClose(func() { _ = d.DB.Close() })
+	d.memory = idle.NewTrimmer()
+	d.onClose(d.memory.Stop)
 	d.Access, d.Status, d.Pause = access.New(cfg), d.status, d.pause
 	d.Inbox = inbox.New(inbox.Config{
 		DB: d.DB, Access: d.Access, Log: d.log, Messages: log.Messages, Arrived: d.arrived,
-		Handle: func(job *inbox.Job) error { return d.scripts.Handle(job) },
+		Handle: func(job *inbox.Job) error {
+			defer d.memory.Worked()
+			return d.scripts.Handle(job)
+		},
 	})
 	env := api.Env{Config: cfg, Log: d.log, Now: time.Now, Services: &d.Services}
 	if d.scripts, err = policy.Open(d.ctx, env, d.dir("last-good-lua")); err != nil {
@@ -236,6 +243,7 @@ func (d *Daemon) start() error {
 
 func (d *Daemon) loaded(g *policy.Generation) {
 	d.log.Info("scripts loaded", "generation", g.Number)
+	d.memory.Worked()
 	for _, reloaded := range d.reloaded {
 		reloaded(g)
 	}

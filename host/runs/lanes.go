@@ -13,8 +13,12 @@ import (
 	"bridge/host/inbox"
 )
 
-// courtesy is how long a background run lets conversations go first.
-const courtesy = 30 * time.Second
+const (
+	// courtesy is how long a background run lets conversations go first.
+	courtesy = 30 * time.Second
+	// maxWaiting bounds a lane, since each waiting run holds a Lua state.
+	maxWaiting = 1000
+)
 
 // Info describes a run that is going or waiting.
 type Info struct {
@@ -63,7 +67,15 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
 	r.mu.Lock()
 	at, _ := slices.BinarySearchFunc(r.tickets, job.Seq+1, func(t *ticket, seq int64) int { return cmp.Compare(t.job.Seq, seq) })
-	r.tickets = slices.Insert(r.tickets, at, t)
+	ahead := 0
+	for _, other := range r.tickets {
+		if other.Lane == t.Lane {
+			ahead++
+		}
+	}
+	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
+		t.cancel(ending(CodeTooMany))
+	}
 	if !t.Background && job.Seq < r.stoppedBefore[job.Place] {
 		t.cancel(ending(agent.CodeStopped))
 	}

@@ -21,6 +21,7 @@ import (
 const (
 	CodeNotInstalled = "not_installed"
 	CodeTimeout      = "timeout"
+	CodeTooMany      = "too_many"    // its lane is full
 	CodePaused       = "paused"      // PAUSE interrupted it
 	CodeInterrupted  = "interrupted" // the bridge went down during it, and it is not safe to repeat unasked
 	codeAborted      = "aborted"     // stored only: its job was abandoned, or the process died with it
@@ -76,7 +77,7 @@ type Request struct {
 // Result is how a run ended.
 type Result struct {
 	Text     string      `json:"text" doc:"The answer, or what there was of it."`
-	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed."`
 	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
 	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
 	Session  string      `json:"session,omitempty" doc:"The agent's session id."`

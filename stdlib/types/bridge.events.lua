@@ -52,7 +52,7 @@ bridge.events = {}
 ---How a run ended.
 ---@class bridge.Run
 ---@field text string # The answer, or what there was of it.
----@field code? string # Absent on success. Otherwise stopped, paused, interrupted, timeout, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed.
+---@field code? string # Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed.
 ---@field detail? string # The agent's own words about a failure.
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field session? string # The agent's session id.

@@ -66,7 +66,9 @@ func TestChoicesAreButtons(t *testing.T) {
 	p, question := w.ask("api", "Where?", "--choice", "staging, EU", "--choice", "prod")
 	w.TG.Press(question, "staging, EU")
 	w.ends(p, 0, "staging, EU\n")
-	w.TG.WaitChange(question, func(m faketg.Message) bool { return len(m.Buttons) == 0 && strings.HasSuffix(m.Text, "→ staging, EU") })
+	w.TG.WaitChange(question, func(m faketg.Message) bool {
+		return len(m.Buttons) == 0 && strings.HasSuffix(m.Text, "→ staging, EU")
+	})
 
 	p, _ = w.ask("api", "And now?", "--choice", "staging", "--choice", "prod")
 	w.TG.Press(question, "prod")

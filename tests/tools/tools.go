@@ -12,7 +12,7 @@ import (
 // Without it the test skips, except under CI, where nothing may go untested.
 func Need(t testing.TB, name string) string {
 	t.Helper()
-	for _, dir := range []string{"bin", "conda/bin", "node_modules/.bin"} {
+	for _, dir := range []string{"bin", "conda/bin", "lint/bin", "node_modules/.bin"} {
 		if path, err := exec.LookPath(filepath.Join(Root(t), ".tools", dir, name)); err == nil {
 			return path
 		}
