@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 
@@ -64,6 +65,21 @@ func TestAHelperFollowsItsDeclarationAndItsSwitch(t *testing.T) {
 	fourth := runningPID(w.Start(), 0)
 	w.Lua("")
 	awaitEnd(w, fourth)
+}
+
+func TestAHelperThatRanAWhileComesStraightBack(t *testing.T) {
+	w := world(t)
+	w.Lua(fmt.Sprintf(`bridge.helpers.keep { name = "sleeper", args = { %q, "--sleep" } }`,
+		harness.Program(t, "./tests/fakeagent")) + pidCommand).Start()
+	first := runningPID(w, 0)
+	time.Sleep(30 * time.Second) // what counts as a while
+	helper, err := os.FindProcess(first)
+	w.Must(err)
+	w.Must(helper.Kill())
+	runningPID(w, first)
+	if chat := strings.Join(w.TG.Texts(), "\n"); strings.Contains(chat, "sleeper") {
+		t.Errorf("the owner was disturbed: %s", chat)
+	}
 }
 
 func TestTheOwnerHearsOnceOfAHelperThatCannotStart(t *testing.T) {

@@ -25,7 +25,7 @@ return function(fake, bot, world)
     end
     local order = world.id()
     local timer = {
-      id = options.id or "timer" .. order, handler = options.handler, at = options.at or world.now + options.after,
+      id = options.id or ("timer" .. order), handler = options.handler, at = options.at or world.now + options.after,
       always = options.always, data = options.data,
       chat = options.chat or world.job.chat, thread = options.thread or not options.chat and world.job.thread or 0,
     }
