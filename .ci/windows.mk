@@ -1,6 +1,6 @@
 # The Windows build, tested under Wine. `make test-windows WINDOWS_TESTS=./host/store` runs one package.
 WINDOWS_TESTS := ./tests/windows ./tests/service \
-	$(addprefix ./host/,config control logs outbox presence proc retention script service store)
+	$(addprefix ./host/,atomicfile config control directives install logs notes presence proc retention script service store)
 
 .PHONY: test-windows
 

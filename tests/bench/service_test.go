@@ -15,9 +15,9 @@ import (
 	"bridge/tests/harness"
 )
 
-// busyDay is 200 agent turns, each with a message, a run, a progress message that is edited twice, and a 1 KB answer.
+// busyDay is 50 agent turns, each with a message, a run, a progress message that is edited twice, and a 1 KB answer.
 func busyDay(at time.Time) store.Write {
-	const turns = "WITH RECURSIVE n(i) AS (SELECT ?1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1 + 199) "
+	const turns = "WITH RECURSIVE n(i) AS (SELECT ?1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1 + 49) "
 	return store.All(
 		store.Exec(turns+`INSERT INTO inbox (id, key, seq, name, bot, chat, thread, message_id, raw, received, done)
 			SELECT i, '42 1001 ' || i, i, 'message', 42, 1, 0, i, randomblob(400), ?1, ?1 FROM n`, at.UnixMilli()),

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )
 
@@ -68,6 +69,23 @@ func TestScriptsReloadAndABrokenOneChangesNothing(t *testing.T) {
 	w.TG.WaitMessage("init.lua")
 	w.TG.Send("/say")
 	w.TG.WaitMessage("two")
+}
+
+func TestNotifyStartsADaemonAndAskGetsItsAnswer(t *testing.T) {
+	w := world(t)
+	const text = `built "a b" & 100% of %PATH% é`
+	if result := w.CLI("notify", "--session", "app", text); result.Code != 0 {
+		t.Fatalf("notify gave %+v", result)
+	}
+	w.TG.WaitMessage(text)
+	ask := w.Spawn(w.Command("ask", "--session", "app", "Ship it?"))
+	w.TG.Send("sí,\nship it", faketg.ReplyTo(w.TG.WaitMessage("Ship it?")))
+	if result := ask.Wait(); result.Code != 0 || result.Stdout != "sí,\nship it\n" {
+		t.Errorf("ask gave %+v", result)
+	}
+	if result := w.CLI("broker-stop"); result.Code != 0 {
+		t.Errorf("broker-stop gave %+v", result)
+	}
 }
 
 func TestMessagesSentWhileKilledAreAnsweredOnceAndInOrder(t *testing.T) {
