@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"bridge/host/config"
+	"bridge/host/policy"
 	"bridge/host/service"
 )
 
@@ -46,6 +47,7 @@ type exam struct {
 	service    service.Status
 	serviceErr error
 	env        []string // what the daemon's children would get
+	loaded     func() (*policy.Generation, error)
 }
 
 // Examine runs every check at once, and returns the findings in a fixed order. version is this program's.
@@ -55,6 +57,7 @@ func Examine(ctx context.Context, version string) []Finding {
 		return tidy([]Finding{failure("settings", err.Error(), "correct that, then run `bridge doctor` again for the other checks")}, config.Redact)
 	}
 	e := &exam{Config: cfg, version: version, env: cfg.ProbeEnv()}
+	e.loaded = sync.OnceValues(func() (*policy.Generation, error) { return e.loadScripts(ctx) })
 	var s *service.Service
 	if s, e.serviceErr = service.New(service.Options{Home: cfg.Home}); e.serviceErr == nil {
 		e.service = s.Status(ctx)

@@ -17,16 +17,20 @@ import (
 	"bridge/host/store"
 )
 
-func (e *exam) scripts(ctx context.Context) []Finding {
+func (e *exam) loadScripts(ctx context.Context) (*policy.Generation, error) {
 	var user fs.FS
 	if _, err := os.Stat(e.Lua); !errors.Is(err, fs.ErrNotExist) {
 		user = os.DirFS(e.Lua)
 	}
-	var loaded *policy.Generation
 	shipped, err := policy.Shipped(nil)
-	if err == nil {
-		loaded, err = policy.Load(ctx, shipped, user, api.Env{Config: e.Config, Log: slog.New(slog.DiscardHandler), Now: time.Now}, nil)
+	if err != nil {
+		return nil, err
 	}
+	return policy.Load(ctx, shipped, user, api.Env{Config: e.Config, Log: slog.New(slog.DiscardHandler), Now: time.Now}, nil)
+}
+
+func (e *exam) scripts(context.Context) []Finding {
+	loaded, err := e.loaded()
 	if err != nil {
 		return []Finding{failure("scripts", err.Error(), "correct that in "+e.Lua+"; until then the last scripts that loaded stay in use")}
 	}

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/proc"
+	"bridge/host/voice"
 )
 
 // testedAgent is the version of Claude Code whose flags and stream the bridge is tested against.
@@ -61,11 +63,36 @@ func (e *exam) missing(check, name string, cause error, advice string) Finding {
 }
 
 func (e *exam) programs(ctx context.Context) []Finding {
-	found := []Finding{e.git(ctx), e.optional("ffmpeg", "voice notes"), e.optional("yt-dlp", "saving videos from links")}
+	var transcriber, speaker voice.Engine
+	ytDlp := "yt-dlp"
+	if loaded, err := e.loaded(); err == nil {
+		loaded.Setting("transcriber", &transcriber)
+		loaded.Setting("speaker", &speaker)
+		loaded.Setting("media_yt_dlp", &ytDlp)
+	}
+	found := []Finding{
+		e.git(ctx),
+		e.optional("ffmpeg", cmp.Or(transcriber.FFmpeg, speaker.FFmpeg, "ffmpeg"), "voice notes"),
+		e.engine("transcriber", transcriber), e.engine("speaker", speaker),
+		e.optional("yt-dlp", ytDlp, "saving videos from links"),
+	}
 	if runtime.GOOS != "windows" {
-		found = append(found, e.optional("tmux", "keeping an agent in a terminal"))
+		found = append(found, e.optional("tmux", "tmux", "keeping an agent in a terminal"))
 	}
 	return found
+}
+
+// engine looks for the program that a voice setting names.
+func (e *exam) engine(setting string, engine voice.Engine) Finding {
+	switch {
+	case len(engine.Command) > 0:
+		return e.optional(setting, engine.Command[0], "the setting "+setting)
+	case engine.Preset != "":
+		return e.optional(setting, "whisper-cli", "the setting "+setting)
+	case engine.URL != "":
+		return skipped(setting, "it is a server, which doctor does not call")
+	}
+	return skipped(setting, "not set")
 }
 
 func (e *exam) git(ctx context.Context) Finding {
@@ -82,12 +109,12 @@ func (e *exam) git(ctx context.Context) Finding {
 	return good("git", "%s", result.Stdout)
 }
 
-func (e *exam) optional(name, purpose string) Finding {
+func (e *exam) optional(check, name, purpose string) Finding {
 	path, err := proc.LookPath(name, e.env)
 	if err == nil {
-		return good(name, "%s", path)
+		return good(check, "%s", path)
 	}
-	found := e.missing(name, name, errors.New("not found, and optional"), "for "+purpose+", install "+name)
+	found := e.missing(check, name, errors.New("not found, and optional"), "for "+purpose+", install "+name)
 	found.State = Warn
 	return found
 }

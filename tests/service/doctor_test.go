@@ -92,6 +92,7 @@ func TestDoctorSaysWhatToDo(t *testing.T) {
 		"script":       {func(w *harness.World) { w.Lua("\nbridge.nothing()") }, "scripts", doctor.Fail, "init.lua:2"},
 		"no git":       {func(w *harness.World) { w.Setenv("PATH", w.Home) }, "git", doctor.Fail, "install git"},
 		"no ffmpeg":    {func(w *harness.World) { w.Setenv("PATH", w.Home) }, "ffmpeg", doctor.Warn, "voice notes"},
+		"no speaker":   {func(w *harness.World) { w.Lua(`bridge.settings.speaker = { command = { "gone" } }`) }, "speaker", doctor.Warn, "install gone"},
 		"project root": {func(w *harness.World) { w.Setenv("BRIDGE_PROJECT_ROOTS", w.Path("gone")) }, "projects", doctor.Fail, "gone"},
 		"open file":    {func(w *harness.World) { w.Must(os.Chmod(w.Path(".env"), 0o644)) }, "permissions", doctor.Fail, ".env"},
 		"database":     {func(w *harness.World) { w.Write("state/bridge.db", "twelve bytes") }, "database", doctor.Fail, "backup"},
