@@ -45,7 +45,7 @@ func (d *Daemon) keepUp(ctx context.Context, reloaded <-chan struct{}) {
 		d.log.Error("cannot read when old data was last removed", "error", err)
 	}
 	for {
-		if since, days := time.Since(last.At), d.retentionDays(); since < 0 || since >= upkeepEvery || days != last.Days {
+		if since, days := time.Since(last.At), d.retentionDays(); since < 0 || since >= upkeepEvery || days > 0 && days != last.Days {
 			last = upkeepRecord{At: time.Now().Round(0), Days: days} // the wall clock, which goes on in sleep
 			if err := d.tidy(ctx, days); ctx.Err() != nil {
 				return
