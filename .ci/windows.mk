@@ -4,6 +4,7 @@ WINDOWS_TESTS := ./tests/windows ./tests/service \
 
 .PHONY: test-windows
 
+# Wine pretends to make symbolic links, so the tests of those are skipped.
 test-windows: export GOOS := windows
 test-windows: export GOARCH := amd64
 test-windows: export CGO_ENABLED := 0
@@ -11,4 +12,4 @@ test-windows:
 	wine=$$(bash .ci/wine-setup.sh) && \
 	go build -overlay "$$wine/overlay.json" -ldflags='-s -w' -o .tools/windows/ ./cmd/bridge ./tests/fakeagent && \
 	BRIDGE_TEST_BUILT='Z:$(CURDIR)/.tools/windows' \
-	go test -overlay "$$wine/overlay.json" -exec "$$wine/run" -count=1 -timeout 20m $(WINDOWS_TESTS)
+	go test -overlay "$$wine/overlay.json" -exec "$$wine/run" -count=1 -timeout 20m -skip FollowsLinks $(WINDOWS_TESTS)
