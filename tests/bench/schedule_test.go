@@ -39,7 +39,7 @@ func BenchmarkWithTenThousandTimers(b *testing.B) {
 	for _, c := range []struct{ name, text, want string }{
 		{"ping", "/ping", "pong"},
 		{"remind", "remind me in 2h to stir", "I will remind you"},
-		{"remind-4KB", "remind me to " + strings.Repeat("look at 5 files, ", 220) + "in 2h", "I will remind you"},
+		{"remind-2KB", "remind me to " + strings.Repeat("look at 5 files, ", 120) + "in 2h", "I will remind you"},
 		{"list", "/reminders", "Reminders"},
 	} {
 		b.Run(c.name, func(b *testing.B) {

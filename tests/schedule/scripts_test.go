@@ -81,13 +81,14 @@ func TestHandlingAMessageAgainDoublesNoTimer(t *testing.T) {
 }
 
 func TestABadDeclarationIsRefusedAtItsLine(t *testing.T) {
-	w := world(t).Start()
+	w := world(t)
 	for i, c := range []struct{ source, want string }{
 		{`bridge.schedule.cron { name = "a", at = "nightly", run = print }`, "five cron fields"},
 		{`bridge.schedule.cron { name = "a", when = "@daily", run = print }`, "unknown field when"},
 		{`bridge.helpers.keep { name = "A B", args = { "x" } }`, "lower-case letters"},
 	} {
 		w.Write("lua/init.lua", strings.Repeat("\n", i)+c.source)
-		w.Contains(w.TG.WaitMessage(c.want).Text, fmt.Sprint("init.lua:", i+1))
+		w.Contains(w.Start().TG.WaitMessage(c.want).Text, fmt.Sprint("init.lua:", i+1))
+		w.Stop()
 	}
 }
