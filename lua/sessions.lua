@@ -183,19 +183,16 @@ end
 --- Stops every live session.
 ---@param lines string[] Gains what to tell the chat.
 function sessions.stop_all(lines)
-  local stopped = {}
+  local stopped, busy = {}, {}
   for _, session in ipairs(assert(bridge.sessions.list())) do
-    if end_waits(session.name) > 0 then
-      stopped[#stopped + 1] = session
-    else
-      lines[#lines + 1] = about("sessions_not_waiting", session.name)
-    end
+    table.insert(end_waits(session.name) > 0 and stopped or busy, session)
   end
   if #stopped == 1 then
     lines[#lines + 1] = about("sessions_stopped", stopped[1].name)
   elseif #stopped > 1 then
     lines[#lines + 1] = bridge.word("sessions_stopped_many", { n = #stopped, tags = tags(stopped) })
   end
+  lines[#lines + 1] = #busy > 0 and bridge.word("sessions_not_waiting", { tag = tags(busy) }) or nil
 end
 
 --- Makes a session the active one, or brings its question to the end of the chat if that is all it waits for.
