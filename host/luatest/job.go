@@ -95,7 +95,7 @@ func (j Job) Watch(ctx context.Context, failed func(error)) error {
 	edited := make(chan struct{}, 1)
 	for folder := range folders {
 		group.Go(func() error {
-			return script.Watch(ctx, folder, func() {
+			return script.Watch(ctx, folder, func() {}, func() {
 				select {
 				case edited <- struct{}{}:
 				default:

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
@@ -24,7 +23,7 @@ func Check(ctx context.Context, user fs.FS, paths config.Paths) (problems []stri
 		return nil, err
 	}
 	env := api.Env{Config: &config.Config{Paths: paths}, Log: slog.New(slog.DiscardHandler), Now: time.Now}
-	read := &recorder{FS: user, files: map[string]*bytes.Buffer{}}
+	read := newRecorder(user)
 	g, err := Load(ctx, shipped, read, env, nil)
 	if err != nil {
 		return strings.Split(err.Error(), "\n"), ctx.Err()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 )
@@ -13,6 +14,14 @@ import (
 type recorder struct {
 	fs.FS
 	files map[string]*bytes.Buffer
+}
+
+func newRecorder(files fs.FS) *recorder {
+	return &recorder{FS: files, files: map[string]*bytes.Buffer{}}
+}
+
+func (r *recorder) same(other *recorder) bool {
+	return maps.EqualFunc(r.files, other.files, func(a, b *bytes.Buffer) bool { return bytes.Equal(a.Bytes(), b.Bytes()) })
 }
 
 func (r *recorder) Stat(name string) (fs.FileInfo, error) { return fs.Stat(r.FS, name) }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -20,6 +19,7 @@ type Scripts struct {
 	shipped  *script.Set
 	bare     func() (*Generation, error) // the shipped scripts alone
 	current  atomic.Pointer[Generation]
+	read     *recorder // the files of the latest attempt to load
 	problem  atomic.Pointer[error]
 }
 
@@ -52,7 +52,7 @@ func (s *Scripts) Problem() error { return *s.problem.Load() }
 // Watch reloads after each edit until ctx ends. It calls loaded with each new generation,
 // and broken once for each new reason why there is none.
 func (s *Scripts) Watch(ctx context.Context, loaded func(*Generation), broken func(error)) error {
-	return script.Watch(ctx, s.env.Config.Lua, func() {
+	changed := func() {
 		before := s.Problem()
 		switch err := s.reload(ctx); {
 		case ctx.Err() != nil:
@@ -61,11 +61,18 @@ func (s *Scripts) Watch(ctx context.Context, loaded func(*Generation), broken fu
 		case before == nil || before.Error() != err.Error():
 			broken(err)
 		}
-	})
+	}
+	return script.Watch(ctx, s.env.Config.Lua, func() {
+		now := newRecorder(os.DirFS(s.env.Config.Lua))
+		if _, _ = s.shipped.With([]script.Source{{FS: now}}, nil); !now.same(s.read) {
+			changed()
+		}
+	}, changed)
 }
 
 func (s *Scripts) reload(ctx context.Context) error {
-	user := &recorder{FS: os.DirFS(s.env.Config.Lua), files: map[string]*bytes.Buffer{}}
+	user := newRecorder(os.DirFS(s.env.Config.Lua))
+	s.read = user
 	g, err := Load(ctx, s.shipped, user, s.env, nil)
 	s.problem.Store(&err)
 	if err != nil {

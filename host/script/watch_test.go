@@ -15,7 +15,7 @@ func watching(t *testing.T, dir string) func(name, want string) {
 	ctx, cancel := context.WithCancel(t.Context())
 	started, changes, done := make(chan struct{}), make(chan struct{}, 1), make(chan error)
 	go func() {
-		done <- watch(ctx, dir, func() { close(started) }, func() {
+		done <- Watch(ctx, dir, func() { close(started) }, func() {
 			select {
 			case changes <- struct{}{}:
 			default:
