@@ -222,7 +222,7 @@ function sessions.send(msg, name, words)
     local button = format.retry_button(msg, "button_as_chat", "chat")
     return msg:reply({ text = about("sessions_unknown", name), buttons = { { button } } })
   end
-  local bare = words and format.bare({ kind = msg.kind, parts = msg.parts, typed = words } --[[@as bridge.Message]])
+  local bare = words and format.bare(setmetatable({ typed = words }, { __index = msg }))
   if bare == "/stop" or format.among(bridge.settings.stop_words, bare) then
     return msg:reply(sessions.stop(session.name))
   elseif words == "" and bare and not msg.quote then

@@ -49,7 +49,7 @@ return function(fake, bot, world)
 
   ---@param id string
   ---@return table? question
-  ---@return bridge.testing.Session session
+  ---@return table session
   ---@return integer position
   local function open(id)
     for _, session in pairs(all) do
@@ -59,7 +59,7 @@ return function(fake, bot, world)
         end
       end
     end
-    return nil, {} --[[@as bridge.testing.Session]], 0
+    return nil, {}, 0
   end
 
   bot.sessions = {}
