@@ -222,7 +222,10 @@ end
 ---@return string
 function palette.system()
   local load, problem = bridge.machine.load()
-  return with_disks(not load and { bridge.word("system_failed", { error = problem }) } or {
+  if not load then
+    return with_disks({ bridge.word("system_failed", { error = problem }) }, 1)
+  end
+  return with_disks({
     bridge.word("system_cpu", { percent = math.floor(load.cpu + 0.5), cores = load.cores }),
     fullness("system_memory", load.memory),
   }, 1)

@@ -21,7 +21,7 @@ bridge.command({
     if not report then
       return msg:reply(bridge.word("report_none"))
     end
-    report.time = require("format").time(report.time)
-    msg:reply(bridge.word(report.session and "report_again_from" or "report_again", report))
+    local values = { text = report.text, session = report.session, time = require("format").time(report.time) }
+    msg:reply(bridge.word(report.session and "report_again_from" or "report_again", values))
   end,
 })
