@@ -151,7 +151,9 @@ func (c *chaos) model(r fakemodel.Request) fakemodel.Reply {
 	case len(r.ToolResults()) > 0:
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.toolUses[mark]++
+		if !r.ToolResults()[0].IsError { // a call that a crash left unanswered is refused, not run
+			c.toolUses[mark]++
+		}
 	case strings.Contains(text, "use a tool on "+mark):
 		return fakemodel.Bash("bridge poll")
 	case strings.Contains(text, "write "+mark):
@@ -245,7 +247,8 @@ func (c *chaos) checkReplies() (repeats int) {
 		if replies == 0 || m.kind.ordered && id == 0 {
 			c.T.Errorf("%q was neither answered nor reported", m.Text)
 		} else if m.kind.ordered && id < latest[m.kind] {
-			c.T.Errorf("the reply to %q came before that of an earlier message", m.Text)
+			c.T.Errorf("%v came before %v, which answers an earlier message",
+				c.TG.Current(faketg.Message{ID: id, Chat: m.Chat}), c.TG.Current(faketg.Message{ID: latest[m.kind], Chat: m.Chat}))
 		}
 		latest[m.kind] = max(latest[m.kind], id)
 	}
