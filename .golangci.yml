@@ -12,3 +12,5 @@ formatters:
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
+run:
+  build-tags: [dist]

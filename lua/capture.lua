@@ -208,7 +208,7 @@ end
 function capture.joins(msg)
   local thread = require("conversation").at(msg)
   if thread.profile == "project" then
-    return #msg.urls + #msg.attachments > 0, "a link or a file in a project's topic"
+    return #msg.urls + #msg.attachments > 0, "because_topic"
   elseif #msg.attachments == 0 or msg.typed == "" then
     return false
   end
@@ -217,7 +217,7 @@ function capture.joins(msg)
   for _, run in ipairs(bridge.system.status().runs) do
     recent = recent or run.lane == thread.key
   end
-  return recent or false, "a captioned file during a conversation"
+  return recent or false, "because_caption"
 end
 
 return capture

@@ -65,7 +65,8 @@ local function describe(story)
   if story.route then
     add(story.why and "why_route_because" or "why_route", story)
   elseif story.why then
-    add("why_unrouted", story)
+    local word = "because_" .. story.why
+    add("why_unrouted", { why = bridge.words[word] and bridge.word(word) or story.why })
   end
   if story.retries then
     add("why_retried", { n = story.retries })

@@ -59,6 +59,110 @@ local settings = {
     "ok", "okay", "k", "kk", "thanks", "thank you", "thx", "ty", "ok thanks", "got it", "great", "cool", "nice",
     "perfect", "noted", "cheers", "👍", "👌", "🙏", "❤", "🔥", "🎉",
   },
+
+  -- Unattended agents
+
+  --- Record the owner's plain messages as directives, in place of talking.
+  plain_directives = false,
+  --- The file whose top NOW shows.
+  ---@type string|false
+  todo_file = false,
+  --- The files whose open checkboxes /tasks lists. By default `todo_file`.
+  ---@type string[]
+  task_files = {},
+  --- The file that /changes reads.
+  ---@type string|false
+  changelog_file = false,
+  --- A path on each disk that /disk shows. By default every local disk.
+  ---@type string[]
+  disks = {},
+  --- How many minutes a message that `bridge poll` took may go unanswered before its sender is told.
+  keyboard_minutes = 30,
+  --- When the permission prompts of terminal sessions come to the phone: "away", "always" or "never".
+  relay_prompts = "away",
+
+  -- Notes and links
+
+  --- Where new notes go, inside the notes folder.
+  notes_inbox = "Inbox",
+  --- Also save each of the owner's messages that is no command as a note.
+  notes_save_all = false,
+  --- The model that files what is shared. By default the setting `model`.
+  ---@type string|false
+  capture_model = false,
+  --- The longest that filing one thing may take.
+  capture_timeout = "15m",
+  --- A captioned photo or file joins a conversation whose latest turn is no older than this.
+  capture_joins_within = "10m",
+  --- Non-public places that links may lead to, such as "192.168.1.0/24" or "wiki.lan:8080".
+  ---@type string[]
+  media_allow = {},
+  --- How many seconds reading one link may take,
+  media_seconds = 240,
+  --- and how large its file or video may be.
+  media_megabytes = 200,
+  --- The subtitles to prefer, such as "de". By default the video's own language, then English.
+  ---@type string|false
+  media_language = false,
+  --- The yt-dlp program.
+  media_yt_dlp = "yt-dlp",
+
+  -- Voice
+
+  --- What transcribes: `{ preset = "whisper.cpp", model = FILE }`, `{ command = { … } }` or `{ url = …, model = … }`.
+  ---@type table|false
+  transcriber = false,
+  --- What speaks: `{ command = { … } }` or `{ url = …, model = …, voice = … }`.
+  ---@type table|false
+  speaker = false,
+  --- An answer of more characters is also read aloud.
+  ---@type integer|false
+  speak_after = false,
+
+  -- Reminders and presence
+
+  --- The hours that these words mean. A day with no time means its morning.
+  reminder_hours = { morning = 9, noon = 12, afternoon = 15, evening = 18, night = 21 },
+  --- The Snooze buttons, each a time as you would type it.
+  reminder_snoozes = { "10 min", "1 h" },
+  --- At the keyboard, messages that you did not ask for do not ring the phone.
+  quiet_at_keyboard = true,
+  --- While you drive, answers also come as voice notes. It needs the setting `speaker`.
+  speak_while_driving = true,
+
+  -- Builds
+
+  --- How many builds run at once. More wait in order.
+  build_limit = 3,
+  --- The longest that one build may take.
+  build_timeout = "2h",
+  --- A request that has waited this long is confirmed by a button before it starts.
+  build_confirm_after = "1h",
+  --- The model of builds. By default that of the conversation where the build is asked for.
+  ---@type string|false
+  build_model = false,
+
+  -- Budget and dashboard
+
+  --- Warn once, and then ask before each run, when this percentage of the weekly quota is used,
+  ---@type number|false
+  budget_percent = false,
+  --- or when the bridge's own runs have used this many tokens,
+  ---@type number|false
+  budget_tokens = false,
+  --- or have cost this many US dollars at list prices,
+  ---@type number|false
+  budget_usd = false,
+  --- the last two within this time.
+  budget_period = "7d",
+  --- Serve the dashboard, on loopback and on Tailscale.
+  dashboard = true,
+
+  -- Upkeep
+
+  --- Days to keep finished messages, runs and downloaded media: at least 2. `false` or 0 keeps them for ever.
+  ---@type number|false
+  retention_days = 90,
 }
 
 return settings

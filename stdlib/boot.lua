@@ -87,21 +87,13 @@ local function try_scripts(plan)
 end
 
 --- Sets up the shipped settings, words and prompts.
----@param pending? string[]
-function boot.tables(pending)
+function boot.tables()
   ---@type bridge.Settings
   bridge.settings = require("shipped.settings")
   ---@type bridge.Words
   bridge.words = require("shipped.words")
   ---@type bridge.Prompts
   bridge.prompts = require("shipped.prompts")
-  for _, module in ipairs(pending or {}) do
-    for name, entries in pairs(require(module)) do
-      for key, value in pairs(entries) do
-        bridge[name][key] = value
-      end
-    end
-  end
 end
 
 ---@param plan bridge.Plan

@@ -123,6 +123,9 @@ local function is_duration(value)
   return type(value) == "string" and value:find("^%d.*%a$") ~= nil and (pcall(bridge.time.seconds, value))
 end
 
+--- Lua takes each of these for true.
+local SWITCHES = { ["true"] = true, ["false"] = true, yes = true, no = true, on = true, off = true }
+
 --- Says why a value cannot stand in for a shipped one, if it cannot. A shipped `false` stands for "not set".
 ---@param what string
 ---@param shipped any
@@ -137,6 +140,8 @@ local function mismatch(what, shipped, value)
     return not pcall(bridge.time.seconds, value) and 'must be a duration such as "' .. shipped .. '"' or nil
   elseif type(value) == "function" then
     return "cannot be a function"
+  elseif shipped == false and SWITCHES[type(value) == "string" and value:lower() or value] then
+    return "is switched with true or false, without quotes"
   elseif shipped ~= false and type(value) ~= type(shipped) then
     return "must be a " .. type(shipped) .. ", got " .. type(value)
   end

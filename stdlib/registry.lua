@@ -15,7 +15,8 @@ local shelf = require("stdlib.shelf")
 --- A rule that takes some messages.
 ---@class bridge.Route
 ---@field name string Its name, for `before`, `after` and receipts.
----@field match fun(msg: bridge.Message): any, string? # Returns a true value to take the message, and optionally why.
+---@field match fun(msg: bridge.Message): any, string? # Returns a true value to take the message, and optionally why:
+--- a text, or the name of a word.
 ---@field run fun(msg: bridge.Message, matched: any): any # Handles the message, given what `match` returned.
 ---@field before? string The route that it goes just ahead of. By default `chat`, or the place of a route it replaces.
 ---@field after? string The route that it goes just behind.

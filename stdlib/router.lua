@@ -29,7 +29,8 @@ function router.route(msg)
   while route do
     local matched, why = try(route, msg)
     if matched or forced then
-      bridge.inbox.note(route.name, forced and "chosen by a button" or type(why) == "string" and why or nil)
+      why = forced and "because_button" or type(why) == "string" and why or nil
+      bridge.inbox.note(route.name, why and bridge.words[why] and bridge.word(why) or why)
       bridge.apply("routed", { msg = msg, route = route.name })
       route.run(msg, matched)
       break

@@ -10,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/natefinch/atomic"
-
+	"bridge/host/atomicfile"
 	"bridge/host/script"
 )
 
@@ -215,7 +214,7 @@ func fsWrite(c *script.Call, a fsContent) (script.None, error) {
 	if err != nil {
 		return script.None{}, err
 	}
-	return script.None{}, fsFailure(atomic.WriteFile(path, strings.NewReader(a.Content)))
+	return script.None{}, fsFailure(atomicfile.Write(path, []byte(a.Content)))
 }
 
 func fsAppend(c *script.Call, a fsContent) (script.None, error) {

@@ -46,7 +46,8 @@ func usageModule() script.Module {
 				}),
 			script.Declare("spent", script.Effect, "Totals the bridge's own runs, without reading a transcript.\n\nReturns their tokens and cost.",
 				func(c *script.Call, a periodArg) (quota.Spent, error) { return env(c).Meter.Spent(a.since(env(c))) }),
-			script.Declare("weekly", script.Waits, "Says how much of the weekly quota is spent.\n\nReturns the reading, or nil when there is none.",
+			// Not Waits: the budget asks this before a run has its place in the lane, and later messages must not overtake it.
+			script.Declare("weekly", script.Effect, "Says how much of the weekly quota is spent.\n\nReturns the reading, or nil when there is none.",
 				func(c *script.Call, _ none) (*quota.Reading, error) { return env(c).Meter.Weekly(c.Ctx) }),
 			script.Declare("message", script.Waits, "Measures the runs that a message started.\n\nReturns what they used.", messageCost),
 		},

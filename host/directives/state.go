@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+
+	"bridge/host/atomicfile"
 )
 
 const (
@@ -142,7 +143,7 @@ func write(path, content string) error {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return err
 	}
-	if err := atomic.WriteFile(path, strings.NewReader(content)); err != nil {
+	if err := atomicfile.Write(path, []byte(content)); err != nil {
 		return err
 	}
 	dir, err := os.Open(filepath.Dir(path))

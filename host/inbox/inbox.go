@@ -96,7 +96,7 @@ func (in *Inbox) Resume() error {
 			in.arrive(it, update)
 			items = append(items, it)
 		} else {
-			in.DB.Queue(it.skip("refused"), nil)
+			in.DB.Queue(it.skip("sender_removed"), nil)
 		}
 	}
 	in.push(items...)

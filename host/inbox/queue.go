@@ -78,7 +78,7 @@ func (in *Inbox) gather(q *queue, first *item) []*item {
 	from := first.sender()
 	switch {
 	case from != 0 && !in.Access.Allows(first.Chat, from):
-		in.DB.Queue(first.skip("refused"), nil)
+		in.DB.Queue(first.skip("sender_removed"), nil)
 		return nil
 	case first.message == nil:
 		return []*item{first}
@@ -121,7 +121,7 @@ func (in *Inbox) newestVersion(q *queue, it *item) *item {
 
 func (in *Inbox) replace(original, edit *item) *item {
 	edit.seq, edit.round, edit.forced = original.seq, 1, original.forced
-	in.DB.Queue(store.All(original.skip("replaced by an edit"), edit.requeue()), nil)
+	in.DB.Queue(store.All(original.skip("replaced"), edit.requeue()), nil)
 	return edit
 }
 
@@ -132,7 +132,7 @@ func (in *Inbox) edited(edit *item) []*item {
 	if err == nil && len(earlier) > 0 {
 		before, ok := telegram.Decode(gjson.ParseBytes(earlier[0].data), telegram.Identity{})
 		if ok && before.Message.Text == edit.message.Text && slices.Equal(before.Message.URLs, edit.message.URLs) {
-			in.DB.Queue(edit.skip("an edit that changed no text"), nil)
+			in.DB.Queue(edit.skip("unchanged"), nil)
 			return nil
 		}
 	}

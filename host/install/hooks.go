@@ -16,7 +16,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/natefinch/atomic"
+	"bridge/host/atomicfile"
 )
 
 // The events that the bridge hooks.
@@ -205,5 +205,5 @@ func writeSettings(path, text string) error {
 	if err = cmp.Or(file.Close(), err); err != nil {
 		return err
 	}
-	return atomic.WriteFile(target, strings.NewReader(text))
+	return atomicfile.Write(target, []byte(text))
 }

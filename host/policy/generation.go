@@ -73,8 +73,7 @@ func Shipped(cover *lua51.Coverage) (*script.Set, error) {
 	// Building the settings, words and prompts anew would be half the cost of every event.
 	state := set.NewState(context.Background(), script.Options{})
 	defer state.Close()
-	pending := slices.DeleteFunc(set.Modules(), func(module string) bool { return !strings.HasPrefix(module, "pending.") })
-	if err := state.Load(BootModule, "tables", pending); err != nil {
+	if err := state.Load(BootModule, "tables"); err != nil {
 		return nil, err
 	}
 	return state.Freeze("shipped.settings", "shipped.words", "shipped.prompts")

@@ -3,7 +3,6 @@
 package presence
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -16,7 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+
+	"bridge/host/atomicfile"
 )
 
 // What can be declared. Home and Out are places; Driving is a mode, which Parked ends.
@@ -140,7 +140,7 @@ func (t *Tracker) Declare(ctx context.Context, word string) error {
 		if err != nil {
 			return err
 		}
-		return atomic.WriteFile(t.path, bytes.NewReader(data))
+		return atomicfile.Write(t.path, data)
 	})
 }
 

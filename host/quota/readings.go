@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,9 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/natefinch/atomic"
-
 	"bridge/host/agent"
+	"bridge/host/atomicfile"
 	"bridge/host/store"
 	"bridge/host/usage"
 )
@@ -102,7 +100,7 @@ func (m *Meter) saveCalibration(basis *Basis) error {
 	if err := os.MkdirAll(m.State, 0o700); err != nil {
 		return err
 	}
-	return atomic.WriteFile(m.calibrationFile(), bytes.NewReader(data))
+	return atomicfile.Write(m.calibrationFile(), data)
 }
 
 // ForgetCalibration removes the owner's reading, if there is one.

@@ -107,7 +107,7 @@ func TestMigrationsHaveANumberEach(t *testing.T) {
 	last := 0
 	for _, name := range migrations() {
 		var number int
-		if _, err := fmt.Sscanf(name, "migrations/%3d_", &number); err != nil || number <= last {
+		if _, err := fmt.Sscanf(name, "migrations/%3d_", &number); err != nil || number != last+1 {
 			t.Errorf("%s does not follow number %d", name, last)
 		}
 		last = number

@@ -29,7 +29,7 @@ bridge.route({
   name = "acknowledgement",
   order = 30,
   match = function(msg)
-    return is_acknowledgement(msg) and not asked(msg.swiped or msg.previous), "it only acknowledges"
+    return is_acknowledgement(msg) and not asked(msg.swiped or msg.previous), "because_ack"
   end,
   run = function(msg)
     msg:react(bridge.word("react_ack"))

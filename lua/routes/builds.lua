@@ -6,7 +6,7 @@ bridge.route({
   match = function(msg)
     local name, task = msg.typed:match("^[Bb][Uu][Ii][Ll][Dd] +([^:\n ][^:\n]*):(.*)")
     -- The colon of a link names no project.
-    return name and not task:find("^//") and { name = name, task = task }, "it starts with build, a name and a colon"
+    return name and not task:find("^//") and { name = name, task = task }, "because_build"
   end,
   run = function(msg, request)
     if not request then

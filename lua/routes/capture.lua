@@ -5,19 +5,19 @@
 ---@return string?
 local function shared(msg)
   if msg.forward then
-    return "a forward"
+    return "because_forward"
   elseif msg.location or msg.contact then
-    return "a location or a contact"
+    return "because_place"
   end
   for _, part in ipairs(msg.parts or { msg }) do
     if not part.forward then
       for _, url in ipairs(part.urls) do
         if url.hidden or url.url:find("^%a+://") then
-          return "a link"
+          return "because_link"
         end
       end
       if #part.attachments > 0 then
-        return "an attachment"
+        return "because_attachment"
       end
     end
   end
@@ -43,7 +43,7 @@ bridge.route({
   forwards = true,
   match = function(msg)
     local what = msg.owner and shared(msg)
-    return what, what and "it holds " .. what or nil
+    return what, what or nil
   end,
   run = function(msg)
     require("capture").file(msg)

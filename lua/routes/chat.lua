@@ -5,7 +5,7 @@ bridge.route({
   order = 90,
   forwards = true,
   match = function()
-    return true, "no other route took it"
+    return true, "because_chat"
   end,
   run = function(msg)
     if msg.kind == "other" and not msg.parts then

@@ -7,21 +7,21 @@ local router = require("stdlib.router")
 ---@return string? why
 local function command_in(msg)
   if msg.command then
-    return msg.command, "it starts with /" .. msg.command
+    return msg.command, "because_command"
   end
   local format, settings = require("format"), bridge.settings
   local word = format.bare(msg)
   if not word then
     return nil
   elseif format.among(settings.stop_words, word) then
-    return "stop", "it is a stop word"
+    return "stop", "because_stop"
   elseif format.among(settings.stop_all_words, word) then
-    return "stopall", "it is a stop word"
+    return "stopall", "because_stop"
   end
   -- "Now" or "resume" may well be meant as an answer, but an emergency stop never is.
   if word == "pause" or format.among(settings.bare_commands, word) and router.command(word)
     and not (msg.quote and msg.quote.from_this_bot) and not router.is_open(msg.previous) then
-    return word, "it is the word " .. word:upper()
+    return word, "because_word"
   end
 end
 

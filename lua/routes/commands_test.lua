@@ -26,7 +26,7 @@ describe("a command", function()
 
   it("may be a bare word", function()
     assert.contains("Alive", bot.send("Status.").text)
-    assert.same({ "command", "it is the word STATUS" }, { bot.route() })
+    assert.same({ "command", "it is a command's word" }, { bot.route() })
   end)
 
   it("as a bare word gives way to a swipe, unless it is PAUSE", function()

@@ -28,7 +28,7 @@ bridge.route({
   order = 50,
   match = function(msg)
     local word, rest = msg.typed:sub(1, 40):match("^%s*(%a+):()")
-    return word and word:lower() == "directive" and msg.typed:sub(rest), "it starts with directive:"
+    return word and word:lower() == "directive" and msg.typed:sub(rest), "because_directive"
   end,
   run = function(msg, text)
     record(msg, text or msg.typed)
@@ -39,7 +39,7 @@ bridge.route({
   name = "plain_directive",
   order = 89,
   match = function(msg)
-    return bridge.settings.plain_directives and msg.owner and msg.typed ~= "", "plain messages are directives"
+    return bridge.settings.plain_directives and msg.owner and msg.typed ~= "", "because_plain"
   end,
   run = function(msg)
     record(msg, msg.typed)

@@ -5,7 +5,7 @@ bridge.route({
   order = 10,
   forwards = true,
   match = function(msg)
-    return msg.edited and not msg.again, "an edit of a message that was already taken"
+    return msg.edited and not msg.again, "because_edit"
   end,
   run = function(msg)
     msg:reply({

@@ -13,7 +13,7 @@ bridge.route({
   name = "note",
   order = 52,
   match = function(msg)
-    return after_prefix(msg), "it starts with note: or file:"
+    return after_prefix(msg), "because_note"
   end,
   run = function(msg, words)
     words = bridge.text.trim(words or msg.typed)

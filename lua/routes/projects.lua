@@ -4,7 +4,7 @@ bridge.route({
   name = "project",
   order = 56,
   match = function(msg)
-    return msg.typed:match("^@(%S.*)"), "it starts with @ and a name"
+    return msg.typed:match("^@(%S.*)"), "because_project"
   end,
   run = function(msg, text)
     require("projects").mention(msg, text or msg.typed)

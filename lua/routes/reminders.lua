@@ -54,7 +54,7 @@ bridge.route({
     if msg.quote and (origin or not swipes_a_question(msg))
       or not msg.quote and origin and origin.needs_time and msg.time - msg.previous.time < ANSWER_WITHIN then
       local reading = only_a_time(msg, origin and origin.day)
-      return reading and { reading = reading, reminder = origin and origin.reminder }, "it replies with only a time"
+      return reading and { reading = reading, reminder = origin and origin.reminder }, "because_time"
     end
   end,
   run = function(msg, matched)
@@ -66,7 +66,7 @@ bridge.route({
   name = "reminder",
   order = 58,
   match = function(msg)
-    return requested(msg), 'it says "remind me" and a time'
+    return requested(msg), "because_remind"
   end,
   run = function(msg, reading)
     require("reminders").take(msg, reading)

@@ -16,8 +16,7 @@ bridge.route({
   name = "swipe",
   order = 40,
   match = function(msg)
-    local origin = router.origin(msg.swiped)
-    return origin and msg.swiped, origin and "it swipes a message of the kind " .. origin.name
+    return router.origin(msg.swiped) and msg.swiped, "because_swipe"
   end,
   run = reply_to,
 })
@@ -29,7 +28,7 @@ bridge.route({
     local sent = msg.previous
     local answers = sent and not msg.quote and not msg.again and (msg.kind == "text" or msg.kind == "sticker")
       and router.is_open(sent) and sent.origin.typed ~= false and (msg.owner or not sent.origin.owner)
-    return answers and sent, "the bot's latest message is an open question"
+    return answers and sent, "because_answer"
   end,
   run = reply_to,
 })

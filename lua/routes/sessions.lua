@@ -59,7 +59,7 @@ bridge.route({
   name = "session_edit",
   order = 9,
   match = function(msg)
-    return msg.edited and not msg.again and bridge.sessions.original(), "it edits a message that waits for a session"
+    return msg.edited and not msg.again and bridge.sessions.original(), "because_session_edit"
   end,
   run = lazy("sessions", "replace"),
 })
@@ -69,7 +69,7 @@ bridge.route({
   order = 15,
   forwards = true,
   match = function(msg)
-    return msg.forward and not msg.again and bridge.sessions.continued(), "it follows text that went to a session"
+    return msg.forward and not msg.again and bridge.sessions.continued(), "because_session_forward"
   end,
   run = lazy("sessions", "deliver"),
 })
@@ -81,7 +81,7 @@ for name, order in pairs({ session_name = 50, session_name_away = 59.9 }) do
     order = order,
     match = function(msg)
       local found = msg.typed:find(":", 1, true) and require("sessions_target").addressed(msg)
-      return found and (found.session.state == "away") == (order > 50) and found, "it starts with a session's name"
+      return found and (found.session.state == "away") == (order > 50) and found, "because_session_name"
     end,
     run = function(msg, found)
       require("sessions").send(msg, found.session.name, found.words)
@@ -95,7 +95,7 @@ bridge.route({
   match = function(msg)
     local live = msg.kind ~= "other" and bridge.sessions.list() or {}
     local candidates = #live > 0 and require("sessions_target").default(msg, live) or {}
-    return #candidates > 0 and candidates, #candidates > 1 and "several sessions listen" or "a session listens"
+    return #candidates > 0 and candidates, #candidates > 1 and "because_sessions" or "because_session"
   end,
   run = lazy("sessions", "take"),
 })

@@ -244,6 +244,10 @@ func (c *chaos) checkReplies() (repeats int) {
 		c.Query(fmt.Sprintf(`SELECT count(*) FROM inbox JOIN outbox ON outbox.event = inbox.id WHERE inbox.name = 'message'
 			AND inbox.message_id = %d AND state = 'sent' AND (kind = 'text' OR CAST(body AS TEXT) NOT LIKE '%%👀%%')`, m.ID), &replies)
 		id := firstReply[m.mark]
+		// Two kills in a row can hit the same message. It is then set aside at once, with a notice.
+		if id != 0 && strings.Contains(c.TG.Current(faketg.Message{ID: id, Chat: m.Chat}).Text, "set it aside") {
+			continue
+		}
 		if replies == 0 || m.kind.ordered && id == 0 {
 			c.T.Errorf("%q was neither answered nor reported", m.Text)
 		} else if m.kind.ordered && id < latest[m.kind] {

@@ -1,1 +1,0 @@
-return { words = {}, settings = {}, prompts = {} }
