@@ -102,13 +102,13 @@ func TestTheKeyLastsUntilItIsReplaced(t *testing.T) {
 	config := testConfig(t)
 	old := *open(t, config).key.Load()
 	s := open(t, config)
-	if response, _ := get(t, s.Listen().Local+"/?key="+old); response.StatusCode != 200 {
+	if response, _ := get(t, s.Listen().Local+"/?key="+old); response.StatusCode != http.StatusOK {
 		t.Errorf("after a restart the key gives %s", response.Status)
 	}
 	state, err := s.Open(Change{NewKey: true})
 	must(t, err)
 	stale, _ := get(t, s.Listen().Local+"/?key="+old)
-	if fresh, _ := get(t, state.Local); stale.StatusCode != 401 || fresh.StatusCode != 200 {
+	if fresh, _ := get(t, state.Local); stale.StatusCode != http.StatusUnauthorized || fresh.StatusCode != http.StatusOK {
 		t.Errorf("the old key gives %s and the new one %s", stale.Status, fresh.Status)
 	}
 }
@@ -164,7 +164,7 @@ func TestTailscaleIsServedWhileItIsUp(t *testing.T) {
 	up = true
 	state, err := s.Open(Change{})
 	must(t, err)
-	if response, _ := get(t, state.Tailscale); response.StatusCode != 200 || strings.Replace(state.Tailscale, ".2:", ".1:", 1) != state.Local {
+	if response, _ := get(t, state.Tailscale); response.StatusCode != http.StatusOK || strings.Replace(state.Tailscale, ".2:", ".1:", 1) != state.Local {
 		t.Errorf("%+v gives %s", state, response.Status)
 	}
 	if up = false; s.Listen() != (State{Local: local}) {
