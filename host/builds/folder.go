@@ -1,7 +1,6 @@
 package builds
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -14,9 +13,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
 
 	"bridge/host/agent"
+	"bridge/host/atomicfile"
 	"bridge/host/proc"
 	"bridge/host/runs"
 	"bridge/host/worktree"
@@ -92,13 +91,7 @@ func (f folder) write(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	// Windows refuses to replace a file while the other side reads it.
-	for tries := 1; ; tries++ {
-		if err = atomic.WriteFile(f.path(name), bytes.NewReader(data)); err == nil || tries == 20 || !f.has(name) {
-			return err
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+	return atomicfile.Write(f.path(name), data)
 }
 
 func (f folder) status() (s status) {

@@ -1,7 +1,6 @@
 package notes
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -15,7 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+
+	"bridge/host/atomicfile"
 )
 
 // write is one change to the vault. A keyed one is recorded before it is made and again after,
@@ -193,9 +193,9 @@ func remember(record string, w write) error {
 	if err != nil {
 		return err
 	}
-	if err := atomic.WriteFile(record, bytes.NewReader(data)); err != nil {
+	if err := atomicfile.Write(record, data); err != nil {
 		return err
 	}
-	syncDir(os.Open(filepath.Dir(record)))
+	atomicfile.SyncDir(filepath.Dir(record))
 	return nil
 }

@@ -8,7 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
+
+	"bridge/host/atomicfile"
 )
 
 // maxRead bounds a note that has to be read whole.
@@ -27,7 +30,7 @@ func (v *vault) makeDirs(dir string) error {
 	}
 	made := v.root.Mkdir(dir, 0o755)
 	if made == nil {
-		syncDir(v.root.Open(path.Dir(dir)))
+		v.syncName(dir)
 		return nil
 	}
 	info, err := v.root.Lstat(dir)
@@ -115,16 +118,10 @@ func (v *vault) put(rel string, create bool, data io.Reader) error {
 	}
 	_, err = io.Copy(file, data)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		syncDir(v.root.Open(path.Dir(rel)))
+		v.syncName(rel)
 	}
 	return err
 }
 
-// syncDir makes a new name durable where that is possible: Windows and some network drives
-// cannot sync a folder.
-func syncDir(dir *os.File, err error) {
-	if err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
-}
+// syncName makes a new file's or folder's name durable.
+func (v *vault) syncName(rel string) { atomicfile.SyncDir(filepath.Join(v.root.Name(), path.Dir(rel))) }

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"bridge/host/atomicfile"
 )
 
 // marker exists while the folder is being filled or emptied. Without it, a crash in either step would look like a
@@ -29,7 +31,7 @@ func (w Worktree) clear() error {
 	if err := os.WriteFile(w.marker(), nil, 0o600); err != nil {
 		return err
 	}
-	syncDir(filepath.Dir(w.Dir))
+	atomicfile.SyncDir(filepath.Dir(w.Dir))
 	if err := removeAll(w.admin()); err != nil {
 		return err
 	}
@@ -38,16 +40,8 @@ func (w Worktree) clear() error {
 
 func (w Worktree) unmark() error {
 	err := os.Remove(w.marker())
-	syncDir(filepath.Dir(w.Dir))
+	atomicfile.SyncDir(filepath.Dir(w.Dir))
 	return err
-}
-
-// syncDir makes a folder's list of names outlast a power cut. Windows neither needs nor allows it.
-func syncDir(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
 }
 
 // removeAll also removes read-only folders, such as those of a Go module cache.
