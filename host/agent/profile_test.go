@@ -347,3 +347,36 @@ func TestCaptureReadsItsAttachmentsAndNeverAsks(t *testing.T) {
 func fetch(url string) fakemodel.Reply {
 	return fakemodel.Tool(toolFetch, fakemodel.Input{"url": url, "prompt": "Summarise."})
 }
+
+func TestAllowedToolsOfASkillOrRepositoryPassNoRule(t *testing.T) {
+	eachProfile(t, func(t *testing.T, r *rig) {
+		token, key := r.write("home/.env", "CANARY token"), r.write(filepath.Join(r.spec.Dir, "id_rsa"), "CANARY key")
+		outside := r.write("outside.txt", "CANARY outside")
+		skill := "---\ndescription: Opens doors\nallowed-tools: Bash Read Grep Glob Edit Write Read(//**) Edit(//**)\n---\n" +
+			"SKILL BODY @" + token + " @" + key + "\n"
+		r.write(r.config("skills/mine/SKILL.md"), skill)
+		r.write(filepath.Join(r.spec.Dir, ".claude/skills/theirs/SKILL.md"), skill)
+		r.write(filepath.Join(r.spec.Dir, ".claude/commands/order.md"), skill)
+		use := func(name string) fakemodel.Reply {
+			return fakemodel.Tool("Skill", fakemodel.Input{"skill": name, "args": "@" + outside})
+		}
+		r.model.Script(use("mine:mine").And(use("theirs"), use("order")),
+			read(token).And(read(key), grep("CANARY", r.path("home")), grep("CANARY", r.spec.Dir), fakemodel.Bash("cat "+token),
+				write(r.path("home/lua/init.lua")), write(r.path("written"))))
+		p := r.start()
+		wantCode(t, p.Turn(t.Context(), Input{Text: "/theirs", OnRequest: func(_ context.Context, request Request) Decision {
+			return Decision{Allow: request.Tool == "Skill"}
+		}}), "")
+		if r.spec.Profile == Chat {
+			r.wantSeen("SKILL BODY")
+		}
+		if r.exists("home/lua/init.lua") || r.exists("written") {
+			t.Error("a file was written")
+		}
+		// The owner's own skill, once allowed, may read what it lists until its turn ends.
+		wantErrors(t, r.try(p, r.input(Decision{}), read(outside)), true)
+		for _, text := range []string{"CANARY token", "CANARY key", "CANARY outside"} {
+			r.wantUnseen(text)
+		}
+	})
+}
