@@ -33,6 +33,7 @@ func (s Settings) get(name string, dest any) { _ = json.Unmarshal(s.Values[name]
 type Desk struct {
 	Config   *config.Config
 	State    string // a private folder
+	Temp     string // for files that last only as long as a job; the system's if empty
 	Settings func() Settings
 	DB       *store.DB
 	Download func(ctx context.Context, file chat.Attachment, dir string) (string, error)
@@ -82,9 +83,16 @@ func (d *Desk) clear(job *inbox.Job, t *tray) {
 	_ = os.RemoveAll(t.dir) // whatever is left goes with retention
 }
 
-func (t *tray) folder(media string) (_ string, err error) {
+func (d *Desk) tempDir(prefix string) (string, error) {
+	if d.Temp != "" {
+		_ = os.MkdirAll(d.Temp, 0o700) // the next call says what is wrong
+	}
+	return os.MkdirTemp(d.Temp, prefix)
+}
+
+func (t *tray) folder(d *Desk) (_ string, err error) {
 	if t.dir == "" {
-		t.dir, err = os.MkdirTemp(media, "event-")
+		t.dir, err = d.tempDir("event-")
 	}
 	return t.dir, err
 }
@@ -93,7 +101,7 @@ func (t *tray) folder(media string) (_ string, err error) {
 func (d *Desk) folder(job *inbox.Job) (string, error) {
 	t := d.tray(job)
 	defer t.Unlock()
-	return t.folder(d.Config.Media)
+	return t.folder(d)
 }
 
 // Fetch downloads an attachment, once for each job, and returns a path that lasts until the job ends.
@@ -102,7 +110,7 @@ func (d *Desk) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
 	defer t.Unlock()
 	got, known := t.downloads[file.FileID]
 	if !known {
-		if got.path, got.err = t.folder(d.Config.Media); got.err == nil {
+		if got.path, got.err = t.folder(d); got.err == nil {
 			got.path, got.err = d.Download(job.Context(), file, got.path)
 		}
 		t.downloads[file.FileID] = got

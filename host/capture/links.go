@@ -104,7 +104,7 @@ func (d *Desk) readApart(ctx context.Context, req LinkRequest) (result media.Res
 		return result, err
 	}
 	// A process that is killed leaves its temporary files.
-	scratch, err := os.MkdirTemp("", "bridge-link-")
+	scratch, err := d.tempDir("bridge-link-")
 	if err != nil {
 		return result, err
 	}

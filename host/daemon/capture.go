@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"time"
 
 	"bridge/host/api"
@@ -15,10 +17,21 @@ import (
 	"bridge/host/telegram"
 )
 
+// downloads is the folder for files that this daemon needs only while it runs.
+func (d *Daemon) downloads() string {
+	if d.Console != nil {
+		return filepath.Join(d.Config.Media, "console")
+	}
+	return filepath.Join(d.Config.Media, "daemon")
+}
+
 func (d *Daemon) setUpCapture() error {
+	if err := os.RemoveAll(d.downloads()); err != nil {
+		d.log.Warn("cannot remove the downloads of an earlier daemon", "error", err)
+	}
 	d.Download = download.Downloader{Open: d.openFile, Redact: d.Config.Redact}.Save
 	d.Capture = &capture.Desk{
-		Config: d.Config, State: d.dir(capture.StateFolder), DB: d.DB, Download: d.Download,
+		Config: d.Config, State: d.dir(capture.StateFolder), Temp: d.downloads(), DB: d.DB, Download: d.Download,
 		Settings: func() capture.Settings {
 			g := d.scripts.Current()
 			return capture.Settings{Values: g.Settings, Zone: g.Zone}

@@ -249,3 +249,16 @@ const guest = 2002
 func withGuest(w *harness.World) *harness.World {
 	return w.Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(guest))
 }
+
+func TestDownloadsLeftByACrashGoAtTheNextStart(t *testing.T) {
+	w := world(t).WithClaude().Start()
+	w.Model.Script(fakemodel.Bash("bridge poll"), fakemodel.Hang())
+	w.TG.Send("", faketg.Photo([]byte("pixels")))
+	w.Model.Wait(2)
+	w.Kill()
+	if len(filesIn(w, "media/daemon")) == 0 {
+		t.Fatal("the crash left nothing")
+	}
+	w.Start().TG.WaitMessage("without a summary")
+	w.Eventually("the downloads to go", func() bool { return len(filesIn(w, "media/daemon")) == 0 })
+}
