@@ -73,6 +73,7 @@ function build.start(msg, use)
     project = project.name,
     dir = not use.after and project.path or nil,
     after = use.after,
+    replaces = use.replaces,
     task = use.words,
     title = title,
     prompt = agent.sealed(run.prompt),
@@ -85,8 +86,12 @@ function build.start(msg, use)
     ask_timeout = settings.ask_timeout,
     max_wait = settings.build_confirm_after,
   })
-  if not b then
+  if use.replaces and code == "gone" then
+    return require("capture").file(msg)
+  elseif not b then
     return msg:reply(build.refusal(code, problem, project.name))
+  elseif not use.after then
+    require("forwards").expect(msg, "build", { words = use.words, project = project, replaces = b.id })
   end
   local word = b.state ~= "waiting" and "build_started"
     or assert(bridge.system.status()).paused and "build_waits_for_resume" or "build_waits"
@@ -97,6 +102,9 @@ function build.start(msg, use)
   })
   bridge.store.set("build:" .. b.id, id)
 end
+
+--- Starts a build again with the forward that was sent along with its request.
+build.follow = build.start
 
 --- Shows a running build's latest step in the message that announced it.
 ---@param b bridge.Build
@@ -140,7 +148,7 @@ function build.request(msg, name, task)
   elseif task == "" then
     return projects.decline(msg, bridge.word("build_usage"))
   end
-  local use = { module = "build", act = "start", words = task }
+  local use = { module = "build", act = "start", words = task, label = "button_build" }
   local match, problem, code = bridge.project.resolve(name)
   use.project = projects.settle(msg, use, match, problem, code)
   if match and use.project then

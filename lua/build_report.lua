@@ -96,10 +96,17 @@ end
 function report.send(b)
   local run, text = b.run --[[@as bridge.Run]], bridge.text
   local announced = bridge.store.get("build:" .. b.id)
-  if announced then
+  local superseded = run.code == "replaced" and (not b.work or b.work.removed)
+  if announced and superseded then
+    bridge.chat.delete(announced)
+  elseif announced then
     bridge.chat.edit({ id = announced, text = b.work and build.word("build_started", b) or nil })
-    bridge.store.set("build:" .. b.id, nil)
   end
+  bridge.store.set("build:" .. b.id, nil)
+  if superseded then
+    return
+  end
+  run.code = run.code == "replaced" and "stopped" or run.code
   local parts, work = { heading(b, run) }, b.work and describe_work(b, b.work) or ""
   parts[#parts + 1] = work ~= "" and work or nil
   if run.started then

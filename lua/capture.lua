@@ -122,28 +122,40 @@ end
 --- Saves a message with no agent and no reply. A retry writes nothing, unless it brings more files.
 ---@param msg bridge.Message
 ---@param words string
----@param title? string
+---@param options? { title: string?, path: string? } With a path, it is added to that note.
 ---@return bridge.SavedNote? saved
 ---@return string? problem
 ---@return bridge.Draft draft
-function capture.keep(msg, words, title)
+function capture.keep(msg, words, options)
+  options = options or {}
   local draft = draft_of(msg, words)
   local note = draft.note
-  note.title = title or note.title
+  note.title = options.title or note.title
   note.key = table.concat({ msg.id, msg.time, #(msg.parts or {}), #note.attachments }, ":")
-  local saved, problem = bridge.notes.save(note)
+  local saved, problem = bridge.notes.save(note, options.path)
   return saved, problem, draft
 end
 
 --- Saves a message with no agent, and says where.
 ---@param msg bridge.Message
 ---@param words string
-function capture.save(msg, words)
-  local saved, problem, draft = capture.keep(msg, words)
+---@param path? string A note to add it to, whose receipt has been sent already.
+---@return string? path
+function capture.save(msg, words, path)
+  local saved, problem, draft = capture.keep(msg, words, { path = path })
   if not saved then
     return report(msg, problem)
+  elseif not path or #draft.problems > 0 then
+    receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
   end
-  receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
+  return saved.path
+end
+
+--- Adds a forward to the note that was typed just before it.
+---@param msg bridge.Message
+---@param note { path: string? }
+function capture.follow(msg, note)
+  capture.save(msg, "", note.path)
 end
 
 --- Tells whether an agent would find anything to read.

@@ -13,6 +13,8 @@ local CANDIDATES_SHOWN = 8
 ---@field project? bridge.Project
 ---@field words? string The question or task.
 ---@field after? integer The build to go on from.
+---@field replaces? integer The build, just begun, to start again with this message too.
+---@field label? string The name of the word for a candidate's button, if the project's name is not enough.
 
 ---@param what string
 ---@param place bridge.Place|bridge.Replies
@@ -103,7 +105,8 @@ function projects.settle(msg, use, match, problem, code)
   local buttons, candidates = {}, match.candidates or {}
   for i = 1, math.min(#candidates, CANDIDATES_SHOWN) do
     local choice = { module = use.module, act = use.act, words = use.words, project = candidates[i] }
-    buttons[i] = { projects.button(msg, candidates[i].name, choice) }
+    local label = use.label and bridge.word(use.label, { project = candidates[i].name }) or candidates[i].name
+    buttons[i] = { projects.button(msg, label, choice) }
   end
   local word = #candidates > CANDIDATES_SHOWN and "project_many" or "project_" .. match.status
   projects.decline(msg, bridge.word(word, { name = bridge.text.truncate(match.query, 60), n = #candidates }), buttons)

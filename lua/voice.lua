@@ -92,7 +92,7 @@ local function report(msg, problem, code)
     lines[1] = known and bridge.word("voice_" .. code) or bridge.word("voice_failed", { error = problem })
   end
   if msg.owner and (path or msg.typed ~= "") then
-    local saved = capture.keep(msg, msg.typed, bridge.word("voice_title"))
+    local saved = capture.keep(msg, msg.typed, { title = bridge.word("voice_title") })
     lines[2] = saved and bridge.word(path and "voice_kept" or "note_saved", saved)
   end
   bridge.inbox.note("voice", "it could not be transcribed")

@@ -38,6 +38,7 @@ type buildOptions struct {
 	Project    string          `json:"project,omitempty" doc:"The name to show for the repository."`
 	Dir        string          `json:"dir,omitempty" doc:"The checkout to branch from."`
 	After      int64           `json:"after,omitempty" doc:"Instead of dir, a build whose branch and session to go on with."`
+	Replaces   int64           `json:"replaces,omitempty" doc:"An open build to end with the code replaced. This one gets its message too."`
 	System     string          `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
 	Model      string          `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
 	Unanswered string          `json:"unanswered,omitempty" doc:"What the agent is told when a request expires."`
@@ -105,12 +106,18 @@ func startBuild(c *script.Call, a struct {
 			return build, err
 		}
 	}
-	build, err = e.Builds.Start(e.Job, builds.Task{Project: o.Project, Repo: o.Dir, Title: o.Title, After: o.After, Text: o.Task, Brief: builds.Brief{
+	build, err = e.Builds.Start(e.Job, builds.Task{
+		Project: o.Project, Repo: o.Dir, Title: o.Title, After: o.After, Replaces: o.Replaces, Text: o.Task, Brief: o.brief(),
+	})
+	return build, buildFailure(err)
+}
+
+func (o buildOptions) brief() builds.Brief {
+	return builds.Brief{
 		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Unanswered: o.Unanswered,
 		Timeout: time.Duration(o.Timeout), Stall: time.Duration(o.Stall),
 		AskTimeout: time.Duration(o.AskTimeout), MaxWait: time.Duration(o.MaxWait),
-	}})
-	return build, buildFailure(err)
+	}
 }
 
 func listBuilds(c *script.Call, a struct {

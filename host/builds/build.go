@@ -31,8 +31,10 @@ const (
 	FinishedEvent = "build_finished"
 )
 
-// codeStale ends a build that waited too long to be started unasked.
-const codeStale = "stale"
+const (
+	codeStale    = "stale"    // it waited too long to be started unasked
+	codeReplaced = "replaced" // it was started again with more to go on
+)
 
 // Build is one task for an agent on one branch.
 type Build struct {
@@ -49,7 +51,7 @@ type Build struct {
 	Finished time.Time         `json:"finished,omitempty,omitzero" doc:"When it ended."`
 	Doing    *agent.Event      `json:"doing,omitempty" doc:"Its latest tool call, while it runs."`
 	Asking   int               `json:"asking,omitempty" doc:"The number of the request that it waits on."`
-	Run      *runs.Result      `json:"run,omitempty" doc:"How the agent ended. Further codes are stale, for a build that waited too long, and those of bridge.worktree."`
+	Run      *runs.Result      `json:"run,omitempty" doc:"How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree."`
 	Work     *worktree.Result  `json:"work,omitempty" doc:"What is on the branch. Absent if it never started."`
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/inbox"
 	"bridge/host/runs"
@@ -58,6 +59,7 @@ type entry struct {
 	shown    time.Time // when its progress was last posted
 	stopSeen time.Time
 	ending   bool
+	job      *inbox.Job // what its agent's commands act for, once there was one
 }
 
 // Task asks for a build.
@@ -65,6 +67,7 @@ type Task struct {
 	Brief
 	Project, Repo, Title string // for a new branch
 	After                int64  // or else the build to go on from
+	Replaces             int64  // an open build to end, whose message this one gets too
 	Text                 string
 }
 
@@ -99,7 +102,10 @@ func (b *Builds) removeLeftovers() {
 
 func (b *Builds) folder(id int64) folder { return folderOf(b.Dir, id) }
 
-func (b *Builds) files(id int64) string { return filepath.Join(b.Media, fmt.Sprint("build-", id)) }
+// files is the folder for a build's attachments. Its number would not do as the name: a console's builds have the same.
+func (b *Builds) files(r *record) string {
+	return filepath.Join(b.Media, "build-"+filepath.Base(r.Worktree.Dir))
+}
 
 // Worktrees is the folder that holds the worktrees. Agents are denied the state folder, so it lies beside that.
 func Worktrees(paths config.Paths) string { return filepath.Join(paths.Home, "worktrees") }
@@ -107,6 +113,15 @@ func Worktrees(paths config.Paths) string { return filepath.Join(paths.Home, "wo
 // Start stores a build and returns it, as running if nothing holds it back. A job that is handled again after a
 // crash gets the same build.
 func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
+	build, err := b.add(job, task)
+	if err == nil && task.Replaces != 0 {
+		_ = b.folder(task.Replaces).stop(codeReplaced) // it may have ended meanwhile
+		b.Poke()
+	}
+	return build, err
+}
+
+func (b *Builds) add(job *inbox.Job, task Task) (Build, error) {
 	key := job.Key("build")
 	if known, err := load(b.DB, "key = ?", key); err != nil {
 		return Build{}, err
@@ -124,6 +139,13 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	if len(b.open) >= maxOpen {
 		return Build{}, ErrTooMany
 	}
+	if task.Replaces != 0 {
+		i := slices.IndexFunc(b.open, func(e *entry) bool { return e.ID == task.Replaces && !e.ending })
+		if i < 0 || b.folder(task.Replaces).has(stopFile) {
+			return Build{}, ErrNotOpen
+		}
+		r.Message = joined(b.open[i].Message, r.Message)
+	}
 	b.lastID++
 	r.ID = b.lastID
 	if err := os.MkdirAll(string(b.folder(r.ID)), 0o700); err != nil {
@@ -140,6 +162,17 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 		started.State = Running
 	}
 	return started, nil
+}
+
+// joined makes one message of two, for `bridge poll` and `bridge media`.
+func joined(first, second *chat.Message) *chat.Message {
+	if first == nil || second == nil {
+		return cmp.Or(first, second)
+	}
+	both := *first
+	both.Parts = slices.Concat(first.Contents(), second.Contents())
+	both.URLs, both.Attachments = slices.Concat(first.URLs, second.URLs), slices.Concat(first.Attachments, second.Attachments)
+	return &both
 }
 
 // plan chooses the build's branch and folder.
@@ -214,8 +247,10 @@ func (b *Builds) ByKey(key string) *runs.Active {
 	defer b.mu.Unlock()
 	for _, e := range b.open {
 		if e.State == Running && subtle.ConstantTimeCompare([]byte(e.RunKey), []byte(key)) == 1 {
-			job := b.Inbox.Past(e.Event, e.Place, e.Message)
-			return &runs.Active{Info: e.info(), Job: job, Dir: e.Worktree.Dir, Files: b.files(e.ID)}
+			if e.job == nil {
+				e.job = b.Inbox.Past(e.Event, e.Place, e.Message)
+			}
+			return &runs.Active{Info: e.info(), Job: e.job, Dir: e.Worktree.Dir, Files: b.files(e.record)}
 		}
 	}
 	return nil

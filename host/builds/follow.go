@@ -62,7 +62,7 @@ func (b *Builds) look(ctx context.Context) bool {
 		case e.State == Running:
 			b.follow(ctx, e)
 		case b.folder(e.ID).has(stopFile):
-			b.giveUp(e, runs.Result{Code: agent.CodeStopped})
+			b.giveUp(e, runs.Result{Code: cmp.Or(b.folder(e.ID).stopCode(), agent.CodeStopped)})
 		}
 	}
 	for _, e := range b.due() {
@@ -99,7 +99,7 @@ func (b *Builds) due() (due []*entry) {
 func (b *Builds) launch(e *entry) error {
 	f := b.folder(e.ID)
 	o := order{
-		Brief: e.Brief, Worktree: e.Worktree, Claude: b.Claude, Directives: b.Directives, RunKey: e.RunKey, Files: b.files(e.ID),
+		Brief: e.Brief, Worktree: e.Worktree, Claude: b.Claude, Directives: b.Directives, RunKey: e.RunKey, Files: b.files(e.record),
 	}
 	earlier, err := load(b.DB, "branch = ? AND finished IS NOT NULL ORDER BY id", e.Worktree.Branch)
 	for _, r := range earlier {
@@ -198,6 +198,7 @@ func (b *Builds) salvage(ctx context.Context, r *record) status {
 	}
 	_ = f.write(statusFile, s) // turns away a process that was slow to start
 	f.wrapUp(ctx, r.Worktree, r.Brief.Commit, &s)
+	_ = os.RemoveAll(b.files(r)) // whatever is left goes with retention
 	return s
 }
 

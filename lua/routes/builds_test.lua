@@ -32,6 +32,24 @@ describe("build", function()
     assert.matches("^Build error", bot.agent.runs[1].prompt)
   end)
 
+  it("starts again with a forward that comes at once, as data", function()
+    bot.send("build shop: fix this")
+    bot.forward("the till is broken")
+    local options = bot.builds.started[2].options
+    assert.equal(1, options.replaces)
+    assert.matches("^fix this", options.prompt)
+    assert.not_matches("broken", options.prompt)
+    assert.not_matches("stopped", table.concat(bot.texts()))
+  end)
+
+  it("files a forward whose build has ended already", function()
+    bot.send("build shop: fix this")
+    bot.send("/stop")
+    bot.forward("the till is broken")
+    assert.equal(1, #bot.builds.started)
+    assert.contains("broken", bot.notes.saved[1].text)
+  end)
+
   it("confirms what was spoken", function()
     bot.voice.words = "build shop: add a till"
     assert.contains("I heard", bot.send({ kind = "voice" }).text)

@@ -24,6 +24,18 @@ local function shared(msg)
 end
 
 bridge.route({
+  name = "follow",
+  order = 69,
+  forwards = true,
+  match = function(msg)
+    return msg.forward and require("forwards").lead(msg), "a forward right after typed text"
+  end,
+  run = function(msg, lead)
+    require(lead.module).follow(msg, lead.data)
+  end,
+})
+
+bridge.route({
   name = "join",
   order = 70,
   forwards = true,

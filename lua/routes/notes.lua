@@ -20,9 +20,10 @@ bridge.route({
     if not msg.owner then
       return msg:reply(bridge.word("owner_only"))
     elseif words == "" and msg.kind == "text" and not msg.parts and not msg.quote then
+      require("forwards").expect(msg, "capture", {})
       return msg:reply(bridge.word("note_empty"))
     end
-    require("capture").save(msg, words)
+    require("forwards").expect(msg, "capture", { path = require("capture").save(msg, words) })
   end,
 })
 
@@ -39,7 +40,7 @@ bridge.filter({
   run = function(routed)
     local msg = routed.msg
     if not bridge.settings.notes_save_all or not msg.owner
-      or require("format").among({ "edit", "command", "note", "capture" }, routed.route) then
+      or require("format").among({ "edit", "command", "note", "follow", "capture" }, routed.route) then
       return
     end
     local saved, problem = require("capture").keep(msg, msg.kind == "sticker" and msg.text or msg.typed)

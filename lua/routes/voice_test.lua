@@ -59,6 +59,12 @@ describe("speaking", function()
     assert.same({ "one", "two" }, bot.voice.spoken)
   end)
 
+  it("continues the conversation when a spoken answer is swiped", function()
+    bot.reply(bot.send("/voice first"), "second")
+    assert.equal("swipe", bot.route())
+    assert.equal(bot.agent.runs[1].conversation, bot.agent.runs[2].conversation)
+  end)
+
   it("reads every answer while it is switched on", function()
     for _, text in ipairs({ "/voice on", "first", "/voice off", "second" }) do
       bot.send(text)

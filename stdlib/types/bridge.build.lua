@@ -15,6 +15,7 @@ bridge.build = {}
 ---@field project? string # The name to show for the repository.
 ---@field dir? string # The checkout to branch from.
 ---@field after? integer # Instead of dir, a build whose branch and session to go on with.
+---@field replaces? integer # An open build to end with the code replaced. This one gets its message too.
 ---@field system? string # Text to add to the agent's system prompt.
 ---@field model? string # A model's name or alias. By default the agent's own.
 ---@field unanswered? string # What the agent is told when a request expires.

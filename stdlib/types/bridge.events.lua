@@ -245,7 +245,7 @@ bridge.events = {}
 ---@field finished? number # When it ended.
 ---@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
 ---@field asking? integer # The number of the request that it waits on.
----@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, and those of bridge.worktree.
+---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
 
 ---A branch and its folder, as plain data.
@@ -308,7 +308,7 @@ bridge.events = {}
 ---@field finished? number # When it ended.
 ---@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
 ---@field asking? integer # The number of the request that it waits on.
----@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, and those of bridge.worktree.
+---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
 
 ---Something that an agent asks of the owner.
@@ -355,7 +355,7 @@ bridge.events = {}
 ---@field finished? number # When it ended.
 ---@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
 ---@field asking? integer # The number of the request that it waits on.
----@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, and those of bridge.worktree.
+---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
 
 ---The database has turned out to be damaged, and the daemon stops in a few seconds.

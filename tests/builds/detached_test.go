@@ -139,11 +139,28 @@ func TestABuildsAgentGetsItsAttachmentsAndDirectivesAndSendsFiles(t *testing.T) 
 	w.Model.Script(fakemodel.Bash("bridge poll"), fakemodel.Bash("bridge directives"), fakemodel.Bash("bridge send README.md"))
 	w.TG.Send("build shop: follow this", faketg.Document("plan.txt", []byte("the plan")))
 	w.TG.WaitMessage("is done")
-	w.Contains(w.Model.Wait(2).ToolResults()[0].Text, "build-1", "plan.txt")
+	w.Contains(w.Model.Wait(2).ToolResults()[0].Text, "build-follow-this", "plan.txt")
 	w.Contains(w.Model.Wait(3).ToolResults()[0].Text, "indent with tabs")
 	if sent := w.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil }); string(sent.File.Data) != "hello\n" {
 		t.Errorf("the file is %v", sent)
 	}
+}
+
+func TestAKilledBuildClaimsNoCostAndLeavesNoAttachments(t *testing.T) {
+	w := newWorld(t).start()
+	w.Model.Script(fakemodel.Bash("bridge poll"), fakemodel.Hang(), write("new.txt"), fakemodel.Hang())
+	w.TG.Send("build shop: follow this", faketg.Document("plan.txt", []byte("the plan")))
+	w.Model.Wait(2)
+	w.Must((&process.Process{Pid: int32(w.process(1).PID)}).Kill())
+	killed := w.TG.WaitMessage("It was killed")
+	if left, _ := filepath.Glob(w.Path("media/build-*")); len(left) > 0 || strings.Contains(killed.Text, "$") {
+		t.Errorf("%q is left after %v", left, killed)
+	}
+
+	w.TG.Press(killed, "Retry")
+	w.Model.Wait(4)
+	w.TG.Send("/stop")
+	w.Contains(w.TG.WaitMessage("was stopped").Text, "1 commit", "$")
 }
 
 func TestABuildThatTakesTooLongKeepsItsWork(t *testing.T) {

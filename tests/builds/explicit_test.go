@@ -44,14 +44,14 @@ func TestADoubtfulBuildWaitsForItsButton(t *testing.T) {
 	inexact := w.TG.WaitAfter(w.TG.Send("Build error: undefined name"), "Build this in error-pages?")
 	old := w.TG.WaitAfter(w.TG.Send("build shop: old wish", faketg.Date(time.Now().Add(-61*time.Minute))), "Still build it")
 	several := w.TG.WaitAfter(w.TG.Send("build sho: which"), "Which one?")
-	if labels := fmt.Sprint(several.Labels()); labels != "[shop shop tools Send as chat]" {
+	if labels := fmt.Sprint(several.Labels()); labels != "[Build in shop Build in shop tools Send as chat]" {
 		t.Errorf("the buttons are %s", labels)
 	}
 	w.nothingStarted()
 
 	w.TG.Press(inexact, "Build in error-pages")
 	w.TG.Press(old, "Build in shop")
-	w.TG.Press(several, "shop tools")
+	w.TG.Press(several, "Build in shop tools")
 	for project, task := range map[string]string{"error-pages": "undefined name", "shop": "old wish", "shop tools": "which"} {
 		w.Contains(w.TG.WaitMessage("in "+project+" is done").Text, "echo: "+task)
 	}
@@ -84,5 +84,28 @@ func TestAMissingAgentIsReportedAndLeavesNoBranch(t *testing.T) {
 	report := w.TG.WaitMessage("not installed")
 	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" || fmt.Sprint(report.Labels()) != "[Retry]" {
 		t.Errorf("the branches are %q after %v", left, report)
+	}
+}
+
+func TestAForwardRightAfterTheRequestReachesItsBuild(t *testing.T) {
+	w := newWorld(t).start()
+	w.Model.Handle(func(r fakemodel.Request) fakemodel.Reply {
+		switch {
+		case len(r.ToolResults()) > 0:
+			return fakemodel.Text("Read.")
+		case r.Contains("forwarded content"):
+			return fakemodel.Bash("bridge poll")
+		}
+		return fakemodel.Hang()
+	})
+	now := faketg.Date(time.Now())
+	w.TG.WaitAfter(w.TG.Send("build shop: fix this", now), "Build 1 started")
+	w.TG.Send("the till is broken", faketg.Forwarded(), now)
+	w.TG.WaitMessage("Build 2 in shop is done")
+	w.Contains(w.Model.Last().ToolResults()[0].Text, "fix this", "the till is broken")
+	w.Eventually("the first build to go without a word", func() bool { return len(w.TG.Calls("deleteMessage")) == 1 })
+	w.Settle()
+	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" || w.count("Build 1 in") > 0 || exists(w.Path("notes/Inbox")) {
+		t.Errorf("the branches are %q after:\n%s", left, w.TG.Transcript())
 	}
 }

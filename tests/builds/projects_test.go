@@ -2,6 +2,8 @@ package builds_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,5 +111,25 @@ func TestAConversationGoesToATerminalAndComesBackAsACopy(t *testing.T) {
 	}
 	if after, _ := os.ReadFile(files[0]); string(after) != string(before) {
 		t.Error("the bridge wrote to the terminal's session")
+	}
+}
+
+func TestALinkInABoundTopicJoinsItsConversation(t *testing.T) {
+	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, "<html><article><p>%s</p></article>", strings.Repeat("A till keeps the takings of the day. ", 40))
+	}))
+	t.Cleanup(page.Close)
+	w := newWorld(t)
+	const group = -100
+	w.TG.AddChat(group, 5)
+	w.Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(group))
+	w.Lua(fmt.Sprintf("bridge.settings.media_allow = { %q }", page.Listener.Addr())).Start()
+	topic := []faketg.Option{faketg.InChat(group), faketg.InTopic(5)}
+	w.ask("/bind shop", "go to shop", topic...)
+	w.Model.Script(fakemodel.Bash("bridge media '"+page.URL+"/till'"), fakemodel.Text("It fits."))
+	answer := w.ask("does it fit? "+page.URL+"/till", "It fits.", topic...)
+	w.Contains(w.Model.Last().ToolResults()[0].Text, "keeps the takings")
+	if answer.Topic != 5 || !w.Model.Last().Contains(w.shop) || exists(w.Path("notes/Inbox")) {
+		t.Error(w.TG.Transcript())
 	}
 }

@@ -3,6 +3,7 @@ package capture_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"bridge/tests/faketg"
 )
@@ -16,6 +17,19 @@ func TestANoteIsSavedWithNoAgent(t *testing.T) {
 	w.TG.Send("file:")
 	w.TG.WaitMessage("after the colon")
 	onlyNote(w)
+}
+
+func TestAForwardRightAfterASavedNoteJoinsIt(t *testing.T) {
+	w := world(t).Start()
+	now := faketg.Date(time.Now())
+	w.TG.WaitAfter(w.TG.Send("note: from Ann", now), "Saved to")
+	w.TG.Send("<img src=x> her words", faketg.Forwarded(), faketg.Photo([]byte("pixels")), now)
+	w.Eventually("the forward", func() bool { return strings.Contains(onlyNote(w), "her words") })
+	w.Settle()
+	w.Contains(onlyNote(w), "from Ann\n\nForwarded from", "< img src=x>", "attachments/")
+	if len(w.TG.Texts()) != 1 {
+		t.Error(w.TG.Transcript())
+	}
 }
 
 func TestAFilesNameStaysText(t *testing.T) {

@@ -246,6 +246,11 @@ local function running(fake, builds, world)
       return nil, "that build is no longer stored", "gone"
     elseif builds.refusal then
       return fake.worktree.check()
+    elseif options.replaces then
+      if builds.started[options.replaces].data.state == "finished" then
+        return nil, "no such build is running or waiting", "gone"
+      end
+      builds.finish(options.replaces, { code = "replaced" })
     end
     local data = {
       id = #builds.started + 1, event = job.id, chat = job.chat, thread = job.thread, queued = world.now,
