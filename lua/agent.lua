@@ -41,13 +41,14 @@ local function is_slow(msg)
 end
 
 --- Only the owner approves, so a request made in another user's private chat goes to the owner's.
----@param msg bridge.Message?
+---@param options bridge.RunOptions
 ---@return bridge.Asker
-local function asker(msg)
+local function asker(options)
+  local msg, home = options.msg, bridge.chat.home()
   if not msg or msg.owner then
-    return {}
+    return { dir = options.dir }
   end
-  return { name = msg.from.name, chat = bridge.chat.home() ~= msg.chat and bridge.chat.home() or nil }
+  return { dir = options.dir, name = msg.from.name, chat = home ~= msg.chat and home or nil }
 end
 
 --- Words why a run failed.
@@ -98,7 +99,7 @@ function agent.run(options)
       -- The question must be the last thing in the chat, and the bot is not at work while it waits.
       bridge.chat.typing(false)
       bridge.chat.progress()
-      local decision = require("approval").decide(request, asker(msg))
+      local decision = require("approval").decide(request, asker(options))
       bridge.chat.typing(not options.quiet)
       return decision
     end,

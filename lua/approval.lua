@@ -8,6 +8,7 @@ local SHOWN = 2500
 ---@class bridge.Asker
 ---@field chat? integer Where to ask, if not where the event came from.
 ---@field name? string The user that the agent works for, if not the owner.
+---@field dir? string Where the agent works, if not in the workspace.
 ---@field heading? string Markdown that goes above a question, to say who asks.
 ---@field owner? boolean Only the owner may answer a question.
 ---@field choices? bridge.Choice[] Further buttons for a tool request, whose values are decisions.
@@ -17,6 +18,17 @@ local SHOWN = 2500
 ---@return bridge.AgentDecision
 local function denial(code, prompt)
   return { message = bridge.prompt(code == "timeout" and "denied_timeout" or prompt), unanswered = code ~= nil }
+end
+
+--- Adds where and for whom a request is made.
+---@param text string
+---@param asker bridge.Asker
+---@return string
+local function signed(text, asker)
+  local lines = { text }
+  lines[#lines + 1] = asker.dir and bridge.word("request_folder", asker)
+  lines[#lines + 1] = asker.name and bridge.word("request_by_other", asker)
+  return table.concat(lines, "\n")
 end
 
 --- Words a tool request. One that is too long to show is first sent as a file.
@@ -44,10 +56,7 @@ function approval.describe(request, asker)
     local description = text.truncate(text.squeeze(text.visible(request.description)), 200)
     lines[#lines + 1] = bridge.word("request_purpose", { description = description })
   end
-  if asker.name then
-    lines[#lines + 1] = bridge.word("request_by_other", asker)
-  end
-  return table.concat(lines, "\n")
+  return signed(table.concat(lines, "\n"), asker)
 end
 
 local kinds = {}
@@ -78,7 +87,7 @@ end
 ---@return bridge.AgentDecision
 function kinds.plan(request, asker)
   local decision, _, code = bridge.ask({
-    text = bridge.word("request_plan", { plan = request.subject }),
+    text = signed(bridge.word("request_plan", { plan = bridge.text.visible(request.subject) }) .. "\n", asker),
     choices = {
       { label = bridge.word("button_approve"), value = { allow = true } },
       { label = bridge.word("button_reject"), value = false },

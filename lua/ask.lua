@@ -106,7 +106,9 @@ function ask.ask(options)
   end
   while true do
     local answer, _, code = bridge.chat.wait(id, options.timeout or bridge.settings.ask_timeout)
-    if not answer then
+    if answer and answer.refused then
+      return nil, bridge.word("ask_unanswered"), "withdrawn"
+    elseif not answer then
       close("ask_" .. code)
       return nil, bridge.word("ask_unanswered"), code
     elseif answer.text then

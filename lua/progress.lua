@@ -34,6 +34,21 @@ function methods:add_line(line)
   self.text = ""
 end
 
+--- Shows that the message waits, and says so if it waits for its sender.
+---@param paused boolean
+function methods:waiting(paused)
+  local msg = self.msg
+  if not msg then
+    return
+  end
+  msg:react(bridge.word("react_queued"))
+  if paused then
+    msg:reply(bridge.word("waiting_for_resume"))
+  elseif not msg.again and require("stdlib.router").is_open(msg.previous) and msg.previous.origin.typed == false then
+    msg:reply({ text = bridge.word("waiting_for_button"), silent = true })
+  end
+end
+
 function methods:tick()
   self.seconds = self.seconds + 1
   if self.seconds >= self.hold_after and not self.holding then
@@ -49,10 +64,7 @@ function methods:on_event(event)
   elseif kind == "started" then
     return bridge.chat.typing(true)
   elseif kind == "queued" or kind == "paused" then
-    if self.msg then
-      self.msg:react(bridge.word("react_queued"))
-    end
-    return kind == "paused" and self.msg and self.msg:reply(bridge.word("waiting_for_resume"))
+    return self:waiting(kind == "paused")
   elseif not bridge.settings.progress then
     return
   elseif kind == "text" then

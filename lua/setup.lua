@@ -18,3 +18,8 @@ end
 function bridge.ask(options)
   return require("ask").ask(options)
 end
+
+-- With a full disk no handler can run, so the host gets this notice ahead of need. It is plain text.
+require("stdlib.registry").describers.not_stored = function()
+  return bridge.word("not_stored")
+end

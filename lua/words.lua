@@ -88,6 +88,7 @@ local words = {
   request_tool = "Allow **{tool}**?\n{subject:block}",
   request_detail = "{detail:block}",
   request_purpose = "The agent says: {description}",
+  request_folder = "In {dir:code}",
   request_by_other = "This is for {name}.",
   request_plan = "**Approve this plan?**\n\n{plan:raw}",
   request_file = "It is too long to show whole. Read the file above before you decide.",
@@ -102,6 +103,7 @@ local words = {
   progress_retry = "⏳ The model is busy, trying again…",
   progress_compact = "🗜 Compacting the conversation…",
   holding = "Still working on it. /stop ends it.",
+  waiting_for_button = "This is next. First the request above needs a button.",
   waiting_for_resume = "I am paused, so this waits. Send RESUME to go on.",
   empty_answer = "Done. The agent had nothing to add.",
   context_reset = "_I could not resume our conversation, so this is a new one._\n\n{answer:raw}",
@@ -140,6 +142,12 @@ local words = {
     .. "give it a bot of its own.",
   polling_webhook = "Something set a webhook on this bot, which took your messages. I am removing it. If that was not "
     .. "you, revoke the token with @BotFather.",
+  text_refused = "Telegram refused my answer: {error}",
+  chat_moved = "A group has a new id, so I cannot hear it. On the computer, run `bridge access add {to:raw}`.",
+  home_moved = "Our group has a new id, so I cannot hear it. On the computer, set `TELEGRAM_CHAT_ID={to:raw}` in "
+    .. "`.env` and restart the bridge. This chat works meanwhile.",
+  not_stored = "I cannot store messages: the computer's disk may be full. Telegram keeps them for 24 hours, and I go "
+    .. "on when there is room. PAUSE and /stop still work.",
   file_refused = "Telegram refused the file {name:code}: {error}",
 
   -- /why

@@ -16,11 +16,11 @@ describe("shipped modules that load late", function()
       end
       bridge.filter({ name = "mine", on = "handled", run = count })
       bridge.command({ name = "quiet", run = function() end })
-      bridge.on("file_refused", function() bridge.send("mine") end)
+      bridge.on("refused", function() bridge.send("mine") end)
     end)
     bot.send("/quiet")
     assert.equal(1, bridge.store.get("said"))
-    assert.equal("mine", bot.emit("file_refused", { name = "a" }).text)
+    assert.equal("mine", bot.emit("refused", { id = 1, name = "a" }).text)
     assert.equal(2, #bot.messages)
   end)
 

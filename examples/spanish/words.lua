@@ -79,6 +79,7 @@ return {
   request_tool = "¿Permites **{tool}**?\n{subject:block}",
   request_detail = "{detail:block}",
   request_purpose = "El agente dice: {description}",
+  request_folder = "En {dir:code}",
   request_by_other = "Es para {name}.",
   request_plan = "**¿Apruebas este plan?**\n\n{plan:raw}",
   request_file = "Es demasiado largo para mostrarlo entero. Lee el archivo de arriba antes de decidir.",
@@ -93,6 +94,7 @@ return {
   progress_retry = "⏳ El modelo está ocupado, lo intento de nuevo…",
   progress_compact = "🗜 Compactando la conversación…",
   holding = "Sigo en ello. /stop lo termina.",
+  waiting_for_button = "Esto va después. Antes, la petición de arriba necesita un botón.",
   waiting_for_resume = "Estoy en pausa, así que esto espera. Envía RESUME para seguir.",
   empty_answer = "Hecho. El agente no tenía nada que añadir.",
   context_reset = "_No pude retomar nuestra conversación, así que esta es nueva._\n\n{answer:raw}",
@@ -132,6 +134,12 @@ return {
     .. "su propio bot.",
   polling_webhook = "Algo puso un webhook en este bot y se llevó tus mensajes. Lo estoy quitando. Si no fuiste tú, "
     .. "revoca el token con @BotFather.",
+  text_refused = "Telegram rechazó mi respuesta: {error}",
+  chat_moved = "Un grupo tiene un id nuevo y no lo oigo. En el ordenador, ejecuta `bridge access add {to:raw}`.",
+  home_moved = "Nuestro grupo tiene un id nuevo y no lo oigo. En el ordenador, pon `TELEGRAM_CHAT_ID={to:raw}` en "
+    .. "`.env` y reinicia el puente. Este chat funciona mientras tanto.",
+  not_stored = "No puedo guardar mensajes: quizá el disco está lleno. Telegram los guarda 24 horas y sigo cuando "
+    .. "haya espacio. PAUSE y /stop funcionan.",
   file_refused = "Telegram rechazó el archivo {name:code}: {error}",
   database_damaged = "Mi base de datos está dañada, así que me detengo. Ejecuta `bridge doctor` en el ordenador. "
     .. "Telegram guarda 24 horas lo que envíes mientras tanto.",

@@ -31,6 +31,9 @@ func (l *List) Replace(cfg *config.Config) {
 // Home is the chat where the owner is reached.
 func (l *List) Home() int64 { return l.current.Load().home }
 
+// Owner is the owner's user id, and so that of their private chat.
+func (l *List) Owner() int64 { return l.current.Load().owner }
+
 // IsOwner reports whether user is the owner.
 func (l *List) IsOwner(user int64) bool { return user != 0 && user == l.current.Load().owner }
 

@@ -64,9 +64,15 @@ func agentModule() script.Module {
 				"Returns how it ended, also when it failed.\n\n"+
 				"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn),
 			script.Declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
-				func(c *script.Call, _ none) (int, error) {
+				func(c *script.Call, a struct {
+					Everywhere bool `json:"everywhere,omitempty" doc:"For the owner, also end those of every other place."`
+				}) (int, error) {
 					e := env(c)
-					return e.Runs.Stop(e.Job.Place, e.Job.Seq), nil
+					ended := e.Runs.Stop(e.Job.Place, e.Job.Seq)
+					if a.Everywhere && e.Job.ByOwner() {
+						ended += len(e.Runs.End(agent.CodeStopped, func(runs.Info) bool { return true }))
+					}
+					return ended, nil
 				}),
 			script.Declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.", conversation),
 			script.Declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",

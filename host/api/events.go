@@ -8,6 +8,7 @@ import (
 
 	"bridge/host/chat"
 	"bridge/host/inbox"
+	"bridge/host/outbox"
 	"bridge/host/runs"
 	"bridge/host/script"
 	"bridge/host/telegram"
@@ -62,7 +63,8 @@ const (
 	FailedEvent      = "failed"
 	GapEvent         = "gap"
 	PollingEvent     = "polling_trouble"
-	FileRefusedEvent = "file_refused"
+	RefusedEvent     = "refused"
+	MovedEvent       = "chat_moved"
 	scriptErrorEvent = "script_error"
 )
 
@@ -75,7 +77,8 @@ func coreEvents() []Event {
 		event[scriptError](scriptErrorEvent, "ScriptErrorEvent", "The scripts do not load, or a callback failed."),
 		event[Gap](GapEvent, "GapEvent", "Polling works again after more than the 24 hours for which Telegram keeps messages."),
 		event[telegram.Health](PollingEvent, "Health", "Something else has been taking the bot's messages."),
-		event[FileRefused](FileRefusedEvent, "FileRefusedEvent", "Telegram refused a file for good."),
+		event[outbox.Refusal](RefusedEvent, "RefusedEvent", "Telegram refused a file or an answer for good."),
+		event[Moved](MovedEvent, "ChatMovedEvent", "An allowed group has become a supergroup, whose new id is not allowed yet."),
 	}
 }
 
@@ -127,8 +130,9 @@ type Gap struct {
 	Before time.Time `json:"before" doc:"What was sent before this may be gone."`
 }
 
-// FileRefused is the data of the file_refused event.
-type FileRefused struct {
-	Name  string `json:"name" doc:"The file's name."`
-	Error string `json:"error" doc:"Telegram's reason."`
+// Moved is the data of the chat_moved event.
+type Moved struct {
+	From int64 `json:"from" doc:"The group's old id."`
+	To   int64 `json:"to" doc:"Its new id."`
+	Home bool  `json:"home" doc:"It is the owner's chat."`
 }

@@ -15,7 +15,12 @@ type Questions struct {
 	open map[int64]*question
 }
 
-type question struct{ answers chan json.RawMessage }
+type question struct {
+	answers  chan json.RawMessage
+	answered bool // guarded by Questions.mu
+}
+
+func (q *question) isOpen() bool { return q != nil && !q.answered }
 
 func (e *Env) ask(id int64) {
 	q := &question{answers: make(chan json.RawMessage, 64)}
@@ -43,14 +48,20 @@ func questionFuncs() []script.Func {
 			"Returns the value given to chat.answer. The code is timeout, or withdrawn when an agent no longer needs it.\n\n"+
 			"bridge.ask does all of this for the usual kinds of question.", wait),
 		script.Declare("answer", script.Effect, "Hands a value to the handler that waits on a message.\n\n"+
-			"Returns whether one was waiting.", answer),
+			"Returns whether one was waiting. The code is answered if it has had its answer and is still at work.", answer),
 		script.Declare("is_open", script.Effect, "Tells whether a handler waits on a message.\n\nReturns true if so.", isOpen),
 		script.Declare("open_questions", script.Effect, "Counts the messages that handlers wait on.\n\nReturns the number.",
 			func(c *script.Call, _ none) (int, error) {
 				qs := &env(c).Questions
 				qs.mu.Lock()
 				defer qs.mu.Unlock()
-				return len(qs.open), nil
+				count := 0
+				for _, q := range qs.open {
+					if q.isOpen() {
+						count++
+					}
+				}
+				return count, nil
 			}),
 	}
 }
@@ -95,11 +106,11 @@ func answer(c *script.Call, a struct {
 	q := qs.open[a.ID]
 	if q == nil || len(q.answers) == cap(q.answers) {
 		return false, nil
+	} else if q.answered {
+		return false, script.Fail("answered", "it has its answer")
 	}
 	q.answers <- a.Value
-	if !a.More {
-		delete(qs.open, a.ID)
-	}
+	q.answered = !a.More
 	return true, nil
 }
 
@@ -109,5 +120,5 @@ func isOpen(c *script.Call, a struct {
 	qs := &env(c).Questions
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	return qs.open[a.ID] != nil, nil
+	return qs.open[a.ID].isOpen(), nil
 }

@@ -92,7 +92,7 @@ func (c *Console) update(ctx context.Context, line string) object {
 
 // Call implements telegram.API.
 func (c *Console) Call(ctx context.Context, method string, params telegram.Params) (gjson.Result, error) {
-	var result any = true
+	var result any
 	switch method {
 	case "getMe":
 		result = object{"id": Bot, "username": "console"}

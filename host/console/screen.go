@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -45,7 +47,12 @@ func (s *screen) show(method string, id int64, params gjson.Result) {
 		s.shown[target] = text
 	case "sendDocument", "sendPhoto", "sendVoice":
 		target = id
-		s.print(strings.TrimSpace("📎 "+params.Get(strings.ToLower(method[len("send"):])+".Name").String()+" "+params.Get("caption").String()), false)
+		file := params.Get(strings.ToLower(strings.TrimPrefix(method, "send")))
+		s.print(strings.TrimSpace("📎 "+file.Get("Name").String()+" "+params.Get("caption").String()), false)
+		// A long answer or request comes only as a file, and must be readable here too.
+		if data, err := os.ReadFile(file.Get("Path").String()); err == nil && utf8.Valid(data) {
+			s.print(string(data), true)
+		}
 	case "setMessageReaction":
 		s.print(params.Get("reaction.0.emoji").String(), false)
 	}

@@ -24,6 +24,7 @@ func (d *Daemon) setUpCalls() error {
 		}
 		if err == nil {
 			d.Access.Replace(cfg)
+			d.Runs.End(runs.CodeTaken, func(run runs.Info) bool { return run.From != 0 && !d.Access.Allows(run.Chat, run.From) })
 			d.loaded(d.scripts.Current())
 		}
 		return none{}, err

@@ -19,7 +19,6 @@ import (
 	"bridge/host/access"
 	"bridge/host/api"
 	"bridge/host/backoff"
-	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/console"
 	"bridge/host/control"
@@ -169,9 +168,7 @@ func (d *Daemon) open() (err error) {
 	}
 	d.Outbox, err = outbox.Open(outbox.Config{
 		DB: d.DB, API: d.telegram, Bot: bot, Spool: d.dir("spool"), Redact: cfg.Redact, Log: d.log, Messages: log.Messages,
-		FileRefused: func(to chat.Place, name, reason string) {
-			d.post(inbox.Event{Name: api.FileRefusedEvent, Place: to, Data: api.FileRefused{Name: name, Error: reason}})
-		},
+		Refused: func(r outbox.Refusal) { d.post(inbox.Event{Name: api.RefusedEvent, Place: r.Place, Data: r}) },
 	})
 	if err != nil {
 		return err
@@ -181,7 +178,7 @@ func (d *Daemon) open() (err error) {
 		return err
 	}
 	d.poller = telegram.NewPoller(telegram.PollConfig{
-		API: d.telegram, Wait: pollWait(cfg), Log: d.log, Commit: d.Inbox.Commit, Report: d.watchPolling(),
+		API: d.telegram, Wait: pollWait(cfg), Log: d.log, Commit: d.commit, Report: d.watchPolling(),
 	})
 	return nil
 }

@@ -1,9 +1,13 @@
 package daemon
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"bridge/host/api"
+	"bridge/host/chat"
 	"bridge/host/inbox"
 	"bridge/host/store"
 	"bridge/host/telegram"
@@ -20,9 +24,29 @@ const (
 	troubleRepeat    = 24 * time.Hour
 )
 
+// commit stores a batch, and tells the owner of an allowed group that has got a new id.
+func (d *Daemon) commit(me telegram.Identity, batch []gjson.Result) error {
+	for _, raw := range batch {
+		if from, to := telegram.Migration(raw); to != 0 && d.Access.Has(from) && !d.Access.Has(to) {
+			d.post(inbox.Event{
+				Name: api.MovedEvent, Place: chat.Place{Chat: d.Access.Owner()}, Key: fmt.Sprint("moved:", to),
+				Data: api.Moved{From: from, To: to, Home: from == d.Access.Home()},
+			})
+		}
+	}
+	return d.Inbox.Commit(me, batch)
+}
+
+// tellNotStored goes round the inbox and the outbox, which need the disk. The scripts worded it when they loaded.
+func (d *Daemon) tellNotStored() bool {
+	text := gjson.ParseBytes(d.scripts.Current().Declared["not_stored"]).String()
+	_, err := telegram.Ask(d.ctx, d.telegram, "sendMessage", telegram.Params{"chat_id": d.Access.Home(), "text": text})
+	return err == nil
+}
+
 // watchPolling returns what hears of each poll, and tells the owner of messages that may have gone elsewhere.
 func (d *Daemon) watchPolling() func(telegram.Health) {
-	var lastOK, stored, firstConflict, lastConflict, told time.Time
+	var lastOK, stored, firstConflict, lastConflict, told, toldNotStored time.Time
 	if _, err := state.Get(d.DB, "polled", &lastOK); err != nil {
 		d.log.Error("cannot read when polling last worked", "error", err)
 	}
@@ -45,6 +69,11 @@ func (d *Daemon) watchPolling() func(telegram.Health) {
 			if lastConflict = now; now.Sub(firstConflict) < conflictPatience {
 				return
 			}
+		case telegram.NotStored:
+			if now.Sub(toldNotStored) > troubleRepeat && d.tellNotStored() {
+				toldNotStored = now
+			}
+			return
 		case telegram.Webhook:
 		default:
 			return

@@ -31,6 +31,7 @@ type Config struct {
 	Log      *slog.Logger
 	Messages *slog.Logger
 	// Arrived sees each allowed message and press at once, ahead of every queue. It may fill in the message.
+	// It may see a message again if that could not be stored.
 	// It reports whether the message took effect there, so that nothing may be grouped with it.
 	Arrived func(update telegram.Update, seq int64) (urgent bool)
 	// Handle does a job's work, on the job's own goroutine.
@@ -159,6 +160,12 @@ func (in *Inbox) Commit(me telegram.Identity, batch []gjson.Result) error {
 		return nil
 	}
 	if err := in.DB.Do(store.All(writes...)); err != nil {
+		// An agent that is filling the disk must still be stoppable.
+		for i, it := range items {
+			if it.message != nil {
+				in.arrive(it, updates[i])
+			}
+		}
 		return err
 	}
 	fresh := items[:0]

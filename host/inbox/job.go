@@ -86,6 +86,9 @@ func (in *Inbox) newJob(q *queue, group []*item) *Job {
 // Context ends when the job is abandoned, for a shutdown or a later message.
 func (j *Job) Context() context.Context { return j.ctx }
 
+// Sender returns the user whose message or press it is, or 0.
+func (j *Job) Sender() int64 { return (&item{message: j.Message, press: j.Press}).sender() }
+
 // ByOwner reports whether the event is the owner's doing, or the daemon's own.
 func (j *Job) ByOwner() bool {
 	return (j.Message == nil || j.Message.Owner) && (j.Press == nil || j.Press.Owner)

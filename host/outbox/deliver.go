@@ -127,9 +127,11 @@ func (r *row) verdict(err error, failures int) string {
 	case e.Status == 0, e.Status == http.StatusTooManyRequests, e.Status == http.StatusUnauthorized:
 		return waiting
 	case e.Status >= 500, e.Status == http.StatusNotFound, e.Status == http.StatusRequestTimeout:
-		// A reaction or an edit must not hold up the answers behind it for long.
-		if r.speaks() || failures < 5 {
+		// Nothing but text may hold up the answers behind it for long.
+		if r.kind == kindText || failures < 5 {
 			return waiting
+		} else if r.kind == kindFile {
+			return parked
 		}
 	}
 	return failed
@@ -165,9 +167,10 @@ func (o *Outbox) record(r *row, state string, messageID int64, cause error) {
 		o.update(func() { o.parked[r.Chat] = true })
 	case r.kind == kindFile:
 		_ = os.Remove(o.spooled(r)) // swept at the next start otherwise
-		if state == failed {
-			o.FileRefused(r.Place, r.FileName, reason)
-		}
+	}
+	// The notice of a refusal answers nobody, so its own refusal ends there.
+	if state == failed && (r.kind == kindFile || r.kind == kindText && r.Awaited) {
+		o.Refused(Refusal{Place: r.Place, ID: r.handle, Name: r.FileName, Error: reason})
 	}
 }
 

@@ -24,8 +24,16 @@ type Config struct {
 	Redact   func(string) string
 	Log      *slog.Logger
 	Messages *slog.Logger
-	// FileRefused hears of a file that Telegram will never take.
-	FileRefused func(to chat.Place, name, reason string)
+	// Refused hears of a file, or of a text that answers someone, that Telegram will never take.
+	Refused func(Refusal)
+}
+
+// Refusal is a message that was given up.
+type Refusal struct {
+	chat.Place `json:"-"`
+	ID         int64  `json:"id" doc:"What chat.send returned for it."`
+	Name       string `json:"name,omitempty" doc:"A file's name."`
+	Error      string `json:"error" doc:"Telegram's reason."`
 }
 
 // Outbox delivers what was committed, until it is closed.

@@ -26,6 +26,7 @@ type Offer struct {
 	Bot     telegram.Identity
 	Code    string
 	Expires time.Time
+	Keep    bool // the bot has an owner already, whose waiting messages must stay for the daemon
 }
 
 // NewOffer makes a fresh code.
@@ -36,7 +37,8 @@ func NewOffer(bot telegram.Identity) Offer {
 // Link opens the bot's chat and sends the code.
 func (o Offer) Link() string { return "https://t.me/" + o.Bot.Username + "?start=" + o.Code }
 
-var errPaired = errors.New("paired")
+// fullBatch is the most updates that Telegram shows before some are acknowledged.
+const fullBatch = 100
 
 // Await polls until someone sends the code in a private chat, and returns that user. The batch that holds the code
 // stays unacknowledged, so the daemon greets the new owner and misses nothing sent just after.
@@ -50,8 +52,11 @@ func (o Offer) Await(ctx context.Context, api telegram.API, log *slog.Logger) (o
 				if update, ok := telegram.Decode(raw, me); ok && o.accepts(update.Message) {
 					owner = update.From
 					cancel()
-					return errPaired
+					return telegram.ErrKeep
 				}
+			}
+			if o.Keep && len(batch) < fullBatch {
+				return telegram.ErrKeep
 			}
 			return nil
 		},

@@ -2,6 +2,8 @@ package runs
 
 import (
 	"cmp"
+	"os"
+	"slices"
 	"time"
 
 	"bridge/host/agent"
@@ -39,8 +41,10 @@ func (c *Conversation) moveTo(session string) {
 // conversation's stored fields are guarded by Runs.mu.
 type conversation struct {
 	Conversation
-	// Messages that were sent before /new still belong to the old session.
-	ResetAt int64 `json:"reset_at,omitempty"`
+	// Where in the line of events it ends. Messages that were sent before /new still belong to the old session.
+	Resets []int64 `json:"resets,omitempty"`
+	Files  string  `json:"files,omitempty"` // the folder of its attachments, which outlasts each process
+	Lost   bool    `json:"lost,omitempty"`  // its history is gone, and no answer has said so yet
 
 	key    string // empty when it is never resumed
 	grants agent.Grants
@@ -67,11 +71,9 @@ func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c, now := r.lookUp(req.Conversation), time.Now().Round(0)
-	reset := c.ResetAt != 0 && job.Seq >= c.ResetAt
-	if reset {
-		c.ResetAt = 0
-	}
-	if reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) {
+	due := len(c.Resets)
+	c.Resets = slices.DeleteFunc(c.Resets, func(seq int64) bool { return seq <= job.Seq })
+	if len(c.Resets) < due || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) {
 		c.Conversation = Conversation{Dir: req.Dir, Began: now, Last: now}
 		c.grants.Clear()
 	}
@@ -88,10 +90,21 @@ func (c *Conversation) past(limits Limits, now time.Time) bool {
 		limits.Turns > 0 && c.Turns >= limits.Turns
 }
 
-func (c *conversation) snapshot(r *Runs) Conversation {
+func (c *conversation) snapshot(r *Runs) (_ Conversation, files string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return c.Conversation
+	return c.Conversation, c.Files
+}
+
+// useFiles records the folder of the conversation's attachments, and removes that of the conversation before.
+func (r *Runs) useFiles(c *conversation, files string) {
+	r.mu.Lock()
+	old := c.Files
+	c.Files = files
+	r.mu.Unlock()
+	if old != files && old != "" {
+		_ = os.RemoveAll(old) // whatever is left goes with retention
+	}
 }
 
 func (r *Runs) edit(c *conversation, change func(*Conversation)) {
@@ -103,21 +116,21 @@ func (r *Runs) edit(c *conversation, change func(*Conversation)) {
 	}
 }
 
-// forget drops a session that is gone, and reports whether anything had been said in it.
-func (r *Runs) forget(c *conversation) (lost bool) {
+// forget drops a session that is gone.
+func (r *Runs) forget(c *conversation) {
 	r.edit(c, func(s *Conversation) {
 		now := time.Now().Round(0)
-		lost, *s = s.Turns > 0 || s.Borrowed, Conversation{Dir: s.Dir, Began: now, Last: now}
+		c.Lost, *s = s.Turns > 0 || s.Borrowed, Conversation{Dir: s.Dir, Began: now, Last: now}
 	})
 	c.grants.Clear()
-	return lost
 }
 
-func (r *Runs) advance(c *conversation, result Result) {
+func (r *Runs) advance(c *conversation, result *Result) {
 	r.edit(c, func(s *Conversation) {
 		s.moveTo(result.Session)
 		s.Last = time.Now().Round(0)
 		if result.Code == "" {
+			result.Reset, c.Lost = c.Lost, false
 			s.Turns, s.Model = s.Turns+1, cmp.Or(result.Model, s.Model)
 		}
 	})
@@ -128,7 +141,7 @@ func (r *Runs) Conversation(key string, limits Limits) *Conversation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := r.lookUp(key)
-	if c.Session == "" || c.ResetAt != 0 || c.past(limits, time.Now()) {
+	if c.Session == "" || len(c.Resets) > 0 || c.past(limits, time.Now()) {
 		return nil
 	}
 	return new(c.Conversation)
@@ -138,7 +151,7 @@ func (r *Runs) Conversation(key string, limits Limits) *Conversation {
 func (r *Runs) Reset(key string, seq int64) {
 	r.mu.Lock()
 	c := r.lookUp(key)
-	c.ResetAt = seq
+	c.Resets = append(c.Resets, seq)
 	r.mu.Unlock()
 	r.edit(c, func(*Conversation) {})
 }

@@ -30,9 +30,8 @@ func (r *Runs) replace(job *inbox.Job, key string, next Conversation) (*Conversa
 	if slices.ContainsFunc(r.List(), func(run Info) bool { return run.Lane == key }) {
 		return nil, ErrBusy
 	}
-	t := r.enter(job, Request{Lane: key})
+	t := r.enter(job, Request{Lane: key, chore: true})
 	defer r.leave(t)
-	t.chore = true
 	_, ok := r.wait(t, func(agent.Event) {})
 	if !job.Enter(inbox.Acting) || !ok {
 		return nil, ErrBusy
@@ -43,7 +42,7 @@ func (r *Runs) replace(job *inbox.Job, key string, next Conversation) (*Conversa
 	old := r.Conversation(key, Limits{})
 	r.mu.Lock()
 	c := r.lookUp(key)
-	c.ResetAt = 0
+	c.Resets = nil
 	r.mu.Unlock()
 	c.grants.Clear()
 	r.edit(c, func(s *Conversation) { *s = next })

@@ -23,6 +23,7 @@ const (
 // Info describes a run that is going or waiting.
 type Info struct {
 	chat.Place
+	From       int64     `json:"from,omitempty" doc:"The user whose message or press started it."`
 	Event      int64     `json:"event" doc:"The id of the message or event that started it."`
 	Route      string    `json:"route" doc:"The route that started it."`
 	Lane       string    `json:"lane" doc:"The lane that it runs in."`
@@ -60,8 +61,8 @@ func (t *ticket) running() bool { return !t.Started.IsZero() }
 
 // enter takes a place in the lane before giving up the chat's turn, so lanes keep the order of messages.
 func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
-	t := &ticket{job: job, dir: req.Dir, wake: make(chan struct{}, 1), Info: Info{
-		Place: job.Place, Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane,
+	t := &ticket{job: job, dir: req.Dir, chore: req.chore, wake: make(chan struct{}, 1), Info: Info{
+		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane,
 		Profile: string(req.Profile), Background: req.Background, Queued: time.Now(),
 	}}
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
@@ -76,11 +77,14 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
 		t.cancel(ending(CodeTooMany))
 	}
-	if !t.Background && job.Seq < r.stoppedBefore[job.Place] {
+	if stop := r.stops[job.Place]; stop != nil && job.Seq < stop.seq && !t.Background {
 		t.cancel(ending(agent.CodeStopped))
+		stop.ended++
 	}
 	r.mu.Unlock()
-	job.Enter(inbox.Waiting)
+	if !t.chore {
+		job.Enter(inbox.Waiting)
+	}
 	job.Yield()
 	return t
 }
@@ -160,9 +164,13 @@ func (r *Runs) wakeHeads() {
 }
 
 // End cancels the runs that match, with code as their result's, and returns the jobs that they belong to.
-func (r *Runs) End(code string, match func(Info) bool) (ended []*inbox.Job) {
+func (r *Runs) End(code string, match func(Info) bool) []*inbox.Job {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.end(code, match)
+}
+
+func (r *Runs) end(code string, match func(Info) bool) (ended []*inbox.Job) {
 	for _, t := range r.tickets {
 		if t.ctx.Err() == nil && match(t.Info) {
 			t.cancel(ending(code))
@@ -172,17 +180,27 @@ func (r *Runs) End(code string, match func(Info) bool) (ended []*inbox.Job) {
 	return ended
 }
 
-// Stop ends a place's runs, and those that its messages before seq have yet to ask for. It returns how many it ended.
-// Background runs end only when nothing else is going there.
+// stop is the latest stop in a place.
+type stop struct {
+	seq   int64
+	ended int
+}
+
+// Stop ends a place's runs, and those that its messages before seq have yet to ask for. Background runs end only when
+// nothing else is going there. It may be called again for the same seq, and returns how many that stop has ended in all.
 func (r *Runs) Stop(at chat.Place, seq int64) int {
 	r.mu.Lock()
-	r.stoppedBefore[at] = max(r.stoppedBefore[at], seq)
-	r.mu.Unlock()
-	ended := r.End(agent.CodeStopped, func(run Info) bool { return run.Place == at && !run.Background })
-	if len(ended) == 0 {
-		ended = r.End(agent.CodeStopped, func(run Info) bool { return run.Place == at })
+	defer r.mu.Unlock()
+	s := r.stops[at]
+	if s == nil || s.seq < seq {
+		s = &stop{seq: seq}
+		r.stops[at] = s
 	}
-	return len(ended)
+	s.ended += len(r.end(agent.CodeStopped, func(run Info) bool { return run.Place == at && !run.Background }))
+	if s.ended == 0 {
+		s.ended = len(r.end(agent.CodeStopped, func(run Info) bool { return run.Place == at }))
+	}
+	return s.ended
 }
 
 // List describes every run that is going or waiting, oldest first.

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"crypto/rand"
 	"os"
 	"path/filepath"
@@ -50,7 +51,7 @@ type pool struct {
 }
 
 // take returns a process for the turn: the conversation's own, the spare, or a new one.
-func (p *pool) take(req Request, c Conversation) (*worker, error) {
+func (p *pool) take(req Request, c Conversation, files string) (*worker, error) {
 	session := c.Session
 	if req.Conversation != "" {
 		if w := p.remove(req.Conversation, nil); w != nil {
@@ -65,6 +66,7 @@ func (p *pool) take(req Request, c Conversation) (*worker, error) {
 		}
 	}
 	if session == "" {
+		files = ""
 		if w := p.remove(spare, func(w *worker) bool { return w.setup == setupOf(req) }); w != nil {
 			if w.process.Alive() {
 				return w, nil
@@ -72,12 +74,12 @@ func (p *pool) take(req Request, c Conversation) (*worker, error) {
 			p.tasks.Go(w.close)
 		}
 	}
-	return p.start(setupOf(req), c)
+	return p.start(setupOf(req), c, files)
 }
 
-func (p *pool) start(s setup, c Conversation) (*worker, error) {
+func (p *pool) start(s setup, c Conversation, files string) (*worker, error) {
 	name := rand.Text()[:12]
-	w := &worker{setup: s, key: rand.Text(), files: filepath.Join(p.config.Media, name)}
+	w := &worker{setup: s, key: rand.Text(), files: cmp.Or(files, filepath.Join(p.config.Media, name))}
 	if err := os.MkdirAll(w.files, 0o700); err != nil {
 		return nil, err
 	}
@@ -98,11 +100,14 @@ func (p *pool) start(s setup, c Conversation) (*worker, error) {
 
 func (w *worker) close() {
 	w.process.Close()
-	_ = os.RemoveAll(w.files) // whatever is left goes with retention
+	_ = os.Remove(w.files) // only if it is empty: the conversation may go on in another process
 }
 
 // put keeps a process for its conversation's next turn, and has a spare ready for a new one.
 func (p *pool) put(w *worker, req Request, code string) {
+	if req.Conversation == "" {
+		_ = os.RemoveAll(w.files) // whatever is left goes with retention
+	}
 	switch {
 	case code != "" && code != agent.CodeStopped:
 		// A new process reads the login afresh.
@@ -112,7 +117,7 @@ func (p *pool) put(w *worker, req Request, code string) {
 		p.tasks.Go(w.close)
 	default:
 		p.keep(req.Conversation, w, req.Warm)
-		if req.Profile == agent.Chat {
+		if req.Profile == agent.Chat && code == "" {
 			p.prepare(w.setup, req.Warm)
 		}
 	}
@@ -132,7 +137,7 @@ func (p *pool) prepare(s setup, warm time.Duration) {
 	p.starting = true
 	p.tasks.Go(func() {
 		time.Sleep(spareDelay)
-		if w, err := p.start(s, Conversation{}); err == nil { // otherwise the turn that needs it reports why
+		if w, err := p.start(s, Conversation{}, ""); err == nil { // otherwise the turn that needs it reports why
 			p.keep(spare, w, warm)
 		}
 		p.mu.Lock()

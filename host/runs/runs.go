@@ -22,6 +22,7 @@ const (
 	CodeNotInstalled = "not_installed"
 	CodeTimeout      = "timeout"
 	CodeTooMany      = "too_many"    // its lane is full
+	CodeTaken        = "taken"       // someone else deals with its message, so nothing is said
 	CodePaused       = "paused"      // PAUSE interrupted it
 	CodeInterrupted  = "interrupted" // the bridge went down during it, and it is not safe to repeat unasked
 	codeAborted      = "aborted"     // stored only: its job was abandoned, or the process died with it
@@ -49,7 +50,7 @@ type Runs struct {
 
 	mu            sync.Mutex
 	tickets       []*ticket // in order of their events
-	stoppedBefore map[chat.Place]int64
+	stops         map[chat.Place]*stop
 	pausedAt      int64
 	conversations map[string]*conversation
 }
@@ -72,6 +73,8 @@ type Request struct {
 
 	OnEvent   func(agent.Event) // also gets "queued", "paused", "started" and, each second, "tick"
 	OnRequest func(context.Context, agent.Request) agent.Decision
+
+	chore bool // it only holds the lane
 }
 
 // Result is how a run ended.
@@ -93,7 +96,7 @@ type Result struct {
 
 // Open closes the books on runs that an earlier process left open.
 func Open(config Config) (*Runs, error) {
-	r := &Runs{Config: config, stoppedBefore: map[chat.Place]int64{}, conversations: map[string]*conversation{}}
+	r := &Runs{Config: config, stops: map[chat.Place]*stop{}, conversations: map[string]*conversation{}}
 	r.pool = pool{config: &r.Config, idle: map[string]*worker{}}
 	err := r.DB.Do(store.Exec("UPDATE runs INDEXED BY runs_open SET finished = started, code = ? WHERE finished IS NULL", codeAborted))
 	return r, errors.Join(err, r.ids.Resume(r.DB, "SELECT coalesce(max(id), 0) FROM runs"))
@@ -142,6 +145,7 @@ func (r *Runs) Run(job *inbox.Job, req Request) Result {
 
 // awaitOrder keeps a result from before a crash behind the earlier messages of its lane.
 func (r *Runs) awaitOrder(job *inbox.Job, req Request) {
+	req.chore = true
 	t := r.enter(job, req)
 	defer r.leave(t)
 	r.wait(t, func(agent.Event) {})
@@ -152,19 +156,20 @@ func (r *Runs) converse(t *ticket, req Request, id int64) Result {
 	c := r.conversationFor(t.job, req)
 	result := r.turn(t, req, c, id)
 	if result.Code == agent.CodeStaleResume {
-		lost := r.forget(c)
+		r.forget(c)
 		result = r.turn(t, req, c, id)
-		result.Reset = lost
 	}
-	r.advance(c, result)
+	r.advance(c, &result)
 	return result
 }
 
 func (r *Runs) turn(t *ticket, req Request, c *conversation, id int64) Result {
-	w, err := r.pool.take(req, c.snapshot(r))
+	state, files := c.snapshot(r)
+	w, err := r.pool.take(req, state, files)
 	if err != nil {
 		return NotStarted(err)
 	}
+	r.useFiles(c, w.files)
 	r.attach(t, w, c)
 	defer r.attach(t, nil, nil)
 	// Whatever uses a tool must not be repeated silently, and must be there to continue.

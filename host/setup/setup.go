@@ -113,6 +113,7 @@ func pair(ctx context.Context, cfg *config.Config) (*config.Config, error) {
 		return nil, err
 	}
 	offer := pairing.NewOffer(bot)
+	offer.Keep = cfg.OwnerID != 0
 	code, err := qrcode.New(offer.Link(), qrcode.Low)
 	if err != nil {
 		return nil, err

@@ -85,15 +85,19 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 func (c *Client) Call(ctx context.Context, method string, params Params) (gjson.Result, error) {
 	var wrote atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		WroteRequest: func(info httptrace.WroteRequestInfo) { wrote.Store(info.Err == nil) },
+		WroteHeaders: func() { wrote.Store(true) },
 	})
 	status, data, err := c.post(ctx, method, params)
 	if err != nil {
 		return gjson.Result{}, c.unreachable(err, wrote.Load())
 	}
 	if !gjson.ValidBytes(data) {
-		// A proxy's page may echo the path, so none of it is kept.
-		return gjson.Result{}, &Error{Status: max(status, http.StatusBadGateway), Description: fmt.Sprintf("HTTP %d without JSON", status)}
+		// A proxy's page may echo the path, so none of it is kept. Its refusals may pass, except that of a size.
+		e := &Error{Status: http.StatusBadGateway, Description: fmt.Sprintf("HTTP %d %s, without JSON", status, http.StatusText(status))}
+		if status == http.StatusRequestEntityTooLarge {
+			e.Status = status
+		}
+		return gjson.Result{}, e
 	}
 	body := gjson.ParseBytes(data)
 	if body.Get("ok").Bool() {

@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -43,6 +44,9 @@ func Identify(ctx context.Context, api API) (Identity, error) {
 	me, err := Ask(ctx, api, "getMe", nil)
 	return Identity{ID: me.Get("id").Int(), Username: me.Get("username").String()}, err
 }
+
+// ErrKeep, from Commit, leaves a batch with Telegram though nothing is wrong.
+var ErrKeep = errors.New("keep the batch")
 
 // PollConfig sets up a Poller.
 type PollConfig struct {
@@ -137,7 +141,10 @@ func (p *Poller) poll(ctx context.Context, wait time.Duration) (state string, er
 	if len(updates) == 0 {
 		return Healthy, nil
 	}
-	if err := p.Commit(p.me, updates); err != nil {
+	if err := p.Commit(p.me, updates); errors.Is(err, ErrKeep) {
+		backoff.Sleep(ctx, time.Second) // the next poll returns at once
+		return Healthy, nil
+	} else if err != nil {
 		return NotStored, err
 	}
 	// Ids may start again lower, so the offset follows the batch even downwards.

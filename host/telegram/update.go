@@ -59,6 +59,14 @@ func Decode(raw gjson.Result, me Identity) (Update, bool) {
 	return Update{Place: msg.Place, From: msg.From, Title: m["chat"].Get("title").String(), Message: msg}, true
 }
 
+// Migration returns the old and new id of a group that an update says has become a supergroup, or a to of 0.
+func Migration(raw gjson.Result) (from, to int64) {
+	if to = raw.Get("message.migrate_to_chat_id").Int(); to != 0 {
+		from = raw.Get("message.chat.id").Int()
+	}
+	return from, to
+}
+
 // command splits "/word@bot args". A path such as /tmp/x is no command.
 func command(text string) (word, bot, args string, ok bool) {
 	rest, slash := strings.CutPrefix(text, "/")

@@ -15,7 +15,7 @@ bridge.command({
     if origin and origin.stop and msg.swiped.origin.stops then
       return origin.stop(msg, msg.swiped.origin)
     end
-    local count = msg.stopped or bridge.agent.stop() or 0
+    local count = math.max(msg.stopped or 0, bridge.agent.stop() or 0)
     if count > 0 then
       return msg:reply(stopped(count))
     end
@@ -27,7 +27,7 @@ bridge.command({
 bridge.command({
   name = "stopall",
   run = function(msg)
-    local count = bridge.agent.stop() or 0
+    local count = bridge.agent.stop(true) or 0
     local report = { msg = msg, lines = { count > 0 and stopped(count) or nil } }
     bridge.apply("stop_all", report)
     msg:reply(#report.lines > 0 and table.concat(report.lines, "\n") or bridge.word("nothing_to_stop"))

@@ -3,12 +3,26 @@
 bridge.action({
   name = "answer",
   run = function(press, data)
-    if not bridge.chat.answer(press.message.id, data, data.more) then
+    local taken, _, code = bridge.chat.answer(press.message.id, data, data.more)
+    -- A double tap is no news, and the question itself shows which answer counted.
+    if not taken and code ~= "answered" then
       bridge.chat.edit({ id = press.message.id })
       press:reply({ text = bridge.word("button_expired"), reply_to = press.message_id })
     end
   end,
 })
+
+--- An answer is text alone, so a message with more in it goes to the conversation whole.
+---@param msg bridge.Message
+---@return boolean
+local function only_words(msg)
+  for _, part in ipairs(msg.parts or {}) do
+    if part.forward then
+      return false
+    end
+  end
+  return msg.text ~= "" and (msg.kind == "text" or msg.kind == "sticker")
+end
 
 bridge.origin({
   name = "question",
@@ -24,7 +38,7 @@ bridge.origin({
           text = bridge.word("ask_use_buttons"),
           buttons = { { require("format").retry_button(msg, "button_as_chat", "chat") } },
         })
-      elseif msg.text ~= "" and bridge.chat.answer(sent.id, { text = msg.text }) then
+      elseif only_words(msg) and bridge.chat.answer(sent.id, { text = msg.text }) then
         return
       end
     end

@@ -49,7 +49,14 @@ bridge.on("polling_trouble", function(health)
   bridge.send(bridge.word("polling_" .. health.state))
 end)
 
----@param refused bridge.FileRefusedEvent
-bridge.on("file_refused", function(refused)
-  bridge.send(bridge.word("file_refused", refused))
+---@param refused bridge.RefusedEvent
+bridge.on("refused", function(refused)
+  bridge.send(bridge.word(refused.name and "file_refused" or "text_refused", refused))
+  -- Nobody can answer a question that never arrived.
+  bridge.chat.answer(refused.id, { refused = true })
+end)
+
+---@param moved bridge.ChatMovedEvent
+bridge.on("chat_moved", function(moved)
+  bridge.send(bridge.word(moved.home and "home_moved" or "chat_moved", moved))
 end)

@@ -64,6 +64,7 @@ bridge.agent = {}
 ---@class bridge.RunInfo
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
+---@field from? integer # The user whose message or press started it.
 ---@field event integer # The id of the message or event that started it.
 ---@field route string # The route that started it.
 ---@field lane string # The lane that it runs in.
@@ -82,10 +83,11 @@ bridge.agent = {}
 function bridge.agent.turn(options) end
 
 ---Ends the runs that were started in this event's chat or topic.
+---@param everywhere? boolean # For the owner, also end those of every other place.
 ---@return integer? result How many there were.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.agent.stop() end
+function bridge.agent.stop(everywhere) end
 
 ---Looks up a conversation.
 ---@param conversation string # The conversation's name.

@@ -195,7 +195,7 @@ function bridge.chat.wait(id, timeout) end
 ---@param id integer # The message's id.
 ---@param value any # Plain data for chat.wait to return.
 ---@param more? boolean # Leave the message open for further answers.
----@return boolean? result Whether one was waiting.
+---@return boolean? result Whether one was waiting. The code is answered if it has had its answer and is still at work.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.chat.answer(id, value, more) end

@@ -11,7 +11,8 @@
 ---- `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed.
 ---- `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages.
 ---- `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages.
----- `file_refused` (`bridge.FileRefusedEvent`): Telegram refused a file for good.
+---- `refused` (`bridge.RefusedEvent`): Telegram refused a file or an answer for good.
+---- `chat_moved` (`bridge.ChatMovedEvent`): An allowed group has become a supergroup, whose new id is not allowed yet.
 ---- `session_notice` (`bridge.SessionNotice`): `bridge notify` has a message for the chat.
 ---- `session_question` (`bridge.SessionQuestion`): `bridge ask` has a question for the chat.
 ---- `session_question_ended` (`bridge.SessionQuestionEnded`): A session no longer waits on a question that was sent.
@@ -40,6 +41,7 @@ bridge.events = {}
 ---@class bridge.RunFinishedEvent
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
+---@field from? integer # The user whose message or press started it.
 ---@field event integer # The id of the message or event that started it.
 ---@field route string # The route that started it.
 ---@field lane string # The lane that it runs in.
@@ -96,10 +98,17 @@ bridge.events = {}
 ---@field last_ok? number # When a poll last succeeded.
 ---@field error? string # The latest poll's error.
 
----Telegram refused a file for good.
----@class bridge.FileRefusedEvent
----@field name string # The file's name.
+---Telegram refused a file or an answer for good.
+---@class bridge.RefusedEvent
+---@field id integer # What chat.send returned for it.
+---@field name? string # A file's name.
 ---@field error string # Telegram's reason.
+
+---An allowed group has become a supergroup, whose new id is not allowed yet.
+---@class bridge.ChatMovedEvent
+---@field from integer # The group's old id.
+---@field to integer # Its new id.
+---@field home boolean # It is the owner's chat.
 
 ---`bridge notify` has a message for the chat.
 ---@class bridge.SessionNotice

@@ -140,3 +140,22 @@ func TestARequestShowsHiddenCharactersAndAllOfALongCommand(t *testing.T) {
 	w.TG.Send("/stop")
 	w.TG.WaitMessage("No longer needed")
 }
+
+func TestTypingUnderARequestSaysWhatItWaitsForAndADoubleTapIsNoNews(t *testing.T) {
+	w := start(t)
+	release := make(chan struct{})
+	w.Model.Script(fakemodel.Bash("touch made"), fakemodel.Text("Made.").After(release))
+	w.TG.Send("make it")
+	request := w.TG.WaitMessage("Run this command?")
+	w.TG.Send("yes")
+	w.TG.WaitMessage("the request above needs a button")
+	w.TG.Press(request, "Allow")
+	w.TG.Press(request, "Allow")
+	w.TG.Send("/help")
+	w.TG.WaitMessage("/status –")
+	close(release)
+	w.TG.WaitMessage("echo: yes")
+	if chat := strings.Join(w.TG.Texts(), "\n"); strings.Contains(chat, "expired") {
+		t.Errorf("the bot said:\n%s", chat)
+	}
+}

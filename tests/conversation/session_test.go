@@ -135,3 +135,31 @@ func TestStopEndsOnlyItsTopicsRunAndKeepsTheConversation(t *testing.T) {
 		}
 	}
 }
+
+func TestEachNewAppliesFromItsOwnPlaceInLine(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t).WithClaude()
+	for _, text := range []string{"first A", "second A", "/new", "first B", "/new", "first C"} {
+		w.TG.Send(text)
+	}
+	w.Start().Settle()
+	for i, want := range []int{1, 2, 1, 1} {
+		if texts := w.Model.Wait(i + 1).Texts(); len(texts) != want {
+			t.Errorf("request %d holds %q", i+1, texts)
+		}
+	}
+}
+
+func TestAnAttachmentOutlastsTheProcessButNotTheConversation(t *testing.T) {
+	w := start(t)
+	say(w, "hello")
+	_, messages := polled(w, func() { w.TG.Send("read this", faketg.Document("plan.txt", []byte("THE PLAN"))) })
+	path := messages[0].Attachments[0].Path
+	w.Stop().Start()
+	w.Model.Script(fakemodel.Tool("Read", fakemodel.Input{"file_path": path}))
+	w.Contains(say(w, "and again").ToolResults()[0].Text, "THE PLAN")
+	w.TG.Send("/new")
+	if say(w, "something else"); exists(path) {
+		t.Error("the attachment outlasted its conversation")
+	}
+}

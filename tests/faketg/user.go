@@ -94,6 +94,7 @@ func (b *Bot) Send(text string, opts ...Option) Message {
 		target := b.live(m.Chat, m.ReplyTo)
 		if target == nil {
 			b.s.t.Fatal("faketg: Quote needs ReplyTo, and a message that exists")
+			return Message{}
 		}
 		m.extra["quote"] = object{"text": d.quote, "position": b.offsetOf(d.quote, target.Text), "is_manual": true}
 	}

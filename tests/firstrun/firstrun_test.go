@@ -185,3 +185,13 @@ func TestAnAmbiguousEnvFileIsRefusedByKeyWithoutQuotingIt(t *testing.T) {
 		t.Errorf("run gave %+v", result)
 	}
 }
+
+func TestPairingAgainKeepsTheMessagesThatWait(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t)
+	w.TG.Send("/status")
+	again := w.Spawn(w.Command("setup", "--again"))
+	w.Eventually("a few polls", func() bool { return len(w.TG.Calls("getUpdates")) >= 3 })
+	again.Kill()
+	w.Start().TG.WaitMessage("Alive")
+}

@@ -161,3 +161,27 @@ func TestAUsersRouteRunsAnAgent(t *testing.T) {
 	w.TG.Send("standup please")
 	w.TG.WaitMessage("echo: Summarise yesterday's commits.")
 }
+
+func TestAStopInTheSameBatchEndsTheMessageBeforeIt(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t).WithFakeAgent()
+	w.TG.Send("fake:wait")
+	w.TG.Send("/stop")
+	w.TG.Send("afterwards")
+	w.Start().TG.WaitMessage("Stopped the run")
+	w.TG.WaitMessage("Stopped before it started")
+	w.TG.WaitMessage("echo: afterwards")
+}
+
+func TestStopAllAndRemovingAUserEndRunsElsewhere(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t).WithFakeAgent()
+	w.CLI("access", "add", "2002")
+	w.Start()
+	for _, end := range []func(){func() { w.TG.Send("stop all") }, func() { w.CLI("access", "remove", "2002") }} {
+		w.TG.Send("fake:wait", faketg.From(2002))
+		w.WaitStatus("the run", func(s api.Status) bool { return len(s.Runs) == 1 })
+		end()
+		w.WaitStatus("the run to end", func(s api.Status) bool { return len(s.Runs) == 0 })
+	}
+}

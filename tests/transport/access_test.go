@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"bridge/tests/faketg"
 )
@@ -59,4 +60,13 @@ func TestAScriptCannotChangeAccessOrWriteToAStranger(t *testing.T) {
 	end }`).Start()
 	w.TG.Send("/try")
 	w.Contains(w.TG.Next().Text, "not_allowed", "only at the computer's own terminal")
+}
+
+func TestTheOwnerHearsThatAnAllowedGroupHasANewId(t *testing.T) {
+	w := world(t).Setenv("TELEGRAM_ALLOWED_CHAT_IDS", "-77").Start()
+	for _, from := range []int{-78, -77} {
+		w.TG.SendRaw(fmt.Sprintf(`{"message":{"message_id":5,"date":%d,"from":{"id":1001},"chat":{"id":%d,"type":"group"},"migrate_to_chat_id":%d}}`,
+			time.Now().Unix(), from, from-1000))
+	}
+	w.Contains(w.TG.Next().Text, "bridge access add -1077")
 }

@@ -99,3 +99,24 @@ func TestTheOwnerHearsOfAFileThatTelegramRefuses(t *testing.T) {
 	w.TG.Send("/file")
 	w.Contains(w.TG.WaitMessage("refused the file").Text, "a.txt", "Too Large")
 }
+
+func TestAFileThatKeepsFailingLetsTextPass(t *testing.T) {
+	w := world(t).Lua(script + `
+		bridge.command { name = "file", run = function(msg) msg:reply { file = { name = "a.txt", content = "data" } } end }`).Start()
+	mend := w.TG.Fail("sendDocument", faketg.BadGateway())
+	w.TG.Send("/file")
+	say(w, "behind the file")
+	mend()
+	say(w, "later")
+	w.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil })
+}
+
+func TestARefusedQuestionIsReportedAndEnds(t *testing.T) {
+	w := world(t).Lua(`bridge.command { name = "ask", run = function(msg)
+		msg:reply("it ended as " .. select(3, bridge.ask { text = "Well?", choices = { "Yes" } }))
+	end }`).Start()
+	w.TG.Fail("sendMessage", faketg.Status(400, "Bad Request: BUTTON_TYPE_INVALID").Times(1))
+	w.TG.Send("/ask")
+	w.TG.WaitMessage("refused my answer")
+	w.TG.WaitMessage("it ended as withdrawn")
+}

@@ -100,9 +100,9 @@ local function stopping(fake, active, world)
     return count
   end
 
-  function fake.agent.stop()
+  function fake.agent.stop(everywhere)
     return finish("stopped", function(info)
-      return info.chat == world.job.chat and info.thread == world.job.thread
+      return everywhere and world.job.owner or info.chat == world.job.chat and info.thread == world.job.thread
     end)
   end
 
