@@ -52,6 +52,10 @@ end
 ---@param use bridge.ProjectUse
 function build.start(msg, use)
   local agent, conversation, settings = require("agent"), require("conversation"), bridge.settings
+  if settings.strict and msg.forward and not use.replaces then
+    -- A retry has only the forward for `bridge poll`, and the agent would take that for its task.
+    return msg:reply(bridge.word("build_usage"))
+  end
   local project = use.project --[[@as bridge.Project]]
   local run = {
     profile = "build",

@@ -42,6 +42,16 @@ describe("build", function()
     assert.not_matches("stopped", table.concat(bot.texts()))
   end)
 
+  for _, strict in ipairs({ false, true }) do
+    it("retries with a forward only while the task can be told apart, strict " .. tostring(strict), function()
+      bridge.settings.strict = strict
+      bot.send("build shop: fix this")
+      bot.forward("the till is broken")
+      bot.builds.finish(2, { code = "login" })
+      assert.contains(strict and "build project: task" or "Build 3 started", bot.press("Retry").text)
+    end)
+  end
+
   it("files a forward whose build has ended already", function()
     bot.send("build shop: fix this")
     bot.send("/stop")

@@ -37,6 +37,7 @@ bridge.action({
 bridge.route({
   name = "project_choice",
   order = 57,
+  forwards = true,
   match = function(msg)
     return msg.route == "project_choice" and bridge.store.get("project_choice:" .. msg.id)
   end,
