@@ -131,9 +131,26 @@ function capture.keep(msg, words, options)
   local draft = draft_of(msg, words)
   local note = draft.note
   note.title = options.title or note.title
-  note.key = table.concat({ msg.id, msg.time, #(msg.parts or {}), #note.attachments }, ":")
+  note.key = table.concat({ msg.id, msg.time, #(msg.parts or { msg }), #note.attachments }, ":")
   local saved, problem = bridge.notes.save(note, options.path)
   return saved, problem, draft
+end
+
+--- Saves a message that also goes elsewhere. Its text may have been saved once already, before forwards joined it.
+---@param msg bridge.Message
+---@return bridge.SavedNote? saved
+---@return string? problem
+function capture.keep_copy(msg)
+  local own = { id = msg.id, time = msg.time, spoken = msg.spoken, quote = msg.quote, parts = {} }
+  local forwarded = { id = msg.id, time = msg.time, parts = {} }
+  for _, part in ipairs(msg.parts or { msg }) do
+    table.insert((part.forward and not msg.forward and forwarded or own).parts, part)
+  end
+  local saved, problem = capture.keep(own, msg.kind == "sticker" and msg.text or msg.typed)
+  if saved and #forwarded.parts > 0 then
+    saved, problem = capture.keep(forwarded, "", { path = saved.path })
+  end
+  return saved, problem
 end
 
 --- Saves a message with no agent, and says where.

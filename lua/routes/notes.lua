@@ -40,10 +40,11 @@ bridge.filter({
   run = function(routed)
     local msg = routed.msg
     if not bridge.settings.notes_save_all or not msg.owner
-      or require("format").among({ "edit", "command", "note", "follow", "capture" }, routed.route) then
+      or require("format").among({ "edit", "command", "note", "capture" }, routed.route)
+      or routed.route == "follow" and require("forwards").lead(msg).module == "capture" then
       return
     end
-    local saved, problem = require("capture").keep(msg, msg.kind == "sticker" and msg.text or msg.typed)
+    local saved, problem = require("capture").keep_copy(msg)
     if not saved then
       msg:reply(bridge.word("note_failed", { error = problem }))
     end

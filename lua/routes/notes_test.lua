@@ -54,6 +54,26 @@ describe("notes", function()
     assert.not_matches("zebra", bot.agent.runs[1].prompt)
   end)
 
+  it("saves a text once, by that setting, when its turn starts again with a forward", function()
+    bridge.settings.notes_save_all = true
+    bot.send("is this true?")
+    local text = { kind = "text", text = "is this true?", urls = {}, attachments = {} }
+    local forward = { kind = "text", text = "her words", urls = {}, attachments = {}, forward = { name = "Ann" } }
+    bot.send({ id = bot.sent[1].id, text = text.text, parts = { text, forward } })
+    assert.equal(2, #bot.notes.saved)
+    assert.equal(bot.notes.saved[1].path, bot.notes.saved[2].path)
+    assert.equal("Forwarded from Ann:\n\nher words", bot.notes.saved[2].text)
+  end)
+
+  it("saves a forward once, by that setting, whether it follows a note or a build", function()
+    bridge.settings.notes_save_all, bot.projects.names = true, { "shop" }
+    for i, text in ipairs({ "note: from Ann", "build shop: fix this" }) do
+      bot.send(text)
+      bot.forward("her words")
+      assert.equal(2 * i, #bot.notes.saved)
+    end
+  end)
+
   it("saves every message but commands once, by a setting", function()
     bridge.settings.notes_save_all = true
     for _, text in ipairs({ "/help", "hello", "note: one", "https://example.com" }) do

@@ -23,11 +23,12 @@ local function notes(fake, bot, world)
     if folder.error then
       return nil, folder.error, "write_failed"
     end
-    local known = by_key[note.key or ""]
+    local key = note.key and (path or "") .. note.key
+    local known = by_key[key or ""]
     if not known then
       table.insert(folder.saved, note)
       note.path = path or bridge.settings.notes_inbox .. "/" .. #folder.saved .. ".md"
-      by_key[note.key or note] = note
+      by_key[key or note] = note
     end
     return { path = (known or note).path, ["repeat"] = known ~= nil, raw = (known or note).raw }
   end
