@@ -60,6 +60,7 @@ type entry struct {
 	stopSeen time.Time
 	ending   bool
 	job      *inbox.Job // what its agent's commands act for, once there was one
+	endJob   func()
 }
 
 // Task asks for a build.
@@ -248,7 +249,7 @@ func (b *Builds) ByKey(key string) *runs.Active {
 	for _, e := range b.open {
 		if e.State == Running && subtle.ConstantTimeCompare([]byte(e.RunKey), []byte(key)) == 1 {
 			if e.job == nil {
-				e.job = b.Inbox.Past(e.Event, e.Place, e.Message)
+				e.job, e.endJob = b.Inbox.Past(e.Event, e.Place, e.Message)
 			}
 			return &runs.Active{Info: e.info(), Job: e.job, Dir: e.Worktree.Dir, Files: b.files(e.record)}
 		}

@@ -221,6 +221,9 @@ func (b *Builds) end(e *entry, last func() (s status, ok bool)) {
 		b.report(&r, s)
 		b.mu.Lock()
 		defer b.mu.Unlock()
+		if e.job != nil {
+			e.endJob()
+		}
 		b.open = slices.DeleteFunc(b.open, func(other *entry) bool { return other == e })
 		b.Poke()
 	})

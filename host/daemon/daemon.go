@@ -196,8 +196,9 @@ func (d *Daemon) openRuns() (err error) {
 		d.log.Warn("cannot remove the files of earlier agents", "error", err)
 	}
 	d.Runs, err = runs.Open(runs.Config{
-		Config: d.Config, DB: d.DB, Log: d.log, Registry: d.registry, Scratch: d.dir("agents"), Finished: d.runFinished,
-		Env: sync.OnceValue(func() []string { return append(d.Config.ChildEnv(), control.AddrVar+"="+d.control.Addr()) }),
+		Config: d.Config, DB: d.DB, Log: d.log, Registry: d.registry, Scratch: d.dir("agents"), Files: d.downloads(),
+		Finished: d.runFinished,
+		Env:      sync.OnceValue(func() []string { return append(d.Config.ChildEnv(), control.AddrVar+"="+d.control.Addr()) }),
 	})
 	d.onClose(d.Runs.Close)
 	return err

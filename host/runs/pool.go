@@ -74,6 +74,9 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 			p.tasks.Go(w.close)
 		}
 	}
+	if req.Conversation == "" {
+		files = filepath.Join(p.config.Files, rand.Text())
+	}
 	return p.start(setupOf(req), c, files)
 }
 

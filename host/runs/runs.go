@@ -35,6 +35,7 @@ type Config struct {
 	Log      *slog.Logger
 	Registry *proc.Registry
 	Scratch  string          // for the processes' own files
+	Files    string          // for the attachments of runs that are never resumed
 	Env      func() []string // the environment of an agent, less its key
 	// Finished hears of each run that reached an agent.
 	Finished func(Info, Result)

@@ -144,6 +144,10 @@ func TestABuildsAgentGetsItsAttachmentsAndDirectivesAndSendsFiles(t *testing.T) 
 	if sent := w.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil }); string(sent.File.Data) != "hello\n" {
 		t.Errorf("the file is %v", sent)
 	}
+	w.Eventually("its downloads to go", func() bool {
+		left, _ := filepath.Glob(w.Path("media/*/event-*"))
+		return len(left) == 0
+	})
 }
 
 func TestAKilledBuildClaimsNoCostAndLeavesNoAttachments(t *testing.T) {

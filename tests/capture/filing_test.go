@@ -256,9 +256,9 @@ func TestDownloadsLeftByACrashGoAtTheNextStart(t *testing.T) {
 	w.TG.Send("", faketg.Photo([]byte("pixels")))
 	w.Model.Wait(2)
 	w.Kill()
-	if len(filesIn(w, "media/daemon")) == 0 {
+	if len(filesIn(w, "media")) == 0 {
 		t.Fatal("the crash left nothing")
 	}
 	w.Start().TG.WaitMessage("without a summary")
-	w.Eventually("the downloads to go", func() bool { return len(filesIn(w, "media/daemon")) == 0 })
+	w.Eventually("the downloads to go", func() bool { return len(filesIn(w, "media")) == 0 })
 }

@@ -28,13 +28,14 @@ func TestAFullDiskAcknowledgesNothingAndRecoversUnaided(t *testing.T) {
 		w.TG.Send(fmt.Sprint("/say ", i))
 	}
 	w.WaitStatus("the failure", func(s api.Status) bool { return s.Polling.State == telegram.NotStored })
+	w.TG.WaitMessage("I cannot store messages")
 	expectFinding(w, "polling", doctor.Fail, "free some disk space")
 	if pending := w.TG.Pending(); pending != 3 {
 		t.Fatalf("Telegram holds %d of 3 messages", pending)
 	}
 	limitFiles(w, unix.RLIM_INFINITY)
 	w.Settle()
-	if got := fmt.Sprint(w.TG.Texts()); got != "[0 1 2]" {
+	if got := fmt.Sprint(w.TG.Texts()[1:]); got != "[0 1 2]" {
 		t.Errorf("the answers are %s", got)
 	}
 }
@@ -48,11 +49,22 @@ func TestADiskThatFillsDuringASendRepeatsNothing(t *testing.T) {
 	release()
 	w.TG.WaitMessage("first")
 	w.TG.Send("/say second")
-	w.WaitStatus("the failure", func(s api.Status) bool { return s.Polling.State == telegram.NotStored })
+	w.TG.Delete(w.TG.WaitMessage("I cannot store messages"))
 	limitFiles(w, unix.RLIM_INFINITY)
 	w.Settle()
 	w.Kill().Start().Settle()
 	if got := fmt.Sprint(w.TG.Texts()); got != "[first second]" {
 		t.Errorf("the answers are %s", got)
 	}
+}
+
+func TestAFullDiskDoesNotDisablePause(t *testing.T) {
+	w := world(t).WithFakeAgent().Start()
+	w.TG.Send("fake:wait")
+	w.WaitStatus("the run", func(s api.Status) bool { return len(s.Runs) == 1 && !s.Runs[0].Started.IsZero() })
+	limitFiles(w, 0)
+	w.TG.Send("PAUSE")
+	w.WaitStatus("the run to end", func(s api.Status) bool { return len(s.Runs) == 0 })
+	limitFiles(w, unix.RLIM_INFINITY)
+	w.TG.WaitMessage("Paused")
 }
