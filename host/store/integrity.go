@@ -81,6 +81,20 @@ func (db *DB) Check(ctx context.Context) error {
 	return db.explain(db.watch(err))
 }
 
+// checkNotEmptied tells a database that has lost its contents from a new one. SQLite would take it for new, and
+// delete its write-ahead log.
+func checkNotEmptied(path string) error {
+	if stat, err := os.Stat(path); err != nil || stat.Size() > 0 {
+		return err
+	}
+	for _, suffix := range []string{sealSuffix, "-wal"} {
+		if stat, err := os.Stat(path + suffix); err == nil && stat.Size() > 0 {
+			return damage("it is empty, but has been in use")
+		}
+	}
+	return nil
+}
+
 // admit looks for damage before anything is written. Unless there is a reason for doubt, its cost has a bound.
 func (db *DB) admit() error {
 	stat, err := os.Stat(db.path)

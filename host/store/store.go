@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/url"
 	"os"
@@ -33,12 +34,7 @@ type DB struct {
 // One that is damaged or from a newer bridge is left as it is, and the error is a *Refusal.
 func Open(dir string, log *slog.Logger) (*DB, error) {
 	path := filepath.Join(dir, FileName)
-	// SQLite gives its side files the mode of the main one.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := file.Close(); err != nil {
+	if err := create(path); err != nil {
 		return nil, err
 	}
 	db, err := OpenReadOnly(dir)
@@ -57,12 +53,23 @@ func Open(dir string, log *slog.Logger) (*DB, error) {
 	return db, nil
 }
 
+// create makes a missing database's file, since SQLite gives its side files the mode of the main one.
+func create(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.RemoveAll(path + sealSuffix); err != nil { // it tells of a database that was moved away
+		return err
+	}
+	return os.WriteFile(path, nil, 0o600)
+}
+
 // OpenReadOnly opens the database in dir beside a daemon that may be running.
 // Without a database the error matches fs.ErrNotExist.
 func OpenReadOnly(dir string) (*DB, error) {
 	path := filepath.Join(dir, FileName)
-	if _, err := os.Stat(path); err != nil {
-		return nil, err
+	if err := checkNotEmptied(path); err != nil {
+		return nil, (&DB{path: path}).explain(err)
 	}
 	readers, err := sql.Open("sqlite", source(path)+"&mode=ro")
 	if err != nil {

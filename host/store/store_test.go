@@ -69,6 +69,7 @@ func expectRefusal(t *testing.T, dir, problem string) {
 	t.Helper()
 	path := filepath.Join(dir, FileName)
 	before := must(os.ReadFile(path))
+	walBefore, _ := os.ReadFile(path + "-wal")
 	for range 2 {
 		db, err := open(dir)
 		if err == nil {
@@ -78,7 +79,7 @@ func expectRefusal(t *testing.T, dir, problem string) {
 			t.Fatalf("got %v, want a refusal that says %q", err, problem)
 		}
 	}
-	if wal, _ := os.ReadFile(path + "-wal"); len(wal) > 0 || !bytes.Equal(before, must(os.ReadFile(path))) {
+	if wal, _ := os.ReadFile(path + "-wal"); !bytes.Equal(wal, walBefore) || !bytes.Equal(before, must(os.ReadFile(path))) {
 		t.Error("the database was changed")
 	}
 }
@@ -191,5 +192,30 @@ func TestABadWriteFailsAlone(t *testing.T) {
 	must(0, db.Do(space.Set("after", 1)))
 	if keys := must(space.Keys(db, "")); fmt.Sprint(keys) != "[after before]" {
 		t.Errorf("the keys are %v", keys)
+	}
+}
+
+func TestAnEmptiedDatabaseIsNotTakenForANewOne(t *testing.T) {
+	dir, path := stored(t)
+	must(0, must(open(dir)).Close())
+	must(0, os.Truncate(path, 0))
+	expectRefusal(t, dir, "it is empty")
+
+	must(0, errors.Join(os.Remove(path+sealSuffix), os.WriteFile(path+"-wal", []byte("the last writes"), 0o600)))
+	expectRefusal(t, dir, "it is empty")
+
+	must(0, errors.Join(os.Remove(path), os.Rename(path+"-wal", path+sealSuffix)))
+	must(0, must(open(dir)).Close())
+}
+
+func TestWritesAskForAFullSync(t *testing.T) {
+	db := must(open(t.TempDir()))
+	var flags string
+	must(0, db.Do(func(tx *Tx) error {
+		_, err := tx.Get("SELECT synchronous || ' ' || fullfsync FROM pragma_synchronous, pragma_fullfsync", nil, &flags)
+		return err
+	}))
+	if must(0, db.Close()); flags != "2 1" {
+		t.Errorf("synchronous and fullfsync are %s", flags)
 	}
 }

@@ -107,7 +107,8 @@ type writer struct {
 var errClosed = errors.New("the database is closed")
 
 func newWriter(path string, log *slog.Logger, watch func(error) error) (*writer, error) {
-	pool, err := sql.Open("sqlite", source(path)+"&_pragma=auto_vacuum(incremental)"+
+	// On macOS a sync without fullfsync stops at the drive's cache. Other systems ignore it.
+	pool, err := sql.Open("sqlite", source(path)+"&_pragma=auto_vacuum(incremental)&_pragma=fullfsync(1)"+
 		"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(8388608)")
 	if err != nil {
 		return nil, err
