@@ -13,7 +13,9 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 //go:embed page
@@ -78,8 +80,18 @@ func (s *Server) serveData(ctx context.Context, w http.ResponseWriter, get func(
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(jsonString().ReplaceAllFunc(data, s.redactString)) // the reader may have left
+}
+
+var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+
+// redactString decodes a JSON string first, because an escape's digits would run into a token that follows it.
+func (s *Server) redactString(literal []byte) []byte {
+	var text string
+	_ = json.Unmarshal(literal, &text) // it has just been encoded
 	// The page shows the bot's replies, and the one to /dashboard holds the key.
-	_, _ = io.WriteString(w, strings.ReplaceAll(s.config.Redact(string(data)), *s.key.Load(), "…")) // the reader may have left
+	literal, _ = json.Marshal(strings.ReplaceAll(s.config.Redact(text), *s.key.Load(), "…"))
+	return literal
 }
 
 // servePage sends a page whole, with a policy that allows its own style and script and no markup from strings.

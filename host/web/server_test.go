@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"bridge/host/config"
 	"bridge/host/store"
 )
 
@@ -95,6 +96,19 @@ func TestEveryRequestNeedsTheKeyAndOurHost(t *testing.T) {
 		if !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") || response.Header.Get("Referrer-Policy") != "no-referrer" {
 			t.Errorf("%s has the headers %v", c.path, response.Header)
 		}
+	}
+}
+
+func TestDataStaysJSONAndHoldsNoSecret(t *testing.T) {
+	settings := testConfig(t)
+	settings.Redact = config.Redact
+	s := open(t, settings)
+	key := *s.key.Load()
+	settings.Data["/data"] = func(context.Context) (any, error) {
+		return []any{`"a\`, 7, "x&123456789:AA" + strings.Repeat("z", 33), "key=" + key}, nil
+	}
+	if _, body := get(t, s.Listen().Local+"/data?key="+key); body != `["\"a\\",7,"x\u0026[redacted]","key=…"]` {
+		t.Errorf("got %s", body)
 	}
 }
 
