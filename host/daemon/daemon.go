@@ -145,7 +145,7 @@ func (d *Daemon) open() (err error) {
 		d.onClose(client.Close)
 	}
 	log := logs.Open(logDir, cfg.Redact, options...)
-	d.log = log.Main
+	d.log, d.pruners = log.Main, append(d.pruners, log.Prune)
 	d.onClose(func() { _ = log.Close() })
 
 	if d.DB, err = store.Open(d.Lock.Dir, d.log); err != nil {

@@ -9,7 +9,6 @@ import (
 	"bridge/host/backoff"
 	"bridge/host/control"
 	"bridge/host/inbox"
-	"bridge/host/logs"
 	"bridge/host/policy"
 	"bridge/host/retention"
 )
@@ -75,8 +74,9 @@ func (d *Daemon) tidy(ctx context.Context, days float64) error {
 	if err := d.DB.Check(ctx); err != nil || days <= 0 {
 		return err
 	}
-	before := retention.Cutoff(time.Now(), days)
-	rows, err := retention.Rows(ctx, d.DB, before)
+	now := time.Now()
+	before := retention.Cutoff(now, days)
+	rows, err := retention.Rows(ctx, d.DB, before, now)
 	for _, prune := range d.pruners {
 		err = errors.Join(err, prune(before))
 	}
@@ -84,7 +84,7 @@ func (d *Daemon) tidy(ctx context.Context, days float64) error {
 	if d.Console == nil {
 		var mediaErr error
 		files, mediaErr = retention.Media(ctx, d.DB, d.Config.Media, before)
-		err = errors.Join(err, mediaErr, logs.Prune(d.Config.Logs, before))
+		err = errors.Join(err, mediaErr)
 	}
 	err = errors.Join(err, d.DB.Shrink(ctx))
 	if rows+files > 0 {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +23,7 @@ type Reader struct {
 
 	file   fs.FileInfo // the one that offset is in
 	offset int64
+	last   []byte // the line that ends at offset
 }
 
 // Tail copies the last lines of the current file.
@@ -43,10 +43,10 @@ func (r *Reader) Follow(ctx context.Context) error {
 		err := withFile(r.Path, func(file *os.File, stat fs.FileInfo) error {
 			if r.file != nil && !os.SameFile(r.file, stat) {
 				r.finishRotated()
-				r.offset = 0
 			}
-			if r.file = stat; stat.Size() < r.offset {
-				r.offset = 0
+			r.file = stat
+			if err := r.findPlace(file); err != nil {
+				return err
 			}
 			return r.copyRest(file)
 		})
@@ -55,6 +55,22 @@ func (r *Reader) Follow(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// findPlace moves the offset to after the last line that was copied, or to the start of a file that lacks it.
+// Pruning moves the lines that stay.
+func (r *Reader) findPlace(file *os.File) error {
+	there := make([]byte, len(r.last))
+	if _, err := file.ReadAt(there, r.offset-int64(len(there))); err == nil && bytes.Equal(there, r.last) {
+		return nil
+	}
+	all, err := io.ReadAll(file)
+	if r.offset = int64(bytes.Index(all, r.last)); r.offset < 0 {
+		r.offset = 0
+	} else {
+		r.offset += int64(len(r.last))
+	}
+	return err
 }
 
 // finishRotated copies the end of the file that was renamed, if it is still there.
@@ -74,7 +90,14 @@ func (r *Reader) copyRest(file *os.File) error {
 		return err
 	}
 	copied, err := io.Copy(r.To, file)
-	r.offset += copied
+	if r.offset += copied; err != nil {
+		return err
+	}
+	start, err := startOfLast(file, r.offset, 1)
+	if err == nil {
+		r.last = make([]byte, r.offset-start)
+		_, err = file.ReadAt(r.last, start)
+	}
 	return err
 }
 
@@ -122,14 +145,4 @@ func rotated(path string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// Prune removes the rotated files in dir whose last record is from before a time.
-func Prune(dir string, before time.Time) (err error) {
-	for _, path := range slices.Concat(rotated(filepath.Join(dir, MainFile)), rotated(filepath.Join(dir, MessagesFile))) {
-		if stat, statErr := os.Stat(path); statErr == nil && stat.ModTime().Before(before) {
-			err = errors.Join(err, os.Remove(path))
-		}
-	}
-	return err
 }

@@ -54,15 +54,33 @@ func TestFollowMissesNothingAcrossARotation(t *testing.T) {
 	}
 }
 
-func TestPruneRemovesOnlyOldRotatedFiles(t *testing.T) {
-	dir, old := t.TempDir(), time.Now().Add(-time.Hour)
-	for name, changed := range map[string]time.Time{"messages.log": old, "messages-1.log": old, "messages-2.log": time.Now(), "bridge-1.log": old} {
-		if err := errors.Join(os.WriteFile(filepath.Join(dir, name), nil, 0o600), os.Chtimes(filepath.Join(dir, name), changed, changed)); err != nil {
+func TestPruneRemovesOldRecordsAndAFollowerRepeatsNone(t *testing.T) {
+	l, dir := open(t)
+	const old = `{"time":"2020-01-01T00:00:00.5+01:00","text":"old"}` + "\n"
+	for name, text := range map[string]string{MessagesFile: old + old, "messages-1.log": old, MainFile: "time=2020-01-01T00:00:00.000Z msg=old\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	err := Prune(dir, old.Add(time.Minute))
-	if left, _ := os.ReadDir(dir); err != nil || len(left) != 2 || left[0].Name() != "messages-2.log" || left[1].Name() != "messages.log" {
-		t.Errorf("%v are left (%v)", left, err)
+	l.Main.Info("recent")
+	l.Messages.Info("recent")
+	from, to := io.Pipe()
+	reader := Reader{Path: filepath.Join(dir, MessagesFile), To: to}
+	if err := errors.Join(reader.Tail(0), l.Prune(time.Now().Add(-time.Hour))); err != nil {
+		t.Fatal(err)
 	}
+	l.Messages.Info("later")
+	left, _ := os.ReadDir(dir)
+	text := read(t, dir, MainFile) + read(t, dir, MessagesFile)
+	if len(left) != 2 || strings.Contains(text, "old") || strings.Count(text, "recent") != 2 || !strings.Contains(text, "later") {
+		t.Errorf("%v are left, with:\n%s", left, text)
+	}
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	go func() { to.CloseWithError(reader.Follow(ctx)) }()
+	if line, _ := bufio.NewReader(from).ReadString('\n'); !strings.Contains(line, "later") {
+		t.Errorf("the follower went on with %q", line)
+	}
+	cancel()
+	_, _ = io.Copy(io.Discard, from)
 }

@@ -57,16 +57,55 @@ func TestOnlyWhatIsOldAndFinishedGoes(t *testing.T) {
 		writes = append(writes, event(10+i, old, nil, old))
 	}
 	db := open(t, writes...)
-	if removed := must(Rows(t.Context(), db, time.UnixMilli(cutoff))); removed != 2*batchRows+4 {
+	if removed := must(Rows(t.Context(), db, time.UnixMilli(cutoff), time.Now())); removed != 2*batchRows+4 {
 		t.Errorf("%d rows were removed", removed)
 	}
-	for table, want := range map[string]string{"inbox": "2,3,4", "runs": "2,3,4", "outbox": "3,4,5,7,8,9"} {
+	expectRows(t, db, map[string]string{"inbox": "2,3,4", "runs": "2,3,4", "outbox": "3,4,5,7,8,9"})
+}
+
+func expectRows(t *testing.T, db *store.DB, ids map[string]string) {
+	t.Helper()
+	for table, want := range ids {
 		var got string
-		if must(db.Get("SELECT group_concat(id ORDER BY id) FROM "+table, nil, &got)); got != want {
+		if must(db.Get("SELECT coalesce(group_concat(id ORDER BY id), '') FROM "+table, nil, &got)); got != want {
 			t.Errorf("%s keeps %s, want %s", table, got, want)
 		}
 	}
 }
+
+func TestWhatSomethingOpenRestsOnStaysUntilItCloses(t *testing.T) {
+	writes := []store.Write{
+		store.Exec(`INSERT INTO timers VALUES ('r1', '1.0.ab.1', 'reminder', 1, 0, 0, 1, NULL)`),
+		store.Exec(`INSERT INTO session_waits VALUES ('ask', CAST('{"event":2}' AS BLOB)), ('listen', CAST('{}' AS BLOB))`),
+		store.Exec(`INSERT INTO session_messages VALUES (3, 'app', 1, 0, '')`),
+		store.Exec(`INSERT INTO taken VALUES (4, 1, 0, 4, 1, '', '', 0, 'open'), (8, 1, 0, 8, 1, '', '', 0, 'answered')`),
+		store.Exec(`INSERT INTO builds VALUES (1, 'a', '', CAST('{"event":5}' AS BLOB), NULL), (11, 'b', '', CAST('{"event":8}' AS BLOB), 1)`),
+		event(9, 1, 5, 1),                                        // the second photo of the build's album
+		reply(10, 8, 5, "edit", 1),                               // its progress, with the button that is showing
+		reply(11, 8, 11, "text", 1), reply(12, 1, 11, "edit", 1), // a question that became the reminder's confirmation
+	}
+	for id := 1; id <= 8; id++ {
+		writes = append(writes, event(id, 1, nil, 1), reply(id, id, id, "text", 1))
+	}
+	db := open(t, append(writes, store.Exec("UPDATE inbox SET key = iif(id = 6, 'build_request:1:1', 'build_request:11:1') WHERE id IN (6, 7)"))...)
+	must(Rows(t.Context(), db, time.Now(), time.Now()))
+	expectRows(t, db, map[string]string{"inbox": "1,2,3,4,5,6,9", "outbox": "1,2,3,4,5,6,10,11,12"})
+
+	for _, table := range []string{"timers", "session_waits", "session_messages", "taken", "builds"} {
+		must(0, db.Do(store.Exec("DELETE FROM "+table)))
+	}
+	must(Rows(t.Context(), db, time.Now(), time.Now()))
+	expectRows(t, db, map[string]string{"inbox": "", "outbox": ""})
+}
+
+func TestARunsFiguresOutliveItsAnswer(t *testing.T) {
+	db := open(t, run(1, 1, daysAgo(91).UnixMilli()), run(2, 1, daysAgo(6).UnixMilli()), run(3, 1, daysAgo(1).UnixMilli()),
+		store.Exec("UPDATE runs SET result = 'the answer'"))
+	must(Rows(t.Context(), db, daysAgo(2), time.Now()))
+	expectRows(t, db, map[string]string{"runs": "2,3", "runs WHERE result IS NOT NULL": "3"})
+}
+
+func daysAgo(n int) time.Time { return time.Now().AddDate(0, 0, -n) }
 
 func TestTwoDaysAreAlwaysKept(t *testing.T) {
 	now := time.Now()
@@ -77,10 +116,9 @@ func TestTwoDaysAreAlwaysKept(t *testing.T) {
 	}
 }
 
-func TestOldMediaGoesUnlessAnUnfinishedEventMayNeedIt(t *testing.T) {
-	daysAgo := func(n int) time.Time { return time.Now().AddDate(0, 0, -n) }
+func TestOldMediaGoesUnlessAnEventMayNeedIt(t *testing.T) {
 	dir := t.TempDir()
-	for name, age := range map[string]int{"a/deep/old": 50, "b/old": 50, "b/new": 1, "needed": 20} {
+	for name, age := range map[string]int{"a/deep/old": 50, "b/old": 50, "b/new": 1, "needed": 20, "kept": 40} {
 		path := filepath.Join(dir, name)
 		must(0, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600), os.Chtimes(path, daysAgo(age), daysAgo(age))))
 	}
@@ -88,13 +126,15 @@ func TestOldMediaGoesUnlessAnUnfinishedEventMayNeedIt(t *testing.T) {
 		must(0, os.Chtimes(filepath.Join(dir, name), daysAgo(50), daysAgo(50)))
 	}
 	must(0, os.Mkdir(filepath.Join(dir, "fresh"), 0o700))
-	removed := must(Media(t.Context(), open(t, event(1, daysAgo(30).UnixMilli(), nil, nil)), dir, daysAgo(10)))
+	db := open(t, event(1, daysAgo(30).UnixMilli(), nil, nil), event(2, daysAgo(41).UnixMilli(), nil, daysAgo(39).UnixMilli()),
+		store.Exec(`INSERT INTO session_messages VALUES (2, 'app', 1, 0, '')`))
+	removed := must(Media(t.Context(), db, dir, daysAgo(10)))
 	var left []string
 	must(0, fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		left = append(left, name)
 		return err
 	}))
-	if removed != 2 || fmt.Sprint(left) != "[. b b/new fresh needed]" {
+	if removed != 2 || fmt.Sprint(left) != "[. b b/new fresh kept needed]" {
 		t.Errorf("%d were removed, leaving %v", removed, left)
 	}
 }

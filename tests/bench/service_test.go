@@ -39,7 +39,7 @@ func withYear(w *harness.World, days float64) float64 {
 		now := time.Now().AddDate(0, 0, -ago)
 		w.Must(db.Do(busyDay(now)))
 		if days > 0 {
-			_, err := retention.Rows(w.T.Context(), db, retention.Cutoff(now, days))
+			_, err := retention.Rows(w.T.Context(), db, retention.Cutoff(now, days), now)
 			w.Must(errors.Join(err, db.Shrink(w.T.Context())))
 		}
 	}

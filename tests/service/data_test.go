@@ -3,7 +3,6 @@ package service_test
 import (
 	"bytes"
 	"errors"
-	"log/slog"
 	"os"
 	"strings"
 	"testing"
@@ -15,12 +14,9 @@ import (
 
 // change writes to the database of a bridge that is not running.
 func change(w *harness.World, statements ...string) {
-	db, err := store.Open(w.Path("state"), slog.New(slog.DiscardHandler))
-	w.Must(err)
 	for _, statement := range statements {
-		err = errors.Join(err, db.Do(store.Exec(statement)))
+		w.Alter(store.Exec(statement))
 	}
-	w.Must(errors.Join(err, db.Close()))
 }
 
 const (
@@ -30,12 +26,17 @@ const (
 		SELECT i, 'filler', 1, 1, 0, i, CAST(printf('row %d.%2000s', i, '') AS BLOB), 0, ` + tenDaysAgo + ` FROM n`
 )
 
+var ageEverything = []string{
+	"UPDATE inbox SET done = " + tenDaysAgo, "UPDATE outbox SET finished = " + tenDaysAgo, "UPDATE runs SET finished = " + tenDaysAgo,
+}
+
 func TestAShorterRetentionRemovesOldMessagesAndMedia(t *testing.T) {
 	w := world(t).Start()
 	w.TG.Send("old")
 	w.TG.WaitMessage("echo: old")
 	w.Settle()
-	change(w.Stop(), fourMB, "UPDATE inbox SET done = "+tenDaysAgo, "UPDATE outbox SET finished = "+tenDaysAgo, "UPDATE runs SET finished = "+tenDaysAgo)
+	change(w.Stop(), append(ageEverything, fourMB)...)
+	w.Write("logs/messages.log", `{"time":"2020-01-01T00:00:00Z","text":"long ago"}`+"\n")
 	old := time.Now().AddDate(0, 0, -10)
 	w.Must(os.Chtimes(w.Write("media/old.jpg", "old"), old, old))
 	w.Write("media/new.jpg", "new")
@@ -50,12 +51,16 @@ func TestAShorterRetentionRemovesOldMessagesAndMedia(t *testing.T) {
 	w.TG.Redeliver(recent.UpdateID)
 	w.Settle()
 	var left string
-	w.Query(`SELECT (SELECT count(*) FROM inbox WHERE name IN ('message', 'filler')) || (SELECT count(*) FROM runs) ||
+	w.Query(`SELECT (SELECT count(*) FROM inbox WHERE name IN ('message', 'filler')) || (SELECT count(result) FROM runs) ||
 		(SELECT count(*) FROM outbox WHERE CAST(body AS TEXT) LIKE '%echo: %')`, &left)
 	size := len(w.Stop().Read("state/bridge.db"))
 	if left != "111" || size > 1<<20 || w.Read("media/old.jpg")+w.Read("media/new.jpg") != "new" {
 		t.Errorf("left are the rows %s, %d bytes, and %q", left, size, w.Read("media/old.jpg"))
 	}
+	if log := w.Read("logs/messages.log"); strings.Contains(log, "long ago") || !strings.Contains(log, "echo: recent") {
+		t.Errorf("messages.log holds:\n%s", log)
+	}
+	w.Contains(w.CLI("usage", "--since", "30d").Stdout, "The bridge's runs: 2,")
 }
 
 func TestAStoredDatabaseOfFormatOneCarriesOn(t *testing.T) {
