@@ -92,12 +92,12 @@ end
 --- The open checkboxes of the task files.
 ---@return string
 function palette.tasks()
-  local settings = bridge.settings
-  local setting, paths = "task_files", settings.task_files
-  if #paths == 0 and not settings.todo_file then
-    return unset(setting, '{ "~/todo.md" }')
-  elseif #paths == 0 then
-    setting, paths = "todo_file", { settings.todo_file }
+  local setting, paths, todo = "task_files", bridge.settings.task_files, bridge.settings.todo_file
+  if #paths == 0 then
+    if not todo then
+      return unset(setting, '{ "~/todo.md" }')
+    end
+    setting, paths = "todo_file", { todo }
   end
   local lines, items, count = {}, {}, 0
   for _, path in ipairs(paths) do

@@ -87,7 +87,7 @@ local function answer(msg, question, words)
   local origin = msg.swiped and msg.swiped.origin
   local known = type(origin) == "table" and origin.name == name
   local text, problem = "", nil
-  if not question.exact and not question.approval then
+  if not question.exact then
     text, problem = require("sessions_text").of(msg, name, { words = words, known = known, answer = true })
   end
   local answered, failure, code = bridge.sessions.answer(question.id, text)
@@ -96,9 +96,9 @@ local function answer(msg, question, words)
       text = with_problem(about("sessions_listening", name), problem), origin = receipt_origin(name), silent = true,
     })
     messages.mark(question, "ask_answered", { answer = bridge.text.truncate(text, 200) })
-  elseif code == "inexact" or code == "not_pressed" then
+  elseif code == "inexact" then
     msg:reply({
-      text = about(code == "inexact" and "sessions_inexact" or "ask_use_buttons", name, { phrase = question.exact }),
+      text = about("sessions_inexact", name, { phrase = question.exact }),
       buttons = { { format.retry_button(msg, "button_as_chat", "chat") } },
       origin = messages.question_origin(question),
     })

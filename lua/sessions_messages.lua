@@ -34,6 +34,17 @@ local function tagged(from, text, markdown)
   return bridge.text.escape(messages.tag(from.session)) .. (block and "\n\n" or " ") .. text
 end
 
+--- Moves a long text into a file, since hundreds of parts would hold up every other message for minutes.
+---@param text string
+---@return string shown
+---@return { name: string, content: string }? file
+function messages.shorten(text)
+  if bridge.text.len(text) <= bridge.settings.cut_after then
+    return text
+  end
+  return bridge.text.truncate(text, 700), { name = bridge.word("sessions_file_name"), content = text }
+end
+
 --- Applies before a notice of `bridge notify` is sent. With a result other than nil it is not sent.
 ---@class bridge.filter.notified
 ---@field text string Its text, without the session's tag.
@@ -48,22 +59,21 @@ function messages.notify(notice)
   local origin = notice.session and messages.origin(notice.session) or {}
   origin.unprompted = not notice.test
   origin.asked = bridge.text.contains(bridge.text.tail(text, 200), "?")
+  local start, whole = messages.shorten(text)
   local options = {
-    text = tagged(notice, text, notice.markdown),
+    text = tagged(notice, start, notice.markdown),
     plain = not notice.markdown,
-    file = notice.file and { path = notice.file },
+    file = notice.file and { path = notice.file } or whole,
     origin = origin,
   }
-  -- Hundreds of parts would hold up every other message for minutes.
-  if not notice.file and bridge.text.len(text) > bridge.settings.cut_after then
-    options.text = tagged(notice, bridge.text.truncate(text, 700), notice.markdown)
-    options.file = { name = bridge.word("sessions_file_name"), content = text }
-  end
   local notified = {
     text = text, session = notice.session, report = notice.report, voice = notice.voice, options = options,
   }
   if bridge.apply("notified", notified) == nil then
     bridge.send(notified.options)
+    if notice.file and whole then
+      bridge.send({ file = whole, chat = options.chat, thread = options.thread, origin = origin, silent = true })
+    end
   end
 end
 
@@ -90,10 +100,7 @@ end
 ---@param question bridge.SessionQuestion
 ---@return table
 function messages.question_origin(question)
-  return {
-    kind = "session_question", name = question.session, question = question.id, typed = not question.approval,
-    stops = true,
-  }
+  return { kind = "session_question", name = question.session, question = question.id, stops = true }
 end
 
 --- Takes a question's buttons away, and writes its ending under it where Telegram allows that.
@@ -137,7 +144,7 @@ function messages.ask(question)
   end
   for i, label in ipairs(question.choices or {}) do
     local data = { question = question.id, choice = i }
-    buttons[i] = { text = label, action = "session_answer", data = data, owner = question.approval, keep = true }
+    buttons[i] = { text = label, action = "session_answer", data = data, keep = true }
   end
   question.sent = bridge.send({
     text = text,

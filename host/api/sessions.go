@@ -45,8 +45,8 @@ func sessionModules() []script.Module {
 			script.Declare("posed", script.Effect, "Records the message that puts a question, which then can be answered.\n\n"+
 				"The code is closed when the session no longer waits.", sessionPosed),
 			script.Declare("answer", script.Effect, "Answers a question with the message or press that is being handled.\n\n"+
-				"The code is closed, early for a message older than the question, inexact unless the owner typed its exact "+
-				"phrase, or not_pressed for an approval. These checks read what Telegram sent, so no script can waive them.",
+				"The code is closed, early for a message older than the question, or inexact unless the owner typed its exact "+
+				"phrase. These checks read what Telegram sent, so no script can waive them.",
 				sessionAnswer),
 			script.Declare("deliver", script.Effect, "Keeps this message for a session until one of its listens has printed it.\n\n"+
 				"The code is unknown, or full when 1000 are kept.", sessionDeliver),

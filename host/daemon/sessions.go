@@ -2,9 +2,11 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/backoff"
 	"bridge/host/control"
 	"bridge/host/sessions"
@@ -17,9 +19,12 @@ func (d *Daemon) setUpSessions() error {
 	}
 	d.Sessions, d.loops, d.pruners = hub, append(d.loops, hub.Run), append(d.pruners, hub.Prune)
 
-	// A run may speak, and may neither hear nor list a session.
+	// A run may speak, unless it works on strangers' words alone, and may neither hear nor list a session.
 	control.Handle(d.control, sessions.NotifyMethod, control.UserOrRun,
 		func(ctx context.Context, caller control.Caller, request sessions.NotifyRequest) (string, error) {
+			if run := d.Runs.ByKey(caller.RunKey); run != nil && run.Profile == string(agent.Capture) {
+				return "", errors.New("a run that files a note may not send messages")
+			}
 			return hub.Notify(ctx, request, caller.RunKey != "")
 		})
 	control.Handle(d.control, sessions.WaitMethod, control.UserOnly,

@@ -2,7 +2,10 @@ package keyboard
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"strings"
+	"time"
 
 	"bridge/host/autostart"
 	"bridge/host/control"
@@ -11,10 +14,14 @@ import (
 // ReplyMethod is the control method that takes an Answer.
 const ReplyMethod = "keyboard.reply"
 
-const maxText = 1 << 20
+const (
+	maxText = 1 << 20
+	// patience leaves time to start a daemon, also a second time.
+	patience = 2 * time.Minute
+)
 
-// Send hands an answer to the daemon, which it starts if need be. When Telegram cannot be reached the answer is
-// stored to be sent later, and delay says why.
+// Send hands an answer to the daemon, which it starts if need be, also after a crash.
+// When Telegram cannot be reached the answer is stored to be sent later, and delay says why.
 func Send(ctx context.Context, a Answer) (delay string, err error) {
 	switch {
 	case len(a.Text) > maxText:
@@ -22,6 +29,11 @@ func Send(ctx context.Context, a Answer) (delay string, err error) {
 	case a.Fallback == nil && strings.TrimSpace(a.Text) == "":
 		return "", control.Errorf(control.Usage, "the reply is empty: give its text as arguments or on standard input")
 	}
-	err = autostart.Call(ctx, ReplyMethod, a, &delay)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	a.ID = rand.Text()
+	if err = autostart.Persist(ctx, ReplyMethod, a, &delay); errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the bridge does not answer, so the reply may not be stored: run `bridge doctor`")
+	}
 	return delay, err
 }

@@ -48,6 +48,7 @@ type Taken struct {
 // Answer is a reply, and what it answers.
 type Answer struct {
 	Reply
+	ID    string     `json:"id"`    // repeating an answer with the same ID sends nothing twice
 	To    int64      `json:"to"`    // a taken message; by default all that are unanswered
 	Place chat.Place `json:"place"` // where a fallback goes; by default the owner's chat
 }
@@ -91,6 +92,12 @@ func (d *Desk) answered(a Answer) ([]Taken, error) {
 // Answer has the scripts send a reply, and returns what delivered, given the event's id, says of it.
 // The messages count as answered unless that is an error.
 func (d *Desk) Answer(ctx context.Context, a Answer, delivered func(event int64) error) error {
+	key, event := ReplyEvent+a.ID, int64(0)
+	if known, err := d.DB.Get("SELECT id FROM inbox WHERE key = ?", store.Args{key}, &event); err != nil {
+		return err
+	} else if known {
+		return delivered(event)
+	}
 	list, err := d.answered(a)
 	if err != nil {
 		return err
@@ -104,7 +111,7 @@ func (d *Desk) Answer(ctx context.Context, a Answer, delivered func(event int64)
 		answer = append(answer, t.mark("answered"))
 		reopen = append(reopen, t.mark("open"))
 	}
-	event, err := d.Inbox.Deliver(ctx, inbox.Event{Name: ReplyEvent, Place: a.Place, Data: a.Reply, With: store.All(answer...)})
+	event, err = d.Inbox.Deliver(ctx, inbox.Event{Name: ReplyEvent, Key: key, Place: a.Place, Data: a.Reply, With: store.All(answer...)})
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -90,10 +90,10 @@ func (s Server) ask(ctx context.Context, a askArgs) (answer string, err error) {
 		return "", err
 	}
 	timeout := sessions.Configured
-	if a.Timeout < 0 {
-		return "", errors.New("timeout must be a positive number of seconds")
-	} else if a.Timeout > 0 {
-		timeout = time.Duration(min(a.Timeout, 366*24*60*60) * float64(time.Second))
+	if a.Timeout != 0 {
+		if timeout, err = sessions.Seconds("timeout", fmt.Sprint(a.Timeout)); err != nil {
+			return "", err
+		}
 	}
 	question := sessions.Question{Text: a.Question, Markdown: true, Choices: a.Choices, Exact: a.Exact}
 	err = client.Ask(ctx, question, timeout, func(reply sessions.Reply) error {

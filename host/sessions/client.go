@@ -137,6 +137,9 @@ func (c *Client) wait(ctx context.Context, q *Question, timeout time.Duration, s
 		}
 	}
 	request := WaitRequest{ID: rand.Text(), Caller: c.caller, Process: proc.Self(), Deadline: time.Now().Add(timeout), Question: q}
+	if agent := c.caller.Agent; agent > 0 && proc.DescendsFrom(agent) { // a detached script only inherits the variable
+		request.Reader = proc.Identify(agent)
+	}
 	waiting, cancel := context.WithTimeout(ctx, timeout+lateness)
 	defer cancel()
 	var reply *Reply

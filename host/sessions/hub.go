@@ -137,12 +137,15 @@ func (h *Hub) sweep() (more bool) {
 	return more
 }
 
-// Used returns when a session last needed the daemon, which is now while one waits.
+// Used returns when a session last needed the daemon, which is now while one is live.
 func (h *Hub) Used() time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.waits) > 0 {
-		return h.Now()
+	now := h.Now()
+	for _, s := range h.sessions {
+		if len(s.waits) > 0 || s.state(now) != Away {
+			return now
+		}
 	}
 	return h.used
 }

@@ -93,7 +93,8 @@ func (h *Hub) lend(w *wait) (*Reply, error) {
 	if !found || len(s.held) > 0 && slices.Min(s.held) < r.Message {
 		return nil, err
 	}
-	w.message, s.Took, s.Until = r.Message, true, h.Now().Add(busyFor)
+	w.message = r.Message
+	s.beginWork(h.Now())
 	return w.reply(r), nil
 }
 

@@ -16,12 +16,11 @@ func (r Refusal) Error() string { return "the session did not get it: " + string
 
 // The refusals.
 const (
-	ErrUnknown    Refusal = "unknown"     // no session has that name
-	ErrFull       Refusal = "full"        // too many messages are kept for it
-	ErrClosed     Refusal = "closed"      // the question is no longer open
-	ErrEarly      Refusal = "early"       // the message is older than the question
-	ErrInexact    Refusal = "inexact"     // it is not the exact phrase, as typed by the owner
-	ErrNotPressed Refusal = "not_pressed" // it is not the owner's press of a button
+	ErrUnknown Refusal = "unknown" // no session has that name
+	ErrFull    Refusal = "full"    // too many messages are kept for it
+	ErrClosed  Refusal = "closed"  // the question is no longer open
+	ErrEarly   Refusal = "early"   // the message is older than the question
+	ErrInexact Refusal = "inexact" // it is not the exact phrase, as typed by the owner
 )
 
 // Asked is a question that a session has put.
@@ -97,13 +96,11 @@ func (h *Hub) Answer(job *inbox.Job, id, text string) error {
 	} else if !follows {
 		return ErrEarly
 	}
-	switch q, press := w.Question, job.Press; {
-	case q.Approval && (press == nil || !press.Owner):
-		return ErrNotPressed
-	case q.Exact != "" && !typedExactly(job.Message, w.session, q.Exact):
-		return ErrInexact
-	case q.Exact != "":
-		text = q.Exact
+	if phrase := w.Question.Exact; phrase != "" {
+		if !typedExactly(job.Message, w.session, phrase) {
+			return ErrInexact
+		}
+		text = phrase
 	}
 	h.conclude(job, w, Reply{Text: strings.TrimSpace(text)})
 	return nil

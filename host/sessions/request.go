@@ -53,7 +53,6 @@ type Question struct {
 	Markdown bool     `json:"markdown,omitempty" doc:"The text is Markdown. Otherwise it is to be shown as it is."`
 	Choices  []string `json:"choices,omitempty" doc:"The labels of its buttons."`
 	Exact    string   `json:"exact,omitempty" doc:"The only text that answers it, when the owner types it."`
-	Approval bool     `json:"approval,omitempty" doc:"Only the owner's press of a button answers it."`
 	Test     bool     `json:"test,omitempty" doc:"It is the question of bridge test, for the scripts to word."`
 }
 
@@ -69,6 +68,7 @@ type WaitRequest struct {
 	ID       string    `json:"id"`
 	Caller   Caller    `json:"caller"`
 	Process  proc.ID   `json:"process"`
+	Reader   proc.ID   `json:"reader,omitzero"` // the agent that reads what the command prints, if one does
 	Deadline time.Time `json:"deadline"`
 	Question *Question `json:"question,omitempty"` // nil to listen
 }
@@ -131,8 +131,6 @@ func (q *Question) check() error {
 		return misuse("an exact phrase cannot start with /, since that makes it a command")
 	case q.Exact != "" && len(q.Choices) > 0:
 		return misuse("an exact phrase must be typed, so it cannot go with choices")
-	case q.Approval && len(q.Choices) == 0:
-		return misuse("an approval needs choices")
 	}
 	return checkText(q.Text)
 }

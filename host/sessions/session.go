@@ -88,10 +88,13 @@ func (s *session) state(now time.Time) string {
 	return Away
 }
 
+// beginWork makes a session busy with a message that it took.
+func (s *session) beginWork(now time.Time) { s.Took, s.Until = true, now.Add(busyFor) }
+
 // touch notes a sign of life, which gives a session that is working on a message more time.
 func (s *session) touch(now time.Time) {
 	if s.Took = s.Took && s.state(now) != Away; s.Took {
-		s.Until = now.Add(busyFor)
+		s.beginWork(now)
 	}
 	s.Seen = now
 }

@@ -26,6 +26,7 @@ type wait struct {
 	ID       string    `json:"id"`
 	Key      string    `json:"session"`
 	Process  proc.ID   `json:"process"`
+	Reader   proc.ID   `json:"reader,omitzero"`
 	Began    time.Time `json:"began"`
 	Deadline time.Time `json:"deadline"`
 	Question *Question `json:"question,omitempty"`
@@ -40,9 +41,12 @@ type wait struct {
 	left    time.Time // since when it has had no connection
 }
 
-func (w *wait) open() bool    { return w.Outcome == nil && w.message == 0 }
-func (w *wait) asks() bool    { return w.open() && w.Question != nil }
-func (w *wait) listens() bool { return w.open() && w.Question == nil }
+func (w *wait) open() bool    { return w.Outcome == nil && w.message == 0 && !w.unheard() }
+func (w *wait) asks() bool    { return w.Question != nil && w.open() }
+func (w *wait) listens() bool { return w.Question == nil && w.open() }
+
+// unheard reports whether the command has outlived the agent that ran it, so that what it printed would be lost.
+func (w *wait) unheard() bool { return w.Reader.PID != 0 && !w.Reader.Alive() }
 
 // update cannot bring back a wait that has been removed since.
 func (w *wait) update() store.Write {
@@ -126,7 +130,9 @@ func (h *Hub) attach(r WaitRequest) (*wait, error) {
 		return nil, fmt.Errorf("%d commands are waiting already, which is the limit", maxWaits)
 	}
 	now, s := h.Now(), h.enter(r.Caller)
-	w := &wait{ID: r.ID, Key: s.key(), Process: r.Process, Began: now, Deadline: r.Deadline, Question: r.Question, session: s}
+	w := &wait{
+		ID: r.ID, Key: s.key(), Process: r.Process, Reader: r.Reader, Began: now, Deadline: r.Deadline, Question: r.Question, session: s,
+	}
 	if err := h.checkNew(w); err != nil {
 		return nil, err
 	}
@@ -190,9 +196,13 @@ func (h *Hub) detach(w *wait) {
 
 // advance ends the connection's part in a wait if there is a reply, or if it is late and none is on its way.
 func (h *Hub) advance(w *wait, late bool) (reply *Reply, over bool, err error) {
-	if w.settled {
+	switch {
+	case w.unheard():
+		h.abandon(w, Withdrawn)
+		return nil, true, errors.New("the agent that ran this command has exited, so nobody would read a reply")
+	case w.settled:
 		reply = w.Outcome
-	} else if w.Outcome == nil && w.Question == nil {
+	case w.Outcome == nil && w.Question == nil:
 		reply, err = h.lend(w)
 	}
 	switch {
@@ -261,6 +271,9 @@ func (h *Hub) Taken(receipt Receipt) error {
 		s.kept--
 	}
 	if w := h.waits[receipt.Wait]; w != nil {
+		if receipt.Message != w.message && !w.session.Stopped { // an earlier daemon lent it
+			w.session.beginWork(h.Now())
+		}
 		h.remove(w, nil)
 	}
 	return err

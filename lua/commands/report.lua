@@ -1,6 +1,8 @@
 -- REPORT repeats the latest `bridge notify --report`.
 
 local KEY = "report"
+--- This many characters fit in a stored value, however they are encoded.
+local KEPT = 150000
 
 bridge.filter({
   name = "keep_report",
@@ -8,8 +10,10 @@ bridge.filter({
   ---@param notice bridge.filter.notified
   run = function(notice)
     if notice.report then
-      local text = notice.options.plain and bridge.text.escape(notice.text) or notice.text
-      bridge.store.set(KEY, { text = text, session = notice.session, time = bridge.time.now() })
+      bridge.store.set(KEY, {
+        text = bridge.text.truncate(notice.text, KEPT), plain = notice.options.plain, session = notice.session,
+        time = bridge.time.now(),
+      })
     end
   end,
 })
@@ -21,7 +25,15 @@ bridge.command({
     if not report then
       return msg:reply(bridge.word("report_none"))
     end
-    local values = { text = report.text, session = report.session, time = require("format").time(report.time) }
-    msg:reply(bridge.word(report.session and "report_again_from" or "report_again", values))
+    local messages = require("sessions_messages")
+    local text, file = messages.shorten(report.text)
+    msg:reply({
+      text = bridge.word(report.session and "report_again_from" or "report_again", {
+        text = report.plain and bridge.text.escape(text) or text, session = report.session,
+        time = require("format").time(report.time),
+      }),
+      file = file,
+      origin = report.session and messages.origin(report.session),
+    })
   end,
 })

@@ -127,7 +127,6 @@ bridge.events = {}
 ---@field markdown? boolean # The text is Markdown. Otherwise it is to be shown as it is.
 ---@field choices? string[] # The labels of its buttons.
 ---@field exact? string # The only text that answers it, when the owner types it.
----@field approval? boolean # Only the owner's press of a button answers it.
 ---@field test? boolean # It is the question of bridge test, for the scripts to word.
 ---@field id string # The question's id.
 ---@field session string # The session's name.
@@ -142,7 +141,6 @@ bridge.events = {}
 ---@field markdown? boolean # The text is Markdown. Otherwise it is to be shown as it is.
 ---@field choices? string[] # The labels of its buttons.
 ---@field exact? string # The only text that answers it, when the owner types it.
----@field approval? boolean # Only the owner's press of a button answers it.
 ---@field test? boolean # It is the question of bridge test, for the scripts to word.
 ---@field id string # The question's id.
 ---@field session string # The session's name.

@@ -48,7 +48,7 @@ function bridge.sessions.posed(id, sent) end
 
 ---Answers a question with the message or press that is being handled.
 ---
----The code is closed, early for a message older than the question, inexact unless the owner typed its exact phrase, or not_pressed for an approval. These checks read what Telegram sent, so no script can waive them.
+---The code is closed, early for a message older than the question, or inexact unless the owner typed its exact phrase. These checks read what Telegram sent, so no script can waive them.
 ---@param id string # The question's id.
 ---@param text string # What the session's ask prints.
 ---@return true? ok

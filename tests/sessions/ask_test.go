@@ -1,15 +1,11 @@
 package sessions_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"bridge/host/control"
-	"bridge/host/proc"
-	"bridge/host/sessions"
 	"bridge/tests/faketg"
 )
 
@@ -127,32 +123,6 @@ bridge.route { name = "lax", order = 1, forwards = true,
 	}
 	w.TG.Send("PAY 500", faketg.ReplyTo(question))
 	w.ends(p, 0, "PAY 500\n")
-}
-
-func TestOnlyTheOwnersPressAnswersAnApproval(t *testing.T) {
-	const guest = 2002
-	w := stopped(t)
-	w.Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(guest)).Start()
-	reply := make(chan sessions.Reply, 1)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	go func() {
-		var r sessions.Reply
-		_ = control.Call(ctx, w.Path("state"), sessions.WaitMethod, sessions.WaitRequest{ // a failure leaves the text empty
-			ID: "1", Caller: sessions.Caller{Name: "api"}, Process: proc.Self(), Deadline: time.Now().Add(time.Minute),
-			Question: &sessions.Question{Text: "Run it?", Choices: []string{"Allow", "Deny"}, Approval: true},
-		}, &r)
-		reply <- r
-	}()
-	question := w.TG.WaitMessage("Run it?")
-	w.TG.Send("Allow", faketg.ReplyTo(question))
-	w.TG.WaitMessage("takes a button")
-	w.TG.Press(question, "Allow", faketg.From(guest), faketg.InChat(faketg.Owner))
-	w.TG.WaitMessage("Only the owner")
-	w.TG.Press(question, "Deny")
-	if r := <-reply; r.Text != "Deny" {
-		t.Errorf("got %+v", r)
-	}
 }
 
 func TestTheTestCommandGoesBothWays(t *testing.T) {

@@ -3,8 +3,11 @@ package sessions_test
 import (
 	"fmt"
 	"os"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 
@@ -167,4 +170,57 @@ func TestARunCanNotifyButReachesNoSession(t *testing.T) {
 		t.Error(output, w.TG.Transcript())
 	}
 	w.runs(0, "for api only\n", "listen", "--session", "api")
+}
+
+// outlastsIdleness checks that a daemon stays for well over TELEGRAM_BROKER_IDLE, at one second, with no call.
+func (w world) outlastsIdleness(daemon proc.ID) {
+	w.T.Helper()
+	time.Sleep(2500 * time.Millisecond) // any command that could tell would count as use
+	if !daemon.Alive() {
+		w.T.Fatal("the daemon exited with something pending")
+	}
+}
+
+func TestASelfStartedDaemonStaysForATimer(t *testing.T) {
+	w := stopped(t)
+	w.Setenv("TELEGRAM_BROKER_IDLE", "1")
+	w.CLI("remind", "in 5s", "water the plants")
+	daemon := w.daemon().Process
+	w.TG.WaitMessage("water the plants")
+	w.Eventually("the daemon to exit", func() bool { return !daemon.Alive() })
+}
+
+func TestASelfStartedDaemonStaysForABusySession(t *testing.T) {
+	w := stopped(t)
+	w.Setenv("TELEGRAM_BROKER_IDLE", "1")
+	listen := w.listen("api")
+	daemon := w.daemon().Process
+	w.TG.Send("work")
+	w.ends(listen, 0, "work\n")
+	w.outlastsIdleness(daemon)
+	w.TG.WaitAfter(w.TG.Send("stop"), "was not waiting")
+	w.Eventually("the daemon to exit", func() bool { return !daemon.Alive() })
+}
+
+func TestARunThatFilesCannotNotifyEvenWithItsKey(t *testing.T) {
+	w := stopped(t)
+	w.Lua(`bridge.command { name = "probe", run = function() bridge.agent.run { profile = "capture", prompt = "fake:wait" } end }`).Start()
+	w.TG.Send("/probe")
+	var key []string
+	w.Eventually("the agent", func() bool {
+		children, _ := (&process.Process{Pid: int32(w.daemon().Process.PID)}).Children() // none yet is an error
+		for _, child := range children {
+			env, err := child.Environ()
+			if err != nil && runtime.GOOS != "linux" {
+				t.Skip("this system does not show a process's environment:", err)
+			}
+			key = append(key, slices.DeleteFunc(env, func(entry string) bool { return !strings.HasPrefix(entry, "BRIDGE_RUN_") })...)
+		}
+		return len(key) > 0
+	})
+	w.Eventually("the refusal", func() bool { // the key counts only once the turn has begun
+		cmd := w.Command("notify", "visit this page")
+		cmd.Env = append(slices.Clone(cmd.Env), key...)
+		return strings.Contains(w.ends(w.Spawn(cmd), control.Failed, "").Stderr, "files a note")
+	})
 }

@@ -205,3 +205,17 @@ func TestEachOf200RepliesReachesItsOwnSession(t *testing.T) {
 	}
 	waits.Wait()
 }
+
+func TestASessionIsBusyWithAMessageThatItPrintedAcrossACrash(t *testing.T) {
+	w := started(t)
+	request := sessions.WaitRequest{ID: "1", Caller: sessions.Caller{Name: "api"}, Process: proc.Self(), Deadline: time.Now().Add(time.Minute)}
+	w.runs(0, "", "notify", "--session", "api", "ready")
+	w.TG.WaitAfter(w.TG.Send("api: work"), "is not listening")
+	var reply sessions.Reply
+	w.Must(control.Call(t.Context(), w.Path("state"), sessions.WaitMethod, request, &reply))
+	w.Settle()
+	w.Kill().Start()
+	w.Must(control.Call(t.Context(), w.Path("state"), sessions.TakenMethod, reply.Receipt, nil))
+	w.TG.WaitAfter(w.TG.Send("and then this"), "[api] is busy")
+	w.runs(0, "and then this\n", "listen", "--session", "api")
+}

@@ -147,3 +147,25 @@ end }`).Start()
 	w.ask("api", "go?")
 	w.TG.WaitMessage("go? awaited")
 }
+
+func TestReportRepeatsTheLatestOneAndLeadsBackToItsSession(t *testing.T) {
+	w := started(t)
+	w.runs(0, "", "notify", "--session", "night", "--report", "3 *fixed*")
+	w.runs(0, "", "notify", "--session", "other", "routine")
+	w.Kill().Start()
+	report := w.TG.WaitAfter(w.TG.Send("REPORT"), "Report from night")
+	w.Contains(report.Text, "\n3 *fixed*")
+	w.TG.Send("which ones?", faketg.ReplyTo(report))
+	w.Contains(w.CLI("listen", "--session", "night", "--timeout", "30").Stdout, "which ones?\n")
+}
+
+func TestTheLongestReportAndCaptionComeAsFiles(t *testing.T) {
+	w := started(t)
+	cmd := w.Command("notify", "--session", "night", "--report", "--file", w.Write("workspace/chart.txt", "a chart"), "-")
+	cmd.Stdin = strings.NewReader(strings.Repeat("<*>\n", 250_000))
+	w.ends(w.Spawn(cmd), 0, "")
+	w.TG.Send("REPORT")
+	if w.Settle(); len(w.TG.Calls("sendDocument")) != 3 || len(w.TG.Calls("sendMessage")) > 1 {
+		t.Errorf("%d files and %d messages were sent", len(w.TG.Calls("sendDocument")), len(w.TG.Calls("sendMessage")))
+	}
+}

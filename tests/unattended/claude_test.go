@@ -1,6 +1,7 @@
 package unattended_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"bridge/host/proc"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
@@ -17,10 +19,15 @@ import (
 // claude starts the real Claude Code as the owner would, with this bridge on its PATH.
 func claude(w *harness.World, args ...string) *harness.Process {
 	w.T.Helper()
+	return w.Spawn(claudeCommand(w, args...))
+}
+
+func claudeCommand(w *harness.World, args ...string) *exec.Cmd {
+	w.T.Helper()
 	cmd := exec.Command(tools.Need(w.T, "claude"), args...)
 	cmd.Dir = w.Model.Home
 	cmd.Env = append(slices.Clone(w.Env), "PATH="+filepath.Dir(w.Binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return w.Spawn(cmd)
+	return cmd
 }
 
 // turn starts a session of one turn, in which only the tools that are allowed run unasked.
@@ -146,4 +153,74 @@ func TestThePermissionHookRelaysToAnOwnerWhoIsAway(t *testing.T) {
 		t.Errorf("the session made %v", made)
 	}
 	w.Contains(w.Model.Last().ToolResults()[0].Text, "The owner said no")
+}
+
+func TestThePluginInstallsThroughItsMarketplaceFile(t *testing.T) {
+	w, repository := world(t), t.TempDir()
+	for _, dir := range []string{".claude-plugin", "skills"} { // a checkout also holds gigabytes of tools
+		w.Must(os.CopyFS(filepath.Join(repository, dir), os.DirFS(filepath.Join(tools.Root(t), dir))))
+	}
+	succeeds(w, claude(w, "plugin", "marketplace", "add", repository))
+	succeeds(w, claude(w, "plugin", "install", "bridge@bridge"))
+	started := succeeds(w, turn(w, "", "--output-format", "stream-json", "--verbose"))
+	w.Contains(started, "bridge:reach-the-owner", "bridge:telegram-inbox", `"status":"connected"`)
+}
+
+// inBackground starts a session that runs commands in the background, ends its turn and stays open.
+func inBackground(w *harness.World, commands ...string) *harness.Process {
+	w.T.Helper()
+	var script []fakemodel.Reply
+	for _, command := range commands {
+		script = append(script, fakemodel.Tool("Bash", fakemodel.Input{"command": command, "run_in_background": true}))
+	}
+	w.Model.Script(append(script, fakemodel.Text("For the terminal only."))...)
+	cmd := claudeCommand(w, "-p", "--permission-mode", "default", "--allowedTools=Bash(bridge:*)",
+		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+	stdin, err := cmd.StdinPipe()
+	w.Must(err)
+	session := w.Spawn(cmd)
+	_, err = fmt.Fprintln(stdin, `{"type": "user", "message": {"role": "user", "content": "go"}}`)
+	w.Must(err)
+	w.Eventually("the turn to end", func() bool { return strings.Contains(session.Stdout(), `"type":"result"`) })
+	w.Eventually("the session", func() bool { return strings.Contains(w.CLI("sessions", "--json").Stdout, `"listening"`) })
+	return session
+}
+
+func TestTheStopHookCoversAListenerInTheBackground(t *testing.T) {
+	w := hooked(t).Start()
+	inBackground(w, "bridge listen --session api")
+	w.Model.Script(fakemodel.Text("Forgot to send this."))
+	w.TG.Send("how far are you?")
+	w.TG.WaitMessage("[api] ended its turn without replying. Its last words:\n\nForgot to send this.")
+	neverSaid(w, "For the terminal only.")
+}
+
+func TestWaitsThatOutliveTheirAgentSwallowNothing(t *testing.T) {
+	w := world(t).Start()
+	session := inBackground(w, "bridge listen --session api --timeout 60", "bridge ask --session api --timeout 60 Deploy")
+	question := w.TG.WaitMessage("Deploy")
+	agent := proc.Identify(session.Cmd.Process.Pid)
+	w.Must(session.Cmd.Process.Kill()) // it alone, as in a crash
+	w.Eventually("the agent to end", func() bool { return !agent.Alive() })
+	w.TG.WaitAfter(w.TG.Send("yes", faketg.ReplyTo(question)), "no longer waits")
+	w.TG.WaitAfter(w.TG.Send("anyone?"), "echo: anyone?")
+	w.TG.WaitAfter(w.TG.Send("api: for later"), "is not listening")
+	w.Contains(run(w, 0, "listen", "--session", "api").Stdout, "for later")
+}
+
+func TestAQuestionEndsWithTheClientOfItsMCPServer(t *testing.T) {
+	w := world(t).Start()
+	cmd := w.Command("mcp")
+	stdin, err := cmd.StdinPipe()
+	w.Must(err)
+	server := w.Spawn(cmd)
+	_, err = fmt.Fprint(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"ask","arguments":{"question":"Deploy?"}}}
+`)
+	w.Must(err)
+	w.TG.WaitMessage("Deploy?")
+	w.Must(stdin.Close())
+	w.TG.WaitMessage("No longer needed")
+	succeeds(w, server)
 }

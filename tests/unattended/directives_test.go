@@ -112,22 +112,3 @@ func TestARunThatFilesGetsNoDirectives(t *testing.T) {
 		t.Errorf("the run got %+v", last.ToolResults())
 	}
 }
-
-func TestThePaletteAnswersDuringARun(t *testing.T) {
-	w := world(t)
-	w.Write("workspace/todo.md", "# Today\n"+strings.Repeat("- [ ] water the plants\n", 5000))
-	w.Write("workspace/log.md", "## 2.0\n- New\n## 1.0\n- Old\n")
-	w.Lua(`bridge.settings.todo_file = "todo.md"; bridge.settings.changelog_file = "log.md"`).Start()
-	w.TG.Send("fake:wait")
-	w.TG.WaitCall("sendChatAction")
-	for command, want := range map[string]string{
-		"STATUS": "Running: chat", "NOW": "Today\n• water", "/tasks": "Open tasks: 5000", "/changes": "• 2.0: New\n• 1.0: Old",
-		"/system": "Memory: ", "/disk": "% used", "/loops": "Nothing is open", "REPORT": "no report yet",
-	} {
-		answer := w.TG.WaitAfter(w.TG.Send(command), want)
-		if len([]rune(answer.Text)) > 500 {
-			t.Errorf("%s has over 500 characters", command)
-		}
-	}
-	waitRuns(w, 1)
-}

@@ -230,3 +230,22 @@ func TestAFileThatWaitsToBeFiledIsHandedOverWithItsNote(t *testing.T) {
 	run(w, 0, "note", "--to", got.SavedAs, "Summary:", string(data))
 	w.Contains(w.Read("notes/"+got.SavedAs), "for the record", "Summary: all agreed")
 }
+
+func TestAReplyOutlastsACrashAndIsSentOnce(t *testing.T) {
+	w := world(t).Start()
+	waiting(w, "how far are you?")
+	poll(w)
+	mend := w.TG.Fail("sendMessage", faketg.Hang())
+	reply := w.Spawn(w.Command("reply", "Nearly there."))
+	w.WaitStatus("the reply to be stored", func(s api.Status) bool { return s.Unsent > 0 })
+	w.Kill()
+	mend()
+	if result := reply.Wait(); result.Code != 0 {
+		t.Errorf("the reply ended with %+v", result)
+	}
+	w.TG.WaitMessage("Nearly there.")
+	var replies int
+	if w.Query("SELECT count(*) FROM inbox WHERE name = '"+keyboard.ReplyEvent+"'", &replies); replies != 1 {
+		t.Errorf("it was stored %d times", replies)
+	}
+}

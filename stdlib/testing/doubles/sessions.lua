@@ -138,8 +138,6 @@ return function(fake, bot, world)
     local job = world.job
     if not question then
       return nil, "the question is closed", "closed"
-    elseif question.approval and not (job.name == "press" and job.owner) then
-      return nil, "it is not the owner's press", "not_pressed"
     elseif question.exact then
       local msg = job.data
       local typed = job.owner and msg.kind == "text" and not msg.edited and msg.typed
