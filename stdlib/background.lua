@@ -82,13 +82,20 @@ function bridge.helpers.keep(helper)
   helpers[helper.name] = helper
 end
 
+---@param cron bridge.Cron
+---@return string|false|nil
+local function time_of(cron)
+  local at = cron.at
+  if type(at) == "function" then
+    return at()
+  end
+  return at --[[@as string]]
+end
+
 function registry.describers.crons()
   local list = {}
   for name, cron in pairs(crons) do
-    local at = cron.at
-    if type(at) == "function" then
-      at = at()
-    end
+    local at = time_of(cron)
     local problem = at and bad_cron({ at = at })
     if problem then
       error("the schedule " .. name .. ": " .. problem, 0)

@@ -1,5 +1,6 @@
 -- Keeps a local speech server running, and speaks through it.
--- This one is Kokoro-FastAPI, checked out in your home folder. Any server with OpenAI's speech API will do.
+-- This one is Kokoro-FastAPI, checked out in your home folder: run its start-cpu.sh once, to install it and its model.
+-- Any server with OpenAI's speech API will do.
 
 local PORT = "8880"
 

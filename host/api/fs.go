@@ -244,7 +244,7 @@ func fsList(c *script.Call, a fsPath) ([]fsEntry, error) {
 	}
 	defer func() { _ = folder.Close() }()
 	names, err := folder.Readdirnames(maxFSEntries + 1)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fsFailure(err)
 	}
 	if len(names) > maxFSEntries {

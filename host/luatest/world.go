@@ -191,10 +191,10 @@ func (w *World) dispatch(_ *script.Call, a dispatchArgs) (*string, error) {
 		return nil, nil // nothing listens
 	}
 	state, err := w.start(w.scripts.Quick, a.Changes)
-	defer state.Close()
 	if err == nil {
 		err = state.Call(policy.BootModule, "dispatch", nil, a.Name, data, a.Place)
 	}
+	state.Close()
 	if err != nil {
 		return new(err.Error()), nil
 	}
