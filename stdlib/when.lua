@@ -1,6 +1,7 @@
 -- Reads times as people type them: "in 2h", "tomorrow 9am", "remind me to call at half past five".
--- It never guesses: a phrase with several meanings gives them all. The work is linear in the length of the text.
+-- It never guesses: a phrase with several meanings gives them all. Only the two ends of a long text are read.
 
+local calendar = require("stdlib.when_calendar")
 local phrase = require("stdlib.when_phrase")
 
 local when = {}
@@ -16,175 +17,29 @@ local when = {}
 ---@field problem? "past"|"invalid"|"too_far"|"repeats" Why there is none.
 ---@field what string The rest of the text, as it was typed.
 
-local DAY = 86400
-local MAX_TEXT, MAX_CHOICES, MAX_AHEAD = 20000, 6, 20 * 366 * DAY
---- Before this hour, "tomorrow" may mean the day that has just begun.
-local SMALL_HOURS = 4
-local HOURS = { morning = 9, noon = 12, afternoon = 15, evening = 18, night = 21 }
+local MAX_TEXT, ENDS = 20000, 200
 
 local set = phrase.set
 local POLITE = set("please pls plz hey hi ok okay also and can could would will you u just , !")
 local CLOSING = set(". ! ? , please pls plz thanks thx")
-local LINKS = set("to about that of , : - – —")
+local LINKS = set("to about abt that of , : - – —")
 local POINTERS = set("this that it again")
 local QUESTIONS = set("what what's what’s whats how why who where when which whether if")
-local REPEATS = set("every each daily weekly monthly hourly everyday")
+local SPEAKERS = set("i we you")
+local REPEATS = set("daily weekly monthly hourly everyday")
+local PLURALS = set("mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends")
 --- After these a time describes something else, as in "the table for 7pm".
-local OWNED = set("the a an my our your his her their for of from since until till to last is was about before than")
+local OWNED = set("the a an my our your his her their for of from since until till to last is was about than")
+local QUALIFIERS = set("before after not first second third fourth")
+--- These carry a time on, as in "monday and friday" or "tomorrow at dinner".
+local EXTENDS = set("at @ in on from and between")
 --- These make a phrase mean what the grammar does not know, as in "at 5 Tokyo time" or "on friday after next".
 local SHIFTS = set("ago before after yesterday last next time or cst ist + -")
-local CONTINUES = set("to about that and if because so please pls for with , . ! ? : ; - – —")
-
--- A date is the time of its midnight in UTC, where every day has the same length.
-
----@param year integer
----@param month integer
----@param day integer
----@return number
-local function date_of(year, month, day)
-  return bridge.time.from_parts({ year = year, month = month, day = day }, "UTC")
-end
-
---- Finds the moments at which a zone's clocks show a time: two in a repeated hour. A skipped time moves on by the jump.
----@param wall number
----@param zone string?
----@return number[]
-local function moments(wall, zone)
-  local before, after = bridge.time.parts(wall - DAY, zone).offset, bridge.time.parts(wall + DAY, zone).offset
-  if before == after or bridge.time.parts(wall - after, zone).offset ~= after then
-    return { wall - before }
-  end
-  return { wall - after, bridge.time.parts(wall - before, zone).offset == before and wall - before or nil }
-end
-
---- Finds the next date that fits a partial one.
----@param wanted { year: integer?, month: integer?, day: integer }
----@param today bridge.time.Parts
----@param from number The earliest date that will do.
----@return number?
-local function next_date(wanted, today, from)
-  for step = 0, wanted.year and 0 or 8 do -- 29 February can be eight years away
-    local year = wanted.year or today.year + (wanted.month and step or 0)
-    local date = date_of(year, wanted.month or today.month + step, wanted.day)
-    local parts = bridge.time.parts(date, "UTC")
-    if parts.day == wanted.day and parts.month == (wanted.month or parts.month) and (wanted.year or date >= from) then
-      return date
-    end
-  end
-end
-
---- Lists the dates that a day can mean.
----@param day bridge.when.Day
----@param today bridge.time.Parts
----@return number[]
-local function dates(day, today)
-  local date, list = date_of(today.year, today.month, today.day), {}
-  if day.dates then
-    for _, wanted in ipairs(day.dates) do
-      local found = next_date(wanted, today, day.months and date + DAY or date)
-      local agrees = found and (not day.weekday or bridge.time.parts(found, "UTC").weekday == day.weekday)
-      list[#list + 1] = agrees and found or nil
-    end
-    return list
-  elseif day.weekday then
-    local this_week = date + (day.weekday - today.weekday) * DAY
-    if day.week == "following" or this_week < date or day.week and this_week == date then
-      return { this_week + 7 * DAY }
-    end
-    return { this_week, (day.week or this_week == date) and this_week + 7 * DAY or nil }
-  end
-  -- A month after the 31st is the end of a shorter month.
-  local month = today.month + (day.months or 0)
-  date = math.min(date_of(today.year, month, today.day), date_of(today.year, month + 1, 0)) + day.days * DAY
-  return { date, day.named and today.hour < SMALL_HOURS and date - DAY or nil }
-end
-
---- Lists the times of day that a phrase can mean, in minutes from the start of its day.
----@param p bridge.when.Phrase
----@param today bridge.time.Parts
----@param hours table<string, number>
----@return number[]
-local function minutes(p, today, hours)
-  local clock, day, part = p.clock, p.day or {}, p.part
-  local is_today = day.days == 0 and not day.keeps_clock
-  if not clock then
-    if part then
-      return { hours[part] * 60 }
-    elseif day.keeps_clock then
-      return { today.hour * 60 + today.minute }
-    elseif is_today then
-      return { hours.morning * 60, hours.noon * 60, hours.afternoon * 60, hours.evening * 60, hours.night * 60 }
-    end
-    return { hours.morning * 60 }
-  end
-  local early, late = clock.minutes[1], clock.minutes[2]
-  if clock.midnight and p.day then
-    return { 1440, part ~= "night" and 0 or nil }
-  elseif not part or not early then
-    return clock.minutes
-  elseif part == "night" and early < 300 then -- "tonight at 1" is after midnight, which may have passed
-    return { early + 1440, is_today and today.hour < SMALL_HOURS and early or nil }
-  end
-  return { (part == "morning" or part == "noon" and early >= 600) and early or late or early }
-end
-
---- Adds every moment that a phrase can mean to a list, including those that have passed.
----@param p bridge.when.Phrase
----@param options bridge.when.Options
----@param now number
----@param list number[]
-local function collect(p, options, now, list)
-  if p.seconds then
-    for _, seconds in ipairs(p.seconds) do
-      list[#list + 1] = now + seconds
-    end
-    return
-  end
-  local zone = p.zone or options.zone
-  local today = bridge.time.parts(not p.day and math.max(options.day or now, now) or now, zone)
-  local hours = setmetatable({}, {
-    __index = function(_, part)
-      return options.hours and options.hours[part] or HOURS[part]
-    end,
-  })
-  for _, minute in ipairs(minutes(p, today, hours)) do
-    for _, date in ipairs(dates(p.day or { days = 0 }, today)) do
-      local found = moments(date + (p.day and minute or minute % 1440) * 60, zone)
-      if not p.day and math.max(found[1], found[2] or 0) <= now then
-        found = moments(date + DAY + minute % 1440 * 60, zone)
-      end
-      list[#list + 1] = found[1]
-      list[#list + 1] = found[2]
-    end
-  end
-end
-
----@param phrases bridge.when.Phrase[]
----@param what string
----@param options bridge.when.Options?
----@return bridge.when.Reading
-local function resolve(phrases, what, options)
-  options = options or {}
-  local now, all, times = options.now or bridge.time.now(), {}, {}
-  for _, p in ipairs(phrases) do
-    if p.day and (p.day.days or 0) + (p.day.months or 0) * 30 > MAX_AHEAD / DAY then
-      all[#all + 1] = math.huge
-    else
-      collect(p, options, now, all)
-    end
-  end
-  table.sort(all)
-  for _, time in ipairs(all) do
-    if time > now and time <= now + MAX_AHEAD and time ~= times[#times] and #times < MAX_CHOICES then
-      times[#times + 1] = time
-    end
-  end
-  local problem = not all[1] and "invalid" or all[#all] <= now and "past" or "too_far"
-  return { times = times, what = what, problem = not times[1] and problem or nil }
-end
+local CONTINUES = set("to about abt that and if because so please pls for with , . ! ? : ; - – —")
 
 ---@class bridge.when.Text
 ---@field text string
+---@field ends string The same, with the middle of a long one blanked into one word.
 ---@field tokens bridge.when.Token[]
 ---@field w string[] The text of each token.
 ---@field last integer The last token that is more than courtesy or punctuation.
@@ -192,7 +47,9 @@ end
 ---@param text string
 ---@return bridge.when.Text
 local function scan(text)
-  local tokens, w = phrase.tokens(text), {}
+  local middle = #text - 2 * ENDS
+  local ends = middle > 0 and text:sub(1, ENDS) .. ("x"):rep(middle) .. text:sub(-ENDS) or text
+  local tokens, w = phrase.tokens(ends), {}
   for i, token in ipairs(tokens) do
     w[i] = token.text
   end
@@ -200,7 +57,7 @@ local function scan(text)
   while CLOSING[w[last]] do
     last = last - 1
   end
-  return { text = text, tokens = tokens, w = w, last = last }
+  return { text = text, ends = ends, tokens = tokens, w = w, last = last }
 end
 
 --- Reads a phrase at a token, unless it is part of a longer word, such as a link or a file's name.
@@ -210,8 +67,8 @@ end
 ---@return bridge.when.Phrase?
 local function read(t, i, alone)
   local from = t.tokens[i] and t.tokens[i].from
-  local p = from and (from == 1 or t.text:find("^[%s,]", from - 1)) and phrase.read(t.w, i, alone)
-  if p and (t.text:sub(t.tokens[p.last].to + 1, t.tokens[p.last].to + 4) .. " "):find("^[.,!?:;]*%s") then
+  local p = from and (from == 1 or t.ends:find("^[%s,]", from - 1)) and phrase.read(t.w, i, alone)
+  if p and (t.ends:sub(t.tokens[p.last].to + 1, t.tokens[p.last].to + 4) .. " "):find("^[.,!?:;]*%s") then
     return p
   end
 end
@@ -226,7 +83,7 @@ function when.parse(text, options)
   end
   local t = scan(text)
   local p = read(t, 1, true)
-  return p and p.last >= t.last and resolve({ p }, "", options) or nil
+  return p and p.last >= t.last and calendar.resolve({ p }, "", options) or nil
 end
 
 --- Finds what follows "remind me", "please set a reminder" or the like, also after a leading time.
@@ -253,6 +110,37 @@ local function opening(t)
   return i, leading
 end
 
+--- Tells whether a zone or a place that the grammar does not know starts at a token: "MSK", or "in London".
+---@param t bridge.when.Text
+---@param i integer
+---@return boolean
+local function names_a_zone(t, i)
+  local from = t.tokens[i] and t.tokens[i].from
+  return from ~= nil and (t.ends:find("^%u%u%u?[TK]%f[%A]", from) or t.ends:find("^in %u", from)) ~= nil
+end
+
+--- Tells whether the words right after a phrase still speak of time, up to the one that starts the subject.
+---@param t bridge.when.Text
+---@param p bridge.when.Phrase
+---@return boolean
+local function goes_on(t, p)
+  local w, i = t.w, p.last + 1
+  if w[i] == "to" or w[i] == "at" then -- "at 10 to 6", or "tomorrow at 25"
+    if (w[i + 1] or ""):find("^%d") and (p.clock ~= nil) == (w[i] == "to") then
+      return true
+    end
+  end
+  -- What follows a length is its subject, as in "in 1h lunch".
+  for j = i, p.seconds and 0 or EXTENDS[w[i]] and i + 3 or i do
+    if LINKS[w[j]] then
+      break
+    elseif phrase.is_timely(w[j]) or w[j] == "the" and w[j - 1] == "on" and tonumber(w[j + 1] or "") then
+      return true
+    end
+  end
+  return p.clock ~= nil and names_a_zone(t, i)
+end
+
 --- Tells whether the words after a phrase change its meaning.
 ---@param t bridge.when.Text
 ---@param p bridge.when.Phrase
@@ -262,7 +150,7 @@ local function is_shifted(t, p)
   if following == "-" or following == "+" then
     return t.tokens[p.last + 1].to + 1 == (t.tokens[p.last + 2] or {}).from
   end
-  return SHIFTS[following] or p.clock ~= nil and second == "time" and not LINKS[following]
+  return SHIFTS[following] or p.clock ~= nil and second == "time" and not LINKS[following] or goes_on(t, p)
 end
 
 --- Tells whether a phrase is a time in view of what follows it.
@@ -273,20 +161,35 @@ local function stands(t, p)
   return not is_shifted(t, p) and (not p.weak or p.last >= t.last or CONTINUES[t.w[p.last + 1]] == true)
 end
 
+--- Tells whether the words around a phrase in a subject change it: "a week on friday", or "black friday deals".
+---@param t bridge.when.Text
+---@param p bridge.when.Phrase
+---@return boolean
+local function is_embedded(t, p)
+  local before, following = t.w[p.first - 1], t.w[p.last + 1]
+  local bare = not (p.seconds or p.clock) and phrase.is_timely(t.w[p.first]) and t.w[p.first] ~= "tomorrow"
+  local length = before == "in" and t.w[p.first]:find("^%d+:") ~= nil -- "in 1:30"
+  return QUALIFIERS[before] or length or bare and p.last < t.last and not CONTINUES[following]
+    or not p.seconds and not p.clock and phrase.is_span(before)
+end
+
 --- Finds the phrases in the rest of a request that may say when to remind.
 ---@param t bridge.when.Text
 ---@param i integer
 ---@return bridge.when.Phrase[]
+---@return boolean unclear One more was begun in words that the grammar does not know.
 local function candidates(t, i)
-  local found = {}
+  local found, unclear = {}, false
   while i <= t.last do
     local p = read(t, i)
-    if p and not OWNED[t.w[i - 1]] and stands(t, p) then
-      found[#found + 1] = p
+    if p and not OWNED[t.w[i - 1]] then
+      local embedded = is_embedded(t, p)
+      found[#found + 1] = not embedded and stands(t, p) and p or nil
+      unclear = unclear or not p.weak and (embedded or is_shifted(t, p))
     end
     i = p and p.last + 1 or i + 1
   end
-  return found
+  return found, unclear
 end
 
 --- Joins a day in one place and a time of day in another, as in "tomorrow to call at 5".
@@ -334,15 +237,29 @@ local function repeats(t, first)
   for i = first, t.last do
     local word = t.w[i]
     if word == "every" or word == "each" then
-      if i == first or t.w[i + 1] == "day" or t.w[i + 1] == "weekday" or phrase.read(t.w, i + 1, true)
-        or HOURS[t.w[i + 1]] then
+      if i == first or t.w[i + 1] == "weekday" or phrase.is_timely(t.w[i + 1]) or phrase.read(t.w, i + 1, true) then
         return true
       end
+    elseif PLURALS[word] and (i == first or t.w[i - 1] == "on") then
+      return true
     elseif REPEATS[word] and not OWNED[t.w[i - 1]] and (i == first or i == t.last or phrase.read(t.w, i + 1)) then
       return true
     end
   end
   return false
+end
+
+--- Tells whether a request asks about the past, as in "remind me of the command we used on monday".
+---@param t bridge.when.Text
+---@param first integer
+---@return boolean
+local function recalls(t, first)
+  for i = first + 1, (t.w[first] == "of" or t.w[first] == "about") and t.last or 0 do
+    if QUESTIONS[t.w[i]] or SPEAKERS[t.w[i]] then
+      return true
+    end
+  end
+  return QUESTIONS[t.w[first]] == true
 end
 
 --- Reads a request such as "remind me in 20 min to stir" or "remind me to call Ann at 5pm".
@@ -355,33 +272,36 @@ function when.request(text, options)
   end
   local t = scan(text)
   local body, head = opening(t)
-  if not body or not head and QUESTIONS[t.w[body]] then
+  if not body or not head and recalls(t, body) then
     return nil
   end
   head = head or read(t, body, true)
+  local unclear
   if head and head.first == body then
     body = head.last + 1
     head.weak = head.weak and t.w[head.last - 1] ~= "at" -- here "at 5" is a time, whatever follows
-    if not stands(t, head) then
-      return nil
-    end
+    unclear = not stands(t, head)
+  elseif not head then -- "late tomorrow evening"
+    unclear = phrase.is_timely(t.w[body]) and read(t, body + 1) ~= nil
   end
-  local found = candidates(t, body)
+  local found, unclear_later = candidates(t, body)
   if repeats(t, body) then
     return { times = {}, what = subject(t, body), problem = "repeats" }
+  elseif unclear or unclear_later and not (head and head.clock or (head or found[1] or {}).seconds) then
+    return nil
   elseif head then
     local tail = found[#found]
     -- A time of day after "that" or "about" belongs to the subject, and a day after a time of day may.
-    local both = tail and tail.last >= t.last and t.w[body] == "to" and joined(head, tail)
-    if both and head.clock then
-      return resolve({ head, both }, subject(t, body), options)
+    local both = tail and t.w[body] == "to" and joined(head, tail)
+    if both and (head.clock or tail.last < t.last) then
+      return calendar.resolve({ head, both }, subject(t, body), options)
     end
-    return resolve({ both or head }, subject(t, body, both and tail or nil), options)
+    return calendar.resolve({ both or head }, subject(t, body, both and tail or nil), options)
   elseif #found == 1 then
-    return resolve(found, subject(t, body, found[1]), options)
+    return calendar.resolve(found, subject(t, body, found[1]), options)
   elseif #found > 1 then
     local last = found[#found]
-    return resolve({ found[1], last, joined(found[1], last) }, subject(t, body), options)
+    return calendar.resolve({ found[1], last, joined(found[1], last) }, subject(t, body), options)
   end
 end
 

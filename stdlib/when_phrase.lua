@@ -1,4 +1,4 @@
--- The grammar of English time phrases. It finds what a phrase says; stdlib.when turns that into moments.
+-- The grammar of English time phrases. It finds what a phrase says; stdlib.when_calendar turns that into moments.
 -- A phrase has each part at most once, so reading one takes a bounded number of steps.
 
 local phrase = {}
@@ -75,14 +75,32 @@ local PARTS = index({
   morning = "morning", noon = "lunch lunchtime", afternoon = "afternoon", evening = "evening eve eod", night = "night",
 })
 local ZONES = index({
-  UTC = "utc gmt z", ["Europe/London"] = "bst", ["Europe/Paris"] = "cet cest", ["America/New_York"] = "et est edt",
-  ["America/Chicago"] = "ct cdt", ["America/Denver"] = "mst mdt", ["America/Los_Angeles"] = "pt pst pdt",
+  UTC = "utc gmt z", ["Europe/London"] = "bst", ["Europe/Paris"] = "cet cest",
+  ["America/New_York"] = "et est edt eastern", ["America/Chicago"] = "ct cdt",
+  ["America/Denver"] = "mst mdt", ["America/Los_Angeles"] = "pt pst pdt pacific",
   ["Asia/Tokyo"] = "jst", ["Australia/Sydney"] = "aest aedt", ["Pacific/Auckland"] = "nzst nzdt",
 })
 local MERIDIEMS = index({ [0] = "am a.m a.m.", [12] = "pm p.m p.m." })
 local TOMORROW = set("tomorrow tomorow tommorow tommorrow tmrw tmr tmw tomoz")
 local AT, ROUGHLY = set("at @ by around"), set("about around like roughly ~")
 local ORDINAL, OCLOCK = set("st nd rd th"), set("o'clock o’clock oclock h hrs sharp")
+
+local VAGUE = set("between half oh late early later earlier noon midnight today tonight dinner breakfast bedtime")
+
+--- Tells whether a word counts days, weeks or months.
+---@param word string?
+---@return boolean
+function phrase.is_span(word)
+  return word ~= nil and #word > 2 and (MONTH_UNITS[word] ~= nil or (SECONDS[UNITS[word]] or 0) >= DAY)
+end
+
+--- Tells whether a word speaks of time, so that a phrase beside it may not be the whole of what was meant.
+---@param word string?
+---@return boolean
+function phrase.is_timely(word)
+  return word ~= nil and (word:find("^%d.*[:/-]") or #word > 1 and (UNITS[word] or MONTH_UNITS[word]) or WEEKDAYS[word]
+    or MONTHS[word] or PARTS[word] or MERIDIEMS[word] or TOMORROW[word] or VAGUE[word]) ~= nil
+end
 
 --- Splits a text into words, numbers and single signs.
 ---@param text string
@@ -182,7 +200,7 @@ local function length(w, i)
     else
       break
     end
-    i = skip(w, after, "and")
+    i = skip(w, skip(w, after, ","), "and")
   end
   return after, seconds, months
 end

@@ -73,6 +73,7 @@ describe("a time alone", function()
       tonight; at night; 9 tonight => 07 21:00
       this evening; eod; this evening at 6 => 07 18:00
       tonight at 1 => 08 01:00
+      tonight at 5am => 08 05:00
       9am EST; 14:00 UTC; 3pm cet => 07 14:00
     ]])
   end)
@@ -178,6 +179,7 @@ describe("a request", function()
   it("offers each time that could be the one", function()
     requests([[
       remind me to ask at 3pm about tea on friday => 07 15:00 | 11 09:00 | 11 15:00 [ask at 3pm about tea on friday]
+      remind me tomorrow to ask at 5pm about tea => 08 09:00 | 08 17:00 [ask at 5pm about tea]
       remind me at 3pm to plan lunch on friday => 07 15:00 | 11 15:00 [plan lunch on friday]
     ]])
   end)
@@ -192,8 +194,36 @@ describe("a request", function()
     ]])
   end)
 
+  it("is conversation if the words around its time say more than the grammar knows", function()
+    check([[
+      at 9am and 5pm to go; monday and friday to go; tomorrow at 3-4pm to go; tomorrow between 3 and 4pm to go => none
+      to go tomorrow after 5pm; tomorrow late evening to go; late tomorrow evening to go; tomorrow at dinner => none
+      friday in two weeks to go; a week from friday to go; to go a week on friday; to go 2 days after friday => none
+      to go on the first monday in march; on monday in march to go; next month on the 5th to pay => none
+      at 5pm MSK to go; at 5pm in London to go; in 1:30 to go; at 10 to 6 to go; tomorrow at 25 to go => none
+      at nine oh five pm to go; to watch Saturday Night Live; to buy black friday deals; to call May 5 times => none
+      to call at 5pm the day after friday; to call Ann friday re keys at 5pm; to pay friday not tomorrow => none
+      of the command we used on monday; about what we discussed today => none
+    ]], function(text)
+      return shown(when.request("remind me " .. text, { now = MONDAY, zone = "UTC" }))
+    end)
+    requests([[
+      remind me in 1 hour, 30 minutes to go => 07 11:30 [go]
+      remind me at 5am Pacific to go => 07 13:00 [go]
+      remind me tmrw @ 9am abt the dentist => 08 09:00 [the dentist]
+      remind me to buy black friday deals in 1h => 07 11:00 [buy black friday deals]
+      remind me in 1h lunch => 07 11:00 [lunch]
+      remind me to cook dinner tomorrow => 08 09:00 [cook dinner]
+      remind me to log in tomorrow => 08 09:00 [log in]
+      remind me to check in at 5pm => 07 17:00 [check in]
+    ]])
+  end)
+
   it("does not take a repeating one for a single one", function()
-    for _, text in ipairs({ "every day at 9am to stretch", "to stretch every monday", "daily at 9am", "every 2h" }) do
+    for _, text in ipairs({
+      "every day at 9am to stretch", "to stretch every monday", "daily at 9am", "every 2h",
+      "on mondays at 9am to stretch", "at 9am on weekdays to stretch",
+    }) do
       assert.equal("repeats", when.request("remind me " .. text).problem)
     end
   end)
@@ -263,6 +293,10 @@ describe("for any phrase", function()
       local reading = when.request("remind me in 2h to x " .. filler:rep(16000 / #filler), { now = MONDAY })
       assert.same({ MONDAY + 7200 }, reading.times)
     end
+    local numbers = ("12 "):rep(6000) .. "é"
+    assert.same({ times = { MONDAY + 7200 }, what = numbers }, when.request("remind me to " .. numbers .. " in 2h", {
+      now = MONDAY,
+    }))
     assert.is_nil(when.request("remind me in 2h to " .. ("x"):rep(20000)))
   end)
 end)
