@@ -158,6 +158,7 @@ function checker.guard(what, values)
   end
   return setmetatable({}, {
     __index = values,
+    __entries = values,
     __newindex = function(_, key, value)
       local problem = shipped[key] == nil and "does not exist" or mismatch(what, shipped[key], value)
       if problem then

@@ -73,3 +73,16 @@ describe("the shared settings", function()
     assert.same({ models, "true", models, "true" }, bot.texts())
   end)
 end)
+
+describe("a table setting that a test changes in place", function()
+  for _, name in ipairs({ "reaches the events", "does not reach the next test" }) do
+    it(name, function()
+      local before = #bot.shipped("settings").models
+      table.insert(bridge.settings.models, "mine")
+      bot.setup(function()
+        bridge.command({ name = "count", run = function(msg) msg:reply(tostring(#bridge.settings.models)) end })
+      end)
+      assert.equal(tostring(before + 1), bot.send("/count").text)
+    end)
+  end
+end)

@@ -191,8 +191,8 @@ func (d *decoder) table(v lua.LValue, out reflect.Value) error {
 	case len(d.open) >= maxDepth:
 		return fmt.Errorf("is nested more than %d tables deep", maxDepth)
 	}
-	lua51.Fill(t)
 	d.open = append(d.open, t)
+	t = lua51.Entries(t)
 	defer func() { d.open = d.open[:len(d.open)-1] }()
 	switch out.Kind() {
 	case reflect.Struct:

@@ -10,6 +10,19 @@ changes.made = {}
 ---@type function[]
 local undo = {}
 
+---@param value any
+---@return any
+local function copy(value)
+  if type(value) ~= "table" then
+    return value
+  end
+  local result = {}
+  for key, item in pairs(value) do
+    result[key] = copy(item)
+  end
+  return result
+end
+
 --- Makes the three tables of this state check and record each assignment.
 ---@param changed fun(name: string, key: string)
 function changes.record(changed)
@@ -17,16 +30,28 @@ function changes.record(changed)
   for _, name in ipairs(TABLES) do
     local values = bridge[name]
     local guard = checker.guard(name, values)
+    local function note(key, old)
+      undo[#undo + 1] = function()
+        values[key] = old
+      end
+      changes.made[name] = changes.made[name] or {}
+      changes.made[name][key] = values[key]
+    end
     bridge[name] = setmetatable({}, {
-      __index = values,
+      __entries = values,
+      -- A test may change a table in place, so it gets a copy that counts as assigned.
+      __index = function(_, key)
+        if type(values[key]) == "table" and (changes.made[name] or {})[key] == nil then
+          local old = values[key]
+          values[key] = copy(old)
+          note(key, old)
+        end
+        return values[key]
+      end,
       __newindex = function(_, key, value)
         local old = values[key]
         guard[key] = value
-        undo[#undo + 1] = function()
-          values[key] = old
-        end
-        changes.made[name] = changes.made[name] or {}
-        changes.made[name][key] = value
+        note(key, old)
         changed(name, key)
       end,
     })

@@ -53,6 +53,39 @@ func TestTheManualsSnippetsPassAfterInit(t *testing.T) {
 	w.Contains(w.Read("lua/init.lua"), "water")
 }
 
+func TestTheReadmesScriptWorks(t *testing.T) {
+	w := offline(t)
+	readme, err := os.ReadFile("../../README.md")
+	w.Must(err)
+	for _, snippet := range regexp.MustCompile("(?s)```lua\n(.*?)```").FindAllSubmatch(readme, -1) {
+		w.Write("lua/commands/readme.lua", string(snippet[1]))
+	}
+	w.Write("lua/a_test.lua", `it("writes the stand-up", function()
+		bot.agent.answer("Three lines.")
+		assert.same({ "yesterday", "today" }, bot.send("/standup").labels)
+		assert.equal("Three lines.", bot.press("today").text)
+		assert.contains("from today", bot.agent.runs[1].prompt)
+	end)`)
+	expect(w, 0, "lua test", "1 passed, 0 failed")
+}
+
+func TestTheTablesCanBeWalkedInTheTrialLoadAnEventAndATest(t *testing.T) {
+	w := offline(t)
+	w.Lua(`assert(next(bridge.prompts) and bridge.json.decode(bridge.json.encode(bridge.settings)).models)
+		for key, word in pairs(bridge.words) do
+			if key == "new" then
+				bridge.words[key] = word .. "!"
+				bridge.command { name = "walked", run = function(msg) msg:reply(bridge.words.new) end }
+			end
+		end`)
+	w.Write("lua/a_test.lua", `it("walks", function()
+		assert.truthy(next(bridge.words))
+		assert.equal(bot.shipped("words").new .. "!", bridge.words.new)
+		assert.equal(bridge.words.new, bot.send("/walked").markdown)
+	end)`)
+	expect(w, 0, "lua test", "1 passed, 0 failed")
+}
+
 func TestAFailureShowsFileLineAndDiff(t *testing.T) {
 	w := offline(t)
 	w.Lua("bridge.command { name = 'x', run = function(msg)\n print('got here')\n msg:reply { txet = 'hi' }\nend }")

@@ -38,9 +38,9 @@ func baseLibrary() []entry {
 }
 
 func baseNext(L *lua.LState) int {
-	t, key := tableArg(L, 1), L.Get(2)
+	t, key := Entries(tableArg(L, 1)), L.Get(2)
 	// LTable.Next skips a key when the list has been shortened during the traversal.
-	if n, ok := key.(lua.LNumber); ok && n >= 1 && n < maxList && n == lua.LNumber(int(n)) && t.RawGet(key) == lua.LNil {
+	if n, ok := key.(lua.LNumber); ok && n >= 1 && n < maxArray && n == lua.LNumber(int(n)) && t.RawGet(key) == lua.LNil {
 		if size := listPart(t).Len(); size == 0 {
 			key = lua.LNil
 		} else {

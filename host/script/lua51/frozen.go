@@ -34,8 +34,19 @@ func Freeze(t *lua.LTable) *Frozen {
 // View returns a new table that behaves as a copy.
 func (f *Frozen) View() *lua.LTable { return &lua.LTable{Metatable: f.metatable} }
 
-// Fill makes a view an ordinary table, so that its entries can be walked. It leaves any other table alone.
-func Fill(t *lua.LTable) {
+// Entries returns the table to walk in place of t. A proxy names the table behind it as __entries in its metatable.
+func Entries(t *lua.LTable) *lua.LTable {
+	if metatable, ok := t.Metatable.(*lua.LTable); ok {
+		if behind, ok := metatable.RawGetString("__entries").(*lua.LTable); ok {
+			t = behind
+		}
+	}
+	fillView(t)
+	return t
+}
+
+// fillView makes a view an ordinary table. It leaves any other table alone.
+func fillView(t *lua.LTable) {
 	metatable, ok := t.Metatable.(*lua.LTable)
 	if !ok {
 		return

@@ -61,7 +61,7 @@ func buildShared() {
 
 // fillLibrary makes t an ordinary table if it is a library that still reads the shared members, or a view.
 func fillLibrary(t *lua.LTable) {
-	Fill(t)
+	fillView(t)
 	if metatable, ok := t.Metatable.(*lua.LTable); ok {
 		for _, lib := range shared.libraries {
 			if lib.metatable == metatable {

@@ -19,7 +19,7 @@ const (
 	maxProtected   = 200     // nested protected calls
 	maxStackValues = 1 << 18 // registers and arguments within one protected call
 	maxResults     = 100_000 // of unpack and string.byte
-	maxList        = 1 << 20
+	maxArray       = 1 << 14 // integer keys from here on are hashed
 
 	sampleSteps  = 64 // few, because a single instruction can allocate a whole list
 	bytesPerStep = 32
@@ -33,8 +33,8 @@ const (
 	limitCancelled = "cancelled"
 )
 
-// gopher-lua allocates every slot below an integer key that is smaller than this.
-func init() { lua.MaxArrayIndex = maxList }
+// gopher-lua allocates every slot below an integer key that is smaller than this, also in a table keyed by ids.
+func init() { lua.MaxArrayIndex = maxArray }
 
 // meter is the context of every thread. The VM calls Done before each instruction, so counting those calls
 // measures work without a timer, and waiting is free.

@@ -2,6 +2,7 @@ package lua51
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -36,11 +37,10 @@ func TestRunawayScriptsEnd(t *testing.T) {
 		{"table.concat", "memory", `local s = ("x"):rep(2e7) table.concat({s, s})`},
 		{"gsub", "memory", `("x"):rep(1e4):gsub(".", ("y"):rep(1e4))`},
 		{"format", "memory", `local s = ("x"):rep(2e7) s = ("%s%s"):format(s, s)`},
-		{"list", "memory", `local t = {[2^20 - 9] = 1} while true do table.insert(t, true) end`},
-		{"list by index", "memory", `local t = {[2^20 - 9] = 1} while true do t[#t + 1] = 1 end`},
+		{"list", "memory", `local t = {} for i = 1, 1e9 do t[i] = i end`},
 		{"table of strings", "memory", `local t = {} while true do t[#t + 1] = ("x"):rep(1e5) end`},
 		{"table of tables", "memory", `t = {} while true do t[#t + 1] = {n = #t} end`},
-		{"sparse lists", "memory", `local t = {} while true do t = {t, [3e5] = 1} end`},
+		{"sparse lists", "memory", `local t = {} while true do t = {t, [16000] = 1} end`},
 		{"chain of closures", "memory", `local f while true do local g, s = f, ("x"):rep(1e5) f = function() return g, s end end`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -53,7 +53,7 @@ func TestRunawayScriptsEnd(t *testing.T) {
 			if e := scriptError(t, err); e.Limit != c.limit || e.File != "t.lua" || e.Line != 2 || strings.Count(e.Trace, "\n") > maxTraceLines {
 				t.Errorf("got %+v", *e)
 			}
-			if _, again := eval(t, s, "return 1"); again != err {
+			if _, again := eval(t, s, "return 1"); !errors.Is(again, err) {
 				t.Errorf("the state went on: %v", again)
 			}
 		})
@@ -134,5 +134,31 @@ func BenchmarkDefaultBudget(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestLargeKeysAreCheapAndLongListsWork(t *testing.T) {
+	_, err := eval(t, hostState(t, Options{}), `
+		local ids = {[604800] = 1, [48211] = 2}
+		assert(collectgarbage("count") < 100 and #ids == 0, "sparse")
+		local t = {}
+		for i = 1, 40000 do
+			t[#t + 1] = i
+			assert(#t == i, "length")
+		end
+		table.insert(t, 1, 0)
+		assert(table.remove(t, 2) == 1 and #t == 40000 and t[40000] == 40000, "shift")
+		table.sort(t, function(a, b) return a > b end)
+		assert(t[1] == 40000 and t[40000] == 0 and select("#", unpack(t)) == 40000, "sort")
+		local walked = 0
+		for k in pairs(t) do
+			walked = walked + 1
+			assert(k == walked, "order")
+		end
+		assert(walked == 40000 and table.concat(t, ",", 39998) == "3,2,0", "walk")
+		for i = 40000, 1, -1 do assert(#t == i and table.remove(t), "remove") end
+		assert(next(t) == nil, "empty")`)
+	if err != nil {
+		t.Fatal(err)
 	}
 }

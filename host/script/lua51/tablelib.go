@@ -19,7 +19,7 @@ func tableLibrary() []entry {
 
 // item is t[i]; RawGetInt alone misses the keys outside the list part.
 func item(t *lua.LTable, i int) lua.LValue {
-	if i < 1 || i >= maxList {
+	if i < 1 || i >= maxArray {
 		return t.RawGetH(lua.LNumber(i))
 	}
 	return t.RawGetInt(i)
@@ -28,14 +28,28 @@ func item(t *lua.LTable, i int) lua.LValue {
 // listLength is #t. It drops the empty slots that end the list, which LTable.Len would scan on every call.
 func listLength(L *lua.LState, t *lua.LTable) int {
 	n := t.Len()
-	if n == maxList-1 && item(t, maxList) != lua.LNil {
-		abort(L, limitMemory, "list has more than %d items", n)
+	if n == maxArray-1 {
+		charge(L, 30)
+		return hashedLength(t)
 	}
 	for range listPart(t).Len() - n {
 		charge(L, 1)
 		t.Remove(-1)
 	}
 	return n
+}
+
+// hashedLength finds the end of a list that fills the list part, by doubling and halving.
+func hashedLength(t *lua.LTable) int {
+	absent := func(i int) bool { return item(t, i) == lua.LNil }
+	if absent(maxArray) {
+		return maxArray - 1
+	}
+	end := 2 * maxArray
+	for end < 1<<30 && !absent(end) {
+		end *= 2
+	}
+	return end/2 + sort.Search(end/2, func(i int) bool { return absent(end/2 + i + 1) })
 }
 
 func tableConcat(L *lua.LState) int {
@@ -62,7 +76,7 @@ func tableInsert(L *lua.LState) int {
 		t.RawSetInt(end, L.Get(2))
 	case 3:
 		at := intArg(L, 2)
-		if at >= 1 && at < end && end < maxList {
+		if at >= 1 && at < end && end < maxArray {
 			charge(L, (end-at)/16)
 			t.Insert(at, L.Get(3))
 			break
@@ -85,8 +99,16 @@ func tableRemove(L *lua.LState) int {
 	if at < 1 || at > size {
 		return 0
 	}
-	charge(L, (size-at)/16)
-	return push(L, t.Remove(at))
+	if size < maxArray {
+		charge(L, (size-at)/16)
+		return push(L, t.Remove(at))
+	}
+	removed := item(t, at)
+	for i := at; i <= size; i++ {
+		t.RawSetInt(i, item(t, i+1))
+		charge(L, 1)
+	}
+	return push(L, removed)
 }
 
 func tableMaxn(L *lua.LState) int {
@@ -104,7 +126,7 @@ func tableSort(L *lua.LState) int {
 	t, before := tableArg(L, 1), optional(L, 2, functionArg, nil)
 	items := make([]lua.LValue, listLength(L, t))
 	for i := range items {
-		items[i] = t.RawGetInt(i + 1)
+		items[i] = item(t, i+1)
 	}
 	sort.SliceStable(items, func(i, j int) bool {
 		charge(L, 3)
