@@ -95,7 +95,7 @@ local function report(msg, problem, code)
     local saved = capture.keep(msg, msg.typed, { title = bridge.word("voice_title") })
     lines[2] = saved and bridge.word(path and "voice_kept" or "note_saved", saved)
   end
-  bridge.inbox.note("voice", "it could not be transcribed")
+  bridge.inbox.note("voice", bridge.word("because_unheard"))
   msg:reply({
     text = table.concat(lines, "\n\n"),
     buttons = { { require("format").retry_button(msg, nil, msg.route) } },

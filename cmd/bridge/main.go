@@ -40,7 +40,7 @@ func execute(ctx context.Context) int {
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	root.AddCommand(slices.Concat(
-		[]*cobra.Command{runCommand(), setupCommand(), consoleCommand(), statusCommand(), accessCommand(), pollCommand()},
+		[]*cobra.Command{runCommand(), setupCommand(), consoleCommand(), ignoringSession(statusCommand()), accessCommand(), pollCommand()},
 		scriptCommands(), sessionCommands(), unattendedCommands(), captureCommands(), scheduleCommands(),
 		presenceCommands(), buildCommands(), usageCommands(), serviceCommands(),
 	)...)

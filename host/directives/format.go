@@ -94,6 +94,7 @@ func ids(orders []order) []string {
 // escape writes as character references whatever could give text a structure of its own, to this parser or to a
 // Markdown reader, and the space that editors trim. Ordinary prose and lists stay as they are.
 func escape(text string) string {
+	text = strings.ToValidUTF8(text, "\ufffd")
 	var out strings.Builder
 	start, end := len(text)-len(strings.TrimLeft(text, "\n")), len(strings.TrimRight(text, "\n"))
 	out.WriteString(strings.Repeat("&#10;", start))

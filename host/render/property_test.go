@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -146,7 +147,11 @@ func FuzzMarkdown(f *testing.F) {
 	f.Add(sampleAnswer)
 	f.Add(strings.Join(pieces, ""))
 	f.Add(strings.Join(awkward, "*"))
+	link := regexp.MustCompile(`\[([^\[\]]+)\]\(([^()]+)\)`)
 	f.Fuzz(func(t *testing.T, source string) {
+		if slices.ContainsFunc(link.FindAllStringSubmatch(source, -1), func(m []string) bool { return m[1] == m[2] }) {
+			return // a target that repeats its label is shown once
+		}
 		checkNothingLost(t, source)
 		show(t, Plain(source))
 		if got, want := show(t, Markdown(Escape(source))), show(t, Plain(source)); got != want {

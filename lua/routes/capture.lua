@@ -28,7 +28,7 @@ bridge.route({
   order = 69,
   forwards = true,
   match = function(msg)
-    return msg.forward and require("forwards").lead(msg), "a forward right after typed text"
+    return msg.forward and require("forwards").lead(msg), "because_follows"
   end,
   run = function(msg, lead)
     require(lead.module).follow(msg, lead.data)
