@@ -36,7 +36,8 @@ type Config struct {
 	Claude       string   // BRIDGE_CLAUDE: an absolute path or a name to find on PATH, by default "claude"
 	WebAddr      string   // BRIDGE_WEB_ADDR as given; empty when unset
 
-	file map[string]string
+	file    map[string]string
+	secrets []string // besides the token
 }
 
 // Load reads the settings. A missing .env or token is no error; a malformed setting is, and wraps ErrInvalid.
@@ -50,7 +51,7 @@ func Load() (*Config, error) {
 		return nil, err
 	}
 	c := &Config{Paths: paths, file: file}
-	c.WebAddr = c.Get("BRIDGE_WEB_ADDR")
+	c.WebAddr, c.secrets = c.Get("BRIDGE_WEB_ADDR"), c.findSecrets()
 	if err := errors.Join(c.loadToken(), c.loadOwner(), c.loadAllowed(), c.loadURL(), c.loadPaths()); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"iter"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,6 +14,8 @@ const (
 	// Telegram's secrets have about 35 characters. One far shorter, as test servers take, could be an ordinary word.
 	usualSecret    = 30
 	distinctSecret = 8
+	// A shorter key is a placeholder for a local server, such as "not-needed".
+	distinctKey = 16
 )
 
 // BotID is the bot's user id, which starts its token, or 0 with no token.
@@ -47,7 +51,31 @@ func ExtractToken(pasted string) (string, error) {
 	return token, nil
 }
 
-// Redact removes this bot's token, its secret half, their URL-escaped forms, and anything shaped like a bot token.
+// AgentCredentials names the variables that log Claude Code in.
+func AgentCredentials() []string {
+	return []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
+}
+
+// findSecrets collects the bridge's keys and the agent's credentials, longest first, since one may hold another.
+func (c *Config) findSecrets() (secrets []string) {
+	add := func(name, value string) {
+		if len(value) >= distinctKey && (secretName(name) || slices.Contains(AgentCredentials(), name)) {
+			secrets = append(secrets, value)
+		}
+	}
+	for name, value := range c.file {
+		add(name, value)
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		add(name, strings.TrimSpace(value))
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	return secrets
+}
+
+// Redact removes this bot's token, its secret half, their URL-escaped forms, anything shaped like a bot token, and the
+// other keys that the settings and the environment hold for the bridge or its agent.
 func (c *Config) Redact(s string) string {
 	id, secret, ok := strings.Cut(c.Token, ":")
 	if ok && strings.Contains(s, secret) {
@@ -57,6 +85,9 @@ func (c *Config) Redact(s string) string {
 		if len(secret) >= distinctSecret {
 			s = strings.ReplaceAll(s, secret, redacted)
 		}
+	}
+	for _, secret := range c.secrets {
+		s = strings.ReplaceAll(s, secret, redacted)
 	}
 	return Redact(s)
 }

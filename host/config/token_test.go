@@ -53,6 +53,15 @@ func TestRedact(t *testing.T) {
 	}
 }
 
+func TestRedactKnowsTheOtherKeys(t *testing.T) {
+	home(t, "BRIDGE_SPEAKER_KEY=speaker-0123456789\nBRIDGE_TRANSCRIBER_KEY=none\nBRIDGE_NOTES_DIR=notes-of-my-own-making\n")
+	t.Setenv("ANTHROPIC_API_KEY", "speaker-0123456789-and-more")
+	got := must(Load()).Redact("speaker-0123456789 speaker-0123456789-and-more none notes-of-my-own-making")
+	if got != "[redacted] [redacted] none notes-of-my-own-making" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func BenchmarkRedact(b *testing.B) {
 	c, text := &Config{Token: token}, strings.Repeat("at 12:30:45 main.go:120: the quick brown fox\n", 25000)
 	b.SetBytes(int64(len(text)))

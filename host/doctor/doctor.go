@@ -77,7 +77,7 @@ func Examine(ctx context.Context, version string) []Finding {
 	return tidy(slices.Concat(results...), cfg.Redact)
 }
 
-// tidy puts each detail on one line, free of tokens.
+// tidy puts each detail on one line, free of secrets.
 func tidy(findings []Finding, redact func(string) string) []Finding {
 	for i, f := range findings {
 		findings[i].Detail = strings.ReplaceAll(strings.TrimSpace(redact(f.Detail)), "\n", "; ")

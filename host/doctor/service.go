@@ -41,8 +41,7 @@ func LeftBehind(cfg *config.Config) (found []Finding) {
 		found = append(found, warning("service", "the service does not take these from your shell: "+strings.Join(keys, ", "),
 			"put them in "+cfg.Env+", then run `bridge service install` again"))
 	}
-	keys := slices.DeleteFunc([]string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN"},
-		func(key string) bool { return os.Getenv(key) == "" })
+	keys := slices.DeleteFunc(append(config.AgentCredentials(), "ANTHROPIC_BASE_URL"), func(key string) bool { return os.Getenv(key) == "" })
 	// A Windows task gets the user's variables, which is where these usually are.
 	if len(keys) > 0 && runtime.GOOS != "windows" {
 		found = append(found, warning("service", "the service's agent does not take these from your shell: "+strings.Join(keys, ", "),

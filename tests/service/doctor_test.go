@@ -131,3 +131,9 @@ func TestDoctorRedactsATokenInAScriptsError(t *testing.T) {
 	w.Lua(`error("` + w.TG.Token + `")`)
 	expectFinding(w, "scripts", doctor.Fail, config.Redact(w.TG.Token))
 }
+
+func TestDoctorHidesAKeyThatAFailingScriptQuotes(t *testing.T) {
+	const key = "s3cret-for-the-speech-server"
+	w := world(t).Setenv("BRIDGE_SPEAKER_KEY", key).Lua(`error("refused: ` + key + `")`)
+	expectFinding(w, "scripts", doctor.Fail, "refused: [redacted]")
+}
