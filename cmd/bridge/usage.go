@@ -92,7 +92,10 @@ func calibrateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		} else if args[0] == "off" {
-			return meter.ForgetCalibration()
+			if err := meter.ForgetCalibration(); err != nil || !*asJSON {
+				return confirm(err, "The calibration is forgotten.")
+			}
+			return printJSON(nil)
 		}
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(args[0], "%"), 64)
 		if err != nil {

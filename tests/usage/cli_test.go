@@ -104,7 +104,7 @@ func TestACalibrationShowsPercentages(t *testing.T) {
 	w.Contains(output(w, "calibrate", "20%", "--resets-in", "2d"), "20% of the weekly quota", "11,300 tokens")
 	transcript(w, reply("a", time.Hour, 10), reply("b", 0, 5))
 	w.Contains(output(w), "Weekly quota: about 30% used, scaled from your reading", "resets")
-	output(w, "calibrate", "off")
+	w.Contains(output(w, "calibrate", "off"), "forgotten")
 	w.Contains(output(w), "Quota: not measured")
 }
 
