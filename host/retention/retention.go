@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"bridge/host/backoff"
 	"bridge/host/store"
 )
 
@@ -80,7 +81,10 @@ func (s sweep) run(ctx context.Context, db *store.DB) (changed int, err error) {
 	for count, last := batchRows, int64(0); count == batchRows; changed += count {
 		var ids string
 		if _, err = db.Get(find, store.Args{cutoff, last, batchRows}, &count, &last, &ids); err == nil && count > 0 {
-			err = db.Do(store.Exec(change, cutoff, ids))
+			began := time.Now()
+			if err = db.Do(store.Exec(change, cutoff, ids)); count == batchRows {
+				backoff.Sleep(ctx, 2*time.Since(began)) // most replies then find the writer free
+			}
 		}
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return changed, err

@@ -30,7 +30,8 @@ func busyDay(at time.Time) store.Write {
 	)
 }
 
-// withYear gives a bridge a year of busy days, pruned daily unless days is 0, and returns the database's size in MB.
+// withYear gives a bridge a year of busy days, pruned every 30 days and on the last, unless days is 0.
+// It returns the database's size in MB.
 func withYear(w *harness.World, days float64) float64 {
 	w.Must(os.MkdirAll(w.Path("state"), 0o700))
 	db, err := store.Open(w.Path("state"), slog.New(slog.DiscardHandler))
@@ -38,7 +39,7 @@ func withYear(w *harness.World, days float64) float64 {
 	for ago := 365; ago > 0; ago-- {
 		now := time.Now().AddDate(0, 0, -ago)
 		w.Must(db.Do(busyDay(now)))
-		if days > 0 {
+		if days > 0 && ago%30 == 1 {
 			_, err := retention.Rows(w.T.Context(), db, retention.Cutoff(now, days), now)
 			w.Must(errors.Join(err, db.Shrink(w.T.Context())))
 		}
@@ -89,19 +90,24 @@ func BenchmarkReplyWhileAYearIsPruned(b *testing.B) {
 	b.ReportMetric(time.Since(began).Seconds(), "pruning-s")
 }
 
+// BenchmarkOperating times commands after a year of use and with a full log, and has a new home as its baseline.
 func BenchmarkOperating(b *testing.B) {
-	small, large := harness.New(b).WithClaude(), harness.New(b).WithClaude()
-	withYear(large, 90)
-	large.Write("logs/bridge.log", strings.Repeat(strings.Repeat("x", 99)+"\n", 100_000))
+	fresh, used := harness.New(b).WithClaude(), harness.New(b).WithClaude()
+	withYear(used, 90)
+	used.Write("logs/bridge.log", strings.Repeat(strings.Repeat("x", 99)+"\n", 100_000))
 	for _, command := range []string{"version", "logs", "doctor"} {
-		for size, w := range map[string]*harness.World{"small": small, "large": large} {
-			b.Run(command+"/"+size, func(b *testing.B) {
-				for b.Loop() {
+		b.Run(command, func(b *testing.B) {
+			run := func(w *harness.World) func() time.Duration {
+				return func() time.Duration {
+					began := time.Now()
 					if result := w.CLI(command); result.Code != 0 {
 						b.Fatal(result)
 					}
+					return time.Since(began)
 				}
-			})
-		}
+			}
+			baseline, ours := sideBySide(7, run(fresh), run(used))
+			reportRow(b, "ms", inMillis(baseline), inMillis(ours), 2)
+		})
 	}
 }
