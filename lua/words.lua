@@ -19,7 +19,9 @@ local words = {
 
   -- Commands
   welcome = "You are connected. Write anything and Claude Code answers from your computer. /help lists the commands.",
-  help = "Write anything to talk to Claude Code. Swipe a message to reply to it.\n\n{commands:raw}",
+  help = "Write or speak to talk to Claude Code, and swipe a message to reply to it. Links and files go to your notes."
+    .. "\n\n`note: buy milk`\n`remind me tomorrow 9am to call`\n`@project question`\n`build project: task`\n"
+    .. "`directive: standing order`\n\n{commands:raw}",
   help_line = "/{name:raw} – {help}",
   help_compact = "Shorten the conversation to free context",
   help_help = "List the commands",

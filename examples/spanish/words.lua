@@ -14,7 +14,9 @@ return {
   -- Comandos
   welcome = "Ya estás conectado. Escribe lo que quieras y Claude Code responde desde tu ordenador. /help muestra los "
     .. "comandos.",
-  help = "Escribe lo que quieras para hablar con Claude Code. Desliza un mensaje para responderlo.\n\n{commands:raw}",
+  help = "Escribe o habla con Claude Code, y desliza un mensaje para responderlo. Enlaces y archivos van a tus notas."
+    .. "\n\n`note: comprar leche`\n`remind me tomorrow 9am to llamar`\n`@proyecto pregunta`\n"
+    .. "`build proyecto: tarea`\n`directive: orden permanente`\n\n{commands:raw}",
   help_line = "/{name:raw} – {help}",
   help_compact = "Acortar la conversación para liberar contexto",
   help_help = "Ver los comandos",
