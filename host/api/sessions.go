@@ -49,7 +49,7 @@ func sessionModules() []script.Module {
 				"phrase. These checks read what Telegram sent, so no script can waive them.",
 				sessionAnswer),
 			script.Declare("deliver", script.Effect, "Keeps this message for a session until one of its listens has printed it.\n\n"+
-				"The code is unknown, or full when 1000 are kept.", sessionDeliver),
+				"A session gets each message once. The code is unknown, or full when 1000 are kept.", sessionDeliver),
 			script.Declare("withdraw", script.Effect, "Takes back a message that is kept for a session.\n\n"+
 				"Returns false if a listen has had it.", sessionWithdraw),
 			script.Declare("original", script.Effect, "Looks for an earlier version of this message among those kept for sessions.\n\n"+

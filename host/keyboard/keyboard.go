@@ -23,9 +23,6 @@ import (
 	"bridge/host/store"
 )
 
-// codeTaken is what a run ends with when its message was taken.
-const codeTaken = "taken"
-
 // Config is what a Desk works with.
 type Config struct {
 	Paths config.Paths
@@ -118,7 +115,7 @@ func (d *Desk) Take(parcels []Parcel) (missed []int64, err error) {
 	if err := d.DB.Do(store.All(writes...)); err != nil {
 		return nil, err
 	}
-	ended := d.Runs.End(codeTaken, func(run runs.Info) bool {
+	ended := d.Runs.End(runs.CodeTaken, func(run runs.Info) bool {
 		return takeable(run) && slices.ContainsFunc(waiting, func(job *inbox.Job) bool { return job.ID == run.Event })
 	})
 	for _, job := range ended {

@@ -104,8 +104,14 @@ type Kept struct {
 	Session string `json:"session" doc:"The session's name, in lower case."`
 }
 
+// catchUp waits until what earlier jobs delivered or withdrew can be read. The lock must not be held.
+func (h *Hub) catchUp() error { return h.DB.Do(store.All()) }
+
 // Original finds an earlier version of an edited message among those that are kept, or returns nil.
 func (h *Hub) Original(edit *chat.Message) (*Kept, error) {
+	if err := h.catchUp(); err != nil {
+		return nil, err
+	}
 	var kept Kept
 	const query = "SELECT id, session FROM inbox JOIN session_messages USING (id, chat) WHERE chat = ? AND message_id = ?"
 	if found, err := h.DB.Get(query, store.Args{edit.Chat, edit.MessageID}, &kept.ID, &kept.Session); !found {
@@ -116,6 +122,9 @@ func (h *Hub) Original(edit *chat.Message) (*Kept, error) {
 
 // Withdraw takes back a message that is kept for a session, and reports false if a listen has had it.
 func (h *Hub) Withdraw(job *inbox.Job, name string, id int64) (bool, error) {
+	if err := h.catchUp(); err != nil {
+		return false, err
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.sessions[keyOf(name)]
@@ -129,10 +138,21 @@ func (h *Hub) Withdraw(job *inbox.Job, name string, id int64) (bool, error) {
 	// No listen may take it between now and the commit.
 	const everything = 0
 	s.held = append(s.held, everything)
-	job.Defer(store.Exec("DELETE FROM session_messages WHERE id = ?", id), h.locked(func() {
+	var deleted bool
+	job.Defer(deleteMessage(s.key(), id, &deleted), h.locked(func() {
 		at := slices.Index(s.held, everything)
-		s.held, s.kept = slices.Delete(s.held, at, at+1), s.kept-1
+		if s.held = slices.Delete(s.held, at, at+1); deleted {
+			s.kept--
+		}
 		s.wake()
 	}))
 	return true, nil
+}
+
+// deleteMessage is the write that drops a kept message, and tells whether it was still there.
+func deleteMessage(session string, id int64, deleted *bool) store.Write {
+	return func(tx *store.Tx) (err error) {
+		*deleted, err = tx.Get("DELETE FROM session_messages WHERE id = ? AND session = ? RETURNING id", store.Args{id, session}, new(int64))
+		return err
+	}
 }

@@ -258,13 +258,10 @@ func (h *Hub) remove(w *wait, event *inbox.Event) {
 // Taken forgets a reply that its command has printed, and returns once that is on disk.
 func (h *Hub) Taken(receipt Receipt) error {
 	var deleted bool
-	err := h.DB.Do(func(tx *store.Tx) (err error) {
-		const query = "DELETE FROM session_messages WHERE id = ? AND session = ? RETURNING id"
-		if deleted, err = tx.Get(query, store.Args{receipt.Message, keyOf(receipt.Session)}, new(int64)); err != nil {
-			return err
-		}
-		return tx.Exec("DELETE FROM session_waits WHERE id = ?", receipt.Wait)
-	})
+	err := h.DB.Do(store.All(
+		deleteMessage(keyOf(receipt.Session), receipt.Message, &deleted),
+		store.Exec("DELETE FROM session_waits WHERE id = ?", receipt.Wait),
+	))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if s := h.sessions[keyOf(receipt.Session)]; s != nil && deleted && err == nil {

@@ -58,7 +58,7 @@ function bridge.sessions.answer(id, text) end
 
 ---Keeps this message for a session until one of its listens has printed it.
 ---
----The code is unknown, or full when 1000 are kept.
+---A session gets each message once. The code is unknown, or full when 1000 are kept.
 ---@param name string # The session's name.
 ---@param text string # What the session's listen prints.
 ---@return true? ok

@@ -224,3 +224,12 @@ func TestARunThatFilesCannotNotifyEvenWithItsKey(t *testing.T) {
 		return strings.Contains(w.ends(w.Spawn(cmd), control.Failed, "").Stderr, "files a note")
 	})
 }
+
+func TestEveryCommandOfTheOldScriptTakesSessionAndTimeout(t *testing.T) {
+	w := stopped(t)
+	for _, command := range []string{"status", "sessions", "chat-id", "broker-stop"} {
+		if got := w.CLI(command, "--session", "api", "--timeout", "5"); got.Code == control.Usage {
+			t.Errorf("%s gave %+v", command, got)
+		}
+	}
+}

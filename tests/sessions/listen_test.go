@@ -219,3 +219,31 @@ func TestASessionIsBusyWithAMessageThatItPrintedAcrossACrash(t *testing.T) {
 	w.TG.WaitAfter(w.TG.Send("and then this"), "[api] is busy")
 	w.runs(0, "and then this\n", "listen", "--session", "api")
 }
+
+func TestOfEditsThatArriveAtOnceOnlyTheLastIsKept(t *testing.T) {
+	w := started(t)
+	w.runs(0, "", "notify", "--session", "api", "done")
+	sent := w.TG.Send("api: version 0")
+	w.Settle()
+	w.Stop()
+	for i := range 5 {
+		w.TG.Edit(sent, fmt.Sprint("api: version ", i+1))
+	}
+	w.TG.Send("api: and then")
+	w.Start().Settle()
+	w.runs(0, "version 5\n", "listen", "--session", "api", "--timeout", "0")
+	w.runs(0, "and then\n", "listen", "--session", "api", "--timeout", "0")
+	w.hasNothing("api")
+}
+
+func TestAScriptCanGiveOneMessageToSeveralSessions(t *testing.T) {
+	w := stopped(t)
+	w.Lua(`bridge.command { name = "all", run = function(msg)
+		for _, session in ipairs(bridge.sessions.list()) do assert(bridge.sessions.deliver(session.name, msg.args)) end
+	end }`).Start()
+	alpha, beta := w.listen("alpha"), w.spawn("listen", "--session", "beta", "--timeout", "20")
+	w.waitState("beta", sessions.Listening)
+	w.TG.Send("/all wrap up")
+	w.ends(alpha, 0, "wrap up\n")
+	w.ends(beta, 0, "wrap up\n")
+}

@@ -12,10 +12,11 @@ CREATE TABLE session_waits (
 
 -- Messages that no listen has printed yet. The id is the inbox's, so they keep the order in which they were sent.
 CREATE TABLE session_messages (
-    id      INTEGER PRIMARY KEY,
+    id      INTEGER NOT NULL,
     session TEXT NOT NULL,
     chat    INTEGER NOT NULL,
     thread  INTEGER NOT NULL,
-    text    TEXT NOT NULL
+    text    TEXT NOT NULL,
+    PRIMARY KEY (id, session)
 );
 CREATE INDEX session_messages_queue ON session_messages (session, id);
