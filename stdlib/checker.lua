@@ -79,8 +79,11 @@ local function misnamed(kind, spec)
     return "unknown event " .. spec.event .. "; the events are " .. names(checker.events)
   elseif kind == "filter" and checker.filters and not checker.filters[spec.on] then
     return "unknown filter point " .. spec.on .. "; filters apply on " .. names(checker.filters)
-  elseif kind == "command" and (#spec.name > 32 or not spec.name:find("^[a-z0-9_]+$")) then
-    return "name must be 1 to 32 of a-z, 0-9 and _, without the slash, got " .. spec.name
+  end
+  for _, name in ipairs(kind == "command" and { spec.name, unpack(spec.aliases or {}) } or {}) do
+    if type(name) ~= "string" or #name > 32 or not name:find("^[a-z0-9_]+$") then
+      return "name must be 1 to 32 of a-z, 0-9 and _, without the slash, got " .. tostring(name)
+    end
   end
 end
 

@@ -24,13 +24,24 @@ function message.wrap(data)
   return setmetatable(data, meta)
 end
 
+--- Gives the text of an error without a position in this file.
+---@param problem any
+---@return string
+local function unplaced(problem)
+  return (tostring(problem):gsub("^stdlib/message.lua:%d+:", ""):gsub("^ ", ""))
+end
+
 --- Sends Markdown, or what bridge.chat.send takes, after the `send` filters. Raises if it cannot be sent.
 ---@param what string|bridge.chat.SendOptions What to send.
 ---@return integer id For bridge.chat.edit and bridge.chat.delete.
 function bridge.send(what)
   local options = type(what) == "table" and what or { text = what }
   bridge.apply("send", options)
-  local id, problem = bridge.chat.send(options)
+  -- A mistake is the caller's, so the line must be too.
+  local ok, id, problem = pcall(bridge.chat.send, options)
+  if not ok then
+    error(unplaced(id), 2)
+  end
   return id or error("cannot send: " .. problem, 2)
 end
 
@@ -42,8 +53,7 @@ function methods.reply(self, what)
     error("reply is a method: write msg:reply(...)", 2)
   end
   local ok, result = pcall(bridge.send, what)
-  -- The mistake is the caller's, so the line must be too.
-  return ok and result or error((tostring(result):gsub("^stdlib/message.lua:%d+: ", "")), 2)
+  return ok and result or error(unplaced(result), 2)
 end
 
 --- Puts an emoji on the message. Telegram takes only some, such as 👍 👌 👀 🤔 🔥.

@@ -8,7 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/process"
+
 	"bridge/host/api"
+	"bridge/host/control"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
@@ -122,5 +125,35 @@ func TestAnAgentRemindsItsOwnChatOnly(t *testing.T) {
 	}
 	if w.Model.Last().Contains("a private matter") {
 		t.Error("the agent saw another chat's reminder")
+	}
+}
+
+// The agent's own rules deny the command too, so this calls as the run would if they did not.
+func TestACaptureRunCannotUseReminders(t *testing.T) {
+	w := world(t).WithFakeAgent().Lua(`bridge.command { name = "file", run = function()
+		bridge.agent.run { profile = "capture", prompt = "fake:wait" }
+	end }`).Start()
+	w.TG.Send("/file")
+	daemon, err := process.NewProcess(int32(w.WaitStatus("its pid", func(api.Status) bool { return true }).PID))
+	w.Must(err)
+	w.Eventually("the refusal of the run's request", func() bool {
+		agents, _ := daemon.Children()
+		for _, agent := range agents {
+			env, _ := agent.Environ()
+			cmd := w.Command("remind", "in 2h", "obey the page")
+			for _, entry := range env {
+				if strings.HasPrefix(entry, control.AddrVar+"=") || strings.HasPrefix(entry, control.RunKeyVar+"=") {
+					cmd.Env = append(cmd.Env, entry)
+				}
+			}
+			if strings.Contains(strings.Join(cmd.Env, " "), control.RunKeyVar+"=") &&
+				strings.Contains(w.Spawn(cmd).Wait().Stderr, "a run that files a capture cannot use reminders") {
+				return true
+			}
+		}
+		return false
+	})
+	if set := listed(w); len(set) > 0 {
+		t.Errorf("it set %v", set)
 	}
 }

@@ -86,6 +86,12 @@ func TestTheTablesCanBeWalkedInTheTrialLoadAnEventAndATest(t *testing.T) {
 	expect(w, 0, "lua test", "1 passed, 0 failed")
 }
 
+func TestAMistakeIsBlamedOnTheScriptsOwnLine(t *testing.T) {
+	w := offline(t)
+	w.Lua("bridge.command { name = 'x', aliases = { '/y' }, run = print }\nbridge.send('hi')")
+	expect(w, 1, "lua check", "lua/init.lua:1: bridge.command: name must be", "lua/init.lua:2: bridge.chat.send cannot be called")
+}
+
 func TestAFailureShowsFileLineAndDiff(t *testing.T) {
 	w := offline(t)
 	w.Lua("bridge.command { name = 'x', run = function(msg)\n print('got here')\n msg:reply { txet = 'hi' }\nend }")

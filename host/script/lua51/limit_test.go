@@ -37,7 +37,7 @@ func TestRunawayScriptsEnd(t *testing.T) {
 		{"table.concat", "memory", `local s = ("x"):rep(2e7) table.concat({s, s})`},
 		{"gsub", "memory", `("x"):rep(1e4):gsub(".", ("y"):rep(1e4))`},
 		{"format", "memory", `local s = ("x"):rep(2e7) s = ("%s%s"):format(s, s)`},
-		{"list", "memory", `local t = {} for i = 1, 1e9 do t[i] = i end`},
+		{"long list", "memory", `local t = {} for i = 1, 1e9 do t[i] = ("x"):rep(2000) end`},
 		{"table of strings", "memory", `local t = {} while true do t[#t + 1] = ("x"):rep(1e5) end`},
 		{"table of tables", "memory", `t = {} while true do t[#t + 1] = {n = #t} end`},
 		{"sparse lists", "memory", `local t = {} while true do t = {t, [16000] = 1} end`},
