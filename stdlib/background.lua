@@ -128,7 +128,7 @@ end
 bridge.on("due", function(due, place)
   local job = (due.cron and crons or handlers)[due.name]
   if job then
-    bridge.inbox.note(due.name, due.cron and "its schedule fell due" or "a timer fell due")
+    bridge.inbox.note(due.name, bridge.word(due.cron and "because_schedule" or "because_timer"))
     table.insert(registry.filters, 1, { name = "scheduled", on = "send", run = mark_unprompted })
     job.run(due, place)
   elseif not due.cron then

@@ -32,9 +32,9 @@ local PLURALS = set("mondays tuesdays wednesdays thursdays fridays saturdays sun
 local OWNED = set("the a an my our your his her their for of from since until till to last is was about than")
 local QUALIFIERS = set("before after not first second third fourth")
 --- These carry a time on, as in "monday and friday" or "tomorrow at dinner".
-local EXTENDS = set("at @ in on from and between")
+local EXTENDS = set("at @ in on from and between around")
 --- These make a phrase mean what the grammar does not know, as in "at 5 Tokyo time" or "on friday after next".
-local SHIFTS = set("ago before after yesterday last next time or cst ist + -")
+local SHIFTS = set("ago before after when once sometime yesterday last next time or cst ist + -")
 local CONTINUES = set("to about abt that and if because so please pls for with , . ! ? : ; - – —")
 
 ---@class bridge.when.Text
@@ -49,6 +49,8 @@ local CONTINUES = set("to about abt that and if because so please pls for with ,
 local function scan(text)
   local middle = #text - 2 * ENDS
   local ends = middle > 0 and text:sub(1, ENDS) .. ("x"):rep(middle) .. text:sub(-ENDS) or text
+  -- Phones put a no-break space in "5:00 PM". Every byte keeps its place.
+  ends = ends:gsub("\194\160", "  "):gsub("\226\128\175", "   ")
   local tokens, w = phrase.tokens(ends), {}
   for i, token in ipairs(tokens) do
     w[i] = token.text
@@ -125,13 +127,12 @@ end
 ---@return boolean
 local function goes_on(t, p)
   local w, i = t.w, p.last + 1
-  if w[i] == "to" or w[i] == "at" then -- "at 10 to 6", or "tomorrow at 25"
-    if (w[i + 1] or ""):find("^%d") and (p.clock ~= nil) == (w[i] == "to") then
-      return true
-    end
+  if p.seconds then -- what follows a length is its subject, as in "in 1h lunch"
+    return false
+  elseif (w[i + 1] or ""):find("^%d") and (w[i] == "to" and tonumber(w[p.last]) or w[i] == "at" and not p.clock) then
+    return true -- "at 10 to 6", or "tomorrow at 25"
   end
-  -- What follows a length is its subject, as in "in 1h lunch".
-  for j = i, p.seconds and 0 or EXTENDS[w[i]] and i + 3 or i do
+  for j = i, EXTENDS[w[i]] and i + 3 or i do
     if LINKS[w[j]] then
       break
     elseif phrase.is_timely(w[j]) or w[j] == "the" and w[j - 1] == "on" and tonumber(w[j + 1] or "") then
@@ -170,7 +171,7 @@ local function is_embedded(t, p)
   local bare = not (p.seconds or p.clock) and phrase.is_timely(t.w[p.first]) and t.w[p.first] ~= "tomorrow"
   local length = before == "in" and t.w[p.first]:find("^%d+:") ~= nil -- "in 1:30"
   return QUALIFIERS[before] or length or bare and p.last < t.last and not CONTINUES[following]
-    or not p.seconds and not p.clock and phrase.is_span(before)
+    or not p.seconds and not p.clock and phrase.is_span(before) and t.w[p.first - 2] ~= "the"
 end
 
 --- Finds the phrases in the rest of a request that may say when to remind.
@@ -235,12 +236,13 @@ end
 ---@return boolean
 local function repeats(t, first)
   for i = first, t.last do
-    local word = t.w[i]
+    local word, following = t.w[i], t.w[i + 1] or ""
     if word == "every" or word == "each" then
-      if i == first or t.w[i + 1] == "weekday" or phrase.is_timely(t.w[i + 1]) or phrase.read(t.w, i + 1, true) then
+      if i == first or following == "weekday" or following:find("^%a") and phrase.is_timely(following)
+        or phrase.read(t.w, i + 1, true) then
         return true
       end
-    elseif PLURALS[word] and (i == first or t.w[i - 1] == "on") then
+    elseif PLURALS[word] and (i == first or t.w[i - 1] == "on") or word == "twice" and following == "a" then
       return true
     elseif REPEATS[word] and not OWNED[t.w[i - 1]] and (i == first or i == t.last or phrase.read(t.w, i + 1)) then
       return true

@@ -78,6 +78,10 @@ describe("a time alone", function()
     ]])
   end)
 
+  it("may hold the spaces that phones paste", function()
+    parses("5:30\226\128\175PM; at\194\16017:30 => 07 17:30")
+  end)
+
   it("is a day", function()
     parses([[
       tomorrow; tomorrow 9am; 9am tomorrow; Tomorrow morning; tmrw at 9 am; tomorrow, 9am; tuesday => 08 09:00
@@ -203,6 +207,7 @@ describe("a request", function()
       at 5pm MSK to go; at 5pm in London to go; in 1:30 to go; at 10 to 6 to go; tomorrow at 25 to go => none
       at nine oh five pm to go; to watch Saturday Night Live; to buy black friday deals; to call May 5 times => none
       to call at 5pm the day after friday; to call Ann friday re keys at 5pm; to pay friday not tomorrow => none
+      tomorrow sometime after lunch to call; tomorrow when I get home to call; at 20 to 6 to go => none
       of the command we used on monday; about what we discussed today => none
     ]], function(text)
       return shown(when.request("remind me " .. text, { now = MONDAY, zone = "UTC" }))
@@ -212,6 +217,9 @@ describe("a request", function()
       remind me at 5am Pacific to go => 07 13:00 [go]
       remind me tmrw @ 9am abt the dentist => 08 09:00 [the dentist]
       remind me to buy black friday deals in 1h => 07 11:00 [buy black friday deals]
+      remind me at 5pm to 3D print => 07 17:00 [3D print]
+      remind me to plan the week tomorrow => 08 09:00 [plan the week]
+      remind me in 1h to check every 3/4 inch bolt => 07 11:00 [check every 3/4 inch bolt]
       remind me in 1h lunch => 07 11:00 [lunch]
       remind me to cook dinner tomorrow => 08 09:00 [cook dinner]
       remind me to log in tomorrow => 08 09:00 [log in]
@@ -222,7 +230,7 @@ describe("a request", function()
   it("does not take a repeating one for a single one", function()
     for _, text in ipairs({
       "every day at 9am to stretch", "to stretch every monday", "daily at 9am", "every 2h",
-      "on mondays at 9am to stretch", "at 9am on weekdays to stretch",
+      "on mondays at 9am to stretch", "at 9am on weekdays to stretch", "twice a day at 5pm to stretch",
     }) do
       assert.equal("repeats", when.request("remind me " .. text).problem)
     end
