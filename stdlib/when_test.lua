@@ -296,6 +296,18 @@ describe("for any phrase", function()
     end
   end)
 
+  it("the work does not grow with the text", function()
+    local phrase, reads = require("stdlib.when_phrase"), 0
+    local read = phrase.read
+    phrase.read = function(...)
+      reads = reads + 1
+      return read(...)
+    end
+    when.request("remind me to " .. ("12 "):rep(6000))
+    phrase.read = read
+    assert.truthy(reads > 0 and reads < 200, reads .. " reads")
+  end)
+
   it("the longest and most repetitive texts are read, and longer ones are not", function()
     for _, filler in ipairs({ "in 1h and ", "1.", "at ", "tomorrow at 5 ", "-", "every " }) do
       local reading = when.request("remind me in 2h to x " .. filler:rep(16000 / #filler), { now = MONDAY })
