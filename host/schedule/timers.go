@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -139,12 +138,12 @@ func (s *Scheduler) fireTimers(now time.Time, paused bool) (time.Time, error) {
 	if len(due) > 0 {
 		return now, nil
 	}
-	var first, coming sql.NullInt64
-	_, err = s.DB.Get("SELECT (SELECT min(due) FROM timers), (SELECT min(due) FROM timers WHERE due > ?)",
+	var first, coming int64 // 0 for none
+	_, err = s.DB.Get("SELECT (SELECT coalesce(min(due), 0) FROM timers), (SELECT coalesce(min(due), 0) FROM timers WHERE due > ?)",
 		store.Args{now.UnixMilli()}, &first, &coming)
 	var next time.Time
-	if coming.Valid {
-		next = time.UnixMilli(coming.Int64)
+	if coming != 0 {
+		next = time.UnixMilli(coming)
 	}
 	if first != coming { // the pause holds one back
 		next = earlier(next, now.Add(resumeCheck))

@@ -150,12 +150,12 @@ func (h *Hub) Used() time.Time {
 	return h.used
 }
 
-// Prune forgets the sessions that were last seen before a time, and what was kept for them.
+// Prune forgets the sessions that were last seen before a time, unless a message is kept for them.
 func (h *Hub) Prune(before time.Time) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, s := range h.sessions {
-		if len(s.waits) == 0 && s.Seen.Before(before) {
+		if len(s.waits) == 0 && s.kept == 0 && s.Seen.Before(before) {
 			h.forget(s)
 		}
 	}

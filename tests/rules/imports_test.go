@@ -13,7 +13,7 @@ import (
 func TestImportRules(t *testing.T) {
 	rules := []struct{ imported, onlyBy, because string }{
 		{`^github.com/yuin/gopher-lua`, `^bridge/host/script`, "one place corrects and guards the interpreter"},
-		{`^bridge/host/(script|api|policy)(/|$)`, `^bridge/(cmd|tests|host/(script|api|policy|daemon|doctor|luatest|luatools|replay))`,
+		{`^bridge/host/(script|api|policy)(/|$)`, `^bridge/(cmd|tests|host/(script|api|policy|daemon|doctor|luatest|scaffold|replay))`,
 			"mechanisms know nothing of Lua"},
 		{`^bridge/host/daemon$`, `^bridge/(cmd|tests)`, "wiring sits above everything"},
 		{`^bridge/tests`, `^bridge/tests`, "fakes stay out of the binary"},

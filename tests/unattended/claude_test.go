@@ -132,7 +132,16 @@ func TestTheStopHookCoversAListenerUntilItReplies(t *testing.T) {
 	take(func() { w.TG.Send("api: one") })
 	take(func() { w.TG.Send("api: two") })
 	caught := w.TG.WaitMessage("[api] ended its turn without replying. Its last words:\n\nForgot to send this.")
-	take(func() { w.TG.Send("three", faketg.ReplyTo(caught)) })
+	// Claude Code does not wait for the hook of a failed turn, so this session stays open, as one at a terminal does.
+	open := claudeCommand(w, "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
+		"--permission-mode", "default", "--allowedTools=Bash(bridge:*)")
+	input, err := open.StdinPipe()
+	w.Must(err)
+	w.Spawn(open)
+	_, err = input.Write([]byte(`{"type":"user","message":{"role":"user","content":"go"}}` + "\n"))
+	w.Must(err)
+	w.Eventually("the session", func() bool { return strings.Contains(w.CLI("sessions").Stdout, "api") })
+	w.TG.Send("three", faketg.ReplyTo(caught))
 	w.TG.WaitMessage("[api] failed before it replied")
 	neverSaid(w, "For the terminal only.")
 }
