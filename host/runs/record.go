@@ -12,15 +12,11 @@ const maxTries = 3
 
 func (r *Runs) begin(t *ticket, key string) int64 {
 	id := r.ids.Next(0)
-	if write := opening(id, t.Info, key); t.job.Resumed {
-		r.DB.Queue(write, nil) // a run that takes the process down must be counted
-	} else {
-		r.DB.Soon(write)
-	}
+	r.DB.Queue(opening(id, t.Info, key), nil)
 	return id
 }
 
-func (r *Runs) finish(id int64, result Result) { r.DB.Soon(closing(id, time.Now(), result)) }
+func (r *Runs) finish(id int64, result Result) { r.DB.Queue(closing(id, time.Now(), result), nil) }
 
 // Record is the write that puts a finished run of another process on the books.
 func (r *Runs) Record(run Info, finished time.Time, result Result) store.Write {

@@ -41,26 +41,14 @@ func (db *DB) Do(write Write) error {
 
 // Queue runs write after everything queued so far, without waiting. While the disk is full it is kept and tried again.
 // Once it is on disk, committed (if not nil) is called, in the order of queueing; it must not block or call Do.
-func (db *DB) Queue(write Write, committed func()) { db.writer.add(db.unattended(write, committed)) }
-
-// soon is how long a write of Soon's waits for company.
-const soon = 50 * time.Millisecond
-
-// Soon is Queue for bookkeeping that nothing waits for. It shares the next commit, so that it delays none.
-func (db *DB) Soon(write Write) {
-	p := db.unattended(write, nil)
-	p.lazy = true
-	db.writer.add(p)
-}
-
-func (db *DB) unattended(write Write, committed func()) pending {
-	return pending{write: write, patient: true, done: func(err error) {
+func (db *DB) Queue(write Write, committed func()) {
+	db.writer.add(pending{write: write, patient: true, done: func(err error) {
 		if err != nil {
 			db.writer.log.Error("a database write failed", "error", err)
 		} else if committed != nil {
 			committed()
 		}
-	}}
+	}})
 }
 
 // Tx is the transaction that a Write runs in.
@@ -100,7 +88,6 @@ type pending struct {
 	write   Write
 	done    func(error)
 	patient bool
-	lazy    bool
 }
 
 // writer commits whatever has queued up in one transaction, so a burst costs few disk syncs.
@@ -148,11 +135,8 @@ func (w *writer) add(p pending) {
 	w.mu.Unlock()
 	if closed {
 		p.done(errClosed)
-	} else if p.lazy {
-		time.AfterFunc(soon, w.signal)
-	} else {
-		w.signal()
 	}
+	w.signal()
 }
 
 func (w *writer) signal() {
