@@ -131,7 +131,7 @@ func (d *Daemon) dir(name string) string { return filepath.Join(d.Lock.Dir, name
 
 func (d *Daemon) open() (err error) {
 	cfg := d.Config
-	var options []logs.Option
+	options := []logs.Option{logs.WithLevel(slog.LevelDebug)} // for bridge.log.debug
 	if d.Terminal != nil {
 		options = append(options, logs.WithTerminal(d.Terminal))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
+	"bridge/tests/harness"
 )
 
 func TestSlowWorkShowsTypingProgressAndAHoldingLineThatAllGo(t *testing.T) {
@@ -82,4 +83,21 @@ func TestAProgressMessageLeftByACrashIsDeleted(t *testing.T) {
 	})
 	w.Kill().Start()
 	w.TG.WaitChange(progress, func(m faketg.Message) bool { return m.Deleted })
+}
+
+func TestTypingEndsAfterAFailureAndAfterAStop(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t).WithFakeAgent().Start()
+	w.TG.Send("fake:die", faketg.InTopic(5))
+	w.TG.Send("fake:wait", faketg.InTopic(6))
+	w.TG.WaitCall("sendChatAction", func(c faketg.Call) bool { return c.Int("message_thread_id") == 6 })
+	w.TG.Send("/stop", faketg.InTopic(6))
+	w.TG.WaitMessage("Your message is kept")
+	w.Settle()
+	time.Sleep(time.Second) // a call that was on its way lands
+	calls := len(w.TG.Calls("sendChatAction"))
+	time.Sleep(4500 * time.Millisecond)
+	if len(w.TG.Calls("sendChatAction")) != calls {
+		t.Error("typing went on")
+	}
 }

@@ -185,3 +185,10 @@ func TestStopAllAndRemovingAUserEndRunsElsewhere(t *testing.T) {
 		w.WaitStatus("the run to end", func(s api.Status) bool { return len(s.Runs) == 0 })
 	}
 }
+
+func TestWhatAScriptLogsReachesTheLog(t *testing.T) {
+	w := start(t, `bridge.command { name = "log", run = function() bridge.log.debug("a detail"); print("a print") end }`)
+	w.TG.Send("/log")
+	w.Settle()
+	w.Contains(w.Read("logs/bridge.log"), "a detail", "a print")
+}
