@@ -123,7 +123,7 @@ local words = {
   run_too_long = "The conversation has become too long for the model. Try /compact and Retry, or start a new one.",
   run_overloaded = "The model is overloaded or cannot be reached just now. Your message is kept.",
   run_stalled = "The agent went silent, so I ended it. Your message is kept.",
-  run_killed = "The agent was killed before it finished. Your message is kept.",
+  run_killed = "The agent quit or was killed before it finished. Your message is kept.\n{detail:block}",
   run_timeout = "The run took too long, so I ended it. Your message is kept.",
   run_interrupted = "The bridge went down while the agent was working on this, and part of it may be done. "
     .. "I have not repeated it.",

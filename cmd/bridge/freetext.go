@@ -58,16 +58,20 @@ func textOf(ctx context.Context, words []string) (string, error) {
 	if !slices.Equal(words, []string{"-"}) && (len(words) > 0 || isTerminal(os.Stdin)) {
 		return strings.Join(words, " "), nil
 	}
+	const readAtMost = 2 * sessions.MaxText // above every caller's own limit
 	var data []byte
 	read := make(chan error, 1)
 	go func() { // nothing can interrupt a read of stdin
 		decoded := transform.NewReader(os.Stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 		var err error
-		data, err = io.ReadAll(io.LimitReader(decoded, 2*sessions.MaxText))
+		data, err = io.ReadAll(io.LimitReader(decoded, readAtMost))
 		read <- err
 	}()
 	select {
 	case err := <-read:
+		if len(data) == readAtMost { // trimmed, its start could pass for the whole text
+			return string(data), err
+		}
 		return strings.TrimRight(string(data), "\r\n"), err
 	case <-ctx.Done():
 		return "", ctx.Err()

@@ -114,7 +114,7 @@ return {
   run_too_long = "La conversación es ya demasiado larga para el modelo. Prueba /compact y Reintentar, o empieza otra.",
   run_overloaded = "El modelo está saturado o no responde ahora. Guardo tu mensaje.",
   run_stalled = "El agente se quedó callado, así que lo terminé. Guardo tu mensaje.",
-  run_killed = "El agente fue terminado antes de acabar. Guardo tu mensaje.",
+  run_killed = "El agente se cerró o fue terminado antes de acabar. Guardo tu mensaje.\n{detail:block}",
   run_timeout = "La ejecución tardaba demasiado, así que la terminé. Guardo tu mensaje.",
   run_interrupted = "El puente se cayó mientras el agente trabajaba en esto, y puede que una parte esté hecha. No lo "
     .. "he repetido.",

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"bridge/host/control"
 	"bridge/host/proc"
 	"bridge/host/sessions"
@@ -41,6 +43,29 @@ func BenchmarkSessionNotify(b *testing.B) {
 			w := harness.New(b).Start()
 			text := strings.Repeat("word ", size/5)
 			baseline, ours := sideBySide(50, wholeProcess(b, w, "", "--version"), wholeProcess(b, w, text, "notify"))
+			reportAgainstMillis(b, baseline, ours, 15)
+		})
+	}
+}
+
+// BenchmarkSessionNotifyMCP times a call to a running `bridge mcp`. Its baseline is the same notice from the command line.
+func BenchmarkSessionNotifyMCP(b *testing.B) {
+	for _, size := range []int{20, 20_000} {
+		b.Run(fmt.Sprint(size, "B"), func(b *testing.B) {
+			w := harness.New(b).Start()
+			client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).
+				Connect(b.Context(), &mcp.CommandTransport{Command: w.Command("mcp")}, nil)
+			w.Must(err)
+			defer func() { _ = client.Close() }()
+			text := strings.Repeat("word ", size/5)
+			baseline, ours := sideBySide(50, wholeProcess(b, w, text, "notify", "--markdown"), func() time.Duration {
+				began := time.Now()
+				result, err := client.CallTool(b.Context(), &mcp.CallToolParams{Name: "notify", Arguments: map[string]string{"text": text}})
+				if err != nil || result.IsError {
+					b.Fatalf("%+v, %v", result, err)
+				}
+				return time.Since(began)
+			})
 			reportAgainstMillis(b, baseline, ours, 15)
 		})
 	}

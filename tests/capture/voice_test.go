@@ -215,3 +215,13 @@ func TestASpokenBuildWaitsForAButton(t *testing.T) {
 	w.TG.Press(confirm, confirm.Labels()[0])
 	w.Contains(w.TG.WaitMessage("echo:").Text, "add a till")
 }
+
+func TestATranscriberThatCrashesIsReportedAndTheAudioKept(t *testing.T) {
+	audio, err := exec.Command(tools.Need(t, "ffmpeg"), "-f", "lavfi", "-i", "sine=duration=1", "-c:a", "libopus", "-f", "ogg", "-").Output()
+	w := world(t)
+	w.Must(err)
+	w.Lua(fmt.Sprintf("bridge.settings.transcriber = { command = { %q, '--no-such-flag', '{input}' } }", w.Binary))
+	w.Start().TG.Send("", faketg.Voice(audio))
+	w.Contains(w.TG.WaitMessage("The audio is kept in Inbox/").Text, "no-such-flag")
+	w.Contains(onlyNote(w), "![voice.ogg]")
+}

@@ -159,3 +159,20 @@ func TestTypingUnderARequestSaysWhatItWaitsForAndADoubleTapIsNoNews(t *testing.T
 		t.Errorf("the bot said:\n%s", chat)
 	}
 }
+
+func TestAnAgentsQuestionStaysOpenThroughEmptyAndUnrelatedUpdates(t *testing.T) {
+	w := start(t)
+	w.Model.Script(fakemodel.Tool("AskUserQuestion", fakemodel.Input{"questions": []fakemodel.Input{{
+		"question": "Which colour?", "header": "Pick", "multiSelect": false,
+		"options": []fakemodel.Input{{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cool"}},
+	}}}))
+	w.TG.Send("design it")
+	question := w.TG.WaitMessage("Which colour?")
+	w.TG.Fixture("18-unknown-update-type")
+	w.TG.Send("")
+	w.TG.Send("Red", faketg.From(faketg.Stranger), faketg.InChat(faketg.Stranger))
+	w.TG.Send("/status")
+	w.TG.WaitMessage("Alive")
+	w.TG.Press(question, "Blue")
+	w.Contains(w.Model.Wait(2).ToolResults()[0].Text, `"Blue"`)
+}

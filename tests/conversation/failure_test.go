@@ -115,3 +115,26 @@ func TestACrashRepeatsARunOnlyIfItUsedNoTool(t *testing.T) {
 	w.TG.Press(told, "Retry")
 	w.TG.WaitMessage("echo: do the deed")
 }
+
+func TestAnAgentsErrorArrivesWithItsMarkupAsText(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t).WithFakeAgent().Start()
+	w.TG.Send("fake:die")
+	w.Contains(w.TG.WaitMessage("Your message is kept").Text, "bad_thing [here] <x>")
+}
+
+func TestAFullContextCanBeLeftForAFreshConversation(t *testing.T) {
+	w := start(t)
+	w.TG.Send("the old subject")
+	w.TG.WaitMessage("echo: the old subject")
+	w.Model.Handle(func(r fakemodel.Request) fakemodel.Reply {
+		if r.Contains("the old subject") {
+			return fakemodel.TooLong()
+		}
+		return fakemodel.Echo(r)
+	})
+	w.TG.Send("my question")
+	full := w.TG.WaitMessage("too long for the model")
+	w.TG.Press(full, full.Labels()[len(full.Labels())-1])
+	w.TG.WaitMessage("echo: my question")
+}

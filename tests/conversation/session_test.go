@@ -163,3 +163,10 @@ func TestAnAttachmentOutlastsTheProcessButNotTheConversation(t *testing.T) {
 		t.Error("the attachment outlasted its conversation")
 	}
 }
+
+func TestAFortyKilobyteSystemPromptReachesTheModelWhole(t *testing.T) {
+	w := start(t).Lua(`bridge.prompts.chat = string.rep("Be brief. ", 4100)`)
+	if n := strings.Count(string(say(w, "hello").Body), "Be brief."); n != 4100 {
+		t.Errorf("the model got %d of 4100 sentences", n)
+	}
+}

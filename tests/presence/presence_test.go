@@ -122,3 +122,9 @@ func TestAnswersAreAlsoSpokenWhileDriving(t *testing.T) {
 	w.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil })
 	w.TG.WaitCall("sendVoice")
 }
+
+func TestOversizedHeadersAreRefusedAndDeclareNothing(t *testing.T) {
+	w := world(t).Start()
+	expectStatus(w, "POST", addresses(w, "--phone")["home"], strings.Repeat("x", 80<<10), 431)
+	expectState(w, "away//")
+}

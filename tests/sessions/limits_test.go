@@ -51,3 +51,21 @@ func TestPast2000WaitsACommandIsRefusedAndTheRestGoOn(t *testing.T) {
 	w.ends(first, 0, "still here\n")
 	w.runs(control.TimedOut, "", "listen", "--timeout", "0")
 }
+
+func TestOversizedInputIsRefusedAndNeverSentInPart(t *testing.T) {
+	w := started(t)
+	for _, command := range []string{"notify", "ask", "reply"} {
+		cmd := w.Command(command)
+		cmd.Stdin = strings.NewReader("start" + strings.Repeat("\n", 3*sessions.MaxText) + "end")
+		w.Contains(w.ends(w.Spawn(cmd), control.Usage, "").Stderr, "over the limit")
+	}
+	if texts := w.TG.Texts(); len(texts) > 0 {
+		t.Errorf("the chat has %q", texts)
+	}
+}
+
+func TestAnOversizedRequestToTheDaemonIsRefusedByItsLimit(t *testing.T) {
+	w := started(t)
+	err := control.Call(t.Context(), w.Path("state"), sessions.ListMethod, strings.Repeat("x", control.MaxRequest), nil)
+	w.Contains(fmt.Sprint(err), "over the limit of 8 MB")
+}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"bridge/host/proc"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
@@ -232,4 +234,22 @@ func TestAQuestionEndsWithTheClientOfItsMCPServer(t *testing.T) {
 	w.Must(stdin.Close())
 	w.TG.WaitMessage("No longer needed")
 	succeeds(w, server)
+}
+
+func TestAnOversizedMCPArgumentIsRefusedAndTheServerGoesOn(t *testing.T) {
+	w := world(t).Start()
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+		Connect(t.Context(), &mcp.CommandTransport{Command: w.Command("mcp")}, nil)
+	w.Must(err)
+	defer func() { _ = client.Close() }()
+	call := func(tool, argument, text string) string {
+		result, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]string{argument: text}})
+		w.Must(err)
+		return result.Content[0].(*mcp.TextContent).Text
+	}
+	for tool, argument := range map[string]string{"notify": "text", "reply": "text", "ask": "question"} {
+		w.Contains(call(tool, argument, strings.Repeat("x", 1<<20+1)), "over the limit")
+	}
+	call("notify", "text", "still here")
+	w.TG.WaitMessage("still here")
 }
