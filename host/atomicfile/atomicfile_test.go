@@ -23,3 +23,19 @@ func TestWriteOutlastsAReader(t *testing.T) {
 		t.Errorf("got %q among %v (%v)", data, entries, err)
 	}
 }
+
+func TestRemoveOutlastsAReader(t *testing.T) {
+	reader, err := os.Create(filepath.Join(t.TempDir(), "file"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	time.AfterFunc(50*time.Millisecond, func() { _ = reader.Close() })
+	for range 2 { // the second finds nothing to do
+		if err := Remove(reader.Name()); err != nil {
+			t.Error(err)
+		}
+	}
+	if _, err := os.Stat(reader.Name()); err == nil {
+		t.Error("the file is still there")
+	}
+}

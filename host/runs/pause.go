@@ -1,11 +1,10 @@
 package runs
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
+	"bridge/host/atomicfile"
 	"bridge/host/config"
 )
 
@@ -23,10 +22,7 @@ func SetPaused(paths config.Paths, paused bool) error {
 	if paused {
 		return os.WriteFile(pauseFile(paths), nil, 0o600)
 	}
-	if err := os.Remove(pauseFile(paths)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return atomicfile.Remove(pauseFile(paths))
 }
 
 // Pause is the emergency stop, on behalf of the event at seq. It returns how many runs it interrupted.

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"bridge/host/atomicfile"
 )
 
 // TestMain lets copies of the test binary play the managers' programs and the daemon.
@@ -139,7 +141,7 @@ func (r *rig) service() *Service { return must(New(r.opts)) }
 func (r *rig) calls() string {
 	path := filepath.Join(r.root, "calls")
 	data, _ := os.ReadFile(path)
-	must(0, removeIfThere(path))
+	must(0, atomicfile.Remove(path))
 	return strings.NewReplacer("\n", "; ", r.service().manager.file(), "FILE", launchdDomain(), "gui/UID").
 		Replace(strings.TrimSpace(string(data)))
 }

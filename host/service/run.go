@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"bridge/host/atomicfile"
 	"bridge/host/logs"
 	"bridge/host/proc"
 )
@@ -40,7 +41,7 @@ func Run(daemon func() (exit int, cause string)) int {
 	// None of this bookkeeping is worth staying down for, on a full disk for instance.
 	dir := dirOf(home)
 	record := runRecord{Process: proc.Self()}
-	warn(errors.Join(dir.write(runFile, record), removeIfThere(dir.path(stoppedFile)), logCrashes(home), os.Chdir(home)))
+	warn(errors.Join(dir.write(runFile, record), atomicfile.Remove(dir.path(stoppedFile)), logCrashes(home), os.Chdir(home)))
 
 	record.Exit, record.Cause = daemon()
 	warn(dir.write(runFile, record))

@@ -227,7 +227,7 @@ func (s *Service) removeFiles() error {
 	if err := os.RemoveAll(s.manager.file()); err != nil {
 		return err
 	}
-	err := removeIfThere(s.dir.path(settingsFile))
+	err := atomicfile.Remove(s.dir.path(settingsFile))
 	_ = os.RemoveAll(string(s.dir)) // on Windows, a running build keeps its executable there
 	return err
 }
@@ -238,7 +238,7 @@ func (s *Service) Start(ctx context.Context) error {
 		return ErrNotInstalled
 	}
 	if s.dir.lastRun().Process.Alive() {
-		return removeIfThere(s.dir.path(stoppedFile))
+		return atomicfile.Remove(s.dir.path(stoppedFile))
 	}
 	if err := s.stopDaemon(ctx); err != nil {
 		return err
@@ -247,12 +247,12 @@ func (s *Service) Start(ctx context.Context) error {
 }
 
 func (s *Service) launch(ctx context.Context) error {
-	if err := removeIfThere(s.dir.path(stoppedFile)); err != nil {
+	if err := atomicfile.Remove(s.dir.path(stoppedFile)); err != nil {
 		return err
 	}
 	// How the last process ended says nothing about the next.
 	if !s.dir.lastRun().Process.Alive() {
-		if err := removeIfThere(s.dir.path(runFile)); err != nil {
+		if err := atomicfile.Remove(s.dir.path(runFile)); err != nil {
 			return err
 		}
 	}

@@ -2,8 +2,6 @@ package service
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -66,11 +64,4 @@ func (d stateDir) markStopped() error { return d.write(stoppedFile, proc.BootID(
 func (d stateDir) stopped() bool {
 	var boot string
 	return d.read(stoppedFile, &boot) && boot == proc.BootID()
-}
-
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"bridge/host/config"
 	"bridge/host/control"
@@ -51,6 +52,10 @@ func newMachine(t *testing.T) *machine {
 	w.Setenv("PATH", m.path("bin")+string(os.PathListSeparator)+m.agentDir)
 	t.Cleanup(func() {
 		w.CLI("service", "uninstall")
+		// It ends by itself now. Killed while it starts the service, it would leave a half-made process on Windows.
+		for deadline := time.Now().Add(harness.Patience); m.supervisor().Alive() && time.Now().Before(deadline); {
+			time.Sleep(20 * time.Millisecond)
+		}
 		m.supervisor().Kill()
 	})
 	return m
