@@ -219,6 +219,18 @@ function checker.guard(what, values)
   })
 end
 
+--- Lists the functions that a module returns.
+---@param module string
+---@return string[]
+function checker.functions(module)
+  local exports, list = require(module), {}
+  for name, value in pairs(type(exports) == "table" and exports or {}) do
+    list[#list + 1] = type(value) == "function" and name or nil
+  end
+  table.sort(list)
+  return list
+end
+
 --- Tells whether a setting, word or prompt exists.
 ---@param what string
 ---@param key string

@@ -39,6 +39,8 @@ return {
   nothing_to_compact = "No hay conversación que compactar.",
   stopped = "Ejecución parada. La conversación se conserva.",
   stopped_many = "{n} ejecuciones paradas. La conversación se conserva.",
+  stopped_script = "Script detenido.",
+  handler_stopped = "Esto se detuvo antes de terminar.",
   nothing_to_stop = "Aquí no hay nada en marcha.",
   paused = "En pausa. Nada empieza hasta que envíes RESUME.",
   paused_interrupted = "En pausa, y he interrumpido lo que estaba en marcha. Nada empieza hasta que envíes RESUME.",

@@ -62,17 +62,11 @@ func agentModule() script.Module {
 			// Not Waits: it must take its place in the lane before it gives up the chat's turn.
 			script.Declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+
 				"Returns how it ended, also when it failed.\n\n"+
-				"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn),
+				"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
 			script.Declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
-				func(c *script.Call, a struct {
-					Everywhere bool `json:"everywhere,omitempty" doc:"For the owner, also end those of every other place."`
-				}) (int, error) {
+				func(c *script.Call, a everywhereArg) (int, error) {
 					e := env(c)
-					ended := e.Runs.Stop(e.Job.Place, e.Job.Seq)
-					if a.Everywhere && e.Job.ByOwner() {
-						ended += len(e.Runs.End(agent.CodeStopped, func(runs.Info) bool { return true }))
-					}
-					return ended, nil
+					return e.Runs.Stop(e.Job.AsStop(a.Everywhere)), nil
 				}),
 			script.Declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.", conversation),
 			script.Declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
@@ -87,7 +81,7 @@ func agentModule() script.Module {
 				"The code is busy while the conversation has a run.", adopt),
 			script.Declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
 				"Returns how many runs and builds it interrupted.",
-				func(c *script.Call, _ none) (int, error) { return env(c).Pause(env(c).Job.Seq) }),
+				func(c *script.Call, _ none) (int, error) { return env(c).Pause(env(c).Job.AsStop(true)) }),
 			script.Declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
 		},
 	}
@@ -111,7 +105,7 @@ func turn(c *script.Call, a struct {
 	}
 	req.OnEvent = func(event agent.Event) {
 		if o.OnEvent.IsSet() && failure == nil {
-			if failure = o.OnEvent.Call(nil, event); event.Kind == "tick" {
+			if failure = o.OnEvent.Notify(event); event.Kind == "tick" {
 				e.Job.Yield() // what it said goes out now
 			}
 		}

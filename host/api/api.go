@@ -22,6 +22,13 @@ var API = sync.OnceValue(func() *script.API {
 
 type none = script.None
 
+// How often one handler may call a function that leaves something behind. More is taken for an endless loop.
+const (
+	maxRuns     = 100
+	maxMessages = 1000 // and notes, directives and retries
+	maxWrites   = 10_000
+)
+
 // withCode gives err a stable code for Lua if it is the known error, and otherwise leaves it alone.
 func withCode(err, known error, code string) error {
 	if errors.Is(err, known) {

@@ -54,16 +54,16 @@ func chatModule() script.Module {
 			script.DeclareClass[chat.Press]("PressData", "A tap on one of the bot's buttons."),
 		},
 		Funcs: append([]script.Func{
-			script.Declare("send", script.Effect, "Sends a message or a file.\n\nReturns the id for chat.edit and chat.delete.", send),
+			script.Declare("send", script.Effect, "Sends a message or a file.\n\nReturns the id for chat.edit and chat.delete.", send).AtMost(maxMessages),
 			script.Declare("edit", script.Effect, "Changes the text or buttons of a message, without ringing the phone.\n\n"+
-				"Of a text that was split, it changes the last part.", edit),
-			script.Declare("delete", script.Effect, "Deletes one of the bot's messages, for up to 48 hours.", remove),
+				"Of a text that was split, it changes the last part.", edit).AtMost(maxMessages),
+			script.Declare("delete", script.Effect, "Deletes one of the bot's messages, for up to 48 hours.", remove).AtMost(maxMessages),
 			script.Declare("react", script.Effect, "Puts an emoji on a message in this event's chat.\n\n"+
-				"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌.", react),
+				"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌.", react).AtMost(maxMessages),
 			script.Declare("typing", script.Effect, "Shows or ends \"typing\" where the event came from.\n\n"+
-				"It is refreshed every 4 seconds, and ends with the handler.", typing),
+				"It is refreshed every 4 seconds, and ends with the handler.", typing).AtMost(0),
 			script.Declare("progress", script.Effect, "Shows work in progress in one silent message.\n\n"+
-				"It appears after a second, updates are coalesced, and it is deleted when the handler ends.", progress),
+				"It appears after a second, updates are coalesced, and it is deleted when the handler ends.", progress).AtMost(0),
 			script.Declare("home", script.Effect, "Finds the owner's chat.\n\nReturns its id.",
 				func(c *script.Call, _ none) (int64, error) { return env(c).Access.Home(), nil }),
 		}, questionFuncs()...),

@@ -24,7 +24,7 @@ type Services struct {
 	Outbox    *outbox.Outbox
 	Runs      *runs.Runs
 	Status    func() Status
-	Pause     func(seq int64) (interrupted int, err error)
+	Pause     func(inbox.Stop) (interrupted int, err error)
 	Questions Questions
 
 	sessionServices
@@ -77,6 +77,7 @@ func (e *Env) place(id, thread int64) (chat.Place, error) {
 
 // callWithin calls a script's function, whose questions are withdrawn when ctx ends.
 func (e *Env) callWithin(ctx context.Context, f script.Callback, result any, args ...any) error {
+	defer e.Job.Shelter()()
 	outer := e.scope
 	defer func() { e.scope = outer }()
 	e.scope = ctx

@@ -103,12 +103,13 @@ type Failed struct {
 	MessageID int64  `json:"message_id,omitempty" doc:"Telegram's id for a message."`
 	About     string `json:"about,omitempty" doc:"An event's text, a build's task, or the name of a schedule or of a timer's handler."`
 	Owner     bool   `json:"owner" doc:"It was the owner's doing, or the daemon's own."`
+	Stopped   bool   `json:"stopped,omitempty" doc:"A stop or a PAUSE ended the handler."`
 	Error     string `json:"error,omitempty" doc:"The error, with file and line. Absent when the bridge went down on each of three tries."`
 }
 
 // Failure describes the failure of a job.
 func Failure(job *inbox.Job, err error) Failed {
-	failed := Failed{ID: job.ID, Name: job.Name, Owner: job.ByOwner()}
+	failed := Failed{ID: job.ID, Name: job.Name, Owner: job.ByOwner(), Stopped: job.HandlerContext().Err() != nil}
 	for _, about := range gjson.GetManyBytes(job.Data, "data.text", "text", "task", "build.task", "name") {
 		failed.About = cmp.Or(failed.About, about.Str)
 	}

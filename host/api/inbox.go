@@ -11,7 +11,15 @@ func inboxModule() script.Module {
 		Doc:  "The stored messages and events.",
 		Funcs: []script.Func{
 			script.Declare("retry", script.Effect, "Handles a finished message or event again, behind those that are waiting.\n\n"+
-				"The code is gone when it is no longer stored, or not finished.", retry),
+				"The code is gone when it is no longer stored, or not finished.", retry).AtMost(maxMessages),
+			// Not Waits: what was sent after a stop must not be answered before it.
+			script.Declare("stop", script.Effect, "Ends the earlier handlers of this event's chat or topic, and drops what runaway "+
+				"ones have yet to send.\n\nReturns how many there were.\n\n"+
+				"A handler gets two seconds from its start to finish by itself, and one that is in a run is left to agent.stop.",
+				func(c *script.Call, a everywhereArg) (int, error) {
+					e := env(c)
+					return e.Inbox.Halt(e.Job.AsStop(a.Everywhere))(), nil
+				}),
 			script.Declare("note", script.Effect, "Records how this event was routed. The router does this.", note),
 			script.Declare("said", script.Effect, "Counts this handler's messages, edits and reactions.\n\nReturns the number so far.",
 				func(c *script.Call, _ none) (int, error) { return env(c).Job.Said(), nil }),
@@ -34,4 +42,8 @@ func note(c *script.Call, a struct {
 	job := env(c).Job
 	job.Route, job.Why = a.Route, a.Why
 	return none{}, nil
+}
+
+type everywhereArg struct {
+	Everywhere bool `json:"everywhere,omitempty" doc:"Also end those of every other place. Only the owner ends other people's."`
 }

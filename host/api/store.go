@@ -26,9 +26,9 @@ func storeModule() script.Module {
 			"A value may take 1 MB as JSON, and is on disk when the call returns.",
 		Funcs: []script.Func{
 			script.Declare("get", script.Effect, "Reads a value.\n\nReturns the value, or nil.", storeGet),
-			script.Declare("set", script.Effect, "Writes or removes a value.", storeSet),
+			script.Declare("set", script.Effect, "Writes or removes a value.", storeSet).AtMost(maxWrites),
 			script.Declare("update", script.Effect, "Changes a value atomically.\n\nReturns the new value.\n\n"+
-				"If another handler writes the key meanwhile, change is called again, so it should do nothing else.", storeUpdate),
+				"If another handler writes the key meanwhile, change is called again, so it should do nothing else.", storeUpdate).AtMost(maxWrites),
 			script.Declare("keys", script.Effect, "Lists keys.\n\nReturns them in order.", storeKeys),
 		},
 	}

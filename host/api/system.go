@@ -16,6 +16,7 @@ type Status struct {
 	Paused      bool            `json:"paused" doc:"Whether runs are kept from starting."`
 	Polling     telegram.Health `json:"polling" doc:"How receiving is going."`
 	Unsent      int             `json:"unsent" doc:"How many messages wait to be sent."`
+	Parked      int             `json:"parked,omitempty" doc:"How many of those wait for their chat to write, as when it has blocked the bot."`
 	SendError   string          `json:"send_error,omitempty" doc:"Why sending is failing."`
 	Runs        []runs.Info     `json:"runs" doc:"The runs that are going or waiting."`
 	Generation  int             `json:"generation" doc:"The number of the scripts in use, which grows with each reload."`

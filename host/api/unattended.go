@@ -47,7 +47,7 @@ func directivesModule() script.Module {
 		},
 		Funcs: []script.Func{
 			script.Declare("add", script.Effect, "Appends a directive, dated like the message that is being handled.\n\n"+
-				"Returns its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.", addDirective),
+				"Returns its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.", addDirective).AtMost(maxMessages),
 			script.Declare("list", script.Effect, "Reads the directives.\n\nReturns them, oldest first.",
 				func(c *script.Call, a struct {
 					Unacked bool `json:"unacked,omitempty" doc:"Leave out those that are acknowledged."`

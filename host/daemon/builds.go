@@ -18,7 +18,6 @@ func (d *Daemon) setUpBuilds() error {
 	d.Builds, d.Runs.Detached = b, b.ByKey
 	d.loops = append(d.loops, b.Run)
 	d.reloaded = append(d.reloaded, func(*policy.Generation) { b.Poke() })
-	d.paused = append(d.paused, b.Pause)
 	d.needed = append(d.needed, b.Busy)
 	d.pruners = append(d.pruners, b.Prune)
 	control.Handle(d.control, builds.PokeMethod, control.UserOnly, func(context.Context, control.Caller, none) (none, error) {

@@ -19,6 +19,7 @@ import (
 	"bridge/host/access"
 	"bridge/host/api"
 	"bridge/host/backoff"
+	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/console"
 	"bridge/host/control"
@@ -59,6 +60,7 @@ type Daemon struct {
 	memory   *idle.Trimmer
 	poller   *telegram.Poller
 	control  *control.Server
+	deaf     bool // see holdWhileDeaf; only the poller's goroutine uses it
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc
@@ -69,7 +71,6 @@ type Daemon struct {
 	loops    []func(ctx context.Context)
 	reloaded []func(*policy.Generation)
 	finished []func(runs.Info, runs.Result)
-	paused   []func() (interrupted int)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting
 	pages    map[string]http.Handler        // served beside the dashboard, by pattern; each checks a key of its own
 	needed   []func() bool                  // whether something is pending that a daemon must stay up for
@@ -157,6 +158,7 @@ func (d *Daemon) open() (err error) {
 	d.Access, d.Status, d.Pause = access.New(cfg), d.status, d.pause
 	d.Inbox = inbox.New(inbox.Config{
 		DB: d.DB, Access: d.Access, Log: d.log, Messages: log.Messages, Arrived: d.arrived,
+		DropFloods: func(match func(chat.Place, int64) bool) int { return d.Outbox.DropFloods(match) },
 		Handle: func(job *inbox.Job) error {
 			defer d.memory.Worked()
 			return d.scripts.Handle(job)
@@ -278,7 +280,7 @@ func (d *Daemon) Idle() bool {
 	pending := d.Inbox.Pending()
 	// What a finished handler said reaches the outbox with the next commit.
 	_ = d.DB.CatchUp()
-	unsent, _ := d.Outbox.Backlog()
+	unsent, _, _ := d.Outbox.Backlog()
 	return pending == 0 && unsent == 0 && d.Inbox.Pending() == 0
 }
 
@@ -297,12 +299,12 @@ func (d *Daemon) await(ctx context.Context, done func() bool) {
 
 func (d *Daemon) status() api.Status {
 	s := api.Status{
-		Version: d.Version, PID: os.Getpid(), Started: d.started, Paused: runs.Paused(d.Config.Paths),
+		Version: d.Version, PID: os.Getpid(), Started: d.started, Paused: d.Runs.Paused(),
 		Polling: d.poller.Health(), Runs: d.Runs.List(), Generation: d.scripts.Current().Number,
 		Goroutines: runtime.NumGoroutine(),
 	}
-	var trouble error
-	if s.Unsent, trouble = d.Outbox.Backlog(); trouble != nil {
+	inLine, parked, trouble := d.Outbox.Backlog()
+	if s.Unsent, s.Parked = inLine+parked, parked; trouble != nil {
 		s.SendError = trouble.Error()
 	}
 	if err := d.scripts.Problem(); err != nil {

@@ -34,7 +34,9 @@ func (d *Daemon) commit(me telegram.Identity, batch []gjson.Result) error {
 			})
 		}
 	}
-	return d.Inbox.Commit(me, batch)
+	err := d.Inbox.Commit(me, batch)
+	d.holdWhileDeaf(err != nil && (d.deaf || len(batch) >= telegram.MaxBatch))
+	return err
 }
 
 // tellNotStored goes round the inbox and the outbox, which need the disk. The scripts worded it when they loaded.
@@ -54,6 +56,7 @@ func (d *Daemon) watchPolling() func(telegram.Health) {
 		now := time.Now().Round(0) // the wall clock, which goes on in sleep
 		switch health.State {
 		case telegram.Healthy:
+			d.holdWhileDeaf(false)
 			if !lastOK.IsZero() && now.Sub(lastOK) > telegramKeeps && d.Console == nil {
 				d.post(inbox.Event{Name: api.GapEvent, Data: api.Gap{From: lastOK, Before: now.Add(-telegramKeeps)}})
 			}

@@ -1,11 +1,13 @@
 package daemon
 
 import (
+	"math"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"bridge/host/chat"
+	"bridge/host/inbox"
 	"bridge/host/telegram"
 )
 
@@ -19,13 +21,17 @@ func (d *Daemon) arrived(update telegram.Update, seq int64) (urgent bool) {
 		}()
 		return false
 	}
-	switch m := update.Message; {
+	m := update.Message
+	stop := inbox.Stop{Place: m.Place, Seq: seq, From: m.From.ID, Owner: m.Owner}
+	switch {
 	case m.Edited:
 		return false
 	case isPause(m):
-		m.Stopped, _ = d.pause(seq) // the scripts try again, and report a failure
+		stop.Everywhere = true
+		m.Stopped, _ = d.pause(stop) // the scripts try again, and report a failure
 	case m.Command == "stop" && !d.swipesOtherTarget(m):
-		m.Stopped = d.Runs.Stop(m.Place, seq)
+		d.Inbox.Halt(stop)
+		m.Stopped = d.Runs.Stop(stop)
 	default:
 		return false
 	}
@@ -36,12 +42,29 @@ func isPause(m *chat.Message) bool {
 	return m.Command == "pause" || m.Kind == "text" && strings.EqualFold(strings.TrimRight(strings.TrimSpace(m.Typed), ".!"), "pause")
 }
 
-func (d *Daemon) pause(seq int64) (int, error) {
-	interrupted, err := d.Runs.Pause(seq)
-	for _, paused := range d.paused {
-		interrupted += paused()
+func (d *Daemon) pause(stop inbox.Stop) (int, error) {
+	d.Inbox.Halt(stop)
+	interrupted, err := d.Runs.Pause(stop)
+	if stop.Owner {
+		interrupted += d.Builds.Pause()
 	}
 	return interrupted, err
+}
+
+// holdWhileDeaf pauses all work while a PAUSE could not be heard. Telegram shows only its oldest messages until those
+// are stored, so on a full disk one that stands behind them stays unseen, just when an agent may be filling that disk.
+func (d *Daemon) holdWhileDeaf(deaf bool) {
+	switch {
+	case deaf && !d.deaf:
+		d.log.Warn("messages cannot be stored and more are waiting, so work is paused until the disk takes them")
+		stop := inbox.Stop{Seq: math.MaxInt64, Owner: true, Everywhere: true}
+		d.Inbox.Halt(stop)
+		d.Runs.Hold(stop)
+		d.Builds.Pause()
+	case d.deaf && !deaf:
+		d.Runs.Unhold()
+	}
+	d.deaf = deaf
 }
 
 // swipesOtherTarget reports whether m replies to something that is stopped in a way of its own.

@@ -34,6 +34,8 @@ type Config struct {
 	// It may see a message again if that could not be stored.
 	// It reports whether the message took effect there, so that nothing may be grouped with it.
 	Arrived func(update telegram.Update, seq int64) (urgent bool)
+	// DropFloods is outbox.Outbox.DropFloods.
+	DropFloods func(match func(at chat.Place, event int64) bool) int
 	// Handle does a job's work, on the job's own goroutine.
 	Handle func(*Job) error
 }
@@ -46,10 +48,11 @@ type Inbox struct {
 	cancel  context.CancelCauseFunc
 	workers sync.WaitGroup
 
-	mu     sync.Mutex
-	me     telegram.Identity
-	queues map[int64]*queue // by chat
-	jobs   map[*Job]struct{}
+	mu      sync.Mutex
+	me      telegram.Identity
+	queues  map[int64]*queue // by chat
+	jobs    map[*Job]struct{}
+	halting *halting
 }
 
 // item is one stored row on its way to a job.

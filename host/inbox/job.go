@@ -53,6 +53,9 @@ type Job struct {
 	cancel context.CancelCauseFunc
 	ended  chan struct{}
 
+	handler    context.Context
+	endHandler context.CancelCauseFunc
+
 	yielded   bool
 	said      int
 	seen      map[string]int
@@ -60,8 +63,10 @@ type Job struct {
 	committed []func()
 	flushed   []func()
 
-	mu    sync.Mutex
-	phase Phase
+	mu       sync.Mutex
+	phase    Phase
+	shelters int
+	exposed  time.Time
 }
 
 func (in *Inbox) newJob(q *queue, group []*item) *Job {
@@ -69,7 +74,7 @@ func (in *Inbox) newJob(q *queue, group []*item) *Job {
 	j := &Job{
 		Place: head.Place, ID: head.id, Seq: head.seq, Name: head.name, Press: head.press,
 		Resumed: head.resumed, GaveUp: head.attempts >= maxAttempts,
-		in: in, queue: q, items: group, ended: make(chan struct{}), phase: Acting,
+		in: in, queue: q, items: group, ended: make(chan struct{}), phase: Acting, exposed: time.Now(),
 	}
 	if head.message != nil {
 		j.Message = merge(group)
@@ -77,6 +82,7 @@ func (in *Inbox) newJob(q *queue, group []*item) *Job {
 		j.Data = head.data
 	}
 	j.ctx, j.cancel = context.WithCancelCause(in.ctx)
+	j.handler, j.endHandler = context.WithCancelCause(j.ctx)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.jobs[j], q.last = struct{}{}, j

@@ -125,13 +125,14 @@ func (in *Inbox) replace(original, edit *item) *item {
 	return edit
 }
 
-// edited drops an edit that changes no text, and lets one replace a message that still waits for its run.
+// edited drops an edit that changes no text, link or file, and lets one replace a message that still waits for its run.
 func (in *Inbox) edited(edit *item) []*item {
 	earlier, err := in.load("WHERE chat = ? AND message_id = ? AND bot = ? AND name = ? AND id < ? ORDER BY id DESC LIMIT 1",
 		edit.Chat, edit.messageID(), edit.bot, MessageEvent, edit.id)
 	if err == nil && len(earlier) > 0 {
 		before, ok := telegram.Decode(gjson.ParseBytes(earlier[0].data), telegram.Identity{})
-		if ok && before.Message.Text == edit.message.Text && slices.Equal(before.Message.URLs, edit.message.URLs) {
+		if ok && before.Message.Text == edit.message.Text && slices.Equal(before.Message.URLs, edit.message.URLs) &&
+			files(earlier[0]) == files(edit) {
 			in.DB.Queue(edit.skip("unchanged"), nil)
 			return nil
 		}
@@ -149,6 +150,9 @@ func (in *Inbox) edited(edit *item) []*item {
 	}
 	return []*item{edit}
 }
+
+// files names a message's files by the ids that, unlike file_id, never change.
+func files(it *item) string { return gjson.GetBytes(it.data, "@dig:file_unique_id").Raw }
 
 // waitForMore reports whether q has a next item by the deadline.
 func (in *Inbox) waitForMore(q *queue, deadline time.Time) bool {

@@ -147,7 +147,7 @@ func (o *Outbox) add(by Author, cause Cause, rows ...*row) (id int64, err error)
 	}
 	writes := make([]store.Write, len(rows))
 	for i, r := range rows {
-		r.handle, r.bot, r.Awaited = cmp.Or(r.handle, id), cmp.Or(cause.Bot, o.Bot), cause.Awaited
+		r.handle, r.bot, r.event, r.Awaited = cmp.Or(r.handle, id), cmp.Or(cause.Bot, o.Bot), cause.Event, cause.Awaited
 		writes[i] = r.insert(cause, waiting)
 	}
 	by.Defer(store.All(append(writes, o.thenSend(rows...))...), nil)

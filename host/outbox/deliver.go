@@ -18,9 +18,13 @@ const (
 	uploadTimeout = 10 * time.Minute
 
 	// Telegram cannot say whether a send that got no answer arrived. We prefer a duplicate to a loss, up to a point:
-	// after parkAfter such attempts the row gets one more each time the chat writes, until giveUpAfter.
-	parkAfter   = 3
-	giveUpAfter = 6
+	// a message keeps its place for parkAfter such attempts, which takes four minutes. Then it lets others pass, and
+	// gets one more attempt each time the chat writes or parkedRetry has passed, until giveUpAfter.
+	parkAfter   = 10
+	giveUpAfter = 16
+	parkedRetry = 10 * time.Minute
+	// An edit, a deletion or a reaction is not worth holding up the answers behind it for long.
+	giveUpChangeAfter = 3
 )
 
 // work sends a chat's rows one by one, and ends when there are none.
@@ -52,12 +56,26 @@ func (o *Outbox) work(chatID int64, l *line) {
 		if failures++; failures == 1 && o.ctx.Err() == nil {
 			o.Log.Warn("sending fails and is being retried", "chat", chatID, "error", err)
 		}
-		backoff.Sleep(o.ctx, max(telegram.AsError(err).RetryAfter, backoff.Delay(failures, 10*time.Second)))
+		backoff.Sleep(o.ctx, r.pause(telegram.AsError(err), failures))
 	}
+}
+
+// pause is how long to wait before the next attempt. One that may make a duplicate waits longest.
+func (r *row) pause(e *telegram.Error, failures int) time.Duration {
+	if e.InDoubt {
+		return min(time.Second<<(r.doubts-1), time.Minute)
+	}
+	return max(e.RetryAfter, backoff.Delay(failures, 10*time.Second))
 }
 
 // attempt tries a row and stores the outcome. An error means that it must be tried again.
 func (o *Outbox) attempt(r *row, failures int) error {
+	// While the line is down, a harmless call finds that out, and the message keeps its few attempts.
+	if r.doubts > 0 {
+		if _, err := telegram.Ask(o.ctx, o.API, "getMe", nil); err != nil {
+			return &telegram.Error{Description: telegram.AsError(err).Description, RetryAfter: telegram.AsError(err).RetryAfter}
+		}
+	}
 	messageID, err := o.callAdapting(r)
 	state := sent
 	if err != nil {
@@ -115,7 +133,7 @@ func (r *row) verdict(err error, failures int) string {
 	case e.Says("not modified"):
 		return sent
 	case e.InDoubt:
-		if r.doubts++; r.doubts < parkAfter {
+		if r.doubts++; r.doubts < giveUpChangeAfter || r.speaks() && r.doubts < parkAfter {
 			return waiting
 		} else if r.speaks() && r.doubts < giveUpAfter {
 			return parked
@@ -164,7 +182,10 @@ func (o *Outbox) record(r *row, state string, messageID int64, cause error) {
 	}
 	switch {
 	case state == parked:
-		o.update(func() { o.parked[r.Chat] = true })
+		o.update(func() { o.parked[r.Chat]++ })
+		if e := telegram.AsError(cause); e.InDoubt || e.Status >= http.StatusInternalServerError {
+			time.AfterFunc(parkedRetry, func() { o.Heard(r.Chat) })
+		}
 	case r.kind == kindFile:
 		_ = os.Remove(o.spooled(r)) // swept at the next start otherwise
 	}

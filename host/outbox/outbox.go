@@ -46,7 +46,7 @@ type Outbox struct {
 
 	mu      sync.Mutex
 	lines   map[int64]*line // chats with something to send
-	parked  map[int64]bool  // chats with rows that wait for a sign of life
+	parked  map[int64]int   // how many of each chat's rows wait for a sign of life
 	typists map[chat.Place]*typist
 	changed chan struct{} // closed and replaced whenever a line moves
 }
@@ -78,9 +78,9 @@ const (
 
 type row struct {
 	chat.Place
-	id, handle, bot int64
-	kind            string
-	doubts          int
+	id, handle, bot, event int64
+	kind                   string
+	doubts                 int
 	body
 }
 
@@ -103,7 +103,7 @@ type body struct {
 func Open(config Config) (*Outbox, error) {
 	o := &Outbox{
 		Config: config, changed: make(chan struct{}),
-		lines: map[int64]*line{}, parked: map[int64]bool{}, typists: map[chat.Place]*typist{},
+		lines: map[int64]*line{}, parked: map[int64]int{}, typists: map[chat.Place]*typist{},
 	}
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	if err := o.ids.Resume(o.DB, "SELECT coalesce(max(id), 0) FROM outbox"); err != nil {
@@ -120,11 +120,11 @@ func Open(config Config) (*Outbox, error) {
 
 // unfinished loads every open row, or with a chat its parked ones.
 func (o *Outbox) unfinished(parkedIn int64) (rows []*row, err error) {
-	const query = `SELECT id, handle, bot, chat, thread, kind, doubts, body FROM outbox INDEXED BY outbox_open
+	const query = `SELECT id, handle, bot, event, chat, thread, kind, doubts, body FROM outbox INDEXED BY outbox_open
 		WHERE finished IS NULL AND (?1 = 0 OR chat = ?1 AND state = 'parked') ORDER BY id`
 	err = o.DB.Each(query, store.Args{parkedIn}, func(scan func(...any) error) error {
 		r, data := &row{}, []byte(nil)
-		if err := scan(&r.id, &r.handle, &r.bot, &r.Chat, &r.Thread, &r.kind, &r.doubts, &data); err != nil {
+		if err := scan(&r.id, &r.handle, &r.bot, &r.event, &r.Chat, &r.Thread, &r.kind, &r.doubts, &data); err != nil {
 			return err
 		}
 		rows = append(rows, r)
@@ -136,7 +136,7 @@ func (o *Outbox) unfinished(parkedIn int64) (rows []*row, err error) {
 // Heard sends what was parked for a chat that has just written to us.
 func (o *Outbox) Heard(from int64) {
 	o.mu.Lock()
-	due := o.parked[from]
+	due := o.parked[from] > 0 && o.ctx.Err() == nil
 	delete(o.parked, from)
 	o.mu.Unlock()
 	if !due {
@@ -206,17 +206,20 @@ func (o *Outbox) await(ctx context.Context, ready func() bool) error {
 	}
 }
 
-// Backlog returns how many calls wait, and why if sending is failing.
-func (o *Outbox) Backlog() (count int, trouble error) {
+// Backlog returns how many calls are in line, how many more are parked, and why if sending is failing.
+func (o *Outbox) Backlog() (count, parked int, trouble error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	for _, rows := range o.parked {
+		parked += rows
+	}
 	for _, l := range o.lines {
 		count += len(l.rows)
 		if l.trouble != nil {
 			trouble = l.trouble
 		}
 	}
-	return count, trouble
+	return count, parked, trouble
 }
 
 // Close goes on sending for at most grace, or until sending fails. The rest stays stored.

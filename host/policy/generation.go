@@ -89,6 +89,9 @@ func Load(ctx context.Context, shipped *script.Set, user fs.FS, env api.Env, cov
 			return nil, err
 		}
 	}
+	if err := checkReplacements(ctx, shipped, g.Set, env); err != nil {
+		return nil, err
+	}
 	g.Plan = plan(shipped, g.Set)
 	state := g.Set.NewState(ctx, script.Options{API: api.API(), Host: &env, Now: env.Now, Print: func(string) {}})
 	defer state.Close()

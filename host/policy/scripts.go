@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"bridge/host/api"
+	"bridge/host/chat"
 	"bridge/host/inbox"
 	"bridge/host/script"
 )
@@ -99,17 +100,21 @@ func (s *Scripts) Handle(job *inbox.Job) error {
 	if !job.GaveUp {
 		var data any
 		if data, err = s.payload(job); err == nil {
-			err = s.dispatch(g, job, job.Name, data)
+			err = s.dispatch(job.HandlerContext(), g, job, job.Name, data)
 		}
 		if err == nil || job.Context().Err() != nil {
 			return err
 		}
+		// A handler that ran away has filled the line, and the notice must not wait behind that.
+		job.Yield()
+		_ = s.env.DB.CatchUp() // on a failing disk nothing is sent either
+		s.env.Outbox.DropFloods(func(_ chat.Place, event int64) bool { return event == job.ID })
 	}
 	failure := api.Failure(job, err)
-	if s.dispatch(g, job, api.FailedEvent, failure) != nil {
+	if s.dispatch(job.Context(), g, job, api.FailedEvent, failure) != nil {
 		bare, again := s.bare()
 		if again == nil {
-			again = s.dispatch(bare, job, api.FailedEvent, failure)
+			again = s.dispatch(job.Context(), bare, job, api.FailedEvent, failure)
 		}
 		err = errors.Join(err, again)
 	}
@@ -130,7 +135,7 @@ func (s *Scripts) payload(job *inbox.Job) (any, error) {
 	return api.EventData(job.Name, job.Data)
 }
 
-func (s *Scripts) dispatch(g *Generation, job *inbox.Job, name string, data any) error {
+func (s *Scripts) dispatch(ctx context.Context, g *Generation, job *inbox.Job, name string, data any) error {
 	h := s.spare.take(g)
 	if h == nil {
 		h = newHandler(g, s.env)
@@ -139,7 +144,7 @@ func (s *Scripts) dispatch(g *Generation, job *inbox.Job, name string, data any)
 	defer h.env.Close()
 	defer h.Close()
 	h.env.Job = job
-	h.Begin(job.Context())
+	h.Begin(ctx)
 	if err := h.Load(BootModule, "load", h.plan); err != nil {
 		return err
 	}

@@ -77,9 +77,11 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
 		t.cancel(ending(CodeTooMany))
 	}
-	if stop := r.stops[job.Place]; stop != nil && job.Seq < stop.seq && !t.Background {
-		t.cancel(ending(agent.CodeStopped))
-		stop.ended++
+	for _, stop := range r.stops {
+		if job.Seq < stop.Seq && stop.Covers(t.Place, t.From) && !t.Background && t.ctx.Err() == nil {
+			t.cancel(ending(agent.CodeStopped))
+			stop.ended++
+		}
 	}
 	r.mu.Unlock()
 	if !t.chore {
@@ -130,7 +132,7 @@ func (r *Runs) admit(t *ticket) string {
 			return "queued"
 		}
 	}
-	if !t.chore && Paused(r.Paths) {
+	if !t.chore && r.paused() {
 		return CodePaused
 	}
 	t.Started = time.Now()
@@ -180,25 +182,31 @@ func (r *Runs) end(code string, match func(Info) bool) (ended []*inbox.Job) {
 	return ended
 }
 
-// stop is the latest stop in a place.
+// stop is a user's latest stop in a place.
 type stop struct {
-	seq   int64
+	inbox.Stop
 	ended int
 }
 
-// Stop ends a place's runs, and those that its messages before seq have yet to ask for. Background runs end only when
-// nothing else is going there. It may be called again for the same seq, and returns how many that stop has ended in all.
-func (r *Runs) Stop(at chat.Place, seq int64) int {
+type stopper struct {
+	chat.Place
+	from int64
+}
+
+// Stop ends the runs that a stop covers, and those that earlier messages have yet to ask for. Background runs end only
+// when nothing else is going. It may be called again for the same stop, and returns how many that has ended in all.
+func (r *Runs) Stop(given inbox.Stop) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.stops[at]
-	if s == nil || s.seq < seq {
-		s = &stop{seq: seq}
-		r.stops[at] = s
+	s := r.stops[stopper{given.Place, given.From}]
+	if s == nil || s.Seq < given.Seq {
+		s = &stop{Stop: given}
+		r.stops[stopper{given.Place, given.From}] = s
 	}
-	s.ended += len(r.end(agent.CodeStopped, func(run Info) bool { return run.Place == at && !run.Background }))
-	if s.ended == 0 {
-		s.ended = len(r.end(agent.CodeStopped, func(run Info) bool { return run.Place == at }))
+	covered := func(run Info) bool { return given.Covers(run.Place, run.From) }
+	s.ended += len(r.end(agent.CodeStopped, func(run Info) bool { return covered(run) && !run.Background }))
+	if s.ended == 0 || given.Everywhere {
+		s.ended += len(r.end(agent.CodeStopped, covered))
 	}
 	return s.ended
 }

@@ -6,6 +6,7 @@ import (
 
 	"bridge/host/atomicfile"
 	"bridge/host/config"
+	"bridge/host/inbox"
 )
 
 // The file is the truth about pausing, so that it outlasts restarts and other programs can test it.
@@ -25,13 +26,43 @@ func SetPaused(paths config.Paths, paused bool) error {
 	return atomicfile.Remove(pauseFile(paths))
 }
 
-// Pause is the emergency stop, on behalf of the event at seq. It returns how many runs it interrupted.
-func (r *Runs) Pause(seq int64) (int, error) {
+// Paused reports whether runs are kept from starting.
+func (r *Runs) Paused() bool {
 	r.mu.Lock()
-	r.pausedAt = max(r.pausedAt, seq)
+	defer r.mu.Unlock()
+	return r.paused()
+}
+
+func (r *Runs) paused() bool { return r.held || Paused(r.Paths) }
+
+// Pause is the emergency stop. It returns how many runs it interrupted.
+func (r *Runs) Pause(s inbox.Stop) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pausedAt = max(r.pausedAt, s.Seq)
 	err := SetPaused(r.Paths, true)
-	r.mu.Unlock()
-	return len(r.End(CodePaused, func(run Info) bool { return !run.Started.IsZero() })), err
+	r.held = err != nil
+	return r.interrupt(s), err
+}
+
+// Hold is Pause that lasts only until Unhold, and needs no disk.
+func (r *Runs) Hold(s inbox.Stop) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held = true
+	r.interrupt(s)
+}
+
+// Unhold ends a Hold.
+func (r *Runs) Unhold() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held = false
+	r.wakeHeads()
+}
+
+func (r *Runs) interrupt(s inbox.Stop) int {
+	return len(r.end(CodePaused, func(run Info) bool { return !run.Started.IsZero() && s.Covers(run.Place, run.From) }))
 }
 
 // Resume lets runs start again, unless a pause came after the event at seq: a pause overtakes the queue and this does not.
@@ -42,5 +73,6 @@ func (r *Runs) Resume(seq int64) error {
 		return nil
 	}
 	defer r.wakeHeads()
+	r.held = false
 	return SetPaused(r.Paths, false)
 }

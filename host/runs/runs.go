@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"bridge/host/agent"
-	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/inbox"
 	"bridge/host/proc"
@@ -51,8 +50,9 @@ type Runs struct {
 
 	mu            sync.Mutex
 	tickets       []*ticket // in order of their events
-	stops         map[chat.Place]*stop
+	stops         map[stopper]*stop
 	pausedAt      int64
+	held          bool // paused without the file, which a full disk may refuse
 	conversations map[string]*conversation
 }
 
@@ -98,7 +98,7 @@ type Result struct {
 
 // Open closes the books on runs that an earlier process left open.
 func Open(config Config) (*Runs, error) {
-	r := &Runs{Config: config, stops: map[chat.Place]*stop{}, conversations: map[string]*conversation{}}
+	r := &Runs{Config: config, stops: map[stopper]*stop{}, conversations: map[string]*conversation{}}
 	r.pool = pool{config: &r.Config, idle: map[string]*worker{}}
 	return r, errors.Join(r.closeAbandoned(), r.ids.Resume(r.DB, "SELECT coalesce(max(id), 0) FROM runs"))
 }
@@ -113,6 +113,7 @@ func (r *Runs) Run(job *inbox.Job, req Request) Result {
 	if req.OnEvent == nil {
 		req.OnEvent = func(agent.Event) {}
 	}
+	defer job.Shelter()()
 	key := job.RowKey("run")
 	if job.Resumed {
 		if result, settled := r.earlier(job.ID, key); settled {

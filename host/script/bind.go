@@ -51,7 +51,11 @@ func (st *State) serve(L *lua.LState, module *Module, f *Func) int {
 	if st.loading && f.Kind != Pure {
 		L.RaiseError("bridge.%s.%s cannot be called while scripts load; call it inside a handler", module.Name, f.Name)
 	}
+	if st.calls[f]++; f.Limit > 0 && st.calls[f] > f.Limit {
+		lua51.Exceed(L, "script called bridge.%s.%s more than %d times: look for an endless loop", module.Name, f.Name, f.Limit)
+	}
 	results, err := st.invoke(L, module, f)
+	lua51.ChargeCall(L, results)
 	if err != nil {
 		if raised, ok := errors.AsType[*Error](err); ok {
 			lua51.Raise(L, raised)

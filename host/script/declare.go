@@ -35,6 +35,7 @@ type Func struct {
 	Doc          string
 	Args, Result reflect.Type
 	Fallible     bool // documented as returning nil, message, code on failure
+	Limit        int  // how often one state may call it; 0 leaves that to the budget of steps
 
 	// run takes a pointer to an Args and returns a pointer to a Result.
 	run func(c *Call, args any) (any, error)
@@ -51,7 +52,7 @@ type Func struct {
 func Declare[A, R any](name string, kind Kind, doc string, run func(c *Call, args A) (R, error)) Func {
 	return Func{
 		Name: name, Kind: kind, Doc: doc, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](),
-		Fallible: kind != Pure,
+		Fallible: kind != Pure, Limit: [...]int{Pure: 0, Effect: 100_000, Waits: 10_000}[kind],
 		run: func(c *Call, args any) (any, error) {
 			result, err := run(c, *args.(*A))
 			return &result, err
@@ -62,6 +63,12 @@ func Declare[A, R any](name string, kind Kind, doc string, run func(c *Call, arg
 // MayFail documents that a Pure function can return nil, message, code, as every other kind can.
 func (f Func) MayFail() Func {
 	f.Fallible = true
+	return f
+}
+
+// AtMost replaces the limit that a function has by its kind.
+func (f Func) AtMost(calls int) Func {
+	f.Limit = calls
 	return f
 }
 

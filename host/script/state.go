@@ -37,6 +37,7 @@ type State struct {
 	call    Call
 	vm      *lua51.State
 
+	calls     map[*Func]int
 	loading   bool
 	require   *lua.LFunction
 	loaded    map[string]lua.LValue
@@ -50,7 +51,7 @@ func (s *Set) NewState(ctx context.Context, options Options) *State {
 		Steps: options.Steps, OnBusy: options.OnBusy, Print: options.Print, Now: options.Now,
 	})
 	st := &State{
-		set: s, options: options, call: Call{Ctx: ctx, Host: options.Host}, vm: vm,
+		set: s, options: options, call: Call{Ctx: ctx, Host: options.Host}, vm: vm, calls: map[*Func]int{},
 		loaded: make(map[string]lua.LValue, 24), emptyList: vm.CreateTable(0, 0),
 	}
 	st.require = vm.NewFunction(st.requireModule)
@@ -162,6 +163,13 @@ func (st *State) runModule(L *lua.LState, name string) lua.LValue {
 type Callback struct {
 	state *State
 	fn    *lua.LFunction
+}
+
+// Notify is Call for a function that the host calls any number of times. What a call computes counts against the
+// state's budget only until it returns.
+func (c Callback) Notify(args ...any) error {
+	defer c.state.vm.Lend()()
+	return c.Call(nil, args...)
 }
 
 // IsSet reports whether a function was given.

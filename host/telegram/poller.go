@@ -45,6 +45,9 @@ func Identify(ctx context.Context, api API) (Identity, error) {
 	return Identity{ID: me.Get("id").Int(), Username: me.Get("username").String()}, err
 }
 
+// MaxBatch is the most updates that Telegram gives in one poll.
+const MaxBatch = 100
+
 // ErrKeep, from Commit, leaves a batch with Telegram though nothing is wrong.
 var ErrKeep = errors.New("keep the batch")
 

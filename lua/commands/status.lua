@@ -38,7 +38,7 @@ bridge.command({
     if status.polling.error then
       add("status_polling", { state = status.polling.state, time = format.time(status.polling.since) })
     end
-    if status.send_error then
+    if status.send_error or status.parked then
       add("status_unsent", { n = status.unsent })
     end
     if status.script_error then

@@ -15,9 +15,10 @@ bridge.command({
     if origin and origin.stop and msg.swiped.origin.stops then
       return origin.stop(msg, msg.swiped.origin)
     end
+    local handlers = bridge.inbox.stop() or 0
     local count = math.max(msg.stopped or 0, bridge.agent.stop() or 0)
-    if count > 0 then
-      return msg:reply(stopped(count))
+    if count > 0 or handlers > 0 then
+      return msg:reply(count > 0 and stopped(count) or bridge.word("stopped_script"))
     end
     -- A `stop` filter that finds something else to stop returns its own reply.
     msg:reply(require("voice").stop() or bridge.apply("stop", msg) or bridge.word("nothing_to_stop"))
@@ -27,8 +28,10 @@ bridge.command({
 bridge.command({
   name = "stopall",
   run = function(msg)
+    local handlers = bridge.inbox.stop(true) or 0
     local count = bridge.agent.stop(true) or 0
     local report = { msg = msg, lines = { count > 0 and stopped(count) or nil } }
+    report.lines[#report.lines + 1] = handlers > 0 and bridge.word("stopped_script") or nil
     report.lines[#report.lines + 1] = require("voice").stop()
     bridge.apply("stop_all", report)
     msg:reply(#report.lines > 0 and table.concat(report.lines, "\n") or bridge.word("nothing_to_stop"))

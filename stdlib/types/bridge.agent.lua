@@ -84,7 +84,7 @@ bridge.agent = {}
 function bridge.agent.turn(options) end
 
 ---Ends the runs that were started in this event's chat or topic.
----@param everywhere? boolean # For the owner, also end those of every other place.
+---@param everywhere? boolean # Also end those of every other place. Only the owner ends other people's.
 ---@return integer? result How many there were.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.

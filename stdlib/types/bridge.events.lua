@@ -80,6 +80,7 @@ bridge.events = {}
 ---@field message_id? integer # Telegram's id for a message.
 ---@field about? string # An event's text, a build's task, or the name of a schedule or of a timer's handler.
 ---@field owner boolean # It was the owner's doing, or the daemon's own.
+---@field stopped? boolean # A stop or a PAUSE ended the handler.
 ---@field error? string # The error, with file and line. Absent when the bridge went down on each of three tries.
 
 ---The scripts do not load, or a callback failed.

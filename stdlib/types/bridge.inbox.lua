@@ -16,6 +16,15 @@ bridge.inbox = {}
 ---@return string? code A stable name for the failure.
 function bridge.inbox.retry(id, route) end
 
+---Ends the earlier handlers of this event's chat or topic, and drops what runaway ones have yet to send.
+---
+---A handler gets two seconds from its start to finish by itself, and one that is in a run is left to agent.stop.
+---@param everywhere? boolean # Also end those of every other place. Only the owner ends other people's.
+---@return integer? result How many there were.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.inbox.stop(everywhere) end
+
 ---Records how this event was routed. The router does this.
 ---@param route string # The route's name.
 ---@param why? string # What made it match.

@@ -14,6 +14,7 @@ bridge.system = {}
 ---@field paused boolean # Whether runs are kept from starting.
 ---@field polling bridge.Health # How receiving is going.
 ---@field unsent integer # How many messages wait to be sent.
+---@field parked? integer # How many of those wait for their chat to write, as when it has blocked the bot.
 ---@field send_error? string # Why sending is failing.
 ---@field runs bridge.RunInfo[] # The runs that are going or waiting.
 ---@field generation integer # The number of the scripts in use, which grows with each reload.

@@ -2,6 +2,7 @@ package service_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -67,4 +68,34 @@ func TestAFullDiskDoesNotDisablePause(t *testing.T) {
 	w.WaitStatus("the run to end", func(s api.Status) bool { return len(s.Runs) == 0 })
 	limitFiles(w, unix.RLIM_INFINITY)
 	w.TG.WaitMessage("Paused")
+}
+
+func TestAFullDiskDoesNotDisableAPauseBehindMoreThanOnePoll(t *testing.T) {
+	w := world(t).WithFakeAgent().Lua(echoCommand).Start()
+	w.TG.Send("fake:wait")
+	w.WaitStatus("the run", func(s api.Status) bool { return len(s.Runs) == 1 && !s.Runs[0].Started.IsZero() })
+	limitFiles(w, 0)
+	for i := range 250 {
+		w.TG.Send(fmt.Sprint("/say number ", i))
+	}
+	w.TG.Send("PAUSE")
+	w.WaitStatus("the run to end", func(s api.Status) bool { return len(s.Runs) == 0 && s.Paused })
+	limitFiles(w, unix.RLIM_INFINITY)
+	w.TG.WaitMessage("Nothing starts until")
+	if said := strings.Count(fmt.Sprint(w.TG.Texts()), "number "); said != 250 {
+		t.Errorf("%d of 250 messages were answered", said)
+	}
+}
+
+func TestABacklogOnAFullDiskLeavesNoPauseBehind(t *testing.T) {
+	w := world(t).WithFakeAgent().Lua(echoCommand).Start()
+	w.Settle()
+	limitFiles(w, 0)
+	for range 120 {
+		w.TG.Send("/say again")
+	}
+	w.TG.Send("hello")
+	w.WaitStatus("work to be held", func(s api.Status) bool { return s.Paused })
+	limitFiles(w, unix.RLIM_INFINITY)
+	w.TG.WaitMessage("echo: hello")
 }

@@ -2,6 +2,7 @@ package transport_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,17 +50,43 @@ func TestAReplyToADeletedTopicGoesToTheChat(t *testing.T) {
 	expectChat(w.Start(), "anyone there")
 }
 
-func TestResendsOfAMessageThatMayHaveArrivedAreBounded(t *testing.T) {
+func TestResendsOfAMessageThatMayHaveArrivedAreSpacedOut(t *testing.T) {
 	w := withAgent(t).Start()
-	mend := w.TG.Fail("sendMessage", faketg.CutAfter())
+	w.TG.Fail("sendMessage", faketg.CutAfter().Times(2))
 	w.TG.Send("flaky")
 	const answer = "echo: flaky"
 	expectChat(w, answer, answer, answer)
-	mend()
-	// It is never given up without one more try on a line that works.
-	w.TG.Send("/say next")
-	expectChat(w, answer, answer, answer, answer, "next")
+	if calls := w.TG.Calls("sendMessage"); calls[1].At.Sub(calls[0].At) < time.Second || calls[2].At.Sub(calls[1].At) < 2*time.Second {
+		t.Errorf("the attempts came at %v, %v and %v", calls[0].At, calls[1].At, calls[2].At)
+	}
 	expectRuns(w, 1)
+}
+
+func TestWhatNobodyAskedForOutlastsCutConnectionsInOrder(t *testing.T) {
+	w := world(t).Start()
+	w.TG.Fail("sendMessage", faketg.CutBefore().Times(3))
+	w.CLI("remind", "in 1 second", "stretch")
+	w.WaitStatus("the trouble to show", func(s api.Status) bool { return s.Unsent == 1 && s.SendError != "" })
+	w.CLI("notify", "--session", "job", "behind it")
+	w.Settle()
+	if got := w.TG.Texts(); len(got) != 2 || !strings.Contains(got[0], "stretch") || got[1] != "[job] behind it" {
+		t.Errorf("the bot said %q", got)
+	}
+}
+
+func TestALineThatIsDownCostsAMessageNoAttempts(t *testing.T) {
+	w := world(t).Start()
+	w.Settle()
+	mendSending, mendProbe := w.TG.Fail("sendMessage", faketg.CutBefore()), w.TG.Fail("getMe", faketg.CutBefore())
+	before := len(w.TG.Calls("getMe"))
+	w.TG.Send("/say patient")
+	w.Eventually("the line to be tried", func() bool { return len(w.TG.Calls("getMe")) >= before+3 })
+	mendSending()
+	mendProbe()
+	expectChat(w, "patient")
+	if calls := w.TG.Calls("sendMessage"); len(calls) != 2 {
+		t.Errorf("it was sent %d times", len(calls))
+	}
 }
 
 func TestAnAnswerWaitsForAnOwnerWhoBlockedTheBot(t *testing.T) {
@@ -67,6 +94,7 @@ func TestAnAnswerWaitsForAnOwnerWhoBlockedTheBot(t *testing.T) {
 	mend := w.TG.Fail("sendMessage", faketg.Status(403, "Forbidden: bot was blocked by the user"))
 	w.TG.Send("/say the answer")
 	expectChat(w)
+	w.WaitStatus("it to count as unsent", func(s api.Status) bool { return s.Unsent == 1 && s.Parked == 1 })
 	mend()
 	w.TG.Send("/say welcome back")
 	expectChat(w, "the answer", "welcome back")

@@ -23,6 +23,9 @@ const (
 
 	sampleSteps  = 64 // few, because a single instruction can allocate a whole list
 	bytesPerStep = 32
+
+	callSteps        = 100 // what the cheapest host call takes
+	bytesPerCallStep = 4
 )
 
 // The values of Error.Limit.
@@ -30,6 +33,7 @@ const (
 	limitSteps     = "steps"
 	limitMemory    = "memory"
 	limitStack     = "stack"
+	limitCalls     = "calls"
 	limitCancelled = "cancelled"
 )
 
@@ -141,6 +145,26 @@ func charge(L *lua.LState, steps int) {
 			Raise(L, m.limit)
 		}
 	}
+}
+
+// ChargeCall bills a call of a host function, by the size of the strings that it took and gave.
+func ChargeCall(L *lua.LState, results []lua.LValue) {
+	size := 0
+	for _, value := range append(arguments(L, 1), results...) {
+		if text, ok := value.(lua.LString); ok {
+			size += len(text)
+		}
+	}
+	charge(L, callSteps+size/bytesPerCallStep)
+}
+
+// Exceed ends the state for a limit that the host keeps. No pcall can catch that.
+func Exceed(L *lua.LState, format string, args ...any) { abort(L, limitCalls, format, args...) }
+
+// Lend returns the function that takes back the steps from now on.
+func (s *State) Lend() (takeBack func()) {
+	steps := s.meter.steps
+	return func() { s.meter.steps, s.meter.due = steps, steps+sampleSteps }
 }
 
 // checkSize refuses a string that is too long.

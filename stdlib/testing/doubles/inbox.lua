@@ -13,6 +13,10 @@ return function(fake, _, world)
     world.post(job.name, data, job)
   end
 
+  function fake.inbox.stop()
+    return 0
+  end
+
   function fake.inbox.note(route, why)
     world.job.route, world.job.why = route, why
   end
