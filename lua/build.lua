@@ -5,6 +5,9 @@ local projects = require("projects")
 
 local build = {}
 
+--- How many finished builds a retry looks through: as many as bridge.build.list gives.
+local REMEMBERED = 100
+
 ---@param task string
 ---@return string
 local function brief(task)
@@ -37,8 +40,12 @@ end
 ---@param code string?
 ---@param problem string?
 ---@param project string
+---@param dir? string Where the repository was, if this is about an earlier build.
 ---@return string
-function build.refusal(code, problem, project)
+function build.refusal(code, problem, project, dir)
+  if code == "no_repository" and dir then
+    return bridge.word("build_moved", { project = project, dir = dir })
+  end
   local word = bridge.words["build_" .. tostring(code)] and "build_" .. code or "build_refused"
   return bridge.word(word, { project = project, error = bridge.text.truncate(problem or "", 1000) })
 end
@@ -48,6 +55,21 @@ end
 ---@return bridge.Button
 local function stop_button(b, label)
   return { text = bridge.word(label, b), action = "build_stop", data = b.id, keep = true }
+end
+
+--- Finds the build that has answered a retried message already. A message can have several Retry buttons: on the
+--- notice that a script failed, and on the report of each build that broke off.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+---@return bridge.Build?
+local function already_built(msg, use)
+  for _, b in ipairs(msg.again and assert(bridge.build.list(REMEMBERED)) or {}) do
+    local code = b.run and b.run.code
+    local broke_off = code and code ~= "stopped" and code ~= "replaced"
+    if b.event == msg.id and b.project == use.project.name and b.task == use.words and not broke_off then
+      return b
+    end
+  end
 end
 
 --- Starts a build that needs no more confirming.
@@ -60,12 +82,10 @@ function build.start(msg, use)
     return msg:reply(bridge.word("build_usage"))
   end
   local project = use.project --[[@as bridge.Project]]
-  -- A message can have two Retry buttons: on the notice that a script failed, and on its build's report.
-  for _, b in ipairs(msg.again and assert(bridge.build.list()) or {}) do
-    if b.event == msg.id and b.project == project.name and b.task == use.words then
-      local buttons = { { stop_button(b, "button_build_stop") } }
-      return msg:reply({ text = build.line(b), buttons = buttons, origin = build.origin(b) })
-    end
+  local earlier = already_built(msg, use)
+  if earlier then
+    local buttons = earlier.state ~= "finished" and { { stop_button(earlier, "button_build_stop") } } or nil
+    return msg:reply({ text = build.line(earlier), buttons = buttons, origin = build.origin(earlier) })
   end
   local run = {
     profile = "build",
@@ -104,7 +124,7 @@ function build.start(msg, use)
   if use.replaces and code == "gone" then
     return require("capture").file(msg)
   elseif not b then
-    return msg:reply(build.refusal(code, problem, project.name))
+    return msg:reply(build.refusal(code, problem, project.name, use.after and project.path))
   elseif b.state == "finished" then -- an earlier try of this message started it
     return msg:reply({ text = build.line(b), origin = build.origin(b) })
   elseif not use.after then
@@ -148,7 +168,7 @@ local function propose(msg, use, exact)
   end
   local ok, problem, code = bridge.worktree.check(project.path)
   if not ok then
-    return projects.decline(msg, build.refusal(code, problem, project.name))
+    return projects.decline(msg, build.refusal(code, problem, project.name, use.after and project.path))
   end
   local values = { project = project.name, task = bridge.text.truncate(use.words, 1000), age = format.duration(age) }
   local button = projects.button(msg, bridge.word("button_build", values), use)

@@ -21,6 +21,36 @@ local function add_list(lines, list, total, word)
   end
 end
 
+--- Tells whether a build has anything to go on from, or to discard.
+---@param b bridge.Build
+---@return boolean
+local function holds_work(b)
+  return b.work ~= nil and (b.work.commits > 0 or b.work.ignored ~= nil)
+end
+
+--- Adds the work that is not on the branch.
+---@param lines string[]
+---@param work bridge.Work
+local function add_uncommitted(lines, work)
+  if work.ignored then
+    lines[#lines + 1] = "\n" .. bridge.word("build_ignored", { dir = work.ignored_dir })
+    add_list(lines, work.ignored, #work.ignored, function(ignored)
+      local values = { path = bridge.text.truncate(ignored.path, 120), files = ignored.files }
+      return bridge.word(ignored.files > 1 and "build_ignored_folder" or "build_ignored_file", values)
+    end)
+  end
+  if work.stashes then
+    lines[#lines + 1] = "\n" .. bridge.word("build_stashes")
+    add_list(lines, work.stashes, #work.stashes, function(commit)
+      return bridge.word("build_stash", { command = "git stash apply " .. commit:sub(1, 12) })
+    end)
+  end
+  if work.branches then
+    local names = bridge.text.truncate(table.concat(work.branches, ", "), 300)
+    lines[#lines + 1] = "\n" .. bridge.word("build_other_branches", { names = names })
+  end
+end
+
 ---@param b bridge.Build
 ---@param work bridge.Work
 ---@return string
@@ -36,18 +66,20 @@ local function describe_work(b, work)
     add_list(lines, work.changes or {}, work.files, function(change)
       return bridge.word(change.binary and "build_binary_change" or "build_change", change)
     end)
-  elseif work.removed and b.run.started then
+  end
+  add_uncommitted(lines, work)
+  if #lines == 0 and work.removed and b.run.started then
     lines[1] = bridge.word("build_no_work")
   end
   if work.nested then
     local paths = bridge.text.truncate(table.concat(work.nested, ", "), 300)
     lines[#lines + 1] = "\n" .. bridge.word("build_nested", { paths = paths })
   end
-  if work.problem then
+  if work.problem and (work.kept or work.problem ~= b.run.detail) then -- else the heading has said it
     local values = { dir = work.kept, error = bridge.text.truncate(work.problem, 600) }
     lines[#lines + 1] = "\n" .. bridge.word(work.kept and "build_kept" or "build_refused", values)
   end
-  return table.concat(lines, "\n")
+  return bridge.text.trim(table.concat(lines, "\n"))
 end
 
 ---@param b bridge.Build
@@ -59,6 +91,7 @@ local function heading(b, run)
   end
   local word = "build_end_" .. run.code
   local why = bridge.word(bridge.words[word] and word or "build_end_failed", {
+    dir = b.worktree.repo,
     detail = bridge.text.tail(run.detail or "", 1000),
     time = run.resets_at and format.time(run.resets_at),
   })
@@ -69,13 +102,16 @@ end
 ---@param run bridge.Run
 ---@return bridge.Button[][]
 local function buttons(b, run)
-  local rows, worked = {}, b.work and b.work.commits > 0
+  local rows, worked = {}, holds_work(b)
   if worked then
     local data = { worktree = b.worktree, project = b.project }
     rows[1] = {
-      { text = bridge.word("button_build_diff"), action = "build_diff", data = data, owner = true, keep = true },
       { text = bridge.word("button_build_discard"), action = "build_discard", data = data, owner = true, keep = true },
     }
+    if b.work.commits > 0 then
+      table.insert(rows[1], 1,
+        { text = bridge.word("button_build_diff"), action = "build_diff", data = data, owner = true, keep = true })
+    end
   end
   if run.code and run.code ~= "stopped" and run.code ~= "no_branch" then
     local use = {
@@ -96,7 +132,7 @@ end
 function report.send(b)
   local run, text = b.run --[[@as bridge.Run]], bridge.text
   local announced = bridge.store.get("build:" .. b.id)
-  local superseded = run.code == "replaced" and (not b.work or b.work.removed)
+  local superseded = run.code == "replaced" and (not b.work or b.work.removed and not holds_work(b))
   if announced and superseded then
     bridge.chat.delete(announced)
   elseif announced then
@@ -130,7 +166,7 @@ end
 function report.diff(press, data)
   local path, problem, code = bridge.worktree.diff(data.worktree)
   if not path then
-    return press:reply(build.refusal(code, problem, data.project))
+    return press:reply(build.refusal(code, problem, data.project, data.worktree.repo))
   end
   local file = { path = path, name = data.worktree.branch:gsub("/", "-") .. ".diff" }
   local sent, failure = pcall(bridge.send, { file = file, reply_to = press.message_id, origin = press.message.origin })
@@ -157,7 +193,8 @@ end
 ---@param data bridge.BuildBranch
 function report.delete(press, data)
   local ok, problem, code = bridge.worktree.discard(data.worktree)
-  local text = ok and bridge.word("build_discarded", data.worktree) or build.refusal(code, problem, data.project)
+  local text = ok and bridge.word("build_discarded", data.worktree)
+    or build.refusal(code, problem, data.project, data.worktree.repo)
   bridge.chat.edit({ id = press.message.id, text = text })
 end
 

@@ -23,10 +23,11 @@ func worktreeModule() script.Module {
 		Name: "worktree",
 		Doc: "Git worktrees on branches under `bridge/`. Nothing here touches the checkout, uses the network or runs a hook.\n\n" +
 			"The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, " +
-			"no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_in_use and git_failed.",
+			"no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.",
 		Classes: []script.Class{
 			script.DeclareClass[worktree.Worktree]("Worktree", "A branch and its folder, as plain data."),
 			script.DeclareClass[worktree.Result]("Work", "What is on a branch since its branch point."),
+			script.DeclareClass[worktree.Ignored]("Ignored", "A file that git ignores, or a folder with many."),
 			script.DeclareClass[worktree.Change]("Change", "One line of a diffstat."),
 		},
 		Funcs: []script.Func{
@@ -45,7 +46,7 @@ func worktreeModule() script.Module {
 				"Returns the work, also when the folder had to stay.", finishWorktree),
 			script.Declare("diff", script.Waits, "Writes the patch from the branch point to the branch's tip.\n\n"+
 				"Returns the path of a new file, for the caller to remove.", diffWorktree),
-			script.Declare("discard", script.Waits, "Deletes the branch, unless it is checked out.",
+			script.Declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.",
 				func(c *script.Call, a worktreeArg) (none, error) {
 					return none{}, worktreeFailure(a.Worktree.Discard(c.Ctx))
 				}),

@@ -204,6 +204,9 @@ func (b *Builds) plan(ctx context.Context, r *record, task Task) (err error) {
 	}
 	latest := found[0]
 	r.Project, r.Worktree = latest.Project, latest.Worktree
+	if err := r.Worktree.Check(ctx); err != nil {
+		return err
+	}
 	if latest.Work != nil && latest.Work.Removed {
 		// The branch is made anew, under its old name so that the agent's paths still hold.
 		now, err := worktree.Plan(ctx, r.Worktree.Repo, Worktrees(b.Paths), "")
@@ -234,9 +237,15 @@ func (b *Builds) Pause() (interrupted int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, e := range b.open {
-		if e.State == Running && b.folder(e.ID).stop(runs.CodePaused) == nil {
-			interrupted++
+		if e.State != Running {
+			continue
 		}
+		if err := b.folder(e.ID).stop(runs.CodePaused); errors.Is(err, ErrNotOpen) {
+			continue
+		} else if err != nil { // a full disk must not keep it running
+			go e.Process.Stop(stopPatience)
+		}
+		interrupted++
 	}
 	return interrupted
 }
@@ -274,8 +283,9 @@ func (b *Builds) ByKey(key string) *runs.Active {
 }
 
 // Prune forgets the builds that finished before a time, and leaves their branches. The latest stays, so that no
-// number is used twice.
+// number is used twice. Ignored files have a term of their own.
 func (b *Builds) Prune(before time.Time) error {
 	b.removeLeftovers()
-	return b.DB.Do(store.Exec("DELETE FROM builds WHERE finished < ? AND id < (SELECT max(id) FROM builds)", before.UnixMilli()))
+	return errors.Join(worktree.ExpireIgnored(Worktrees(b.Paths)),
+		b.DB.Do(store.Exec("DELETE FROM builds WHERE finished < ? AND id < (SELECT max(id) FROM builds)", before.UnixMilli())))
 }

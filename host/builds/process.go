@@ -73,14 +73,12 @@ func Work(ctx context.Context, paths config.Paths, dir string) error {
 	return err
 }
 
-// watch ends the build when it is told to stop, at a pause, and when its time is up.
+// watch ends the build when it is told to stop, and when its time is up.
 func (p *process) watch(ctx context.Context, cancel context.CancelCauseFunc) {
 	for began := time.Now(); backoff.Sleep(ctx, glance); {
 		switch code := p.folder.stopCode(); {
 		case code != "":
 			cancel(ending(code))
-		case runs.Paused(p.paths):
-			cancel(ending(runs.CodePaused))
 		case p.Timeout > 0 && time.Since(began) > p.Timeout:
 			cancel(ending(runs.CodeTimeout))
 		case !p.folder.has(orderFile): // nobody is left to report to

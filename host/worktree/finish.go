@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,25 +13,34 @@ import (
 // Result is how a build's worktree ended.
 type Result struct {
 	Summary
-	Removed bool     `json:"removed" doc:"The branch had no work and is gone."`
-	Nested  []string `json:"nested,omitempty" doc:"Nested repositories whose files were committed without their history."`
-	Kept    string   `json:"kept,omitempty" doc:"The worktree's folder, if it had to stay."`
-	Code    string   `json:"code,omitempty" doc:"Why it stayed: filter_required, submodule_work, branch_in_use, no_repository or git_failed."`
-	Problem string   `json:"problem,omitempty" doc:"The cause in full."`
+	Removed    bool      `json:"removed" doc:"The branch had no work and is gone."`
+	Nested     []string  `json:"nested,omitempty" doc:"Nested repositories whose files were committed without their history."`
+	Ignored    []Ignored `json:"ignored,omitempty" doc:"The first 200 names of what git ignores. It is kept for 14 days, and comes back when the branch is next checked out."`
+	IgnoredDir string    `json:"ignored_dir,omitempty" doc:"The folder in which that is kept."`
+	Stashes    []string  `json:"stashes,omitempty" doc:"The commits of the stashes that it left in the repository."`
+	Branches   []string  `json:"branches,omitempty" doc:"Other branches on which it left commits."`
+	Kept       string    `json:"kept,omitempty" doc:"The worktree's folder, if it had to stay."`
+	Code       string    `json:"code,omitempty" doc:"Why it stayed: filter_required, submodule_work, branch_in_use, no_repository or git_failed."`
+	Problem    string    `json:"problem,omitempty" doc:"The cause in full."`
 }
 
 // Finish commits what is left with message, removes the worktree, and removes the branch if it has no work. Files
-// that git ignores go with the worktree. If the folder has to stay, that is no error: the result says where and why.
+// that git ignores are moved beside it. If the folder has to stay, that is no error: the result says where and why.
 //
 // The build's processes must have ended, and ctx must outlive the build's own. Finish may be repeated at any time.
 func (w Worktree) Finish(ctx context.Context, message string) (Result, error) {
 	var result Result
 	err := w.locked(ctx, func(repo *git, tip string) error {
 		var failed, err error
-		if result.Nested, failed = w.save(ctx, repo, tip, message); failed == nil {
+		if failed = w.save(ctx, repo, tip, message, &result); failed == nil {
 			if failed = w.clear(); failed == nil {
 				failed = w.unmark()
 			}
+		}
+		if result.Ignored = w.listIgnored(); len(result.Ignored) > 0 {
+			result.IgnoredDir = w.ignoredDir()
+		} else {
+			_ = removeAll(w.ignoredDir()) // only empty folders, which expire otherwise
 		}
 		if tip, err = repo.object(ctx, w.ref()); err == nil && tip != "" {
 			result.Summary, err = w.summarise(ctx, repo, tip)
@@ -56,35 +64,39 @@ func (w Worktree) Finish(ctx context.Context, message string) (Result, error) {
 	return result, err
 }
 
-// save moves the branch from tip to a commit that holds everything the build did.
-func (w Worktree) save(ctx context.Context, repo *git, tip, message string) (nested []string, err error) {
+// save moves the branch from tip to a commit that holds everything the build did, and notes in result what
+// the commit cannot hold.
+func (w Worktree) save(ctx context.Context, repo *git, tip, message string, result *Result) error {
 	// No process of the build is alive, so its locks are stale.
 	_ = os.Remove(filepath.Join(w.GitDir, w.ref()+".lock"))
 	_ = os.Remove(filepath.Join(w.admin(), "index.lock"))
 	if !absent(w.marker()) {
-		return nil, nil
+		return nil
 	}
 	at, err := w.position(ctx)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if result.Stashes, err = w.stashes(ctx, repo, at); err != nil {
+		return err
 	}
 	start := cmp.Or(tip, w.Base)
 	head := cmp.Or(at.head, start)
 	headTree, err := repo.run(ctx, "rev-parse", head+"^{tree}")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	left := snapshot{tree: headTree}
 	if w.holdsWork() {
 		if left, err = w.snapshot(ctx, at.intact, head); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	clean := left.tree == headTree
 	if clean && at.visiting {
 		head = start
 	}
-	next, err := repo.join(ctx, append([]string{start, head}, at.stashes...), left.tree, clean, message)
+	next, err := repo.join(ctx, append([]string{start, head}, at.strays...), left.tree, clean, message)
 	if err == nil && next != start {
 		if !at.intact { // a torn record would stop git from listing worktrees
 			err = removeAll(w.admin())
@@ -93,7 +105,13 @@ func (w Worktree) save(ctx context.Context, repo *git, tip, message string) (nes
 			_, err = repo.run(ctx, "update-ref", "--no-deref", w.ref(), next, tip)
 		}
 	}
-	return left.nested, cmp.Or(err, left.unsaved)
+	if result.Nested = left.nested; err == nil {
+		result.Branches, err = at.otherBranches(ctx, repo, next)
+	}
+	if err = cmp.Or(err, left.unsaved); err != nil {
+		return err
+	}
+	return w.keepIgnored(left.ignored)
 }
 
 // join returns a commit that descends from all of heads and has tree. With no uncommitted change, one of heads
@@ -115,46 +133,4 @@ func (g *git) join(ctx context.Context, heads []string, tree string, clean bool,
 		args = append(args, "-p", parent)
 	}
 	return g.feed(ctx, strings.ReplaceAll(message, "\x00", "")+"\n", args...)
-}
-
-// position is where a build left its HEAD.
-type position struct {
-	intact   bool     // git's record of the worktree is usable
-	head     string   // "" if unknown or unborn
-	visiting bool     // HEAD is on someone else's branch, and nothing was committed to it from here
-	stashes  []string // uncommitted work that an unfinished rebase or merge had put aside
-}
-
-func (w Worktree) position(ctx context.Context) (at position, err error) {
-	g, err := newGit(ctx, w.GitDir, "GIT_DIR="+w.admin())
-	var common string
-	if err == nil {
-		common, err = g.commonDir(ctx)
-	}
-	if _, refused := errors.AsType[*exitError](err); err != nil && !refused {
-		return at, err
-	} else if refused || !sameFile(common, w.GitDir) {
-		return at, nil
-	}
-	at.intact = true
-	if at.head, err = g.object(ctx, "HEAD^{commit}"); err != nil || at.head == "" {
-		return at, err
-	}
-	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
-		id, err := os.ReadFile(filepath.Join(w.admin(), name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return at, err
-		}
-		at.stashes = append(at.stashes, strings.Fields(string(id))...)
-	}
-	ref, onBranch, err := g.ask(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if err != nil || !onBranch || ref == w.ref() {
-		return at, err
-	}
-	moves, err := g.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
-	at.visiting = !slices.ContainsFunc(strings.Split(moves, "\n"), func(move string) bool {
-		how, here := strings.CutPrefix(move, at.head+" ")
-		return here && !strings.HasPrefix(how, "checkout:") && !strings.HasPrefix(how, "reset:")
-	})
-	return at, err
 }

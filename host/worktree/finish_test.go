@@ -36,6 +36,9 @@ f'`, "1: -n :(x)* l\nf"},
 		{"folder replaced by a link", `rm -r "$PWD"; ln -s "$REPO" "$PWD"`, "0: "},
 		{"detached", "git checkout -q --detach; commit m; echo 1 >n", "2: m n"},
 		{"detached and diverged", "commit m; git checkout -q HEAD~; commit n", "3: n"},
+		{"detached and back", "git checkout -q --detach; commit m; git checkout -q $B", "1: m"},
+		{"hidden changes", `git update-index --assume-unchanged a b; git update-index --skip-worktree b src/c
+			echo 1 >a; echo 1 >b; rm src/c`, "1: a b src/c"},
 		{"looking at an old commit", "commit m; git checkout -q HEAD~", "1: m"},
 		{"on a branch of its own", "git checkout -qb bridge/own; commit m", "1: m"},
 		{"its branch deleted", "git checkout -q --detach; git branch -qD $B; echo 1 >n", "1: n"},
@@ -228,7 +231,13 @@ func TestSubmodules(t *testing.T) {
 		s.sh(w.Dir, script)
 		s.equal(s.finish(w).brief(), "1: n")
 	}
-	for _, script := range []string{"echo 1 >n; echo 1 >lib/new", fill + "echo 1 >lib/a", fill + "git -C lib commit -qm x --allow-empty"} {
+	for _, script := range []string{
+		"echo 1 >n; echo 1 >lib/new", fill + "echo 1 >lib/a", fill + "git -C lib commit -qm x --allow-empty",
+		fill + "cd lib; git commit -qm x --allow-empty; git tag v2",
+		fill + "cd lib; git commit -qm x --allow-empty; git checkout -q HEAD~",
+		fill + "cd lib; git update-index --assume-unchanged a; echo 1 >a",
+		fill + "cd lib; echo 1 >a; git stash -q",
+	} {
 		w := s.create()
 		s.sh(w.Dir, script)
 		s.equal(s.kept(w, CodeSubmodule).Commits, 1)

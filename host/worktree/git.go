@@ -26,6 +26,8 @@ func fixedConfig() map[string]string {
 		"core.hooksPath":         os.DevNull,
 		"core.fsmonitor":         "", // "false" names a program before git 2.35
 		"core.safecrlf":          "false",
+		"core.ignoreStat":        "false",
+		"core.logAllRefUpdates":  "true", // HEAD's log tells where a build has committed
 		"core.longpaths":         "true",
 		"core.quotePath":         "false",
 		"core.fsync":             "committed,reference", // the folder is deleted right after the commit

@@ -83,14 +83,16 @@ func (w Worktree) Diff(ctx context.Context, file string) error {
 	return err
 }
 
-// Discard deletes the branch, unless it is checked out anywhere, its own worktree included.
-// A branch that is already gone is no error.
+// Discard deletes the branch and the ignored files that are kept with it, unless it is checked out anywhere, its own
+// worktree included. A branch that is already gone is no error.
 func (w Worktree) Discard(ctx context.Context) error {
 	return w.locked(ctx, func(repo *git, tip string) error {
-		if tip == "" {
-			return nil
+		if tip != "" {
+			if err := repo.deleteBranch(ctx, w.Branch); err != nil {
+				return err
+			}
 		}
-		return repo.deleteBranch(ctx, w.Branch)
+		return removeAll(w.ignoredDir())
 	})
 }
 

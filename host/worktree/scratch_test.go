@@ -96,7 +96,7 @@ func (s *scratch) finish(w Worktree) Result {
 	}
 	again, err := w.Finish(s.Context(), "Again")
 	s.must(err)
-	again.Nested = result.Nested
+	again.Nested, again.Stashes, again.Branches = result.Nested, result.Stashes, result.Branches // known only from the folder
 	s.equal(again, result)
 	return result
 }

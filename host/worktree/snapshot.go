@@ -14,7 +14,8 @@ import (
 type snapshot struct {
 	tree    string
 	nested  []string
-	unsaved error // work that a tree cannot hold
+	ignored []string // whole paths
+	unsaved error    // work that a tree cannot hold
 }
 
 // snapshot writes the folder's files as a tree. It does by hand what `git add -A` does, because that runs git in
@@ -44,15 +45,45 @@ func (w Worktree) snapshot(ctx context.Context, intact bool, head string) (s sna
 			return s, err
 		} else if !declared {
 			s.nested = append(s.nested, link)
-		} else if err := checkSubmodule(ctx, filepath.Join(w.Dir, link)); err != nil {
+		} else if ignored, err := checkSubmodule(ctx, filepath.Join(w.Dir, link)); err != nil {
 			s.unsaved = err
+		} else {
+			s.ignored = append(s.ignored, ignored...)
 		}
+	}
+	if err := g.unhide(ctx); err != nil {
+		return s, err
 	}
 	if err := s.add(ctx, g, unmerged); err != nil {
 		return s, err
 	}
-	s.tree, err = g.run(ctx, "write-tree")
+	if s.tree, err = g.run(ctx, "write-tree"); err != nil {
+		return s, err
+	}
+	ignored, err := g.untracked(ctx)
+	s.ignored = append(s.ignored, ignored...)
 	return s, err
+}
+
+// unhide clears the marks that keep git from seeing a change to a file, except where a sparse checkout left it out.
+func (g *git) unhide(ctx context.Context) error {
+	out, err := g.run(ctx, "ls-files", "-v", "-z")
+	marked := map[string][]string{}
+	for _, record := range records(out) {
+		tag, path, _ := strings.Cut(record, " ")
+		if tag == "h" || tag == "s" {
+			marked["--no-assume-unchanged"] = append(marked["--no-assume-unchanged"], path)
+		}
+		if (tag == "S" || tag == "s") && (!g.enabled("core.sparsecheckout") || !absent(filepath.Join(g.dir, path))) {
+			marked["--no-skip-worktree"] = append(marked["--no-skip-worktree"], path)
+		}
+	}
+	for option, paths := range marked {
+		if err == nil {
+			_, err = g.feed(ctx, terminated(paths), "update-index", option, "-z", "--stdin")
+		}
+	}
+	return err
 }
 
 // add stages the given paths and all that differs from the index. It goes on until git lists no new path, since
@@ -172,38 +203,6 @@ func (g *git) checkFilters(ctx context.Context, paths []string) error {
 	for fields := records(out); len(fields) >= 3; fields = fields[3:] {
 		if path, filter := fields[0], fields[2]; g.withheld[filter] && !absent(filepath.Join(g.dir, path)) {
 			return failure(CodeFilter, "%s needs the repository's filter %q, which is not run unattended: commit by hand", path, filter)
-		}
-	}
-	return err
-}
-
-func (g *git) isSubmodule(ctx context.Context, path string) (bool, error) {
-	_, yes, err := g.ask(ctx, "config", "--file", ".gitmodules", "--fixed-value", "--get-regexp", `^submodule\..*\.path$`, path)
-	return yes, err
-}
-
-// checkSubmodule returns an error if removing the submodule at dir could lose anything: its repository goes with
-// the worktree.
-func checkSubmodule(ctx context.Context, dir string) error {
-	hasWork := failure(CodeSubmodule, "the submodule %s may hold work that exists nowhere else: save it by hand", dir)
-	g, err := newGit(ctx, dir, "GIT_DIR="+filepath.Join(dir, ".git"), "GIT_WORK_TREE="+dir)
-	if err != nil {
-		return hasWork
-	}
-	for _, args := range [][]string{
-		{"ls-files", "--modified", "--others", "--exclude-standard"},
-		{"diff-index", "--cached", "--name-only", "HEAD", "--"},
-		{"rev-list", "-1", "--exclude=refs/tags/*", "--all", "--not", "--remotes", "--tags"},
-	} {
-		if out, err := g.run(ctx, args...); err != nil || out != "" {
-			return hasWork
-		}
-	}
-	index, err := g.run(ctx, "ls-files", "--stage", "-z")
-	links, _ := parseIndex(index)
-	for _, link := range links {
-		if files, _ := os.ReadDir(filepath.Join(dir, link)); len(files) > 0 {
-			err = errors.Join(err, checkSubmodule(ctx, filepath.Join(dir, link)))
 		}
 	}
 	return err

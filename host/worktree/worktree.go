@@ -21,7 +21,8 @@ import (
 
 const (
 	branchPrefix = "bridge/"
-	maxSlug      = 32 // bytes; Windows has little room for long paths
+	sparePrefix  = "bridge-" // for a repository with a branch called bridge, beside which git allows no bridge/...
+	maxSlug      = 32        // bytes; Windows has little room for long paths
 	lockRetry    = 20 * time.Millisecond
 )
 
@@ -30,7 +31,7 @@ type Worktree struct {
 	Repo   string `json:"repo" doc:"The project's checkout."`
 	GitDir string `json:"git_dir" doc:"The repository's shared git folder."`
 	Dir    string `json:"dir" doc:"The folder to work in."`
-	Branch string `json:"branch" doc:"The branch, which starts with bridge/."`
+	Branch string `json:"branch" doc:"The branch, which starts with bridge/, or with bridge- where a branch is called bridge."`
 	Base   string `json:"base" doc:"The commit that the branch started from."`
 	From   string `json:"from" doc:"The branch that the checkout was on, or empty if none."`
 }
@@ -41,13 +42,24 @@ func Check(ctx context.Context, dir string) error {
 	return err
 }
 
-// inspect fills in what the checkout at dir decides.
+// Check returns an error if the repository is no longer where it was.
+func (w Worktree) Check(ctx context.Context) error {
+	_, err := w.repo(ctx)
+	return err
+}
+
+// inspect fills in what the checkout at dir decides. Branch gets only its prefix.
 func inspect(ctx context.Context, dir string) (w Worktree, err error) {
 	g, gitDir, err := discover(ctx, dir)
 	if err != nil {
 		return w, err
 	}
-	w = Worktree{Repo: g.dir, GitDir: gitDir}
+	w = Worktree{Repo: g.dir, GitDir: gitDir, Branch: branchPrefix}
+	if taken, err := g.object(ctx, "refs/heads/bridge"); err != nil {
+		return w, err
+	} else if taken != "" {
+		w.Branch = sparePrefix
+	}
 	if w.Base, err = g.object(ctx, "HEAD^{commit}"); err != nil {
 		return w, err
 	} else if w.Base == "" {
@@ -94,7 +106,7 @@ func Plan(ctx context.Context, repo, parent, title string) (Worktree, error) {
 		return Worktree{}, err
 	}
 	name := slug(title) + strings.ToLower(rand.Text()[:6])
-	w.Branch, w.Dir = branchPrefix+name, filepath.Join(realPath(parent), name)
+	w.Branch, w.Dir = w.Branch+name, filepath.Join(realPath(parent), name)
 	for dir := w.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if sameFile(dir, w.Repo) {
 			return Worktree{}, failure(CodeBadFolder, "%s is inside the checkout %s: keep worktrees elsewhere", parent, w.Repo)
@@ -121,8 +133,22 @@ func (w Worktree) Create(ctx context.Context) error {
 		if tip != "" {
 			return failure(CodeBranchExists, "the branch %s already exists: reopen it", w.Branch)
 		}
+		if err := w.checkName(ctx, repo); err != nil {
+			return err
+		}
 		return w.checkOut(ctx, repo, "-b", w.Branch, w.Dir, w.Base)
 	})
+}
+
+// checkName returns an error if a branch that was made since Plan leaves no room for this one's name.
+func (w Worktree) checkName(ctx context.Context, repo *git) error {
+	out, err := repo.run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/bridge", w.ref())
+	for other := range strings.FieldsSeq(out) {
+		if strings.HasPrefix(w.Branch, other+"/") || strings.HasPrefix(other, w.Branch+"/") {
+			return failure(CodeBranchBlocked, "git allows no branch %s beside %s: rename that one, or start a new build", w.Branch, other)
+		}
+	}
+	return err
 }
 
 // Reopen checks the existing branch out again in the same folder, so that the paths an agent remembers still hold.
@@ -133,7 +159,7 @@ func (w Worktree) Reopen(ctx context.Context) error {
 			return w.noBranch()
 		}
 		if w.holdsWork() && isDir(w.admin()) {
-			return nil
+			return w.restoreIgnored()
 		}
 		if err := w.checkFree(ctx, repo); err != nil {
 			return err
@@ -164,13 +190,21 @@ func (w Worktree) checkOut(ctx context.Context, repo *git, args ...string) error
 		// This uses only what is on disk. A file that it cannot fill stays a pointer, which commits correctly.
 		_, _ = g.exec(ctx, "", "git-lfs", "checkout")
 	}
-	return w.unmark()
+	if err := g.fillSubmodules(ctx, w.Repo); err != nil {
+		return err
+	}
+	if err := w.unmark(); err != nil {
+		return err
+	}
+	return w.restoreIgnored() // not before: a marked folder is deleted unread
 }
 
 // repo returns a git for the shared git folder, once w is known to be a value from Plan.
 func (w Worktree) repo(ctx context.Context) (*git, error) {
+	name := filepath.Base(w.Dir)
 	if !filepath.IsAbs(w.Dir) || !filepath.IsAbs(w.GitDir) || w.Dir != filepath.Clean(w.Dir) ||
-		w.Branch != branchPrefix+filepath.Base(w.Dir) || len(w.Base) < 40 || strings.Trim(w.Base, "0123456789abcdef") != "" {
+		w.Branch != branchPrefix+name && w.Branch != sparePrefix+name ||
+		len(w.Base) < 40 || strings.Trim(w.Base, "0123456789abcdef") != "" {
 		return nil, failure(CodeNotOurs, "%q in %q is not a planned worktree: pass the value unchanged", w.Branch, w.Dir)
 	}
 	if !isDir(w.GitDir) {

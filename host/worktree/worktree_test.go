@@ -49,7 +49,7 @@ func TestReportSpansFromTheBranchPointWhenMainMoves(t *testing.T) {
 		Changes: []Change{
 			{Path: "a", Insertions: 1}, {Path: "b", Deletions: 1}, {Path: "src/d", OldPath: "src/c"}, {Path: "é bin", Binary: true},
 		},
-	}})
+	}, Ignored: []Ignored{{"x.log", 1}}, IgnoredDir: w.ignoredDir()})
 	s.equal(s.owners(), before)
 	s.equal(s.sh(s.repo, "git log -1 --format=%an,%ce "+w.Branch), "bridge,bridge@localhost")
 	s.must(w.Diff(t.Context(), filepath.Join(s.home, "out.diff")))
