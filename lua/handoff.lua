@@ -30,6 +30,10 @@ end
 ---@param msg bridge.Message
 ---@param use? bridge.ProjectUse
 function handoff.release(msg, use)
+  local refusal = not use and projects.not_a_conversation(msg)
+  if refusal then
+    return msg:reply(refusal)
+  end
   local thread = use and projects.thread(msg, use.project) or meant(msg)
   local released, _, code = bridge.agent.release(thread.key)
   if not released then
@@ -44,7 +48,8 @@ end
 ---@param use? bridge.ProjectUse
 function handoff.offer(msg, use)
   local handed = bridge.store.get(format.key("handed_off", msg))
-  local project = use and use.project or projects.bound(msg) or not handed and projects.latest(msg)
+  local project = use and use.project or projects.swiped_project(msg) or projects.bound(msg)
+    or not handed and projects.latest(msg)
   local thread = project and projects.thread(msg, project) or handed and handed.thread
   if not thread then
     return msg:reply(bridge.word("continue_usage"))

@@ -45,12 +45,39 @@ function projects.latest(place)
   return (bridge.store.get(format.key("latest_project", place)))
 end
 
+---@param msg bridge.Message
+---@return table origin Empty if the message swipes nothing that has one.
+local function swiped_origin(msg)
+  local origin = msg.swiped and msg.swiped.origin
+  return type(origin) == "table" and origin or {}
+end
+
 --- The conversation of the answer that a message swipes.
 ---@param msg bridge.Message
 ---@return bridge.Thread?
 function projects.swiped(msg)
-  local origin = msg.swiped and msg.swiped.origin
-  return type(origin) == "table" and origin.kind == "conversation" and origin.thread or nil
+  local origin = swiped_origin(msg)
+  return origin.kind == "conversation" and origin.thread or nil
+end
+
+--- The project of the build or answer that a message swipes.
+---@param msg bridge.Message
+---@return bridge.Project?
+function projects.swiped_project(msg)
+  local about = projects.swiped(msg) or swiped_origin(msg)
+  return about.project and about.dir and { name = about.project, path = about.dir } or nil
+end
+
+--- Words why a command for conversations does not apply to the agent whose message it swipes, if that is so.
+---@param msg bridge.Message
+---@return string?
+function projects.not_a_conversation(msg)
+  local origin = swiped_origin(msg)
+  if origin.kind == "build" then
+    return bridge.word("swiped_build", origin)
+  elseif origin.kind == "session" or origin.kind == "session_question" then
+    return bridge.word("swiped_session", origin)
+  end
 end
 
 --- Makes the button that hands a message to `use`.
