@@ -6,6 +6,10 @@ bridge.command({
     local projects = require("projects")
     -- Words after /new that name no project must not keep a conversation from being ended.
     local match = msg.args ~= "" and bridge.project.resolve(msg.args)
+    local refusal = not (match and match.project) and projects.not_a_conversation(msg)
+    if refusal then
+      return msg:reply(refusal)
+    end
     local thread = match and match.project and projects.thread(msg, match.project) or projects.swiped(msg)
       or require("conversation").at(msg)
     bridge.agent.reset(thread.key)
@@ -60,9 +64,11 @@ bridge.command({
 bridge.command({
   name = "compact",
   run = function(msg)
-    local agent, conversation = require("agent"), require("conversation")
-    local thread = conversation.at(msg)
-    if not bridge.agent.conversation(thread.key, agent.limits()) then
+    local agent, conversation, projects = require("agent"), require("conversation"), require("projects")
+    local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
+    if refusal then
+      return msg:reply(refusal)
+    elseif not bridge.agent.conversation(thread.key, agent.limits()) then
       return msg:reply(bridge.word("nothing_to_compact"))
     end
     -- The rest of the message is left out: in a command, Claude Code would read any @file that it names.

@@ -262,7 +262,7 @@ bridge.events = {}
 ---@field repo string # The project's checkout.
 ---@field git_dir string # The repository's shared git folder.
 ---@field dir string # The folder to work in.
----@field branch string # The branch, which starts with bridge/.
+---@field branch string # The branch, which starts with bridge/, or with bridge- where a branch is called bridge.
 ---@field base string # The commit that the branch started from.
 ---@field from string # The branch that the checkout was on, or empty if none.
 
@@ -283,6 +283,10 @@ bridge.events = {}
 ---@field changes? bridge.Change[] # The first 200 changed files.
 ---@field removed boolean # The branch had no work and is gone.
 ---@field nested? string[] # Nested repositories whose files were committed without their history.
+---@field ignored? bridge.Ignored[] # The first 200 names of what git ignores. It is kept for 14 days, and comes back when the branch is next checked out.
+---@field ignored_dir? string # The folder in which that is kept.
+---@field stashes? string[] # The commits of the stashes that it left in the repository.
+---@field branches? string[] # Other branches on which it left commits.
 ---@field kept? string # The worktree's folder, if it had to stay.
 ---@field code? string # Why it stayed: filter_required, submodule_work, branch_in_use, no_repository or git_failed.
 ---@field problem? string # The cause in full.
@@ -294,6 +298,11 @@ bridge.events = {}
 ---@field insertions integer # The number of lines added.
 ---@field deletions integer # The number of lines removed.
 ---@field binary boolean # The file has no lines to count.
+
+---A file that git ignores, or a folder with many.
+---@class bridge.Ignored
+---@field path string # Its path. A folder's ends in a slash.
+---@field files integer # How many files it stands for.
 
 ---A build waits for bridge.build.answer.
 ---@class bridge.BuildRequestEvent

@@ -4,7 +4,7 @@
 
 ---Git worktrees on branches under `bridge/`. Nothing here touches the checkout, uses the network or runs a hook.
 ---
----The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_in_use and git_failed.
+---The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.
 ---@class bridge.worktree
 bridge.worktree = {}
 
@@ -52,7 +52,7 @@ function bridge.worktree.finish(worktree, message) end
 ---@return string? code A stable name for the failure.
 function bridge.worktree.diff(worktree) end
 
----Deletes the branch, unless it is checked out.
+---Deletes the branch and the ignored files that are kept with it, unless it is checked out.
 ---@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.
 ---@return true? ok
 ---@return string? message Why it failed.
