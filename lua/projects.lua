@@ -106,6 +106,9 @@ end
 ---@param code string?
 ---@return string
 function projects.trouble(problem, code)
+  if code == "not_shared" then
+    return bridge.word("not_shared")
+  end
   return bridge.word(code == "no_roots" and "project_no_roots" or "project_unreadable", { error = problem })
 end
 

@@ -220,10 +220,10 @@ end
 ---@param name string
 ---@param words string? What follows the session's name.
 function sessions.send(msg, name, words)
-  local session = bridge.sessions.find(name)
+  local session, _, code = bridge.sessions.find(name)
   if not session then
-    local button = format.chat_button(msg)
-    return msg:reply({ text = about("sessions_unknown", name), buttons = { { button } } })
+    local text = about(code == "not_shared" and code or "sessions_unknown", name)
+    return msg:reply({ text = text, buttons = { { format.chat_button(msg) } } })
   end
   local bare = words and format.bare(setmetatable({ typed = words }, { __index = msg }))
   if bare == "/stop" or format.among(bridge.settings.stop_words, bare) then

@@ -6,6 +6,11 @@ local settings = {
   ---@type string|false
   timezone = false,
 
+  --- What other allowed users may reach: any of "workspace", "notes", "projects", "directives", "builds", "sessions"
+  --- and "extensions".
+  ---@type string[]
+  share = {},
+
   -- Conversation
 
   --- Keep every message's text out of prompts: the agent gets it only as the output of `bridge poll`.

@@ -34,6 +34,7 @@ local words = {
   unknown_command = "There is no command {command:code}. /help lists them.",
   mistyped_command = "There is no command {command:code}. Did you mean /{meant}?",
   owner_only = "Only the owner can do that.",
+  not_shared = "The owner has not shared that with you.",
   new = "Started a new conversation.",
   model_choose = "The model is {model:code}. Choose another, or send its name after /model.",
   model_set = "The model is now {model:code}.",
@@ -140,6 +141,7 @@ local words = {
   run_stalled = "The agent went silent, so I ended it. Your message is kept.",
   run_killed = "The agent quit or was killed before it finished. Your message is kept.\n{detail:block}",
   run_timeout = "The run took too long, so I ended it. Your message is kept.",
+  run_not_shared = "The owner has not shared their projects with you.",
   run_interrupted = "The bridge went down while the agent was working on this, and part of it may be done. "
     .. "I have not repeated it.",
   run_too_many = "Too many messages are waiting already. This one is kept.",

@@ -29,7 +29,9 @@ end
 
 --- The fields of each kind of declaration. A "?" marks an optional one.
 local shapes = {
-  command = { name = "string", run = "function", help = "string?", aliases = "table?", owner = "boolean?" },
+  command = {
+    name = "string", run = "function", help = "string?", aliases = "table?", owner = "boolean?", share = "string?",
+  },
   route = {
     name = "string", match = "function", run = "function",
     before = "string?", after = "string?", order = "number?", forwards = "boolean?",

@@ -11,6 +11,7 @@ local shelf = require("stdlib.shelf")
 ---@field help? string Its line in /help and the menu. By default the word `help_NAME`; without either it is not listed.
 ---@field aliases? string[] Other names for it.
 ---@field owner? boolean Only the owner may use it.
+---@field share? string Another user may use it only if the setting `share` has this.
 
 --- A rule that takes some messages.
 ---@class bridge.Route

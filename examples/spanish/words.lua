@@ -30,6 +30,7 @@ return {
   unknown_command = "No existe el comando {command:code}. /help los muestra.",
   mistyped_command = "No existe el comando {command:code}. ¿Querías decir /{meant}?",
   owner_only = "Solo el dueño puede hacer eso.",
+  not_shared = "El dueño no ha compartido eso contigo.",
   new = "Conversación nueva.",
   model_choose = "El modelo es {model:code}. Elige otro, o escribe su nombre tras /model.",
   model_set = "Ahora el modelo es {model:code}.",
@@ -130,6 +131,7 @@ return {
   run_stalled = "El agente se quedó callado, así que lo terminé. Guardo tu mensaje.",
   run_killed = "El agente se cerró o fue terminado antes de acabar. Guardo tu mensaje.\n{detail:block}",
   run_timeout = "La ejecución tardaba demasiado, así que la terminé. Guardo tu mensaje.",
+  run_not_shared = "El dueño no ha compartido sus proyectos contigo.",
   run_interrupted = "El puente se cayó mientras el agente trabajaba en esto, y puede que una parte esté hecha. No lo "
     .. "he repetido.",
   run_too_many = "Ya hay demasiados mensajes en espera. Este queda guardado.",

@@ -9,7 +9,10 @@ import (
 )
 
 // List is the current owner and allowed ids. It is safe for concurrent use.
-type List struct{ current atomic.Pointer[ids] }
+type List struct {
+	current atomic.Pointer[ids]
+	shared  atomic.Pointer[[]string]
+}
 
 type ids struct {
 	owner, home int64
@@ -20,6 +23,7 @@ type ids struct {
 func New(cfg *config.Config) *List {
 	list := &List{}
 	list.Replace(cfg)
+	list.Share(nil)
 	return list
 }
 

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"bridge/host/access"
 	"bridge/host/agent"
 	"bridge/host/runs"
 	"bridge/host/script"
@@ -72,7 +73,7 @@ func agentModule() script.Module {
 			script.Declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
 				func(c *script.Call, a conversationArg) (none, error) {
 					e := env(c)
-					e.Runs.Reset(a.Conversation, e.Job.Seq)
+					e.Runs.Reset(e.own(a.Conversation), e.Job.Seq)
 					return none{}, nil
 				}),
 			script.Declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
@@ -93,12 +94,15 @@ func turn(c *script.Call, a struct {
 	e, o := env(c), a.Options
 	req := runs.Request{
 		Prompt: o.Prompt, Command: o.Command, Profile: cmp.Or(agent.Profile(o.Profile), agent.Chat), System: o.System,
-		Denial: o.Denial, Model: o.Model, Conversation: o.Conversation, Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
+		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: time.Duration(o.Warm), Stall: time.Duration(o.Stall), Timeout: time.Duration(o.Timeout),
 	}
 	// A mistake in a callback must not cost the answer: the turn goes on without that callback.
 	var failure error
 	if o.Dir != "" {
+		if !e.Job.May(access.Projects) {
+			return runs.Result{Code: runs.CodeNotShared}, nil
+		}
 		if req.Dir, failure = e.openPath(o.Dir); failure != nil {
 			return runs.Result{}, failure
 		}
@@ -130,7 +134,7 @@ func conversation(c *script.Call, a struct {
 	conversationArg
 	Resume resumeLimits `json:"resume,omitempty" doc:"When it is too old to resume."`
 }) (*runs.Conversation, error) {
-	return env(c).Runs.Conversation(a.Conversation, a.Resume.limits()), nil
+	return env(c).Runs.Conversation(env(c).own(a.Conversation), a.Resume.limits()), nil
 }
 
 func resume(c *script.Call, _ none) (none, error) {
@@ -149,7 +153,7 @@ type handOff struct {
 
 func release(c *script.Call, a conversationArg) (handOff, error) {
 	e := env(c)
-	old, err := e.Runs.Release(e.Job, a.Conversation)
+	old, err := e.Runs.Release(e.Job, e.own(a.Conversation))
 	if err != nil {
 		return handOff{}, busyFailure(err)
 	} else if old == nil {
@@ -170,7 +174,7 @@ func adopt(c *script.Call, a struct {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, busyFailure(e.Runs.Adopt(e.Job, o.Conversation, o.Session, dir))
+	return none{}, busyFailure(e.Runs.Adopt(e.Job, e.own(o.Conversation), o.Session, dir))
 }
 
 func busyFailure(err error) error { return withCode(err, runs.ErrBusy, "busy") }

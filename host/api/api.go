@@ -13,7 +13,7 @@ import (
 // API returns the content of the Lua global `bridge`.
 var API = sync.OnceValue(func() *script.API {
 	return script.NewAPI(slices.Concat(
-		[]script.Module{eventsModule(), chatModule(), inboxModule(), agentModule(), storeModule(), systemModule()},
+		[]script.Module{eventsModule(), chatModule(), inboxModule(), agentModule(), storeModule(), systemModule(), accessModule()},
 		[]script.Module{textModule(), reModule(), jsonModule(), timeModule(), fsModule(), httpModule(), processModule(), logModule()},
 		[]script.Module{receiptModule()}, sessionModules(), unattendedModules(), captureModules(),
 		scheduleModules(), presenceModules(), buildModules(), usageModules(),

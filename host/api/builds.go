@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"bridge/host/access"
 	"bridge/host/backoff"
 	"bridge/host/builds"
 	"bridge/host/script"
@@ -13,7 +14,10 @@ import (
 type buildServices struct{ Builds *builds.Builds }
 
 func buildModules() []script.Module {
-	return []script.Module{projectModule(), worktreeModule(), buildModule()}
+	return []script.Module{
+		ownersOnly(access.Projects, projectModule()), ownersOnly(access.Projects, worktreeModule()),
+		ownersOnly(access.Builds, buildModule(), "list", "start", "answer"),
+	}
 }
 
 func buildEvents() []Event {
@@ -124,6 +128,9 @@ func (o buildOptions) brief() builds.Brief {
 func listBuilds(c *script.Call, a struct {
 	Finished int `json:"finished,omitempty" doc:"How many of the latest finished builds to add, up to 100."`
 }) ([]builds.Build, error) {
+	if !env(c).Job.May(access.Builds) {
+		return []builds.Build{}, nil
+	}
 	return env(c).Builds.List(min(max(a.Finished, 0), 100))
 }
 

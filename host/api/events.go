@@ -129,7 +129,7 @@ type scriptError struct {
 
 // ScriptError is the event that tells the owner of a mistake in a script.
 func ScriptError(err error, loading bool) inbox.Event {
-	return inbox.Event{Name: scriptErrorEvent, Data: scriptError{Error: err.Error(), Loading: loading}}
+	return inbox.Event{Name: scriptErrorEvent, From: inbox.Owner, Data: scriptError{Error: err.Error(), Loading: loading}}
 }
 
 // Gap is the data of the gap event.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"bridge/host/access"
 	"bridge/host/chat"
 	"bridge/host/script"
 	"bridge/host/sessions"
@@ -29,13 +30,18 @@ type sessionName struct {
 }
 
 func sessionModules() []script.Module {
-	return []script.Module{{
+	return []script.Module{ownersOnly(access.Sessions, script.Module{
 		Name: "sessions",
 		Doc: "Agents and scripts that use `bridge notify`, `ask` and `listen`. What a handler gives them is stored with " +
 			"its other work, and reaches them when it next waits or ends.",
 		Funcs: []script.Func{
 			script.Declare("list", script.Effect, "Lists the live sessions.\n\nReturns them in order of name.",
-				func(c *script.Call, _ none) ([]sessions.Session, error) { return env(c).Sessions.List(), nil }),
+				func(c *script.Call, _ none) ([]sessions.Session, error) {
+					if !env(c).Job.May(access.Sessions) {
+						return []sessions.Session{}, nil
+					}
+					return env(c).Sessions.List(), nil
+				}),
 			script.Declare("find", script.Effect, "Finds a session, live or not.\n\nReturns it, or nil.",
 				func(c *script.Call, a sessionName) (*sessions.Session, error) {
 					return env(c).Sessions.Find(a.Name), nil
@@ -70,7 +76,7 @@ func sessionModules() []script.Module {
 					return stopped, refusal(err)
 				}),
 		},
-	}}
+	}, "list", "question", "answer")}
 }
 
 // refusal gives Lua the code of a sessions.Refusal.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"bridge/host/runs"
@@ -30,8 +31,18 @@ func systemModule() script.Module {
 		Doc:     "The daemon itself.",
 		Classes: []script.Class{script.DeclareClass[Status]("Status", "The daemon's state at one moment.")},
 		Funcs: []script.Func{
-			script.Declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state.",
-				func(c *script.Call, _ none) (Status, error) { return env(c).Status(), nil }),
+			script.Declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state. Another user gets only their own runs.",
+				status),
 		},
 	}
+}
+
+func status(c *script.Call, _ none) (Status, error) {
+	e := env(c)
+	s := e.Status()
+	if !e.Job.ByOwner() {
+		s.ScriptError = ""
+		s.Runs = slices.DeleteFunc(s.Runs, func(run runs.Info) bool { return run.From != e.Job.Sender() })
+	}
+	return s, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"bridge/host/access"
 	"bridge/host/agent"
 	"bridge/host/directives"
 	"bridge/host/hooks"
@@ -19,7 +20,7 @@ type unattendedServices struct {
 }
 
 func unattendedModules() []script.Module {
-	return []script.Module{directivesModule(), terminalModule(), machineModule()}
+	return []script.Module{ownersOnly(access.Directives, directivesModule(), "add"), terminalModule(), machineModule()}
 }
 
 func unattendedEvents() []Event {

@@ -112,9 +112,9 @@ func (r *record) brokeOff() bool {
 	return r.State == Finished && !slices.Contains([]string{"", agent.CodeStopped, codeReplaced}, r.Run.Code)
 }
 
-func (r *record) info() runs.Info {
+func (r *record) info(owner int64) runs.Info {
 	return runs.Info{
-		Place: r.Place, Event: r.Event, Route: "build", Lane: r.Worktree.Branch, Profile: string(agent.Build),
+		Place: r.Place, From: owner, Event: r.Event, Route: "build", Lane: r.Worktree.Branch, Profile: string(agent.Build),
 		Queued: r.Queued, Started: r.Started,
 	}
 }

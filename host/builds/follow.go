@@ -166,7 +166,7 @@ func (b *Builds) follow(ctx context.Context, e *entry) {
 	b.noteRequest(e, s)
 	if s.Doing != nil && (e.Doing == nil || *s.Doing != *e.Doing) && time.Since(e.shown) >= progressEvery {
 		e.Doing, e.shown = s.Doing, time.Now()
-		b.Inbox.Post(inbox.Event{Name: ProgressEvent, Place: e.Place, Data: e.Build})
+		b.Inbox.Post(inbox.Event{Name: ProgressEvent, From: inbox.Owner, Place: e.Place, Data: e.Build})
 	}
 }
 
@@ -176,7 +176,7 @@ func (b *Builds) noteRequest(e *entry, s status) {
 		return
 	}
 	post := func(name string, number int, data any) {
-		b.Inbox.Post(inbox.Event{Name: name, Place: e.Place, Key: fmt.Sprint(name, ":", e.ID, ":", number), Data: data, With: e.save()})
+		b.Inbox.Post(inbox.Event{Name: name, From: inbox.Owner, Place: e.Place, Key: fmt.Sprint(name, ":", e.ID, ":", number), Data: data, With: e.save()})
 	}
 	if closed := (Closed{Build: e.ID, Number: e.Asking, Expired: passed(e.Deadline)}); closed.Number != 0 {
 		e.Asking = 0
@@ -242,10 +242,10 @@ func (b *Builds) report(r *record, s status) {
 	r.Brief, r.Message, r.RunKey = Brief{}, nil, ""
 	writes, booked := []store.Write{r.save()}, *r.Run
 	if r.Run.Started {
-		writes = append(writes, b.Runs.Record(r.info(), r.Finished, &booked))
+		writes = append(writes, b.Runs.Record(r.info(b.Inbox.Access.Owner()), r.Finished, &booked))
 	}
 	b.Inbox.Post(inbox.Event{
-		Name: FinishedEvent, Place: r.Place, Key: fmt.Sprint(FinishedEvent, ":", r.ID), Data: r.Build, With: store.All(writes...),
+		Name: FinishedEvent, From: inbox.Owner, Place: r.Place, Key: fmt.Sprint(FinishedEvent, ":", r.ID), Data: r.Build, With: store.All(writes...),
 	})
 	if err := b.DB.CatchUp(); err != nil {
 		b.Log.Error("cannot store the end of a build", "build", r.ID, "error", err)
@@ -253,7 +253,7 @@ func (b *Builds) report(r *record, s status) {
 	}
 	_ = os.RemoveAll(string(b.folder(r.ID))) // or else removeLeftovers does
 	if r.Run.Started {
-		b.Runs.Measured(r.info(), booked)
-		b.Runs.Finished(r.info(), booked)
+		b.Runs.Measured(r.info(b.Inbox.Access.Owner()), booked)
+		b.Runs.Finished(r.info(b.Inbox.Access.Owner()), booked)
 	}
 }

@@ -66,7 +66,7 @@ func (d *Daemon) sendParcel(ctx context.Context, caller control.Caller, req capt
 	}
 	parcel, err := d.Capture.Pack(run, req)
 	if err == nil {
-		_, err = d.Inbox.Deliver(ctx, inbox.Event{Name: api.ParcelEvent, Place: run.Place, Data: parcel})
+		_, err = d.Inbox.Deliver(ctx, inbox.Event{Name: api.ParcelEvent, From: run.From, Place: run.Place, Data: parcel})
 	}
 	return none{}, err
 }

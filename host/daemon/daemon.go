@@ -223,7 +223,7 @@ func (d *Daemon) start() error {
 	if err := d.scripts.Problem(); err != nil {
 		d.scriptsBroken(err)
 	}
-	d.post(inbox.Event{Name: api.StartEvent, Data: api.Start{Version: d.Version}})
+	d.post(inbox.Event{Name: api.StartEvent, From: inbox.Owner, Data: api.Start{Version: d.Version}})
 	d.tasks.Go(func() { d.poller.Run(d.ctx) })
 	d.tasks.Go(func() { d.stop(d.control.Serve(d.ctx, d.Lock.Dir)) })
 	d.tasks.Go(func() {
@@ -244,6 +244,7 @@ func (d *Daemon) start() error {
 func (d *Daemon) loaded(g *policy.Generation) {
 	d.log.Info("scripts loaded", "generation", g.Number)
 	d.memory.Worked()
+	d.Access.Share(g.Share)
 	for _, reloaded := range d.reloaded {
 		reloaded(g)
 	}
@@ -271,7 +272,7 @@ func (d *Daemon) runFinished(run runs.Info, result runs.Result) {
 	d.log.Info("run finished", "event", run.Event, "route", run.Route, "code", result.Code, "seconds", result.Seconds)
 	// A handler of this event that starts a run must not wake itself for ever.
 	if run.Route != api.RunFinishedEvent {
-		d.post(inbox.Event{Name: api.RunFinishedEvent, Place: run.Place, Data: api.RunFinished{Info: run, Result: result}})
+		d.post(inbox.Event{Name: api.RunFinishedEvent, From: run.From, Place: run.Place, Data: api.RunFinished{Info: run, Result: result}})
 	}
 }
 

@@ -23,7 +23,7 @@ func (d *Daemon) poll(_ context.Context, caller control.Caller, _ none) ([]captu
 			return // its script knew before the run began
 		}
 		d.post(inbox.Event{
-			Name: api.DownloadFailedEvent, Place: run.Place, Key: fmt.Sprint("download:", run.Job.Seq, ":", file.FileID),
+			Name: api.DownloadFailedEvent, From: run.From, Place: run.Place, Key: fmt.Sprint("download:", run.Job.Seq, ":", file.FileID),
 			Data: api.DownloadFailed{File: file, Code: api.CaptureCode(err), Error: err.Error()},
 		})
 	}), nil

@@ -29,7 +29,7 @@ func (d *Daemon) commit(me telegram.Identity, batch []gjson.Result) error {
 	for _, raw := range batch {
 		if from, to := telegram.Migration(raw); to != 0 && d.Access.Has(from) && !d.Access.Has(to) {
 			d.post(inbox.Event{
-				Name: api.MovedEvent, Place: chat.Place{Chat: d.Access.Owner()}, Key: fmt.Sprint("moved:", to),
+				Name: api.MovedEvent, From: inbox.Owner, Place: chat.Place{Chat: d.Access.Owner()}, Key: fmt.Sprint("moved:", to),
 				Data: api.Moved{From: from, To: to, Home: from == d.Access.Home()},
 			})
 		}
@@ -58,7 +58,7 @@ func (d *Daemon) watchPolling() func(telegram.Health) {
 		case telegram.Healthy:
 			d.holdWhileDeaf(false)
 			if !lastOK.IsZero() && now.Sub(lastOK) > telegramKeeps && d.Console == nil {
-				d.post(inbox.Event{Name: api.GapEvent, Data: api.Gap{From: lastOK, Before: now.Add(-telegramKeeps)}})
+				d.post(inbox.Event{Name: api.GapEvent, From: inbox.Owner, Data: api.Gap{From: lastOK, Before: now.Add(-telegramKeeps)}})
 			}
 			if lastOK = now; now.Sub(stored) > pollMemory {
 				stored = now
@@ -83,7 +83,7 @@ func (d *Daemon) watchPolling() func(telegram.Health) {
 		}
 		if now.Sub(told) > troubleRepeat {
 			told = now
-			d.post(inbox.Event{Name: api.PollingEvent, Data: health})
+			d.post(inbox.Event{Name: api.PollingEvent, From: inbox.Owner, Data: health})
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (d *Daemon) setUpHelpers() {
 		StateDir: cfg.State, LogDir: cfg.Logs, Env: cfg.ChildEnv(), Registry: d.registry, Logger: d.log,
 		OnFailing: func(status supervise.Status) {
 			<-started.Done()
-			d.post(inbox.Event{Name: api.HelperFailingEvent, Data: status})
+			d.post(inbox.Event{Name: api.HelperFailingEvent, From: inbox.Owner, Data: status})
 		},
 	})
 	d.onClose(d.Helpers.Close)

@@ -9,6 +9,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/backoff"
 	"bridge/host/control"
+	"bridge/host/runs"
 	"bridge/host/sessions"
 )
 
@@ -21,12 +22,12 @@ func (d *Daemon) setUpSessions() error {
 
 	// A run may speak, unless it works on strangers' words alone, and may neither hear nor list a session.
 	control.Handle(d.control, sessions.NotifyMethod, control.UserOrRun,
-		func(ctx context.Context, caller control.Caller, request sessions.NotifyRequest) (string, error) {
-			if run := d.Runs.ByKey(caller.RunKey); run != nil && run.Profile == string(agent.Capture) {
+		forRunOrUser(d, func(ctx context.Context, run *runs.Active, request sessions.NotifyRequest) (string, error) {
+			if run != nil && run.Profile == string(agent.Capture) {
 				return "", errors.New("a run that files a note may not send messages")
 			}
-			return hub.Notify(ctx, request, caller.RunKey != "")
-		})
+			return hub.Notify(ctx, request, run)
+		}))
 	control.Handle(d.control, sessions.WaitMethod, control.UserOnly,
 		func(ctx context.Context, _ control.Caller, request sessions.WaitRequest) (*sessions.Reply, error) {
 			return hub.Wait(ctx, request)

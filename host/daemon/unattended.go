@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"bridge/host/access"
 	"bridge/host/agent"
 	"bridge/host/capture"
 	"bridge/host/control"
@@ -37,8 +38,8 @@ func (d *Daemon) setUpDirectives() {
 			run, err := d.runOf(caller)
 			if err != nil {
 				return nil, err
-			} else if run.Profile == string(agent.Capture) {
-				return nil, errors.New("a run that files a note has no access to the directives")
+			} else if run.Profile == string(agent.Capture) || !run.Job.May(access.Directives) {
+				return nil, errors.New("this run has no access to the directives")
 			}
 			return d.Directives.Serve(ctx, request)
 		})

@@ -101,7 +101,7 @@ func (d *Daemon) stopOnDamage(ctx context.Context) {
 		// The notice goes through that same database, so it may fail.
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		if _, err := d.Inbox.Deliver(ctx, inbox.Event{Name: api.DamagedEvent, Data: api.Damaged{Error: damage.Error()}}); err != nil {
+		if _, err := d.Inbox.Deliver(ctx, inbox.Event{Name: api.DamagedEvent, From: inbox.Owner, Data: api.Damaged{Error: damage.Error()}}); err != nil {
 			d.log.Warn("cannot tell the owner that the database is damaged", "error", err)
 		}
 		d.stop(damage)

@@ -61,7 +61,7 @@ func (r *Relay) Ask(ctx context.Context, prompt Prompt) *agent.Decision {
 		}
 	})
 	// On an error there is no decision, which is all that the hook needs to know.
-	_, _ = r.Inbox.Deliver(ctx, inbox.Event{Name: PromptEvent, Data: Prompted{ID: id, Dir: prompt.Dir}})
+	_, _ = r.Inbox.Deliver(ctx, inbox.Event{Name: PromptEvent, From: inbox.Owner, Data: Prompted{ID: id, Dir: prompt.Dir}})
 	select {
 	case decision := <-w.decision:
 		return decision

@@ -59,6 +59,7 @@ type Inbox struct {
 type item struct {
 	chat.Place
 	id, seq, bot    int64
+	from            int64 // the sender, or the user on whose behalf it happens
 	name, forced    string
 	received        time.Time
 	round, attempts int
@@ -146,7 +147,7 @@ func (in *Inbox) Commit(me telegram.Identity, batch []gjson.Result) error {
 			continue
 		}
 		it := in.newItem(MessageEvent, update.Place, json.RawMessage(raw.Raw))
-		it.bot, it.message, it.press = me.ID, update.Message, update.Press
+		it.bot, it.from, it.message, it.press = me.ID, update.From.ID, update.Message, update.Press
 		if it.press != nil {
 			it.name = PressEvent
 		}
@@ -214,7 +215,7 @@ func (in *Inbox) decode(it *item) (telegram.Update, bool) {
 	me := in.me
 	in.mu.Unlock()
 	update, ok := telegram.Decode(gjson.ParseBytes(it.data), me)
-	it.message, it.press = update.Message, update.Press
+	it.from, it.message, it.press = update.From.ID, update.Message, update.Press
 	return update, ok && in.Access.Allows(update.Chat, update.From.ID)
 }
 

@@ -47,6 +47,7 @@ type Job struct {
 	Route, Why string // set by the handler, for the record
 
 	in     *Inbox
+	from   int64
 	queue  *queue
 	items  []*item
 	ctx    context.Context
@@ -74,7 +75,7 @@ func (in *Inbox) newJob(q *queue, group []*item) *Job {
 	j := &Job{
 		Place: head.Place, ID: head.id, Seq: head.seq, Name: head.name, Press: head.press,
 		Resumed: head.resumed, GaveUp: head.attempts >= maxAttempts,
-		in: in, queue: q, items: group, ended: make(chan struct{}), phase: Acting, exposed: time.Now(),
+		in: in, from: head.from, queue: q, items: group, ended: make(chan struct{}), phase: Acting, exposed: time.Now(),
 	}
 	if head.message != nil {
 		j.Message = merge(group)
@@ -92,13 +93,14 @@ func (in *Inbox) newJob(q *queue, group []*item) *Job {
 // Context ends when the job is abandoned, for a shutdown or a later message.
 func (j *Job) Context() context.Context { return j.ctx }
 
-// Sender returns the user whose message or press it is, or 0.
-func (j *Job) Sender() int64 { return (&item{message: j.Message, press: j.Press}).sender() }
+// Sender returns the user whose message or press it is, or on whose behalf it happens, or else 0.
+func (j *Job) Sender() int64 { return j.from }
 
-// ByOwner reports whether the event is the owner's doing, or the daemon's own.
-func (j *Job) ByOwner() bool {
-	return (j.Message == nil || j.Message.Owner) && (j.Press == nil || j.Press.Owner)
-}
+// ByOwner reports whether the event is the owner's doing.
+func (j *Job) ByOwner() bool { return j.in.Access.IsOwner(j.from) }
+
+// May reports whether the event may reach something of the owner's. See access.Shareable.
+func (j *Job) May(what string) bool { return j.in.Access.May(j.from, what) }
 
 // Key names something lasting, such as a note or a timer: the n-th one with this content that this handling makes.
 // Handling the event again after a crash, or retrying it after a failure, gives the same keys.

@@ -13,12 +13,17 @@ import (
 // Event is something for scripts to handle that did not come from Telegram. It is as durable as a message.
 type Event struct {
 	Name       string
-	chat.Place        // where replies go; the owner's chat by default
-	Key        string // if set, a second event with this key is dropped
-	Data       any    // encoded as JSON
+	chat.Place // where replies go; the owner's chat by default
+	// From is the user on whose behalf it happens, or Owner. An event without one has nobody's rights.
+	From int64
+	Key  string // if set, a second event with this key is dropped
+	Data any    // encoded as JSON
 	// With, if set, is committed in the same transaction, such as the removal of the timer that fired.
 	With store.Write
 }
+
+// Owner, as an event's From, stands for the owner: the daemon itself, or something that they run on the computer.
+const Owner = -1
 
 // Post stores an event and queues it, without waiting.
 func (in *Inbox) Post(e Event) {
@@ -57,6 +62,9 @@ func (in *Inbox) prepare(e Event) (*item, store.Write) {
 	data, err := json.Marshal(e.Data)
 	e.Chat = cmp.Or(e.Chat, in.Access.Home())
 	it := in.newItem(e.Name, e.Place, data)
+	if it.from = e.From; e.From == Owner {
+		it.from = in.Access.Owner()
+	}
 	switch {
 	case err != nil:
 		return it, func(*store.Tx) error { return err }

@@ -75,9 +75,8 @@ func (q *queue) take(i int) *item {
 
 // gather returns the items that make up the next job, or none if there is nothing to handle.
 func (in *Inbox) gather(q *queue, first *item) []*item {
-	from := first.sender()
 	switch {
-	case from != 0 && !in.Access.Allows(first.Chat, from):
+	case (first.message != nil || first.press != nil) && !in.Access.Allows(first.Chat, first.from):
 		in.DB.Queue(first.skip("sender_removed"), nil)
 		return nil
 	case first.message == nil:
@@ -89,16 +88,6 @@ func (in *Inbox) gather(q *queue, first *item) []*item {
 		first = in.newestVersion(q, first)
 	}
 	return in.group(q, first)
-}
-
-func (it *item) sender() int64 {
-	switch {
-	case it.message != nil:
-		return it.message.From.ID
-	case it.press != nil:
-		return it.press.From.ID
-	}
-	return 0
 }
 
 func (it *item) edits(original *item) bool {

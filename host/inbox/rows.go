@@ -21,9 +21,9 @@ func (it *item) messageID() int64 {
 // insert stores the item and sets its id, which stays 0 if the key is known. An empty key is never known.
 func (it *item) insert(key string) store.Write {
 	return func(tx *store.Tx) (err error) {
-		it.id, err = tx.Insert(`INSERT INTO inbox (key, seq, name, bot, chat, thread, message_id, raw, received)
-			VALUES (nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-			key, it.seq, it.name, it.bot, it.Chat, it.Thread, it.messageID(), []byte(it.data), it.received.UnixMilli())
+		it.id, err = tx.Insert(`INSERT INTO inbox (key, seq, name, bot, chat, thread, message_id, raw, received, sender)
+			VALUES (nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+			key, it.seq, it.name, it.bot, it.Chat, it.Thread, it.messageID(), []byte(it.data), it.received.UnixMilli(), it.from)
 		return err
 	}
 }
@@ -34,12 +34,12 @@ func (it *item) skip(why string) store.Write {
 }
 
 func (in *Inbox) load(clauses string, args ...any) (items []*item, err error) {
-	const columns = `SELECT id, seq, name, bot, chat, thread, raw, received, round, failures + (error != ''), attempts, forced
+	const columns = `SELECT id, seq, name, bot, chat, thread, raw, received, round, failures + (error != ''), attempts, forced, sender
 		FROM inbox `
 	err = in.DB.Each(columns+clauses, args, func(scan func(...any) error) error {
 		it, received := &item{}, int64(0)
 		err := scan(&it.id, &it.seq, &it.name, &it.bot, &it.Chat, &it.Thread, (*[]byte)(&it.data), &received,
-			&it.round, &it.failures, &it.attempts, &it.forced)
+			&it.round, &it.failures, &it.attempts, &it.forced, &it.from)
 		it.received = time.UnixMilli(received)
 		items = append(items, it)
 		return err

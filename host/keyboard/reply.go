@@ -112,7 +112,7 @@ func (d *Desk) Answer(ctx context.Context, a Answer, delivered func(event int64)
 		answer = append(answer, t.mark("answered"))
 		undo = append(undo, t.mark(t.state))
 	}
-	event, err = d.Inbox.Deliver(ctx, inbox.Event{Name: ReplyEvent, Key: key, Place: a.Place, Data: a.Reply, With: store.All(answer...)})
+	event, err = d.Inbox.Deliver(ctx, inbox.Event{Name: ReplyEvent, From: inbox.Owner, Key: key, Place: a.Place, Data: a.Reply, With: store.All(answer...)})
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (d *Desk) Watch(ctx context.Context) {
 		list, err := d.open()
 		for _, t := range list {
 			if !runs.Paused(d.Paths) || d.Now().Sub(t.at) >= d.Patience() {
-				_, failure := d.Inbox.Deliver(ctx, inbox.Event{Name: OverdueEvent, Place: t.place, Data: t, With: t.mark("overdue")})
+				_, failure := d.Inbox.Deliver(ctx, inbox.Event{Name: OverdueEvent, From: inbox.Owner, Place: t.place, Data: t, With: t.mark("overdue")})
 				err = errors.Join(err, failure)
 			}
 		}

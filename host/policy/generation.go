@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"bridge/host/access"
 	"bridge/host/api"
 	"bridge/host/script"
 	"bridge/host/script/lua51"
@@ -27,7 +28,8 @@ type Generation struct {
 	Plan   Plan // loads everything
 	Quick  Plan // for an event
 	Description
-	Zone *time.Location // nil means the computer's
+	Zone  *time.Location // nil means the computer's
+	Share []string
 
 	ahead []string // the modules that may run before their event comes
 }
@@ -112,6 +114,12 @@ func Load(ctx context.Context, shipped *script.Set, user fs.FS, env api.Env, cov
 	if zone := ""; g.Setting("timezone", &zone) {
 		if g.Zone, err = time.LoadLocation(zone); err != nil {
 			return nil, fmt.Errorf("the setting timezone must be a name such as Europe/Paris: %w", err)
+		}
+	}
+	g.Setting("share", &g.Share) // an empty table is no list
+	for _, what := range g.Share {
+		if !slices.Contains(access.Shareable, what) {
+			return nil, fmt.Errorf("the setting share holds %q, and may hold only %s", what, strings.Join(access.Shareable, ", "))
 		}
 	}
 	return g, nil

@@ -23,7 +23,7 @@ const (
 // Info describes a run that is going or waiting.
 type Info struct {
 	chat.Place
-	From       int64     `json:"from,omitempty" doc:"The user whose message or press started it."`
+	From       int64     `json:"from,omitempty" doc:"The user that it is for."`
 	Event      int64     `json:"event" doc:"The id of the message or event that started it."`
 	Route      string    `json:"route" doc:"The route that started it."`
 	Lane       string    `json:"lane" doc:"The lane that it runs in."`

@@ -20,6 +20,7 @@ import (
 const (
 	CodeNotInstalled = "not_installed"
 	CodeTimeout      = "timeout"
+	CodeNotShared    = "not_shared"  // it is another user's, and would work in the owner's project
 	CodeTooMany      = "too_many"    // its lane is full
 	CodeTaken        = "taken"       // someone else deals with its message, so nothing is said
 	CodePaused       = "paused"      // PAUSE interrupted it
@@ -82,7 +83,7 @@ type Request struct {
 // Result is how a run ended.
 type Result struct {
 	Text     string      `json:"text" doc:"The answer, or what there was of it."`
-	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_shared, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed."`
 	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
 	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
 	Session  string      `json:"session,omitempty" doc:"The agent's session id."`

@@ -72,6 +72,18 @@ func (f Func) AtMost(calls int) Func {
 	return f
 }
 
+// Guarded has check decide each call first. Its error is then the call's.
+func (f Func) Guarded(check func(*Call) error) Func {
+	run := f.run
+	f.run = func(c *Call, args any) (any, error) {
+		if err := check(c); err != nil {
+			return nil, err
+		}
+		return run(c, args)
+	}
+	return f
+}
+
 // Class gives a struct a name and prose in the stubs and the reference, whether or not a function mentions it.
 type Class struct {
 	Name, Doc string

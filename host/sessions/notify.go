@@ -9,6 +9,7 @@ import (
 	"bridge/host/backoff"
 	"bridge/host/inbox"
 	"bridge/host/outbox"
+	"bridge/host/runs"
 	"bridge/host/store"
 )
 
@@ -27,19 +28,21 @@ type Noticed struct {
 
 // Notify hands a notice to the scripts, and waits for what they send. If that is only stored so far, delayed says why.
 // One from a run belongs to no session, so that it can neither pass for one nor draw its replies.
-func (h *Hub) Notify(ctx context.Context, r NotifyRequest, fromRun bool) (delayed string, err error) {
+func (h *Hub) Notify(ctx context.Context, r NotifyRequest, run *runs.Active) (delayed string, err error) {
 	if err := errors.Join(r.Caller.check(), r.Notice.check()); err != nil {
 		return "", err
 	}
 	notice, patience := Noticed{Notice: r.Notice}, sendPatience
 	switch {
-	case notice.File != "" && fromRun:
+	case notice.File != "" && run != nil:
 		return "", errors.New("an agent's run may not send a file, since the bridge would read it with the owner's rights")
 	case notice.File != "":
 		patience = uploadPatience
 	}
-	event := inbox.Event{Name: NoticeEvent, Key: NoticeEvent + r.ID, Data: &notice}
-	if !fromRun {
+	event := inbox.Event{Name: NoticeEvent, From: inbox.Owner, Key: NoticeEvent + r.ID, Data: &notice}
+	if run != nil {
+		event.From = run.From
+	} else {
 		h.mu.Lock()
 		s := h.enter(r.Caller)
 		notice.Session, notice.Untagged, event.With = s.Name, s.Untagged, s.save()

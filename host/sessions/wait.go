@@ -137,7 +137,7 @@ func (h *Hub) attach(r WaitRequest) (*wait, error) {
 		return nil, err
 	}
 	if s.state(now) == Away && h.oneOtherIsLive(s) {
-		h.Inbox.Post(inbox.Event{Name: JoinedEvent, Data: s.view(now)})
+		h.Inbox.Post(inbox.Event{Name: JoinedEvent, From: inbox.Owner, Data: s.view(now)})
 	}
 	if s.Stopped = false; r.Question == nil {
 		h.beginListen(s, r.Caller.Agent)
@@ -147,7 +147,7 @@ func (h *Hub) attach(r WaitRequest) (*wait, error) {
 	if r.Question == nil {
 		h.DB.Queue(save, nil)
 	} else {
-		h.Inbox.Post(inbox.Event{Name: QuestionEvent, Key: QuestionEvent + w.ID, Data: w.asked(), With: save})
+		h.Inbox.Post(inbox.Event{Name: QuestionEvent, From: inbox.Owner, Key: QuestionEvent + w.ID, Data: w.asked(), With: save})
 	}
 	return w, nil
 }
@@ -232,7 +232,7 @@ func (h *Hub) abandon(w *wait, why string) {
 	if w.Question == nil || w.Sent == 0 || stopped {
 		h.remove(w, nil)
 	} else {
-		h.remove(w, &inbox.Event{Name: EndedEvent, Data: Ended{Asked: w.asked(), Why: why}})
+		h.remove(w, &inbox.Event{Name: EndedEvent, From: inbox.Owner, Data: Ended{Asked: w.asked(), Why: why}})
 	}
 }
 

@@ -1,5 +1,6 @@
 bridge.command({
   name = "builds",
+  share = "builds",
   run = function(msg)
     local build = require("build")
     if msg.args == "" then

@@ -20,7 +20,9 @@ bridge.command({
 ---@param at bridge.Message|bridge.Press
 ---@param model string
 local function set_model(at, model)
-  if #model > 200 or not model:find("^%w[%w%._:/@%[%]%-]*$") then
+  if at.chat < 0 and not bridge.access.may("workspace") then -- a group's choice is the owner's too
+    return at:reply(bridge.word("owner_only"))
+  elseif #model > 200 or not model:find("^%w[%w%._:/@%[%]%-]*$") then
     return at:reply(bridge.word("model_invalid", { model = bridge.text.truncate(model, 60) }))
   end
   bridge.store.set("model:" .. require("conversation").at(at).key, model)

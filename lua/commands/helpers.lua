@@ -66,7 +66,7 @@ bridge.filter({
   on = "status",
   run = function(status)
     for _, helper in ipairs(assert(bridge.helpers.list())) do
-      if helper.state == "waiting" then
+      if helper.state == "waiting" and status.msg.owner then
         table.insert(status.lines, bridge.word("status_helper_failing", helper))
       end
     end

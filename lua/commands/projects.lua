@@ -4,6 +4,7 @@ local LISTED = 100
 
 bridge.command({
   name = "projects",
+  share = "projects",
   run = function(msg)
     local list, problem, code = bridge.project.list()
     if not list then

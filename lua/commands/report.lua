@@ -20,6 +20,7 @@ bridge.filter({
 
 bridge.command({
   name = "report",
+  share = "sessions",
   run = function(msg)
     local report = bridge.store.get(KEY)
     if not report then

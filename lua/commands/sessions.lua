@@ -1,5 +1,6 @@
 bridge.command({
   name = "sessions",
+  share = "sessions",
   aliases = { "s", "sesiones" },
   run = function(msg)
     local live = assert(bridge.sessions.list())

@@ -1,5 +1,6 @@
 bridge.command({
   name = "usage",
+  share = "projects",
   run = function(msg)
     local usage = require("usage")
     bridge.chat.typing(true)

@@ -19,6 +19,9 @@ bridge.route({
 ---@param at bridge.Message|bridge.Press
 ---@param test fun(b: bridge.Build): boolean
 local function stop(at, test)
+  if not bridge.access.may("builds") then
+    return at:reply(bridge.word("not_shared"))
+  end
   at:reply({ text = require("build").stop(test) or bridge.word("build_not_running"), silent = true })
 end
 

@@ -44,7 +44,7 @@ bridge.filter({
   name = "directives",
   on = "run",
   run = function(options)
-    if options.command or options.profile == "capture" then
+    if options.command or options.profile == "capture" or not bridge.access.may("directives") then
       return
     end
     -- When the file cannot be read, the agent finds out why and can say so.

@@ -16,7 +16,7 @@ bridge.filter({
   on = "conversation",
   run = function(found)
     local projects = require("projects")
-    local project = projects.bound(found.place)
+    local project = bridge.access.may("projects") and projects.bound(found.place)
     for key, value in pairs(project and projects.thread(found.place, project) or {}) do
       found.thread[key] = value
     end

@@ -30,7 +30,7 @@ end)
 ---@param msg bridge.Message
 ---@param origin { name: string }
 local function stop(msg, origin)
-  msg:reply(require("sessions").stop(origin.name))
+  msg:reply(bridge.access.may("sessions") and require("sessions").stop(origin.name) or bridge.word("not_shared"))
 end
 
 bridge.origin({

@@ -65,7 +65,7 @@ bridge.agent = {}
 ---@class bridge.RunInfo
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
----@field from? integer # The user whose message or press started it.
+---@field from? integer # The user that it is for.
 ---@field event integer # The id of the message or event that started it.
 ---@field route string # The route that started it.
 ---@field lane string # The lane that it runs in.

@@ -3,6 +3,8 @@
 -- luacheck: globals bridge, no unused args, no max line length
 
 ---Agents that write code on a branch of their own, each in a process that outlives the daemon.
+---
+---For another user the code is not_shared, or a list is empty, unless the setting `share` has builds.
 ---@class bridge.build
 bridge.build = {}
 

@@ -3,6 +3,8 @@
 -- luacheck: globals bridge, no unused args, no max line length
 
 ---The owner's standing orders.
+---
+---For another user the code is not_shared, or a list is empty, unless the setting `share` has directives.
 ---@class bridge.directives
 bridge.directives = {}
 

@@ -41,7 +41,7 @@ bridge.events = {}
 ---@class bridge.RunFinishedEvent
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
----@field from? integer # The user whose message or press started it.
+---@field from? integer # The user that it is for.
 ---@field event integer # The id of the message or event that started it.
 ---@field route string # The route that started it.
 ---@field lane string # The lane that it runs in.
@@ -54,7 +54,7 @@ bridge.events = {}
 ---How a run ended.
 ---@class bridge.Run
 ---@field text string # The answer, or what there was of it.
----@field code? string # Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed.
+---@field code? string # Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_shared, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed.
 ---@field detail? string # The agent's own words about a failure.
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field session? string # The agent's session id.

@@ -3,6 +3,8 @@
 -- luacheck: globals bridge, no unused args, no max line length
 
 ---The folders directly under BRIDGE_PROJECT_ROOTS, as they are now. Without that setting the code is no_roots.
+---
+---For another user the code is not_shared, or a list is empty, unless the setting `share` has projects.
 ---@class bridge.project
 bridge.project = {}
 

@@ -3,6 +3,8 @@
 -- luacheck: globals bridge, no unused args, no max line length
 
 ---Agents and scripts that use `bridge notify`, `ask` and `listen`. What a handler gives them is stored with its other work, and reaches them when it next waits or ends.
+---
+---For another user the code is not_shared, or a list is empty, unless the setting `share` has sessions.
 ---@class bridge.sessions
 bridge.sessions = {}
 

@@ -22,7 +22,7 @@ bridge.system = {}
 ---@field script_error? string # Why the scripts on disk are not the ones in use.
 
 ---Looks at the daemon, without any network call.
----@return bridge.Status? result Its state.
+---@return bridge.Status? result Its state. Another user gets only their own runs.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.system.status() end

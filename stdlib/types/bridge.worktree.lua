@@ -5,6 +5,8 @@
 ---Git worktrees on branches under `bridge/`. Nothing here touches the checkout, uses the network or runs a hook.
 ---
 ---The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.
+---
+---For another user the code is not_shared, or a list is empty, unless the setting `share` has projects.
 ---@class bridge.worktree
 bridge.worktree = {}
 
