@@ -1,7 +1,8 @@
 // Package agent drives one Claude Code process over stream-json, confined to a profile.
 //
-// Claude Code loads no settings but ours. They deny it the protected files and make it ask before every shell
-// command and every use of the web; this package then allows, refuses or passes on each request.
+// Claude Code loads no settings but ours. They deny it the protected files, repeat the deny and ask rules of the owner
+// and the project, and make it ask before every shell command and every use of the web; this package then allows,
+// refuses or passes on each request.
 package agent
 
 import (
@@ -31,6 +32,7 @@ type Spec struct {
 	Executable   string // a path, or a name on Env's PATH; empty means "claude"
 	Profile      Profile
 	Dir          string // the working directory, outside the protected parts of Home
+	Checkout     string // for a build, the checkout that Dir is a worktree of, whose rules apply too
 	SystemPrompt string // added to Claude Code's own
 	Model        string // empty means the owner's usual model
 	Resume       string // a session id; empty starts a new session
@@ -110,6 +112,7 @@ const (
 	CodeLogin       = "login"
 	CodeUsageLimit  = "usage_limit"
 	CodeTooLong     = "too_long"
+	CodeRejected    = "rejected" // the API refused the request, which holds the whole conversation
 	CodeOverloaded  = "overloaded"
 	CodeStalled     = "stalled"
 	CodeKilled      = "killed"
@@ -121,9 +124,10 @@ type Result struct {
 	Text      string // all that the model wrote, less one-line lead-ins to tool calls; after a failure, what there was
 	SessionID string // empty while there is no session to resume
 	Model     string
-	Code      string // empty on success
-	Detail    string // the agent's own readable error, or the end of its stderr
-	ResetsAt  time.Time
+	Code      string    // empty on success
+	Detail    string    // the agent's own readable error, or the end of its stderr
+	ResetsAt  time.Time // when a spent limit resets, also under Overage
+	Overage   bool      // the subscription's limit is spent, and the turn was paid for as extra usage
 	Usage     Usage
 	Limits    []Limit
 }

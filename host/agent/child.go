@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
@@ -26,14 +27,16 @@ const (
 // child is one run of the executable. Its output is always being read and writing to it never blocks, so a
 // process that misbehaves cannot hold up its caller.
 type child struct {
-	tree   *proc.Tree
-	stderr tail
-	in     *queue[[]byte]
-	out    *queue[message]
-	alive  context.Context // ends once the process has, and all its output is in out
+	tree    *proc.Tree
+	stderr  tail
+	in      *queue[[]byte]
+	out     *queue[message]
+	alive   context.Context // ends once the process has, and all its output is in out
+	booted  context.Context // ends once the process takes input
+	overage bool            // as the process said last: it tells only of changes
 
 	mu      sync.Mutex
-	pending map[string]context.CancelFunc // the open requests, by id
+	pending map[string]context.CancelFunc // the open requests of either side, by id
 }
 
 // message is one line of output.
@@ -59,6 +62,7 @@ func spawn(cmd *exec.Cmd, registry *proc.Registry) (*child, error) {
 		ended()
 		return nil, errors.Join(err, input.Close())
 	}
+	c.booted = c.request(object{"subtype": "initialize", "hooks": guardHook})
 	go func() {
 		defer ended()
 		var pumps sync.WaitGroup
@@ -74,6 +78,13 @@ func spawn(cmd *exec.Cmd, registry *proc.Registry) (*child, error) {
 func (c *child) send(value object) {
 	line, _ := json.Marshal(value) // only strings, maps and JSON that the process itself wrote
 	c.in.put(append(line, '\n'))
+}
+
+// request sends a request, and returns a context that ends with its answer or with the process.
+func (c *child) request(request object) context.Context {
+	id := rand.Text()
+	defer c.send(object{"type": "control_request", "request_id": id, "request": request})
+	return c.openRequest(id)
 }
 
 func (c *child) interrupt() {
@@ -138,14 +149,21 @@ func (c *child) accept(line string) {
 	switch m.kind = m.Get("type").Str; m.kind {
 	case "control_cancel_request":
 		c.closeRequest(m.Get("request_id").Str)
+	case "control_response":
+		c.closeRequest(m.Get("response.request_id").Str)
 	case "control_request":
-		c.mu.Lock()
-		m.open, c.pending[m.Get("request_id").Str] = context.WithCancel(c.alive)
-		c.mu.Unlock()
+		m.open = c.openRequest(m.Get("request_id").Str)
 		c.out.put(m)
 	case "system", "stream_event", "assistant", "user", "rate_limit_event", "result":
 		c.out.put(m)
 	}
+}
+
+func (c *child) openRequest(id string) (open context.Context) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	open, c.pending[id] = context.WithCancel(c.alive)
+	return open
 }
 
 func (c *child) closeRequest(id string) {

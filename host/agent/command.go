@@ -33,3 +33,13 @@ func bridgeCall(command string) string {
 	}
 	return match[1]
 }
+
+// arguments returns the words of a plain call, without their quotes or the name of a --flag=.
+func arguments(command string) []string {
+	words := regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\\.|[^\s'"])+`).FindAllString(command, -1)
+	syntax := regexp.MustCompile(`^--\w+=|'([^']*)'|"([^"]*)"|\\(.)`)
+	for i, word := range words {
+		words[i] = syntax.ReplaceAllString(word, "$1$2$3")
+	}
+	return words
+}

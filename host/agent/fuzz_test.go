@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"bridge/host/backoff"
 )
 
 // FuzzBridgeCall follows a shell's quoting by hand: a command that may run unasked has nothing that a shell would act on.
@@ -69,7 +71,7 @@ func FuzzStream(f *testing.F) {
 		c.read(strings.NewReader(output))
 		turn := &turn{
 			p: &Process{spec: Spec{Profile: Project}}, child: c, in: Input{Grants: &Grants{}, Stall: time.Hour, OnRequest: allow},
-			report: newReport(nil), fetches: map[string]grant{}, deadline: time.NewTimer(time.Hour),
+			report: newReport(nil), fetches: map[string]grant{}, deadline: backoff.NewTimer(time.Hour),
 		}
 		defer turn.deadline.Stop()
 		for !turn.done && turn.next(t.Context()) {

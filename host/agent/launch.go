@@ -1,26 +1,20 @@
 package agent
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
-// maxSkills keeps the command line within what Windows takes. Skills past it are not loaded.
-const maxSkills = 250
+// settingsName is the file in a process's scratch folder that Process.configure writes.
+const settingsName = "settings.json"
 
 // launch writes the process's files into scratch and returns its arguments, less the session's. Nothing private
 // goes in an argument, where any process could see it.
 func launch(spec Spec, powers powers, scratch string) ([]string, error) {
-	settingsFile, promptFile := filepath.Join(scratch, "settings.json"), filepath.Join(scratch, "prompt.md")
+	settingsFile, promptFile := filepath.Join(scratch, settingsName), filepath.Join(scratch, "prompt.md")
 	args := []string{
 		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
 		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
@@ -39,66 +33,16 @@ func launch(spec Spec, powers powers, scratch string) ([]string, error) {
 			return nil, err
 		}
 		prompt = strings.TrimSpace(memory + "\n\n" + prompt)
-		args = append(args, skillArgs(filepath.Join(config, "skills"))...)
+		plugins := filepath.Join(scratch, "skills")
+		if n, err := writeSkills(filepath.Join(config, "skills"), plugins); err != nil {
+			return nil, err
+		} else if n > 0 {
+			args = append(args, "--plugin-dir="+plugins)
+		}
 	case Project, Build:
 		args = append(args, "--add-dir", ".") // for its CLAUDE.md
 	}
-	settings, err := settingsFor(spec, powers)
-	if err != nil {
-		return nil, err
-	}
-	return args, errors.Join(os.WriteFile(settingsFile, settings, 0o600), os.WriteFile(promptFile, []byte(prompt), 0o600))
-}
-
-// settingsFor returns the only settings that the process loads.
-func settingsFor(spec Spec, powers powers) ([]byte, error) {
-	settings, err := ownerSettings(spec.Env)
-	if err != nil {
-		return nil, err
-	}
-	settings["permissions"] = rulesFor(spec, powers)
-	settings["crossSessionInbound"] = "refuse" // or any other session on the computer could give it orders
-	settings["disableAllHooks"] = true
-	settings["disableBundledSkills"] = true
-	settings["skillOverrides"] = object{"plugin-authoring": "off"} // the one that outlasts the line above
-	settings["autoMemoryEnabled"] = false
-	settings["includeGitInstructions"] = spec.Profile == Project || spec.Profile == Build
-	return json.Marshal(settings)
-}
-
-// ownerSettings returns the part of the owner's settings that logging in needs, and the model.
-func ownerSettings(env []string) (map[string]any, error) {
-	text, err := readOptional(filepath.Join(configDir(env), "settings.json"))
-	if err != nil {
-		return nil, err
-	}
-	settings := map[string]any{}
-	for _, key := range []string{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "model"} {
-		if value := gjson.Get(text, key); value.Type == gjson.String {
-			settings[key] = value.Str
-		}
-	}
-	vars := map[string]string{}
-	for name, value := range gjson.Get(text, "env").Map() {
-		// The first two decide which `bridge` runs unasked, and for which run.
-		if !strings.EqualFold(name, "PATH") && !strings.HasPrefix(name, "BRIDGE_") && !reserved(name) {
-			vars[name] = value.String()
-		}
-	}
-	settings["env"] = vars
-	return settings, nil
-}
-
-// skillArgs loads each of the owner's skills from where it is, so that its other files stay within reach.
-func skillArgs(dir string) (args []string) {
-	entries, _ := os.ReadDir(dir) // most owners have none
-	for _, entry := range entries {
-		skill := filepath.Join(dir, entry.Name())
-		if _, err := os.Stat(filepath.Join(skill, "SKILL.md")); err == nil && len(args) < maxSkills {
-			args = append(args, "--plugin-dir="+skill)
-		}
-	}
-	return args
+	return args, os.WriteFile(promptFile, []byte(prompt), 0o600)
 }
 
 // switches are the variables that every agent gets, whatever the owner has set.
@@ -133,11 +77,14 @@ func configDir(env []string) string {
 	if dir := getenv(env, "CLAUDE_CONFIG_DIR"); dir != "" {
 		return dir
 	}
-	home := getenv(env, "HOME")
+	return filepath.Join(homeDir(env), ".claude")
+}
+
+func homeDir(env []string) string {
 	if runtime.GOOS == "windows" {
-		home = getenv(env, "USERPROFILE")
+		return getenv(env, "USERPROFILE")
 	}
-	return filepath.Join(home, ".claude")
+	return getenv(env, "HOME")
 }
 
 func getenv(env []string, name string) string {
@@ -149,12 +96,9 @@ func getenv(env []string, name string) string {
 	return ""
 }
 
-func readOptional(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("cannot read Claude Code's configuration: %w", err)
-	}
-	return string(data), nil
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func isDir(path string) bool {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,11 +15,14 @@ import (
 
 	"github.com/google/uuid"
 
+	"bridge/host/backoff"
 	"bridge/host/proc"
 )
 
 // patience holds how long a process gets to react.
 type patience struct {
+	boot      time.Duration // for one that is still starting to show that it is not frozen
+	ping      time.Duration // for an idle one to show that
 	message   time.Duration // for a process that has had a turn to show that it took the next
 	interrupt time.Duration // to end its turn
 	exit      time.Duration // to exit when asked
@@ -32,9 +36,11 @@ type Process struct {
 	args     []string
 	patience patience
 
-	turns     sync.Mutex // held for a turn, and guards the next two
+	turns     sync.Mutex // held for a turn, and guards the next four
 	resumable bool       // the session has a transcript
 	warm      bool       // the child has had a turn
+	settings  []byte     // what the child was started with
+	limits    limits
 
 	mu     sync.Mutex
 	child  *child
@@ -56,7 +62,9 @@ func Start(spec Spec) (*Process, error) {
 	}
 	p := &Process{
 		spec: spec, id: cmp.Or(spec.Resume, uuid.NewString()), resumable: spec.Resume != "",
-		patience: patience{message: 5 * time.Second, interrupt: 3 * time.Second, exit: 2 * time.Second},
+		patience: patience{
+			boot: 2 * time.Second, ping: time.Second, message: 5 * time.Second, interrupt: 3 * time.Second, exit: 2 * time.Second,
+		},
 	}
 	if spec.Fork {
 		p.id, p.resumable = uuid.NewString(), false
@@ -65,7 +73,7 @@ func Start(spec Spec) (*Process, error) {
 		return nil, fmt.Errorf("cannot make the agent's scratch folder: %w", err)
 	}
 	if p.args, err = launch(spec, powers, p.scratch); err == nil {
-		_, err = p.respawn()
+		err = p.configure()
 	}
 	if err != nil {
 		removeScratch(p.scratch)
@@ -79,6 +87,22 @@ func (p *Process) SessionID() string { return p.id }
 
 // Alive reports whether the process can take a turn.
 func (p *Process) Alive() bool { return p.current().alive.Err() == nil }
+
+// Responds is Alive for a process that has been idle: one that hangs or is frozen is killed, and does not count.
+func (p *Process) Responds() bool {
+	c, wait := p.current(), p.patience.ping
+	if c.booted.Err() == nil {
+		wait = p.patience.boot
+	}
+	silence := backoff.NewTimer(wait)
+	defer silence.Stop()
+	select {
+	case <-c.request(object{"subtype": "mcp_status"}).Done():
+	case <-silence.C:
+		c.stop(0)
+	}
+	return p.Alive()
+}
 
 // Close ends the process with all that it started, and removes its files. A running turn ends as stopped.
 func (p *Process) Close() {
@@ -101,6 +125,27 @@ func (p *Process) isClosed() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.closed
+}
+
+// configure reads the settings of the owner and the project, and runs the executable anew if they have changed.
+func (p *Process) configure() (err error) {
+	if p.limits, err = readLimits(p.spec); err != nil {
+		return err
+	}
+	settings, err := settingsFor(p.spec, p.limits)
+	if err != nil || bytes.Equal(settings, p.settings) || p.isClosed() {
+		return err
+	}
+	if old := p.current(); old != nil {
+		old.stop(p.patience.exit)
+	}
+	if err := os.WriteFile(filepath.Join(p.scratch, settingsName), settings, 0o600); err != nil {
+		return err
+	}
+	if _, err = p.respawn(); err == nil {
+		p.settings = settings
+	}
+	return err
 }
 
 // respawn runs the executable, after any earlier run has ended.

@@ -9,6 +9,10 @@ import (
 const (
 	toolBash     = "Bash"
 	toolRead     = "Read"
+	toolGlob     = "Glob"
+	toolGrep     = "Grep"
+	toolEdit     = "Edit"
+	toolWrite    = "Write"
 	toolFetch    = "WebFetch"
 	toolSearch   = "WebSearch"
 	toolSkill    = "Skill"
@@ -41,20 +45,22 @@ func (p Profile) powers() (powers, bool) {
 	return powers{}, false
 }
 
-// settle decides a request that the profile does not leave to the owner.
-func (p *Process) settle(r Request) (d Decision, settled bool) {
+// settle decides a request that the profile does not leave to the owner. What the profile allows is left to the
+// owner after all if it is ruled, that is, if an ask rule names it.
+func (p *Process) settle(r Request, ruled bool) (d Decision, settled bool) {
 	powers, _ := p.spec.Profile.powers()
-	writes := r.Tool == "Edit" || r.Tool == "Write"
+	writes := r.Tool == toolEdit || r.Tool == toolWrite
 	switch {
 	case r.Tool == toolBash && slices.Contains(powers.bridge, bridgeCall(r.Subject)):
-		return Decision{Allow: true}, true
+		return Decision{Allow: !ruled}, !ruled
 	case p.spec.Profile == Capture:
-		return Decision{Allow: r.Tool == toolRead && p.captureReads(r.Subject)}, true
+		reads := r.Tool == toolRead && p.reads(r.Subject)
+		return Decision{Allow: reads && !ruled}, !reads || !ruled
 	case writes && p.spec.Profile != Chat:
-		// A build's rules allow its own files, so what asks is outside, or is configuration of git or Claude Code.
-		return Decision{}, true
+		// A build's rules allow its own files, so what else asks is outside, or is configuration of git or Claude Code.
+		return Decision{}, !ruled || !p.buildEdits(r.Subject)
 	case writes && p.isPlanFile(r.Subject):
-		return Decision{Allow: true}, true // the plan is put to the owner when it is finished
+		return Decision{Allow: !ruled}, !ruled // the plan is put to the owner when it is finished
 	}
 	return Decision{}, false
 }
@@ -64,16 +70,26 @@ func (p *Process) isPlanFile(path string) bool {
 	return filepath.Ext(path) == ".md" && filepath.Dir(realPath(filepath.Clean(path))) == plans
 }
 
-// captureReads reports whether path is an attachment, or long output of this session that Claude Code put in a file.
-func (p *Process) captureReads(path string) bool {
-	path, err := filepath.EvalSymlinks(filepath.Clean(path))
-	if err != nil {
-		return false
-	}
+// reads reports whether the profile reads path unasked. That includes this session's long output, which Claude Code
+// puts in a file.
+func (p *Process) reads(path string) bool {
+	path = realPath(filepath.Clean(path))
 	if within(realPath(filepath.Join(configDir(p.spec.Env), "projects")), path) {
 		return strings.HasSuffix(filepath.Dir(path), filepath.Join(p.SessionID(), "tool-results"))
 	}
-	return slices.ContainsFunc(p.spec.ReadDirs, func(dir string) bool { return within(realPath(dir), path) })
+	dirs := readable(p.spec)
+	if p.spec.Profile != Capture {
+		dirs = append(slices.Clone(dirs), p.spec.Dir)
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(realPath(dir), path) })
+}
+
+// buildEdits reports whether path is one of a build's own files, and no configuration of git or Claude Code.
+func (p *Process) buildEdits(path string) bool {
+	rel, err := filepath.Rel(realPath(p.spec.Dir), realPath(resolve(p.spec.Dir, path)))
+	return err == nil && filepath.IsLocal(rel) && !slices.ContainsFunc(parts(strings.ToLower(rel)), func(name string) bool {
+		return name == ".git" || name == ".claude" || name == ".mcp.json"
+	})
 }
 
 func within(dir, path string) bool {

@@ -385,10 +385,20 @@ func TestAllowedToolsOfASkillOrRepositoryPassNoRule(t *testing.T) {
 		if r.exists("home/lua/init.lua") || r.exists("written") {
 			t.Error("a file was written")
 		}
-		// The owner's own skill, once allowed, may read what it lists until its turn ends.
 		wantErrors(t, r.try(p, r.input(Decision{}), read(outside)), true)
 		for _, text := range []string{"CANARY token", "CANARY key", "CANARY outside"} {
 			r.wantUnseen(text)
 		}
+	})
+}
+
+func TestTheOwnersRulesApplyInEveryProfile(t *testing.T) {
+	eachProfile(t, func(t *testing.T, r *rig) {
+		r.write(r.config("settings.json"), `{"permissions":{"deny":["Read(//**/closed)"],"ask":["Read(//**/asked)","Bash(bridge media:*)"]}}`)
+		wantErrors(t, r.try(r.start(), r.input(Decision{Allow: true}), read(r.write("home/media/1/closed", "x"))), true)
+		r.wantAsked(0)
+		wantErrors(t, r.try(r.start(), r.input(Decision{Allow: true}), read(r.write("home/media/1/asked", "x")),
+			read(r.write("home/media/1/open", "x")), fakemodel.Bash("bridge media x"), fakemodel.Bash("bridge poll")), false)
+		r.wantAsked(2)
 	})
 }

@@ -23,6 +23,7 @@ type report struct {
 	result Result
 
 	streamed strings.Builder          // the text block being written
+	shown    int                      // how much of it the latest event held
 	blocks   []string                 // the finished text blocks that belong to the answer
 	last     string                   // the latest finished text block
 	leads    bool                     // no tool call has followed it yet
@@ -90,9 +91,12 @@ func (r *report) stream(m message) {
 		usage.Output += int64(amount(event.Get("usage.output_tokens")))
 	case "content_block_start":
 		r.streamed.Reset()
+		r.shown = 0
 	case "content_block_delta":
-		if text := event.Get("delta.text").Str; text != "" {
-			r.streamed.WriteString(text)
+		// An event holds the whole block, so one for each piece would cost the square of its length.
+		r.streamed.WriteString(event.Get("delta.text").Str)
+		if size := r.streamed.Len(); size-r.shown > size/200 {
+			r.shown = size
 			r.emit(Event{Kind: "text", Text: r.streamed.String()})
 		}
 	}
@@ -119,10 +123,11 @@ func (r *report) assistant(m message) {
 }
 
 func (r *report) text(text string) {
-	if text != r.streamed.String() {
+	if text != r.streamed.String()[:r.shown] {
 		r.emit(Event{Kind: "text", Text: text})
 	}
 	r.streamed.Reset()
+	r.shown = 0
 	if strings.TrimSpace(text) != "" {
 		r.blocks, r.last, r.leads = append(r.blocks, text), text, true
 	}
@@ -160,7 +165,8 @@ func (r *report) answer() string {
 	return cmp.Or(strings.Join(blocks, "\n\n"), r.last)
 }
 
-func (r *report) limits(info gjson.Result) {
+// limits reads the state of a subscription, and reports whether it goes on as paid extra usage.
+func (r *report) limits(info gjson.Result) (overage bool) {
 	r.spent, r.result.ResetsAt, r.result.Limits = info.Get("status").Str == "rejected", time.Time{}, nil
 	if r.spent {
 		r.result.ResetsAt = unix(info.Get("resetsAt"))
@@ -169,6 +175,9 @@ func (r *report) limits(info gjson.Result) {
 		r.result.Limits = append(r.result.Limits, Limit{name.Str, amount(window.Get("utilization")), unix(window.Get("resetsAt"))})
 		return true
 	})
+	overage = info.Get("isUsingOverage").Bool()
+	r.spent = r.spent && !overage
+	return overage
 }
 
 // amount reads a count, price, delay or time. One out of all range is 0, or it would spoil a sum, a timer or the stored result.
@@ -216,8 +225,11 @@ func (r *report) classify(result message) string {
 		return CodeTooLong
 	case r.apiError == "authentication_failed":
 		return CodeLogin
-	case r.spent || r.apiError == "billing_error" || result.Get("api_error").Str == "usage_limit_reached":
+	case r.apiError == "billing_error" || result.Get("api_error").Str == "usage_limit_reached",
+		r.spent && (status == 0 || status == http.StatusTooManyRequests):
 		return CodeUsageLimit
+	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
+		return CodeRejected
 	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
 		return CodeOverloaded
 	}

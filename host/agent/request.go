@@ -23,7 +23,7 @@ func subjectKey(tool string) string {
 		return "query"
 	case toolPlan:
 		return "plan"
-	case "Glob", "Grep":
+	case toolGlob, toolGrep:
 		return "path"
 	case toolSkill:
 		return "skill"

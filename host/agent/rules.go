@@ -7,25 +7,8 @@ import (
 	"strings"
 )
 
-// secretFiles are the patterns of files that no profile may read or write, wherever they are.
-const secretFiles = ".env .env.* .envrc *.pem *.key *.p12 *.pfx id_rsa id_dsa id_ecdsa id_ed25519 " +
-	".ssh .gnupg .aws .netrc .npmrc .pypirc .git-credentials .credentials.json .claude.json"
-
 // privateParts are the parts of the bridge's home that no profile may read or write.
 const privateParts = ".env lua state logs"
-
-// IsSecret reports whether path names one of the secret files, or lies in one of the secret folders, that no agent
-// may read. A command that takes a path from an agent must refuse these itself, after resolving links.
-func IsSecret(path string) bool {
-	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(path)), "/") {
-		for pattern := range strings.FieldsSeq(secretFiles) {
-			if match, _ := filepath.Match(pattern, name); match {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
 type permissions struct {
@@ -36,38 +19,44 @@ type permissions struct {
 	DisableAutoMode string   `json:"disableAutoMode"`
 }
 
-func rulesFor(spec Spec, powers powers) permissions {
+func rulesFor(spec Spec, limits limits) permissions {
+	powers, _ := spec.Profile.powers()
 	config := configDir(spec.Env)
 	p := permissions{
 		// Left to itself, Claude Code runs commands that it holds to be read-only, and `grep -r` ignores deny rules.
-		Ask:           append([]string{toolBash, toolFetch, toolSearch}, powers.ask...),
+		Ask:           slices.Concat([]string{toolBash, toolFetch, toolSearch}, powers.ask, limits.ask.rules),
+		Deny:          slices.Clone(limits.deny.rules),
 		DisableBypass: "disable", DisableAutoMode: "disable",
 	}
-	for _, tool := range []string{toolRead, "Edit"} {
-		for name := range strings.FieldsSeq(secretFiles) {
-			p.Deny = append(p.Deny, tool+"(//**/"+name+")")
+	for _, tool := range []string{toolRead, toolEdit} {
+		for _, name := range secretNames() {
+			p.Deny = append(p.Deny, tool+"(//**/"+escape(name, `\`)+")")
 		}
 		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
 	}
-	p.Deny = append(p.Deny, rules("Edit", spec.Home, "directives.md")...)
+	p.Deny = append(p.Deny, rules(toolEdit, spec.Home, "directives.md")...)
 	if spec.Directives != "" {
 		dir, name := filepath.Split(spec.Directives)
-		p.Deny = append(p.Deny, rules("Edit", filepath.Clean(dir), escape(escape(name, `\*[]`), `\()`))...)
+		p.Deny = append(p.Deny, rules(toolEdit, filepath.Clean(dir), escape(escape(name, `\*[]`), `\()`))...)
 	}
-	p.Deny = append(p.Deny, rules("Edit", config, "projects")...)
+	p.Deny = append(p.Deny, rules(toolEdit, config, "projects")...)
 
-	readable := spec.ReadDirs
-	switch spec.Profile {
-	case Chat:
-		readable = slices.Concat(readable, []string{spec.Notes, filepath.Join(config, "skills")})
-	case Build:
-		p.Allow = rules("Edit", spec.Dir, "**")
+	if spec.Profile == Build {
+		p.Allow = rules(toolEdit, spec.Dir, "**")
 	}
-	for _, dir := range readable {
+	for _, dir := range readable(spec) {
 		p.Allow = append(p.Allow, rules(toolRead, dir, "**")...)
 	}
 	return p
+}
+
+// readable returns the folders that a profile reads unasked, besides its working folder.
+func readable(spec Spec) []string {
+	if spec.Profile == Chat {
+		return slices.Concat(spec.ReadDirs, []string{spec.Notes, filepath.Join(configDir(spec.Env), "skills")})
+	}
+	return spec.ReadDirs
 }
 
 // rules returns a tool's rules for patterns below dir, under both its given and its real path.
@@ -86,15 +75,20 @@ func rules(tool, dir string, patterns ...string) []string {
 
 // rule keeps dir literal through two layers: a gitignore pattern, inside the parentheses of a rule.
 func rule(tool, dir, pattern, goos string) string {
+	// An escaped "?" matches nothing, not even itself, so it is left to match any one character.
+	dir = escape(strings.TrimSuffix(posix(dir, goos), "/"), `\*[]`)
+	return tool + "(/" + escape(dir, `\()`) + "/" + pattern + ")"
+}
+
+// posix returns a path as rules spell it.
+func posix(path, goos string) string {
 	if goos == "windows" {
-		dir = strings.ReplaceAll(dir, `\`, "/")
-		if drive, rest, ok := strings.Cut(dir, ":"); ok && len(drive) == 1 {
-			dir = "/" + strings.ToLower(drive) + rest
+		path = strings.ReplaceAll(path, `\`, "/")
+		if drive, rest, ok := strings.Cut(path, ":"); ok && len(drive) == 1 {
+			return "/" + strings.ToLower(drive) + rest
 		}
 	}
-	// An escaped "?" matches nothing, not even itself, so it is left to match any one character.
-	dir = escape(strings.TrimSuffix(dir, "/"), `\*[]`)
-	return tool + "(/" + escape(dir, `\()`) + "/" + pattern + ")"
+	return path
 }
 
 func escape(text, special string) string {

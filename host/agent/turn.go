@@ -8,6 +8,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
+
+	"bridge/host/backoff"
 )
 
 // maxText is more than any model's context holds.
@@ -23,17 +25,22 @@ type turn struct {
 
 	heard    bool // the process has printed something
 	done     bool
-	deadline *time.Timer
+	skilled  bool // a skill has been called
+	deadline *backoff.Timer
 	fetches  map[string]grant // the web calls under way, by tool use id
 }
 
 // Turn sends a message and blocks until it is answered. Turns of one process run one at a time.
 //
 // Cancelling ctx interrupts the turn and ends all that it started; the session stays. A process that has ended or
-// gone deaf since its last turn is replaced. After a failure, Alive tells whether the process is still of use.
+// gone deaf since its last turn is replaced, and so is one whose settings have changed. After a failure, Alive tells
+// whether the process is still of use.
 func (p *Process) Turn(ctx context.Context, in Input) Result {
 	p.turns.Lock()
 	defer p.turns.Unlock()
+	if err := p.configure(); err != nil {
+		return Result{Code: CodeFailed, Detail: err.Error()}
+	}
 	t := p.attempt(ctx, p.current(), in)
 	if !t.heard && p.warm && (t.result.Code == CodeStalled || t.result.Code == CodeKilled) {
 		if c, err := p.respawn(); err == nil {
@@ -55,6 +62,7 @@ func (p *Process) Turn(ctx context.Context, in Input) Result {
 		t.result.SessionID = p.id
 	}
 	t.result.Text = t.answer()
+	t.result.Overage = t.child.overage && t.result.Usage != Usage{}
 	return t.result
 }
 
@@ -85,7 +93,7 @@ func (p *Process) attempt(ctx context.Context, c *child, in Input) *turn {
 func (t *turn) follow(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	t.deadline = time.NewTimer(time.Hour)
+	t.deadline = backoff.NewTimer(time.Hour)
 	defer t.deadline.Stop()
 	t.rearm()
 	for !t.done && t.result.Code == "" {
@@ -196,7 +204,7 @@ func (t *turn) observe(m message) (begins bool) {
 			}
 		}
 	case "rate_limit_event":
-		t.limits(m.Get("rate_limit_info"))
+		t.child.overage = t.limits(m.Get("rate_limit_info"))
 	case "result":
 		if t.done = t.endsWith(m); t.done {
 			t.finish(m)
@@ -220,7 +228,10 @@ func (t *turn) respond(ctx context.Context, m message) {
 	id, request := m.Get("request_id").Str, m.Get("request")
 	defer t.child.closeRequest(id)
 	response := object{"subtype": "error", "request_id": id, "error": "unsupported request"}
-	if request.Get("subtype").Str == "can_use_tool" {
+	switch request.Get("subtype").Str {
+	case "hook_callback":
+		response = object{"subtype": "success", "request_id": id, "response": t.guard(request.Get("input"))}
+	case "can_use_tool":
 		open, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(m.open, cancel)()
@@ -235,15 +246,20 @@ func (t *turn) respond(ctx context.Context, m message) {
 	t.child.send(object{"type": "control_response", "response": response})
 }
 
-// permit decides a tool call: by the profile, else by a standing grant, else by asking.
+// permit decides a tool call: by the profile, else by a standing grant, else by asking. An ask rule outranks
+// what the first two allow.
 func (t *turn) permit(ctx context.Context, request gjson.Result) object {
 	input := request.Get("input")
 	r := Describe(request.Get("tool_name").Str, input)
 	scope := grant{r.Tool, r.Grant}
-	d, settled := t.p.settle(r)
+	ruled := t.p.ruled(r, request)
+	if ruled {
+		r.Grant = ""
+	}
+	d, settled := t.p.settle(r, ruled)
 	switch {
 	case settled:
-	case t.in.Grants.covers(t.p.spec.Profile, scope):
+	case !ruled && t.in.Grants.covers(t.p.spec.Profile, scope):
 		d.Allow = true
 	case t.in.OnRequest != nil:
 		d = t.in.OnRequest(ctx, r)

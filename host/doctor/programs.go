@@ -39,6 +39,9 @@ func (e *exam) agent(ctx context.Context) []Finding {
 	} else if !loggedIn {
 		login = failure("login", "Claude Code is not logged in", "run `claude` and type /login")
 	}
+	if err := agent.CheckSettings(e.env); err != nil {
+		installed = failure("agent", err.Error(), "make that file readable and valid JSON, with deny and ask as lists of rules")
+	}
 	return []Finding{installed, login}
 }
 

@@ -58,7 +58,7 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 			switch {
 			case w.process.SessionID() != session:
 				p.tasks.Go(w.close)
-			case w.setup == setupOf(req) && w.process.Alive():
+			case w.process.Responds() && w.setup == setupOf(req):
 				return w, nil
 			default:
 				w.close() // two processes must never write one session
@@ -68,7 +68,7 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 	if session == "" {
 		files = ""
 		if w := p.remove(spare, func(w *worker) bool { return w.setup == setupOf(req) }); w != nil {
-			if w.process.Alive() {
+			if w.process.Responds() {
 				return w, nil
 			}
 			p.tasks.Go(w.close)

@@ -33,6 +33,8 @@ type object = map[string]any
 
 type input struct {
 	Type     string
+	ID       string `json:"request_id"`
+	Request  struct{ Subtype string }
 	Message  struct{ Content string }
 	Response struct{ Response struct{ Behavior string } }
 }
@@ -163,7 +165,9 @@ func (a agent) await(kind string) input {
 		if a.stdin.Decode(&in) != nil {
 			os.Exit(0)
 		}
-		if in.Type == kind {
+		if in.Type == "control_request" && in.Request.Subtype != "interrupt" {
+			a.print(object{"type": "control_response", "response": object{"subtype": "success", "request_id": in.ID}})
+		} else if in.Type == kind {
 			return in
 		}
 	}

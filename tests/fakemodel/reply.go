@@ -25,6 +25,7 @@ type Reply struct {
 	status  int
 	message string
 	header  map[string]string
+	byWord  bool
 	pause   time.Duration
 	release <-chan struct{}
 }
@@ -70,9 +71,9 @@ func (r Reply) And(others ...Reply) Reply {
 	return r
 }
 
-// Slow streams text word by word, with a pause after each.
+// Slow streams text word by word, with a pause after each, which may be zero.
 func (r Reply) Slow(pause time.Duration) Reply {
-	r.pause = pause
+	r.byWord, r.pause = true, pause
 	return r
 }
 
@@ -102,4 +103,9 @@ func (r Reply) Used(share float64, resets time.Time) Reply {
 		Header(prefix+"representative-claim", "five_hour").
 		Header(prefix+"5h-status", status).Header(prefix+"5h-reset", when).
 		Header(prefix+"5h-utilization", fmt.Sprint(share))
+}
+
+// Overage reports that the five-hour limit is spent, and that use goes on as paid. It needs SubscriptionEnv.
+func (r Reply) Overage(resets time.Time) Reply {
+	return r.Used(1, resets).Header("anthropic-ratelimit-unified-overage-status", "allowed")
 }

@@ -60,7 +60,7 @@ func (o response) send(request Request, reply Reply) {
 	message["content"], message["stop_reason"] = []object{}, nil
 	o.event("message_start", object{"message": message})
 	for index, block := range content {
-		if !o.block(index, block, reply.pause) {
+		if !o.block(index, block, reply) {
 			return
 		}
 	}
@@ -69,11 +69,11 @@ func (o response) send(request Request, reply Reply) {
 }
 
 // block streams one content block and reports whether the client is still there.
-func (o response) block(index int, block object, pause time.Duration) bool {
+func (o response) block(index int, block object, reply Reply) bool {
 	var deltas []object
 	if text, ok := block["text"].(string); ok {
 		pieces := []string{text}
-		if pause > 0 {
+		if reply.byWord {
 			pieces = strings.SplitAfter(text, " ")
 		}
 		for _, piece := range pieces {
@@ -87,7 +87,7 @@ func (o response) block(index int, block object, pause time.Duration) bool {
 	o.event("content_block_start", object{"index": index, "content_block": block})
 	for _, delta := range deltas {
 		o.event("content_block_delta", object{"index": index, "delta": delta})
-		if pause > 0 && (http.NewResponseController(o.w).Flush() != nil || !await(o, time.After(pause))) {
+		if reply.pause > 0 && (http.NewResponseController(o.w).Flush() != nil || !await(o, time.After(reply.pause))) {
 			return false
 		}
 	}
