@@ -1,5 +1,8 @@
 -- What the owner hears when something went wrong that the bridge cannot mend alone.
 
+--- How long paid use is taken to last when Claude Code names no end.
+local OVERAGE_SECONDS = 5 * 3600
+
 ---@param text string
 ---@return string
 local function brief(text)
@@ -39,6 +42,22 @@ bridge.filter({
     end
   end,
 })
+
+-- Paid use is announced once for each stretch of it.
+---@param run bridge.RunFinishedEvent
+bridge.on("run_finished", function(run)
+  local result, now = run.result, bridge.time.now()
+  local told_until = bridge.store.get("overage_until")
+  if result.overage and (told_until or 0) <= now then
+    local resets = result.resets_at and result.resets_at > now and result.resets_at
+    bridge.store.set("overage_until", resets or now + OVERAGE_SECONDS)
+    local time = resets and require("format").time(resets)
+    local text = bridge.word(time and "overage_until" or "overage", { time = time })
+    bridge.send({ text = text, chat = bridge.chat.home() })
+  elseif told_until and not result.overage and not result.code then
+    bridge.store.set("overage_until", nil)
+  end
+end)
 
 ---@param gap bridge.GapEvent
 bridge.on("gap", function(gap)

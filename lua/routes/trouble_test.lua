@@ -38,6 +38,21 @@ describe("trouble", function()
   end)
 end)
 
+describe("paid use", function()
+  local function notices()
+    return select(2, table.concat(bot.texts(), "\n"):gsub("extra usage", ""))
+  end
+
+  it("is told again only when its stretch has ended", function()
+    for _, step in ipairs({ { "1m", 1 }, { "1h", 1 }, { "5h", 2 } }) do
+      bot.advance(step[1])
+      bot.agent.answer({ text = "Hi.", overage = true })
+      bot.send("hello")
+      assert.equal(step[2], notices())
+    end
+  end)
+end)
+
 describe("upkeep", function()
   it("tells the owner what to do about a damaged database", function()
     local notice = bot.emit("database_damaged", { error = "the database is damaged" })
