@@ -104,7 +104,7 @@ function conversation.report(msg, problem, failed, thread)
   end
   msg.kept = true
   local buttons = { { format.retry_button(msg, nil, msg.route) } }
-  if code == "too_long" and thread then
+  if (code == "too_long" or code == "rejected") and thread then
     buttons[2] = { format.retry_button(msg, "button_retry_new", msg.route) }
     buttons[2][1].data.reset = thread.key
   end

@@ -137,6 +137,10 @@ local words = {
   run_usage_limit = "Your Claude usage limit is spent. Your message is kept.\n\n{detail}",
   run_usage_limit_until = "Your Claude usage limit is spent until {time}. Your message is kept.",
   run_too_long = "The conversation has become too long for the model. Try /compact and Retry, or start a new one.",
+  run_rejected = "The model refused the request. If the cause is in the conversation so far, only a new one will help. "
+    .. "Your message is kept.\n{detail:block}",
+  overage = "Your Claude usage limit is spent, so runs are now paid for as extra usage.",
+  overage_until = "Your Claude usage limit is spent, so until {time} runs are paid for as extra usage.",
   run_overloaded = "The model is overloaded or cannot be reached just now. Your message is kept.",
   run_stalled = "The agent went silent, so I ended it. Your message is kept.",
   run_killed = "The agent quit or was killed before it finished. Your message is kept.\n{detail:block}",

@@ -127,6 +127,10 @@ return {
   run_usage_limit = "Has agotado tu límite de uso de Claude. Guardo tu mensaje.\n\n{detail}",
   run_usage_limit_until = "Has agotado tu límite de uso de Claude hasta {time}. Guardo tu mensaje.",
   run_too_long = "La conversación es ya demasiado larga para el modelo. Prueba /compact y Reintentar, o empieza otra.",
+  run_rejected = "El modelo rechazó la petición. Si la causa está en la conversación, solo servirá empezar otra. "
+    .. "Tu mensaje se conserva.\n{detail:block}",
+  overage = "Tu límite de uso de Claude está agotado: las ejecuciones se pagan ahora como uso extra.",
+  overage_until = "Tu límite de uso de Claude está agotado: hasta {time} las ejecuciones se pagan como uso extra.",
   run_overloaded = "El modelo está saturado o no responde ahora. Guardo tu mensaje.",
   run_stalled = "El agente se quedó callado, así que lo terminé. Guardo tu mensaje.",
   run_killed = "El agente se cerró o fue terminado antes de acabar. Guardo tu mensaje.\n{detail:block}",

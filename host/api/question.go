@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/backoff"
 	"bridge/host/script"
 )
 
@@ -80,10 +81,12 @@ func wait(c *script.Call, a struct {
 		ctx = e.scope
 	}
 	var err error
+	timeout := backoff.NewTimer(time.Duration(a.Timeout))
+	defer timeout.Stop()
 	select {
 	case value := <-q.answers:
 		return value, nil
-	case <-time.After(time.Duration(a.Timeout)):
+	case <-timeout.C:
 		err = script.Fail("timeout", "nobody answered in time")
 	case <-ctx.Done():
 		err = script.Fail("withdrawn", "the question was withdrawn")

@@ -276,7 +276,7 @@ func (b *Builds) ByKey(key string) *runs.Active {
 			if e.job == nil {
 				e.job, e.endJob = b.Inbox.Past(e.Event, e.Place, e.Message)
 			}
-			return &runs.Active{Info: e.info(b.Inbox.Access.Owner()), Job: e.job, Dir: e.Worktree.Dir, Files: b.files(e.record)}
+			return &runs.Active{Info: e.info(b.Inbox.Access.Owner()), Job: e.job, Dir: e.Worktree.Dir, Checkout: e.Worktree.Repo, Files: b.files(e.record)}
 		}
 	}
 	return nil

@@ -75,12 +75,13 @@ func Work(ctx context.Context, paths config.Paths, dir string) error {
 
 // watch ends the build when it is told to stop, and when its time is up.
 func (p *process) watch(ctx context.Context, cancel context.CancelCauseFunc) {
-	for began := time.Now(); backoff.Sleep(ctx, glance); {
+	if p.Timeout > 0 {
+		defer backoff.AfterFunc(p.Timeout, func() { cancel(ending(runs.CodeTimeout)) }).Stop()
+	}
+	for backoff.Sleep(ctx, glance) {
 		switch code := p.folder.stopCode(); {
 		case code != "":
 			cancel(ending(code))
-		case p.Timeout > 0 && time.Since(began) > p.Timeout:
-			cancel(ending(runs.CodeTimeout))
 		case !p.folder.has(orderFile): // nobody is left to report to
 			cancel(ending(agent.CodeStopped))
 		}
@@ -107,7 +108,7 @@ func (p *process) work(ctx context.Context) runs.Result {
 	spec := agent.Spec{
 		Executable: p.Claude, Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
 		Env:  append(os.Environ(), control.AddrVar+"="+relay.Addr().String(), control.RunKeyVar+"="+p.RunKey),
-		Home: p.paths.Home, Directives: p.Directives, ReadDirs: []string{p.Files},
+		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},
 		Scratch: p.folder.path("agent"), Registry: p.folder.registry(),
 	}
 	run := p.turn(ctx, spec)

@@ -67,6 +67,11 @@ func (d *Desk) openOwn(run *runs.Active, path string) (*os.File, error) {
 	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || isAny(resolved, d.Config.Env) {
 		return nil, refusal // the same answer whether or not something outside exists
 	}
+	if denied, err := agent.Denied(agent.Spec{Dir: run.Dir, Checkout: run.Checkout, Env: d.Config.ProbeEnv()}, path); err != nil {
+		return nil, err
+	} else if denied {
+		return nil, control.Errorf(control.Usage, "%s is refused: a deny rule in Claude Code's settings names it", path)
+	}
 	// The nearest of these folders decides, since a project may hold the bridge's home, and that home the workspace.
 	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if isAny(dir, run.Dir, run.Files) && !isAny(dir, d.Config.Home) {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"bridge/host/backoff"
 )
 
 // defaultMaxOutput is how many bytes Run keeps of each stream unless told otherwise.
@@ -78,9 +80,11 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	var timeout <-chan time.Time
+	var timeout <-chan struct{}
 	if spec.Timeout > 0 {
-		timeout = time.After(spec.Timeout)
+		timer := backoff.NewTimer(spec.Timeout)
+		defer timer.Stop()
+		timeout = timer.C
 	}
 	select {
 	case <-tree.Done():

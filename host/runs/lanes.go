@@ -244,6 +244,8 @@ type Active struct {
 	Files  string // the folder for its attachments, which it may read
 	Grants *agent.Grants
 	key    string
+
+	Checkout string // for a build, the checkout that Dir is a worktree of
 }
 
 func (r *Runs) attach(t *ticket, w *worker, c *conversation) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/backoff"
 	"bridge/host/config"
 	"bridge/host/inbox"
 	"bridge/host/proc"
@@ -83,9 +84,10 @@ type Request struct {
 // Result is how a run ended.
 type Result struct {
 	Text     string      `json:"text" doc:"The answer, or what there was of it."`
-	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_shared, not_installed, login, usage_limit, too_long, overloaded, stalled, killed or failed."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
 	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
 	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
+	Overage  bool        `json:"overage,omitempty" doc:"The subscription's limit was spent, so it was paid for as extra usage."`
 	Session  string      `json:"session,omitempty" doc:"The agent's session id."`
 	Model    string      `json:"model,omitempty" doc:"The model that answered."`
 	Usage    agent.Usage `json:"usage" doc:"The tokens and cost of this turn alone."`
@@ -130,7 +132,7 @@ func (r *Runs) Run(job *inbox.Job, req Request) Result {
 	}
 	req.OnEvent(agent.Event{Kind: "started"})
 	if req.Timeout > 0 {
-		defer time.AfterFunc(req.Timeout, func() { t.cancel(ending(CodeTimeout)) }).Stop()
+		defer backoff.AfterFunc(req.Timeout, func() { t.cancel(ending(CodeTimeout)) }).Stop()
 	}
 
 	c := r.conversationFor(job, req)
@@ -217,6 +219,6 @@ func NotStarted(err error) Result {
 func ResultOf(turn agent.Result) Result {
 	return Result{
 		Text: turn.Text, Code: turn.Code, Detail: turn.Detail, ResetsAt: turn.ResetsAt, Started: true,
-		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits,
+		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits, Overage: turn.Overage,
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"bridge/host/backoff"
 	"bridge/host/proc"
 )
 
@@ -77,8 +78,9 @@ func (e Engine) work(ctx context.Context, do func(context.Context, job) error) e
 		return fail(BadConfig, "give only one of command, preset and url")
 	}
 	e.Timeout, e.MaxDuration = cmp.Or(e.Timeout, 10*time.Minute), cmp.Or(e.MaxDuration, time.Hour)
-	limited, cancel := context.WithTimeout(ctx, e.Timeout)
+	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer backoff.AfterFunc(e.Timeout, cancel).Stop()
 	dir, err := os.MkdirTemp("", "bridge-voice-")
 	if err == nil {
 		defer func() { _ = os.RemoveAll(dir) }()
