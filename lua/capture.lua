@@ -8,8 +8,17 @@ local capture = {}
 ---@class bridge.Draft
 ---@field note bridge.Note
 ---@field lines string[] The note's paragraphs.
----@field problems string[] What could not be downloaded, worded for the chat.
+---@field problems string[] What could not be downloaded or read, worded for the chat.
 ---@field retry? boolean Trying again could help.
+
+local CARDS = { "poll", "checklist", "dice", "invoice", "game", "giveaway", "story", "widget" }
+
+--- Tells whether a message's text is a poll or the like written out, which nobody typed.
+---@param content { kind: string? }
+---@return boolean
+function capture.is_card(content)
+  return format.among(CARDS, content.kind)
+end
 
 ---@param file bridge.Attachment
 ---@return string
@@ -47,12 +56,26 @@ local function add_file(draft, file)
   table.insert(draft.note.attachments, { path = path, name = file.name or file.kind .. (path:match("%.%w+$") or "") })
 end
 
+--- Adds someone else's words, and the way back to them.
+---@param draft bridge.Draft
+---@param part table A bridge.Content, or a quote.
+local function add_text(draft, part)
+  add(draft, bridge.text.markdown(part.text or "", part.formatting, true))
+  local origin = part.forward
+  if origin and origin.time then
+    local time = bridge.time.format("%Y-%m-%d %H:%M %Z", origin.time)
+    add(draft, bridge.word("note_origin", { time = time, link = origin.link }))
+  end
+end
+
 --- Adds what a message or a quote holds besides its text.
 ---@param draft bridge.Draft
 ---@param part table
 local function add_extras(draft, part)
+  local written = bridge.text.markdown(part.text or "", part.formatting, true)
   for _, url in ipairs(part.urls or {}) do
-    add(draft, url.hidden and url.url or nil)
+    draft.note.untrusted = draft.note.untrusted or url.hidden
+    add(draft, url.hidden and not bridge.text.contains(written, url.url) and url.url or nil)
   end
   for _, file in ipairs(part.attachments or {}) do
     add_file(draft, file)
@@ -63,9 +86,13 @@ local function add_extras(draft, part)
     draft.note.title = place.name or bridge.word("note_location_title")
   elseif contact then
     add(draft, bridge.word("note_contact", contact))
+    add(draft, contact.vcard and bridge.text.code_block(contact.vcard))
     draft.note.title = contact.name
   elseif part.kind == "other" then
     add(draft, bridge.word("note_unreadable"))
+    if not format.among(draft.problems, bridge.word("unreadable")) then
+      table.insert(draft.problems, bridge.word("unreadable"))
+    end
   end
 end
 
@@ -77,22 +104,26 @@ local function draft_of(msg, words)
   local source = bridge.word(msg.spoken and "note_source_voice" or "note_source")
   ---@type bridge.Draft
   local draft = { note = { time = msg.time, source = source, attachments = {} }, lines = {}, problems = {} }
-  add(draft, words)
+  add(draft, bridge.text.markdown(words, msg.formatting, true))
   local own = #draft.lines
   for _, part in ipairs(msg.parts or { msg }) do
     if part.forward then
       add(draft, bridge.word(part.forward.name ~= "" and "note_forward" or "note_forward_unnamed", part.forward))
-      add(draft, part.text)
+    end
+    if part.forward or capture.is_card(part) then
+      add_text(draft, part)
     end
     add_extras(draft, part)
   end
   if msg.quote then
     add(draft, bridge.word("note_quote"))
-    add(draft, msg.quote.text)
+    local author = msg.quote.forward
+    add(draft, author and author.name ~= "" and bridge.word("note_forward", author) or nil)
+    add_text(draft, msg.quote)
     add_extras(draft, msg.quote)
   end
   -- Only a note of nothing but the sender's words may use all of Markdown.
-  draft.note.untrusted = #draft.lines > own
+  draft.note.untrusted = draft.note.untrusted or #draft.lines > own
   draft.note.text = table.concat(draft.lines, "\n\n")
   return draft
 end
@@ -148,6 +179,7 @@ end
 ---@return string? problem
 function capture.keep_copy(msg)
   local own = { id = msg.id, time = msg.time, spoken = msg.spoken, quote = msg.quote, parts = {} }
+  own.formatting = msg.formatting
   local forwarded = { id = msg.id, time = msg.time, parts = {} }
   for _, part in ipairs(msg.parts or { msg }) do
     table.insert((part.forward and not msg.forward and forwarded or own).parts, part)
@@ -209,7 +241,8 @@ end
 function capture.file(msg)
   bridge.chat.typing(#msg.attachments > 0)
   local draft = draft_of(msg, msg.typed)
-  draft.note.source = msg.urls[1] and bridge.text.truncate(msg.urls[1].url, 2000) or draft.note.source
+  local link = msg.urls[1] and msg.urls[1].url or msg.forward and msg.forward.link
+  draft.note.source = link and bridge.text.truncate(link, 2000) or draft.note.source
   local saved, problem = bridge.notes.capture(draft.note)
   if not saved then
     return report(msg, problem)

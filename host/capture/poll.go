@@ -40,14 +40,14 @@ func (d *Desk) Poll(run *runs.Active, failed func(chat.Attachment, error)) []Pol
 	}
 	for _, c := range m.Contents() {
 		p := Polled{Content: c}
-		p.Text = d.Config.Redact(c.Text) // such as a forward from BotFather
+		p.Text, p.Formatting = d.shown(c.Text, c.Formatting), nil
 		p.Attachments = d.handOver(run, c.Attachments, failed)
 		for _, file := range c.Attachments {
 			p.Transcript, _ = d.heard(file)
 		}
 		if c.Quote != nil {
 			p.Quote = new(*c.Quote)
-			p.Quote.Text = d.Config.Redact(c.Quote.Text)
+			p.Quote.Text, p.Quote.Formatting = d.shown(c.Quote.Text, c.Quote.Formatting), nil
 			p.Quote.Attachments = d.handOver(run, c.Quote.Attachments, failed)
 		}
 		polled = append(polled, p)
@@ -60,6 +60,11 @@ func (d *Desk) Poll(run *runs.Active, failed func(chat.Attachment, error)) []Pol
 	}
 	polled[0].Note = d.swipedNote(m)
 	return polled
+}
+
+// shown returns a text as Markdown, less secrets such as the token in a forward from BotFather.
+func (d *Desk) shown(text string, f *chat.Formatting) string {
+	return d.Config.Redact(f.Markdown(text, true))
 }
 
 // isOutsideData reports whether a message holds anything but its sender's own words, typed or spoken.

@@ -24,14 +24,15 @@ type Content struct {
 	ID          int64        `json:"id" doc:"The number under which the message is stored."`
 	Time        time.Time    `json:"time" doc:"When it was sent."`
 	From        User         `json:"from" doc:"Who sent it to the bot."`
-	Kind        string       `json:"kind" enum:"text,photo,document,video,audio,voice,sticker,location,contact,other" doc:"What it holds."`
-	Text        string       `json:"text" doc:"The text or caption, or a sticker's emoji."`
+	Kind        string       `json:"kind" enum:"text,photo,document,video,audio,voice,sticker,location,contact,poll,checklist,dice,invoice,game,giveaway,story,widget,other" doc:"What it holds."`
+	Text        string       `json:"text" doc:"The text or caption, less a leading mention of the bot. A sticker's emoji. A poll or the like, written out."`
+	Formatting  *Formatting  `json:"formatting,omitempty" doc:"How the text is formatted, for bridge.text.markdown."`
 	URLs        []URL        `json:"urls" doc:"The links in it."`
 	Attachments []Attachment `json:"attachments" doc:"The files in it."`
 	Forward     *Forward     `json:"forward,omitempty" doc:"Set when the words are someone else's."`
-	Quote       *Quote       `json:"quote,omitempty" doc:"What it replies to."`
 	Location    *Location    `json:"location,omitempty" doc:"A shared place."`
 	Contact     *Contact     `json:"contact,omitempty" doc:"A shared contact."`
+	Quote       *Quote       `json:"quote,omitempty" doc:"What it replies to."`
 }
 
 // URL is a link in a message.
@@ -54,20 +55,27 @@ type Attachment struct {
 
 // Forward says whose words a message holds.
 type Forward struct {
-	Kind string `json:"kind" doc:"user, hidden_user, chat, channel, or bot for a message sent through another bot."`
-	Name string `json:"name" doc:"The author's name, where Telegram gives one."`
+	Kind string    `json:"kind" doc:"user, hidden_user, chat, channel, or bot for a message sent through another bot."`
+	Name string    `json:"name" doc:"The author's name, where Telegram gives one."`
+	Time time.Time `json:"time,omitempty,omitzero" doc:"When the author sent it."`
+	Link string    `json:"link,omitempty" doc:"The t.me address of the message, or else of its author, if there is one."`
 }
 
 // Quote is the message that was swiped.
 type Quote struct {
+	Kind      string `json:"kind,omitempty" doc:"What it holds, as for a message."`
 	Text      string `json:"text" doc:"The part that was selected, or else the whole text."`
 	Partial   bool   `json:"partial,omitempty" doc:"Only a part of it was selected."`
 	From      string `json:"from,omitempty" doc:"Its author's name."`
 	Mine      bool   `json:"from_this_bot,omitempty" doc:"This bot sent it."`
 	MessageID int64  `json:"message_id,omitempty" doc:"Telegram's id for it, when it is in this chat."`
 
+	Formatting  *Formatting  `json:"formatting,omitempty" doc:"How the text is formatted, for bridge.text.markdown."`
 	URLs        []URL        `json:"urls,omitempty" doc:"The links in it."`
 	Attachments []Attachment `json:"attachments,omitempty" doc:"The files in it."`
+	Forward     *Forward     `json:"forward,omitempty" doc:"Where it comes from, if it is a forward or in another chat."`
+	Location    *Location    `json:"location,omitempty" doc:"A shared place."`
+	Contact     *Contact     `json:"contact,omitempty" doc:"A shared contact."`
 }
 
 // Location is a shared place.
@@ -81,6 +89,7 @@ type Location struct {
 type Contact struct {
 	Name  string `json:"name" doc:"The contact's name."`
 	Phone string `json:"phone" doc:"The phone number."`
+	VCard string `json:"vcard,omitempty" doc:"All else about the contact, as a vCard."`
 }
 
 // Message is what scripts route: one Telegram message, or several that belong together.

@@ -2,11 +2,11 @@ package telegram
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 
@@ -45,8 +45,12 @@ func Decode(raw gjson.Result, me Identity) (Update, bool) {
 	if msg.From.ID == 0 || m.has("sender_chat") || msg.Kind == "other" && m.isNotice() {
 		return Update{}, false
 	}
+	if edited && (msg.Kind == "poll" || msg.Kind == "checklist") {
+		return Update{}, false // each vote and tick comes as an edit
+	}
 	msg.Quote = m.quote(me)
-	if msg.Forward == nil && msg.Kind != "sticker" {
+	if msg.Forward == nil && msg.Kind != "sticker" && !slices.Contains(cardKinds, msg.Kind) {
+		msg.Text = unaddressed(msg.Text, me)
 		msg.Typed = msg.Text
 	}
 	if word, bot, args, ok := command(msg.Typed); ok && msg.Kind == "text" {
@@ -65,6 +69,17 @@ func Migration(raw gjson.Result) (from, to int64) {
 		from = raw.Get("message.chat.id").Int()
 	}
 	return from, to
+}
+
+// address matches a mention at the start of a text, and what sets it off from the rest.
+var address = regexp.MustCompile(`^@(\w+)(?:[,:，：、]|[.;!]*(?:[\s\p{Z}]+|$))[\s\p{Z}]*(?:[,:–—] +)?`)
+
+// unaddressed drops a leading mention of this bot, which says only whom the message is for.
+func unaddressed(text string, me Identity) string {
+	if found := address.FindStringSubmatch(text); found != nil && strings.EqualFold(found[1], me.Username) {
+		return text[len(found[0]):]
+	}
+	return text
 }
 
 // command splits "/word@bot args". A path such as /tmp/x is no command.
@@ -110,6 +125,9 @@ func (f fields) place() chat.Place {
 func (f fields) isNotice() bool {
 	marks := []string{
 		"forum_topic", "chat_", "migrate_", "pinned_message", "auto_delete", "write_access", "boost_added", "community",
+		"checklist_tasks_", "poll_option_added", "poll_option_deleted", "giveaway_created", "giveaway_completed",
+		"_payment", "_shared", "gift", "price_changed", "paid_messages_waived", "suggested_post_", "ton_wallet_transfer",
+		"connected_website", "passport_data", "web_app_data", "proximity_alert", "managed_bot",
 	}
 	for key := range f {
 		if slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(key, mark) }) {
@@ -120,23 +138,40 @@ func (f fields) isNotice() bool {
 }
 
 func (f fields) content() chat.Content {
+	b := body{urls: []chat.URL{}, files: []chat.Attachment{}}
+	b.text(f, "text", "entities")
+	b.text(f, "caption", "caption_entities")
+	if b.Len() == 0 {
+		b.blocks(f["rich_message"].Get("blocks"))
+	}
+	card := b.card(f)
+	b.attach(f)
+	for _, media := range f["paid_media"].Get("paid_media").Array() {
+		b.attach(media.Map())
+	}
+	forward := f.forward()
+	if forward != nil {
+		// A post's link may be only on a button or in its preview.
+		for _, button := range f["reply_markup"].Get("inline_keyboard|@flatten|#(url)#").Array() {
+			b.paragraph(func() { b.inline(button) })
+		}
+		if preview := f["link_preview_options"].Get("url").String(); preview != "" && len(b.urls) == 0 {
+			b.urls = append(b.urls, chat.URL{URL: preview, Hidden: true})
+		}
+	}
 	c := chat.Content{
 		Time: time.Unix(max(f["date"].Int(), f["edit_date"].Int()), 0), From: f.object("from").user(),
-		Kind: "text", Text: f["text"].String(), Forward: f.forward(), Attachments: []chat.Attachment{},
+		Kind: "text", Text: b.String(), Formatting: chat.NewFormatting(b.String(), b.spans),
+		URLs: b.urls, Attachments: b.files, Forward: forward,
 	}
-	entities := f["entities"]
-	if f.has("caption") {
-		c.Text, entities = f["caption"].String(), f["caption_entities"]
+	if !f.has("text") {
+		c.Text = strings.TrimRight(c.Text, "\n")
 	}
-	c.URLs = links(c.Text, entities)
-	if f.has("rich_message") && c.Text == "" {
-		var text strings.Builder
-		flatten(f["rich_message"], &text, &c.URLs)
-		c.Text = strings.TrimSpace(text.String())
-	}
-	switch file, isFile := f.attachment(); {
-	case isFile:
-		c.Kind, c.Attachments = file.Kind, []chat.Attachment{file}
+	switch {
+	case card != "":
+		c.Kind = card
+	case len(b.files) > 0:
+		c.Kind = b.files[0].Kind
 	case f.has("sticker"):
 		c.Kind, c.Text = "sticker", f["sticker"].Get("emoji").String()
 	case f.has("location"):
@@ -147,7 +182,7 @@ func (f fields) content() chat.Content {
 		}
 	case f.has("contact"):
 		who := f.object("contact")
-		c.Kind, c.Contact = "contact", &chat.Contact{Name: who.name(), Phone: who["phone_number"].String()}
+		c.Kind, c.Contact = "contact", &chat.Contact{Name: who.name(), Phone: who["phone_number"].String(), VCard: who["vcard"].String()}
 	case c.Text == "":
 		c.Kind = "other"
 	}
@@ -157,7 +192,8 @@ func (f fields) content() chat.Content {
 func (f fields) attachment() (chat.Attachment, bool) {
 	kinds := [][2]string{
 		{"photo", "photo"}, {"voice", "voice"}, {"video", "video"}, {"video_note", "video"},
-		{"animation", "video"}, {"audio", "audio"}, {"document", "document"},
+		{"animation", "video"}, {"audio", "audio"}, {"document", "document"}, {"live_photo", "video"},
+		{"voice_note", "audio"}, // inside a rich message, so not what its sender says to the bot
 	}
 	for _, kind := range kinds {
 		// A photo is a list of sizes, the largest last. Array wraps anything else as a list of one.
@@ -175,75 +211,92 @@ func (f fields) attachment() (chat.Attachment, bool) {
 func (f fields) forward() *chat.Forward {
 	switch {
 	case f.has("forward_origin"):
-		origin := f.object("forward_origin")
-		return &chat.Forward{Kind: origin["type"].String(), Name: origin.author()}
+		return f.object("forward_origin").origin()
 	case f.has("via_bot"):
 		return &chat.Forward{Kind: "bot", Name: f.object("via_bot").name()}
 	}
 	return nil
 }
 
-// author names the sender in any kind of message origin.
-func (f fields) author() string {
-	return cmp.Or(f.object("sender_user").name(), f["sender_user_name"].String(),
-		f.object("sender_chat").name(), f.object("chat").name())
+// origin reads any kind of message origin.
+func (f fields) origin() *chat.Forward {
+	var author fields
+	for _, key := range []string{"sender_user", "sender_chat", "chat"} {
+		if f.has(key) {
+			author = f.object(key)
+		}
+	}
+	forward := &chat.Forward{Kind: f["type"].String(), Name: cmp.Or(author.name(), f["sender_user_name"].String()), Link: author.link()}
+	if f.has("message_id") {
+		forward.Link = author.linkTo(f["message_id"])
+	}
+	if date := f["date"].Int(); date != 0 {
+		forward.Time = time.Unix(date, 0)
+	}
+	return forward
+}
+
+// link returns the public address of a user or a chat, if it has one.
+func (f fields) link() string {
+	if !f.has("username") {
+		return ""
+	}
+	return "https://t.me/" + f["username"].String()
+}
+
+// linkTo returns the address of a message in a channel or supergroup. A private one's opens only for its members.
+func (f fields) linkTo(message gjson.Result) string {
+	id, linkable := strings.CutPrefix(f["id"].String(), "-100")
+	if !linkable && f.link() == "" {
+		return ""
+	}
+	return cmp.Or(f.link(), "https://t.me/c/"+id) + "/" + message.String()
 }
 
 func (f fields) quote(me Identity) *chat.Quote {
-	var quote chat.Quote
+	var c chat.Content
+	var id int64
+	to := f.object("reply_to_message")
+	switch other := f.object("external_reply"); {
 	// Every plain message in a topic "replies" to the topic's creation.
-	switch to := f.object("reply_to_message"); {
 	case len(to) > 0 && !to.has("forum_topic_created"):
-		c := to.content()
-		quote = chat.Quote{
-			Text: c.Text, From: c.From.Name, Mine: c.From.ID == me.ID, MessageID: to["message_id"].Int(),
-			URLs: c.URLs, Attachments: c.Attachments,
+		c, id = to.content(), to["message_id"].Int()
+	case len(other) > 0:
+		c = other.content()
+		c.Forward = other.object("origin").origin()
+		c.From.Name = c.Forward.Name
+		if other.has("message_id") {
+			c.Forward.Link = cmp.Or(other.object("chat").linkTo(other["message_id"]), c.Forward.Link)
 		}
-	case f.has("external_reply"):
-		quote.From = f.object("external_reply").object("origin").author()
+	case f.has("reply_to_story"):
+		c = fields{"story": f["reply_to_story"]}.content()
 	default:
 		return nil
 	}
-	quote.Text = cmp.Or(f["quote"].Get("text").String(), quote.Text)
-	quote.Partial = f.has("quote")
-	return &quote
+	quote := &chat.Quote{
+		Kind: c.Kind, Text: c.Text, Formatting: c.Formatting, From: c.From.Name, Mine: id != 0 && c.From.ID == me.ID, MessageID: id,
+		URLs: c.URLs, Attachments: c.Attachments, Forward: c.Forward, Location: c.Location, Contact: c.Contact,
+	}
+	if part := f.selected(to); part.Text != "" {
+		quote.Text, quote.Formatting, quote.Partial = part.Text, part.Formatting, true
+		if quote.Kind == "other" {
+			quote.Kind = "text" // another chat's text comes only as what was selected
+		}
+	}
+	return quote
 }
 
-func links(text string, entities gjson.Result) []chat.URL {
-	urls := []chat.URL{}
-	var units []uint16 // offsets count UTF-16 units
-	for _, entity := range entities.Array() {
-		switch entity.Get("type").String() {
-		case "text_link":
-			urls = append(urls, chat.URL{URL: entity.Get("url").String(), Hidden: true})
-		case "url":
-			if units == nil {
-				units = utf16.Encode([]rune(text))
-			}
-			start := entity.Get("offset").Int()
-			if end := start + entity.Get("length").Int(); 0 <= start && start < end && end <= int64(len(units)) {
-				urls = append(urls, chat.URL{URL: string(utf16.Decode(units[start:end]))})
+// selected returns the part of the message to that f replies to: some words, a checklist's task or a poll's option.
+func (f fields) selected(to fields) chat.Content {
+	part := f.object("quote")
+	pick := func(items gjson.Result, key string, id gjson.Result) {
+		for _, item := range items.Array() {
+			if id.Exists() && item.Get(key).String() == id.String() {
+				part = fields{"text": item.Get("text"), "entities": item.Get("text_entities")}
 			}
 		}
 	}
-	return urls
-}
-
-// flatten gathers the words and links of a rich message, whatever kinds of block it has.
-func flatten(node gjson.Result, text *strings.Builder, urls *[]chat.URL) {
-	node.ForEach(func(key, value gjson.Result) bool {
-		switch {
-		case value.IsObject() || value.IsArray():
-			flatten(value, text, urls)
-		case value.Type != gjson.String:
-		case key.Str == "url":
-			*urls = append(*urls, chat.URL{URL: value.Str, Hidden: true})
-		case key.Str == "text" || node.IsArray():
-			text.WriteString(value.Str)
-		}
-		if key.Str == "blocks" || key.Str == "items" || key.Str == "cells" || value.Get("type").Str == "paragraph" {
-			text.WriteByte('\n')
-		}
-		return true
-	})
+	pick(to["checklist"].Get("tasks"), "id", f["reply_to_checklist_task_id"])
+	pick(to["poll"].Get("options"), "persistent_id", f["reply_to_poll_option_id"])
+	return part.content()
 }

@@ -74,6 +74,9 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
 		update, ok := Decode(gjson.Parse(raw), me)
+		if m := update.Message; m != nil {
+			m.Formatting.Markdown(m.Text, true) // must not panic
+		}
 		if m := update.Message; ok && (update.From.ID == 0 || m != nil && m.Forward != nil && m.Typed+m.Command != "") {
 			t.Errorf("an update with no sender, or a forward with words of the sender's own: %+v", update)
 		}

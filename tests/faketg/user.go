@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-telegram/bot/models"
+	"github.com/tidwall/gjson"
 )
 
 // Option changes a message that a user sends, or a press.
@@ -20,6 +21,7 @@ type Option func(*draft)
 type draft struct {
 	message
 	links        [][2]string
+	styles       [][3]string
 	quote        string
 	size         int64
 	data         *string
@@ -62,6 +64,11 @@ func Link(label, url string) Option {
 	return func(d *draft) { d.links = append(d.links, [2]string{label, url}) }
 }
 
+// Styled formats the first occurrence of part in the text. A value is the language of a "pre".
+func Styled(kind, part string, value ...string) Option {
+	return func(d *draft) { d.styles = append(d.styles, [3]string{kind, part, strings.Join(value, "")}) }
+}
+
 // InAlbum makes the message an item of the album with this id.
 func InAlbum(id string) Option { return Field("media_group_id", id) }
 
@@ -90,6 +97,11 @@ func (b *Bot) Send(text string, opts ...Option) Message {
 	d := b.draft(opts)
 	m := &d.message
 	m.Text, m.Entities = text, b.entities(text, d.links)
+	for _, s := range d.styles {
+		m.Entities = append(m.Entities, models.MessageEntity{
+			Type: models.MessageEntityType(s[0]), Offset: b.offsetOf(s[1], text), Length: countUnits(s[1]), Language: s[2],
+		})
+	}
 	if d.quote != "" {
 		target := b.live(m.Chat, m.ReplyTo)
 		if target == nil {
@@ -101,6 +113,10 @@ func (b *Bot) Send(text string, opts ...Option) Message {
 	if m.File != nil {
 		m.File.claimed = d.size
 		b.store(m.File)
+	}
+	for _, value := range m.extra {
+		raw, _ := json.Marshal(value) // deliver reports a failure
+		b.learn(gjson.ParseBytes(raw))
 	}
 	b.post(m)
 	m.UpdateID = b.deliver("message", b.messageJSON(m, true), m.Sent.Add(messageLife))
