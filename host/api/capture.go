@@ -82,7 +82,7 @@ func notesModule() script.Module {
 		Funcs: []script.Func{
 			script.Declare("save", script.Effect, "Creates a note in the inbox, or adds to the note at a path.\n\nReturns where it went.\n\n"+
 				"Handling an event again after a crash writes nothing twice. "+
-				"The codes are bad_path, bad_attachment, empty, too_big and write_failed.", saveNote),
+				"The codes are bad_path, bad_attachment, empty, too_big, write_failed, and missing when the folder has vanished.", saveNote),
 			script.Declare("capture", script.Effect, "Saves this event's message raw, as untrusted text.\n\nReturns where it went.\n\n"+
 				"It is then the one note that this handler's capture run can file. Its key is the message's.", captureNote),
 			script.Declare("captured", script.Effect, "Looks up what has become of this handler's capture.\n\nReturns where it is now, or nil.",

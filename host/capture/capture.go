@@ -43,6 +43,9 @@ type Desk struct {
 	unheard  map[*inbox.Job]context.CancelFunc // the voice notes that Hear has yet to return
 	speaking chan struct{}                     // closed when the latest voice note has been routed
 	hearing  sync.Mutex                        // recordings that are data take turns at the engine
+
+	holding sync.Mutex
+	nextTry *time.Timer // of the notes that wait for their folder
 }
 
 // tray is what one job holds until it ends.
@@ -120,11 +123,9 @@ func (d *Desk) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
 	return got.path, got.err
 }
 
-// Prune forgets the keys and transcripts from before a time.
+// Prune forgets the keys and transcripts from before a time, and takes up the notes that an earlier process held.
 func (d *Desk) Prune(ctx context.Context, before time.Time) error {
+	d.saveHeld(ctx)
 	err := d.DB.Do(store.Exec("DELETE FROM spoken WHERE heard < ?", before.UnixMilli()))
-	if _, unused := os.Stat(d.State); unused != nil {
-		return err // or the notes folder would be made for nothing
-	}
 	return errors.Join(err, d.Notes().Prune(ctx, before))
 }

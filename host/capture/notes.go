@@ -4,20 +4,28 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/inbox"
 	"bridge/host/notes"
 	"bridge/host/runs"
 )
 
+// Folder returns the configured notes folder. Only the one in the bridge's home is ours to create.
+func Folder(c *config.Config, state string) notes.Folder {
+	return notes.Folder{Dir: c.NotesDir, Chosen: c.NotesDir != filepath.Join(c.Home, "notes"), State: state}
+}
+
 // Notes returns the notes folder as the settings now have it.
 func (d *Desk) Notes() notes.Folder {
 	settings := d.Settings()
-	folder := notes.Folder{Dir: d.Config.NotesDir, State: d.State}
+	folder := Folder(d.Config, d.State)
 	settings.get("notes_inbox", &folder.Inbox)
 	if settings.Zone != nil {
 		folder.Now = func() time.Time { return time.Now().In(settings.Zone) }
@@ -27,6 +35,11 @@ func (d *Desk) Notes() notes.Folder {
 
 // Save adds to the note at path, or without a path creates one in the inbox.
 func (d *Desk) Save(ctx context.Context, path string, n notes.Note) (notes.Saved, error) {
+	d.saveHeld(ctx) // they came first
+	return d.save(ctx, path, n)
+}
+
+func (d *Desk) save(ctx context.Context, path string, n notes.Note) (notes.Saved, error) {
 	if n.Text = d.Config.Redact(n.Text); path != "" {
 		return d.Notes().Append(ctx, path, n)
 	}
@@ -82,7 +95,15 @@ func (d *Desk) Note(ctx context.Context, run *runs.Active, req NoteRequest) (not
 		}
 		n.Attachments = append(n.Attachments, notes.Attachment{Path: path})
 	}
-	return d.Save(ctx, req.To, n)
+	saved, err := d.Save(ctx, req.To, n)
+	if isMissing(err) {
+		// No chat holds this text, so there is nothing to retry it from.
+		if failed := d.hold(req.To, n); failed != nil {
+			return saved, errors.Join(err, failed)
+		}
+		err = fmt.Errorf("%w. The note is kept, and the bridge saves it once the folder is back", err)
+	}
+	return saved, err
 }
 
 // file completes the job's own capture.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bridge/host/api"
+	"bridge/host/capture"
 	"bridge/host/policy"
 	"bridge/host/proc"
 	"bridge/host/store"
@@ -53,16 +54,24 @@ func (e *exam) folders(context.Context) (found []Finding) {
 	if len(found) == 0 {
 		found = append(found, skipped("projects", "BRIDGE_PROJECT_ROOTS is not set"))
 	}
-	const advice = "correct BRIDGE_NOTES_DIR, or make that folder readable"
-	switch _, err := os.ReadDir(e.NotesDir); {
-	case err == nil:
-		return append(found, good("notes", "%s", e.NotesDir))
-	case !errors.Is(err, fs.ErrNotExist):
-		return append(found, failure("notes", err.Error(), advice))
-	case e.Source("BRIDGE_NOTES_DIR") != "":
-		return append(found, warning("notes", e.NotesDir+" does not exist", advice))
+	return append(found, e.notes())
+}
+
+func (e *exam) notes() Finding {
+	state := filepath.Join(e.State, capture.StateFolder)
+	folder, held := capture.Folder(e.Config, state), capture.Held(state)
+	if err := folder.Check(); err != nil {
+		return failure("notes", err.Error(), "then tap Retry under what could not be saved; what `bridge note` was given follows by itself")
 	}
-	return append(found, skipped("notes", "there are none yet"))
+	switch _, err := os.ReadDir(folder.Dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		return skipped("notes", "there are none yet")
+	case err != nil:
+		return failure("notes", err.Error(), "correct BRIDGE_NOTES_DIR, or make that folder readable")
+	case len(held) > 0:
+		return warning("notes", "not in the notes folder yet: "+strings.Join(held, ", "), "start the bridge, or move their text by hand")
+	}
+	return good("notes", "%s", folder.Dir)
 }
 
 func (e *exam) permissions(context.Context) []Finding {

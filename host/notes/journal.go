@@ -31,7 +31,7 @@ type write struct {
 	Version string
 	Files   int
 
-	// A raw capture keeps these, and Data, until it is completed.
+	// What a raw capture needs to be completed.
 	Raw   bool
 	Time  time.Time
 	Title string
@@ -57,15 +57,17 @@ func (f Folder) record(kind, key string) string {
 
 // Prune forgets the keys last saved before a time. Notes are not touched.
 func (f Folder) Prune(ctx context.Context, before time.Time) error {
-	_, err := f.locked(ctx, func(*vault) (Saved, error) {
-		entries, err := os.ReadDir(f.State)
-		for _, entry := range entries {
-			if info, gone := entry.Info(); gone == nil && strings.Contains(entry.Name(), ".json") && info.ModTime().Before(before) {
-				err = errors.Join(err, os.Remove(filepath.Join(f.State, entry.Name())))
-			}
+	unlock, err := f.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	entries, err := os.ReadDir(f.State)
+	for _, entry := range entries {
+		if info, gone := entry.Info(); gone == nil && strings.Contains(entry.Name(), ".json") && info.ModTime().Before(before) {
+			err = errors.Join(err, os.Remove(filepath.Join(f.State, entry.Name())))
 		}
-		return Saved{}, err
-	})
+	}
 	return err
 }
 
@@ -90,12 +92,12 @@ func (f Folder) locked(ctx context.Context, do func(*vault) (Saved, error)) (sav
 	if err := checkPath(f.inbox()); err != nil {
 		return Saved{}, err
 	}
-	if err := errors.Join(os.MkdirAll(f.State, 0o700), os.MkdirAll(f.Dir, 0o700)); err != nil {
+	unlock, err := f.lock(ctx)
+	if err != nil {
 		return Saved{}, err
 	}
-	lock := flock.New(filepath.Join(f.State, "notes.lock"))
-	defer func() { _ = lock.Close() }()
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	defer unlock()
+	if err := f.ready(); err != nil {
 		return Saved{}, err
 	}
 	root, err := os.OpenRoot(f.Dir)
@@ -104,6 +106,15 @@ func (f Folder) locked(ctx context.Context, do func(*vault) (Saved, error)) (sav
 	}
 	defer func() { _ = root.Close() }()
 	return do(&vault{root})
+}
+
+func (f Folder) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(f.State, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(f.State, "notes.lock"))
+	_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
+	return func() { _ = lock.Close() }, err
 }
 
 // recall loads a key's write, and finishes it if it was cut short.
@@ -179,9 +190,7 @@ func (v *vault) settle(record string, w write) error {
 			_ = v.root.Remove(w.Replaces)
 		}
 	}
-	if w.Done = true; !w.Raw {
-		w = write{Path: w.Path, Done: true, Version: w.Version, Files: w.Files}
-	}
+	w.Done = true
 	return remember(record, w)
 }
 

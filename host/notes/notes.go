@@ -29,6 +29,7 @@ const (
 	Empty         = "empty"
 	TooBig        = "too_big"
 	NoCapture     = "no_capture"
+	Missing       = "missing"
 	WriteFailed   = "write_failed"
 )
 
@@ -47,10 +48,11 @@ func fail(code, format string, args ...any) error {
 
 // Folder is a notes folder. Goroutines and processes that share State may use it at once.
 type Folder struct {
-	Dir   string           // made on first use
-	Inbox string           // relative to Dir; "Inbox" if empty
-	State string           // a private folder outside Dir, which remembers keys
-	Now   func() time.Time // in the owner's zone; time.Now if nil
+	Dir    string           // made on first use, unless Chosen
+	Chosen bool             // the user named Dir, so if it is not there it has moved or its disk is away
+	Inbox  string           // relative to Dir; "Inbox" if empty
+	State  string           // a private folder outside Dir, which remembers keys
+	Now    func() time.Time // in the owner's zone; time.Now if nil
 }
 
 // Note is what to save.
@@ -112,7 +114,10 @@ func (f Folder) Read(rel string) (string, error) {
 
 // planNew prepares a note for the inbox. A mark is added to its name.
 func (f Folder) planNew(v *vault, n Note, mark string) (write, error) {
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(n.Text), "\n")
+	firstLine, rest, _ := strings.Cut(strings.TrimSpace(n.Text), "\n")
+	if strings.HasPrefix(firstLine, "```") {
+		firstLine, _, _ = strings.Cut(rest, "\n")
+	}
 	title := cmp.Or(n.Title, strings.NewReplacer("https://", "", "http://", "").Replace(firstLine))
 	n, body, err := f.prepare(v, n, f.inbox())
 	if err != nil {

@@ -101,26 +101,27 @@ func (v *vault) freeName(base string) (string, error) {
 	}
 }
 
-// put creates a file that must not exist, or appends to one that must, and syncs it.
+// put creates a file that must not exist, or appends to one that must, and syncs it. A failure leaves nothing of data.
 func (v *vault) put(rel string, create bool, data io.Reader) error {
-	err := v.makeDirs(path.Dir(rel))
-	if err != nil {
+	if err := v.makeDirs(path.Dir(rel)); err != nil {
 		return err
 	}
-	var file *os.File
-	if create {
-		file, err = v.root.OpenFile(rel, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	} else {
-		file, _, err = v.open(rel, os.O_WRONLY|os.O_APPEND)
+	if !create {
+		return atomicfile.Append(func(flag int) (*os.File, error) {
+			file, _, err := v.open(rel, flag)
+			return file, err
+		}, data)
 	}
+	file, err := v.root.OpenFile(rel, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		v.syncName(rel)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, v.root.Remove(rel))
 	}
-	return err
+	v.syncName(rel)
+	return nil
 }
 
 // syncName makes a new file's or folder's name durable.

@@ -46,7 +46,10 @@ bridge.filter({
     end
     local saved, problem = require("capture").keep_copy(msg)
     if not saved then
-      msg:reply(bridge.word("note_failed", { error = problem }))
+      msg:reply({
+        text = bridge.word("note_failed", { error = problem }),
+        buttons = { { require("format").retry_button(msg, nil, "note") } },
+      })
     end
   end,
 })
