@@ -62,7 +62,7 @@ function conversation.prompt(msg, words, note)
   if #data > 0 then
     notes[#notes + 1] = bridge.prompt("has_data", { what = table.concat(data, ", ") })
   end
-  words = words or msg.typed
+  words = bridge.text.markdown(words or msg.typed, msg.formatting)
   if words == "" then
     words = bridge.prompt("no_words")
   elseif bridge.settings.strict then

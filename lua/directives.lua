@@ -38,7 +38,7 @@ function directives.record(msg, text)
   elseif text == "" then
     return msg:reply(bridge.word("directive_empty"))
   end
-  local id, problem = bridge.directives.add(text)
+  local id, problem = bridge.directives.add(bridge.text.markdown(text, msg.formatting))
   if not id then
     return msg:reply({
       text = bridge.word("directive_failed", { error = problem }),

@@ -39,6 +39,12 @@ local function describe(lines, content, fetch)
   return lines
 end
 
+---@param content table A bridge.Content, or a quote.
+---@return string?
+local function written(content)
+  return content.text ~= "" and bridge.text.markdown(content.text, content.formatting) or nil
+end
+
 ---@class bridge.SessionTextOptions
 ---@field words? string What the sender said, if not all that they typed.
 ---@field known? boolean The session knows which message is swiped, so only a selected part of it is news.
@@ -61,11 +67,12 @@ function text.of(msg, name, options)
     return note(path and "sessions_file" or "sessions_no_file", { kind = file.kind, path = path, error = failure })
   end
   local words = bridge.text.trim(options.words or msg.kind == "sticker" and msg.text or msg.typed)
+  words = options.answer and not words:find("%s") and words or bridge.text.markdown(words, msg.formatting)
   local lines = { words ~= "" and words or nil }
   for _, part in ipairs(msg.parts or { msg }) do
-    if part.forward then
-      local data = describe({ part.text ~= "" and part.text or nil }, part, fetch)
-      data[#data + 1] = part.forward.name ~= "" and note("sessions_author", part.forward) or nil
+    if part.forward or require("capture").is_card(part) then
+      local data = describe({ written(part) }, part, fetch)
+      data[#data + 1] = part.forward and part.forward.name ~= "" and note("sessions_author", part.forward) or nil
       lines[#lines + 1] = as_data("sessions_forward", data)
     else
       describe(lines, part, fetch)
@@ -73,7 +80,7 @@ function text.of(msg, name, options)
   end
   local quote = msg.quote
   if quote and (quote.partial or not options.known) then
-    lines[#lines + 1] = as_data("sessions_quote", describe({ quote.text ~= "" and quote.text or nil }, quote, fetch))
+    lines[#lines + 1] = as_data("sessions_quote", describe({ written(quote) }, quote, fetch))
   end
   if not msg.owner and not options.answer then
     lines[#lines + 1] = note("sessions_from_other", msg.from)

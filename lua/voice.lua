@@ -98,8 +98,9 @@ local function report(msg, problem, code)
     lines[1] = known and bridge.word("voice_" .. code) or bridge.word("voice_failed", cause(problem, code))
   end
   if msg.owner and (path or msg.typed ~= "") then
-    local saved = capture.keep(msg, msg.typed, { title = bridge.word("voice_title") })
+    local saved, failure = capture.keep(msg, msg.typed, { title = bridge.word("voice_title") })
     lines[2] = saved and bridge.word(path and "voice_kept" or "note_saved", saved)
+      or bridge.word("note_failed", { error = failure })
   end
   bridge.inbox.note("voice", bridge.word("because_unheard"))
   msg:reply({

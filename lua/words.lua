@@ -93,6 +93,14 @@ local words = {
   kind_sticker = "sticker",
   kind_location = "location",
   kind_contact = "contact",
+  kind_poll = "poll",
+  kind_checklist = "checklist",
+  kind_dice = "dice",
+  kind_invoice = "invoice",
+  kind_game = "game",
+  kind_giveaway = "giveaway",
+  kind_story = "story",
+  kind_widget = "widget",
   kind_other = "other",
 
   -- Questions
@@ -351,6 +359,7 @@ local words = {
   note_source_voice = "telegram voice note",
   note_forward = "Forwarded from {name:raw}:",
   note_forward_unnamed = "Forwarded:",
+  note_origin = "Sent {time:raw} {link:raw}",
   note_quote = "In reply to:",
   note_location = "{name:raw}\n\n[{latitude:raw}, {longitude:raw}]"
     .. "(https://www.openstreetmap.org/?mlat={latitude:raw}&mlon={longitude:raw})",

@@ -83,6 +83,14 @@ return {
   kind_sticker = "sticker",
   kind_location = "ubicación",
   kind_contact = "contacto",
+  kind_poll = "encuesta",
+  kind_checklist = "lista",
+  kind_dice = "dado",
+  kind_invoice = "factura",
+  kind_game = "juego",
+  kind_giveaway = "sorteo",
+  kind_story = "historia",
+  kind_widget = "widget",
   kind_other = "otro",
 
   -- Preguntas
@@ -304,6 +312,7 @@ return {
   note_source_voice = "nota de voz de telegram",
   note_forward = "Reenviado de {name:raw}:",
   note_forward_unnamed = "Reenviado:",
+  note_origin = "Enviado el {time:raw} {link:raw}",
   note_quote = "En respuesta a:",
   note_location = "{name:raw}\n\n[{latitude:raw}, {longitude:raw}]("
     .. "https://www.openstreetmap.org/?mlat={latitude:raw}&mlon={longitude:raw})",

@@ -222,12 +222,8 @@ func fsAppend(c *script.Call, a fsContent) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return none{}, fsFailure(err)
-	}
-	_, err = file.WriteString(a.Content)
-	return none{}, errors.Join(err, file.Close())
+	open := func(flag int) (*os.File, error) { return os.OpenFile(path, flag|os.O_CREATE, 0o600) }
+	return none{}, fsFailure(atomicfile.Append(open, strings.NewReader(a.Content)))
 }
 
 func fsList(c *script.Call, a fsPath) ([]fsEntry, error) {

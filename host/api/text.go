@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"bridge/host/chat"
 	"bridge/host/render"
 	"bridge/host/script"
 )
@@ -58,6 +59,7 @@ func textModule() script.Module {
 			textMapper("escape", "Escapes Markdown, so that a message shows the text as it is.", render.Escape),
 			textMapper("code", "Makes Markdown that shows the text as inline code.", render.Code),
 			script.Declare("code_block", script.Pure, "Makes Markdown that shows the text as a block of code.", textCodeBlock),
+			script.Declare("markdown", script.Pure, "Gives words of a message their formatting back, as Markdown.", textMarkdown),
 			textMapper("visible", "Spells out hidden and control characters, so that a reader sees all that is there.",
 				render.Visible),
 		},
@@ -188,6 +190,14 @@ func textReplace(_ *script.Call, a struct {
 		return "", err
 	}
 	return strings.ReplaceAll(a.Text, a.Old, a.New), nil
+}
+
+func textMarkdown(_ *script.Call, a struct {
+	Words      string           `json:"words" doc:"The message's text, or the end of it."`
+	Formatting *chat.Formatting `json:"formatting,omitempty" doc:"The message's formatting."`
+	Links      bool             `json:"links,omitempty" doc:"Also show the addresses behind link text, which the sender may never have seen."`
+}) (string, error) {
+	return a.Formatting.Markdown(a.Words, a.Links), nil
 }
 
 func textCodeBlock(_ *script.Call, a struct {

@@ -22,7 +22,8 @@ func (in *Inbox) group(q *queue, first *item) []*item {
 	in.mu.Lock()
 	last := q.last
 	in.mu.Unlock()
-	if first.message.Forward != nil && last != nil && joins(last.items, first) && last.withdraw(Begun) {
+	// A full group takes no more, or each further forward would have it all handled again.
+	if first.message.Forward != nil && last != nil && len(last.items) < maxGroup && joins(last.items, first) && last.withdraw(Begun) {
 		group = append(slices.Clone(last.items), first)
 	}
 	for len(group) < maxGroup {
@@ -78,6 +79,7 @@ func merge(group []*item) *chat.Message {
 		return &m
 	}
 	var texts, typed []string
+	var shown []chat.Content
 	m.URLs, m.Attachments = []chat.URL{}, []chat.Attachment{}
 	for _, it := range group {
 		part := it.message
@@ -88,10 +90,11 @@ func merge(group []*item) *chat.Message {
 		}
 		// Forwarded words never mix into the text of a message that counts as the sender's own.
 		if part.Text != "" && (part.Forward == nil) == (m.Forward == nil) {
-			texts = append(texts, part.Text)
+			texts, shown = append(texts, part.Text), append(shown, part.Content)
 		}
 	}
 	m.Text, m.Typed = strings.Join(texts, "\n"), strings.Join(typed, "\n")
+	m.Formatting = chat.JoinFormatting(shown)
 	if m.Command != "" {
 		m.Args += m.Typed[len(head.message.Typed):]
 	}

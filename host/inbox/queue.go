@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"bridge/host/chat"
 	"bridge/host/store"
-	"bridge/host/telegram"
 )
 
 // queue is one chat's events, which take turns. Its fields are guarded by Inbox.mu.
@@ -119,8 +119,8 @@ func (in *Inbox) edited(edit *item) []*item {
 	earlier, err := in.load("WHERE chat = ? AND message_id = ? AND bot = ? AND name = ? AND id < ? ORDER BY id DESC LIMIT 1",
 		edit.Chat, edit.messageID(), edit.bot, MessageEvent, edit.id)
 	if err == nil && len(earlier) > 0 {
-		before, ok := telegram.Decode(gjson.ParseBytes(earlier[0].data), telegram.Identity{})
-		if ok && before.Message.Text == edit.message.Text && slices.Equal(before.Message.URLs, edit.message.URLs) &&
+		before, ok := in.decode(earlier[0])
+		if ok && markdown(before.Message) == markdown(edit.message) && slices.Equal(before.Message.URLs, edit.message.URLs) &&
 			files(earlier[0]) == files(edit) {
 			in.DB.Queue(edit.skip("unchanged"), nil)
 			return nil
@@ -142,6 +142,8 @@ func (in *Inbox) edited(edit *item) []*item {
 
 // files names a message's files by the ids that, unlike file_id, never change.
 func files(it *item) string { return gjson.GetBytes(it.data, "@dig:file_unique_id").Raw }
+
+func markdown(m *chat.Message) string { return m.Formatting.Markdown(m.Text, false) }
 
 // waitForMore reports whether q has a next item by the deadline.
 func (in *Inbox) waitForMore(q *queue, deadline time.Time) bool {

@@ -24,6 +24,13 @@ local function only_words(msg)
   return msg.text ~= "" and (msg.kind == "text" or msg.kind == "sticker")
 end
 
+--- A single word stays bare, since the asker may compare it with one.
+---@param msg bridge.Message
+---@return string
+local function answer_in(msg)
+  return msg.text:find("%s") and bridge.text.markdown(msg.text, msg.formatting) or msg.text
+end
+
 bridge.origin({
   name = "question",
   open = function(_, sent)
@@ -41,7 +48,7 @@ bridge.origin({
           text = bridge.word("ask_use_buttons"),
           buttons = { { require("format").chat_button(msg) } },
         })
-      elseif only_words(msg) and bridge.chat.answer(sent.id, { text = msg.text }) then
+      elseif only_words(msg) and bridge.chat.answer(sent.id, { text = answer_in(msg) }) then
         return
       end
     end

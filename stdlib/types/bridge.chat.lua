@@ -39,14 +39,15 @@ bridge.chat = {}
 ---@field id integer # The number under which the message is stored.
 ---@field time number # When it was sent.
 ---@field from bridge.User # Who sent it to the bot.
----@field kind "text"|"photo"|"document"|"video"|"audio"|"voice"|"sticker"|"location"|"contact"|"other" # What it holds.
----@field text string # The text or caption, or a sticker's emoji.
+---@field kind "text"|"photo"|"document"|"video"|"audio"|"voice"|"sticker"|"location"|"contact"|"poll"|"checklist"|"dice"|"invoice"|"game"|"giveaway"|"story"|"widget"|"other" # What it holds.
+---@field text string # The text or caption, less a leading mention of the bot. A sticker's emoji. A poll or the like, written out.
+---@field formatting? bridge.MessageDataFormatting # How the text is formatted, for bridge.text.markdown.
 ---@field urls bridge.URL[] # The links in it.
 ---@field attachments bridge.Attachment[] # The files in it.
 ---@field forward? bridge.MessageDataForward # Set when the words are someone else's.
----@field quote? bridge.MessageDataQuote # What it replies to.
 ---@field location? bridge.MessageDataLocation # A shared place.
 ---@field contact? bridge.MessageDataContact # A shared contact.
+---@field quote? bridge.MessageDataQuote # What it replies to.
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
 ---@field message_id integer # Telegram's id for the message.
@@ -67,6 +68,18 @@ bridge.chat = {}
 ---@field id integer # Telegram's id for the user.
 ---@field name string # The name that the user chose.
 
+---A table used by `bridge.MessageData`.
+---@class bridge.MessageDataFormatting
+---@field text string # The text as it came.
+---@field spans bridge.MessageDataFormattingSpans[] # Its formatted stretches.
+
+---A table used by `bridge.MessageDataFormatting`.
+---@class bridge.MessageDataFormattingSpans
+---@field kind string # Telegram's name for it, such as code, pre, strikethrough or text_link.
+---@field from integer # How many bytes come before it.
+---@field to integer # How many bytes come before its end.
+---@field value? string # A link's address, a code block's language, a time, or what starts a line.
+
 ---A link in a message.
 ---@class bridge.URL
 ---@field url string # The address as written, which may lack a scheme.
@@ -76,16 +89,8 @@ bridge.chat = {}
 ---@class bridge.MessageDataForward
 ---@field kind string # user, hidden_user, chat, channel, or bot for a message sent through another bot.
 ---@field name string # The author's name, where Telegram gives one.
-
----A table used by `bridge.MessageData`.
----@class bridge.MessageDataQuote
----@field text string # The part that was selected, or else the whole text.
----@field partial? boolean # Only a part of it was selected.
----@field from? string # Its author's name.
----@field from_this_bot? boolean # This bot sent it.
----@field message_id? integer # Telegram's id for it, when it is in this chat.
----@field urls? bridge.URL[] # The links in it.
----@field attachments? bridge.Attachment[] # The files in it.
+---@field time? number # When the author sent it.
+---@field link? string # The t.me address of the message, or else of its author, if there is one.
 
 ---A table used by `bridge.MessageData`.
 ---@class bridge.MessageDataLocation
@@ -97,20 +102,37 @@ bridge.chat = {}
 ---@class bridge.MessageDataContact
 ---@field name string # The contact's name.
 ---@field phone string # The phone number.
+---@field vcard? string # All else about the contact, as a vCard.
+
+---A table used by `bridge.MessageData`.
+---@class bridge.MessageDataQuote
+---@field kind? string # What it holds, as for a message.
+---@field text string # The part that was selected, or else the whole text.
+---@field partial? boolean # Only a part of it was selected.
+---@field from? string # Its author's name.
+---@field from_this_bot? boolean # This bot sent it.
+---@field message_id? integer # Telegram's id for it, when it is in this chat.
+---@field formatting? bridge.MessageDataFormatting # How the text is formatted, for bridge.text.markdown.
+---@field urls? bridge.URL[] # The links in it.
+---@field attachments? bridge.Attachment[] # The files in it.
+---@field forward? bridge.MessageDataForward # Where it comes from, if it is a forward or in another chat.
+---@field location? bridge.MessageDataLocation # A shared place.
+---@field contact? bridge.MessageDataContact # A shared contact.
 
 ---What one Telegram message holds.
 ---@class bridge.Content
 ---@field id integer # The number under which the message is stored.
 ---@field time number # When it was sent.
 ---@field from bridge.User # Who sent it to the bot.
----@field kind "text"|"photo"|"document"|"video"|"audio"|"voice"|"sticker"|"location"|"contact"|"other" # What it holds.
----@field text string # The text or caption, or a sticker's emoji.
+---@field kind "text"|"photo"|"document"|"video"|"audio"|"voice"|"sticker"|"location"|"contact"|"poll"|"checklist"|"dice"|"invoice"|"game"|"giveaway"|"story"|"widget"|"other" # What it holds.
+---@field text string # The text or caption, less a leading mention of the bot. A sticker's emoji. A poll or the like, written out.
+---@field formatting? bridge.MessageDataFormatting # How the text is formatted, for bridge.text.markdown.
 ---@field urls bridge.URL[] # The links in it.
 ---@field attachments bridge.Attachment[] # The files in it.
 ---@field forward? bridge.MessageDataForward # Set when the words are someone else's.
----@field quote? bridge.MessageDataQuote # What it replies to.
 ---@field location? bridge.MessageDataLocation # A shared place.
 ---@field contact? bridge.MessageDataContact # A shared contact.
+---@field quote? bridge.MessageDataQuote # What it replies to.
 
 ---A tap on one of the bot's buttons.
 ---@class bridge.PressData

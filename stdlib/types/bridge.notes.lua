@@ -30,7 +30,7 @@ bridge.notes = {}
 
 ---Creates a note in the inbox, or adds to the note at a path.
 ---
----Handling an event again after a crash writes nothing twice. The codes are bad_path, bad_attachment, empty, too_big and write_failed.
+---Handling an event again after a crash writes nothing twice. The codes are bad_path, bad_attachment, empty, too_big, write_failed, and missing when the folder has vanished.
 ---@param note bridge.Note # What to save.
 ---@param path? string # A note to add to, such as Ideas/garden.md. It is created if need be.
 ---@return bridge.SavedNote? result Where it went.

@@ -104,6 +104,13 @@ function bridge.text.code(text) end
 ---@return string result
 function bridge.text.code_block(text, language) end
 
+---Gives words of a message their formatting back, as Markdown.
+---@param words string # The message's text, or the end of it.
+---@param formatting? bridge.MessageDataFormatting # The message's formatting.
+---@param links? boolean # Also show the addresses behind link text, which the sender may never have seen.
+---@return string result
+function bridge.text.markdown(words, formatting, links) end
+
 ---Spells out hidden and control characters, so that a reader sees all that is there.
 ---@param text string # The text.
 ---@return string result
