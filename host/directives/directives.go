@@ -46,27 +46,35 @@ func (b Book) Append(ctx context.Context, key string, at time.Time, text string)
 	if err := checkText("directive", text, maxText); err != nil {
 		return "", err
 	}
-	err = b.locked(ctx, func(s *state) error {
-		if err := s.settle(); err != nil {
-			return err
-		}
-		i := slices.IndexFunc(s.ledger, func(r receipt) bool { return r.Key == key })
-		if i < 0 {
-			i = len(s.ledger)
-			s.ledger = append(s.ledger, receipt{key, order{at.UTC().Format(timeLayout), text}, true})
-			if err := s.saveLedger(); err != nil {
-				return err
-			}
-		}
-		id = ids(s.received())[i]
-		err := s.settle()
-		if s.ledger[i].Pending { // one that is reported as failed must not stay announced, or it would turn up with the next
-			s.ledger = s.ledger[:i]
-			return errors.Join(err, s.saveLedger())
+	err = b.exclusively(ctx, func() error {
+		a, err := b.appender()
+		if err == nil {
+			id, err = a.add(key, order{at.UTC().Format(timeLayout), text})
 		}
 		return err
 	})
 	return id, err
+}
+
+// Withdraw takes the directive that was appended under key out of the file and the ledger, and reports whether there
+// was one. An entry that someone has changed in the file stays there, as no order. After a crash, call it again.
+func (b Book) Withdraw(ctx context.Context, key string) (found bool, err error) {
+	err = b.locked(ctx, func(s *state) error {
+		i := slices.IndexFunc(s.ledger, func(r receipt) bool { return r.Key == key })
+		if found = i >= 0 && key != ""; !found {
+			return nil
+		}
+		withdrawn := s.ledger[i].order
+		s.ledger = slices.Delete(s.ledger, i, i+1)
+		// It is paired last, so that a second try cannot take its twin's entry.
+		if at := pair(append(s.received(), withdrawn), s.found())[len(s.ledger)]; at >= 0 {
+			if err := s.saveFile(without(s.file, s.sections[at])); err != nil {
+				return err
+			}
+		}
+		return s.saveLedger()
+	})
+	return found, err
 }
 
 // List returns the file's entries, oldest first: all of them, or only those with no acknowledgement.
@@ -95,7 +103,12 @@ func (b Book) Ack(ctx context.Context, id, text string) error {
 		return err
 	}
 	text = strings.Join(strings.Fields(text), " ")
-	return b.locked(ctx, func(s *state) error {
+	return b.exclusively(ctx, func() error {
+		file, err := read(b.Path)
+		if err != nil {
+			return err
+		}
+		s := state{sections: parse(file)}
 		i := slices.Index(ids(s.found()), strings.ToLower(id))
 		if i < 0 {
 			return fmt.Errorf("%w: %.40q; `bridge directives` lists the ids", ErrUnknownID, id)
@@ -103,7 +116,7 @@ func (b Book) Ack(ctx context.Context, id, text string) error {
 		if slices.Contains(s.sections[i].acks, text) {
 			return nil
 		}
-		return s.saveFile(withAck(s.file, s.sections[i], text))
+		return write(b.Path, withAck(file, s.sections[i], text))
 	})
 }
 

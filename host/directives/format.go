@@ -2,7 +2,7 @@ package directives
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"regexp"
 	"strconv"
 	"strings"
@@ -23,6 +23,13 @@ var heading = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^\x{feff}? {0,3}#+\s+(\d{4}-\d\d-\d\d \d\d:\d\d) UTC.{1,5}owner`)
 })
 
+func matchHeading(line string) []string {
+	if !strings.Contains(line, "#") {
+		return nil
+	}
+	return heading().FindStringSubmatch(line)
+}
+
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#\d{1,7};`) })
 
 // order is what identifies an entry.
@@ -37,8 +44,9 @@ func (o order) composed() order { return order{o.At, norm.NFC.String(o.Text)} }
 // section is an entry as found in the file.
 type section struct {
 	order
-	acks []string
-	end  int // the offset just past its last line that is not blank, before that line's ending
+	acks  []string
+	start int // the offset of its heading
+	end   int // the offset just past its last line that is not blank, before that line's ending
 }
 
 // parse finds the entries. What precedes the first is the owner's own.
@@ -54,10 +62,11 @@ func parse(file string) []section {
 	offset := 0
 	for raw := range strings.Lines(file) {
 		line, end := strings.TrimRight(raw, " \t\r\n"), offset+len(strings.TrimRight(raw, "\r\n"))
+		start := offset
 		offset += len(raw)
-		if match := heading().FindStringSubmatch(line); match != nil {
+		if match := matchHeading(line); match != nil {
 			closeSection()
-			sections = append(sections, section{order: order{At: match[1]}, end: end})
+			sections = append(sections, section{order: order{At: match[1]}, start: start, end: end})
 			if rest := line[len(match[0]):]; rest != "" {
 				body = append(body, rest)
 			}
@@ -83,16 +92,23 @@ func parse(file string) []section {
 // ids names each order after its content, so that no other entry's coming or going renames it. Only twins are
 // told apart by their position.
 func ids(orders []order) []string {
-	list, taken := make([]string, len(orders)), map[string]int{}
+	list, taken := make([]string, len(orders)), names{}
 	for i, o := range orders {
-		sum := sha256.Sum256([]byte(o.At + "\n" + o.composed().Text))
-		id := fmt.Sprintf("%x", sum[:3])
-		if taken[id]++; taken[id] > 1 {
-			id += "-" + strconv.Itoa(taken[id])
-		}
-		list[i] = id
+		list[i] = taken.next(o)
 	}
 	return list
+}
+
+// names counts how often each id has been given.
+type names map[string]int
+
+func (taken names) next(o order) string {
+	sum := sha256.Sum256([]byte(o.At + "\n" + o.composed().Text))
+	id := hex.EncodeToString(sum[:3])
+	if taken[id]++; taken[id] > 1 {
+		id += "-" + strconv.Itoa(taken[id])
+	}
+	return id
 }
 
 // escape writes as character references whatever could give text a structure of its own, to this parser or to a
@@ -148,6 +164,9 @@ func escapeLine(out *strings.Builder, line string) {
 }
 
 func unescape(text string) string {
+	if !strings.Contains(text, "&#") {
+		return text
+	}
 	return reference().ReplaceAllStringFunc(text, func(ref string) string {
 		code, _ := strconv.Atoi(ref[2 : len(ref)-1])
 		return string(rune(code))
@@ -155,15 +174,30 @@ func unescape(text string) string {
 }
 
 // withEntry returns file with o at its end, after a blank line.
-func withEntry(file string, o order) string {
-	entry := "## " + o.At + " UTC — owner\n\n" + escape(o.Text) + "\n"
-	if file != "" {
-		entry = "\n" + entry
-		if !strings.HasSuffix(file, "\n") {
-			entry = "\n" + entry
-		}
+func withEntry(file string, o order) string { return file + entryText(gap(file), o, lineEnding(file)) }
+
+// gap is what must stand between file and a new entry.
+func gap(file string) string {
+	switch {
+	case file == "":
+		return ""
+	case strings.HasSuffix(file, "\n"):
+		return "\n"
 	}
-	return file + strings.ReplaceAll(entry, "\n", lineEnding(file))
+	return "\n\n"
+}
+
+func entryText(gap string, o order, ending string) string {
+	return strings.ReplaceAll(gap+"## "+o.At+" UTC — owner\n\n"+escape(o.Text)+"\n", "\n", ending)
+}
+
+// without returns file less s, and less the blank lines that set s apart.
+func without(file string, s section) string {
+	before, after := file[:s.start], strings.TrimLeft(file[s.end:], " \t\r\n")
+	if after == "" && before != "" {
+		return strings.TrimRight(before, "\r\n") + lineEnding(file)
+	}
+	return before + after
 }
 
 // withAck returns file with one more line at the end of s.

@@ -1,6 +1,7 @@
 package directives
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,7 +42,8 @@ type state struct {
 
 func (b Book) ledgerPath() string { return filepath.Join(b.StateDir, "directives.json") }
 
-func (b Book) locked(ctx context.Context, do func(*state) error) error {
+// exclusively keeps other processes and goroutines out while do runs.
+func (b Book) exclusively(ctx context.Context, do func() error) error {
 	if err := os.MkdirAll(b.StateDir, 0o700); err != nil {
 		return err
 	}
@@ -50,19 +52,56 @@ func (b Book) locked(ctx context.Context, do func(*state) error) error {
 		return err
 	}
 	defer func() { _ = lock.Unlock() }()
+	return do()
+}
+
+func (b Book) locked(ctx context.Context, do func(*state) error) error {
+	return b.exclusively(ctx, func() error {
+		s, err := b.load()
+		if err != nil {
+			return err
+		}
+		return do(s)
+	})
+}
+
+func (b Book) load() (*state, error) {
 	file, err := read(b.Path)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	ledger, err := os.ReadFile(b.ledgerPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
 	s := &state{Book: b, file: file, sections: parse(file)}
-	ledger, err := read(b.ledgerPath())
-	if err != nil {
-		return err
+	if s.ledger, err = parseLedger(ledger); err != nil {
+		return nil, fmt.Errorf("the ledger %s is damaged, restore it or move it away: %w", b.ledgerPath(), err)
 	}
-	if err := json.Unmarshal([]byte(ledger), &s.ledger); err != nil && ledger != "" {
-		return fmt.Errorf("the ledger %s is damaged, restore it or move it away: %w", b.ledgerPath(), err)
+	return s, nil
+}
+
+// parseLedger reads a list of receipts, and the lines that Append has added since: one announces an entry, and the
+// next confirms it. A last line that a crash cut short counts as never written.
+func parseLedger(data []byte) (ledger []receipt, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(&ledger); err != nil && len(data) > 0 {
+		return nil, err
 	}
-	return do(s)
+	for line := range bytes.Lines(bytes.TrimLeft(data[decoder.InputOffset():], "\r\n")) {
+		var r receipt
+		if !bytes.HasSuffix(line, []byte("\n")) {
+			break
+		} else if err := json.Unmarshal(line, &r); err != nil {
+			return nil, err
+		}
+		if r.Pending {
+			ledger = append(ledger, r)
+		} else if last := len(ledger) - 1; last >= 0 && ledger[last].Key == r.Key {
+			ledger[last].Pending = false
+		}
+	}
+	return ledger, nil
 }
 
 // settle finishes the last Append: the ledger announces an entry, the file gets it, the ledger confirms it. So a
@@ -107,7 +146,7 @@ func (s *state) saveLedger() error {
 	if err != nil {
 		return err
 	}
-	return write(s.ledgerPath(), string(data))
+	return write(s.ledgerPath(), string(data)+"\n")
 }
 
 // read returns a file as UTF-8 with LF or CRLF line ends, and takes a missing file for an empty one.
