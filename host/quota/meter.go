@@ -134,7 +134,7 @@ func (m *Meter) usedIn(ctx context.Context, span usage.Span) (usage.Tokens, erro
 
 // scan takes one scan at a time: each uses every core, and the next finds the cache ready.
 func (m *Meter) scan(ctx context.Context, opts usage.Options) (*usage.Report, error) {
-	dir, err := usage.ConfigDir(m.Getenv)
+	dirs, err := usage.ConfigDirs(m.Getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +143,6 @@ func (m *Meter) scan(ctx context.Context, opts usage.Options) (*usage.Report, er
 	if m.Scanned != nil {
 		defer m.Scanned()
 	}
-	opts.ConfigDirs, opts.CacheDir = []string{dir}, filepath.Join(m.State, "cache")
+	opts.ConfigDirs, opts.CacheDir = dirs, filepath.Join(m.State, "cache")
 	return usage.Scan(ctx, opts)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // cacheHeader must change with the layout below, and with any rule of counting.
-const cacheHeader = "bridge usage cache 1\n"
+const cacheHeader = "bridge usage cache 2\n"
 
 // cachePath gives each set of config folders a file of its own, so that none evicts another.
 func cachePath(cacheDir string, configDirs []string) string {
@@ -24,7 +24,7 @@ func saveCache(path string, files []file) error {
 	size := 0
 	for _, f := range files {
 		if f.transcript != nil {
-			size += 2*len(f.path) + 128 + 24*len(f.records)
+			size += 2*len(f.path) + 128 + 34*len(f.records)
 		}
 	}
 	b := append(make([]byte, 0, size), cacheHeader...)
@@ -59,7 +59,8 @@ func appendTranscript(b []byte, t *transcript) []byte {
 	for i := range t.records {
 		r := &t.records[i]
 		b = binary.LittleEndian.AppendUint64(b, r.id)
-		b = appendInts(b, r.at-at, int64(r.origin), r.input, r.output, r.cacheCreation, r.cacheRead)
+		b = binary.LittleEndian.AppendUint64(b, r.request)
+		b = appendInts(b, r.at-at, int64(r.origin), int64(r.flags), r.input, r.output, r.cacheCreation, r.cacheRead)
 		at = r.at
 	}
 	return b
@@ -117,9 +118,12 @@ func (c *cacheReader) transcript() *transcript {
 	t.records = make([]record, c.upTo(c.left()))
 	var at int64
 	for i := range t.records {
-		id := c.id()
+		id, request := c.id(), c.id()
 		at += c.int()
-		t.records[i] = record{id: id, at: at, origin: int32(c.upTo(len(t.origins) - 1)), counts: counts{c.int(), c.int(), c.int(), c.int()}}
+		t.records[i] = record{
+			id: id, request: request, at: at, origin: int32(c.upTo(len(t.origins) - 1)), flags: uint8(c.int()),
+			counts: counts{c.int(), c.int(), c.int(), c.int()},
+		}
 	}
 	c.bad = c.bad || t.settled > len(t.records) || t.offset < 0 || t.offset > t.stamp.size
 	return t

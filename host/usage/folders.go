@@ -1,9 +1,13 @@
 package usage
 
 import (
+	"cmp"
 	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -17,14 +21,48 @@ func ConfigDir(getenv func(string) string) (string, error) {
 	if dir := getenv("CLAUDE_CONFIG_DIR"); dir != "" {
 		return dir, nil
 	}
-	home := getenv("HOME")
-	if runtime.GOOS == "windows" {
-		home = getenv("USERPROFILE")
-	}
-	if home == "" {
+	if home(getenv) == "" {
 		return "", errNoConfigDir
 	}
-	return filepath.Join(home, ".claude"), nil
+	return filepath.Join(home(getenv), ".claude"), nil
+}
+
+func home(getenv func(string) string) string {
+	if runtime.GOOS == "windows" {
+		return getenv("USERPROFILE")
+	}
+	return getenv("HOME")
+}
+
+// ConfigDirs returns every config folder whose transcripts count, each once. CLAUDE_CONFIG_DIR may list several with
+// commas, as for ccusage. Without it, the folder that some versions of Claude Code kept under ~/.config counts too.
+func ConfigDirs(getenv func(string) string) (dirs []string, err error) {
+	first, err := ConfigDir(getenv)
+	if err != nil {
+		return nil, err
+	}
+	named := []string{first}
+	if getenv("CLAUDE_CONFIG_DIR") == "" {
+		named = append(named, filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home(getenv), ".config")), "claude"))
+	} else if _, err := os.Stat(first); err != nil { // a folder's own name may hold a comma
+		named = strings.Split(first, ",")
+	}
+	var seen []fs.FileInfo
+	for _, dir := range named {
+		if dir = strings.TrimSpace(dir); dir == "" {
+			continue
+		} else if dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/") {
+			dir = filepath.Join(home(getenv), dir[1:])
+		}
+		if _, err := os.Stat(filepath.Join(dir, "projects")); err != nil && filepath.Base(dir) == "projects" {
+			dir = filepath.Dir(filepath.Clean(dir))
+		}
+		info, _ := os.Stat(filepath.Join(dir, "projects")) // the scan reports what cannot be read
+		if !slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+			dirs, seen = append(dirs, dir), append(seen, info)
+		}
+	}
+	return dirs, nil
 }
 
 // folderName is the name that Claude Code gives a directory's folder of transcripts. Every UTF-16

@@ -13,6 +13,7 @@ import (
 func FuzzLine(f *testing.F) {
 	a := reply("a", noon, 5)
 	f.Add([]byte(a), uint16(0))
+	f.Add([]byte(`{"type":"progress","data":{"message":`+a+`}}`), uint16(3))
 	for _, key := range []string{`\u0075sage`, `usag\u0065`, `\u0075\u0073\u0061\u0067\u0065`, `Usage`, `\"usage`} {
 		f.Add([]byte(strings.Replace(a, `"usage":`, `"`+key+`" : `, 1)), uint16(1))
 	}

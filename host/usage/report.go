@@ -74,6 +74,7 @@ type Report struct {
 	Labels        []Share   `json:"routes" doc:"The bridge's own use by route, largest first"`
 	Spans         []Tokens  `json:"-"` // all use in each of Options.Spans
 	LastLabelled  int64     `json:"-"` // when the latest labelled reply was written, in Unix milliseconds, or 0
+	LabelledModel string    `json:"-"` // the model with the most labelled use
 	Skipped       []Skip    `json:"skipped" doc:"What was left out and could hold usage; the first 100"`
 	SkippedCount  int       `json:"skipped_count" doc:"How many entries the full list of skips has"`
 	Files         int       `json:"files" doc:"Transcripts that were counted"`
@@ -98,6 +99,9 @@ func tally(files []file, opts Options) *Report {
 	report.Total, report.LastFiveHours, report.Days = all.Total, all.LastFiveHours, all.Days
 	report.Models, report.Projects = sums.models.largestFirst(), sums.projects.largestFirst()
 	report.Labelled, report.LastLabelled, report.Spans = sums.labelled.share(""), sums.lastLabelled, sums.spans
+	if models := sums.labelledModels.largestFirst(); len(models) > 0 {
+		report.LabelledModel = models[0].Name
+	}
 	for label, s := range sums.labels {
 		report.Labels = append(report.Labels, s.share(label))
 	}

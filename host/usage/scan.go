@@ -1,7 +1,8 @@
 // Package usage counts Claude Code's tokens from its transcripts, and lists its sessions.
 //
 // Each message counts once across all files, at its largest usage. The result is a lower bound
-// on what an account used: compaction leaves no line, and other machines keep their own files.
+// on what an account used: Claude Code's own compaction leaves no line, and other machines
+// keep their own files.
 //
 // A scan is fast because it decodes only lines that can hold usage, on every core, and because a
 // disposable cache lets the next scan read only what was appended. A file counts as appended to
@@ -29,7 +30,7 @@ var errNotRegular = errors.New("not a regular file")
 
 // Options says what to scan.
 type Options struct {
-	// ConfigDirs are Claude Code's config folders; see ConfigDir. One that does not exist is empty.
+	// ConfigDirs are Claude Code's config folders; see ConfigDirs. One that does not exist is empty.
 	ConfigDirs []string
 	// CacheDir holds the cache. Without it every scan is a first scan.
 	CacheDir string

@@ -102,6 +102,7 @@ func TestCounting(t *testing.T) {
 		"growing output":      {parent: reply("a", noon, 3) + reply("a", noon, 159), output: 159},
 		"largest comes first": {parent: reply("a", noon, 159), subagent: a, output: 159},
 		"replayed":            {parent: a, subagent: with(a, `"requestId":"other"`), output: 5},
+		"estimated prompt":    {parent: strings.NewReplacer(`"usage"`, `"stop_reason":null,"usage"`, `:1,`, `:0,`).Replace(a) + a, output: 5},
 		"subagent":            {parent: a, subagent: reply("b", noon, 2), output: 7},
 		"no id":               {parent: reply("", noon, 2) + reply("", noon, 2), output: 4},
 		"synthetic":           {parent: strings.Replace(a, "opus", "<synthetic>", 1)},

@@ -19,6 +19,7 @@ func markRepeats(files []file, earliest int64) {
 	}
 	best := make([]*record, 1<<bits.Len(uint(n+n/2)))
 	mask := uint64(len(best) - 1)
+	reused := map[[2]uint64]*record{} // further replies under an id that best already has
 	for _, f := range files {
 		if !f.wanted {
 			continue
@@ -32,16 +33,27 @@ func markRepeats(files []file, earliest int64) {
 			for best[slot] != nil && best[slot].id != r.id {
 				slot = (slot + 1) & mask
 			}
-			switch other := best[slot]; {
-			case other == nil:
-				best[slot] = r
-			case r.beats(other):
-				best[slot], other.repeat = r, true
-			default:
-				r.repeat = true
+			if other := best[slot]; other == nil || r.sameReply(other) {
+				best[slot] = better(r, other)
+			} else {
+				key := [2]uint64{r.id, cmp.Or(r.request, uint64(r.prompt()))}
+				reused[key] = better(r, reused[key])
 			}
 		}
 	}
+}
+
+// better returns the copy that counts, and marks the other one, which may be nil.
+func better(r, other *record) *record {
+	switch {
+	case other == nil:
+	case r.beats(other):
+		other.repeat = true
+	default:
+		r.repeat = true
+		return other
+	}
+	return r
 }
 
 // table sums tokens by name.
@@ -100,13 +112,15 @@ type sums struct {
 	lastLabelled     int64
 	labels           map[string]*series
 	models, projects table
+	labelledModels   table
 	spans            []Tokens
 }
 
 func newSums(opts Options) *sums {
 	return &sums{
 		opts: opts, all: series{days: table{}}, labelled: series{days: table{}},
-		labels: map[string]*series{}, models: table{}, projects: table{}, spans: make([]Tokens, len(opts.Spans)),
+		labels: map[string]*series{}, models: table{}, projects: table{}, labelledModels: table{},
+		spans: make([]Tokens, len(opts.Spans)),
 	}
 }
 
@@ -172,5 +186,6 @@ func (s *sums) addRun(g group, f *file, project, date string, tokens Tokens) {
 		}
 		s.labels[label].add(g, date, tokens)
 		s.labelled.add(g, date, tokens)
+		s.labelledModels.add(o.model, tokens)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"hash/fnv"
 	"io"
@@ -27,15 +28,39 @@ type stamp struct {
 
 // record is one message as one file has it.
 type record struct {
-	id     uint64 // a hash of the message id, or 0 without one
-	at     int64  // Unix milliseconds
-	origin int32  // index into the transcript's origins
-	repeat bool   // set by markRepeats, and not cached
+	id      uint64 // a hash of the message id, or 0 without one
+	request uint64 // the same of the request id
+	at      int64  // Unix milliseconds
+	origin  int32  // index into the transcript's origins
+	flags   uint8
+	repeat  bool // set by markRepeats, and not cached
 	counts
 }
 
-// beats reports whether r is the better copy of a message: the larger, or else the earlier.
+// The flags of a record.
+const (
+	sidechain = 1 << iota // a subagent's, or a side question's, which replays its parent's replies under new request ids
+	streaming             // written before the reply ended, so its counts may not be final
+)
+
+// sameReply reports whether two records with one message id are copies. Some gateways give many replies the same
+// id, and some send no request id either. Then only the size of the prompt tells them apart.
+func (r *record) sameReply(other *record) bool {
+	switch flags := r.flags | other.flags; {
+	case flags&sidechain != 0:
+		return true
+	case r.request != 0 && other.request != 0:
+		return r.request == other.request
+	default:
+		return flags&streaming != 0 || r.prompt() == other.prompt()
+	}
+}
+
+// beats reports whether r is the better copy of a message: not a replay, or else the larger, or else the earlier.
 func (r *record) beats(other *record) bool {
+	if a, b := r.flags&sidechain, other.flags&sidechain; a != b {
+		return a < b
+	}
 	if a, b := r.sum(), other.sum(); a != b {
 		return a > b
 	}
@@ -121,14 +146,14 @@ func (r *reader) readLines(ctx context.Context, src io.Reader, t *transcript) er
 		}
 		if err != nil {
 			if v == counted {
-				t.records = append(t.records, r.record(t))
+				r.records(t, func(rec record) { t.records = append(t.records, rec) })
 			}
 			t.unfinished = v == malformed
 			return nil
 		}
 		switch v {
 		case counted:
-			t.add(r.record(t))
+			r.records(t, t.add)
 		case malformed:
 			t.malformed++
 		}
@@ -165,30 +190,56 @@ func (r *reader) readLongLine(ctx context.Context, start []byte) (v verdict, siz
 	return v, size, err
 }
 
-// record turns the line just parsed into a record of t.
-func (r *reader) record(t *transcript) record {
+// records turns the line just parsed into records of t: one for the reply, and one for each of its extras.
+func (r *reader) records(t *transcript, keep func(record)) {
 	p := &r.parser
-	rec := record{at: p.at.UnixMilli(), counts: p.counts}
-	if len(p.id) > 0 {
-		// Among a million messages, two share a hash once in 37 million histories.
-		h := fnv.New64a()
-		_, _ = h.Write(p.id)
-		rec.id = h.Sum64()
+	rec := record{id: hash(p.id), request: hash(p.request), at: p.at.UnixMilli(), origin: r.origin(t, p.model), counts: p.counts}
+	if p.sidechain {
+		rec.flags |= sidechain
 	}
-	var known bool
-	if rec.origin, known = r.origins[origin{string(p.model), string(p.session), string(p.cwd)}]; !known {
-		o := origin{string(p.model), string(p.session), string(p.cwd)}
-		rec.origin = int32(len(t.origins))
-		r.origins[o] = rec.origin
+	if p.streaming {
+		rec.flags |= streaming
+	}
+	keep(rec)
+	for i, e := range p.extras {
+		part := rec
+		if part.counts = e.counts; len(e.model) > 0 {
+			part.origin = r.origin(t, e.model)
+		}
+		if rec.id != 0 {
+			part.id = hash(fmt.Appendf(nil, "%s\x00%d", p.id, i))
+		}
+		keep(part)
+	}
+}
+
+// hash shortens an id. Among a million, two share a hash once in 37 million histories.
+func hash(id []byte) uint64 {
+	if len(id) == 0 {
+		return 0
+	}
+	h := fnv.New64a()
+	_, _ = h.Write(id)
+	return h.Sum64()
+}
+
+// origin finds or adds the origin of the line just parsed.
+func (r *reader) origin(t *transcript, model []byte) int32 {
+	p := &r.parser
+	i, known := r.origins[origin{string(model), string(p.session), string(p.cwd)}]
+	if !known {
+		o := origin{string(model), string(p.session), string(p.cwd)}
+		i = int32(len(t.origins))
+		r.origins[o] = i
 		t.origins = append(t.origins, o)
 	}
-	return rec
+	return i
 }
 
 // add appends a record. A reply has a line for each content block, so neighbours are merged here.
 func (t *transcript) add(rec record) {
 	n := len(t.records)
-	if n == 0 || rec.id == 0 || t.records[n-1].id != rec.id {
+	if n == 0 || rec.id == 0 || t.records[n-1].id != rec.id || !rec.sameReply(&t.records[n-1]) {
 		t.records = append(t.records, rec)
 	} else if rec.beats(&t.records[n-1]) {
 		t.records[n-1] = rec

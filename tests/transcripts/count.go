@@ -37,7 +37,7 @@ func Count(configDir string) (Totals, error) {
 
 func (t Totals) sum() int64 { return t.Input + t.Output + t.CacheCreation + t.CacheRead }
 
-// Decode returns the message id and the usage of a line, if it is one that counts.
+// Decode returns the message id and the usage of a line, if it is one that counts. It leaves out what iterations add.
 func Decode(line []byte) (id string, usage Totals, ok bool) {
 	var entry map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(line))
@@ -45,18 +45,29 @@ func Decode(line []byte) (id string, usage Totals, ok bool) {
 	if !json.Valid(line) || decoder.Decode(&entry) != nil {
 		return "", Totals{}, false
 	}
-	message, _ := entry["message"].(map[string]any)
-	fields, hasUsage := message["usage"].(map[string]any)
+	message := child(entry, "message")
+	if child(message, "usage") == nil {
+		entry = child(child(entry, "data"), "message")
+		message = child(entry, "message")
+	}
+	fields := child(message, "usage")
 	timestamp, _ := entry["timestamp"].(string)
-	ok = hasUsage && entry["type"] == "assistant" && message["model"] != "<synthetic>" &&
+	ok = fields != nil && message["model"] != "<synthetic>" &&
 		new(time.Time).UnmarshalText([]byte(timestamp)) == nil
-	count := func(key string) int64 {
+	count := func(fields map[string]any, key string) int64 {
 		number, _ := fields[key].(json.Number)
 		n, err := strconv.ParseUint(string(number), 10, 63)
 		ok = ok && (fields[key] == nil || err == nil && n <= 1e11)
 		return int64(n)
 	}
-	usage = Totals{count("input_tokens"), count("output_tokens"), count("cache_creation_input_tokens"), count("cache_read_input_tokens"), 1}
+	parts := child(fields, "cache_creation")
+	written := max(count(fields, "cache_creation_input_tokens"), count(parts, "ephemeral_5m_input_tokens")+count(parts, "ephemeral_1h_input_tokens"))
+	usage = Totals{count(fields, "input_tokens"), count(fields, "output_tokens"), written, count(fields, "cache_read_input_tokens"), 1}
 	id, _ = message["id"].(string)
 	return id, usage, ok
+}
+
+func child(parent map[string]any, key string) map[string]any {
+	value, _ := parent[key].(map[string]any)
+	return value
 }
