@@ -127,10 +127,12 @@ func survey(doc *html.Node) (s signs) {
 	return s
 }
 
-func attribute(n *html.Node, key string) string {
+func attribute(n *html.Node, key string) string { return strings.ToLower(rawAttribute(n, key)) }
+
+func rawAttribute(n *html.Node, key string) string {
 	for _, a := range n.Attr {
 		if a.Key == key {
-			return strings.ToLower(a.Val)
+			return a.Val
 		}
 	}
 	return ""

@@ -13,15 +13,13 @@ import (
 	"os"
 	"strings"
 	"time"
-
-	"golang.org/x/net/html/charset"
 )
 
 const (
 	maxPageBytes = 10 << 20
 	pageTimeout  = 30 * time.Second
 	userAgent    = "Mozilla/5.0 (compatible; bridge)"
-	utf8Text     = "text/plain; charset=utf-8"
+	maxHops      = 10 // requests for one link, through redirects and refreshes
 )
 
 // page reads a link over HTTP. Kind is Video, with or without an error, if yt-dlp should look too.
@@ -30,20 +28,46 @@ func (f fetcher) page(ctx context.Context, u *url.URL) (Result, error) {
 	defer cancel(nil)
 	deadline := time.AfterFunc(pageTimeout, func() { cancel(block(Timeout, "the page took over %v", pageTimeout)) })
 	defer deadline.Stop()
-	resp, err := f.get(ctx, u)
+	// Some sites redirect in a circle until their cookie comes back. The jar lasts one link.
+	jar, err := cookiejar.New(nil)
 	if err != nil {
 		return Result{}, err
 	}
+	hops := 0
+	hop := func(*http.Request, []*http.Request) error {
+		if hops++; hops >= maxHops {
+			return block(Unreachable, "stopped after %d redirects", maxHops)
+		}
+		return nil
+	}
+	client := &http.Client{Transport: transport(f.guard.dial), Jar: jar, CheckRedirect: hop}
+	for {
+		resp, err := get(ctx, client, u)
+		if err != nil {
+			return Result{}, err
+		}
+		r, next, err := f.read(ctx, resp, deadline)
+		if !next.replaces(r) {
+			return r, err
+		} else if err := hop(nil, nil); err != nil {
+			return Result{}, err
+		}
+		u = next.to
+	}
+}
+
+// read makes a result of one response, and says where that wants to lead on to. A file is free of the deadline.
+func (f fetcher) read(ctx context.Context, resp *http.Response, deadline *time.Timer) (r Result, next refresh, err error) {
 	defer func() { _ = resp.Body.Close() }()
 
 	body := bufio.NewReader(resp.Body)
 	contentType := resp.Header.Get("Content-Type")
-	mediaType, params, _ := mime.ParseMediaType(contentType)
+	mediaType, _, _ := mime.ParseMediaType(contentType)
 	if mediaType == "" || strings.HasSuffix(mediaType, "/octet-stream") {
 		start, _ := body.Peek(512) // a read error comes again below
 		mediaType, _, _ = mime.ParseMediaType(http.DetectContentType(start))
 	}
-	r := Result{URL: resp.Request.URL.String()}
+	r.URL = resp.Request.URL.String()
 	family, subtype, _ := strings.Cut(mediaType, "/")
 	switch ext := fileExtension(mediaType); {
 	case family == "video" || family == "audio" || subtype == "ogg" || strings.HasSuffix(subtype, "mpegurl") || subtype == "dash+xml":
@@ -53,34 +77,27 @@ func (f fetcher) page(ctx context.Context, u *url.URL) (Result, error) {
 		r.Kind = File
 		r.Path, err = f.save(body, resp.ContentLength, ext)
 	case subtype == "html" || subtype == "xhtml+xml":
-		if r.Text, err = f.text(body, resp.ContentLength, contentType); err == nil {
-			return readArticle(ctx, r.Text, resp.Request.URL)
+		if r.Text, err = f.text(body, resp.ContentLength, contentType, true); err == nil {
+			next = findRefresh(resp.Header.Get("Refresh"), r.Text, resp.Request.URL)
+			r, err = readArticle(ctx, r.Text, resp.Request.URL)
 		}
 	case family == "text" || strings.HasSuffix(subtype, "json") || strings.HasSuffix(subtype, "xml"):
-		if params["charset"] == "" {
-			contentType = utf8Text
-		}
-		r.Kind = Text
-		r.Text, err = f.text(body, resp.ContentLength, contentType)
+		r.Kind, next = Text, findRefresh(resp.Header.Get("Refresh"), "", resp.Request.URL)
+		r.Text, err = f.text(body, resp.ContentLength, contentType, false)
 	default:
 		err = block(Unsupported, "files of the type %s cannot be read", mediaType)
 	}
-	return r, err
+	return r, next, err
 }
 
-func (f fetcher) get(ctx context.Context, u *url.URL) (*http.Response, error) {
+func get(ctx context.Context, client *http.Client, u *url.URL) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return nil, block(BadURL, "%v", err)
 	}
 	req.Header.Set("User-Agent", userAgent)
 	req.Header.Set("Accept", "text/html,*/*;q=0.8")
-	// Some sites redirect in a circle until their cookie comes back. The jar lasts one request.
-	jar, err := cookiejar.New(nil)
-	if err != nil {
-		return nil, err
-	}
-	resp, err := (&http.Client{Transport: transport(f.guard.dial), Jar: jar}).Do(req)
+	resp, err := client.Do(req)
 	if err != nil {
 		return nil, unreachable(err)
 	}
@@ -125,13 +142,12 @@ func fileExtension(mediaType string) string {
 	return ""
 }
 
-func (f fetcher) text(body io.Reader, length int64, contentType string) (string, error) {
+func (f fetcher) text(body io.Reader, length int64, contentType string, isHTML bool) (string, error) {
 	var raw bytes.Buffer
 	if err := copyAtMost(&raw, body, length, min(f.MaxBytes, maxPageBytes)); err != nil {
 		return "", err
 	}
-	encoding, _, _ := charset.DetermineEncoding(raw.Bytes(), contentType)
-	return encoding.NewDecoder().String(raw.String())
+	return decode(raw.Bytes(), contentType, isHTML)
 }
 
 // save names the file itself: nothing from the server reaches the path.

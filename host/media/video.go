@@ -109,7 +109,7 @@ func (y ytdlp) subtitles(ctx context.Context, language string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	cues, err := y.text(file, 0, utf8Text)
+	cues, err := y.text(file, 0, "", false)
 	if err != nil {
 		return "", err
 	}
