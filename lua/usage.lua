@@ -42,7 +42,10 @@ local function own(report)
     lines[1] = bridge.word("usage_bridge", { tokens = tokens, routes = table.concat(routes, ", ") })
   end
   if report.runs.cost_usd > 0 then
-    lines[#lines + 1] = bridge.word("usage_cost", { cost = amounts.usd(report.runs.cost_usd) })
+    lines[#lines + 1] = bridge.word("usage_cost", { cost = amounts.cost(report.runs) })
+  end
+  if (report.runs.unpriced or 0) > 0 then
+    lines[#lines + 1] = bridge.word("usage_unpriced", { count = report.runs.unpriced })
   end
   return lines[1] and table.concat(lines, "\n")
 end
@@ -123,7 +126,7 @@ function usage.swiped(msg)
   elseif cost.tokens == 0 then
     return bridge.word(cost.count == 0 and "usage_message_free" or "usage_message_unreported")
   end
-  local values = { tokens = amounts.tokens(cost.tokens), cost = amounts.usd(cost.cost_usd) }
+  local values = { tokens = amounts.tokens(cost.tokens), cost = amounts.cost(cost) }
   return bridge.word(cost.cost_usd > 0 and "usage_message_cost" or "usage_message", values) .. "\n"
     .. (cost.share and part_of_quota(cost.share) or bridge.word("usage_no_share"))
 end

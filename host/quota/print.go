@@ -29,15 +29,21 @@ func (r *Report) Print(out io.Writer) error {
 		say("Claude Code on this computer since %s", r.Since.Format("Mon 2 Jan 2006 15:04"))
 	}
 	if r.Total.Messages+r.LastFiveHours.Messages == 0 {
-		say("\nNo use was found. Transcripts are read from CLAUDE_CONFIG_DIR, or else ~/.claude.")
+		say("\nNo use was found. Transcripts are read from CLAUDE_CONFIG_DIR, or else ~/.claude and ~/.config/claude.")
 	} else {
 		for _, line := range r.table() {
 			say("%s", line)
 		}
 	}
 	say("")
-	if r.Spent.CostUSD > 0 {
+	if r.Spent.EstimatedUSD > 0 {
+		say("The bridge's runs: %d, for about $%.2f at list prices. Of that, $%.2f is an estimate for runs that were cut off.",
+			r.Spent.Runs, r.Spent.CostUSD, r.Spent.EstimatedUSD)
+	} else if r.Spent.CostUSD > 0 {
 		say("The bridge's runs: %d, for $%.2f at list prices, as Claude Code reported.", r.Spent.Runs, r.Spent.CostUSD)
+	}
+	if r.Spent.Unpriced > 0 {
+		say("Runs that were cut off, and have no price until a run of their model finishes: %d.", r.Spent.Unpriced)
 	}
 	for _, reading := range r.Quota {
 		say("%s", reading.describe(r.Now))

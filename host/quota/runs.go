@@ -14,14 +14,21 @@ import (
 type Spent struct {
 	Runs    int     `json:"count" doc:"How many runs."`
 	Tokens  int64   `json:"tokens" doc:"Their tokens of all four kinds."`
-	CostUSD float64 `json:"cost_usd" doc:"Their cost at list prices, in US dollars, as the agent reported it."`
+	CostUSD float64 `json:"cost_usd" doc:"Their cost at list prices, in US dollars, with any estimate."`
+
+	EstimatedUSD float64 `json:"estimated_usd,omitempty" doc:"The part of that which is an estimate, for runs that were cut off before they reported a cost."`
+	Unpriced     int     `json:"unpriced,omitempty" doc:"How many such runs have no estimate, because no run of their model has finished."`
 }
 
 // Spent totals the runs that ended from since on. It reads no transcript.
 func (m *Meter) Spent(since time.Time) (spent Spent, err error) {
-	if m.DB != nil {
-		_, err = m.DB.Get(`SELECT count(*), coalesce(sum(input + output + cache_read + cache_write), 0), total(cost_usd)
+	if m.DB == nil {
+		return spent, nil
+	}
+	_, err = m.DB.Get(`SELECT count(*), coalesce(sum(input + output + cache_read + cache_write), 0), total(cost_usd)
 			FROM runs WHERE finished >= ?`, store.Args{since.UnixMilli()}, &spent.Runs, &spent.Tokens, &spent.CostUSD)
+	if err == nil {
+		err = spent.addEstimates(m.DB, "finished >= ?", since.UnixMilli())
 	}
 	return spent, err
 }
@@ -65,6 +72,9 @@ func (m *Meter) Cost(ctx context.Context, event int64) (cost Cost, err error) {
 		coalesce(sum(output), 0), coalesce(sum(cache_write), 0), coalesce(sum(cache_read), 0), coalesce(min(started), 0),
 		coalesce(max(finished), 0) FROM runs WHERE event = ?`, store.Args{event},
 		&cost.Runs, &cost.Running, &cost.CostUSD, &used.Input, &used.Output, &used.CacheCreation, &used.CacheRead, &ran.From, &ran.To)
+	if err == nil {
+		err = cost.addEstimates(m.DB, "event = ?", event)
+	}
 	used.Total = used.Input + used.Output + used.CacheCreation + used.CacheRead
 	if cost.Tokens = used.Total; err != nil || used.Total == 0 {
 		return cost, err

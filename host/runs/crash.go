@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"runtime/debug"
@@ -30,29 +31,31 @@ func (r *Runs) closeAbandoned() error {
 	}
 	var writes []store.Write
 	for _, o := range open {
-		used, last := r.transcribedUse(o.session, time.UnixMilli(o.started), time.Now())
-		writes = append(writes, closing(o.id, last, Result{Code: codeAborted, Session: o.session, Usage: used}))
+		result := Result{Code: codeAborted, Session: o.session}
+		last := r.readUse(&result, time.UnixMilli(o.started), time.Now())
+		writes = append(writes, closing(o.id, last, result))
 	}
 	return r.DB.Do(store.All(writes...))
 }
 
-// transcribedUse counts a run's tokens between two times, since other runs share its session. A transcript has no
-// prices. last is the time of its last reply, or from if there was none.
-func (r *Runs) transcribedUse(session string, from, to time.Time) (_ agent.Usage, last time.Time) {
-	if session == "" {
-		return agent.Usage{}, from
+// readUse gives result its tokens and its model from the transcript, between two times, since other runs share its
+// session. A transcript has no prices. last is the time of its last reply, or from if there was none.
+func (r *Runs) readUse(result *Result, from, to time.Time) (last time.Time) {
+	if result.Session == "" {
+		return from
 	}
 	defer debug.FreeOSMemory() // an idle daemon would not collect the scan's garbage
 	own := usage.Label{Span: usage.Span{From: from.UnixMilli(), To: to.UnixMilli()}}
-	dir, _ := usage.ConfigDir(os.Getenv) // Scan refuses an empty one in the same words
+	dirs, _ := usage.ConfigDirs(os.Getenv) // Scan refuses none in the same words
 	scan, err := usage.Scan(context.Background(), usage.Options{
-		ConfigDirs: []string{dir}, Since: from, Labels: map[string][]usage.Label{session: {own}},
+		ConfigDirs: dirs, Since: from, Labels: map[string][]usage.Label{result.Session: {own}},
 	})
 	if err != nil {
-		r.Log.Warn("cannot count the tokens of a run", "session", session, "error", err)
-		return agent.Usage{}, from
+		r.Log.Warn("cannot count the tokens of a run", "session", result.Session, "error", err)
+		return from
 	}
 	used := scan.Labelled.Total
-	return agent.Usage{Input: used.Input, Output: used.Output, CacheRead: used.CacheRead, CacheWrite: used.CacheCreation},
-		time.UnixMilli(max(own.From, scan.LastLabelled))
+	result.Usage = agent.Usage{Input: used.Input, Output: used.Output, CacheRead: used.CacheRead, CacheWrite: used.CacheCreation}
+	result.Model = cmp.Or(result.Model, scan.LabelledModel)
+	return time.UnixMilli(max(own.From, scan.LastLabelled))
 }

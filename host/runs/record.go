@@ -23,7 +23,7 @@ func (r *Runs) finish(id int64, result Result) { r.DB.Soon(closing(id, time.Now(
 // If its agent did not live to report any tokens, they are read into result from its transcript.
 func (r *Runs) Record(run Info, finished time.Time, result *Result) store.Write {
 	if result.Usage == (agent.Usage{}) {
-		result.Usage, _ = r.transcribedUse(result.Session, run.Started, finished)
+		r.readUse(result, run.Started, finished)
 	}
 	id := r.ids.Next(0)
 	return store.All(opening(id, run, run.Lane, result.Session), closing(id, finished, *result))

@@ -53,6 +53,7 @@ let skew = 0;
 const since = time => (Date.now() + skew - Date.parse(time)) / 1000;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 const dollars = n => n > 0 && n < 0.005 ? "<$0.01" : "$" + n.toFixed(2);
+const cost = usage => usage?.cost_usd && dollars(usage.cost_usd) + (usage.estimated ? " (estimate)" : "");
 const plural = (n, word) => `${n} ${word}${n === 1 ? "" : "s"}`;
 const words = name => name.replaceAll("_", " ");
 const tokensOf = usage => usage.input + usage.output + usage.cache_read + usage.cache_write;
@@ -115,7 +116,7 @@ function buildRow(build) {
     : failure ? failed(failure) : pill("Done", "good");
   return row(build.task, state, `#${build.id} ${build.project}`,
     build.finished ? ago(build.finished) : span(since(build.started ?? build.queued)),
-    work && plural(work.commits, "commit"), build.run?.usage.cost_usd && dollars(build.run.usage.cost_usd));
+    work && plural(work.commits, "commit"), cost(build.run?.usage));
 }
 
 function outcome(message) {
@@ -135,7 +136,7 @@ function receipt(message) {
     ["Retries", message.retries],
     ...message.runs.map(run => ["Run", run.model, run.waited >= 1 && "waited " + span(run.waited),
       run.finished ? "took " + span(since(run.started) - since(run.finished)) : "running", run.code && words(run.code),
-      run.finished && compact(tokensOf(run.usage)) + " tokens", run.usage.cost_usd && dollars(run.usage.cost_usd)]),
+      run.finished && compact(tokensOf(run.usage)) + " tokens", cost(run.usage)]),
     ...message.replies.map(reply => [reply.state === "sent" ? "Delivered" : "Not sent", reply.text, reply.error]),
     ["Error", message.error],
     ["Number", message.id],
@@ -234,7 +235,8 @@ function showUsage() {
   fill("week", [
     total ? [
       el(".stats", stat(compact(total), "in all"), stat(compact(usage.last_5_hours.total_tokens), "last 5 hours"),
-        usage.runs.cost_usd && stat(dollars(usage.runs.cost_usd), "bridge, list prices")),
+        usage.runs.cost_usd && stat(dollars(usage.runs.cost_usd),
+          "bridge, list prices" + (usage.runs.estimated_usd ? `, ${dollars(usage.runs.estimated_usd)} of it an estimate` : ""))),
       chart(usage),
       el(".legend.note", el("span", el("i.swatch.own"), "Through the bridge " + compact(own)), el("span", el("i.swatch"), "Other use " + compact(total - own))),
     ] : el("p.empty", "Claude Code's transcripts on this computer show no use in these days. Tokens are charted here by day, with the bridge's share."),
