@@ -31,4 +31,12 @@ function amounts.usd(n)
   return bridge.word("usage_dollars", { n = n > 0 and n < 0.01 and amounts.round(n) or string.format("%.2f", n) })
 end
 
+--- A cost, marked if any of it is an estimate.
+---@param used { cost_usd: number, estimated?: boolean, estimated_usd?: number }
+---@return string
+function amounts.cost(used)
+  local cost = amounts.usd(used.cost_usd)
+  return (used.estimated or (used.estimated_usd or 0) > 0) and bridge.word("usage_estimate", { cost = cost }) or cost
+end
+
 return amounts

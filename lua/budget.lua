@@ -20,7 +20,8 @@ local function exceeded()
   }) do
     local limit = settings[kind.setting]
     if limit and kind.used and kind.used >= limit then
-      local values = { used = kind.show(kind.used), limit = kind.show(limit), period = settings.budget_period }
+      local values = { limit = kind.show(limit), period = settings.budget_period }
+      values.used = kind.setting == "budget_usd" and amounts.cost(spent) or kind.show(kind.used)
       return kind.setting .. "=" .. limit, bridge.word(kind.setting, values)
     end
   end

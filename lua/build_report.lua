@@ -146,7 +146,7 @@ function report.send(b)
   local parts, work = { heading(b, run) }, b.work and describe_work(b, b.work) or ""
   parts[#parts + 1] = work ~= "" and work or nil
   if run.started then
-    local values = { time = format.duration(run.seconds), cost = require("amounts").usd(run.usage.cost_usd) }
+    local values = { time = format.duration(run.seconds), cost = require("amounts").cost(run.usage) }
     parts[#parts + 1] = bridge.word(run.usage.cost_usd > 0 and "build_cost" or "build_time", values)
   end
   local summary = text.trim(run.text)

@@ -21,7 +21,7 @@ local function add_run(run, add)
   local input = usage.input + usage.cache_read + usage.cache_write
   if input + usage.output > 0 then
     add(usage.cost_usd > 0 and "why_tokens_cost" or "why_tokens", {
-      input = input, cached = usage.cache_read, output = usage.output, cost = require("amounts").usd(usage.cost_usd),
+      input = input, cached = usage.cache_read, output = usage.output, cost = require("amounts").cost(usage),
     })
   end
 end

@@ -23,7 +23,7 @@ func usageCommand() *cobra.Command {
 		Use:   "usage",
 		Short: "Count the tokens that Claude Code has used on this computer",
 		Long: "Count the tokens that Claude Code has used on this computer, from its transcripts in CLAUDE_CONFIG_DIR\n" +
-			"or ~/.claude. It needs no setup and no daemon.",
+			"or else ~/.claude and ~/.config/claude. It needs no setup and no daemon.",
 		Args: cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd)

@@ -578,6 +578,8 @@ return {
   usage_bridge = "**A través de mí:** {tokens:raw} ({routes:raw})",
   usage_route = "{name} {tokens:raw}",
   usage_cost = "{cost} a precio de tarifa",
+  usage_estimate = "{cost:raw} (estimación)",
+  usage_unpriced = "Ejecuciones interrumpidas que aún no tienen precio: {count}",
   usage_window_five_hour = "Cuota de 5 horas",
   usage_window_seven_day = "Cuota semanal",
   usage_quota_agent = "**{window:raw}: {percent}% usado**, según un dato de hace {age:raw}",

@@ -139,6 +139,7 @@ type Usage struct {
 	CacheRead  int64   `json:"cache_read" doc:"Tokens read from the cache."`
 	CacheWrite int64   `json:"cache_write" doc:"Tokens written to the cache."`
 	CostUSD    float64 `json:"cost_usd" doc:"The cost at list prices, in US dollars."`
+	Estimated  bool    `json:"estimated,omitempty" doc:"The run was cut off, so its cost is an estimate from the finished runs of its model."`
 }
 
 // Limit is the state of one of a subscription's usage windows.

@@ -14,6 +14,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/inbox"
 	"bridge/host/proc"
+	"bridge/host/quota"
 	"bridge/host/runs"
 	"bridge/host/store"
 )
@@ -240,10 +241,12 @@ func (b *Builds) report(r *record, s status) {
 	r.show(s)
 	r.Run.Detail, r.Run.Limits = b.Redact(r.Run.Detail), s.Limits
 	r.Brief, r.Message, r.RunKey = Brief{}, nil, ""
-	writes, booked := []store.Write{r.save()}, *r.Run
-	if r.Run.Started {
-		writes = append(writes, b.Runs.Record(r.info(b.Inbox.Access.Owner()), r.Finished, &booked))
+	var writes []store.Write
+	if run := r.Run; run.Started {
+		writes = append(writes, b.Runs.Record(r.info(b.Inbox.Access.Owner()), r.Finished, run))
+		run.Usage.CostUSD, run.Usage.Estimated = quota.Price(b.DB, run.Model, run.Code, run.Usage)
 	}
+	writes = append(writes, r.save())
 	b.Inbox.Post(inbox.Event{
 		Name: FinishedEvent, From: inbox.Owner, Place: r.Place, Key: fmt.Sprint(FinishedEvent, ":", r.ID), Data: r.Build, With: store.All(writes...),
 	})
@@ -253,7 +256,7 @@ func (b *Builds) report(r *record, s status) {
 	}
 	_ = os.RemoveAll(string(b.folder(r.ID))) // or else removeLeftovers does
 	if r.Run.Started {
-		b.Runs.Measured(r.info(b.Inbox.Access.Owner()), booked)
-		b.Runs.Finished(r.info(b.Inbox.Access.Owner()), booked)
+		b.Runs.Measured(r.info(b.Inbox.Access.Owner()), *r.Run)
+		b.Runs.Finished(r.info(b.Inbox.Access.Owner()), *r.Run)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/inbox"
+	"bridge/host/quota"
 	"bridge/host/store"
 	"bridge/host/telegram"
 )
@@ -135,7 +136,7 @@ func (s *Story) addRuns(db *store.DB) error {
 	s.Runs = []Run{}
 	const query = `SELECT profile, model, (started - queued) / 1000.0, started, coalesce(finished, 0), code,
 		input, output, cache_read, cache_write, cost_usd FROM runs WHERE event = ? ORDER BY id LIMIT ?`
-	return db.Each(query, store.Args{s.ID, maxEntries}, func(scan func(...any) error) error {
+	err := db.Each(query, store.Args{s.ID, maxEntries}, func(scan func(...any) error) error {
 		var r Run
 		var started, finished int64
 		u := &r.Usage
@@ -144,6 +145,11 @@ func (s *Story) addRuns(db *store.DB) error {
 		s.Runs = append(s.Runs, r)
 		return err
 	})
+	for i := range s.Runs {
+		r := &s.Runs[i]
+		r.Usage.CostUSD, r.Usage.Estimated = quota.Price(db, r.Model, r.Code, r.Usage)
+	}
+	return err
 }
 
 func (s *Story) addReplies(db *store.DB) error {

@@ -44,7 +44,13 @@ func (s *Story) Report() string {
 		}
 		u := r.Usage
 		line("run", "%s with %s for %s: %s", r.Profile, cmp.Or(r.Model, "no model"), seconds(r.Finished.Sub(r.Started).Seconds()), cmp.Or(r.Code, "ok"))
-		line("tokens", "%d in, %d out, %d cache read, %d cache write, $%.4f", u.Input, u.Output, u.CacheRead, u.CacheWrite, u.CostUSD)
+		cost := fmt.Sprintf("$%.4f", u.CostUSD)
+		if u.Estimated {
+			cost += " (estimate)"
+		} else if u.CostUSD == 0 {
+			cost = "no price"
+		}
+		line("tokens", "%d in, %d out, %d cache read, %d cache write, %s", u.Input, u.Output, u.CacheRead, u.CacheWrite, cost)
 	}
 	if s.Error != "" {
 		line("error", "%s", s.Error)

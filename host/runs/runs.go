@@ -14,6 +14,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/inbox"
 	"bridge/host/proc"
+	"bridge/host/quota"
 	"bridge/host/store"
 )
 
@@ -144,6 +145,7 @@ func (r *Runs) Run(job *inbox.Job, req Request) Result {
 		result.Code = t.code()
 	}
 	r.finish(id, result)
+	result.Usage.CostUSD, result.Usage.Estimated = quota.Price(r.DB, result.Model, result.Code, result.Usage)
 	if result.Started {
 		r.Measured(t.Info, result)
 		job.AfterFlush(func() { r.Finished(t.Info, result) }) // the answer goes first

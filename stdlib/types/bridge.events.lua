@@ -73,6 +73,7 @@ bridge.events = {}
 ---@field cache_read integer # Tokens read from the cache.
 ---@field cache_write integer # Tokens written to the cache.
 ---@field cost_usd number # The cost at list prices, in US dollars.
+---@field estimated? boolean # The run was cut off, so its cost is an estimate from the finished runs of its model.
 
 ---The handling of a message or an event ended in an error.
 ---@class bridge.FailedEvent

@@ -58,7 +58,9 @@ bridge.usage = {}
 ---@class bridge.UsageSpent
 ---@field count integer # How many runs.
 ---@field tokens integer # Their tokens of all four kinds.
----@field cost_usd number # Their cost at list prices, in US dollars, as the agent reported it.
+---@field cost_usd number # Their cost at list prices, in US dollars, with any estimate.
+---@field estimated_usd? number # The part of that which is an estimate, for runs that were cut off before they reported a cost.
+---@field unpriced? integer # How many such runs have no estimate, because no run of their model has finished.
 
 ---How much of a quota is spent.
 ---@class bridge.QuotaReading
@@ -72,7 +74,9 @@ bridge.usage = {}
 ---@class bridge.MessageCost
 ---@field count integer # How many runs.
 ---@field tokens integer # Their tokens of all four kinds.
----@field cost_usd number # Their cost at list prices, in US dollars, as the agent reported it.
+---@field cost_usd number # Their cost at list prices, in US dollars, with any estimate.
+---@field estimated_usd? number # The part of that which is an estimate, for runs that were cut off before they reported a cost.
+---@field unpriced? integer # How many such runs have no estimate, because no run of their model has finished.
 ---@field running boolean # A run for it has not ended, and is not counted.
 ---@field share? bridge.QuotaShare # Its part of the weekly quota. Absent when that cannot be measured.
 

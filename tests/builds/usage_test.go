@@ -54,7 +54,8 @@ func TestAKilledBuildsOwnTokensCountAgainstTheBudget(t *testing.T) {
 			if spent := w.used().Spent; spent.Tokens != 3*perReply || spent.Runs != 2 {
 				t.Errorf("the books hold %+v", spent)
 			}
-			w.Contains(w.TG.WaitAfter(w.TG.Send("/usage", faketg.ReplyTo(killed)), "That used").Text, "1.1K tokens.")
+			w.Contains(w.TG.WaitAfter(w.TG.Send("/usage", faketg.ReplyTo(killed)), "That used").Text, "1.1K tokens, $", "(estimate)")
+			w.Contains(killed.Text, "(estimate)")
 			w.Contains(w.TG.WaitAfter(w.TG.Send("build shop: third"), "After this run").Text, "3.4K tokens")
 			w.TG.WaitMessage("echo: third")
 		})

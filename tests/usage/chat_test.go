@@ -135,7 +135,8 @@ func TestARunThatACrashCutOffCountsItsOwnTokens(t *testing.T) {
 			if used := report(w); used.Spent.Tokens != want || used.Labelled.Total.Total != want {
 				t.Fatalf("the books hold %+v, and the routes %+v", used.Spent, used.Labels)
 			}
-			w.Contains(w.TG.WaitAfter(w.TG.Send("/usage", faketg.ReplyTo(own)), "That used").Text, "1.1K tokens.")
+			w.Contains(w.TG.WaitAfter(w.TG.Send("/usage", faketg.ReplyTo(own)), "That used").Text,
+				[]string{"1.1K tokens.", "(estimate)"}[earlier])
 			w.TG.WaitAfter(w.TG.Send("next"), "your budget is")
 		})
 	}
