@@ -2,6 +2,7 @@
 -- It never guesses: a phrase with several meanings gives them all. Only the two ends of a long text are read.
 
 local calendar = require("stdlib.when_calendar")
+local leftover = require("stdlib.when_leftover")
 local phrase = require("stdlib.when_phrase")
 
 local when = {}
@@ -31,16 +32,10 @@ local QUESTIONS = set("what what's what’s whats how why who where when which w
 local SPEAKERS = set("i we you")
 local REPEATS = set("daily weekly monthly hourly everyday")
 local PLURALS = set("mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends")
---- After these a time describes something else, as in "the table for 7pm".
-local OWNED = set("the a an my our your his her their for of from since until till to last is was about than")
-local QUALIFIERS = set("before after not first second third fourth")
---- These carry a time on, as in "monday and friday" or "tomorrow at dinner".
-local EXTENDS = set("at @ in on from and between around")
---- These make a phrase mean what the grammar does not know, as in "at 5 Tokyo time" or "on friday after next".
-local SHIFTS = set("ago before after when once sometime yesterday last next time or cst ist + -")
+local OWNED = leftover.OWNED
 --- These weekdays are also words or names.
 local NAMELIKE = set("mon wed sat sun")
-local CONTINUES = set("to about abt that and if because so please pls for with , . ! ? : ; - – —")
+local DESCRIBES = set("about abt of")
 
 ---@class bridge.when.Text
 ---@field text string
@@ -130,68 +125,6 @@ local function opening(t)
   return i, leading
 end
 
---- Tells whether a zone or a place that the grammar does not know starts at a token: "MSK", or "in London".
----@param t bridge.when.Text
----@param i integer
----@return boolean
-local function names_a_zone(t, i)
-  local from = t.tokens[i] and t.tokens[i].from
-  return from ~= nil and (t.ends:find("^%u%u%u?[TK]%f[%A]", from) or t.ends:find("^in %u", from)) ~= nil
-end
-
---- Tells whether the words right after a phrase still speak of time, up to the one that starts the subject.
----@param t bridge.when.Text
----@param p bridge.when.Phrase
----@return boolean
-local function goes_on(t, p)
-  local w, i = t.w, p.last + 1
-  if p.seconds then -- what follows a length is its subject, as in "in 1h lunch"
-    return false
-  elseif (w[i + 1] or ""):find("^%d") and (w[i] == "to" and tonumber(w[p.last]) or w[i] == "at" and not p.clock) then
-    return true -- "at 10 to 6", or "tomorrow at 25"
-  end
-  for j = i, EXTENDS[w[i]] and i + 3 or i do
-    if LINKS[w[j]] then
-      break
-    elseif phrase.is_timely(w[j]) or w[j] == "the" and w[j - 1] == "on" and tonumber(w[j + 1] or "") then
-      return true
-    end
-  end
-  return p.clock ~= nil and names_a_zone(t, i)
-end
-
---- Tells whether the words after a phrase change its meaning.
----@param t bridge.when.Text
----@param p bridge.when.Phrase
----@return boolean
-local function is_shifted(t, p)
-  local following, second = t.w[p.last + 1], t.w[p.last + 2]
-  if following == "-" or following == "+" then
-    return t.tokens[p.last + 1].to + 1 == (t.tokens[p.last + 2] or {}).from
-  end
-  return SHIFTS[following] or p.clock ~= nil and second == "time" and not LINKS[following] or goes_on(t, p)
-end
-
---- Tells whether a phrase is a time in view of what follows it.
----@param t bridge.when.Text
----@param p bridge.when.Phrase
----@return boolean
-local function stands(t, p)
-  return not is_shifted(t, p) and (not p.weak or p.last >= t.last or CONTINUES[t.w[p.last + 1]] == true)
-end
-
---- Tells whether the words around a phrase in a subject change it: "a week on friday", or "black friday deals".
----@param t bridge.when.Text
----@param p bridge.when.Phrase
----@return boolean
-local function is_embedded(t, p)
-  local before, following = t.w[p.first - 1], t.w[p.last + 1]
-  local bare = not (p.seconds or p.clock) and phrase.is_timely(t.w[p.first]) and t.w[p.first] ~= "tomorrow"
-  local length = before == "in" and t.w[p.first]:find("^%d+:") ~= nil -- "in 1:30"
-  return QUALIFIERS[before] or length or bare and p.last < t.last and not CONTINUES[following]
-    or not p.seconds and not p.clock and phrase.is_span(before) and t.w[p.first - 2] ~= "the"
-end
-
 --- Tells whether the weekday that starts a phrase stands where a name would: "to email Sun at 5", "with Sun at 5".
 ---@param t bridge.when.Text
 ---@param p bridge.when.Phrase
@@ -205,24 +138,44 @@ end
 ---@param t bridge.when.Text
 ---@param i integer
 ---@return bridge.when.Phrase[]
----@return boolean unclear One more was begun in words that the grammar does not know.
+---@return table<string, boolean> unread The parts of a time that the other words could give.
 local function candidates(t, i)
-  local found, unclear = {}, false
+  local found, unread = {}, {}
   while i <= t.last do
     local p = read(t, i)
     if p and p.last == i and NAMELIKE[t.w[i]] then
       p = nil
     elseif p and may_be_whom(t, p) then
-      found[#found + 1] = stands(t, p) and not OWNED[t.w[i - 1]] and p or nil
+      found[#found + 1] = not leftover.follows(t, p, true) and not OWNED[t.w[i - 1]] and p or nil
       p = nil -- the time of day is then found by itself
-    elseif p and not OWNED[t.w[i - 1]] then
-      local embedded = is_embedded(t, p)
-      found[#found + 1] = not embedded and stands(t, p) and p or nil
-      unclear = unclear or not p.weak and (embedded or is_shifted(t, p))
+    elseif p and (OWNED[t.w[i - 1]] or leftover.precedes(t, p) or leftover.follows(t, p, true)) then
+      if not (p.weak or OWNED[t.w[i - 1]]) then
+        unread.day, unread.clock = unread.day or p.day ~= nil, unread.clock or p.clock ~= nil
+      end
+      for j = i, p.last do
+        unread[leftover.part(t, j) or ""] = true
+      end
+    elseif p then
+      found[#found + 1] = p
+    else
+      unread[leftover.part(t, i) or ""] = true
     end
     i = p and p.last + 1 or i + 1
   end
-  return found, unclear
+  return found, unread
+end
+
+--- Tells whether the rest of a request could add to a phrase or change it.
+---@param p bridge.when.Phrase
+---@param unread table<string, boolean>
+---@param leads boolean It stands ahead of the subject.
+---@return boolean
+local function is_partial(p, unread, leads)
+  if unread.all or p.seconds then
+    return unread.all or unread.shift and not leads or false
+  end
+  return unread.zone and not p.zone or unread.day and not p.day or unread.clock and not p.clock
+    or unread.shift and not (leads and p.day and p.clock) or false
 end
 
 --- Joins a day in one place and a time of day in another, as in "tomorrow to call at 5".
@@ -236,6 +189,28 @@ local function joined(a, b)
       day = a.day or b.day, clock = a.clock or b.clock, part = a.part or b.part, zone = a.zone or b.zone,
     }
   end
+end
+
+--- Lists what the phrase ahead of a subject can mean, with those inside it.
+---@param t bridge.when.Text
+---@param head bridge.when.Phrase
+---@param found bridge.when.Phrase[]
+---@param described? boolean The subject is a thing, which may have a time of its own.
+---@return bridge.when.Phrase[]
+---@return bridge.when.Phrase? taken The one that is surely no part of the subject.
+local function combine(t, head, found, described)
+  for i = #found, 1, -1 do
+    local tail = found[i]
+    local both = joined(head, tail)
+    if both and (described or head.clock or tail.last < t.last) then
+      return { head, both }
+    elseif both then
+      return { both }, tail
+    elseif head.day and tail.day and not head.clock and not described then
+      return {} -- "next week to call Ann on friday"
+    end
+  end
+  return { head }
 end
 
 --- Gives the text from a token on, less one phrase and the words that only lead up to it.
@@ -270,7 +245,7 @@ local function repeats(t, first)
   for i = first, t.last do
     local word, following = t.w[i], t.w[i + 1] or ""
     if word == "every" or word == "each" then
-      if i == first or following == "weekday" or following:find("^%a") and phrase.is_timely(following)
+      if i == first or following:find("^%a%a") and (phrase.hint(following) or "number") ~= "number"
         or phrase.read(t.w, i + 1, true) then
         return true
       end
@@ -309,34 +284,42 @@ function when.request(text, options)
   if not body or not head and recalls(t, body) then
     return nil
   end
-  head = head or read(t, body, true)
-  local unclear
-  if head and head.first == body then
-    body = head.last + 1
-    head.weak = head.weak and t.w[head.last - 1] ~= "at" -- here "at 5" is a time, whatever follows
-    unclear = not stands(t, head)
-  elseif not head then -- "late tomorrow evening"
-    unclear = phrase.is_timely(t.w[body]) and read(t, body + 1) ~= nil
+  local second, unclear = read(t, body, not head), false
+  if second then -- with a leading one too, as in "tomorrow remind me at 5pm"
+    head, body = not head and second or joined(head, second), second.last + 1
+    if not head then
+      return nil
+    end
+    -- "at 5" is a time here whatever follows, but "tomorrow 20 pushups" has none.
+    unclear = leftover.follows(t, second, second.weak and t.w[second.last - 1] ~= "at")
   end
-  local found, unclear_later = candidates(t, body)
   if repeats(t, body) then
     return { times = {}, what = subject(t, body), problem = "repeats" }
-  elseif unclear or unclear_later and not (head and head.clock or (head or found[1] or {}).seconds) then
+  elseif unclear then
     return nil
-  elseif head then
-    local tail = found[#found]
-    -- A time of day after "that" or "about" belongs to the subject, and a day after a time of day may.
-    local both = tail and t.w[body] == "to" and joined(head, tail)
-    if both and (head.clock or tail.last < t.last) then
-      return calendar.resolve({ head, both }, subject(t, body), options)
-    end
-    return calendar.resolve({ both or head }, subject(t, body, both and tail or nil), options)
-  elseif #found == 1 then
-    return calendar.resolve(found, subject(t, body, found[1]), options)
-  elseif #found > 1 then
-    local last = found[#found]
-    return calendar.resolve({ found[1], last, joined(found[1], last) }, subject(t, body), options)
   end
+  local found, unread = candidates(t, body)
+  local meanings, taken = found, found[1]
+  if head and t.w[body] == "that" then -- a statement's times are its own
+    meanings, taken, unread = { head }, nil, { zone = unread.zone }
+  elseif head then
+    meanings, taken = combine(t, head, found, DESCRIBES[t.w[body]])
+  elseif found[1] and leftover.opens(t, body, found[1]) then
+    return nil
+  elseif #found > 1 then
+    meanings, taken = { found[1], found[#found], joined(found[1], found[#found]) }, nil
+  end
+  if not meanings[1] or is_partial(meanings[#meanings], unread, head ~= nil) then
+    return nil
+  end
+  local reading = calendar.resolve(meanings, subject(t, body, taken), options)
+  -- That one meaning has passed does not make another the right one: "at 9am to call Ann today", said at 10.
+  for _, meaning in ipairs(#reading.times == 1 and meanings[2] and meanings or {}) do
+    if calendar.resolve({ meaning }, "", options).problem then
+      return nil
+    end
+  end
+  return reading
 end
 
 return when

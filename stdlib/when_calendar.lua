@@ -98,6 +98,8 @@ local function minutes(p, today, hours)
     return { 1440, part ~= "night" and 0 or nil }
   elseif not part or not early then
     return clock.minutes
+  elseif late and early < 60 and (part == "morning" or part == "evening") then -- "12 in the evening"
+    return { part == "morning" and early or early + 1440, late }
   elseif part == "night" and early < (late and 300 or 720) then
     -- "tonight at 1" is after midnight, which may have passed.
     return { early + 1440, is_today and today.hour < SMALL_HOURS and early or nil }
@@ -110,15 +112,16 @@ end
 ---@param options bridge.when.Options
 ---@param now number
 ---@param list number[]
-local function collect(p, options, now, list)
+---@param zone string? Whose clocks it speaks of.
+---@param home string? Whose "today" it starts from.
+local function collect(p, options, now, list, zone, home)
   if p.seconds then
     for _, seconds in ipairs(p.seconds) do
       list[#list + 1] = now + seconds
     end
     return
   end
-  local zone = p.zone or options.zone
-  local today = bridge.time.parts(not p.day and math.max(options.day or now, now) or now, zone)
+  local today = bridge.time.parts(not p.day and math.max(options.day or now, now) or now, home)
   local hours = setmetatable({}, {
     __index = function(_, part)
       return options.hours and options.hours[part] or HOURS[part]
@@ -148,7 +151,10 @@ function calendar.resolve(phrases, what, options)
     if p.day and (p.day.days or 0) + (p.day.months or 0) * 30 > MAX_AHEAD / DAY then
       all[#all + 1] = math.huge
     else
-      collect(p, options, now, all)
+      collect(p, options, now, all, p.zone and p.zone[1] or options.zone, p.zone and p.zone[1] or options.zone)
+      for _, zone in ipairs(p.zone or {}) do -- "tomorrow" may be the speaker's, where it is another day
+        collect(p, options, now, all, zone, not p.day and zone or options.zone)
+      end
     end
   end
   table.sort(all)

@@ -28,7 +28,8 @@ local phrase = {}
 ---@field day? bridge.when.Day
 ---@field clock? bridge.when.Clock
 ---@field part? string morning, noon, afternoon, evening or night.
----@field zone? string
+---@field zone? string[] Each zone that it can mean.
+---@field counted? boolean It starts with a bare number, which may belong to the word before, as in "PR 9 tonight".
 ---@field weak? boolean Inside a sentence it may well be something else, as in "look at 5 files".
 
 --- Makes a table from each word to the value of its group.
@@ -80,26 +81,67 @@ local ZONES = index({
   ["America/Denver"] = "mst mdt", ["America/Los_Angeles"] = "pt pst pdt pacific",
   ["Asia/Tokyo"] = "jst", ["Australia/Sydney"] = "aest aedt", ["Pacific/Auckland"] = "nzst nzdt",
 })
+--- "EST" in summer is either New York's time or the offset that it names. The sign of these zones is reversed.
+local OFFSETS = index({
+  ["Etc/GMT+8"] = "pst", ["Etc/GMT+7"] = "pdt mst", ["Etc/GMT+6"] = "mdt", ["Etc/GMT+5"] = "est cdt",
+  ["Etc/GMT+4"] = "edt", ["Etc/GMT-1"] = "bst cet", ["Etc/GMT-2"] = "cest", ["Etc/GMT-10"] = "aest",
+  ["Etc/GMT-11"] = "aedt", ["Etc/GMT-12"] = "nzst", ["Etc/GMT-13"] = "nzdt",
+})
 local MERIDIEMS = index({ [0] = "am a.m a.m.", [12] = "pm p.m p.m." })
 local TOMORROW = set("tomorrow tomorow tommorow tommorrow tmrw tmr tmw tomoz")
 local AT, ROUGHLY = set("at @ by around"), set("about around like roughly ~")
 local ORDINAL, OCLOCK = set("st nd rd th"), set("o'clock o’clock oclock h hrs sharp")
 
-local VAGUE = set("between half oh late early later earlier noon midnight today tonight dinner breakfast bedtime")
+phrase.ORDINAL, phrase.MEALS = ORDINAL, set("breakfast brunch lunch dinner supper")
+
+--- Words of time that no reader below knows.
+local UNREAD = index({
+  day = "today tonight tonite yesterday overmorrow christmas xmas easter halloween thanksgiving hanukkah passover "
+    .. "ramadan eid diwali valentine's valentines year's nye morrow moro thrs",
+  clock = "noon midday midnight sunrise sunset sundown dawn dusk daybreak nightfall bedtime dinnertime teatime cob "
+    .. "overnight o'clock o’clock oclock",
+  zone = "cst ist msk eet eest hkt sgt kst awst acst akst akdt hst brt sast",
+})
+--- These speak of time only after a word such as "in" or "next", since they are also names or other words.
+local NAMELIKE = index({
+  day = "mon wed sat sun jan mar march april may june august weekend spring summer autumn fall winter birthday holiday "
+    .. "holidays weekday",
+  clock = "am",
+})
+phrase.NAMELIKE = NAMELIKE
+local NTH = set("fifth sixth seventh eighth ninth tenth eleventh twelfth twentieth thirtieth")
 
 --- Tells whether a word counts days, weeks or months.
 ---@param word string?
 ---@return boolean
 function phrase.is_span(word)
-  return word ~= nil and #word > 2 and (MONTH_UNITS[word] ~= nil or (SECONDS[UNITS[word]] or 0) >= DAY)
+  return MONTH_UNITS[word] ~= nil or (SECONDS[UNITS[word]] or 0) >= DAY
 end
 
---- Tells whether a word speaks of time, so that a phrase beside it may not be the whole of what was meant.
+--- Tells which part of a time a word may speak of, whether or not a phrase can be read there.
 ---@param word string?
----@return boolean
-function phrase.is_timely(word)
-  return word ~= nil and (word:find("^%d.*[:/-]") or #word > 1 and (UNITS[word] or MONTH_UNITS[word]) or WEEKDAYS[word]
-    or MONTHS[word] or PARTS[word] or MERIDIEMS[word] or TOMORROW[word] or VAGUE[word]) ~= nil
+---@return "day"|"clock"|"zone"|"number"|nil part
+---@return boolean? sure It has no other use.
+function phrase.hint(word)
+  if not word then
+    return nil
+  elseif NAMELIKE[word] then
+    return NAMELIKE[word]
+  elseif UNREAD[word] or MERIDIEMS[word] or word:find("^%d+:%d") then
+    return UNREAD[word] or "clock", true
+  elseif word:find("^%d+[/-]%d%d?%f[%D]") or word:find("^%d%d%.%d%d") or word:find("^20%d%d%.")
+    or word:find("^%d.*[/.-]20%d%d$") then
+    return "day", word:find("^%d+%p%d%d?%p%d+$") ~= nil
+  elseif NUMBERS[word] or word:find("^%d") then
+    return "number"
+  elseif WEEKDAYS[word] or MONTHS[word] or TOMORROW[word] or word:find("^%a%a%a+day$") or word:find("^tom+o?r") then
+    return "day", true -- also when misspelt
+  elseif ZONES[word] and #word > 2 and word ~= "eastern" and word ~= "pacific" then
+    return "zone", true
+  elseif ORDINAL[word] or NTH[word] or word:find("teenth$") or phrase.is_span(word) then
+    return "day"
+  end
+  return (UNITS[word] or PARTS[word] or phrase.MEALS[word]) and "clock" or nil
 end
 
 --- Splits a text into words, numbers and single signs.
@@ -185,6 +227,7 @@ end
 ---@return integer? next
 ---@return number seconds
 ---@return number months
+---@return number? unit The seconds in its last unit.
 local function length(w, i)
   local after, seconds, months, unit = nil, 0, 0, nil
   for _ = 1, 4 do
@@ -196,13 +239,13 @@ local function length(w, i)
       after = and_a_half(w, j + 1) and j + 4 or j + 1
       seconds = seconds + (after > j + 1 and value + 0.5 or value) * unit
     elseif j and unit == 3600 and i == after and match(w[i], "^[0-5]%d$") then
-      return j, seconds + value * 60, months
+      return j, seconds + value * 60, months, 60
     else
       break
     end
     i = skip(w, skip(w, after, ","), "and")
   end
-  return after, seconds, months
+  return after, seconds, months, unit
 end
 
 ---@alias bridge.when.Reader fun(w: string[], i: integer, p: bridge.when.Phrase, alone: boolean?): integer?
@@ -212,7 +255,7 @@ end
 local function relative(w, i, p, alone)
   local led = w[i] == "in" or w[i] == "after" or w[i] == "+"
   local start = led and (ROUGHLY[w[i + 1]] and i + 2 or skip(w, i + 1, "another")) or i
-  local j, seconds, months = length(w, start)
+  local j, seconds, months, unit = length(w, start)
   if not j and w[i] == "in" and i == p.first then
     local after, n = number(w, start)
     if after and n >= 1 and n <= 120 and not MONTHS[w[after]] then
@@ -226,7 +269,7 @@ local function relative(w, i, p, alone)
   local after = w[j] == "from" and (w[j + 1] == "now" or w[j + 1] == "today") and j + 2 or skip(w, j, "later")
   if after == j and not led and not (alone and i == p.first) then
     return nil
-  elseif seconds % DAY == 0 and seconds + months > 0 then
+  elseif seconds % DAY == 0 and seconds + months > 0 and (unit or DAY) >= DAY then
     p.day = { days = seconds / DAY, months = months, keeps_clock = true }
   elseif months == 0 and i == p.first then
     p.seconds = { seconds }
@@ -245,9 +288,9 @@ local function numeric_date(word)
   if year then
     return { { year = tonumber(year), month = tonumber(a), day = tonumber(b) } }, true
   end
-  a, b, year = match(word, "^(%d%d?)[/.](%d%d?)[/.](%d%d%d%d)$")
+  a, b, year = match(word, "^(%d%d?)[/.-](%d%d?)[/.-](%d%d%d%d)$")
   if not a then
-    a, b, year = match(word, "^(%d%d?)/(%d%d?)/?(%d?%d?)$")
+    a, b, year = match(word, "^(%d%d?)/(%d%d?)%f[%D]/?(%d?%d?)$")
   end
   if a then
     local y = tonumber(year) and tonumber(year) + (#year < 4 and 2000 or 0)
@@ -425,7 +468,9 @@ local function clock(w, i, p)
   j = oclock and j + 1 or j
   local meridiem = MERIDIEMS[w[j]]
   local sure = meridiem or oclock or shift or w[start]:find(":")
-  if not (sure or led or p.day or p.part or w[j] == "tonight" or w[j] == "in" and PARTS[w[j + 2]]) then
+  local part_follows = w[j] == "tonight" or w[j] == "in" and PARTS[w[j + 2]] or w[j] == "at" and w[j + 1] == "night"
+  -- A bare number after a date may be its year.
+  if not (sure or led or p.day and not p.day.dates or p.part or part_follows) then
     return nil
   end
   local minutes, valid = hour * 60 + minute + (shift or 0), hour < 24 and minute < 60
@@ -442,14 +487,14 @@ local function clock(w, i, p)
   else
     p.clock = { minutes = { minutes % 720, minutes % 720 + 720 } }
   end
-  p.weak = not sure
+  p.weak, p.counted = not sure, not (sure or led) and start == p.first
   return meridiem and j + 1 or j
 end
 
 ---@type bridge.when.Reader
 local function zone(w, i, p)
-  if p.clock and not p.zone and ZONES[w[i]] then
-    p.zone = ZONES[w[i]]
+  if (p.clock or p.part) and not p.zone and ZONES[w[i]] then
+    p.zone = { ZONES[w[i]], OFFSETS[w[i]] }
     return i + 1
   end
 end

@@ -75,6 +75,8 @@ describe("a time alone", function()
       tonight at 1 => 08 01:00
       tonight at 5am => 08 05:00
       9am EST; 14:00 UTC; 3pm cet => 07 14:00
+      11 at night => 07 23:00
+      tomorrow evening JST => 08 09:00
     ]])
   end)
 
@@ -109,10 +111,13 @@ describe("a time alone", function()
       monday 3pm => 07 15:00 | 14 15:00
       on 3/4 => 03-04 09:00 | 04-03 09:00
       friday at midnight => 11 00:00 | 12 00:00
+      july 5 at 9am EST => 07-05 13:00 | 07-05 14:00
+      at 12 in the evening => 07 12:00 | 08 00:00
       in 5 => 07 10:05 | 07 15:00
       today => 07 12:00 | 07 15:00 | 07 18:00 | 07 21:00
     ]])
     parses("tomorrow 9am => 07 09:00 | 08 09:00", at("2030-01-07 00:30"))
+    parses("tomorrow 9am JST => 08 00:00 | 09 00:00", at("2030-01-07 20:00"))
   end)
 
   it("names what is wrong with an impossible one", function()
@@ -137,6 +142,7 @@ describe("a time alone", function()
       in 1 day => 03-10 12:00
       tomorrow 2:30am => 03-10 03:30
       in 20 hours => 03-10 09:00
+      in 24 hours => 03-10 13:00
     ]], at("2030-03-09 12:00", zone), zone)
     local twice = when.parse("tomorrow 1:30am", { now = at("2030-11-02 12:00", zone), zone = zone })
     assert.equal("11-03 05:30 | 11-03 06:30", shown(twice))
@@ -225,8 +231,10 @@ describe("a request", function()
       to go on the first monday in march; on monday in march to go; next month on the 5th to pay => none
       at 5pm MSK to go; at 5pm in London to go; in 1:30 to go; at 10 to 6 to go; tomorrow at 25 to go => none
       at nine oh five pm to go; to watch Saturday Night Live; to buy black friday deals; to call May 5 times => none
-      to call at 5pm the day after friday; to call Ann friday re keys at 5pm; to pay friday not tomorrow => none
+      to call at 5pm the day after friday; to call Ann friday latest at 5pm; to pay friday not tomorrow => none
       tomorrow sometime after lunch to call; tomorrow when I get home to call; at 20 to 6 to go => none
+      at 9am to call Ann today; at 5pm to call Ann within 3 days; at 5pm to call Ann twentieth of december => none
+      this friday to this monday to go; at 5pm to call Ann, actually 6pm; tomorrow to call Ann at 7-8 => none
       of the command we used on monday; about what we discussed today => none
     ]], function(text)
       return shown(when.request("remind me " .. text, { now = MONDAY, zone = "UTC" }))
@@ -239,6 +247,7 @@ describe("a request", function()
       remind me at 5pm to 3D print => 07 17:00 [3D print]
       remind me to plan the week tomorrow => 08 09:00 [plan the week]
       remind me in 1h to check every 3/4 inch bolt => 07 11:00 [check every 3/4 inch bolt]
+      tomorrow remind me at 5pm to go; remind me tomorrow go at 5pm => 08 17:00 [go]
       remind me in 1h lunch => 07 11:00 [lunch]
       remind me to cook dinner tomorrow => 08 09:00 [cook dinner]
       remind me to log in tomorrow => 08 09:00 [log in]
