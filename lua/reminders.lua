@@ -8,7 +8,7 @@ local reminders = {}
 ---@field text string What it is about. It may be empty.
 ---@field message_id? integer The message that it quotes when it rings.
 
-local PAGE, QUOTE, LINE = 8, 300, 60
+local PAGE, SHELL_PAGE, QUOTE, LINE = 8, 250, 300, 60
 --- Telegram keeps a message for a day, so an older date on one is a wrong clock.
 local OLDEST = 25 * 3600
 
@@ -85,6 +85,26 @@ local function set(reminder, time, from)
   return id and confirmation(reminder, time, from) or { text = bridge.word("reminder_failed", { error = problem }) }
 end
 
+--- Asks which time a reading means, or says why it has none.
+---@param reminder bridge.Reminder
+---@param reading bridge.when.Reading
+---@param from integer
+---@return bridge.chat.SendOptions
+local function question(reminder, reading, from)
+  local rows = {}
+  for i, time in ipairs(reading.times) do
+    -- In the hour that the clocks repeat, only the zone tells two times apart.
+    local twice = short(time) == short(time + 3600) or short(time) == short(time - 3600)
+    rows[i] = { button(twice and zoned(time) or short(time), "pick", { reminder = reminder, time = time }) }
+  end
+  local word = "reminder_" .. (reading.problem or "which")
+  return {
+    text = bridge.word(word, { text = bridge.text.truncate(reminder.text, QUOTE) }),
+    buttons = rows,
+    origin = { kind = "reminder", reminder = reminder, day = reading.times[1], needs_time = true, from = from },
+  }
+end
+
 --- Sets the reminder that a message asks for, or asks which time it means, or says why there is none.
 ---@param msg bridge.Message
 ---@param reading bridge.when.Reading
@@ -99,19 +119,9 @@ function reminders.take(msg, reading, reminder)
   if #times == 1 then
     return msg:reply(set(reminder, times[1], msg.from.id))
   end
-  local rows = {}
-  for i, time in ipairs(times) do
-    -- In the hour that the clocks repeat, only the zone tells two times apart.
-    local twice = short(time) == short(time + 3600) or short(time) == short(time - 3600)
-    rows[i] = { button(twice and zoned(time) or short(time), "pick", { reminder = reminder, time = time }) }
-  end
-  rows[#rows + 1] = { require("format").chat_button(msg) }
-  local word = "reminder_" .. (reading.problem or "which")
-  msg:reply({
-    text = bridge.word(word, { text = bridge.text.truncate(reminder.text, QUOTE) }),
-    buttons = rows,
-    origin = { kind = "reminder", reminder = reminder, day = times[1], needs_time = true, from = msg.from.id },
-  })
+  local asked = question(reminder, reading, msg.from.id)
+  table.insert(asked.buttons, { require("format").chat_button(msg) })
+  msg:reply(asked)
 end
 
 --- Handles the choice of a time.
@@ -160,7 +170,12 @@ end
 ---@param data { reminder: bridge.Reminder, length: string }
 function reminders.snooze(press, data)
   local reading = require("stdlib.when").parse(data.length, reminders.options())
-  local time = reading and reading.times[1] or error("the setting reminder_snoozes holds no time: " .. data.length, 0)
+  if not reading then
+    error("the setting reminder_snoozes holds no time: " .. data.length, 0)
+  elseif #reading.times ~= 1 then
+    return press:reply(question(data.reminder, reading, press.from.id))
+  end
+  local time = reading.times[1]
   assert(start(data.reminder, time))
   close(press, "reminder_snoozed", data.reminder, zoned(time))
 end
@@ -269,13 +284,20 @@ end
 local function read_arguments(args)
   local when, options = require("stdlib.when"), reminders.options()
   local all = table.concat(args, " ")
-  local reading = when.parse(args[1], options)
+  local reading = when.request(all, options) or when.request("remind me " .. all, options)
   -- In an unquoted `tomorrow 9am call Ann`, the first word alone is a time too.
-  if reading and (#args <= 2 or args[1]:find(" ")) and not when.parse(all, options) then
-    reading.what = table.concat(args, " ", 2)
-    return reading
+  local quoted = #args == 2 or #args > 2 and args[1]:find(" ")
+  if not quoted or when.parse(all, options) then
+    return when.parse(all, options) or reading
   end
-  return when.request(all, options) or when.request("remind me " .. all, options)
+  local time = when.parse(args[1], options)
+  if time then
+    time.what = table.concat(args, " ", 2)
+    return time
+  end
+  -- A quoted time is read whole or not at all, so the text must not stand in for it.
+  local first = when.request(args[1], options) or when.request("remind me " .. args[1], options)
+  return (when.parse(args[#args], options) or first and (first.problem or first.what == "")) and reading or nil
 end
 
 --- Does what `bridge remind` asks.
@@ -285,12 +307,17 @@ end
 function reminders.serve(request, place)
   local list = {}
   if #request.args == 0 then
-    for _, timer in ipairs(pending(request.from_run and place.chat or nil, 0, 1000)) do
+    local found = assert(bridge.schedule.timers({
+      handler = "reminder", chat = request.from_run and place.chat or nil,
+      id = request.cancel, offset = request.offset, limit = SHELL_PAGE,
+    }))
+    for _, timer in ipairs(found.timers) do
       if not request.cancel or timer.id == request.cancel and bridge.schedule.cancel(timer.id) then
         list[#list + 1] = entry(timer.id, timer.at, timer.data.text)
       end
     end
-    return { reminders = list, problem = request.cancel and not list[1] and "not_found" or nil }
+    local total = not request.cancel and found.total or nil
+    return { reminders = list, total = total, problem = request.cancel and not list[1] and "not_found" or nil }
   end
   local reading = read_arguments(request.args)
   if not reading then

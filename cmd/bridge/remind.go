@@ -24,7 +24,7 @@ func remindCommand() *cobra.Command {
   bridge remind "2030-03-05 17:00" "renew the domain"`,
 	}
 	asJSON := jsonFlag(cmd)
-	list := cmd.Flags().Bool("list", false, "list the next 1,000 reminders")
+	list := cmd.Flags().Bool("list", false, "list the reminders, soonest first")
 	cancel := cmd.Flags().String("cancel", "", "cancel the reminder with this `ID`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if size := len(strings.Join(args, " ")); size > maxReminderBytes {
@@ -32,8 +32,8 @@ func remindCommand() *cobra.Command {
 		} else if (len(args) == 0) != (*list || *cancel != "") || *list && *cancel != "" {
 			return control.Errorf(control.Usage, "give either a time and a text, or --list, or --cancel ID")
 		}
-		var result api.RemindResult
-		if err := callStarting(cmd, "remind", api.RemindRequest{Args: args, Cancel: *cancel}, &result); err != nil {
+		result, err := remind(cmd, api.RemindRequest{Args: args, Cancel: *cancel})
+		if err != nil {
 			return err
 		}
 		if *asJSON {
@@ -55,6 +55,27 @@ func remindCommand() *cobra.Command {
 	return withFreeText(cmd)
 }
 
+// remind makes a request, and joins the pages in which a long list comes.
+func remind(cmd *cobra.Command, request api.RemindRequest) (all api.RemindResult, err error) {
+	for {
+		var page api.RemindResult
+		if err := callStarting(cmd, "remind", request, &page); err != nil {
+			return all, err
+		}
+		switch {
+		case request.Offset == 0:
+			all = page
+		case page.Total != all.Total || len(page.Reminders) == 0: // one rang or was set meanwhile, which moved the pages
+			all.Reminders = nil
+		default:
+			all.Reminders = append(all.Reminders, page.Reminders...)
+		}
+		if request.Offset = len(all.Reminders); request.Offset >= all.Total {
+			return all, nil
+		}
+	}
+}
+
 func remindProblem(result api.RemindResult) error {
 	switch result.Problem {
 	case "":
@@ -72,7 +93,7 @@ func remindProblem(result api.RemindResult) error {
 			strings.Join(meanings, "\n  "))
 	}
 	return control.Errorf(control.Usage, "nothing was set: %s", map[string]string{
-		"no_time": `no time was found. Write one such as "in 2h", "tomorrow 9am" or "2030-03-05 17:00"`,
+		"no_time": `no time was found that can be read in full. Write one such as "in 2h", "tomorrow 9am" or "2030-03-05 17:00"`,
 		"past":    "that time has passed",
 		"invalid": "there is no such date or time",
 		"too_far": "that is more than 20 years away",

@@ -19,12 +19,14 @@ type RemindRequest struct {
 	ID      string   `json:"id" doc:"What schedule.report takes, and the id for a new reminder."`
 	Args    []string `json:"args" doc:"The time and the text of a reminder to set. Without any, it lists or cancels."`
 	Cancel  string   `json:"cancel,omitempty" doc:"The id of a reminder to cancel."`
+	Offset  int      `json:"offset,omitempty" doc:"How many reminders a list passes over."`
 	FromRun bool     `json:"from_run,omitempty" doc:"An agent asks, and may reach only this event's chat."`
 }
 
 // RemindResult is what came of a RemindRequest.
 type RemindResult struct {
 	Reminders []Reminder `json:"reminders" doc:"What was set, listed or cancelled, or each thing that an ambiguous time can mean."`
+	Total     int        `json:"total,omitempty" doc:"How many a list has, of which this may be one page."`
 	Problem   string     `json:"problem,omitempty" enum:"no_time,ambiguous,past,invalid,too_far,repeats,full,not_found" doc:"Why nothing was done."`
 }
 

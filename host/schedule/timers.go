@@ -35,6 +35,7 @@ type Timer struct {
 
 // Filter picks timers. A zero field picks all.
 type Filter struct {
+	ID      string `json:"id,omitempty" doc:"Only the timer with this id."`
 	Handler string `json:"handler,omitempty" doc:"Only the timers of this handler."`
 	Chat    int64  `json:"chat,omitempty" doc:"Only the timers for this chat."`
 	Offset  int    `json:"offset,omitempty" doc:"How many to pass over."`
@@ -84,6 +85,9 @@ func (s *Scheduler) Cancel(id string) (found bool, err error) {
 // Timers lists the timers that are still to fire.
 func (s *Scheduler) Timers(f Filter) (page Page, err error) {
 	where, args := "WHERE true", store.Args{}
+	if f.ID != "" {
+		where, args = where+" AND id = ?", append(args, f.ID)
+	}
 	if f.Handler != "" {
 		where, args = where+" AND handler = ?", append(args, f.Handler)
 	}
