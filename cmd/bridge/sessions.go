@@ -30,11 +30,11 @@ type session struct {
 
 func asSession(cmd *cobra.Command, run func(ctx context.Context, s session, words []string) error) {
 	name := cmd.Flags().String("session", "", "the session's `NAME` (default $TELEGRAM_SESSION, or the folder's name)")
-	seconds := cmd.Flags().String("timeout", "", "how many `SECONDS` to wait for a reply")
+	timeout := cmd.Flags().String("timeout", "", "how long to wait for a reply: seconds, or a `DURATION` such as 5m")
 	cmd.RunE = func(cmd *cobra.Command, words []string) (err error) {
 		s := session{timeout: sessions.Configured}
 		if cmd.Flags().Changed("timeout") {
-			if s.timeout, err = sessions.Seconds("--timeout", *seconds); err != nil {
+			if s.timeout, err = sessions.Timeout("--timeout", *timeout); err != nil {
 				return err
 			}
 		}
@@ -97,7 +97,7 @@ func askCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask [QUESTION...]",
 		Short: "Ask the owner a question, and print the answer",
-		Long:  "Ask the owner a question, and print the answer. It waits for $TELEGRAM_ASK_TIMEOUT seconds, or 6 hours." + waitHelp,
+		Long:  "Ask the owner a question, and print the answer. It waits for $TELEGRAM_ASK_TIMEOUT, or 6 hours." + waitHelp,
 	}
 	var question sessions.Question
 	cmd.Flags().StringArrayVar(&question.Choices, "choice", nil, "offer a button with this `LABEL`; may be repeated")
@@ -121,7 +121,7 @@ func listenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "listen",
 		Short: "Wait for one message to this session, and print it",
-		Long:  "Wait for one message to this session, and print it. It waits for $TELEGRAM_LISTEN_TIMEOUT seconds, or 6 hours." + waitHelp,
+		Long:  "Wait for one message to this session, and print it. It waits for $TELEGRAM_LISTEN_TIMEOUT, or 6 hours." + waitHelp,
 		Args:  cobra.NoArgs,
 	}
 	asSession(cmd, func(ctx context.Context, s session, _ []string) error {

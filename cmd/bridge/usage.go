@@ -13,8 +13,8 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/duration"
 	"bridge/host/quota"
-	"bridge/host/script"
 	"bridge/host/store"
 )
 
@@ -69,10 +69,12 @@ func parseSince(text string) (time.Time, error) {
 		return time.Time{}, nil
 	} else if date, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
 		return date, nil
-	} else if back, err := script.ParseDuration(text); err == nil {
-		return time.Now().Add(-time.Duration(back)), nil
+	} else if date, err := time.ParseInLocation("20060102", text, time.Local); err == nil && strings.HasPrefix(text, "20") {
+		return date, nil // ccusage takes dates so, and nobody means that many seconds
+	} else if back, err := duration.Parse(text, time.Second); err == nil {
+		return time.Now().Add(-back), nil
 	}
-	return time.Time{}, control.Errorf(control.Usage, "--since takes a duration such as 7d or 12h, a date such as 2026-01-31, or all, not %.40q", text)
+	return time.Time{}, control.Errorf(control.Usage, "--since takes seconds, a duration such as 7d or 12h, a date such as 2026-01-31, or all, not %.40q", text)
 }
 
 func calibrateCommand() *cobra.Command {
@@ -99,13 +101,13 @@ func calibrateCommand() *cobra.Command {
 		if err != nil {
 			return control.Errorf(control.Usage, "PERCENT must be a number such as 42, not %.40q", args[0])
 		}
-		var resetsIn script.Duration
+		var resetsIn time.Duration
 		if *resets != "" {
-			if resetsIn, err = script.ParseDuration(*resets); err != nil {
+			if resetsIn, err = duration.Parse(*resets, time.Second); err != nil {
 				return control.Errorf(control.Usage, "--resets-in %v", err)
 			}
 		}
-		basis, err := meter.Calibrate(cmd.Context(), percent, time.Duration(resetsIn))
+		basis, err := meter.Calibrate(cmd.Context(), percent, resetsIn)
 		if errors.Is(err, quota.ErrBadReading) {
 			return control.Errorf(control.Usage, "%v", err)
 		} else if err != nil {

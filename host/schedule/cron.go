@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"bridge/host/duration"
 )
 
 const maxRuleBytes = 200
@@ -22,16 +24,21 @@ func ParseRule(text string) (Rule, error) {
 	if len(text) > maxRuleBytes || strings.Contains(text, "=") {
 		return Rule{}, fmt.Errorf(`%.60q must be five cron fields such as "30 21 * * *", without a zone`, text)
 	}
+	if length, ok := strings.CutPrefix(text, "@every "); ok {
+		interval, err := duration.Parse(length, time.Second)
+		if err != nil {
+			return Rule{}, fmt.Errorf("the interval of %q %w", text, err)
+		} else if interval < time.Second { // cron.Every would round it up without a word
+			return Rule{}, fmt.Errorf(`%q needs an interval of a second or more, such as "@every 90m"`, text)
+		}
+		return Rule{cron.Every(interval)}, nil
+	}
 	parsed, err := cron.ParseStandard(sundayAsZero(text))
 	if err != nil {
 		return Rule{}, fmt.Errorf(`%q must be five cron fields such as "30 21 * * *": %w`, text, err)
 	}
 	if parsed.Next(time.Unix(0, 0).UTC()).IsZero() {
 		return Rule{}, fmt.Errorf("%q names a day that never comes", text)
-	}
-	// The parser would round a shorter interval up without a word.
-	if interval, err := time.ParseDuration(strings.TrimPrefix(text, "@every ")); err == nil && interval < time.Second {
-		return Rule{}, fmt.Errorf(`%q needs an interval of a second or more, such as "@every 90m"`, text)
 	}
 	return Rule{parsed}, nil
 }
