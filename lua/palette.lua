@@ -6,6 +6,11 @@ local LIMIT = 500
 local LINE = 110
 local TOP = 10
 local CHANGES = 5
+--- Line ends, a tab, and no-break, narrow, thin, wide and zero-width spaces, each with what it stands for.
+local PLAIN = {
+  { "\r\n", "\n" }, { "\r", "\n" }, { "\226\128\168", "\n" }, { "\t", " " }, { "\194\160", " " },
+  { "\226\128\175", " " }, { "\226\128\137", " " }, { "\227\128\128", " " }, { "\226\128\139", "" },
+}
 
 --- Joins as many whole lines of Markdown as fit, and says how many are left out.
 ---@param lines string[]
@@ -51,7 +56,7 @@ local function unset(setting, example)
   return bridge.word("palette_unset", { setting = setting, example = line })
 end
 
---- Reads a Markdown file, less its front matter.
+--- Reads a Markdown file, less its front matter, with plain line ends and spaces whatever the editor wrote.
 ---@param path string
 ---@param setting string The setting that names it.
 ---@return string? text
@@ -61,7 +66,11 @@ local function read(path, setting)
   if not text then
     return nil, bridge.word("palette_unreadable", { file = short(path), setting = setting })
   end
-  local preamble = bridge.re.match(text:sub(1, 8192), [[\A\x{FEFF}?(?:---\r?\n(?s:.*?)\n---\r?\n)?]])
+  text = bridge.text.decode(text)
+  for _, odd in ipairs(PLAIN) do
+    text = bridge.text.replace(text, odd[1], odd[2])
+  end
+  local preamble = bridge.re.match(text:sub(1, 8192), [[\A(?:--- *\n(?s:.*?)\n--- *\n)?]])
   return text:sub(#assert(preamble).text + 1), ""
 end
 
@@ -76,17 +85,17 @@ function palette.now()
   if not text then
     return problem
   end
-  local lines = {}
+  local lines, total = {}, 0
   for line in text:gmatch("%S[^\n]*") do
-    if #lines == TOP then
-      break
-    elseif not line:find("^[-*+] %[[xX]%]") then
-      local task = line:match("^[-*+] %[ %](.*)") or line:match("^[-*+] (.*)")
+    local open = not line:find("^[-*+%d.)]+ +%[[xX]%]")
+    total = open and total + 1 or total
+    if open and total <= TOP then
+      local task = line:match("^[-*+%d.)]+ +%[ %](.*)") or line:match("^[-*+] (.*)")
       local plain = bridge.text.truncate(bridge.text.squeeze(line:match("^#+ (.*)") or line), LINE)
       lines[#lines + 1] = task and item(task) or bridge.word("now_line", { text = plain })
     end
   end
-  return #lines > 0 and palette.fit(lines) or bridge.word("palette_empty", { file = short(path) })
+  return #lines > 0 and palette.fit(lines, total) or bridge.word("palette_empty", { file = short(path) })
 end
 
 --- The open checkboxes of the task files.
@@ -103,7 +112,7 @@ function palette.tasks()
   for _, path in ipairs(paths) do
     local text, problem = read(path, setting)
     lines[#lines + 1] = not text and problem or nil
-    for task in ("\n" .. (text or "")):gmatch("\n[ \t]*[-*+%d.)]+ %[ %][ \t]+(%S[^\n]*)") do
+    for task in ("\n" .. (text or "")):gmatch("\n[ >]*[-*+%d.)]+ +%[ %] +(%S[^\n]*)") do
       count = count + 1
       items[count] = count <= 40 and item(task) or nil
     end
