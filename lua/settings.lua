@@ -86,6 +86,7 @@ local settings = {
   ---@type string[]
   disks = {},
   --- How many minutes a message that `bridge poll` took may go unanswered before its sender is told.
+  ---@type number|string
   keyboard_minutes = 30,
   --- When the permission prompts of terminal sessions come to the phone: "away", "always" or "never".
   relay_prompts = "away",
@@ -107,6 +108,7 @@ local settings = {
   ---@type string[]
   media_allow = {},
   --- How many seconds reading one link may take,
+  ---@type number|string
   media_seconds = 240,
   --- and how large its file or video may be.
   media_megabytes = 200,
@@ -170,6 +172,7 @@ local settings = {
   -- Upkeep
 
   --- Days to keep finished messages, runs and downloaded media: at least 2. 0 keeps them for ever.
+  ---@type number|string
   retention_days = 90,
 }
 

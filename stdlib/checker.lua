@@ -128,21 +128,27 @@ local function is_duration(value)
   return type(value) == "string" and value:find("^%d.*%a$") ~= nil and (pcall(bridge.time.seconds, value))
 end
 
+--- These settings take a duration, or a number in the unit that they name.
+local COUNTS_TIME = { keyboard_minutes = true, media_seconds = true, retention_days = true }
+
 --- Lua takes each of these for true.
 local SWITCHES = { ["true"] = true, ["false"] = true, yes = true, no = true, on = true, off = true }
 
 --- Says why a value cannot stand in for a shipped one, if it cannot. A shipped `false` stands for "not set".
 ---@param what string
+---@param key string
 ---@param shipped any
 ---@param value any
 ---@return string?
-local function mismatch(what, shipped, value)
+local function mismatch(what, key, shipped, value)
   if value == nil then
     return "cannot be nil"
   elseif what ~= "settings" then
     return type(value) ~= "string" and type(value) ~= "function" and "must be a string or a function" or nil
   elseif is_duration(shipped) then
     return not pcall(bridge.time.seconds, value) and 'must be a duration such as "' .. shipped .. '"' or nil
+  elseif type(value) == "string" and COUNTS_TIME[key] then
+    return not pcall(bridge.time.seconds, value) and 'must be a number, or a duration such as "2h" or "30d"' or nil
   elseif type(value) == "function" then
     return "cannot be a function"
   elseif shipped == false and SWITCHES[type(value) == "string" and value:lower() or value] then
@@ -207,7 +213,7 @@ function checker.guard(what, values)
     __index = values,
     __entries = values,
     __newindex = function(_, key, value)
-      local problem = shipped[key] == nil and "does not exist" or mismatch(what, shipped[key], value)
+      local problem = shipped[key] == nil and "does not exist" or mismatch(what, key, shipped[key], value)
       local inner = not problem and value and nested[key] and misshapen(nested[key], value)
       if problem or inner then
         local name = "bridge." .. what .. "." .. tostring(key)

@@ -36,7 +36,7 @@ func brokerCommand() *cobra.Command {
 			fmt.Println("The bot is live. Ctrl-C or `bridge broker-stop` stops it.")
 		}}
 		if *selfStarted {
-			idle, err := sessions.Seconds(idleSetting, cmp.Or(cfg.Get(idleSetting), "3600"))
+			idle, err := sessions.Timeout(idleSetting, cmp.Or(cfg.Get(idleSetting), "3600"))
 			if err != nil {
 				return err
 			}

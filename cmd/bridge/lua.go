@@ -12,11 +12,11 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/duration"
 	"bridge/host/luatest"
 	"bridge/host/policy"
 	"bridge/host/replay"
 	"bridge/host/scaffold"
-	"bridge/host/script"
 	"bridge/host/store"
 )
 
@@ -140,12 +140,12 @@ func luaReplayCommand() *cobra.Command {
 	since := cmd.Flags().String("since", "7d", "how far back to go")
 	all := cmd.Flags().Bool("all", false, "also list the messages that depend on what is not stored")
 	cmd.RunE = withDatabase(func(cmd *cobra.Command, cfg *config.Config, db *store.DB, _ []string) error {
-		age, err := script.ParseDuration(*since)
+		age, err := duration.Parse(*since, time.Second)
 		if err != nil {
-			return control.Errorf(control.Usage, "--since must be a duration such as 12h or 30d")
+			return control.Errorf(control.Usage, "--since %v", err)
 		}
 		debug.SetGCPercent(manyStatesGC)
-		report, err := replay.Run(cmd.Context(), cfg, db, time.Now().Add(-time.Duration(age)))
+		report, err := replay.Run(cmd.Context(), cfg, db, time.Now().Add(-age))
 		if err != nil {
 			return err
 		} else if *asJSON {

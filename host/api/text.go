@@ -5,6 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"bridge/host/chat"
 	"bridge/host/render"
 	"bridge/host/script"
@@ -55,6 +58,7 @@ func textModule() script.Module {
 			script.Declare("lines", script.Pure, `Cuts the text into lines.
 
 				Returns the lines without their LF or CRLF. A line break at the very end adds no line.`, textLines),
+			textMapper("decode", "Turns a file's bytes into text. They are UTF-8, unless a byte order mark says UTF-16.", decodeText),
 			script.Declare("replace", script.Pure, "Replaces every occurrence of one text with another.", textReplace),
 			textMapper("escape", "Escapes Markdown, so that a message shows the text as it is.", render.Escape),
 			textMapper("code", "Makes Markdown that shows the text as inline code.", render.Code),
@@ -90,6 +94,11 @@ func checkBuiltText(bytes int) error {
 		return script.Misuse("the result would be larger than %d MiB", maxBuiltText>>20)
 	}
 	return nil
+}
+
+func decodeText(data string) string {
+	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes become U+FFFD
+	return text
 }
 
 func squeezeText(text string) string {

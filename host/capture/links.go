@@ -13,6 +13,7 @@ import (
 
 	"bridge/host/chat"
 	"bridge/host/control"
+	"bridge/host/duration"
 	"bridge/host/inbox"
 	"bridge/host/media"
 	"bridge/host/proc"
@@ -93,7 +94,10 @@ func (d *Desk) readApart(ctx context.Context, req LinkRequest) (result media.Res
 	settings.get("media_allow", &o.Allow)
 	settings.get("media_yt_dlp", &o.YtDlp)
 	settings.get("media_language", &o.Language)
-	settings.get("media_seconds", &o.Seconds)
+	var limit any
+	settings.get("media_seconds", &limit)
+	timeout, _ := duration.Parse(fmt.Sprint(limit), time.Second) // the scripts' loading has checked it
+	o.Seconds = timeout.Seconds()
 	settings.get("media_megabytes", &o.MB)
 	if engine, err := d.engine(transcriber); err == nil {
 		o.Transcriber, o.Key = &engine, engine.APIKey

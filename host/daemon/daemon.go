@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -23,6 +22,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/console"
 	"bridge/host/control"
+	"bridge/host/duration"
 	"bridge/host/idle"
 	"bridge/host/inbox"
 	"bridge/host/logs"
@@ -208,8 +208,8 @@ func (d *Daemon) openRuns() (err error) {
 
 // pollWait is how long Telegram may hold a poll. Some proxies cut a quiet connection sooner than the default.
 func pollWait(cfg *config.Config) time.Duration {
-	if seconds, err := strconv.Atoi(cfg.Get("TELEGRAM_POLL_SECONDS")); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 50)) * time.Second
+	if wait, err := duration.Parse(cfg.Get("TELEGRAM_POLL_SECONDS"), time.Second); err == nil && wait >= time.Second {
+		return min(wait, 50*time.Second).Truncate(time.Second)
 	}
 	return 30 * time.Second
 }

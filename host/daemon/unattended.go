@@ -48,12 +48,8 @@ func (d *Daemon) setUpDirectives() {
 func (d *Daemon) setUpKeyboard() {
 	d.Keyboard = keyboard.New(keyboard.Config{
 		Paths: d.Config.Paths, DB: d.DB, Inbox: d.Inbox, Runs: d.Runs, Log: d.log, Now: time.Now,
-		Capture: func() *capture.Desk { return d.Capture },
-		Patience: func() time.Duration {
-			var minutes float64
-			d.scripts.Current().Setting("keyboard_minutes", &minutes)
-			return time.Duration(minutes * float64(time.Minute))
-		},
+		Capture:  func() *capture.Desk { return d.Capture },
+		Patience: func() time.Duration { return d.scripts.Current().Duration("keyboard_minutes", time.Minute) },
 	})
 	d.loops = append(d.loops, d.Keyboard.Watch)
 	d.needed = append(d.needed, d.Keyboard.Busy)

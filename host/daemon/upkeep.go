@@ -8,6 +8,7 @@ import (
 	"bridge/host/api"
 	"bridge/host/backoff"
 	"bridge/host/control"
+	"bridge/host/duration"
 	"bridge/host/inbox"
 	"bridge/host/policy"
 	"bridge/host/retention"
@@ -65,7 +66,7 @@ func (d *Daemon) keepUp(ctx context.Context, reloaded <-chan struct{}) {
 // retentionDays is 0 for keeping everything. So it is while the scripts are broken, since they may ask for longer.
 func (d *Daemon) retentionDays() (days float64) {
 	if d.scripts.Problem() == nil {
-		d.scripts.Current().Setting("retention_days", &days)
+		days = d.scripts.Current().Duration("retention_days", duration.Day).Hours() / 24
 	}
 	return days
 }

@@ -38,7 +38,7 @@ type askArgs struct {
 	Question string   `json:"question" jsonschema:"The question, in Markdown, with all that is needed to answer it."`
 	Choices  []string `json:"choices,omitempty" jsonschema:"Answers to offer as buttons."`
 	Exact    string   `json:"exact,omitempty" jsonschema:"For money and other grave steps: a phrase that the owner must type to approve."`
-	Timeout  float64  `json:"timeout,omitempty" jsonschema:"Seconds to wait. By default six hours."`
+	Timeout  any      `json:"timeout,omitempty" jsonschema:"How long to wait: seconds, or a duration such as 5m. By default six hours."`
 }
 
 // Serve answers on standard input and output until the client leaves or ctx ends.
@@ -93,8 +93,8 @@ func (s Server) ask(ctx context.Context, a askArgs) (answer string, err error) {
 		return "", err
 	}
 	timeout := sessions.Configured
-	if a.Timeout != 0 {
-		if timeout, err = sessions.Seconds("timeout", fmt.Sprint(a.Timeout)); err != nil {
+	if a.Timeout != nil && a.Timeout != 0.0 {
+		if timeout, err = sessions.Timeout("timeout", fmt.Sprint(a.Timeout)); err != nil {
 			return "", err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"bridge/host/duration"
 	"bridge/host/script/lua51"
 )
 
@@ -64,11 +65,11 @@ type decoder struct {
 func (d *decoder) decode(v lua.LValue, out reflect.Value) (err error) {
 	switch target := out.Addr().Interface().(type) {
 	case *Duration:
-		*target, err = decodeDuration(v)
+		length, err := decodeDuration(v)
+		*target = Duration(length)
 		return err
 	case *time.Duration:
-		duration, err := decodeDuration(v)
-		*target = time.Duration(duration)
+		*target, err = decodeDuration(v)
 		return err
 	case *time.Time:
 		*target, err = decodeTime(v)
@@ -148,12 +149,12 @@ func finite(v lua.LValue) (float64, error) {
 	return float64(n), nil
 }
 
-func decodeDuration(v lua.LValue) (Duration, error) {
+func decodeDuration(v lua.LValue) (time.Duration, error) {
 	switch v := v.(type) {
 	case lua.LString:
-		return ParseDuration(string(v))
+		return duration.Parse(string(v), time.Second)
 	case lua.LNumber:
-		return durationOf(float64(v))
+		return duration.FromSeconds(float64(v))
 	}
 	return 0, wrongType(`seconds or a duration such as "1h30m"`, v)
 }

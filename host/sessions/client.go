@@ -17,6 +17,7 @@ import (
 	"bridge/host/autostart"
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/duration"
 	"bridge/host/proc"
 	"bridge/host/telegram"
 )
@@ -32,7 +33,7 @@ const Configured time.Duration = -1
 
 const (
 	defaultTimeout = 6 * time.Hour
-	maxSeconds     = 366 * 24 * 60 * 60
+	maxTimeout     = 366 * duration.Day
 	// lateness is how long past its time a call goes on, in case the daemon is down or stuck just then.
 	lateness = 15 * time.Second
 )
@@ -71,12 +72,13 @@ func oneLine(name string) string {
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
 
-// Seconds reads the length of time that a flag or a setting with this name holds.
-func Seconds(name, text string) (time.Duration, error) {
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, maxSeconds) * float64(time.Second)), nil
+// Timeout reads the length of time that a flag or a setting with this name holds.
+func Timeout(name, text string) (time.Duration, error) {
+	timeout, err := duration.Parse(text, time.Second)
+	if err != nil && !errors.Is(err, duration.ErrTooLong) {
+		return 0, misuse("%s %v", name, err)
 	}
-	return 0, misuse("%s must be a number of seconds", name)
+	return min(timeout, maxTimeout), nil
 }
 
 // Notify sends a notice. When Telegram cannot be reached it is stored to be sent later, and delayed says why.
@@ -132,7 +134,7 @@ func (c *Client) wait(ctx context.Context, q *Question, timeout time.Duration, s
 	if text := c.cfg.Get(setting); timeout == Configured && text == "" {
 		timeout = defaultTimeout
 	} else if timeout == Configured {
-		if timeout, err = Seconds(setting, text); err != nil {
+		if timeout, err = Timeout(setting, text); err != nil {
 			return err
 		}
 	}

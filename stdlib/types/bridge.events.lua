@@ -227,6 +227,7 @@ bridge.events = {}
 ---@field id string # What schedule.report takes, and the id for a new reminder.
 ---@field args string[] # The time and the text of a reminder to set. Without any, it lists or cancels.
 ---@field cancel? string # The id of a reminder to cancel.
+---@field offset? integer # How many reminders a list passes over.
 ---@field from_run? boolean # An agent asks, and may reach only this event's chat.
 
 ---A helper ended within seconds of starting. It is tried every five minutes, without further events.

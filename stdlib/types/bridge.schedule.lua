@@ -19,6 +19,7 @@ bridge.schedule = {}
 
 ---A table used by `bridge.schedule.timers`.
 ---@class bridge.schedule.TimersFilter
+---@field id? string # Only the timer with this id.
 ---@field handler? string # Only the timers of this handler.
 ---@field chat? integer # Only the timers for this chat.
 ---@field offset? integer # How many to pass over.
@@ -49,6 +50,7 @@ bridge.schedule = {}
 ---What came of a use of `bridge remind`.
 ---@class bridge.RemindResult
 ---@field reminders bridge.RemindResultReminders[] # What was set, listed or cancelled, or each thing that an ambiguous time can mean.
+---@field total? integer # How many a list has, of which this may be one page.
 ---@field problem? "no_time"|"ambiguous"|"past"|"invalid"|"too_far"|"repeats"|"full"|"not_found" # Why nothing was done.
 
 ---A table used by `bridge.RemindResult`.

@@ -81,6 +81,11 @@ function bridge.text.split(text, separator) end
 ---@return string[] result The lines without their LF or CRLF. A line break at the very end adds no line.
 function bridge.text.lines(text) end
 
+---Turns a file's bytes into text. They are UTF-8, unless a byte order mark says UTF-16.
+---@param text string # The text.
+---@return string result
+function bridge.text.decode(text) end
+
 ---Replaces every occurrence of one text with another.
 ---@param text string # The text.
 ---@param old string # What to replace, as plain text.

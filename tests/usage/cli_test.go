@@ -111,7 +111,7 @@ func TestACalibrationShowsPercentages(t *testing.T) {
 func TestBadArgumentsAreNamed(t *testing.T) {
 	w := world(t)
 	for args, want := range map[string]string{
-		"--since lately": "--since", "--since 7": "--since", "calibrate lots": "PERCENT", "calibrate 0": "above 0", "calibrate NaN": "above 0",
+		"--since lately": "--since", "--since 7x": "--since", "calibrate lots": "PERCENT", "calibrate 0": "above 0", "calibrate NaN": "above 0",
 		"calibrate 101": "at most 100", "calibrate 5 --resets-in 8d": "within 7 days", "calibrate 5 --resets-in soon": "--resets-in",
 	} {
 		if result := w.CLI(strings.Fields("usage " + args)...); result.Code != 2 || !strings.Contains(result.Stderr, want) {

@@ -52,7 +52,8 @@ return function(fake, bot, world)
     local all, timers, offset = {}, {}, filter.offset or 0
     for _, entry in pairs(pending) do
       local timer = entry.timer
-      if (filter.handler or timer.handler) == timer.handler and (filter.chat or timer.chat) == timer.chat then
+      if (filter.handler or timer.handler) == timer.handler and (filter.chat or timer.chat) == timer.chat
+        and (filter.id or timer.id) == timer.id then
         all[#all + 1] = entry
       end
     end
