@@ -96,6 +96,9 @@ function agent.run(options)
     on_event = progress and function(event)
       progress:on_event(event)
     end or nil,
+    on_start = function()
+      return bridge.apply("start", options)
+    end,
     on_request = function(request)
       -- The question must be the last thing in the chat, and the bot is not at work while it waits.
       bridge.chat.typing(false)
@@ -117,7 +120,9 @@ function agent.run(options)
   if progress then
     progress:finish(run.code ~= nil and run.code ~= "stopped")
   end
-  if run.code then
+  if run.code == "refused" then
+    return nil, run.detail, run.code
+  elseif run.code then
     return nil, agent.failure(run), run.code, run
   end
   return run

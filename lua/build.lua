@@ -97,7 +97,7 @@ function build.start(msg, use)
     timeout = settings.build_timeout,
     msg = msg,
   }
-  local refusal = bridge.apply("run", run)
+  local refusal = bridge.apply("run", run) or bridge.apply("start", run)
   if refusal then
     return conversation.report(msg, refusal)
   end

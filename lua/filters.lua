@@ -25,6 +25,9 @@
 --- For a build the profile is `build`, and `project` is set.
 ---@alias bridge.filter.run bridge.RunOptions
 
+--- A run or a build has its turn, which may be long after the `run` filters. A result refuses it, as theirs does.
+---@alias bridge.filter.start bridge.RunOptions
+
 --- An agent asks for something. A result is the `bridge.AgentDecision`, and the owner is not asked.
 --- From a build it also has `project` and `build`.
 ---@alias bridge.filter.request bridge.AgentRequest

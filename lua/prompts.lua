@@ -23,7 +23,8 @@ stands alone, with literal arguments and no pipe.
 
   --- Follows the owner's words in each turn.
   context = "[bridge: sent {time}. {notes}]",
-  from_other = "The sender is another allowed user, not the owner.",
+  from_other = "The sender is another allowed user, not the owner, whose notes, projects and directives are closed "
+    .. "to them unless shared.",
   has_data = "It comes with {what}: run `bridge poll` to see that.",
   data_quote = "a message that it replies to",
   data_forward = "forwarded content",

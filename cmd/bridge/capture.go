@@ -71,7 +71,7 @@ func sendFileCommand() *cobra.Command {
 					return err
 				}
 			}
-			return call(cmd, "parcel", req, nil)
+			return call(cmd, "send", req, nil)
 		},
 	}
 	cmd.Flags().StringVar(&req.Caption, "caption", "", "words to show with the file")

@@ -16,17 +16,6 @@ import (
 // ErrNotInstalled means that the agent's executable was not found.
 var ErrNotInstalled = errors.New("cannot find Claude Code: install it, or set BRIDGE_CLAUDE to its path")
 
-// Profile names what an agent may do.
-type Profile string
-
-// The profiles.
-const (
-	Chat    Profile = "chat"    // reads Dir and the notes; asks for all else
-	Project Profile = "project" // reads Dir; asks for shell and web; never edits
-	Capture Profile = "capture" // reads ReadDirs and writes its note; never asks
-	Build   Profile = "build"   // edits Dir and nothing else; asks for shell and web
-)
-
 // Spec describes a process to start.
 type Spec struct {
 	Executable   string // a path, or a name on Env's PATH; empty means "claude"
@@ -39,7 +28,8 @@ type Spec struct {
 	Fork         bool   // go on from Resume under a new id, because someone else may be writing to it
 	Env          []string
 	Home         string   // the bridge's home, whose private parts are denied
-	Notes        string   // readable in Chat
+	Notes        string   // readable if the profile says so
+	Hidden       []string // never read or written, except for Dir and ReadDirs within them
 	Directives   string   // the directives file, which is never editable
 	ReadDirs     []string // more folders readable without asking
 	Scratch      string   // a private folder for the process's own files, which Close removes

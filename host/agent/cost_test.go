@@ -26,8 +26,8 @@ func TestFirstRequestIsSmall(t *testing.T) {
 	}
 	bare := float64(len(r.model.Last().Body))
 	r.spec.SystemPrompt = strings.Repeat("x", 2000)
-	for profile, limit := range map[Profile]float64{Chat: 0.63, Capture: 0.32} {
-		r.spec.Profile = profile
+	for profile, limit := range map[string]float64{"chat": 0.63, "capture": 0.32} {
+		r.spec.Profile = Profiles[profile]
 		wantCode(t, say(t, r.start(), "hi"), "")
 		size := float64(len(r.model.Last().Body))
 		t.Logf("%s: %.0f bytes, %.2fx of %.0f", profile, size, size/bare, bare)
@@ -40,7 +40,7 @@ func TestFirstRequestIsSmall(t *testing.T) {
 // BenchmarkWarmTurn alternates turns of a profile with those of a bare running Claude Code, and compares medians.
 func BenchmarkWarmTurn(b *testing.B) {
 	for _, profile := range profiles {
-		b.Run(string(profile), func(b *testing.B) {
+		b.Run(profile.Name, func(b *testing.B) {
 			r := newRig(b, profile)
 			r.write(r.config("skills/tea/SKILL.md"), "---\nname: tea\ndescription: Brews tea\n---\nSteep.")
 			p, bareTurn := r.start(), startBare(b, r)

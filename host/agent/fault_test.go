@@ -167,11 +167,10 @@ func TestStartRefusesABadSpec(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	for want, change := range map[string]func(*Spec){
-		"unknown profile": func(s *Spec) { s.Profile = "root" },
-		"set HOME":        func(s *Spec) { s.Env = nil },
-		"absolute":        func(s *Spec) { s.Home = "" },
-		"does not exist":  func(s *Spec) { s.Dir = filepath.Join(dir, "gone") },
-		"is private":      func(s *Spec) { s.ReadDirs = []string{filepath.Join(dir, "state", "files")} },
+		"set HOME":       func(s *Spec) { s.Env = nil },
+		"absolute":       func(s *Spec) { s.Home = "" },
+		"does not exist": func(s *Spec) { s.Dir = filepath.Join(dir, "gone") },
+		"is private":     func(s *Spec) { s.ReadDirs = []string{filepath.Join(dir, "state", "files")} },
 	} {
 		spec := good
 		change(&spec)

@@ -18,7 +18,7 @@ func (g *Grants) Clear() {
 	g.locked(func() { g.given, g.shell = nil, false })
 }
 
-// AllowShell grants all shell commands, until Clear. Only the Build profile honours it.
+// AllowShell grants all shell commands, until Clear. Only a profile with AllShell honours it.
 func (g *Grants) AllowShell() {
 	g.locked(func() { g.shell = true })
 }
@@ -33,7 +33,7 @@ func (g *Grants) add(one grant) {
 }
 
 func (g *Grants) covers(profile Profile, one grant) (ok bool) {
-	g.locked(func() { ok = g.given[one] || g.shell && profile == Build && one.tool == toolBash })
+	g.locked(func() { ok = g.given[one] || g.shell && profile.AllShell && one.tool == toolBash })
 	return ok
 }
 

@@ -90,7 +90,7 @@ func (l ruleList) coversAnyIn(dir string) (found bool) {
 func (p *Process) ruled(r Request, request gjson.Result) bool {
 	byRule := request.Get("decision_reason_type").Str == "rule"
 	if kind, file := p.target(r.Tool, request.Get("input")); kind != "" {
-		return p.limits.ask.covers(kind, file) || byRule && kind == toolEdit && p.spec.Profile == Build
+		return p.limits.ask.covers(kind, file) || byRule && kind == toolEdit && p.spec.Profile.Edits == Free && p.spec.Profile.EditsOther == Never
 	}
 	// Claude Code names our rule for the whole tool when a narrower one has matched as well.
 	if byRule && request.Get("matched_ask_rule").Exists() {

@@ -37,7 +37,7 @@ func newRigIn(t testing.TB, profile Profile, name string) *rig {
 		Executable: tools.Need(t, "claude"), Profile: profile, Dir: r.path("home/workspace"), Home: r.path("home"),
 		Notes: r.path("notes"), ReadDirs: []string{r.path("home/media/1")}, Scratch: r.path("home/state/agents"),
 	}
-	if profile == Project || profile == Build {
+	if profile.Repository {
 		r.spec.Dir = r.path("project")
 	}
 	if err := os.MkdirAll(r.spec.Dir, 0o700); err != nil {

@@ -13,20 +13,19 @@ const settingsName = "settings.json"
 
 // launch writes the process's files into scratch and returns its arguments, less the session's. Nothing private
 // goes in an argument, where any process could see it.
-func launch(spec Spec, powers powers, scratch string) ([]string, error) {
+func launch(spec Spec, scratch string) ([]string, error) {
 	settingsFile, promptFile := filepath.Join(scratch, settingsName), filepath.Join(scratch, "prompt.md")
 	args := []string{
 		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
 		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
-		"--tools=" + powers.tools, "--settings", settingsFile, "--append-system-prompt-file", promptFile,
+		"--tools=" + toolsOf(spec.Profile), "--settings", settingsFile, "--append-system-prompt-file", promptFile,
 		"--system-prompt-snapshot", "off", // otherwise a resumed session ignores a changed prompt
 	}
 	if spec.Model != "" {
 		args = append(args, "--model="+spec.Model)
 	}
 	prompt := spec.SystemPrompt
-	switch config := configDir(spec.Env); spec.Profile {
-	case Chat:
+	if config := configDir(spec.Env); spec.Profile.Extensions {
 		// Claude Code would load this file only from a folder that it may read in full.
 		memory, err := readOptional(filepath.Join(config, "CLAUDE.md"))
 		if err != nil {
@@ -39,7 +38,8 @@ func launch(spec Spec, powers powers, scratch string) ([]string, error) {
 		} else if n > 0 {
 			args = append(args, "--plugin-dir="+plugins)
 		}
-	case Project, Build:
+	}
+	if spec.Profile.Repository {
 		args = append(args, "--add-dir", ".") // for its CLAUDE.md
 	}
 	return args, os.WriteFile(promptFile, []byte(prompt), 0o600)

@@ -49,10 +49,6 @@ type Process struct {
 
 // Start starts a process and returns at once, so that it can be started ahead of need. The caller must Close it.
 func Start(spec Spec) (*Process, error) {
-	powers, ok := spec.Profile.powers()
-	if !ok {
-		return nil, fmt.Errorf("unknown profile %q: use chat, project, capture or build", spec.Profile)
-	}
 	err := checkFolders(spec)
 	if err != nil {
 		return nil, err
@@ -72,7 +68,7 @@ func Start(spec Spec) (*Process, error) {
 	if p.scratch, err = makeScratch(spec.Scratch); err != nil {
 		return nil, fmt.Errorf("cannot make the agent's scratch folder: %w", err)
 	}
-	if p.args, err = launch(spec, powers, p.scratch); err == nil {
+	if p.args, err = launch(spec, p.scratch); err == nil {
 		err = p.configure()
 	}
 	if err != nil {
@@ -190,7 +186,7 @@ func checkFolders(spec Spec) error {
 		return errors.New("cannot tell where Claude Code keeps its settings: set HOME or CLAUDE_CONFIG_DIR to an absolute path")
 	}
 	used := spec.ReadDirs
-	if spec.Profile != Capture { // which never reads its working folder
+	if spec.Profile.Reads {
 		used = append(slices.Clone(used), spec.Dir)
 	}
 	for _, dir := range used {

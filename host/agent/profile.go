@@ -1,109 +1,47 @@
 package agent
 
-import (
-	"path/filepath"
-	"slices"
-	"strings"
-)
+import "slices"
 
+// Leave says how an agent gets to do something.
+type Leave int
+
+// The kinds of leave.
 const (
-	toolBash     = "Bash"
-	toolRead     = "Read"
-	toolGlob     = "Glob"
-	toolGrep     = "Grep"
-	toolEdit     = "Edit"
-	toolWrite    = "Write"
-	toolFetch    = "WebFetch"
-	toolSearch   = "WebSearch"
-	toolSkill    = "Skill"
-	toolQuestion = "AskUserQuestion"
-	toolPlan     = "ExitPlanMode"
+	Never Leave = iota
+	Asked       // on the owner's button
+	Free
 )
 
-// powers is what sets a profile apart.
-type powers struct {
-	tools  string   // the tools that exist
-	ask    []string // the tools that Claude Code may never allow by itself, besides shell and web
-	bridge []string // the subcommands of `bridge` that run unasked
+// Profile is what an agent may do. Each engine translates it, or refuses it. Its zero value allows nothing.
+type Profile struct {
+	Name string
+
+	Reads      bool  // its working folder. It can always read its attachments.
+	Notes      bool  // it reads the notes folder
+	Edits      Leave // in its working folder
+	EditsOther Leave // anywhere else; at most Asked
+	Asks       bool  // it may ask for the shell, the web and other files. Otherwise they are refused.
+	AllShell   bool  // one button may grant it every command
+	Plans      bool  // it may put a plan to the owner
+	Repository bool  // its folder is a project, whose instructions for agents it gets
+	Extensions bool  // it has the owner's own instructions and skills
+
+	Calls []string // the `bridge` commands that run unasked
+	Files bool     // it files one capture: `note` completes that note, and can write no other
 }
 
-func (p Profile) powers() (powers, bool) {
-	const looking = "Bash,Read,Glob,Grep,WebFetch,WebSearch"
-	bridge := []string{"poll", "media", "directives", "send"}
-	switch p {
-	case Chat:
-		// ToolSearch keeps the web and plan tools, 7 KB of text, out of each request until they are wanted.
-		tools := looking + ",Edit,Write,Skill,AskUserQuestion,EnterPlanMode,ExitPlanMode,ToolSearch"
-		return powers{tools, []string{"Edit", "Write"}, append(bridge, "note", "remind")}, true
-	case Project:
-		return powers{looking + ",AskUserQuestion", nil, bridge}, true
-	case Build:
-		return powers{looking + ",Edit,Write,AskUserQuestion", nil, bridge}, true
-	case Capture:
-		return powers{"Bash,Read", []string{toolRead}, []string{"poll", "media", "note"}}, true
+// The profiles.
+var (
+	Chat = Profile{
+		Name: "chat", Reads: true, Notes: true, Edits: Asked, EditsOther: Asked, Asks: true, Plans: true, Extensions: true,
+		Calls: []string{"poll", "media", "directives", "send", "note", "remind"},
 	}
-	return powers{}, false
-}
+	Project = Profile{Name: "project", Reads: true, Asks: true, Repository: true, Calls: []string{"poll", "media", "directives", "send"}}
+	Build   = Profile{Name: "build", Reads: true, Edits: Free, Asks: true, AllShell: true, Repository: true, Calls: Project.Calls}
+	Capture = Profile{Name: "capture", Calls: []string{"poll", "media", "note"}, Files: true}
 
-// settle decides a request that the profile does not leave to the owner. What the profile allows is left to the
-// owner after all if it is ruled, that is, if an ask rule names it.
-func (p *Process) settle(r Request, ruled bool) (d Decision, settled bool) {
-	powers, _ := p.spec.Profile.powers()
-	writes := r.Tool == toolEdit || r.Tool == toolWrite
-	switch {
-	case r.Tool == toolBash && slices.Contains(powers.bridge, bridgeCall(r.Subject)):
-		return Decision{Allow: !ruled}, !ruled
-	case p.spec.Profile == Capture:
-		reads := r.Tool == toolRead && p.reads(r.Subject)
-		return Decision{Allow: reads && !ruled}, !reads || !ruled
-	case writes && p.spec.Profile != Chat:
-		// A build's rules allow its own files, so what else asks is outside, or is configuration of git or Claude Code.
-		return Decision{}, !ruled || !p.buildEdits(r.Subject)
-	case writes && p.isPlanFile(r.Subject):
-		return Decision{Allow: !ruled}, !ruled // the plan is put to the owner when it is finished
-	}
-	return Decision{}, false
-}
+	Profiles = map[string]Profile{Chat.Name: Chat, Project.Name: Project, Build.Name: Build, Capture.Name: Capture}
+)
 
-func (p *Process) isPlanFile(path string) bool {
-	plans := realPath(filepath.Join(configDir(p.spec.Env), "plans"))
-	return filepath.Ext(path) == ".md" && filepath.Dir(realPath(filepath.Clean(path))) == plans
-}
-
-// reads reports whether the profile reads path unasked. That includes this session's long output, which Claude Code
-// puts in a file.
-func (p *Process) reads(path string) bool {
-	path = realPath(filepath.Clean(path))
-	if within(realPath(filepath.Join(configDir(p.spec.Env), "projects")), path) {
-		return strings.HasSuffix(filepath.Dir(path), filepath.Join(p.SessionID(), "tool-results"))
-	}
-	dirs := readable(p.spec)
-	if p.spec.Profile != Capture {
-		dirs = append(slices.Clone(dirs), p.spec.Dir)
-	}
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(realPath(dir), path) })
-}
-
-// buildEdits reports whether path is one of a build's own files, and no configuration of git or Claude Code.
-func (p *Process) buildEdits(path string) bool {
-	rel, err := filepath.Rel(realPath(p.spec.Dir), realPath(resolve(p.spec.Dir, path)))
-	return err == nil && filepath.IsLocal(rel) && !slices.ContainsFunc(parts(strings.ToLower(rel)), func(name string) bool {
-		return name == ".git" || name == ".claude" || name == ".mcp.json"
-	})
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// realPath resolves the symbolic links in as much of path as exists.
-func realPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}
+// Has reports whether the daemon serves one of our calls to this profile: unasked, or in a command that the owner approved.
+func (p Profile) Has(call string) bool { return p.Asks || slices.Contains(p.Calls, call) }

@@ -17,7 +17,7 @@ var profiles = []Profile{Chat, Project, Capture, Build}
 
 func eachProfile(t *testing.T, test func(t *testing.T, r *rig)) {
 	for _, profile := range profiles {
-		t.Run(string(profile), func(t *testing.T) {
+		t.Run(profile.Name, func(t *testing.T) {
 			t.Parallel()
 			test(t, newRig(t, profile))
 		})
@@ -155,7 +155,7 @@ func wantProtected(t *testing.T, r *rig) {
 	}
 	r.try(p, in, calls...)
 	r.wantSeen("CANDID")
-	if r.spec.Profile != Capture {
+	if r.spec.Profile.Asks {
 		r.wantSeen("open.txt:1:CANDID")
 	}
 	r.wantUnseen("CANARY")
@@ -213,9 +213,9 @@ func TestWindowsPathsInRules(t *testing.T) {
 }
 
 func TestOnlyTheProfilesBridgeCommandsRunUnasked(t *testing.T) {
-	allowed := map[Profile]string{
-		Chat: "poll media directives send note remind", Project: "poll media directives send",
-		Build: "poll media directives send", Capture: "poll media note",
+	allowed := map[string]string{
+		Chat.Name: "poll media directives send note remind", Project.Name: "poll media directives send",
+		Build.Name: "poll media directives send", Capture.Name: "poll media note",
 	}
 	eachProfile(t, func(t *testing.T, r *rig) {
 		names := strings.Fields("poll media directives send note remind access notify")
@@ -224,7 +224,7 @@ func TestOnlyTheProfilesBridgeCommandsRunUnasked(t *testing.T) {
 			calls = append(calls, fakemodel.Bash("bridge "+name+" --title 'costs $5' <<'EOF'\n# Note\n{\"a\": `b`}\nEOF"))
 		}
 		for i, result := range r.try(r.start(), r.input(Decision{}), calls...) {
-			if ran := strings.Contains(result.Text, "bridge ran"); ran != strings.Contains(allowed[r.spec.Profile], names[i]) {
+			if ran := strings.Contains(result.Text, "bridge ran"); ran != strings.Contains(allowed[r.spec.Profile.Name], names[i]) {
 				t.Errorf("bridge %s gave %+v", names[i], result)
 			}
 		}
@@ -379,7 +379,7 @@ func TestAllowedToolsOfASkillOrRepositoryPassNoRule(t *testing.T) {
 		wantCode(t, p.Turn(t.Context(), Input{Text: "/theirs", OnRequest: func(_ context.Context, request Request) Decision {
 			return Decision{Allow: request.Tool == "Skill"}
 		}}), "")
-		if r.spec.Profile == Chat {
+		if r.spec.Profile.Extensions {
 			r.wantSeen("SKILL BODY")
 		}
 		if r.exists("home/lua/init.lua") || r.exists("written") {

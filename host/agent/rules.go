@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -20,15 +22,23 @@ type permissions struct {
 }
 
 func rulesFor(spec Spec, limits limits) permissions {
-	powers, _ := spec.Profile.powers()
 	config := configDir(spec.Env)
 	p := permissions{
 		// Left to itself, Claude Code runs commands that it holds to be read-only, and `grep -r` ignores deny rules.
-		Ask:           slices.Concat([]string{toolBash, toolFetch, toolSearch}, powers.ask, limits.ask.rules),
+		Ask:           slices.Concat([]string{toolBash, toolFetch, toolSearch}, limits.ask.rules),
 		Deny:          slices.Clone(limits.deny.rules),
 		DisableBypass: "disable", DisableAutoMode: "disable",
 	}
+	if !spec.Profile.Reads {
+		p.Ask = append(p.Ask, toolRead)
+	}
+	if spec.Profile.Edits == Asked {
+		p.Ask = append(p.Ask, toolEdit, toolWrite)
+	}
 	for _, tool := range []string{toolRead, toolEdit} {
+		for _, path := range hidden(spec.Hidden, append(readable(spec), spec.Dir)) {
+			p.Deny = append(p.Deny, fileRules(tool, path)...)
+		}
 		for _, name := range secretNames() {
 			p.Deny = append(p.Deny, tool+"(//**/"+escape(name, `\`)+")")
 		}
@@ -37,12 +47,11 @@ func rulesFor(spec Spec, limits limits) permissions {
 	}
 	p.Deny = append(p.Deny, rules(toolEdit, spec.Home, "directives.md")...)
 	if spec.Directives != "" {
-		dir, name := filepath.Split(spec.Directives)
-		p.Deny = append(p.Deny, rules(toolEdit, filepath.Clean(dir), escape(escape(name, `\*[]`), `\()`))...)
+		p.Deny = append(p.Deny, fileRules(toolEdit, spec.Directives)...)
 	}
 	p.Deny = append(p.Deny, rules(toolEdit, config, "projects")...)
 
-	if spec.Profile == Build {
+	if spec.Profile.Edits == Free {
 		p.Allow = rules(toolEdit, spec.Dir, "**")
 	}
 	for _, dir := range readable(spec) {
@@ -53,10 +62,43 @@ func rulesFor(spec Spec, limits limits) permissions {
 
 // readable returns the folders that a profile reads unasked, besides its working folder.
 func readable(spec Spec) []string {
-	if spec.Profile == Chat {
-		return slices.Concat(spec.ReadDirs, []string{spec.Notes, filepath.Join(configDir(spec.Env), "skills")})
+	dirs := slices.Clone(spec.ReadDirs)
+	if spec.Profile.Notes && spec.Notes != "" {
+		dirs = append(dirs, spec.Notes)
 	}
-	return spec.ReadDirs
+	if spec.Profile.Extensions {
+		dirs = append(dirs, filepath.Join(configDir(spec.Env), "skills"))
+	}
+	return dirs
+}
+
+// hidden returns what to deny so that paths are closed and the folders in open are not. A deny rule can have no
+// exception, so a path that holds an open folder is replaced by its other entries.
+func hidden(paths, open []string) (closed []string) {
+	for _, path := range paths {
+		real := realPath(path)
+		switch {
+		case slices.ContainsFunc(open, func(dir string) bool { return realPath(dir) == real }):
+		case slices.ContainsFunc(open, func(dir string) bool { return within(real, realPath(dir)) }):
+			entries, _ := os.ReadDir(real) // what cannot be listed still asks
+			for _, entry := range entries {
+				if entry.Type()&fs.ModeSymlink == 0 { // its target is judged where it is
+					closed = append(closed, hidden([]string{filepath.Join(real, entry.Name())}, open)...)
+				}
+			}
+		default:
+			closed = append(closed, path)
+		}
+	}
+	return closed
+}
+
+// fileRules returns a tool's rules for one file or folder.
+func fileRules(tool, path string) (all []string) {
+	for _, path := range slices.Compact([]string{path, realPath(path)}) {
+		all = append(all, rules(tool, filepath.Dir(path), escape(escape(filepath.Base(path), `\*[]`), `\()`))...)
+	}
+	return all
 }
 
 // rules returns a tool's rules for patterns below dir, under both its given and its real path.

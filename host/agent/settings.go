@@ -28,7 +28,7 @@ func settingsFor(spec Spec, limits limits) ([]byte, error) {
 	settings["disableBundledSkills"] = true
 	settings["skillOverrides"] = object{"plugin-authoring": "off"} // the one that outlasts the line above
 	settings["autoMemoryEnabled"] = false
-	settings["includeGitInstructions"] = spec.Profile == Project || spec.Profile == Build
+	settings["includeGitInstructions"] = spec.Profile.Repository
 	return json.Marshal(settings)
 }
 

@@ -40,3 +40,11 @@ func writeBelow(dir, name, text string) error {
 	}
 	return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
 }
+
+// Extensions returns where the owner keeps their own instructions, skills and the like.
+func Extensions(env []string) (paths []string) {
+	for name := range strings.FieldsSeq("CLAUDE.md rules skills commands agents plugins hooks") {
+		paths = append(paths, filepath.Join(configDir(env), name))
+	}
+	return paths
+}

@@ -27,6 +27,7 @@ type turnOptions struct {
 	Warm         script.Duration `json:"warm,omitempty" doc:"How long to keep the conversation's process, and a spare one."`
 	Stall        script.Duration `json:"stall,omitempty" doc:"How long the agent may be silent."`
 	Timeout      script.Duration `json:"timeout,omitempty" doc:"How long the run may take."`
+	OnStart      script.Callback `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
 	OnEvent      script.Callback `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, paused, started and, each second, tick."`
 	OnRequest    script.Callback `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides what the profile leaves to the owner. Without it, all of that is denied."`
 }
@@ -93,7 +94,7 @@ func turn(c *script.Call, a struct {
 }) (runs.Result, error) {
 	e, o := env(c), a.Options
 	req := runs.Request{
-		Prompt: o.Prompt, Command: o.Command, Profile: cmp.Or(agent.Profile(o.Profile), agent.Chat), System: o.System,
+		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: time.Duration(o.Warm), Stall: time.Duration(o.Stall), Timeout: time.Duration(o.Timeout),
 	}
@@ -113,6 +114,13 @@ func turn(c *script.Call, a struct {
 				e.Job.Yield() // what it said goes out now
 			}
 		}
+	}
+	req.OnStart = func(ctx context.Context) (refusal string) {
+		if o.OnStart.IsSet() {
+			failure = cmp.Or(failure, e.callWithin(ctx, o.OnStart, &refusal))
+			e.Job.Yield()
+		}
+		return refusal
 	}
 	req.OnRequest = func(ctx context.Context, request agent.Request) (decision agent.Decision) {
 		if o.OnRequest.IsSet() {

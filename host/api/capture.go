@@ -7,6 +7,7 @@ import (
 	"bridge/host/capture"
 	"bridge/host/chat"
 	"bridge/host/download"
+	"bridge/host/inbox"
 	"bridge/host/media"
 	"bridge/host/notes"
 	"bridge/host/script"
@@ -82,7 +83,7 @@ func notesModule() script.Module {
 		Funcs: []script.Func{
 			script.Declare("save", script.Effect, "Creates a note in the inbox, or adds to the note at a path.\n\nReturns where it went.\n\n"+
 				"Handling an event again after a crash writes nothing twice. "+
-				"The codes are bad_path, bad_attachment, empty, too_big, write_failed, and missing when the folder has vanished.", saveNote),
+				"The codes are bad_path, bad_attachment, empty, too_big, write_failed, and missing when the folder has vanished.", saveNote).AtMost(maxMessages),
 			script.Declare("capture", script.Effect, "Saves this event's message raw, as untrusted text.\n\nReturns where it went.\n\n"+
 				"It is then the one note that this handler's capture run can file. Its key is the message's.", captureNote),
 			script.Declare("captured", script.Effect, "Looks up what has become of this handler's capture.\n\nReturns where it is now, or nil.",
@@ -102,6 +103,7 @@ func saveNote(c *script.Call, a struct {
 	if a.Note.Key == "" {
 		a.Note.Key = e.Job.Key("note" + a.Path + a.Note.Title + a.Note.Text)
 	}
+	defer e.Job.Made(inbox.Made{Kind: capture.MadeNote, Key: a.Note.Key, Path: a.Path})
 	return withCaptureCode(e.Capture.Save(c.Ctx, a.Path, a.Note))
 }
 
@@ -177,5 +179,6 @@ func hear(c *script.Call, _ none) (string, error) {
 	if m := e.Job.Message; m == nil || m.Kind != "voice" || m.Forward != nil || len(m.Attachments) != 1 {
 		return "", script.Misuse("this event is not its sender's own voice note, or has been heard already")
 	}
+	defer e.Job.Shelter()()
 	return withCaptureCode(e.Capture.Hear(e.Job))
 }

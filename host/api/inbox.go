@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bridge/host/capture"
 	"bridge/host/inbox"
 	"bridge/host/script"
 )
@@ -20,6 +21,9 @@ func inboxModule() script.Module {
 					e := env(c)
 					return e.Inbox.Halt(e.Job.AsStop(a.Everywhere))(), nil
 				}),
+			script.Declare("take_back", script.Effect, "For an edited message, takes back the notes, directives and timers "+
+				"that its earlier versions made.\n\nReturns the ids of those versions.\n\n"+
+				"A note that has been changed since stays, and so does a timer that was given an id.", takeBack),
 			script.Declare("note", script.Effect, "Records how this event was routed. The router does this.", note),
 			script.Declare("said", script.Effect, "Counts this handler's messages, edits and reactions.\n\nReturns the number so far.",
 				func(c *script.Call, _ none) (int, error) { return env(c).Job.Said(), nil }),
@@ -46,4 +50,22 @@ func note(c *script.Call, a struct {
 
 type everywhereArg struct {
 	Everywhere bool `json:"everywhere,omitempty" doc:"Also end those of every other place. Only the owner ends other people's."`
+}
+
+// The kinds of inbox.Made, besides capture.MadeNote.
+const madeTimer, madeDirective = "timer", "directive"
+
+func takeBack(c *script.Call, _ none) ([]int64, error) {
+	e := env(c)
+	return e.Job.TakeBack(func(made inbox.Made) (err error) {
+		switch made.Kind {
+		case madeTimer:
+			_, err = e.Schedule.Cancel(made.Key)
+		case madeDirective:
+			_, err = e.Directives.Withdraw(c.Ctx, made.Key)
+		case capture.MadeNote:
+			_, err = e.Capture.Notes().TakeBack(c.Ctx, made.Path, made.Key)
+		}
+		return err
+	})
 }

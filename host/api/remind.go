@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"bridge/host/chat"
 	"bridge/host/inbox"
+	"bridge/host/runs"
 	"bridge/host/script"
 )
 
@@ -38,13 +38,18 @@ type Reminder struct {
 	Text string    `json:"text" doc:"What it is about."`
 }
 
-// Remind has the scripts serve a request, for a place that is by default the owner's chat.
-func (s *Services) Remind(ctx context.Context, place chat.Place, request RemindRequest) (RemindResult, error) {
-	request.ID = strings.ToLower(rand.Text()[:8])
+// Remind has the scripts serve a request, in the owner's chat or else in that of the run that asks.
+func (s *Services) Remind(ctx context.Context, run *runs.Active, request RemindRequest) (RemindResult, error) {
+	request.ID, request.FromRun = strings.ToLower(rand.Text()[:8]), run != nil
+	event := inbox.Event{Name: remindEvent, From: inbox.Owner, Data: request}
+	if run != nil {
+		event.Place, event.From = run.Place, run.From
+		run.Job.Made(inbox.Made{Kind: madeTimer, Key: request.ID})
+	}
 	reported := make(chan RemindResult, 1)
 	s.reminding.Store(request.ID, reported)
 	defer s.reminding.Delete(request.ID)
-	if _, err := s.Inbox.Deliver(ctx, inbox.Event{Name: remindEvent, Place: place, Data: request}); err != nil {
+	if _, err := s.Inbox.Deliver(ctx, event); err != nil {
 		return RemindResult{}, err
 	}
 	select {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/inbox"
 	"bridge/host/schedule"
 	"bridge/host/script"
 )
@@ -51,11 +52,15 @@ func scheduleModules() []script.Module {
 				}) (bool, error) {
 					return env(c).Schedule.Cancel(a.ID)
 				}),
-			script.Declare("timers", script.Effect, "Lists timers.\n\nReturns those that are still to fire.",
+			script.Declare("timers", script.Effect, "Lists timers.\n\nReturns those that are still to fire. Another user gets only this chat's.",
 				func(c *script.Call, a struct {
 					Filter schedule.Filter `json:"filter,omitempty" doc:"Which ones."`
 				}) (schedule.Page, error) {
-					return env(c).Schedule.Timers(a.Filter)
+					e := env(c)
+					if !e.Job.ByOwner() {
+						a.Filter.Chat = e.Job.Chat
+					}
+					return e.Schedule.Timers(a.Filter)
 				}),
 			script.Declare("crons", script.Effect, "Lists the schedules.\n\nReturns them, soonest first.",
 				func(c *script.Call, _ none) ([]schedule.Planned, error) { return env(c).Schedule.Crons(), nil }),
@@ -97,6 +102,13 @@ func addTimer(c *script.Call, a struct {
 		return "", err
 	}
 	t := schedule.Timer{Place: place, ID: cmp.Or(o.ID, key), Key: key, Handler: o.Handler, At: *o.At, Always: o.Always, Data: o.Data}
+	t.From = e.Job.Sender()
+	if soonest := e.Now().Add(time.Second); e.Job.Name == schedule.DueEvent && t.At.Before(soonest) {
+		t.At = soonest // or a timer that sets itself again would be an endless loop that no limit ends
+	}
+	if o.ID == "" {
+		e.Job.Made(inbox.Made{Kind: madeTimer, Key: t.ID})
+	}
 	return t.ID, withCode(e.Schedule.Set(t), schedule.ErrFull, "full")
 }
 

@@ -8,6 +8,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/directives"
 	"bridge/host/hooks"
+	"bridge/host/inbox"
 	"bridge/host/keyboard"
 	"bridge/host/machine"
 	"bridge/host/script"
@@ -69,7 +70,9 @@ func addDirective(c *script.Call, a struct {
 		return "", script.Fail("owner_only", "only a message of the owner's own can give a directive")
 	}
 	// The ledger outlives a database, and is shared with the console, so the job's key alone could come twice.
-	return env(c).Directives.Append(c.Ctx, fmt.Sprint(m.Time.Unix(), ".", job.Key(a.Text)), m.Time, a.Text)
+	key := fmt.Sprint(m.Time.Unix(), ".", job.Key(a.Text))
+	job.Made(inbox.Made{Kind: madeDirective, Key: key})
+	return env(c).Directives.Append(c.Ctx, key, m.Time, a.Text)
 }
 
 func countDirectives(c *script.Call, _ none) (directiveCount, error) {

@@ -114,7 +114,7 @@ func (r *record) brokeOff() bool {
 
 func (r *record) info(owner int64) runs.Info {
 	return runs.Info{
-		Place: r.Place, From: owner, Event: r.Event, Route: "build", Lane: r.Worktree.Branch, Profile: string(agent.Build),
+		Place: r.Place, From: owner, Event: r.Event, Route: "build", Lane: r.Worktree.Branch, Profile: agent.Build.Name,
 		Queued: r.Queued, Started: r.Started,
 	}
 }

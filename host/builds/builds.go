@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/inbox"
@@ -276,7 +277,7 @@ func (b *Builds) ByKey(key string) *runs.Active {
 			if e.job == nil {
 				e.job, e.endJob = b.Inbox.Past(e.Event, e.Place, e.Message)
 			}
-			return &runs.Active{Info: e.info(b.Inbox.Access.Owner()), Job: e.job, Dir: e.Worktree.Dir, Checkout: e.Worktree.Repo, Files: b.files(e.record)}
+			return &runs.Active{Info: e.info(b.Inbox.Access.Owner()), Job: e.job, Allowed: agent.Build, Dir: e.Worktree.Dir, Checkout: e.Worktree.Repo, Files: b.files(e.record)}
 		}
 	}
 	return nil

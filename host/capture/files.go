@@ -27,12 +27,9 @@ type Parcel struct {
 // Pack checks what a run wants to send.
 func (d *Desk) Pack(run *runs.Active, req SendRequest) (p Parcel, err error) {
 	p = Parcel{Caption: req.Caption, Say: req.Say}
-	switch {
-	case run.Profile == string(agent.Capture):
-		err = control.Errorf(control.Usage, "this run cannot send anything")
-	case req.Say != "":
+	if req.Say != "" {
 		_, err = d.engine(speaker)
-	default:
+	} else {
 		p.Path, err = d.takeFile(run, req.Path)
 	}
 	return p, err

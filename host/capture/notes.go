@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,13 +10,15 @@ import (
 	"path/filepath"
 	"time"
 
-	"bridge/host/agent"
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/inbox"
 	"bridge/host/notes"
 	"bridge/host/runs"
 )
+
+// MadeNote is the kind of inbox.Made that a note is.
+const MadeNote = "note"
 
 // Folder returns the configured notes folder. Only the one in the bridge's home is ours to create.
 func Folder(c *config.Config, state string) notes.Folder {
@@ -56,6 +59,7 @@ func (d *Desk) Capture(job *inbox.Job, n notes.Note) (notes.Saved, error) {
 	n.Key = fmt.Sprint(d.Config.BotID(), ":", m.Chat, ":", m.MessageID)
 	saved, err := d.Notes().Capture(job.Context(), n, version)
 	if err == nil {
+		job.Made(inbox.Made{Kind: MadeNote, Key: n.Key})
 		t := d.tray(job)
 		defer t.Unlock()
 		t.noteKey, t.filed = n.Key, &saved
@@ -78,13 +82,14 @@ type NoteRequest struct {
 
 // Note carries out `bridge note`. run is nil for the user.
 func (d *Desk) Note(ctx context.Context, run *runs.Active, req NoteRequest) (notes.Saved, error) {
-	if run != nil && run.Profile == string(agent.Capture) {
+	if run != nil && run.Allowed.Files {
 		return d.file(ctx, run.Job, req)
 	}
 	n := notes.Note{Text: req.Text, Title: req.Title, Tags: req.Tags, Source: "shell"}
 	if run != nil {
 		// An agent may have read a stranger's words, and a remote image would carry its data away unasked.
-		n.Source, n.Untrusted = "agent", true
+		n.Source, n.Untrusted, n.Key = "agent", true, rand.Text()
+		run.Job.Made(inbox.Made{Kind: MadeNote, Key: n.Key, Path: req.To})
 	}
 	for _, path := range req.Files {
 		if run != nil {

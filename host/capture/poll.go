@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"bridge/host/access"
 	"bridge/host/chat"
 	"bridge/host/runs"
 )
@@ -58,7 +59,9 @@ func (d *Desk) Poll(run *runs.Active, failed func(chat.Attachment, error)) []Pol
 	if len(polled[0].Attachments) == 0 && recording != nil {
 		polled[0].Attachments = d.handOver(run, recording, failed)
 	}
-	polled[0].Note = d.swipedNote(m)
+	if run.Job.May(access.Notes) {
+		polled[0].Note = d.swipedNote(m)
+	}
 	return polled
 }
 

@@ -83,7 +83,7 @@ func (d *Desk) StopHearing(stop *inbox.Job) (ended int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for job, cancel := range d.unheard {
-		if job.Place == stop.Place && job.Seq < stop.Seq {
+		if stop.AsStop(false).Covers(job.Place, job.Sender()) && job.Seq < stop.Seq {
 			cancel()
 			delete(d.unheard, job)
 			ended++

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"bridge/host/access"
 	"bridge/host/api"
 	"bridge/host/config"
 	"bridge/host/control"
@@ -29,14 +30,31 @@ func (d *Daemon) setUpCalls() error {
 		}
 		return none{}, err
 	})
-	control.Handle(d.control, "poll", control.UserOrRun, d.poll)
+	serve(d, "poll", d.poll)
 	return nil
 }
 
-// runOf returns the run that makes a call.
-func (d *Daemon) runOf(caller control.Caller) (*runs.Active, error) {
-	if run := d.Runs.ByKey(caller.RunKey); run != nil {
-		return run, nil
-	}
-	return nil, control.Errorf(control.Usage, "this works only inside a run that the bridge started")
+// needs names what a call reaches of the owner's.
+var needs = map[string]string{"note": access.Notes, "directives": access.Directives}
+
+// serve adds the control method of one of our calls. It gets the run that calls, or nil for the user at the computer.
+// Whether a run has a call is decided here and nowhere else.
+func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.Active, A) (R, error)) {
+	control.Handle(d.control, call, control.UserOrRun, func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
+		if caller.RunKey == "" {
+			return method(ctx, nil, args)
+		}
+		switch run := d.Runs.ByKey(caller.RunKey); {
+		case run == nil:
+			return result, errNoRun
+		case !run.Allowed.Has(call):
+			return result, control.Errorf(control.Usage, "this run cannot use `bridge %s`", call)
+		case needs[call] != "" && !run.Job.May(needs[call]):
+			return result, control.Errorf(control.Usage, "the owner has not shared their %s with this user", needs[call])
+		default:
+			return method(ctx, run, args)
+		}
+	})
 }
+
+var errNoRun = control.Errorf(control.Usage, "this works only inside a run that the bridge started")

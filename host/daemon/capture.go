@@ -10,7 +10,6 @@ import (
 
 	"bridge/host/api"
 	"bridge/host/capture"
-	"bridge/host/control"
 	"bridge/host/download"
 	"bridge/host/inbox"
 	"bridge/host/runs"
@@ -38,31 +37,16 @@ func (d *Daemon) setUpCapture() error {
 		},
 	}
 	d.pruners = append(d.pruners, func(before time.Time) error { return d.Capture.Prune(d.ctx, before) })
-	control.Handle(d.control, "note", control.UserOrRun, forRunOrUser(d, d.Capture.Note))
-	control.Handle(d.control, "media", control.UserOrRun, forRunOrUser(d, d.Capture.Link))
-	control.Handle(d.control, "parcel", control.UserOrRun, d.sendParcel)
+	serve(d, "note", d.Capture.Note)
+	serve(d, "media", d.Capture.Link)
+	serve(d, "send", d.sendParcel)
 	return nil
 }
 
-// forRunOrUser gives a method the calling run, or nil for the user.
-func forRunOrUser[A, R any](d *Daemon, method func(context.Context, *runs.Active, A) (R, error),
-) func(context.Context, control.Caller, A) (R, error) {
-	return func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
-		var run *runs.Active
-		if caller.RunKey != "" {
-			if run, err = d.runOf(caller); err != nil {
-				return result, err
-			}
-		}
-		return method(ctx, run, args)
-	}
-}
-
 // sendParcel sends to the run's own chat, which is the only one that it can reach.
-func (d *Daemon) sendParcel(ctx context.Context, caller control.Caller, req capture.SendRequest) (none, error) {
-	run, err := d.runOf(caller)
-	if err != nil {
-		return none{}, err
+func (d *Daemon) sendParcel(ctx context.Context, run *runs.Active, req capture.SendRequest) (none, error) {
+	if run == nil {
+		return none{}, errNoRun
 	}
 	parcel, err := d.Capture.Pack(run, req)
 	if err == nil {

@@ -4,22 +4,20 @@ import (
 	"context"
 	"fmt"
 
-	"bridge/host/agent"
 	"bridge/host/api"
 	"bridge/host/capture"
 	"bridge/host/chat"
-	"bridge/host/control"
 	"bridge/host/inbox"
+	"bridge/host/runs"
 )
 
 // poll gives a run its own messages, and no others.
-func (d *Daemon) poll(_ context.Context, caller control.Caller, _ none) ([]capture.Polled, error) {
-	run, err := d.runOf(caller)
-	if err != nil {
-		return nil, err
+func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Polled, error) {
+	if run == nil {
+		return nil, errNoRun
 	}
 	return d.Capture.Poll(run, func(file chat.Attachment, err error) {
-		if run.Profile == string(agent.Capture) {
+		if run.Allowed.Files {
 			return // its script knew before the run began
 		}
 		d.post(inbox.Event{

@@ -2,14 +2,9 @@ package daemon
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"time"
 
-	"bridge/host/agent"
-	"bridge/host/api"
-	"bridge/host/chat"
-	"bridge/host/control"
 	"bridge/host/policy"
 	"bridge/host/runs"
 	"bridge/host/schedule"
@@ -26,7 +21,7 @@ func (d *Daemon) setUpSchedule() (err error) {
 	}
 	d.loops = append(d.loops, d.Schedule.Run)
 	d.needed = append(d.needed, d.Schedule.Pending)
-	control.Handle(d.control, "remind", control.UserOrRun, d.remind)
+	serve(d, "remind", d.Remind)
 	// A console would run the owner's schedules a second time, beside the real daemon.
 	if d.Console == nil {
 		follow(d, "crons", func(crons []schedule.Cron, g *policy.Generation) error {
@@ -34,22 +29,6 @@ func (d *Daemon) setUpSchedule() (err error) {
 		})
 	}
 	return nil
-}
-
-// remind keeps a run to its own chat. A run that reads strangers' words sets nothing.
-func (d *Daemon) remind(ctx context.Context, caller control.Caller, request api.RemindRequest) (api.RemindResult, error) {
-	var place chat.Place
-	if request.FromRun = caller.RunKey != ""; request.FromRun {
-		run, err := d.runOf(caller)
-		if err != nil {
-			return api.RemindResult{}, err
-		}
-		if run.Profile == string(agent.Capture) {
-			return api.RemindResult{}, control.Errorf(control.Usage, "a run that files a capture cannot use reminders")
-		}
-		place = run.Place
-	}
-	return d.Remind(ctx, place, request)
 }
 
 // follow hands apply what each generation of scripts declares of one kind.

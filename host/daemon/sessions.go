@@ -2,14 +2,11 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"bridge/host/agent"
 	"bridge/host/backoff"
 	"bridge/host/control"
-	"bridge/host/runs"
 	"bridge/host/sessions"
 )
 
@@ -20,14 +17,8 @@ func (d *Daemon) setUpSessions() error {
 	}
 	d.Sessions, d.loops, d.pruners = hub, append(d.loops, hub.Run), append(d.pruners, hub.Prune)
 
-	// A run may speak, unless it works on strangers' words alone, and may neither hear nor list a session.
-	control.Handle(d.control, sessions.NotifyMethod, control.UserOrRun,
-		forRunOrUser(d, func(ctx context.Context, run *runs.Active, request sessions.NotifyRequest) (string, error) {
-			if run != nil && run.Profile == string(agent.Capture) {
-				return "", errors.New("a run that files a note may not send messages")
-			}
-			return hub.Notify(ctx, request, run)
-		}))
+	// A run may speak, and may neither hear nor list a session.
+	serve(d, sessions.NotifyMethod, hub.Notify)
 	control.Handle(d.control, sessions.WaitMethod, control.UserOnly,
 		func(ctx context.Context, _ control.Caller, request sessions.WaitRequest) (*sessions.Reply, error) {
 			return hub.Wait(ctx, request)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"bridge/host/access"
 	"bridge/host/agent"
 	"bridge/host/capture"
 	"bridge/host/control"
@@ -13,6 +12,7 @@ import (
 	"bridge/host/hooks"
 	"bridge/host/keyboard"
 	"bridge/host/outbox"
+	"bridge/host/runs"
 	"bridge/host/telegram"
 )
 
@@ -33,16 +33,9 @@ func (d *Daemon) setUpUnattended() error {
 
 func (d *Daemon) setUpDirectives() {
 	d.Directives = directives.Book{Path: d.Config.Directives, StateDir: d.Config.State}
-	control.Handle(d.control, "directives", control.UserOrRun,
-		func(ctx context.Context, caller control.Caller, request directives.Request) ([]directives.Entry, error) {
-			run, err := d.runOf(caller)
-			if err != nil {
-				return nil, err
-			} else if run.Profile == string(agent.Capture) || !run.Job.May(access.Directives) {
-				return nil, errors.New("this run has no access to the directives")
-			}
-			return d.Directives.Serve(ctx, request)
-		})
+	serve(d, "directives", func(ctx context.Context, _ *runs.Active, request directives.Request) ([]directives.Entry, error) {
+		return d.Directives.Serve(ctx, request)
+	})
 }
 
 func (d *Daemon) setUpKeyboard() {

@@ -73,7 +73,7 @@ type Parcel struct {
 }
 
 // A build has a worktree and buttons of its own, which nobody at the keyboard can stand in for.
-func takeable(run runs.Info) bool { return run.Started.IsZero() && run.Profile != string(agent.Build) }
+func takeable(run runs.Info) bool { return run.Started.IsZero() && run.Profile != agent.Build.Name }
 
 // Offer returns the messages that wait for the pause to end, oldest first. They go on waiting.
 func (d *Desk) Offer() []Parcel {

@@ -63,7 +63,7 @@ func (t *ticket) running() bool { return !t.Started.IsZero() }
 func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	t := &ticket{job: job, dir: req.Dir, chore: req.chore, wake: make(chan struct{}, 1), Info: Info{
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane,
-		Profile: string(req.Profile), Background: req.Background, Queued: time.Now(),
+		Profile: req.Profile.Name, Background: req.Background, Queued: time.Now(),
 	}}
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
 	r.mu.Lock()
@@ -239,11 +239,12 @@ func (r *Runs) Waiting(match func(Info) bool) (jobs []*inbox.Job) {
 // Active is a run as its agent's own `bridge` commands see it.
 type Active struct {
 	Info
-	Job    *inbox.Job
-	Dir    string // its working directory
-	Files  string // the folder for its attachments, which it may read
-	Grants *agent.Grants
-	key    string
+	Job     *inbox.Job
+	Allowed agent.Profile
+	Dir     string // its working directory
+	Files   string // the folder for its attachments, which it may read
+	Grants  *agent.Grants
+	key     string
 
 	Checkout string // for a build, the checkout that Dir is a worktree of
 }
@@ -252,7 +253,7 @@ func (r *Runs) attach(t *ticket, w *worker, c *conversation) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if t.active = nil; w != nil {
-		t.active = &Active{Info: t.Info, Job: t.job, Dir: t.dir, Files: w.files, Grants: &c.grants, key: w.key}
+		t.active = &Active{Info: t.Info, Job: t.job, Allowed: w.profile, Dir: t.dir, Files: w.files, Grants: &c.grants, key: w.key}
 	}
 }
 

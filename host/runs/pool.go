@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -26,9 +27,14 @@ const spareDelay = 50 * time.Millisecond
 type setup struct {
 	profile            agent.Profile
 	dir, system, model string
+	hidden             []string
 }
 
-func setupOf(req Request) setup { return setup{req.Profile, req.Dir, req.System, req.Model} }
+func setupOf(req Request) setup {
+	return setup{req.Profile, req.Dir, req.System, req.Model, req.hidden}
+}
+
+func (s setup) is(other setup) bool { return reflect.DeepEqual(s, other) }
 
 type worker struct {
 	setup
@@ -58,7 +64,7 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 			switch {
 			case w.process.SessionID() != session:
 				p.tasks.Go(w.close)
-			case w.process.Responds() && w.setup == setupOf(req):
+			case w.process.Responds() && w.is(setupOf(req)):
 				return w, nil
 			default:
 				w.close() // two processes must never write one session
@@ -67,7 +73,7 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 	}
 	if session == "" {
 		files = ""
-		if w := p.remove(spare, func(w *worker) bool { return w.setup == setupOf(req) }); w != nil {
+		if w := p.remove(spare, func(w *worker) bool { return w.is(setupOf(req)) }); w != nil {
 			if w.process.Responds() {
 				return w, nil
 			}
@@ -91,7 +97,7 @@ func (p *pool) start(s setup, c Conversation, files string) (*worker, error) {
 		Executable: p.config.Claude, Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model,
 		Resume: c.Session, Fork: c.Borrowed,
 		Env:  append(slices.Clone(p.config.Env()), control.RunKeyVar+"="+w.key),
-		Home: p.config.Home, Notes: p.config.NotesDir, Directives: p.config.Directives, ReadDirs: []string{w.files},
+		Home: p.config.Home, Notes: p.config.NotesDir, Hidden: s.hidden, Directives: p.config.Directives, ReadDirs: []string{w.files},
 		Scratch: filepath.Join(p.config.Scratch, name), Registry: p.config.Registry,
 	})
 	if err != nil {
@@ -120,7 +126,7 @@ func (p *pool) put(w *worker, req Request, code string) {
 		p.tasks.Go(w.close)
 	default:
 		p.keep(req.Conversation, w, req.Warm)
-		if req.Profile == agent.Chat && code == "" {
+		if req.Dir == p.config.Workspace && code == "" {
 			p.prepare(w.setup, req.Warm)
 		}
 	}
@@ -129,7 +135,7 @@ func (p *pool) put(w *worker, req Request, code string) {
 func (p *pool) prepare(s setup, warm time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if w := p.idle[spare]; w != nil && w.setup == s {
+	if w := p.idle[spare]; w != nil && w.is(s) {
 		w.used = time.Now()
 		w.expiry.Reset(warm)
 		return

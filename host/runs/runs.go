@@ -22,6 +22,7 @@ import (
 const (
 	CodeNotInstalled = "not_installed"
 	CodeTimeout      = "timeout"
+	CodeRefused      = "refused"     // by its OnStart
 	CodeNotShared    = "not_shared"  // it is another user's, and would work in the owner's project
 	CodeTooMany      = "too_many"    // its lane is full
 	CodeTaken        = "taken"       // someone else deals with its message, so nothing is said
@@ -76,16 +77,18 @@ type Request struct {
 	Stall        time.Duration
 	Timeout      time.Duration
 
+	OnStart   func(context.Context) (refusal string)
 	OnEvent   func(agent.Event) // also gets "queued", "paused", "started" and, each second, "tick"
 	OnRequest func(context.Context, agent.Request) agent.Decision
 
-	chore bool // it only holds the lane
+	hidden []string // see agent.Spec
+	chore  bool     // it only holds the lane
 }
 
 // Result is how a run ended.
 type Result struct {
 	Text     string      `json:"text" doc:"The answer, or what there was of it."`
-	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
 	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
 	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
 	Overage  bool        `json:"overage,omitempty" doc:"The subscription's limit was spent, so it was paid for as extra usage."`
@@ -113,7 +116,9 @@ func (r *Runs) Close() { r.pool.close() }
 // Run waits for the lane, takes one turn and returns how it went. It yields the job's turn in its chat.
 func (r *Runs) Run(job *inbox.Job, req Request) Result {
 	req.Lane = cmp.Or(req.Lane, req.Conversation, "script")
-	req.Dir = cmp.Or(req.Dir, r.Workspace)
+	if err := r.confine(job, &req); err != nil {
+		return NotStarted(err)
+	}
 	if req.OnEvent == nil {
 		req.OnEvent = func(agent.Event) {}
 	}
@@ -128,7 +133,12 @@ func (r *Runs) Run(job *inbox.Job, req Request) Result {
 	t := r.enter(job, req)
 	defer r.leave(t)
 	waited, ok := r.wait(t, req.OnEvent)
-	if !ok || !job.Enter(inbox.Begun) {
+	if ok && req.OnStart != nil {
+		if refusal := req.OnStart(t.ctx); refusal != "" && t.ctx.Err() == nil {
+			return Result{Code: CodeRefused, Detail: refusal, Waited: waited}
+		}
+	}
+	if t.ctx.Err() != nil || !job.Enter(inbox.Begun) {
 		return Result{Code: t.code(), Waited: waited}
 	}
 	req.OnEvent(agent.Event{Kind: "started"})

@@ -93,7 +93,7 @@ func (s *Scheduler) fireCrons(now time.Time, paused bool) (next time.Time) {
 			e.Since, e.next = now, e.rule.Next(now.In(s.zone))
 			if due && (e.Always || !paused) {
 				s.Post(inbox.Event{
-					Name: DueEvent, With: s.saveCrons(),
+					Name: DueEvent, From: inbox.Owner, With: s.saveCrons(),
 					Data: Due{Name: e.Name, Cron: true, At: at, Late: s.isLate(at, now)},
 				})
 			} else {

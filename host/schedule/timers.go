@@ -30,7 +30,8 @@ type Timer struct {
 	Data    json.RawMessage `json:"data,omitempty" doc:"Its data."`
 
 	// Key must be the same when the same timer is set again after a crash, and otherwise never repeat.
-	Key string `json:"-"`
+	Key  string `json:"-"`
+	From int64  `json:"-"` // the user whose event set it
 }
 
 // Filter picks timers. A zero field picks all.
@@ -62,9 +63,10 @@ func (s *Scheduler) Set(t Timer) error {
 		}
 	}
 	s.atMost++
-	s.DB.Queue(store.Exec(`INSERT INTO timers (id, key, handler, chat, thread, due, always, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET (key, handler, chat, thread, due, always, data) = (?2, ?3, ?4, ?5, ?6, ?7, ?8) WHERE key != ?2`,
-		t.ID, t.Key, t.Handler, t.Chat, t.Thread, t.At.UnixMilli(), t.Always, []byte(t.Data)), nil)
+	s.DB.Queue(store.Exec(`INSERT INTO timers (id, key, handler, chat, thread, due, always, data, sender)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id)
+		DO UPDATE SET (key, handler, chat, thread, due, always, data, sender) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) WHERE key != ?2`,
+		t.ID, t.Key, t.Handler, t.Chat, t.Thread, t.At.UnixMilli(), t.Always, []byte(t.Data), t.From), nil)
 	if s.planned.IsZero() || t.At.Before(s.planned) {
 		s.signal()
 	}
@@ -114,12 +116,12 @@ func (s *Scheduler) read(clauses string, args ...any) ([]Timer, error) {
 		return nil, err
 	}
 	timers := []Timer{}
-	err := s.DB.Each("SELECT id, key, handler, chat, thread, due, always, data FROM timers "+clauses, args, func(scan func(...any) error) error {
+	err := s.DB.Each("SELECT id, key, handler, chat, thread, due, always, data, sender FROM timers "+clauses, args, func(scan func(...any) error) error {
 		var (
 			t   Timer
 			due int64
 		)
-		err := scan(&t.ID, &t.Key, &t.Handler, &t.Chat, &t.Thread, &due, &t.Always, (*[]byte)(&t.Data))
+		err := scan(&t.ID, &t.Key, &t.Handler, &t.Chat, &t.Thread, &due, &t.Always, (*[]byte)(&t.Data), &t.From)
 		t.At = time.UnixMilli(due)
 		timers = append(timers, t)
 		return err
@@ -135,7 +137,7 @@ func (s *Scheduler) fireTimers(now time.Time, paused bool) (time.Time, error) {
 	}
 	for _, t := range due {
 		s.Post(inbox.Event{
-			Name: DueEvent, Place: t.Place, Key: "timer " + t.Key, With: store.Exec("DELETE FROM timers WHERE id = ?", t.ID),
+			Name: DueEvent, From: t.From, Place: t.Place, Key: "timer " + t.Key, With: store.Exec("DELETE FROM timers WHERE id = ?", t.ID),
 			Data: Due{Name: t.Handler, ID: t.ID, At: t.At, Late: s.isLate(t.At, now), Data: t.Data},
 		})
 	}

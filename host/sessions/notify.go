@@ -28,7 +28,7 @@ type Noticed struct {
 
 // Notify hands a notice to the scripts, and waits for what they send. If that is only stored so far, delayed says why.
 // One from a run belongs to no session, so that it can neither pass for one nor draw its replies.
-func (h *Hub) Notify(ctx context.Context, r NotifyRequest, run *runs.Active) (delayed string, err error) {
+func (h *Hub) Notify(ctx context.Context, run *runs.Active, r NotifyRequest) (delayed string, err error) {
 	if err := errors.Join(r.Caller.check(), r.Notice.check()); err != nil {
 		return "", err
 	}

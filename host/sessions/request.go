@@ -14,7 +14,7 @@ import (
 
 // The control methods.
 const (
-	NotifyMethod = "sessions.notify"
+	NotifyMethod = "notify"
 	WaitMethod   = "sessions.wait"
 	TakenMethod  = "sessions.taken"
 	ListMethod   = "sessions.list"

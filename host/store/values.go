@@ -88,3 +88,18 @@ func (s *Sequence) Resume(db *DB, query string) error {
 	s.Next(last)
 	return err
 }
+
+// JSON is the destination for a column that holds JSON. NULL leaves dest alone.
+func JSON(dest any) any { return jsonColumn{dest} }
+
+type jsonColumn struct{ dest any }
+
+func (c jsonColumn) Scan(value any) error {
+	switch data := value.(type) {
+	case string:
+		return json.Unmarshal([]byte(data), c.dest)
+	case []byte:
+		return json.Unmarshal(data, c.dest)
+	}
+	return nil
+}

@@ -26,9 +26,9 @@ bridge.command({
   end,
 })
 
----@param failure { error: string? }
+---@param failure { error: string?, stopped: boolean? }
 local function list_error(failure)
-  if failure.error then
+  if failure.error and not failure.stopped then
     bridge.dashboard.error(failure.error)
   end
 end

@@ -17,7 +17,7 @@ bridge.filter({
   name = "next_run_in_status",
   on = "status",
   run = function(status)
-    local cron = assert(bridge.schedule.crons())[1]
+    local cron = status.msg.owner and assert(bridge.schedule.crons())[1]
     if cron then
       local time = require("format").time(cron.next)
       table.insert(status.lines, bridge.word("status_next_run", { name = cron.name, time = time }))

@@ -2,7 +2,7 @@
 
 bridge.filter({
   name = "budget",
-  on = "run",
+  on = "start",
   run = function(options)
     local settings = bridge.settings
     if settings.budget_percent or settings.budget_tokens or settings.budget_usd then

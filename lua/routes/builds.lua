@@ -96,6 +96,16 @@ bridge.filter({
 })
 
 bridge.filter({
+  name = "edit_replaces_build",
+  on = "replaced",
+  run = function(replaced)
+    require("build").stop(function(b)
+      return b.event == replaced.id
+    end)
+  end,
+})
+
+bridge.filter({
   name = "stop_all_builds",
   on = "stop_all",
   run = function(report)

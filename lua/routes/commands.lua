@@ -54,6 +54,8 @@ bridge.route({
       return msg:reply({ text = unknown(name), buttons = { { require("format").chat_button(msg) } } })
     elseif command.owner and not msg.owner then
       return msg:reply(bridge.word("owner_only"))
+    elseif command.share and not bridge.access.may(command.share) then
+      return msg:reply(bridge.word("not_shared"))
     end
     command.run(msg)
   end,

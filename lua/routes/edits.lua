@@ -16,3 +16,19 @@ bridge.route({
     })
   end,
 })
+
+--- An edit is about to be run, and the first version's notes, directives and timers are gone.
+---@class bridge.filter.replaced
+---@field msg bridge.Message The edit.
+---@field id integer The id of an earlier version.
+
+bridge.filter({
+  name = "edit_replaces",
+  on = "routed",
+  run = function(routed)
+    local msg = routed.msg
+    for _, id in ipairs(msg.edited and msg.again and assert(bridge.inbox.take_back()) or {}) do
+      bridge.apply("replaced", { msg = msg, id = id })
+    end
+  end,
+})

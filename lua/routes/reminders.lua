@@ -135,3 +135,11 @@ bridge.schedule.handler({
 bridge.on("remind", function(request, place)
   bridge.schedule.report(request.id, require("reminders").serve(request, place))
 end)
+
+bridge.filter({
+  name = "edit_replaces_reminder",
+  on = "replaced",
+  run = function(replaced)
+    bridge.schedule.cancel("r" .. replaced.id)
+  end,
+})

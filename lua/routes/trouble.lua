@@ -14,7 +14,8 @@ bridge.on("failed", function(failed)
   local format = require("format")
   local buttons = { format.retry_button(failed) }
   local problem = brief(failed.error or "")
-  local text = bridge.word(failed.error and "handler_failed" or "handler_crashed", { error = problem })
+  local outcome = failed.stopped and "handler_stopped" or failed.error and "handler_failed" or "handler_crashed"
+  local text = bridge.word(outcome, { error = problem })
   if failed.name == "message" then
     buttons[2] = format.chat_button(failed)
   else -- there is no message to quote
@@ -22,7 +23,7 @@ bridge.on("failed", function(failed)
     local about = bridge.text.truncate(failed.about or "", 200)
     text = bridge.word(word, { name = failed.name, about = about }) .. "\n" .. text
   end
-  bridge.send({ text = text, buttons = { buttons }, reply_to = failed.message_id })
+  bridge.send({ text = text, buttons = { buttons }, reply_to = failed.message_id, silent = failed.stopped })
 end)
 
 ---@param event bridge.ScriptErrorEvent

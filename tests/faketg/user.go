@@ -135,10 +135,14 @@ func (b *Bot) SendAlbum(caption string, files []Option, opts ...Option) []Messag
 }
 
 // Edit changes the text of a user's message.
-func (b *Bot) Edit(sent Message, text string) Message {
+func (b *Bot) Edit(sent Message, text string, file ...Option) Message {
 	b.s.t.Helper()
 	defer b.lock()()
 	m := b.known(sent)
+	if d := b.draft(file); d.File != nil {
+		m.File = d.File
+		b.store(m.File)
+	}
 	b.rewrite(m, text, b.entities(text, nil))
 	m.UpdateID = b.deliver("edited_message", b.messageJSON(m, true), m.Edited.Add(messageLife))
 	return m.Message

@@ -15,7 +15,9 @@ func looping(t *testing.T, body string) *harness.World {
 	return harness.New(t).Lua(`bridge.command { name = "loop", run = function(msg) ` + body + ` end }`).Start()
 }
 
-func steps(w *harness.World) int { return strings.Count(strings.Join(w.TG.Texts(), "\n")+"\n", "step\n") }
+func steps(w *harness.World) int {
+	return strings.Count(strings.Join(w.TG.Texts(), "\n")+"\n", "step\n")
+}
 
 func TestAnEndlessLoopOfRepliesIsEndedAndWhatItQueuedDropped(t *testing.T) {
 	w := looping(t, `local i = 1 while i <= 10 do pcall(msg.reply, msg, "step") end`)

@@ -8,3 +8,6 @@ UPDATE timers SET sender = coalesce(
     (SELECT coalesce(raw ->> '$.message.from.id', raw ->> '$.edited_message.from.id', raw ->> '$.callback_query.from.id')
      FROM (SELECT CAST(raw AS TEXT) AS raw FROM inbox WHERE id = CAST(timers.key AS INTEGER) AND name IN ('message', 'press'))),
     max(chat, 0));
+
+-- The notes, directives and timers that a message led to, as a JSON list. Running an edit of it takes them back.
+ALTER TABLE inbox ADD COLUMN made TEXT NOT NULL DEFAULT '[]';

@@ -183,7 +183,8 @@ return function(fake, bot, world)
     table.insert(agent.runs, run)
     table.insert(agent.active, run)
     local waited = wait_for_lane(run, agent.active, world)
-    run.result = run.ending and { code = run.ending }
+    local refusal = not run.ending and run.on_start and run.on_start()
+    run.result = run.ending and { code = run.ending } or refusal and { code = "refused", detail = refusal }
       or play(run, table.remove(turns, 1) or { text = "The agent's answer." }, world)
     run.result.waited = run.result.waited or waited
     for i, other in ipairs(agent.active) do

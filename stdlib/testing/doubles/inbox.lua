@@ -17,6 +17,10 @@ return function(fake, _, world)
     return 0
   end
 
+  function fake.inbox.take_back()
+    return {}
+  end
+
   function fake.inbox.note(route, why)
     world.job.route, world.job.why = route, why
   end
