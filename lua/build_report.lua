@@ -42,7 +42,7 @@ local function add_uncommitted(lines, work)
   if work.stashes then
     lines[#lines + 1] = "\n" .. bridge.word("build_stashes")
     add_list(lines, work.stashes, #work.stashes, function(commit)
-      return bridge.word("build_stash", { command = "git stash apply " .. commit:sub(1, 12) })
+      return bridge.word("build_stash", { commit = commit:sub(1, 12) })
     end)
   end
   if work.branches then

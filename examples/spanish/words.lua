@@ -285,7 +285,7 @@ return {
   build_ignored_file = "{path:code}",
   build_ignored_folder = "{path:code} ({files} archivos)",
   build_stashes = "Dejó trabajo en el stash:",
-  build_stash = "{command:code}",
+  build_stash = "`git stash apply {commit:raw}`",
   build_other_branches = "Dejó commits en otras ramas: {names}",
   build_kept = "**No pude hacer commit de todo.** El worktree sigue en {dir:code}\n{error:block}",
   build_cost = "_{time}, {cost}. Desliza para seguir._",

@@ -20,7 +20,7 @@ func TestConversationCountsEachTurnAndResumes(t *testing.T) {
 	r := newRig(t, Chat)
 	p := r.start()
 	first, second := say(t, p, "one"), say(t, p, "two")
-	want := Usage{fakemodel.InputTokens, fakemodel.OutputTokens, fakemodel.CacheReadTokens, fakemodel.CacheWriteTokens, first.Usage.CostUSD}
+	want := Usage{fakemodel.InputTokens, fakemodel.OutputTokens, fakemodel.CacheReadTokens, fakemodel.CacheWriteTokens, first.Usage.CostUSD, false}
 	if first.Usage != want || second.Usage.Input != want.Input || want.CostUSD <= 0 || first.Model == "" {
 		t.Errorf("got %+v, then %+v", first, second)
 	}
@@ -72,7 +72,7 @@ func TestATurnThatIsKilledStillCountsItsTokens(t *testing.T) {
 		}
 	}})
 	wantCode(t, result, CodeKilled)
-	want := Usage{2 * fakemodel.InputTokens, fakemodel.OutputTokens, 2 * fakemodel.CacheReadTokens, 2 * fakemodel.CacheWriteTokens, 0}
+	want := Usage{2 * fakemodel.InputTokens, fakemodel.OutputTokens, 2 * fakemodel.CacheReadTokens, 2 * fakemodel.CacheWriteTokens, 0, false}
 	if result.Usage != want {
 		t.Errorf("got %+v, want %+v", result.Usage, want)
 	}

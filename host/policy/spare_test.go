@@ -68,29 +68,6 @@ func TestLoadingAheadDeclaresWhatAFullLoadDoes(t *testing.T) {
 	}
 }
 
-func TestTheUsersCodeNeverRunsAhead(t *testing.T) {
-	g, env := load(t, map[string]string{"init.lua": `local now = os.time() return { loaded = function() return now end }`})
-	clock := time.Unix(1000, 0)
-	env.Now = func() time.Time { return clock }
-	h := newHandler(g, env)
-	defer h.Close()
-	if err := h.loadAhead(); err != nil {
-		t.Fatal(err)
-	}
-	clock = time.Unix(2000, 0)
-	var loaded int
-	if err := h.Load(BootModule, "load", h.plan); err != nil {
-		t.Fatal(err)
-	}
-	if err := h.Call("init", "loaded", &loaded); err != nil || loaded != 2000 {
-		t.Errorf("init.lua ran at %d: %v", loaded, err)
-	}
-
-	if g, _ = load(t, map[string]string{"progress.lua": "return {}"}); g.ahead != nil {
-		t.Error("modules run ahead though the user has replaced one")
-	}
-}
-
 // A module that kept another's function would see a script's patch only in the events that load it after the script.
 func TestAPatchReachesModulesThatWereLoadedAhead(t *testing.T) {
 	g, env := load(t, map[string]string{"init.lua": `

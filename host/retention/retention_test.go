@@ -69,7 +69,7 @@ func expectRows(t *testing.T, db *store.DB, ids map[string]string) {
 
 func TestWhatSomethingOpenRestsOnStaysUntilItCloses(t *testing.T) {
 	writes := []store.Write{
-		store.Exec(`INSERT INTO timers VALUES ('r1', '1.0.ab.1', 'reminder', 1, 0, 0, 1, NULL)`),
+		store.Exec(`INSERT INTO timers VALUES ('r1', '1.0.ab.1', 'reminder', 1, 0, 0, 1, NULL, 1)`),
 		store.Exec(`INSERT INTO session_waits VALUES ('ask', CAST('{"event":2}' AS BLOB)), ('listen', CAST('{}' AS BLOB))`),
 		store.Exec(`INSERT INTO session_messages VALUES (3, 'app', 1, 0, '')`),
 		store.Exec(`INSERT INTO taken VALUES (4, 1, 0, 4, 1, '', '', 0, 'open'), (8, 1, 0, 8, 1, '', '', 0, 'answered')`),

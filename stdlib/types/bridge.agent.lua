@@ -22,6 +22,7 @@ bridge.agent = {}
 ---@field warm? bridge.Duration # How long to keep the conversation's process, and a spare one.
 ---@field stall? bridge.Duration # How long the agent may be silent.
 ---@field timeout? bridge.Duration # How long the run may take.
+---@field on_start? fun(): string? # Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail.
 ---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, paused, started and, each second, tick.
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides what the profile leaves to the owner. Without it, all of that is denied.
 

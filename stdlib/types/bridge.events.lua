@@ -54,7 +54,7 @@ bridge.events = {}
 ---How a run ended.
 ---@class bridge.Run
 ---@field text string # The answer, or what there was of it.
----@field code? string # Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
+---@field code? string # Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
 ---@field detail? string # The agent's own words about a failure.
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field overage? boolean # The subscription's limit was spent, so it was paid for as extra usage.

@@ -25,6 +25,14 @@ function bridge.inbox.retry(id, route) end
 ---@return string? code A stable name for the failure.
 function bridge.inbox.stop(everywhere) end
 
+---For an edited message, takes back the notes, directives and timers that its earlier versions made.
+---
+---A note that has been changed since stays, and so does a timer that was given an id.
+---@return integer[]? result The ids of those versions.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.inbox.take_back() end
+
 ---Records how this event was routed. The router does this.
 ---@param route string # The route's name.
 ---@param why? string # What made it match.

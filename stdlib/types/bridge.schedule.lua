@@ -78,7 +78,7 @@ function bridge.schedule.cancel(id) end
 
 ---Lists timers.
 ---@param filter? bridge.schedule.TimersFilter # Which ones.
----@return bridge.schedule.TimersResult? result Those that are still to fire.
+---@return bridge.schedule.TimersResult? result Those that are still to fire. Another user gets only this chat's.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.schedule.timers(filter) end

@@ -36,10 +36,6 @@ func (w *world) guestAsks(text string, steps ...fakemodel.Reply) fakemodel.Reque
 	return w.Model.Last()
 }
 
-func read(path string) fakemodel.Reply {
-	return fakemodel.Tool("Read", fakemodel.Input{"file_path": path})
-}
-
 func TestAnotherUsersAgentHasItsOwnFolderAndNothingOfTheOwners(t *testing.T) {
 	w := withGuest(t, "")
 	code := filepath.Join(w.shop, "code.txt")

@@ -147,7 +147,7 @@ func TestACaptureRunCannotUseReminders(t *testing.T) {
 				}
 			}
 			if strings.Contains(strings.Join(cmd.Env, " "), control.RunKeyVar+"=") &&
-				strings.Contains(w.Spawn(cmd).Wait().Stderr, "a run that files a capture cannot use reminders") {
+				strings.Contains(w.Spawn(cmd).Wait().Stderr, "this run cannot use `bridge remind`") {
 				return true
 			}
 		}

@@ -96,6 +96,7 @@ func TestOnlyThePhraseTypedByTheOwnerApproves(t *testing.T) {
 	const guest = 2002
 	w := stopped(t)
 	w.Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(guest)).Lua(`
+bridge.settings.share = { "sessions" }
 -- Stands in for a transcript, and for a script that would approve whatever comes.
 bridge.filter { name = "hear", on = "received", run = function(msg)
   if msg.kind == "voice" then msg.kind, msg.typed, msg.text, msg.attachments = "text", "PAY 500", "PAY 500", {} end

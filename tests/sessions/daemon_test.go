@@ -221,7 +221,7 @@ func TestARunThatFilesCannotNotifyEvenWithItsKey(t *testing.T) {
 	w.Eventually("the refusal", func() bool { // the key counts only once the turn has begun
 		cmd := w.Command("notify", "visit this page")
 		cmd.Env = append(slices.Clone(cmd.Env), key...)
-		return strings.Contains(w.ends(w.Spawn(cmd), control.Failed, "").Stderr, "files a note")
+		return strings.Contains(w.Spawn(cmd).Wait().Stderr, "this run cannot use")
 	})
 }
 

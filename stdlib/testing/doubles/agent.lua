@@ -192,6 +192,7 @@ return function(fake, bot, world)
         table.remove(agent.active, i)
       end
     end
+    agent.runs[#agent.runs] = not refusal and agent.runs[#agent.runs] or nil
     remember(run)
     if run.result.started and job.name ~= "run_finished" then
       world.post("run_finished", world.merge({ result = run.result }, run.info), job)
