@@ -44,7 +44,7 @@ soak:
 	$(GOTEST) -v ./tests/endurance -run TestSoak -full
 
 generate:
-	go test ./host/api -run TestGeneratedFilesAreFresh -update
+	go test ./host/script/api -run TestGeneratedFilesAreFresh -update
 
 lint: lint-go lint-lua
 

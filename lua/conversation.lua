@@ -1,6 +1,6 @@
 -- A message becomes a turn of a conversation, and the turn's result an answer.
 
-local agent = require("agent")
+local agent = require("features.agent.agent")
 local format = require("format")
 
 local conversation = {}
@@ -13,7 +13,7 @@ local conversation = {}
 ---@field project? string The name of the project that it is about.
 
 ---@class bridge.Message
----@field kept? boolean Set once it has been put behind a Retry button.
+---@field kept? boolean Set once it waits for its turn, or behind a Retry button.
 
 --- Finds the conversation of a chat or topic. The `conversation` filters may change it.
 ---@param place bridge.Place|bridge.Replies
@@ -111,20 +111,12 @@ function conversation.report(msg, problem, failed, thread)
   msg:reply({ text = problem, buttons = buttons, reply_to = msg.message_id, silent = code == "stopped" })
 end
 
---- Takes one turn of a conversation, and answers.
 ---@param msg bridge.Message
----@param options? { thread: bridge.Thread?, words: string?, note: string? } See `prompt`.
-function conversation.talk(msg, options)
-  options = options or {}
-  local thread = options.thread or conversation.at(msg)
-  local run, problem, _, failed = agent.run({
-    prompt = conversation.prompt(msg, options.words, options.note),
-    conversation = thread.key,
-    profile = thread.profile,
-    dir = thread.dir,
-    model = conversation.model(thread),
-    msg = msg,
-  })
+---@param thread bridge.Thread
+---@param run bridge.Run?
+---@param problem string?
+---@param failed bridge.Run?
+function agent.finish.talk(msg, thread, run, problem, failed)
   if not run then
     return conversation.report(msg, problem --[[@as string]], failed, thread)
   end
@@ -136,6 +128,22 @@ function conversation.talk(msg, options)
     reply_to = (run.waited or msg.again or msg.chat < 0) and msg.message_id or nil,
   })
   bridge.apply("answered", { msg = msg, text = text, origin = origin })
+end
+
+--- Takes one turn of a conversation, and answers. If the turn has to wait, this returns before the answer.
+---@param msg bridge.Message
+---@param options? { thread: bridge.Thread?, words: string?, note: string? } See `prompt`.
+function conversation.talk(msg, options)
+  options = options or {}
+  local thread = options.thread or conversation.at(msg)
+  agent.start({
+    prompt = conversation.prompt(msg, options.words, options.note),
+    conversation = thread.key,
+    profile = thread.profile,
+    dir = thread.dir,
+    model = conversation.model(thread),
+    msg = msg,
+  }, "talk", thread)
 end
 
 return conversation

@@ -5,7 +5,7 @@ import "embed"
 
 // Files are the shipped modules and their tests.
 //
-//go:embed *.lua */*.lua
+//go:embed *.lua */*.lua */*/*.lua
 var Files embed.FS
 
 // Tables are the modules that a user's own version is laid over, so that one from before an upgrade lacks nothing.

@@ -96,8 +96,9 @@ end
 ---@param id integer
 ---@param route? string The route that must take it.
 function format.retry(press, id, route)
-  if not bridge.inbox.retry(id, route) then
-    press:reply(bridge.word("retry_gone"))
+  local retried, _, code = bridge.inbox.retry(id, route)
+  if not retried then
+    press:reply(bridge.word(code == "superseded" and "retry_superseded" or "retry_gone"))
   end
 end
 

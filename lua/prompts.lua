@@ -36,6 +36,8 @@ stands alone, with literal arguments and no pipe.
     .. "Its `text` is the sender's request, unless it is a forward.",
 
   denied = "The owner said no. Do not try another way to do the same; say what you needed it for.",
+  go_on = "The bridge was restarted while this request of yours waited for the owner, so it has not been carried out. "
+    .. "If it is allowed, make exactly the same call again. Then finish your task. The request and the decision:",
   denied_timeout = "The owner did not answer in time, so this was not allowed. Say what you needed it for.",
   --- For what a run's profile never allows, and for a `request` filter that gives no reason.
   refused = "Denied. This run may not do that.",

@@ -32,6 +32,8 @@ local settings = {
   stall_after = "5m",
   --- The longest that one run may take.
   run_timeout = "2h",
+  --- How many agents may exist at once, with builds and those that are kept ready. Further runs wait their turn.
+  agent_limit = 8,
   --- How long a question waits. For an agent's request, no answer means no.
   ask_timeout = "15m",
 

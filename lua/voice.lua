@@ -1,5 +1,7 @@
 -- Hears voice notes, and sends them.
 
+local capture = require("features.capture.capture")
+local conversation = require("conversation")
 local format = require("format")
 
 local voice = {}
@@ -76,7 +78,7 @@ function voice.command(msg)
     msg:reply(bridge.word("voice_" .. word))
   elseif word ~= "" then
     msg.aloud = true
-    require("conversation").talk(msg, { words = msg.args })
+    conversation.talk(msg, { words = msg.args })
   elseif msg.quote then
     bridge.chat.typing(true)
     voice.answer(msg.quote.text, { origin = msg.swiped and msg.swiped.origin, reply_to = msg.quote.message_id })
@@ -90,7 +92,7 @@ end
 ---@param problem string?
 ---@param code string?
 local function report(msg, problem, code)
-  local capture, file = require("capture"), msg.attachments[1]
+  local file = msg.attachments[1]
   local path, why, download_code = bridge.media.download(file)
   local lines = { capture.download_failure(file, download_code, why) }
   if path then

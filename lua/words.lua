@@ -79,6 +79,8 @@ local words = {
   button_chosen = "✓ {label:raw}",
   button_expired = "That button has expired.",
   retry_gone = "That message is no longer stored, or is already being retried. Please send it again.",
+  retry_superseded = "You have edited that message again since. Use the button under the latest edit.",
+  edit_took_back = "I took back what the earlier version of this message had saved.",
 
   -- Messages that take no run
   edited = "You edited a message that I had already taken.",
@@ -130,6 +132,7 @@ local words = {
   progress_compact = "🗜 Compacting the conversation…",
   holding = "Still working on it. /stop ends it.",
   waiting_for_button = "This waits until you tap a button above.",
+  waiting_for_agent = "This waits its turn, as at most {n} agents work at once.",
   waiting_for_resume = "I am paused, so this waits. Send RESUME to go on.",
   empty_answer = "Done. The agent had nothing to add.",
   context_reset = "_I could not resume our conversation, so this is a new one._\n\n{answer:raw}",
@@ -258,6 +261,7 @@ local words = {
   sessions_line_listening = "{tag} is listening",
   sessions_line_busy = "{tag} is busy",
   sessions_line_asking = "{tag} waits for an answer",
+  sessions_line_holding = "{tag} holds messages that were taken at the keyboard",
   sessions_more = "… and {n} more. Start a message with `name:` to reach one.",
   sessions_button_bot = "The bot itself",
   sessions_second = "{tag} is a second live session. To reach one, swipe its message, start with `name:`, or choose "

@@ -1,9 +1,7 @@
 -- The host's way in: `load` runs the scripts' top level, then `dispatch` or `describe` is called once.
--- `ahead` may come first.
 
 local registry = require("stdlib.registry")
 local message = require("stdlib.message")
-local shelf = require("stdlib.shelf")
 local router = require("stdlib.router")
 require("stdlib.template")
 
@@ -13,7 +11,6 @@ local MAX_PROBLEMS = 50
 
 ---@class bridge.Plan
 ---@field shipped string[] The shipped routes and commands.
----@field lazy? boolean Leave the shipped ones until they are needed.
 ---@field user string[] The user's further modules.
 ---@field tables string[] Which of settings, words and prompts the user has replaced.
 ---@field events? string[] Set for the trial load.
@@ -50,14 +47,13 @@ local function load_scripts(plan)
     overlay(name)
   end
   require("stdlib.background")
-  require("setup")
-  shelf.lazy = plan.lazy
-  for _, module in ipairs(plan.lazy and require("stdlib.index").always or plan.shipped) do
-    shelf.load(module)
+  require("features.agent.setup")
+  require("routes.order")
+  for _, module in ipairs(plan.shipped) do
+    require(module)
   end
   local checker = registry.checker
   if checker then
-    registry.finish_index()
     checker.declared, checker.filters = {}, set_of(plan.filters)
   end
   for _, module in ipairs(plan.user) do
@@ -97,17 +93,6 @@ function boot.tables()
   bridge.prompts = require("shipped.prompts")
 end
 
---- Runs shipped modules before their event comes. The settings, words and prompts are not there yet,
---- so no module can keep a value that the user's scripts go on to change.
----@param modules string[]
-function boot.ahead(modules)
-  require("stdlib.background")
-  require("setup")
-  for _, module in ipairs(modules) do
-    require(module)
-  end
-end
-
 ---@param plan bridge.Plan
 function boot.load(plan)
   boot.tables()
@@ -122,7 +107,7 @@ end
 ---@return { name: string, help: string }[]
 function bridge.commands()
   local list = {}
-  for name, command in pairs(registry.commands()) do
+  for name, command in pairs(registry.command) do
     local help = command.help or bridge.words["help_" .. name] and bridge.word("help_" .. name)
     if help then
       list[#list + 1] = { name = name, help = help }

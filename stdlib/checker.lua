@@ -1,16 +1,13 @@
 -- The checks of the trial load, which would be too slow for every event.
 
-local shelf = require("stdlib.shelf")
-
 ---@class bridge.Checker
 ---@field events table<string, boolean> The events that exist.
 ---@field filters? table<string, boolean> Where filters apply.
 ---@field problems? string[] While it is set, mistakes are gathered here and do not raise.
 ---@field warnings string[] What is odd but does no harm.
 ---@field declared table<string, string> Where each kind and name was met in the present layer of scripts.
----@field modules table<string, string> The shipped module of each kind and name.
 ---@field file? string The file to blame, where there is no line.
-local checker = { events = {}, warnings = {}, declared = {}, modules = {} }
+local checker = { events = {}, warnings = {}, declared = {} }
 
 --- Gives "file:line: " for a level of the caller's stack, counted as by `error`.
 ---@param level integer
@@ -102,10 +99,7 @@ function checker.declaration(kind, spec, shape)
     if earlier then
       table.insert(checker.warnings, here .. "the " .. key .. " is declared twice, and replaces that of " .. earlier)
     end
-    checker.declared[key], checker.modules[key] = here:sub(1, -3), shelf.module
-  end
-  if shape and shelf.module then
-    shelf.note("always")
+    checker.declared[key] = here:sub(1, -3)
   end
   return problem
 end

@@ -1,9 +1,6 @@
 -- What scripts declare: commands, routes, button actions, origins, filters and event handlers.
 -- The top level of a script runs anew for each event, so declaring is cheap, and is checked only in the trial load.
 
-local index = require("stdlib.index")
-local shelf = require("stdlib.shelf")
-
 --- A /command.
 ---@class bridge.Command
 ---@field name string What follows the slash: 1 to 32 of a-z, 0-9 and _.
@@ -42,32 +39,23 @@ local shelf = require("stdlib.shelf")
 ---@field on bridge.FilterName|string Where it applies.
 ---@field run fun(value: table): any # Changes the value in place. A result other than nil ends the filtering.
 
---- Makes a table by name that loads the shipped declarations of a name when that is looked up.
----@param prefix string
----@return table
-local function by_name(prefix)
-  return setmetatable({}, {
-    __index = function(self, name)
-      shelf.need(prefix .. tostring(name))
-      return rawget(self, name)
-    end,
-  })
-end
-
 ---@class bridge.Registry
 local registry = {
   ---@type table<string, bridge.Command>
-  command = by_name("command "),
+  command = {},
   ---@type table<string, bridge.Action>
-  action = by_name("action "),
+  action = {},
   ---@type table<string, bridge.Origin>
-  origin = by_name("origin "),
+  origin = {},
   ---@type bridge.Route[]
   routes = {},
+  --- Where each shipped route goes, by name. See lua/routes/order.lua.
+  ---@type table<string, { order: number, rank: integer }>
+  places = {},
   ---@type bridge.Filter[]
   filters = {},
   ---@type table<string, function[]>
-  handlers = by_name("on "),
+  handlers = {},
   --- Each gives plain data for the host, or nil, once the trial load has run every script.
   ---@type table<string, fun(): any>
   describers = {},
@@ -90,42 +78,7 @@ end
 ---@param name string
 ---@return bridge.Route?
 function registry.route(name)
-  shelf.need("route")
   return registry.routes[position(registry.routes, name)]
-end
-
---- Gives the route that is tried in this place.
----@param place integer
----@return bridge.Route?
-function registry.route_at(place)
-  if shelf.is_complete("route") then
-    return registry.routes[place]
-  end
-  local name, module = index.routes[2 * place - 1], index.routes[2 * place]
-  return name and shelf.peek("route", name, module)
-end
-
---- Gives every command, by name.
----@return table<string, bridge.Command>
-function registry.commands()
-  for _, name in ipairs(index.commands) do
-    shelf.need("command " .. name)
-  end
-  return registry.command
-end
-
---- Adds to the index what it takes to find the shipped declarations by anything but their topic.
-function registry.finish_index()
-  for name in pairs(registry.command) do
-    table.insert(index.commands, name)
-  end
-  for _, filter in ipairs(registry.filters) do
-    index.points[filter.name] = filter.on
-  end
-  for _, route in ipairs(registry.routes) do
-    table.insert(index.routes, route.name)
-    table.insert(index.routes, registry.checker.modules["route " .. route.name])
-  end
 end
 
 --- How each kind of declaration enters the registry.
@@ -143,31 +96,37 @@ function add.origin(origin)
   registry.origin[origin.name] = origin
 end
 
+---@param route bridge.Route
+---@param place { order: number, rank: integer? }
+---@return boolean
+local function comes_after(route, place)
+  local rank = (registry.places[route.name] or { rank = 0 }).rank
+  return route.order > place.order or route.order == place.order and rank > (place.rank or math.huge)
+end
+
 function add.route(route)
   local routes = registry.routes
   local at = position(routes, route.name)
   local old = at and table.remove(routes, at)
-  local neighbour = route.before or route.after or not (old or route.order) and "chat"
+  local place = route.order and { order = route.order } or registry.places[route.name]
+  local neighbour = route.before or route.after or not (old or place) and "chat"
   if neighbour then
     at = position(routes, neighbour) or error("bridge.route: there is no route named " .. neighbour, 4)
     route.order = routes[at].order
     at = route.after and at + 1 or at
-  elseif route.order then
-    at = #routes + 1
-    while at > 1 and routes[at - 1].order > route.order do
+  elseif old and not route.order then
+    route.order = old.order
+  else
+    route.order, at = place.order, #routes + 1
+    while at > 1 and comes_after(routes[at - 1], place) do
       at = at - 1
     end
-  elseif old then
-    route.order = old.order
   end
   table.insert(routes, at --[[@as integer]], route)
 end
 
 function add.filter(filter)
-  local filters, replaced = registry.filters, index.points[filter.name]
-  if replaced then
-    shelf.need("filter " .. replaced)
-  end
+  local filters = registry.filters
   filters[position(filters, filter.name) or #filters + 1] = filter
 end
 
@@ -180,11 +139,7 @@ end
 ---@param kind string
 ---@param spec table
 local function declare(kind, spec)
-  if registry.checker and not registry.checker.accepts(kind, spec) then
-    return
-  end
-  local topic = kind == "route" and kind or kind .. " " .. (spec.on or spec.event or spec.name)
-  if not shelf.holds(topic, add[kind], spec) then
+  if not registry.checker or registry.checker.accepts(kind, spec) then
     add[kind](spec)
   end
 end
@@ -224,7 +179,6 @@ end
 ---@param value table What they get.
 ---@return any result The first result other than nil.
 function bridge.apply(on, value)
-  shelf.need("filter " .. on)
   local filters = registry.filters
   for i = 1, #filters do
     if filters[i].on == on then

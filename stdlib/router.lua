@@ -25,7 +25,7 @@ end
 ---@param msg bridge.Message
 function router.route(msg)
   local forced = msg.route and registry.route(msg.route)
-  local route, place = bridge.apply("received", msg) == nil and (forced or registry.route_at(1)), 1
+  local route, place = bridge.apply("received", msg) == nil and (forced or registry.routes[1]), 1
   while route do
     local matched, why = try(route, msg)
     if matched or forced then
@@ -36,7 +36,7 @@ function router.route(msg)
       break
     end
     place = place + 1
-    route = registry.route_at(place)
+    route = registry.routes[place]
   end
   bridge.apply("handled", msg)
 end
@@ -64,7 +64,7 @@ function router.command(name)
   if registry.command[name] then
     return registry.command[name]
   end
-  for _, command in pairs(registry.commands()) do
+  for _, command in pairs(registry.command) do
     for _, alias in ipairs(command.aliases or {}) do
       if alias == name then
         return command

@@ -35,7 +35,7 @@ local PLURALS = set("mondays tuesdays wednesdays thursdays fridays saturdays sun
 local OWNED = leftover.OWNED
 --- These weekdays are also words or names.
 local NAMELIKE = set("mon wed sat sun")
-local DESCRIBES = set("about abt of")
+local DESCRIBES = set("about abt of that")
 
 ---@class bridge.when.Text
 ---@field text string
@@ -144,14 +144,12 @@ local function candidates(t, i)
   while i <= t.last do
     local p = read(t, i)
     if p and p.last == i and NAMELIKE[t.w[i]] then
-      p = nil
+      p, unread[leftover.part(t, i) or ""] = nil, true
     elseif p and may_be_whom(t, p) then
       found[#found + 1] = not leftover.follows(t, p, true) and not OWNED[t.w[i - 1]] and p or nil
       p = nil -- the time of day is then found by itself
     elseif p and (OWNED[t.w[i - 1]] or leftover.precedes(t, p) or leftover.follows(t, p, true)) then
-      if not (p.weak or OWNED[t.w[i - 1]]) then
-        unread.day, unread.clock = unread.day or p.day ~= nil, unread.clock or p.clock ~= nil
-      end
+      unread.all = unread.all or not (p.weak or OWNED[t.w[i - 1]])
       for j = i, p.last do
         unread[leftover.part(t, j) or ""] = true
       end
@@ -168,14 +166,10 @@ end
 --- Tells whether the rest of a request could add to a phrase or change it.
 ---@param p bridge.when.Phrase
 ---@param unread table<string, boolean>
----@param leads boolean It stands ahead of the subject.
 ---@return boolean
-local function is_partial(p, unread, leads)
-  if unread.all or p.seconds then
-    return unread.all or unread.shift and not leads or false
-  end
-  return unread.zone and not p.zone or unread.day and not p.day or unread.clock and not p.clock
-    or unread.shift and not (leads and p.day and p.clock) or false
+local function is_partial(p, unread)
+  return unread.all or not p.seconds
+    and ((unread.day or unread.shift) and not p.day or (unread.clock or unread.shift) and not (p.clock or p.part))
 end
 
 --- Joins a day in one place and a time of day in another, as in "tomorrow to call at 5".
@@ -199,18 +193,17 @@ end
 ---@return bridge.when.Phrase[]
 ---@return bridge.when.Phrase? taken The one that is surely no part of the subject.
 local function combine(t, head, found, described)
-  for i = #found, 1, -1 do
-    local tail = found[i]
-    local both = joined(head, tail)
-    if both and (described or head.clock or tail.last < t.last) then
-      return { head, both }
-    elseif both then
-      return { both }, tail
-    elseif head.day and tail.day and not head.clock and not described then
-      return {} -- "next week to call Ann on friday"
-    end
+  local tail = found[#found]
+  local both = tail and joined(head, tail)
+  if found[may_be_whom(t, found[1] or head) and 3 or 2] then
+    return {}
+  elseif both and (described or head.clock or tail.last < t.last) then
+    return { head, both }
+  elseif both then
+    return { both }, tail
   end
-  return { head }
+  -- "at 4pm about the meeting at 5pm" has one time, but "next week to call Ann on friday" has two.
+  return { (not tail or described and t.w[tail.first - 1]:find("%w")) and head or nil }
 end
 
 --- Gives the text from a token on, less one phrase and the words that only lead up to it.
@@ -300,16 +293,14 @@ function when.request(text, options)
   end
   local found, unread = candidates(t, body)
   local meanings, taken = found, found[1]
-  if head and t.w[body] == "that" then -- a statement's times are its own
-    meanings, taken, unread = { head }, nil, { zone = unread.zone }
-  elseif head then
+  if head then
     meanings, taken = combine(t, head, found, DESCRIBES[t.w[body]])
   elseif found[1] and leftover.opens(t, body, found[1]) then
     return nil
   elseif #found > 1 then
     meanings, taken = { found[1], found[#found], joined(found[1], found[#found]) }, nil
   end
-  if not meanings[1] or is_partial(meanings[#meanings], unread, head ~= nil) then
+  if not meanings[1] or is_partial(meanings[#meanings], unread) then
     return nil
   end
   local reading = calendar.resolve(meanings, subject(t, body, taken), options)

@@ -18,18 +18,31 @@ local SHIFTS = set("before after during ago hence later earlier early prior ahea
 local EXTENDS = set("from until till til through thru when whenever once as sometime ish plus minus give but "
   .. "except unless maybe local time o less no out circa approx roughly")
 --- A time after these takes back another.
-local CORRECTS = set("actually no sorry rather meant")
+local CORRECTS = set("actually no nope sorry rather meant oops instead scratch")
+--- These speak of a time without naming one.
+local VAGUE = set("next time ish soon sometime late latest earliest eow eom eoy mid "
+  .. "midmorning midafternoon midweek nightly")
+local CONDITIONS = set("when whenever once")
+local PERSONS = set("i i'm i’m we we're he she they it it's it’s")
+--- After "the", these start a clause more often than they describe a thing.
+local CLAUSES = set("day week month night minute second")
+--- A number after these names a thing.
+local LABELS = set("pr issue ticket bug chapter page room gate step version build number level season episode")
+--- With no link before it, a subject starts with one of these. Any other word may be a zone, as in "5pm berlin".
+local STARTS = set("ask book bring buy call cancel check clean cook do drink eat email feed finish fix get go leave "
+  .. "listen lock make meet message order pack pay phone pick ping put read renew reply review ring run send speak "
+  .. "stretch submit take talk tell text turn update walk wash water write dentist doctor gym laundry meds meeting "
+  .. "pills standup")
 local FILLERS = set("the a an of my our few couple")
 local PLACES, DETERMINERS = set("home work school"), set("the a an my our your his her their")
 --- These also end a subject, as in "log in tomorrow".
 local ENDS_A_SUBJECT = set("this in on over start out")
---- These verbs take "to", which then starts no subject.
-local TAKE_TO = set("go talk speak reply write listen")
---- "On" after these starts no date.
-local TAKE_ON = set("check work turn switch put up comment focus")
+--- "On" or "at" after these starts no time.
+local TAKE_ON = set("check work turn switch put up comment focus look")
 --- After these a time describes something else, as in "the table for 7pm".
 local OWNED = set("the a an my our your his her their for of from since until till to last is was about than")
 leftover.OWNED = OWNED
+local OWNERS, IS = set("for since until till to is was than good happy"), set("is was")
 
 ---@param word string?
 ---@return boolean
@@ -71,7 +84,7 @@ end
 ---@return boolean
 local function is_free(t, i)
   local from = t.tokens[i].from
-  return from == 1 or t.ends:find("^[%s,(%[]", from - 1) ~= nil or phrase.hint(t.w[i - 1]) ~= nil
+  return from == 1 or t.ends:find("^[%s,(%[~@]", from - 1) ~= nil or phrase.hint(t.w[i - 1]) ~= nil
     or is_sign(t.w[i - 1]) and phrase.hint(t.w[i - 2]) == "number"
 end
 
@@ -84,45 +97,64 @@ local function names_a_zone(t, i)
     or typed(t, i, "^%u%l+/%u") and pcall(bridge.time.parts, 0, t.ends:match("^[%a/_]+", t.tokens[i].from))
 end
 
---- Tells which part of a time a token of the subject could give, in view of the words around it.
+--- Judges a run of words of time, such as "sat" or "two fridays". It counts unless it plainly describes something else.
+---@param t bridge.when.Text
+---@param first integer
+---@return "all"?
+local function judge_run(t, first)
+  local w, last, j = t.w, first, first - 1
+  while phrase.hint(w[last + 1]) and not phrase.read(w, last + 1) do
+    last = last + 1
+  end
+  while DETERMINERS[w[j]] do
+    j = j - 1
+  end
+  local hint, sure = phrase.hint(w[last])
+  local lead, article, noun = w[j], j < first - 1, is_plain(t, last + 1) and #w[last + 1] > 1
+  noun = noun and not IS[w[last + 1]]
+  if w[j + 1] == "the" and CLAUSES[w[last]] and noun
+    or lead == "of" and not noun and not phrase.NAMELIKE[w[last]]
+    or hint == "clock" and article and (lead == "on" or lead == "in" or lead == "at") then
+    return "all" -- "the day Ann lands", "the end of the day", "on my lunch break"
+  elseif noun and (article or w[last]:find("[^%a]s$")) or counts(t, first) then
+    return nil -- "the May report", "tomorrow's slides", "3 people"
+  elseif LEADS[lead] and not (lead == "start" and phrase.MEALS[w[first]]) then
+    return not (IS[w[j - 1]] or TAKE_ON[w[j - 1]] and article and not sure and hint ~= "day") and "all" or nil
+  elseif OWNERS[lead] and (lead ~= "to" or hint ~= "number") or lead == "about" and hint == "day" then
+    return nil -- "a table for 7pm"
+  elseif sure or w[first]:find("^20%d%d$") and not noun then
+    return "all"
+  elseif hint == "number" and first == last then -- "call Bob 1730"
+    return not (noun or LABELS[lead] or lead == "[") and #w[first] <= 6 and "all" or nil
+  end
+  -- What is left has other uses: "email Sun", "cook dinner", "plan the week", "buy Ann birthday flowers".
+  local object = first == last and (article or w[first - 2] == "to" or lead == "with" or phrase.MEALS[w[first]])
+  return not (object or noun and not phrase.read(w, last)) and "all" or nil
+end
+
+--- Tells what a token of the subject could change, in view of the words around it: any time at all, or only one that
+--- lacks a day, a time of day, or either ("shift").
 ---@param t bridge.when.Text
 ---@param i integer
----@return "day"|"clock"|"zone"|"shift"|"all"|nil
+---@return "day"|"clock"|"shift"|"all"|nil
 function leftover.part(t, i)
   local w = t.w
-  local hint, sure = phrase.hint(w[i])
+  local word, following = w[i], w[i + 1]
   if not is_free(t, i) then
     return nil
-  elseif names_a_zone(t, i) then
-    return "zone"
-  elseif hint and (SHIFTS[w[i + 1]] or w[i + 1] == "from" and (w[i + 2] == "now" or phrase.hint(w[i + 2]))) then
-    return "shift"
-  elseif w[i] == "before" or w[i] == "after" or w[i] == "during"
-    or (w[i] == "when" or w[i] == "once") and (w[i + 1] == "i" or w[i + 1] == "i'm" or w[i + 1] == "we") then
-    return "clock"
-  elseif w[i] == "on" and not TAKE_ON[w[i - 1]] and is_plain(t, i + 1) and typed(t, i + 1, "^%u%l") then
-    return "day" -- a feast that no list has
-  elseif not hint or counts(t, i) or hint == "number" and phrase.hint(w[i + 1]) then
-    return nil
-  end
-  -- One word may say which kind of day it is: "in 3 business days".
-  local j, article = phrase.is_span(w[i]) and is_plain(t, i - 1) and not FILLERS[w[i - 1]] and i - 2 or i - 1, false
-  while j > i - 6 and not LEADS[w[j]] and (FILLERS[w[j]] or phrase.hint(w[j]) == "number") do
-    j, article = j - 1, article or w[j] == "the"
-  end
-  if article and is_plain(t, i + 1) then
-    return nil -- "the May report", "the 5th floor"
-  elseif CORRECTS[w[j]] then
+  elseif names_a_zone(t, i) or CORRECTS[word] and (word ~= "no" and word ~= "sorry" or not is_plain(t, i - 1))
+    or VAGUE[word] and not (DETERMINERS[w[i - 1]] and is_plain(t, i + 1)) and w[i - 1] ~= "on" then
     return "all"
-  elseif LEADS[w[j]] then
-    local numeric = hint == "number" or w[i]:find("^%d+[.-]%d+$")
-    return not numeric and hint or (w[j] == "at" or w[j] == "around" or w[j] == "@") and "clock" or "day"
+  elseif phrase.hint(word) then
+    local goes_on = phrase.hint(w[i - 1]) and not phrase.read(w, i)
+    return not goes_on and judge_run(t, i) or nil
+  elseif SHIFTS[word] or CONDITIONS[word] and (PERSONS[following] or w[i + 2] ~= "to" and DETERMINERS[following]) then
+    return phrase.hint(w[i - 1]) and "all" or "shift"
+  elseif (word == "on" or word == "at" or word == "by") and not TAKE_ON[w[i - 1]] and is_plain(t, i + 1)
+    and not (DETERMINERS[following] or PLACES[following]) then
+    return word == "on" and "day" or "clock" -- a feast or an event that no list has
   end
-  -- Two such words together are a time, unless they describe a third: "August 32", but "a 2 day pass".
-  local paired = phrase.hint(w[is_sign(w[i - 1]) and i - 2 or i - 1]) or w[i]:find("/")
-    or phrase.hint(w[(is_sign(w[i + 1]) or w[i + 1] == "of") and i + 2 or i + 1]) and not phrase.read(w, i + 1)
-  local owned = OWNED[w[j]] or OWNED[w[j + 1]] and not phrase.ORDINAL[w[i]]
-  return (sure or paired and not is_plain(t, i + 1)) and not owned and hint ~= "number" and hint or nil
+  return (word == "first" or word == "last") and following == "thing" and "clock" or nil
 end
 
 --- Tells whether what comes after a phrase could go on with it.
@@ -160,19 +192,10 @@ function leftover.follows(t, p, inside)
   elseif not is_plain(t, i) or w[i + 1] == "time" or w[i + 2] == "time" or typed(t, i, "^%u%u+[TK]%f[%A]") then
     return true
   end
-  for j = i + 1, math.min(i + 4, t.last) do -- "at 5pm some day next week"
-    if LINKS[w[j]] or w[j] == "at" and phrase.read(w, j) then
-      break
-    elseif not inside and leftover.part(t, j) and not p.seconds then
-      return true
-    end
-  end
   if parted then
-    return typed(t, p.last + 1, "^[(%[/]")
+    return typed(t, p.last + 1, "^[(%[/]") or w[p.last + 1] == "," and not (p.seconds or STARTS[word])
   end
-  -- An unknown word starts the subject, unless the subject has begun, or begins after it: "5pm Berlin to call".
-  local stray = (w[i + 1] == "to" or w[i + 2] == "to") and not TAKE_TO[word]
-  return inside or stray or not p.seconds and typed(t, i, "^%u")
+  return inside or not STARTS[word] and (not p.seconds or w[i + 1] == "to" or w[i + 2] == "to")
 end
 
 --- Tells whether what comes before a phrase in the subject could be the start of it.
@@ -201,7 +224,8 @@ function leftover.precedes(t, p)
   end
   -- Any other word of time does, but for "call May", "cook dinner", "plan the week" and "run for 10 minutes".
   local name = phrase.NAMELIKE[word] and not phrase.hint(w[i - 1]) or phrase.MEALS[word] or #word == 1
-  return not (name or DETERMINERS[w[i - 1]] and #w[i - 1] > 2 or w[i - 1] == "good" or w[i - 2] == "for")
+  return not (name or DETERMINERS[w[i - 1]] and #w[i - 1] > 2 or w[i - 1] == "good"
+    or w[i - 1] == "happy" or w[i - 2] == "for")
 end
 
 --- Tells whether the words that open a request, where no phrase does, could be part of its time:

@@ -97,7 +97,7 @@ phrase.ORDINAL, phrase.MEALS = ORDINAL, set("breakfast brunch lunch dinner suppe
 --- Words of time that no reader below knows.
 local UNREAD = index({
   day = "today tonight tonite yesterday overmorrow christmas xmas easter halloween thanksgiving hanukkah passover "
-    .. "ramadan eid diwali valentine's valentines year's nye morrow moro thrs",
+    .. "ramadan eid diwali valentine's valentines year's nye morrow moro thrs mañana",
   clock = "noon midday midnight sunrise sunset sundown dawn dusk daybreak nightfall bedtime dinnertime teatime cob "
     .. "overnight o'clock o’clock oclock",
   zone = "cst ist msk eet eest hkt sgt kst awst acst akst akdt hst brt sast",
@@ -105,8 +105,8 @@ local UNREAD = index({
 --- These speak of time only after a word such as "in" or "next", since they are also names or other words.
 local NAMELIKE = index({
   day = "mon wed sat sun jan mar march april may june august weekend spring summer autumn fall winter birthday holiday "
-    .. "holidays weekday",
-  clock = "am",
+    .. "holidays weekday anniversary semester q",
+  clock = "am arvo nite",
 })
 phrase.NAMELIKE = NAMELIKE
 local NTH = set("fifth sixth seventh eighth ninth tenth eleventh twelfth twentieth thirtieth")
@@ -127,14 +127,15 @@ function phrase.hint(word)
     return nil
   elseif NAMELIKE[word] then
     return NAMELIKE[word]
-  elseif UNREAD[word] or MERIDIEMS[word] or word:find("^%d+:%d") then
+  elseif UNREAD[word] or MERIDIEMS[word] or word:find("^%d+:%d") or NUMBERS[word:match("^(%a+)ish$")]
+    or word == "noonish" then
     return UNREAD[word] or "clock", true
   elseif word:find("^%d+[/-]%d%d?%f[%D]") or word:find("^%d%d%.%d%d") or word:find("^20%d%d%.")
     or word:find("^%d.*[/.-]20%d%d$") then
     return "day", word:find("^%d+%p%d%d?%p%d+$") ~= nil
   elseif NUMBERS[word] or word:find("^%d") then
     return "number"
-  elseif WEEKDAYS[word] or MONTHS[word] or TOMORROW[word] or word:find("^%a%a%a+day$") or word:find("^tom+o?r") then
+  elseif WEEKDAYS[word] or MONTHS[word] or TOMORROW[word] or word:find("^%a%a%a+days?$") or word:find("^tom+o?r") then
     return "day", true -- also when misspelt
   elseif ZONES[word] and #word > 2 and word ~= "eastern" and word ~= "pacific" then
     return "zone", true

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/access"
+	"bridge/host/chat/access"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/render"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/inbox"
-	"bridge/host/render"
 	"bridge/host/store"
 )
 
@@ -67,7 +67,7 @@ func turnedAway(cfg *config.Config) ([]inbox.Stranger, error) {
 	}
 	strangers, err := inbox.Strangers(db)
 	for _, s := range strangers {
-		if !access.New(cfg).Allows(s.Chat, s.User) {
+		if !access.New(cfg, nil).Allows(s.Chat, s.User) {
 			still = append(still, s)
 		}
 	}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/autostart"
+	"bridge/host/chat/telegram"
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/daemon"
+	"bridge/host/ops/autostart"
 	"bridge/host/sessions"
-	"bridge/host/telegram"
 )
 
 const idleSetting = "TELEGRAM_BROKER_IDLE"

@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/builds"
+	"bridge/host/agent"
+	"bridge/host/agent/builds"
+	"bridge/host/agent/claude"
+	"bridge/host/chat/render"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/render"
 	"bridge/host/store"
 )
 
@@ -39,12 +42,12 @@ func buildsCommand() *cobra.Command {
 		Use:   "cancel NUMBER",
 		Short: "Stop a build and keep its work on its branch",
 		Args:  cobra.ExactArgs(1),
-		RunE: outsideRuns(func(_ *cobra.Command, paths config.Paths, args []string) error {
+		RunE: outsideRuns(func(cmd *cobra.Command, paths config.Paths, args []string) error {
 			id, err := strconv.ParseInt(args[0], 10, 64)
 			if err != nil {
 				return control.Errorf(control.Usage, "%q is not a build's number: `bridge builds` lists them", args[0])
 			}
-			if err := builds.Cancel(paths.State, id); err != nil {
+			if err := cancelBuild(cmd, paths, id); err != nil {
 				return err
 			} else if *asJSON {
 				return printJSON(map[string]int64{"stopping": id})
@@ -56,11 +59,25 @@ func buildsCommand() *cobra.Command {
 	return cmd
 }
 
+// cancelBuild works with no daemon too, by the build's own files.
+func cancelBuild(cmd *cobra.Command, paths config.Paths, id int64) error {
+	list, err := readBuilds(paths)
+	if err != nil || !slices.ContainsFunc(list, func(b builds.Build) bool { return b.ID == id && b.State != builds.Finished }) {
+		return cmp.Or(err, builds.ErrNotOpen)
+	}
+	if err := call(cmd, builds.StopMethod, id, nil); !errors.Is(err, control.ErrNotRunning) {
+		return err
+	}
+	return builds.Processes{Dir: paths.State}.Stop(id, agent.CodeStopped)
+}
+
 func buildWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: builds.Subcommand + " FOLDER", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: outsideRuns(func(cmd *cobra.Command, paths config.Paths, args []string) error {
-			return builds.Work(cmd.Context(), paths, args[0])
+			return builds.Work(cmd.Context(), paths, args[0], func(program string) agent.Engine {
+				return claude.Engine{Executable: program, Env: os.Environ()}
+			})
 		}),
 	}
 }
@@ -72,7 +89,7 @@ func readBuilds(paths config.Paths) ([]builds.Build, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	list, err := builds.List(db, paths.State, 10)
+	list, err := builds.List(db, builds.Processes{Dir: paths.State}, 10)
 	return list, errors.Join(err, db.Close())
 }
 

@@ -11,17 +11,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/api"
-	"bridge/host/capture"
+	"bridge/host/agent/runs"
 	"bridge/host/config"
+	"bridge/host/content/capture"
 	"bridge/host/control"
-	"bridge/host/policy"
-	"bridge/host/runs"
+	"bridge/host/script/api"
+	"bridge/host/script/loader"
 )
 
 // atDesk runs a method in the daemon or, for a user who has none running, in this process.
 func atDesk[A, R any](cmd *cobra.Command, name string, args A,
-	method func(*capture.Desk, context.Context, *runs.Active, A) (R, error),
+	method func(*capture.Service, context.Context, *runs.Active, A) (R, error),
 ) (result R, err error) {
 	if err = call(cmd, name, args, &result); control.InRun() || !errors.Is(err, control.ErrNotRunning) {
 		return result, err
@@ -33,7 +33,7 @@ func atDesk[A, R any](cmd *cobra.Command, name string, args A,
 	return method(desk, cmd.Context(), nil, args)
 }
 
-func ownDesk(ctx context.Context) (*capture.Desk, error) {
+func ownDesk(ctx context.Context) (*capture.Service, error) {
 	cfg, err := config.Load()
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func ownDesk(ctx context.Context) (*capture.Desk, error) {
 		return nil, err
 	}
 	env := api.Env{Config: cfg, Log: slog.New(slog.DiscardHandler), Now: time.Now}
-	scripts, err := policy.Open(ctx, env, filepath.Join(cfg.State, "last-good-lua"))
+	scripts, err := loader.Open(ctx, env, filepath.Join(cfg.State, "last-good-lua"))
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func ownDesk(ctx context.Context) (*capture.Desk, error) {
 		fmt.Fprintln(os.Stderr, "bridge: the scripts do not load, so the last good settings are in use:", cfg.Redact(err.Error()))
 	}
 	g := scripts.Current()
-	return &capture.Desk{
+	return &capture.Service{
 		Config: cfg, State: filepath.Join(cfg.State, capture.StateFolder),
 		Settings: func() capture.Settings { return capture.Settings{Values: g.Settings, Zone: g.Zone} },
 	}, nil

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/agent/claude/install"
+	"bridge/host/agent/claude/transcripts"
 	"bridge/host/config"
-	"bridge/host/install"
-	"bridge/host/mcp"
-	"bridge/host/usage"
+	"bridge/host/sessions/mcp"
 	"bridge/skills"
 )
 
@@ -20,7 +20,7 @@ func claudeCommand(name, short string, change func(configDir string) error) *cob
 	return &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,
 		RunE: atTerminal(func(*cobra.Command, *config.Config, []string) error {
-			dir, err := usage.ConfigDir(os.Getenv)
+			dir, err := transcripts.ConfigDir(os.Getenv)
 			if err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/web"
+	"bridge/host/ops/web"
 )
 
 func dashboardCommand() *cobra.Command {

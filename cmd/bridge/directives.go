@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/chat/render"
 	"bridge/host/config"
+	"bridge/host/content/directives"
 	"bridge/host/control"
-	"bridge/host/directives"
-	"bridge/host/render"
 )
 
 const directiveTime = "2006-01-02 15:04 UTC"

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/host/control"
-	"bridge/host/doctor"
+	"bridge/host/ops/doctor"
 )
 
 func doctorCommand() *cobra.Command {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -9,14 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/access"
 	"bridge/host/agent"
+	"bridge/host/agent/claude"
+	"bridge/host/agent/claude/install"
+	"bridge/host/chat/access"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/hooks"
-	"bridge/host/install"
-	"bridge/host/keyboard"
-	"bridge/host/service"
+	"bridge/host/ops/service"
+	"bridge/host/sessions"
+	"bridge/host/sys/backoff"
 )
 
 func hooksCommand() *cobra.Command {
@@ -66,7 +68,7 @@ func hookRunCommand() *cobra.Command {
 }
 
 func runHook(cmd *cobra.Command) error {
-	in, err := hooks.Read(os.Stdin)
+	in, err := claude.ReadHookCall(os.Stdin)
 	if err != nil {
 		return err
 	}
@@ -74,7 +76,7 @@ func runHook(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	debts := hooks.Debts{StateDir: paths.State}
+	debts := sessions.Debts{StateDir: paths.State}
 	debt, owed := debts.Owed(in.Agent)
 	prompts, stops := in.Event == install.PermissionRequest, in.Event == install.Stop || in.Event == install.StopFailure
 	switch {
@@ -83,16 +85,31 @@ func runHook(cmd *cobra.Command) error {
 	case prompts:
 		ctx, cancel := in.UntilAnswered(cmd.Context())
 		defer cancel()
-		var decision *agent.Decision
-		if err := control.Call(ctx, paths.State, "hook.prompt", in.Prompt(), &decision); err != nil || decision == nil {
+		decision, err := relayPrompt(ctx, paths, sessions.Prompt{Prompted: sessions.Prompted{ID: rand.Text(), Dir: in.Dir}, Request: in.Request()})
+		if err != nil || decision == nil {
 			return err
 		}
 		return printJSON(in.Output(*decision))
 	}
-	fallback := &keyboard.Fallback{Session: debt.Session, Failed: in.Event == install.StopFailure}
-	_, err = keyboard.Send(cmd.Context(), keyboard.Answer{Reply: keyboard.Reply{Text: in.LastText, Fallback: fallback}, Place: debt.Place})
+	fallback := &sessions.Fallback{Session: debt.Session, Failed: in.Event == install.StopFailure}
+	_, err = sessions.SendReply(cmd.Context(), sessions.ReplyRequest{Replied: sessions.Replied{Text: in.LastText, Fallback: fallback}, Place: debt.Place})
 	if err == nil {
 		debts.Settle(in.Agent)
 	}
 	return err
+}
+
+// relayPrompt starts no daemon, but waits a minute for one that has gone to come back and take the question up again.
+func relayPrompt(ctx context.Context, paths config.Paths, prompt sessions.Prompt) (decision *agent.Decision, err error) {
+	for patience := time.Now(); ; {
+		err = control.Call(ctx, paths.State, sessions.PromptMethod, prompt, &decision)
+		if errors.Is(err, control.ErrLost) {
+			patience = time.Now().Add(time.Minute)
+		} else if !errors.Is(err, control.ErrNotRunning) || time.Now().After(patience) {
+			return decision, err
+		}
+		if !backoff.Sleep(ctx, 200*time.Millisecond) {
+			return nil, ctx.Err()
+		}
+	}
 }

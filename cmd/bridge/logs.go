@@ -11,7 +11,7 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/logs"
+	"bridge/host/ops/logs"
 )
 
 func logsCommand() *cobra.Command {

@@ -12,12 +12,12 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/duration"
-	"bridge/host/luatest"
-	"bridge/host/policy"
-	"bridge/host/replay"
-	"bridge/host/scaffold"
+	"bridge/host/script/loader"
+	"bridge/host/script/luatest"
+	"bridge/host/script/replay"
+	"bridge/host/script/scaffold"
 	"bridge/host/store"
+	"bridge/host/sys/duration"
 )
 
 func luaCommand() *cobra.Command {
@@ -91,7 +91,7 @@ func luaCheckCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
-		problems, err := policy.Check(cmd.Context(), os.DirFS(paths.Lua), paths)
+		problems, err := loader.Check(cmd.Context(), os.DirFS(paths.Lua), paths)
 		switch {
 		case err != nil:
 			return err

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/capture"
+	"bridge/host/content/capture"
+	"bridge/host/content/media"
 	"bridge/host/control"
-	"bridge/host/media"
 )
 
 func mediaCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func mediaCommand() *cobra.Command {
 				return err
 			}
 		}
-		result, err := atDesk(cmd, "media", req, (*capture.Desk).Link)
+		result, err := atDesk(cmd, "media", req, (*capture.Service).Link)
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/capture"
+	"bridge/host/content/capture"
 	"bridge/host/control"
 )
 
@@ -41,7 +41,7 @@ func noteCommand() *cobra.Command {
 				return err
 			}
 		}
-		saved, err := atDesk(cmd, "note", req, (*capture.Desk).Note)
+		saved, err := atDesk(cmd, "note", req, (*capture.Service).Note)
 		if err != nil {
 			return err
 		}

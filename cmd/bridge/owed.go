@@ -3,15 +3,16 @@ package main
 import (
 	"os"
 
+	"bridge/host/agent/claude"
 	"bridge/host/chat"
 	"bridge/host/config"
-	"bridge/host/hooks"
+	"bridge/host/sessions"
 )
 
 // oweReply arms the Stop hook of the Claude Code session, if any, that has just been handed a message.
 func oweReply(session string, at chat.Place) {
 	if debts, agent, ok := callerDebts(); ok {
-		debt := hooks.Debt{Place: at, Session: session, Process: os.Getenv(hooks.ProcessVar)}
+		debt := sessions.Debt{Place: at, Session: session, Process: os.Getenv(claude.ProcessVar)}
 		_ = debts.Owe(agent, debt) // the message counts for more than its safety net
 	}
 }
@@ -31,8 +32,8 @@ func settleParent() {
 	}
 }
 
-func callerDebts() (debts hooks.Debts, agent string, ok bool) {
+func callerDebts() (debts sessions.Debts, agent string, ok bool) {
 	paths, err := config.Locate()
-	agent = os.Getenv(hooks.SessionVar)
-	return hooks.Debts{StateDir: paths.State}, agent, err == nil && agent != ""
+	agent = os.Getenv(claude.SessionVar)
+	return sessions.Debts{StateDir: paths.State}, agent, err == nil && agent != ""
 }

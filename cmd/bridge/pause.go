@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/agent/runs"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/runs"
 )
 
 func pauseCommand() *cobra.Command {

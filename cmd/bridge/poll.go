@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/access"
+	"bridge/host/agent/runs"
 	"bridge/host/chat"
+	"bridge/host/chat/access"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/keyboard"
-	"bridge/host/runs"
+	"bridge/host/sessions"
 )
 
 func pollCommand() *cobra.Command {
@@ -53,13 +53,13 @@ func pollCommand() *cobra.Command {
 
 // takeMessages takes only what it has printed.
 func takeMessages(cmd *cobra.Command, cfg *config.Config) error {
-	var parcels []keyboard.Parcel
+	var parcels []sessions.Offered
 	if !runs.Paused(cfg.Paths) {
 		fmt.Fprintln(os.Stderr, "bridge: not paused, so the bot answers by itself. `bridge pause` makes messages wait for you.")
 	} else if err := callStarting(cmd, "keyboard.offer", nil, &parcels); err != nil {
 		return err
 	}
-	messages := []keyboard.Message{}
+	messages := []sessions.Message{}
 	var owners chat.Place
 	for _, parcel := range parcels {
 		if messages = append(messages, parcel.Messages...); parcel.Messages[0].Owner {
@@ -95,7 +95,7 @@ func replyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		delay, err := keyboard.Send(cmd.Context(), keyboard.Answer{Reply: keyboard.Reply{Text: text}, To: *to})
+		delay, err := sessions.SendReply(cmd.Context(), sessions.ReplyRequest{Replied: sessions.Replied{Text: text}, To: *to})
 		if err != nil {
 			return err
 		}

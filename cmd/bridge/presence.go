@@ -11,7 +11,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/daemon"
-	"bridge/host/presence"
+	"bridge/host/sys/presence"
 )
 
 func presenceStates() []string {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/api"
 	"bridge/host/control"
+	"bridge/host/script/api"
 )
 
 const maxReminderBytes = 16 << 10

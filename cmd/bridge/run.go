@@ -10,7 +10,7 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/daemon"
-	"bridge/host/setup"
+	"bridge/host/ops/setup"
 )
 
 func runCommand() *cobra.Command {

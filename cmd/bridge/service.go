@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/backoff"
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/daemon"
-	"bridge/host/doctor"
-	"bridge/host/logs"
-	"bridge/host/service"
+	"bridge/host/ops/doctor"
+	"bridge/host/ops/logs"
+	"bridge/host/ops/service"
 	"bridge/host/store"
+	"bridge/host/sys/backoff"
 )
 
 func serviceCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"bridge/host/access"
-	"bridge/host/autostart"
+	"bridge/host/chat/access"
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/ops/autostart"
 	"bridge/host/store"
 )
 

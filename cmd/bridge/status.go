@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/api"
+	"bridge/host/agent/runs"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/runs"
+	"bridge/host/script/api"
 )
 
 type status struct {

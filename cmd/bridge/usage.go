@@ -11,11 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/agent/claude"
+	"bridge/host/agent/quota"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/duration"
-	"bridge/host/quota"
 	"bridge/host/store"
+	"bridge/host/sys/duration"
 )
 
 func usageCommand() *cobra.Command {
@@ -61,7 +62,7 @@ func usageCommand() *cobra.Command {
 // newMeter reads no settings, so that a broken .env cannot stop a count.
 func newMeter() (*quota.Meter, error) {
 	paths, err := config.Locate()
-	return &quota.Meter{Getenv: os.Getenv, State: paths.State, Now: time.Now}, err
+	return &quota.Meter{Engine: claude.Engine{Env: os.Environ()}, State: paths.State, Now: time.Now}, err
 }
 
 func parseSince(text string) (time.Time, error) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/chat/receipt"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/receipt"
 	"bridge/host/store"
 )
 

@@ -1,28 +1,62 @@
-// Package agent drives one Claude Code process over stream-json, confined to a profile.
-//
-// Claude Code loads no settings but ours. They deny it the protected files, repeat the deny and ask rules of the owner
-// and the project, and make it ask before every shell command and every use of the web; this package then allows,
-// refuses or passes on each request.
+// Package agent says what the bridge asks of any coding agent, with no engine's names in it. An Engine starts a
+// Session, which is confined to a Profile and takes turns. Each engine has a package of its own below this one.
 package agent
 
 import (
 	"context"
-	"errors"
+	"reflect"
 	"time"
 
-	"bridge/host/proc"
+	"bridge/host/agent/usage"
+	"bridge/host/sys/proc"
 )
 
-// ErrNotInstalled means that the agent's executable was not found.
-var ErrNotInstalled = errors.New("cannot find Claude Code: install it, or set BRIDGE_CLAUDE to its path")
+// Engine is one kind of coding agent.
+type Engine interface {
+	// Name is what people call it.
+	Name() string
+	// Start returns at once, so that a session can be started ahead of need. It refuses a profile that the engine
+	// cannot keep, and the fault's code is CodeNotInstalled if the program is missing. The caller must Close the session.
+	Start(Spec) (Session, error)
+	// Denies reports whether the owner's or the project's own rules keep a session in spec's folders from reading a file.
+	Denies(spec Spec, file string) (bool, error)
+	// Extensions returns the files and folders that hold the owner's own instructions, skills and the like.
+	Extensions() []string
+	// Count adds up tokens from the engine's transcripts.
+	Count(context.Context, usage.Options) (*usage.Report, error)
+	// Resumable lists up to limit of the sessions that were started in dir, latest first.
+	Resumable(dir string, limit int) ([]Resumable, error)
+	// ResumeCommand returns the line that goes on with a session in a terminal.
+	ResumeCommand(dir, session string) string
+}
 
-// Spec describes a process to start.
+// Session is one conversation with a running agent. Its methods are safe for concurrent use.
+type Session interface {
+	// ID names the session. It can be resumed under that name once a Result has carried it.
+	ID() string
+	// Turn sends a message and blocks until it is answered, one turn at a time. Cancelling ctx interrupts the turn
+	// and ends all that it started.
+	Turn(ctx context.Context, in Input) Result
+	// Responds reports whether an idle session can take a turn now. One that hangs is ended.
+	Responds() bool
+	// Close ends the agent with all that it started. A running turn ends as stopped.
+	Close()
+}
+
+// Resumable is a stored session that can be resumed.
+type Resumable struct {
+	ID           string    `json:"id" doc:"The id to resume it with"`
+	LastActivity time.Time `json:"last_activity" doc:"When its transcript was last written"`
+	Title        string    `json:"title" doc:"Its name, else its summary, else its first prompt; one line of up to 120 characters"`
+	Headless     bool      `json:"headless" doc:"True if a program started it, false if a person did in a terminal or an editor"`
+}
+
+// Spec describes a session to start.
 type Spec struct {
-	Executable   string // a path, or a name on Env's PATH; empty means "claude"
 	Profile      Profile
 	Dir          string // the working directory, outside the protected parts of Home
 	Checkout     string // for a build, the checkout that Dir is a worktree of, whose rules apply too
-	SystemPrompt string // added to Claude Code's own
+	SystemPrompt string // added to the engine's own
 	Model        string // empty means the owner's usual model
 	Resume       string // a session id; empty starts a new session
 	Fork         bool   // go on from Resume under a new id, because someone else may be writing to it
@@ -62,14 +96,31 @@ type Event struct {
 
 // Request is something that the agent asks of the owner.
 type Request struct {
+	// ID is set if the request can outlive the daemon, and is then the same for the next one.
+	ID          string     `json:"-"`
 	Kind        string     `json:"kind" doc:"One of tool, question and plan."`
-	Tool        string     `json:"tool" doc:"The name of the tool."`
+	Action      string     `json:"action,omitempty" enum:"shell,read,edit,fetch,tool" doc:"What a tool would do, whichever engine asks. fetch includes a web search."`
+	Tool        string     `json:"tool" doc:"The engine's name for the tool."`
 	Subject     string     `json:"subject" doc:"The exact command, path, URL, query or plan."`
 	Detail      string     `json:"detail,omitempty" doc:"Every other input, such as the content to write."`
 	Description string     `json:"description,omitempty" doc:"The agent's own account of the purpose. It may be untrue."`
 	Grant       string     `json:"grant,omitempty" doc:"The command or host that a standing grant would cover, if one is offered."`
 	Questions   []Question `json:"questions,omitempty" doc:"What the agent asks."`
 }
+
+// Same reports whether two requests ask for exactly the same thing, whatever purpose they give.
+func (r Request) Same(other Request) bool {
+	return r.Tool == other.Tool && r.Subject == other.Subject && r.Detail == other.Detail && reflect.DeepEqual(r.Questions, other.Questions)
+}
+
+// The actions of a Request.
+const (
+	Shell = "shell"
+	Read  = "read"
+	Edit  = "edit"
+	Fetch = "fetch"
+	Tool  = "tool" // any other
+)
 
 // Question is a multiple-choice question. Any text is a valid answer.
 type Question struct {
@@ -89,6 +140,7 @@ type Option struct {
 type Decision struct {
 	Allow   bool              `json:"allow,omitempty" doc:"Whether the agent may go ahead."`
 	Always  bool              `json:"always,omitempty" doc:"With allow, also gives the standing grant that was offered."`
+	Shell   bool              `json:"shell,omitempty" doc:"With allow, lets a build run every shell command unasked."`
 	Message string            `json:"message,omitempty" doc:"What the agent is told about a denial."`
 	Answers map[string]string `json:"answers,omitempty" doc:"With allow, the answers by question."`
 
@@ -97,16 +149,17 @@ type Decision struct {
 
 // The codes of a turn that did not succeed.
 const (
-	CodeStopped     = "stopped"
-	CodeStaleResume = "stale_resume"
-	CodeLogin       = "login"
-	CodeUsageLimit  = "usage_limit"
-	CodeTooLong     = "too_long"
-	CodeRejected    = "rejected" // the API refused the request, which holds the whole conversation
-	CodeOverloaded  = "overloaded"
-	CodeStalled     = "stalled"
-	CodeKilled      = "killed"
-	CodeFailed      = "failed"
+	CodeStopped      = "stopped"
+	CodeNotInstalled = "not_installed"
+	CodeStaleResume  = "stale_resume"
+	CodeLogin        = "login"
+	CodeUsageLimit   = "usage_limit"
+	CodeTooLong      = "too_long"
+	CodeRejected     = "rejected" // the API refused the request, which holds the whole conversation
+	CodeOverloaded   = "overloaded"
+	CodeStalled      = "stalled"
+	CodeKilled       = "killed"
+	CodeFailed       = "failed"
 )
 
 // Result is how a turn ended.

@@ -2,44 +2,44 @@ package agent
 
 import "sync"
 
-// Grants holds the standing grants of one conversation. They are kept here, not in Claude Code's rules, so that
-// they match exactly and can lapse. The zero value is ready, nil grants nothing, and it is safe for concurrent use.
+// Grants holds the standing grants of one conversation. They are kept here, not in the engine's rules, so that they
+// match exactly and can lapse. The zero value is ready, nil grants nothing, and it is safe for concurrent use.
 type Grants struct {
 	mu    sync.Mutex
-	given map[grant]bool
+	given map[Grant]bool
 	shell bool
 }
 
-// grant is one command of the shell tool, or one host of the fetch tool.
-type grant struct{ tool, scope string }
+// Grant is one shell command, or one host to fetch from.
+type Grant struct{ Action, Scope string }
 
 // Clear ends every grant.
 func (g *Grants) Clear() {
 	g.locked(func() { g.given, g.shell = nil, false })
 }
 
-// AllowShell grants all shell commands, until Clear. Only a profile with AllShell honours it.
-func (g *Grants) AllowShell() {
-	g.locked(func() { g.shell = true })
-}
-
-func (g *Grants) add(one grant) {
+// Add gives the standing grants that came with the decision on a request.
+func (g *Grants) Add(r Request, d Decision) {
 	g.locked(func() {
 		if g.given == nil {
-			g.given = map[grant]bool{}
+			g.given = map[Grant]bool{}
 		}
-		g.given[one] = true
+		if d.Allow && d.Always && r.Grant != "" {
+			g.given[Grant{r.Action, r.Grant}] = true
+		}
+		g.shell = g.shell || d.Allow && d.Shell
 	})
 }
 
-func (g *Grants) covers(profile Profile, one grant) (ok bool) {
-	g.locked(func() { ok = g.given[one] || g.shell && profile.AllShell && one.tool == toolBash })
+// Covers reports whether a request needs no asking.
+func (g *Grants) Covers(profile Profile, r Request) (ok bool) {
+	g.locked(func() { ok = g.given[Grant{r.Action, r.Grant}] || g.shell && profile.AllShell && r.Action == Shell })
 	return ok
 }
 
-// lapse ends the grants because web data came in, except the grant for its source. AllowShell outlasts it, since
-// a shell that may run anything can fetch anything unseen.
-func (g *Grants) lapse(source grant) {
+// Lapse ends the grants because web data came in, except the grant for its source. That of all shell commands
+// outlasts it, since a shell that may run anything can fetch anything unseen.
+func (g *Grants) Lapse(source Grant) {
 	g.locked(func() {
 		for one := range g.given {
 			if one != source {

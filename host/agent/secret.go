@@ -9,22 +9,45 @@ import (
 	"sync"
 )
 
-// secretNames returns the patterns of the files and folders that no profile may read or write, wherever they are.
-// They serve as Claude Code's deny rules too, so they use only *, ? and plain character classes.
-var secretNames = sync.OnceValue(func() []string {
-	names := strings.Fields(`.env .envrc .flaskenv .dev.vars *.env.local *.env.production *.env.bak *.env.old *.env.backup
-		*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *_rsa *_dsa *_ecdsa *_ed25519 ssh_host_*_key
-		.ssh .gnupg .aws .kube .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .vault-token .git-credentials
-		*.tfstate *.tfstate.backup credentials.json client_secret*.json service?account*.json .credentials.json .claude.json`)
+// SecretNames returns the patterns of the files and folders that no profile may read or write, wherever they are.
+// A few name the folder above as well. They serve as an engine's deny rules too, so they use only *, ? and
+// plain character classes.
+var SecretNames = sync.OnceValue(func() []string {
+	var names []string
+	add := func(heads, tails string) {
+		for head := range strings.FieldsSeq(heads) {
+			names = append(names, head)
+			for tail := range strings.FieldsSeq(tails) {
+				names = append(names, head+tail)
+			}
+		}
+	}
+	// No source file starts like these, so a first letter tells a copy (.bak, .local, .old, .prod, a date) from a sample.
+	add(`.flaskenv *.p8 *.p12 *.pfx *.ppk *.jks *.kdbx ssh_host_*_key
+		.ssh .gnupg .aws .kube [._]netrc .npmrc .pypirc .pgpass .htpasswd .vault-token .git-credentials .my.cnf .s3cfg
+		*.tfstate terraform.tfvars *.auto.tfvars secrets.y*ml secrets.json secrets.toml credentials.json credentials.toml
+		client_secret*.json service?account*.json .credentials.json .claude.json .docker/config.json gh/hosts.yml`, `~ .[0-9blop]*`)
+	// Source files do start like these, as app.key.py does.
+	const copies = `~ .bak .backup .old .orig .save .[0-9] `
+	add(`*.pem *.key *.keystore *_[dr]sa *_ecdsa *_ed25519 kubeconfig`, copies)
+	for tail := range strings.FieldsSeq(copies + `.local .dev .development .test .ci .qa .stage .staging .prod .production .live
+		.*.local .*.bak .*.old`) {
+		names = append(names, "*.env"+tail)
+	}
+	add(`.env .envrc .dev.vars *_ecdsa_sk *_ed25519_sk *.kubeconfig kubeconfig.y*ml terraform.tfvars.json .terraformrc
+		credentials.tfrc.json application_default_credentials.json .mylogin.cnf .dockercfg rclone.conf .cargo/credentials .gem/credentials`, "")
 	samples := []string{"ample", "plate", "dist"} // the ends of example, sample and template
-	names = append(names, unless(".env[ -.0-9_~]", samples, "")...)
 	names = append(names, unless("", samples, ".env")...)
+	for _, head := range []string{".env[ -.0-9_~]", ".envrc[._~\\-]", ".dev.vars[._~\\-]"} {
+		names = append(names, unless(head, append(samples, "tpl", "tmpl", "schema"), "")...)
+	}
 	// A key has any name after its kind, but no short extension, as its public half and source files have.
 	const c = `[0-9@a-z_\-]`
 	for _, kind := range []string{"id_[dr]sa", "id_ecdsa", "id_ed25519"} {
 		for _, rest := range []string{c, c + c, c + c + c, "*" + c + c + c + c, "*.bak", "*.old", "*.txt"} {
 			names = append(names, kind+rest)
 		}
+		names = append(names, unless(kind+".", []string{"pub"}, "")...)
 	}
 	return names
 })
@@ -50,12 +73,15 @@ func unless(head string, endings []string, tail string) []string {
 // IsSecret reports whether file is one of the secret files, or lies in one of the secret folders, that no agent
 // may read. A command that takes a path from an agent must refuse these itself, after resolving links.
 func IsSecret(file string) bool {
+	above := ""
 	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(file)), "/") {
-		for _, pattern := range secretNames() {
-			if match, _ := path.Match(pattern, name); match {
+		for _, pattern := range SecretNames() {
+			alone, _ := path.Match(pattern, name)
+			if below, _ := path.Match(pattern, above+"/"+name); alone || below {
 				return true
 			}
 		}
+		above = name
 	}
 	return false
 }

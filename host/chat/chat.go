@@ -97,18 +97,19 @@ type Contact struct {
 type Message struct {
 	Content
 	Place
-	MessageID int64     `json:"message_id" doc:"Telegram's id for the message."`
-	Owner     bool      `json:"owner" doc:"The owner sent it."`
-	Typed     string    `json:"typed" doc:"The sender's own words: the text, less anything forwarded."`
-	Command   string    `json:"command,omitempty" doc:"The word of a /command, in lower case."`
-	Args      string    `json:"args" doc:"What follows the command, trimmed."`
-	Parts     []Content `json:"parts,omitempty" doc:"Each message of an album, a burst of forwards or a long paste."`
-	Edited    bool      `json:"edited,omitempty" doc:"It is a new version of an earlier message."`
-	Again     bool      `json:"again,omitempty" doc:"It is being retried, or it is an edit that took the place of a waiting message."`
-	Route     string    `json:"route,omitempty" doc:"The route that a retry asked for."`
-	Swiped    *Sent     `json:"swiped,omitempty" doc:"The bot's message that it replies to."`
-	Previous  *Sent     `json:"previous,omitempty" doc:"The bot's latest message here before it. Not set for /commands."`
-	Stopped   int       `json:"stopped,omitempty" doc:"For /stop and PAUSE, how many runs it has already ended."`
+	MessageID int64           `json:"message_id" doc:"Telegram's id for the message."`
+	Owner     bool            `json:"owner" doc:"The owner sent it."`
+	Typed     string          `json:"typed" doc:"The sender's own words: the text, less anything forwarded."`
+	Command   string          `json:"command,omitempty" doc:"The word of a /command, in lower case."`
+	Args      string          `json:"args" doc:"What follows the command, trimmed."`
+	Parts     []Content       `json:"parts,omitempty" doc:"Each message of an album, a burst of forwards or a long paste."`
+	Edited    bool            `json:"edited,omitempty" doc:"It is a new version of an earlier message."`
+	Again     bool            `json:"again,omitempty" doc:"It is being retried, or it is an edit that took the place of a waiting message."`
+	Route     string          `json:"route,omitempty" doc:"The route that a retry asked for."`
+	Swiped    *Sent           `json:"swiped,omitempty" doc:"The bot's message that it replies to."`
+	Previous  *Sent           `json:"previous,omitempty" doc:"The bot's latest message here before it. Not set for /commands."`
+	Lead      json.RawMessage `json:"lead,omitempty" doc:"For a forward, what the handler of the text just before it gave to inbox.claim."`
+	Stopped   int             `json:"stopped,omitempty" doc:"For /stop and PAUSE, how many runs it has already ended."`
 
 	Album string `json:"-"`
 }

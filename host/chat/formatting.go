@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"bridge/host/render"
+	"bridge/host/chat/render"
 )
 
 // Formatting is kept apart from a message's text, so that commands and prefixes read the same however they look.

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"bridge/host/atomicfile"
-	"bridge/host/proc"
+	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/proc"
 )
 
 const maxEnvSize = 1 << 20

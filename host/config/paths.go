@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"strings"
 
-	"bridge/host/proc"
+	"bridge/host/sys/proc"
 )
 
 // Paths are the absolute places of the bridge's own files.
@@ -33,11 +33,16 @@ func Locate() (Paths, error) {
 	if err != nil {
 		return Paths{}, fmt.Errorf("%w: BRIDGE_HOME %w", ErrInvalid, err)
 	}
+	return PathsIn(home), nil
+}
+
+// PathsIn returns the paths of a home folder.
+func PathsIn(home string) Paths {
 	in := func(name string) string { return filepath.Join(home, name) }
 	return Paths{
 		Home: home, Env: in(".env"), Lua: in("lua"), Workspace: in("workspace"),
 		State: in("state"), Logs: in("logs"), Media: in("media"), Directives: in("directives.md"),
-	}, nil
+	}
 }
 
 // Create makes the folders, and makes them and .env private to the user. A .env.txt that stands in for .env takes

@@ -16,9 +16,9 @@ import (
 	"sync"
 	"time"
 
-	"bridge/host/atomicfile"
-	"bridge/host/backoff"
-	"bridge/host/proc"
+	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/proc"
 )
 
 // The variables through which an agent's `bridge` reaches the daemon that started it, with that run's rights only.

@@ -4,21 +4,24 @@ import (
 	"context"
 	"errors"
 
-	"bridge/host/access"
-	"bridge/host/api"
+	"bridge/host/agent"
+	"bridge/host/agent/builds"
+	"bridge/host/agent/runs"
+	"bridge/host/chat/access"
 	"bridge/host/config"
+	"bridge/host/content/directives"
 	"bridge/host/control"
-	"bridge/host/runs"
+	"bridge/host/script/api"
 )
 
 type none = struct{}
 
 // setUpCalls adds the control methods of the core commands.
 func (d *Daemon) setUpCalls() error {
-	control.Handle(d.control, "status", control.UserOnly, func(context.Context, control.Caller, none) (api.Status, error) {
+	serveUser(d, "status", func(context.Context, none) (api.Status, error) {
 		return d.status(), nil
 	})
-	control.Handle(d.control, "access.reload", control.UserOnly, func(context.Context, control.Caller, none) (none, error) {
+	serveUser(d, "access.reload", func(context.Context, none) (none, error) {
 		cfg, err := config.Load()
 		if err == nil && cfg.OwnerID == 0 {
 			err = errors.New(".env names no owner, so the access list stays as it was")
@@ -30,7 +33,12 @@ func (d *Daemon) setUpCalls() error {
 		}
 		return none{}, err
 	})
+	serveUser(d, builds.StopMethod, func(_ context.Context, id int64) (none, error) { return none{}, d.Builds.End(id, agent.CodeStopped) })
 	serve(d, "poll", d.poll)
+	d.Directives = directives.Book{Path: d.Config.Directives, StateDir: d.Config.State}
+	serve(d, "directives", func(ctx context.Context, _ *runs.Active, request directives.Request) ([]directives.Entry, error) {
+		return d.Directives.Serve(ctx, request)
+	})
 	return nil
 }
 
@@ -55,6 +63,11 @@ func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.
 			return method(ctx, run, args)
 		}
 	})
+}
+
+// serveUser adds a control method that no run may call.
+func serveUser[A, R any](d *Daemon, name string, method func(context.Context, A) (R, error)) {
+	control.Handle(d.control, name, control.UserOnly, func(ctx context.Context, _ control.Caller, args A) (R, error) { return method(ctx, args) })
 }
 
 var errNoRun = control.Errorf(control.Usage, "this works only inside a run that the bridge started")

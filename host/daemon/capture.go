@@ -4,33 +4,30 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"time"
 
-	"bridge/host/api"
-	"bridge/host/capture"
-	"bridge/host/download"
-	"bridge/host/inbox"
-	"bridge/host/runs"
-	"bridge/host/telegram"
+	"bridge/host/agent/runs"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/telegram"
+	"bridge/host/config"
+	"bridge/host/content/capture"
+	"bridge/host/content/download"
+	"bridge/host/script/api"
 )
 
 // downloads is the folder for files that this daemon needs only while it runs.
-func (d *Daemon) downloads() string {
-	if d.Console != nil {
-		return filepath.Join(d.Config.Media, "console")
+func (d *Daemon) downloads(cfg *config.Config) string {
+	if d.console != nil {
+		return filepath.Join(cfg.Media, "console")
 	}
-	return filepath.Join(d.Config.Media, "daemon")
+	return filepath.Join(cfg.Media, "daemon")
 }
 
 func (d *Daemon) setUpCapture() error {
-	if err := os.RemoveAll(d.downloads()); err != nil {
-		d.log.Warn("cannot remove the downloads of an earlier daemon", "error", err)
-	}
 	d.Download = download.Downloader{Open: d.openFile, Redact: d.Config.Redact}.Save
-	d.Capture = &capture.Desk{
-		Config: d.Config, State: d.dir(capture.StateFolder), Temp: d.downloads(), DB: d.DB, Download: d.Download,
+	d.Capture = &capture.Service{
+		Config: d.Config, State: d.dir(capture.StateFolder), Temp: d.Files, DB: d.DB, Engine: d.Engine, Download: d.Download,
 		Settings: func() capture.Settings {
 			g := d.scripts.Current()
 			return capture.Settings{Values: g.Settings, Zone: g.Zone}
@@ -56,7 +53,7 @@ func (d *Daemon) sendParcel(ctx context.Context, run *runs.Active, req capture.S
 }
 
 func (d *Daemon) openFile(ctx context.Context, id string) (io.ReadCloser, error) {
-	if client, ok := d.telegram.(*telegram.Client); ok {
+	if client, ok := d.Telegram.(*telegram.Client); ok {
 		return client.Open(ctx, id)
 	}
 	return nil, &telegram.Error{Status: http.StatusNotFound, Description: "the console has no files"}

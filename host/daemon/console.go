@@ -5,8 +5,8 @@ import (
 	"io"
 	"path/filepath"
 
+	"bridge/host/chat/console"
 	"bridge/host/config"
-	"bridge/host/console"
 )
 
 // RunConsole runs the bridge for the person at a terminal, until the input ends and all of it is answered.

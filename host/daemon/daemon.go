@@ -11,27 +11,28 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
-	"bridge/host/access"
-	"bridge/host/api"
-	"bridge/host/backoff"
-	"bridge/host/chat"
+	"bridge/host/agent/builds"
+	"bridge/host/agent/claude"
+	"bridge/host/agent/quota"
+	"bridge/host/agent/runs"
+	"bridge/host/chat/console"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/telegram"
 	"bridge/host/config"
-	"bridge/host/console"
 	"bridge/host/control"
-	"bridge/host/duration"
-	"bridge/host/idle"
-	"bridge/host/inbox"
-	"bridge/host/logs"
-	"bridge/host/outbox"
-	"bridge/host/policy"
-	"bridge/host/proc"
-	"bridge/host/runs"
+	"bridge/host/daemon/core"
+	"bridge/host/ops/logs"
+	"bridge/host/script/api"
+	"bridge/host/script/loader"
 	"bridge/host/store"
-	"bridge/host/telegram"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/duration"
+	"bridge/host/sys/proc"
 )
 
 // Options say how to run a daemon.
@@ -50,17 +51,15 @@ type Options struct {
 
 // Daemon is the running bridge.
 type Daemon struct {
-	Options
 	api.Services
-	telegram telegram.API
-	log      *slog.Logger
-	started  time.Time
-	registry *proc.Registry
-	scripts  *policy.Scripts
-	memory   *idle.Trimmer
-	poller   *telegram.Poller
-	control  *control.Server
-	deaf     bool // see holdWhileDeaf; only the poller's goroutine uses it
+	lock    *Lock
+	version string
+	console *console.Console
+	started time.Time
+	scripts *loader.Scripts
+	poller  *telegram.Poller
+	control *control.Server
+	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc
@@ -69,8 +68,7 @@ type Daemon struct {
 
 	// Features add to these while they are set up.
 	loops    []func(ctx context.Context)
-	reloaded []func(*policy.Generation)
-	finished []func(runs.Info, runs.Result)
+	reloaded []func(*loader.Generation)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting
 	pages    map[string]http.Handler        // served beside the dashboard, by pattern; each checks a key of its own
 	needed   []func() bool                  // whether something is pending that a daemon must stay up for
@@ -81,21 +79,19 @@ var features = []func(*Daemon) error{
 	(*Daemon).setUpCalls,
 	(*Daemon).setUpMenu,
 	(*Daemon).setUpSessions,
-	(*Daemon).setUpUnattended,
 	(*Daemon).setUpCapture,
 	(*Daemon).setUpSchedule,
 	(*Daemon).setUpPresence,
-	(*Daemon).setUpBuilds,
-	(*Daemon).setUpUsage,
+	(*Daemon).setUpDashboard,
 	(*Daemon).setUpUpkeep,
 }
 
 // Run runs the bridge until ctx ends or it is told to stop. What is unfinished then is handled at the next start.
 func Run(ctx context.Context, options Options) error {
-	d := &Daemon{Options: options, started: time.Now(), pages: map[string]http.Handler{}}
+	d := &Daemon{lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(), pages: map[string]http.Handler{}}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
-	if err := d.open(); err != nil {
+	if err := d.open(options); err != nil {
 		return err
 	}
 	for _, setUp := range features {
@@ -106,8 +102,11 @@ func Run(ctx context.Context, options Options) error {
 	if err := d.start(); err != nil {
 		return err
 	}
+	if options.Ready != nil {
+		options.Ready(d)
+	}
 	<-d.ctx.Done()
-	d.log.Info("stopping")
+	d.Log.Info("stopping")
 	if err := context.Cause(d.ctx); ctx.Err() == nil && !errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -128,82 +127,86 @@ func (d *Daemon) close() {
 func (d *Daemon) onClose(closer func()) { d.closers = append(d.closers, closer) }
 
 // dir returns a path in this daemon's state folder.
-func (d *Daemon) dir(name string) string { return filepath.Join(d.Lock.Dir, name) }
+func (d *Daemon) dir(name string) string { return filepath.Join(d.lock.Dir, name) }
 
-func (d *Daemon) open() (err error) {
-	cfg := d.Config
-	options := []logs.Option{logs.WithLevel(slog.LevelDebug)} // for bridge.log.debug
-	if d.Terminal != nil {
-		options = append(options, logs.WithTerminal(d.Terminal))
+func (d *Daemon) open(options Options) (err error) {
+	cfg := options.Config
+	outside := core.Outside{
+		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
+		Engine: claude.Engine{Executable: cfg.Claude, Env: cfg.ProbeEnv()}, Registry: proc.NewRegistry(d.dir("processes")),
+		Files: d.downloads(cfg), Scripts: busyScripts{d},
+		AgentEnv: sync.OnceValue(func() []string { return append(cfg.ChildEnv(), control.AddrVar+"="+d.control.Addr()) }),
+		Site:     builds.Processes{Config: cfg, Dir: d.lock.Dir, Engine: cfg.Claude, Closing: d.ctx},
+		Measured: func(run runs.Info, result runs.Result) {
+			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
+		},
 	}
-	logDir, bot := cfg.Logs, cfg.BotID()
-	if d.Console != nil {
-		d.telegram, bot = d.Console, console.Bot
+	logOptions, logDir := []logs.Option{logs.WithLevel(slog.LevelDebug)}, cfg.Logs // for bridge.log.debug
+	if options.Terminal != nil {
+		logOptions = append(logOptions, logs.WithTerminal(options.Terminal))
+	}
+	if d.console != nil {
+		outside.Telegram, outside.Bot = d.console, console.Bot
 		logDir = filepath.Join(logDir, "console") // two processes cannot rotate one file
 	} else {
 		client := telegram.NewClient(cfg.APIURL, cfg.Token, cfg.Redact)
-		d.telegram = client
+		outside.Telegram = client
 		d.onClose(client.Close)
 	}
-	log := logs.Open(logDir, cfg.Redact, options...)
-	d.log, d.pruners = log.Main, append(d.pruners, log.Prune)
+	log := logs.Open(logDir, cfg.Redact, logOptions...)
+	outside.Log, outside.Messages, d.pruners = log.Main, log.Messages, append(d.pruners, log.Prune)
 	d.onClose(func() { _ = log.Close() })
 
-	if d.DB, err = store.Open(d.Lock.Dir, d.log); err != nil {
+	if outside.DB, err = store.Open(d.lock.Dir, log.Main); err != nil {
 		return err
 	}
-	d.onClose(func() { _ = d.DB.Close() })
-	d.memory = idle.NewTrimmer()
-	d.onClose(d.memory.Stop)
-	d.Access, d.Status, d.Pause = access.New(cfg), d.status, d.pause
-	d.Inbox = inbox.New(inbox.Config{
-		DB: d.DB, Access: d.Access, Log: d.log, Messages: log.Messages, Arrived: d.arrived,
-		DropFloods: func(match func(chat.Place, int64) bool) int { return d.Outbox.DropFloods(match) },
-		Handle: func(job *inbox.Job) error {
-			defer d.memory.Worked()
-			return d.scripts.Handle(job)
-		},
+	d.onClose(func() { _ = outside.DB.Close() })
+	d.trim = time.AfterFunc(quiet, func() {
+		debug.FreeOSMemory()
+		debug.FreeOSMemory() // pools give up what they hold only at the second collection
 	})
-	env := api.Env{Config: cfg, Log: d.log, Now: time.Now, Services: &d.Services}
-	if d.scripts, err = policy.Open(d.ctx, env, d.dir("last-good-lua")); err != nil {
+	d.onClose(func() { d.trim.Stop() })
+	env := api.Env{Config: cfg, Log: log.Main, Now: time.Now, Services: &d.Services}
+	if d.scripts, err = loader.Open(d.ctx, env, d.dir("last-good-lua")); err != nil {
 		return fmt.Errorf("the shipped scripts do not load: %w", err)
 	}
-	d.Outbox, err = outbox.Open(outbox.Config{
-		DB: d.DB, API: d.telegram, Bot: bot, Spool: d.dir("spool"), Redact: cfg.Redact, Log: d.log, Messages: log.Messages,
-		Refused: func(r outbox.Refusal) { d.post(inbox.Event{Name: api.RefusedEvent, Place: r.Place, Data: r}) },
-	})
-	if err != nil {
-		return err
-	}
-	d.onClose(func() { d.Outbox.Close(5 * time.Second) })
-	if err := d.openRuns(); err != nil {
-		return err
-	}
-	d.poller = telegram.NewPoller(telegram.PollConfig{
-		API: d.telegram, Wait: pollWait(cfg), Log: d.log, Commit: d.commit, Report: d.watchPolling(),
-	})
-	return nil
-}
-
-func (d *Daemon) openRuns() (err error) {
-	if d.control, err = control.Listen(func(key string) bool { return d.Runs.ByKey(key) != nil }, d.Config.Redact); err != nil {
+	if d.control, err = control.Listen(func(key string) bool { return d.Runs.ByKey(key) != nil }, cfg.Redact); err != nil {
 		return err
 	}
 	d.onClose(d.control.Close)
-	d.registry = proc.NewRegistry(d.dir("processes"))
-	if ended := d.registry.Sweep(); ended > 0 {
-		d.log.Info("ended the processes left by a crash", "count", ended)
+	if ended := outside.Registry.Sweep(); ended > 0 {
+		log.Main.Info("ended the processes left by a crash", "count", ended)
 	}
-	if err := os.RemoveAll(d.dir("agents")); err != nil {
-		d.log.Warn("cannot remove the files of earlier agents", "error", err)
+	if err := errors.Join(os.RemoveAll(d.dir("agents")), os.RemoveAll(outside.Files)); err != nil {
+		log.Main.Warn("cannot remove the files of an earlier daemon", "error", err)
 	}
-	d.Runs, err = runs.Open(runs.Config{
-		Config: d.Config, DB: d.DB, Log: d.log, Registry: d.registry, Scratch: d.dir("agents"), Files: d.downloads(),
-		Measured: d.runMeasured, Finished: d.runFinished,
-		Env: sync.OnceValue(func() []string { return append(d.Config.ChildEnv(), control.AddrVar+"="+d.control.Addr()) }),
+	d.Status, d.Meter = d.status, &quota.Meter{Engine: outside.Engine, State: cfg.State, DB: outside.DB, Now: time.Now, Scanned: d.worked}
+	d.poller = telegram.NewPoller(telegram.PollConfig{
+		API: outside.Telegram, Wait: pollWait(cfg), Log: log.Main, Commit: d.commit, Report: d.watchPolling(outside.DB),
 	})
-	d.onClose(d.Runs.Close)
-	return err
+	d.onClose(d.Core.Close)
+	return d.Core.Open(d.ctx, outside)
+}
+
+// quiet is how long after its last work the daemon gives memory back.
+const quiet = 5 * time.Second
+
+func (d *Daemon) worked() { d.trim.Reset(quiet) }
+
+// busyScripts are the scripts, whose work puts off the giving back of memory.
+type busyScripts struct{ *Daemon }
+
+func (s busyScripts) Handle(job *inbox.Job) error {
+	defer s.worked()
+	return s.scripts.Handle(job)
+}
+
+func (s busyScripts) Listens(event string) bool {
+	return slices.Contains(s.scripts.Current().Events, event)
+}
+
+func (s busyScripts) Setting(name string, dest any) bool {
+	return s.scripts.Current().Setting(name, dest)
 }
 
 // pollWait is how long Telegram may hold a poll. Some proxies cut a quiet connection sooner than the default.
@@ -215,65 +218,41 @@ func pollWait(cfg *config.Config) time.Duration {
 }
 
 func (d *Daemon) start() error {
-	d.onClose(d.Inbox.Close)
+	d.onClose(d.Inbox.Close) // no handler outlasts a feature
 	d.loaded(d.scripts.Current())
-	if err := d.Inbox.Resume(); err != nil {
+	if err := d.Resume(); err != nil {
 		return err
 	}
 	if err := d.scripts.Problem(); err != nil {
 		d.scriptsBroken(err)
 	}
-	d.post(inbox.Event{Name: api.StartEvent, From: inbox.Owner, Data: api.Start{Version: d.Version}})
+	d.Post(inbox.Event{Name: api.StartEvent, From: inbox.Owner, Data: api.Start{Version: d.version}})
 	d.tasks.Go(func() { d.poller.Run(d.ctx) })
-	d.tasks.Go(func() { d.stop(d.control.Serve(d.ctx, d.Lock.Dir)) })
+	d.tasks.Go(func() { d.stop(d.control.Serve(d.ctx, d.lock.Dir)) })
 	d.tasks.Go(func() {
 		if err := d.scripts.Watch(d.ctx, d.loaded, d.scriptsBroken); err != nil {
-			d.log.Error("scripts will not reload", "error", err)
+			d.Log.Error("scripts will not reload", "error", err)
 		}
 	})
 	for _, loop := range d.loops {
 		d.tasks.Go(func() { loop(d.ctx) })
 	}
-	d.log.Info("started", "version", d.Version, "pid", os.Getpid())
-	if d.Ready != nil {
-		d.Ready(d)
-	}
+	d.Log.Info("started", "version", d.version, "pid", os.Getpid())
 	return nil
 }
 
-func (d *Daemon) loaded(g *policy.Generation) {
-	d.log.Info("scripts loaded", "generation", g.Number)
-	d.memory.Worked()
-	d.Access.Share(g.Share)
+func (d *Daemon) loaded(g *loader.Generation) {
+	d.Log.Info("scripts loaded", "generation", g.Number)
+	d.worked()
+	d.Runs.Schedule()
 	for _, reloaded := range d.reloaded {
 		reloaded(g)
 	}
 }
 
 func (d *Daemon) scriptsBroken(err error) {
-	d.log.Warn("the scripts do not load, so the last good ones stay in use", "error", err)
-	d.post(api.ScriptError(err, true))
-}
-
-// post hands an event to the scripts, if any of them listens.
-func (d *Daemon) post(event inbox.Event) {
-	if slices.Contains(d.scripts.Current().Events, event.Name) {
-		d.Inbox.Post(event)
-	}
-}
-
-func (d *Daemon) runMeasured(run runs.Info, result runs.Result) {
-	for _, finished := range d.finished {
-		finished(run, result)
-	}
-}
-
-func (d *Daemon) runFinished(run runs.Info, result runs.Result) {
-	d.log.Info("run finished", "event", run.Event, "route", run.Route, "code", result.Code, "seconds", result.Seconds)
-	// A handler of this event that starts a run must not wake itself for ever.
-	if run.Route != api.RunFinishedEvent {
-		d.post(inbox.Event{Name: api.RunFinishedEvent, From: run.From, Place: run.Place, Data: api.RunFinished{Info: run, Result: result}})
-	}
+	d.Log.Warn("the scripts do not load, so the last good ones stay in use", "error", err)
+	d.Post(api.ScriptError(err, true))
 }
 
 // Idle reports whether nothing is being handled or waits to be sent.
@@ -300,7 +279,7 @@ func (d *Daemon) await(ctx context.Context, done func() bool) {
 
 func (d *Daemon) status() api.Status {
 	s := api.Status{
-		Version: d.Version, PID: os.Getpid(), Started: d.started, Paused: d.Runs.Paused(),
+		Version: d.version, PID: os.Getpid(), Started: d.started, Paused: d.Runs.Paused(),
 		Polling: d.poller.Health(), Runs: d.Runs.List(), Generation: d.scripts.Current().Number,
 		Goroutines: runtime.NumGoroutine(),
 	}

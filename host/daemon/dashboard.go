@@ -6,23 +6,22 @@ import (
 	"errors"
 	"time"
 
-	"bridge/host/control"
-	"bridge/host/policy"
-	"bridge/host/proc"
-	"bridge/host/receipt"
+	"bridge/host/chat/receipt"
+	"bridge/host/ops/web"
 	"bridge/host/schedule"
-	"bridge/host/web"
+	"bridge/host/script/loader"
+	"bridge/host/sys/proc"
 )
 
 func (d *Daemon) setUpDashboard() (err error) {
 	d.Web, err = web.New(web.Config{
-		Addr: d.Config.WebAddr, DB: d.DB, Log: d.log, Boot: proc.BootID(), Pages: d.pages, Redact: d.Config.Redact,
-		Enabled: func() (on bool) { return d.Console == nil && d.scripts.Current().Setting("dashboard", &on) && on },
+		Addr: d.Config.WebAddr, DB: d.DB, Log: d.Log, Boot: proc.BootID(), Pages: d.pages, Redact: d.Config.Redact,
+		Enabled: func() (on bool) { return d.console == nil && d.scripts.Current().Setting("dashboard", &on) && on },
 		Data:    map[string]func(context.Context) (any, error){"/state.json": d.overview, "/usage.json": d.weekOfUsage},
 	})
 	d.loops = append(d.loops, d.Web.Run)
-	d.reloaded = append(d.reloaded, func(*policy.Generation) { d.Web.Listen() })
-	control.Handle(d.control, "dashboard", control.UserOnly, func(_ context.Context, _ control.Caller, change web.Change) (web.State, error) {
+	d.reloaded = append(d.reloaded, func(*loader.Generation) { d.Web.Listen() })
+	serveUser(d, "dashboard", func(_ context.Context, change web.Change) (web.State, error) {
 		return d.Web.Open(change)
 	})
 	return err

@@ -6,9 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"bridge/host/backoff"
-	"bridge/host/policy"
-	"bridge/host/telegram"
+	"bridge/host/chat/telegram"
+	"bridge/host/script/loader"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/wake"
 )
 
 // Telegram's limits on the "/" menu.
@@ -19,12 +20,9 @@ const (
 
 // setUpMenu keeps the "/" menu of each allowed chat in step with the scripts. Strangers see none.
 func (d *Daemon) setUpMenu() error {
-	due := make(chan struct{}, 1)
-	d.reloaded = append(d.reloaded, func(*policy.Generation) {
-		select {
-		case due <- struct{}{}:
-		default:
-		}
+	due := wake.New()
+	d.reloaded = append(d.reloaded, func(*loader.Generation) {
+		due.Send()
 	})
 	d.loops = append(d.loops, func(ctx context.Context) {
 		shown := map[int64]string{}
@@ -54,7 +52,7 @@ func (d *Daemon) showMenu(ctx context.Context, shown map[int64]string) bool {
 		if shown[id] == fmt.Sprint(menu) {
 			continue
 		}
-		_, err := telegram.Ask(ctx, d.telegram, "setMyCommands",
+		_, err := telegram.Ask(ctx, d.Telegram, "setMyCommands",
 			telegram.Params{"commands": menu, "scope": telegram.Params{"type": "chat", "chat_id": id}})
 		if err == nil {
 			shown[id] = fmt.Sprint(menu)

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"bridge/host/api"
-	"bridge/host/capture"
+	"bridge/host/agent/runs"
 	"bridge/host/chat"
-	"bridge/host/inbox"
-	"bridge/host/runs"
+	"bridge/host/chat/inbox"
+	"bridge/host/content/capture"
+	"bridge/host/script/api"
+	"bridge/host/sys/fault"
 )
 
 // poll gives a run its own messages, and no others.
@@ -20,9 +21,9 @@ func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Po
 		if run.Allowed.Files {
 			return // its script knew before the run began
 		}
-		d.post(inbox.Event{
+		d.Post(inbox.Event{
 			Name: api.DownloadFailedEvent, From: run.From, Place: run.Place, Key: fmt.Sprint("download:", run.Job.Seq, ":", file.FileID),
-			Data: api.DownloadFailed{File: file, Code: api.CaptureCode(err), Error: err.Error()},
+			Data: api.DownloadFailed{File: file, Code: fault.Code(err), Error: err.Error()},
 		})
 	}), nil
 }

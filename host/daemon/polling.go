@@ -6,11 +6,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"bridge/host/api"
 	"bridge/host/chat"
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/telegram"
+	"bridge/host/script/api"
 	"bridge/host/store"
-	"bridge/host/telegram"
 )
 
 const (
@@ -28,37 +28,32 @@ const (
 func (d *Daemon) commit(me telegram.Identity, batch []gjson.Result) error {
 	for _, raw := range batch {
 		if from, to := telegram.Migration(raw); to != 0 && d.Access.Has(from) && !d.Access.Has(to) {
-			d.post(inbox.Event{
+			d.Post(inbox.Event{
 				Name: api.MovedEvent, From: inbox.Owner, Place: chat.Place{Chat: d.Access.Owner()}, Key: fmt.Sprint("moved:", to),
 				Data: api.Moved{From: from, To: to, Home: from == d.Access.Home()},
 			})
 		}
 	}
-	err := d.Inbox.Commit(me, batch)
-	d.holdWhileDeaf(err != nil && (d.deaf || len(batch) >= telegram.MaxBatch))
-	return err
+	return d.Commit(me, batch)
 }
 
 // tellNotStored goes round the inbox and the outbox, which need the disk. The scripts worded it when they loaded.
 func (d *Daemon) tellNotStored() bool {
 	text := gjson.ParseBytes(d.scripts.Current().Declared["not_stored"]).String()
-	_, err := telegram.Ask(d.ctx, d.telegram, "sendMessage", telegram.Params{"chat_id": d.Access.Home(), "text": text})
+	_, err := telegram.Ask(d.ctx, d.Telegram, "sendMessage", telegram.Params{"chat_id": d.Access.Home(), "text": text})
 	return err == nil
 }
 
 // watchPolling returns what hears of each poll, and tells the owner of messages that may have gone elsewhere.
-func (d *Daemon) watchPolling() func(telegram.Health) {
+func (d *Daemon) watchPolling(db *store.DB) func(telegram.Health) {
 	var lastOK, stored, firstConflict, lastConflict, told, toldNotStored time.Time
-	if _, err := state.Get(d.DB, "polled", &lastOK); err != nil {
-		d.log.Error("cannot read when polling last worked", "error", err)
-	}
+	_, _ = state.Get(db, "polled", &lastOK) // without it no gap is reported
 	return func(health telegram.Health) {
 		now := time.Now().Round(0) // the wall clock, which goes on in sleep
 		switch health.State {
 		case telegram.Healthy:
-			d.holdWhileDeaf(false)
-			if !lastOK.IsZero() && now.Sub(lastOK) > telegramKeeps && d.Console == nil {
-				d.post(inbox.Event{Name: api.GapEvent, From: inbox.Owner, Data: api.Gap{From: lastOK, Before: now.Add(-telegramKeeps)}})
+			if !lastOK.IsZero() && now.Sub(lastOK) > telegramKeeps && d.console == nil {
+				d.Post(inbox.Event{Name: api.GapEvent, From: inbox.Owner, Data: api.Gap{From: lastOK, Before: now.Add(-telegramKeeps)}})
 			}
 			if lastOK = now; now.Sub(stored) > pollMemory {
 				stored = now
@@ -83,7 +78,7 @@ func (d *Daemon) watchPolling() func(telegram.Health) {
 		}
 		if now.Sub(told) > troubleRepeat {
 			told = now
-			d.post(inbox.Event{Name: api.PollingEvent, From: inbox.Owner, Data: health})
+			d.Post(inbox.Event{Name: api.PollingEvent, From: inbox.Owner, Data: health})
 		}
 	}
 }

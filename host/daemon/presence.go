@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"bridge/host/api"
-	"bridge/host/control"
-	"bridge/host/inbox"
-	"bridge/host/policy"
-	"bridge/host/presence"
-	"bridge/host/supervise"
-	"bridge/host/web"
+	"bridge/host/chat/inbox"
+	"bridge/host/ops/web"
+	"bridge/host/script/api"
+	"bridge/host/script/loader"
+	"bridge/host/sys/presence"
+	"bridge/host/sys/supervise"
 )
 
 // PhoneAccess is what a phone needs to declare presence.
@@ -24,7 +23,7 @@ func (d *Daemon) setUpPresence() error {
 	d.Presence = presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar)})
 	phone := &presence.Phone{DB: d.DB, Tracker: d.Presence}
 	d.pages[presence.Path] = phone
-	control.Handle(d.control, "presence.phone", control.UserOnly, func(_ context.Context, _ control.Caller, renew bool) (PhoneAccess, error) {
+	serveUser(d, "presence.phone", func(_ context.Context, renew bool) (PhoneAccess, error) {
 		key, err := phone.Key(renew)
 		return PhoneAccess{State: d.Web.Listen(), Key: key}, err
 	})
@@ -38,17 +37,17 @@ func (d *Daemon) setUpHelpers() {
 	started, start := context.WithCancel(d.ctx)
 	d.loops = append(d.loops, func(context.Context) { start() })
 	d.Helpers = supervise.New(supervise.Options{
-		StateDir: cfg.State, LogDir: cfg.Logs, Env: cfg.ChildEnv(), Registry: d.registry, Logger: d.log,
+		StateDir: cfg.State, LogDir: cfg.Logs, Env: cfg.ChildEnv(), Registry: d.Registry, Logger: d.Log,
 		OnFailing: func(status supervise.Status) {
 			<-started.Done()
-			d.post(inbox.Event{Name: api.HelperFailingEvent, From: inbox.Owner, Data: status})
+			d.Post(inbox.Event{Name: api.HelperFailingEvent, From: inbox.Owner, Data: status})
 		},
 	})
 	d.onClose(d.Helpers.Close)
-	if d.Console != nil {
+	if d.console != nil {
 		return
 	}
-	follow(d, "helpers", func(helpers []supervise.Helper, _ *policy.Generation) error { return d.KeepHelpers(cfg, helpers) })
+	follow(d, "helpers", func(helpers []supervise.Helper, _ *loader.Generation) error { return d.KeepHelpers(cfg, helpers) })
 	d.needed = append(d.needed, func() bool {
 		return slices.ContainsFunc(d.Helpers.List(), func(h supervise.Status) bool { return h.State != supervise.Off })
 	})

@@ -5,14 +5,14 @@ import (
 	"encoding/json"
 	"time"
 
-	"bridge/host/policy"
-	"bridge/host/runs"
+	"bridge/host/agent/runs"
 	"bridge/host/schedule"
+	"bridge/host/script/loader"
 )
 
 func (d *Daemon) setUpSchedule() (err error) {
 	d.Schedule, err = schedule.Open(schedule.Config{
-		DB: d.DB, Log: d.log, Now: time.Now, After: time.After,
+		DB: d.DB, Log: d.Log, Now: time.Now, After: time.After,
 		Post:   d.Inbox.Post,
 		Paused: func() bool { return runs.Paused(d.Config.Paths) },
 	})
@@ -23,8 +23,8 @@ func (d *Daemon) setUpSchedule() (err error) {
 	d.needed = append(d.needed, d.Schedule.Pending)
 	serve(d, "remind", d.Remind)
 	// A console would run the owner's schedules a second time, beside the real daemon.
-	if d.Console == nil {
-		follow(d, "crons", func(crons []schedule.Cron, g *policy.Generation) error {
+	if d.console == nil {
+		follow(d, "crons", func(crons []schedule.Cron, g *loader.Generation) error {
 			return d.Schedule.Declare(crons, cmp.Or(g.Zone, time.Local))
 		})
 	}
@@ -32,8 +32,8 @@ func (d *Daemon) setUpSchedule() (err error) {
 }
 
 // follow hands apply what each generation of scripts declares of one kind.
-func follow[T any](d *Daemon, kind string, apply func([]T, *policy.Generation) error) {
-	d.reloaded = append(d.reloaded, func(g *policy.Generation) {
+func follow[T any](d *Daemon, kind string, apply func([]T, *loader.Generation) error) {
+	d.reloaded = append(d.reloaded, func(g *loader.Generation) {
 		var (
 			list []T
 			err  error
@@ -45,7 +45,7 @@ func follow[T any](d *Daemon, kind string, apply func([]T, *policy.Generation) e
 			err = apply(list, g)
 		}
 		if err != nil {
-			d.log.Error("cannot apply what the scripts declare", "kind", kind, "error", err)
+			d.Log.Error("cannot apply what the scripts declare", "kind", kind, "error", err)
 		}
 	})
 }

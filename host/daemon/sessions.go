@@ -5,31 +5,45 @@ import (
 	"slices"
 	"time"
 
-	"bridge/host/backoff"
-	"bridge/host/control"
+	"bridge/host/agent"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/telegram"
 	"bridge/host/sessions"
+	"bridge/host/sys/backoff"
 )
 
+// setUpSessions serves the commands of agents and people that the bridge did not start.
 func (d *Daemon) setUpSessions() error {
-	hub, err := sessions.Open(sessions.Config{Life: d.ctx, DB: d.DB, Inbox: d.Inbox, Delivered: d.Outbox.Delivered, Now: time.Now})
-	if err != nil {
-		return err
-	}
-	d.Sessions, d.loops, d.pruners = hub, append(d.loops, hub.Run), append(d.pruners, hub.Prune)
-
-	// A run may speak, and may neither hear nor list a session.
-	serve(d, sessions.NotifyMethod, hub.Notify)
-	control.Handle(d.control, sessions.WaitMethod, control.UserOnly,
-		func(ctx context.Context, _ control.Caller, request sessions.WaitRequest) (*sessions.Reply, error) {
-			return hub.Wait(ctx, request)
-		})
-	control.Handle(d.control, sessions.TakenMethod, control.UserOnly,
-		func(_ context.Context, _ control.Caller, receipt sessions.Receipt) (none, error) {
-			return none{}, hub.Taken(receipt)
-		})
-	control.Handle(d.control, sessions.ListMethod, control.UserOnly,
-		func(context.Context, control.Caller, none) ([]sessions.Session, error) { return hub.List(), nil })
+	hub := d.Sessions
+	d.loops = append(d.loops, hub.Run, d.Questions.Run)
+	d.pruners = append(d.pruners, hub.Prune, sessions.Debts{StateDir: d.Dir}.Prune)
+	serve(d, sessions.NotifyMethod, hub.Notify) // a run may speak, and may neither hear nor list a session
+	serveUser(d, sessions.WaitMethod, hub.Wait)
+	serveUser(d, sessions.ReplyMethod, hub.Reply)
+	serveUser(d, sessions.TakenMethod, func(_ context.Context, receipt sessions.Receipt) (none, error) { return none{}, hub.Taken(receipt) })
+	serveUser(d, sessions.ListMethod, func(context.Context, none) ([]sessions.Session, error) { return hub.List(), nil })
+	serveUser(d, sessions.PromptMethod, func(ctx context.Context, prompt sessions.Prompt) (*agent.Decision, error) {
+		if s := d.status(); s.Polling.Error != "" || s.SendError != "" {
+			return nil, nil // the question or its answer would not arrive
+		}
+		return hub.Prompt(ctx, prompt)
+	})
+	serveUser(d, "keyboard.offer", func(ctx context.Context, _ none) ([]sessions.Offered, error) {
+		d.catchUp(ctx)
+		return hub.Offer(d.Capture), nil
+	})
+	serveUser(d, "keyboard.take", func(_ context.Context, offers []sessions.Offered) ([]int64, error) { return hub.Take(offers) })
+	serveUser(d, "keyboard.taken", func(context.Context, none) ([]sessions.Message, error) { return hub.Unanswered(), nil })
 	return nil
+}
+
+// catchUp gives a daemon that was started for this call a moment to fetch and route what Telegram holds.
+func (d *Daemon) catchUp(ctx context.Context) {
+	ctx, cancel := context.WithDeadline(ctx, d.started.Add(3*time.Second))
+	defer cancel()
+	d.await(ctx, func() bool {
+		return d.poller.Health().State == telegram.Healthy && d.Inbox.Pending() <= len(d.Runs.List())
+	})
 }
 
 // StopWhenUnused makes the daemon stop once no session and no message has needed it for a while, and nothing is pending.
@@ -40,8 +54,8 @@ func (d *Daemon) StopWhenUnused(idle time.Duration) {
 			if left = idle - time.Since(d.lastUsed()); left > 0 {
 				continue
 			}
-			if left = idle; d.Idle() && !slices.ContainsFunc(d.needed, func(needed func() bool) bool { return needed() }) {
-				d.log.Info("nothing needs this self-started daemon any more")
+			if left = idle; d.Idle() && len(d.Runs.List()) == 0 && !slices.ContainsFunc(d.needed, func(needed func() bool) bool { return needed() }) {
+				d.Log.Info("nothing needs this self-started daemon any more")
 				d.Stop()
 			}
 		}
@@ -49,9 +63,9 @@ func (d *Daemon) StopWhenUnused(idle time.Duration) {
 }
 
 func (d *Daemon) lastUsed() time.Time {
-	var received int64
-	if _, err := d.DB.Get("SELECT received FROM inbox WHERE bot != 0 ORDER BY id DESC LIMIT 1", nil, &received); err != nil {
-		d.log.Error("cannot read when the last message came", "error", err)
+	latest, err := inbox.First(d.DB, inbox.FromTelegram())
+	if err != nil {
+		d.Log.Error("cannot read when the last message came", "error", err)
 	}
-	return time.UnixMilli(max(received, d.Sessions.Used().UnixMilli()))
+	return slices.MaxFunc([]time.Time{latest.Received, d.Sessions.Used()}, time.Time.Compare)
 }

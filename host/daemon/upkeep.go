@@ -5,13 +5,13 @@ import (
 	"errors"
 	"time"
 
-	"bridge/host/api"
-	"bridge/host/backoff"
+	"bridge/host/chat/inbox"
 	"bridge/host/control"
-	"bridge/host/duration"
-	"bridge/host/inbox"
-	"bridge/host/policy"
-	"bridge/host/retention"
+	"bridge/host/script/api"
+	"bridge/host/script/loader"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/duration"
+	"bridge/host/sys/wake"
 )
 
 const upkeepEvery = 24 * time.Hour
@@ -23,16 +23,13 @@ type upkeepRecord struct {
 }
 
 func (d *Daemon) setUpUpkeep() error {
-	control.Handle(d.control, "stop", control.UserOnly, func(context.Context, control.Caller, none) (none, error) {
+	serveUser(d, "stop", func(context.Context, none) (none, error) {
 		d.Stop()
 		return none{}, nil
 	})
-	reloaded := make(chan struct{}, 1)
-	d.reloaded = append(d.reloaded, func(*policy.Generation) {
-		select {
-		case reloaded <- struct{}{}:
-		default:
-		}
+	reloaded := wake.New()
+	d.reloaded = append(d.reloaded, func(*loader.Generation) {
+		reloaded.Send()
 	})
 	d.loops = append(d.loops, d.stopOnDamage, func(ctx context.Context) { d.keepUp(ctx, reloaded) })
 	return nil
@@ -42,7 +39,7 @@ func (d *Daemon) setUpUpkeep() error {
 func (d *Daemon) keepUp(ctx context.Context, reloaded <-chan struct{}) {
 	var last upkeepRecord
 	if _, err := state.Get(d.DB, "upkeep", &last); err != nil {
-		d.log.Error("cannot read when old data was last removed", "error", err)
+		d.Log.Error("cannot read when old data was last removed", "error", err)
 	}
 	for {
 		if since, days := time.Since(last.At), d.retentionDays(); since < 0 || since >= upkeepEvery || days > 0 && days != last.Days {
@@ -50,7 +47,7 @@ func (d *Daemon) keepUp(ctx context.Context, reloaded <-chan struct{}) {
 			if err := d.tidy(ctx, days); ctx.Err() != nil {
 				return
 			} else if err != nil {
-				d.log.Warn("cannot remove all old data", "error", err)
+				d.Log.Warn("cannot remove all old data", "error", err)
 			}
 			d.DB.Queue(state.Set("upkeep", last), nil)
 		}
@@ -75,21 +72,9 @@ func (d *Daemon) tidy(ctx context.Context, days float64) error {
 	if err := d.DB.Check(ctx); err != nil || days <= 0 {
 		return err
 	}
-	now := time.Now()
-	before := retention.Cutoff(now, days)
-	rows, err := retention.Rows(ctx, d.DB, before, now)
-	for _, prune := range d.pruners {
-		err = errors.Join(err, prune(before))
-	}
-	var files int
-	if d.Console == nil {
-		var mediaErr error
-		files, mediaErr = retention.Media(ctx, d.DB, d.Config.Media, before)
-		err = errors.Join(err, mediaErr)
-	}
-	err = errors.Join(err, d.DB.Shrink(ctx))
-	if rows+files > 0 {
-		d.log.Info("removed old data", "rows", rows, "files", files)
+	removed, err := d.prune(ctx, days)
+	if removed > 0 {
+		d.Log.Info("removed old data", "rows and files", removed)
 	}
 	return err
 }
@@ -103,7 +88,7 @@ func (d *Daemon) stopOnDamage(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 		if _, err := d.Inbox.Deliver(ctx, inbox.Event{Name: api.DamagedEvent, From: inbox.Owner, Data: api.Damaged{Error: damage.Error()}}); err != nil {
-			d.log.Warn("cannot tell the owner that the database is damaged", "error", err)
+			d.Log.Warn("cannot tell the owner that the database is damaged", "error", err)
 		}
 		d.stop(damage)
 	}

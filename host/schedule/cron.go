@@ -10,7 +10,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"bridge/host/duration"
+	"bridge/host/sys/duration"
 )
 
 const maxRuleBytes = 200

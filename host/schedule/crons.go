@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
 	"bridge/host/store"
 )
 
@@ -62,7 +62,7 @@ func (s *Scheduler) Declare(crons []Cron, zone *time.Location) error {
 	if !unchanged {
 		s.DB.Queue(s.saveCrons(), nil)
 	}
-	s.signal()
+	s.wake.Send()
 	return nil
 }
 

@@ -10,8 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
 	"bridge/host/store"
+	"bridge/host/sys/wake"
 )
 
 // DueEvent is the name of the event that carries a Due.
@@ -49,7 +50,7 @@ type Config struct {
 type Scheduler struct {
 	Config
 	started time.Time
-	wake    chan struct{}
+	wake    wake.Signal
 
 	// mu also keeps a timer from being cancelled or replaced between being read and being fired.
 	mu      sync.Mutex
@@ -61,7 +62,7 @@ type Scheduler struct {
 
 // Open returns a Scheduler with the stored timers. Schedules wait for Declare.
 func Open(config Config) (*Scheduler, error) {
-	s := &Scheduler{Config: config, started: config.Now(), wake: make(chan struct{}, 1), atMost: maxTimers}
+	s := &Scheduler{Config: config, started: config.Now(), wake: wake.New(), atMost: maxTimers}
 	_, err := state.Get(s.DB, "crons", &s.crons)
 	return s, err
 }
@@ -78,13 +79,6 @@ func (s *Scheduler) Run(ctx context.Context) {
 		case <-s.wake:
 		case <-ctx.Done():
 		}
-	}
-}
-
-func (s *Scheduler) signal() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
 	}
 }
 

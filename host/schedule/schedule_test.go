@@ -11,7 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
 	"bridge/host/store"
 	"bridge/tests/must"
 )

@@ -3,12 +3,12 @@ package schedule
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"bridge/host/chat"
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
 	"bridge/host/store"
+	"bridge/host/sys/fault"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 // ErrFull means that no more timers can be set.
-var ErrFull = fmt.Errorf("%d timers are set, which is the limit: cancel some", maxTimers)
+var ErrFull = fault.New("full", "%d timers are set, which is the limit: cancel some", maxTimers)
 
 // Timer fires once.
 type Timer struct {
@@ -39,6 +39,7 @@ type Filter struct {
 	ID      string `json:"id,omitempty" doc:"Only the timer with this id."`
 	Handler string `json:"handler,omitempty" doc:"Only the timers of this handler."`
 	Chat    int64  `json:"chat,omitempty" doc:"Only the timers for this chat."`
+	From    int64  `json:"-"` // only the timers that this user set
 	Offset  int    `json:"offset,omitempty" doc:"How many to pass over."`
 	Limit   int    `json:"limit,omitempty" doc:"How many to return. By default 100, and at most 1,000."`
 }
@@ -68,7 +69,7 @@ func (s *Scheduler) Set(t Timer) error {
 		DO UPDATE SET (key, handler, chat, thread, due, always, data, sender) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) WHERE key != ?2`,
 		t.ID, t.Key, t.Handler, t.Chat, t.Thread, t.At.UnixMilli(), t.Always, []byte(t.Data), t.From), nil)
 	if s.planned.IsZero() || t.At.Before(s.planned) {
-		s.signal()
+		s.wake.Send()
 	}
 	return nil
 }
@@ -93,6 +94,9 @@ func (s *Scheduler) Timers(f Filter) (page Page, err error) {
 	if f.Handler != "" {
 		where, args = where+" AND handler = ?", append(args, f.Handler)
 	}
+	if f.From != 0 {
+		where, args = where+" AND sender = ?", append(args, f.From)
+	}
 	if f.Chat != 0 {
 		where, args = where+" AND chat = ?", append(args, f.Chat)
 	}
@@ -115,18 +119,14 @@ func (s *Scheduler) read(clauses string, args ...any) ([]Timer, error) {
 	if err := s.DB.CatchUp(); err != nil {
 		return nil, err
 	}
-	timers := []Timer{}
-	err := s.DB.Each("SELECT id, key, handler, chat, thread, due, always, data, sender FROM timers "+clauses, args, func(scan func(...any) error) error {
-		var (
-			t   Timer
-			due int64
-		)
-		err := scan(&t.ID, &t.Key, &t.Handler, &t.Chat, &t.Thread, &due, &t.Always, (*[]byte)(&t.Data), &t.From)
-		t.At = time.UnixMilli(due)
-		timers = append(timers, t)
-		return err
+	return store.List(s.DB, "SELECT id, key, handler, chat, thread, due, always, data, sender FROM timers "+clauses, args, func(t *Timer) []any {
+		return []any{&t.ID, &t.Key, &t.Handler, &t.Chat, &t.Thread, store.Time(&t.At), &t.Always, (*[]byte)(&t.Data), &t.From}
 	})
-	return timers, err
+}
+
+// Needs returns the events that set the timers, whose messages carry their buttons. A timer's key begins with that event.
+func (s *Scheduler) Needs() ([]int64, error) {
+	return store.Column[int64](s.DB, "SELECT DISTINCT CAST(key AS INTEGER) FROM timers")
 }
 
 // fireTimers posts a batch of due timers, and returns when to look again.

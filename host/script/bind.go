@@ -7,6 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"bridge/host/script/lua51"
+	"bridge/host/sys/fault"
 )
 
 // newRoot makes the global table bridge. A module is bound when first read, since an event uses few of them.
@@ -28,13 +29,6 @@ func (st *State) newRoot() *lua.LTable {
 	}))
 	root.Metatable = meta
 	return root
-}
-
-// BindAll binds every module now, for a state that has time to spare.
-func (st *State) BindAll() {
-	for _, module := range st.options.API.modules {
-		st.vm.GetField(st.vm.GetGlobal("bridge"), module.Name)
-	}
 }
 
 func (st *State) bind(module *Module) *lua.LTable {
@@ -63,11 +57,7 @@ func (st *State) serve(L *lua.LState, module *Module, f *Func) int {
 		if _, ok := errors.AsType[misuse](err); ok {
 			L.RaiseError("bridge.%s.%s: %v", module.Name, f.Name, err)
 		}
-		code := "failed"
-		if failure, ok := errors.AsType[*Failure](err); ok {
-			code = failure.Code
-		}
-		results = []lua.LValue{lua.LNil, lua.LString(err.Error()), lua.LString(code)}
+		results = []lua.LValue{lua.LNil, lua.LString(err.Error()), lua.LString(fault.Code(err))}
 	}
 	for _, result := range results {
 		L.Push(result)
@@ -86,7 +76,7 @@ func (st *State) invoke(L *lua.LState, module *Module, f *Func) ([]lua.LValue, e
 	var result any
 	var err error
 	if f.Kind != Pure && st.options.Double != nil {
-		result, err = st.double(module.Name+"."+f.Name, f, args.Elem())
+		result, err = st.double(module.Name+"."+f.Name, f, args)
 	} else {
 		result, err = f.run(&st.call, args.Interface())
 	}

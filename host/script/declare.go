@@ -117,22 +117,12 @@ func (a *API) Modules() []Module {
 	return a.modules
 }
 
-// Failure is an error that Lua receives as nil, Message, Code.
-type Failure struct{ Code, Message string }
-
-func (f *Failure) Error() string { return f.Message }
-
-// Fail reports that the outside world failed. Any error of a host function that is not from Fail, Misuse or a Callback
-// counts as Fail("failed").
-func Fail(code, format string, args ...any) error {
-	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
 type misuse string
 
 func (m misuse) Error() string { return string(m) }
 
 // Misuse reports a mistake in the script. It raises at the caller's line, after the function's name.
+// Any other error of a host function, except a Callback's, reaches Lua as nil, its message and its fault.Code.
 func Misuse(format string, args ...any) error {
 	return misuse(fmt.Sprintf(format, args...))
 }

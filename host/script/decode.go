@@ -12,8 +12,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"bridge/host/duration"
 	"bridge/host/script/lua51"
+	"bridge/host/sys/duration"
 )
 
 // Limits on the data of one call, in either direction.

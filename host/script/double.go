@@ -13,10 +13,10 @@ import (
 
 func (st *State) double(name string, f *Func, args reflect.Value) (any, error) {
 	e, d := encoder{state: st}, decoder{state: st, functions: true}
-	params := Fields(args.Type())
+	params := Fields(f.Args)
 	plain := make([]any, len(params))
 	for i := range params {
-		value, err := e.encodeField(args, &params[i], 0)
+		value, err := e.encodeField(args.Elem(), &params[i], 0)
 		if err == nil {
 			plain[i], err = d.plain(value)
 		}
@@ -24,9 +24,9 @@ func (st *State) double(name string, f *Func, args reflect.Value) (any, error) {
 			return nil, err
 		}
 	}
-	result, err := st.options.Double(&st.call, name, plain)
-	if err != nil || f.Result == reflect.TypeFor[None]() {
-		return nil, err
+	result, err := st.options.Double(&st.call, name, plain, func() (any, error) { return f.run(&st.call, args.Interface()) })
+	if err != nil || f.Result == reflect.TypeFor[None]() || reflect.TypeOf(result) == reflect.PointerTo(f.Result) {
+		return result, err
 	}
 	if result, err = st.Shape(result, f.Result); err != nil {
 		return nil, Misuse("%v", at("the double's result", err))

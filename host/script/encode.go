@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"bridge/host/sys/fault"
+
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -58,7 +60,7 @@ func (e *encoder) encode(v reflect.Value, depth int) (lua.LValue, error) {
 	case kind == reflect.Pointer || kind == reflect.Interface:
 		return e.encode(v.Elem(), depth)
 	case depth >= maxDepth:
-		return nil, Fail("too_large", "the data is nested more than %d tables deep", maxDepth)
+		return nil, fault.New("too_large", "the data is nested more than %d tables deep", maxDepth)
 	case kind == reflect.Struct:
 		return e.encodeStruct(v, depth+1)
 	case kind == reflect.Slice:
@@ -71,7 +73,7 @@ func (e *encoder) encode(v reflect.Value, depth int) (lua.LValue, error) {
 
 func (e *encoder) spend(values int) error {
 	if e.values += values; e.values > maxValues {
-		return Fail("too_large", "the data holds more than %d values", maxValues)
+		return fault.New("too_large", "the data holds more than %d values", maxValues)
 	}
 	return nil
 }
@@ -143,7 +145,7 @@ func (e *encoder) encodeJSON(text []byte, depth int) (lua.LValue, error) {
 	reader.UseNumber()
 	var data any
 	if err := reader.Decode(&data); err != nil {
-		return nil, Fail("invalid", "not valid JSON: %v", err)
+		return nil, fault.New("invalid", "not valid JSON: %v", err)
 	}
 	return e.encode(reflect.ValueOf(data), depth)
 }

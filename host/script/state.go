@@ -27,7 +27,8 @@ type Options struct {
 	// Double, when set, runs instead of every function that is not Pure. name is such as "fs.read". The arguments have
 	// been checked and are plain data, one for each parameter: durations are seconds, functions are Callbacks, and an
 	// optional value that is absent or zero is nil. The result is given the declared shape, as by Shape.
-	Double func(c *Call, name string, args []any) (result any, err error)
+	// itself runs the function that it stands in for.
+	Double func(c *Call, name string, args []any, itself func() (any, error)) (result any, err error)
 }
 
 // State is one Lua interpreter, for one event on one goroutine.
@@ -58,12 +59,6 @@ func (s *Set) NewState(ctx context.Context, options Options) *State {
 	vm.SetGlobal("require", st.require)
 	vm.SetGlobal("bridge", st.newRoot())
 	return st
-}
-
-// Begin gives a state that was made ahead of its work the context to stop with from now on.
-func (st *State) Begin(ctx context.Context) {
-	st.call.Ctx = ctx
-	st.vm.Begin(ctx)
 }
 
 // Close frees the interpreter.

@@ -9,6 +9,8 @@ import (
 	"testing/fstest"
 	"time"
 
+	"bridge/host/sys/fault"
+
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
@@ -57,7 +59,7 @@ func testAPI() *API {
 		}),
 		Declare("fail", Pure, "", func(_ *Call, a valueArgs) (None, error) {
 			return None{}, map[any]error{
-				"coded":  fmt.Errorf("sending: %w", Fail("timeout", "after %d s", 3)),
+				"coded":  fmt.Errorf("sending: %w", fault.New("timeout", "after %d s", 3)),
 				"misuse": Misuse("no such %s", "chat"),
 				"other":  errors.New("disk full"),
 			}[a.Value]
@@ -238,7 +240,7 @@ func TestBeforeWaitRunsOnlyForWaits(t *testing.T) {
 
 func TestDoubleStandsInForEffects(t *testing.T) {
 	var calls []string
-	double := func(_ *Call, name string, args []any) (any, error) {
+	double := func(_ *Call, name string, args []any, _ func() (any, error)) (any, error) {
 		options := args[0].(map[string]any)
 		var answer string
 		err := options["done"].(Callback).Call(&answer, "ping")

@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/telegram"
 	"bridge/host/store"
-	"bridge/host/telegram"
 )
 
 // Chat is a chat that has written to the bot.
@@ -57,12 +57,9 @@ func RecentChats(ctx context.Context, dir string, api telegram.API) ([]Chat, err
 	for _, stranger := range strangers {
 		found.add(stranger.Chat, stranger.Name)
 	}
-	const query = "SELECT raw FROM inbox WHERE name = ? ORDER BY id DESC LIMIT 200"
-	err = errors.Join(err, db.Each(query, store.Args{inbox.MessageEvent}, func(scan func(...any) error) error {
-		var raw []byte
-		err := scan(&raw)
-		found.addUpdate(gjson.ParseBytes(raw))
-		return err
-	}), db.Close())
-	return found, err
+	recent, again := inbox.Find(db, inbox.FromTelegram(), 200)
+	for _, record := range recent {
+		found.addUpdate(gjson.ParseBytes(record.Raw))
+	}
+	return found, errors.Join(err, again, db.Close())
 }

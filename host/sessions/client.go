@@ -14,12 +14,12 @@ import (
 	"time"
 	"unicode"
 
-	"bridge/host/autostart"
+	"bridge/host/chat/telegram"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/duration"
-	"bridge/host/proc"
-	"bridge/host/telegram"
+	"bridge/host/ops/autostart"
+	"bridge/host/sys/duration"
+	"bridge/host/sys/proc"
 )
 
 // The ends of a wait that brings no reply. Each carries its exit code.

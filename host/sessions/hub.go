@@ -1,17 +1,21 @@
-// Package sessions connects the chat with agents and scripts that the bridge did not start. Client is their side:
-// notify, ask and listen. Hub is the daemon's, and keeps their names, waits and messages through a crash.
+// Package sessions connects the chat with agents and people that the bridge did not start. Client is their side:
+// notify, ask, listen and reply. Hub is the daemon's, and keeps their names, waits and messages through a crash.
 package sessions
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
-	"bridge/host/backoff"
-	"bridge/host/inbox"
+	"bridge/host/agent/runs"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/outbox"
+	"bridge/host/chat/questions"
 	"bridge/host/store"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/wake"
 )
 
 // The events that a Hub posts.
@@ -30,108 +34,84 @@ const (
 
 // Config is what a Hub works with.
 type Config struct {
-	// Life ends when the daemon stops, which is no end of any wait.
-	Life  context.Context
-	DB    *store.DB
-	Inbox *inbox.Inbox
-	// Delivered is the outbox's.
-	Delivered func(ctx context.Context, event int64) error
-	Now       func() time.Time
+	DB        *store.DB
+	Inbox     *inbox.Inbox
+	Outbox    *outbox.Outbox
+	Questions *questions.Board
+	Runs      *runs.Runs
+	// TakenFor is how long a message that was taken at the keyboard may wait for its reply.
+	TakenFor func() time.Duration
 }
 
 // Hub knows the sessions. Its memory is the truth, and every change is also queued for the database.
 type Hub struct {
 	Config
-	detached chan struct{} // tells Run that a wait has lost its connection
+	detached wake.Signal // tells Run that there is something to watch
 
 	mu       sync.Mutex
 	sessions map[string]*session // by key
 	waits    map[string]*wait
-	orphans  []*wait // those whose command died with the last daemon
-	latest   delivery
+	taken    []*Taken // at the keyboard, oldest first
 	used     time.Time
 }
 
 // Open loads what an earlier process left. Waits whose command is still running go on as if nothing had happened.
 func Open(config Config) (*Hub, error) {
-	h := &Hub{
-		Config: config, detached: make(chan struct{}, 1), used: config.Now(),
-		sessions: map[string]*session{}, waits: map[string]*wait{},
+	h := &Hub{Config: config, detached: wake.New(), used: time.Now(), sessions: map[string]*session{}, waits: map[string]*wait{}}
+	all, err := store.Records[*session](h.DB, "SELECT record FROM sessions")
+	waits, waitsErr := store.Records[*wait](h.DB, "SELECT record FROM session_waits ORDER BY rowid")
+	kept, keptErr := store.Column[string](h.DB, "SELECT session FROM session_messages")
+	taken, takenErr := store.Records[*Taken](h.DB, "SELECT text FROM session_messages WHERE session = '' ORDER BY id")
+	for _, s := range all {
+		h.sessions[s.key()] = s
 	}
-	return h, errors.Join(
-		load(h.DB, "SELECT record FROM sessions", func(s *session) { h.sessions[s.key()] = s }),
-		load(h.DB, "SELECT record FROM session_waits ORDER BY rowid", h.restore),
-		h.DB.Each("SELECT session, count(*) FROM session_messages GROUP BY session", nil, func(scan func(...any) error) error {
-			key, count := "", 0
-			err := scan(&key, &count)
-			if s := h.sessions[key]; s != nil {
-				s.kept = count
-			}
-			return err
-		}),
-	)
-}
-
-func load[T any](db *store.DB, query string, add func(*T)) error {
-	return db.Each(query, nil, func(scan func(...any) error) error {
-		var data []byte
-		record := new(T)
-		err := errors.Join(scan(&data), json.Unmarshal(data, record))
-		if err == nil {
-			add(record)
+	for _, key := range kept {
+		if s := h.sessions[key]; s != nil {
+			s.kept++
 		}
-		return err
-	})
-}
-
-// put is the write that stores a record as it is now.
-func put(query, key string, record any) store.Write {
-	data, _ := json.Marshal(record) // records are plain data
-	return store.Exec(query, key, data)
-}
-
-func (h *Hub) restore(w *wait) {
-	switch w.session = h.sessions[w.Key]; {
-	case w.session == nil:
-	case w.Process.Alive():
-		h.add(w)
-		w.settled = w.Outcome != nil
-		h.detach(w)
-	default:
-		h.orphans = append(h.orphans, w)
 	}
+	for _, w := range waits {
+		if w.session = h.sessions[w.Key]; w.session != nil {
+			h.add(w)
+			w.settled = w.Outcome != nil
+			h.detach(w)
+		}
+	}
+	h.taken = taken
+	return h, errors.Join(err, waitsErr, keptErr, takenErr)
 }
 
-// Run ends the waits whose command has gone without a word. It wakes only while some wait has no connection.
+// Run ends the waits whose command has gone without a word, and reports what was taken at the keyboard and has no
+// reply. It wakes only while there is one of those to watch.
 func (h *Hub) Run(ctx context.Context) {
-	h.mu.Lock()
-	for _, w := range h.orphans {
-		h.abandon(w, Withdrawn)
-	}
-	h.orphans = nil
-	h.mu.Unlock()
 	for {
+		for h.sweep() && backoff.Sleep(ctx, detachedCheck) {
+		}
 		select {
 		case <-h.detached:
 		case <-ctx.Done():
 			return
 		}
-		for backoff.Sleep(ctx, detachedCheck) && h.sweep() {
-		}
 	}
 }
 
-// sweep reports whether any wait is still detached.
+// sweep reports whether there is more to watch.
 func (h *Hub) sweep() (more bool) {
+	paused := h.Runs.Paused()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, w := range h.waits {
 		switch {
 		case w.left.IsZero():
-		case !w.Process.Alive() || h.Now().Sub(w.left) > detachedLimit:
+		case !w.Process.Alive() || time.Since(w.left) > detachedLimit:
 			h.abandon(w, Withdrawn)
 		default:
 			more = true
+		}
+	}
+	for _, t := range h.unanswered() {
+		if more = true; !paused || time.Since(t.At) >= h.TakenFor() {
+			h.Inbox.Post(inbox.Event{Name: OverdueEvent, From: inbox.Owner, Place: t.Place, Data: t.Overdue, With: t.mark(overdue)})
 		}
 	}
 	return more
@@ -141,7 +121,10 @@ func (h *Hub) sweep() (more bool) {
 func (h *Hub) Used() time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	now := h.Now()
+	now := time.Now()
+	if len(h.unanswered()) > 0 {
+		return now
+	}
 	for _, s := range h.sessions {
 		if len(s.waits) > 0 || s.state(now) != Away {
 			return now
@@ -150,7 +133,13 @@ func (h *Hub) Used() time.Time {
 	return h.used
 }
 
-// Prune forgets the sessions that were last seen before a time, unless a message is kept for them.
+// Needs returns the messages that are kept for a session, or were taken and have no reply.
+func (h *Hub) Needs() ([]int64, error) {
+	return store.Column[int64](h.DB, "SELECT id FROM session_messages WHERE session != '' OR text ->> 'State' = ?", open)
+}
+
+// Prune forgets the sessions that were last seen before a time, unless a message is kept for them, and what was taken
+// before it, unless its sender has yet to hear of it.
 func (h *Hub) Prune(before time.Time) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -159,6 +148,13 @@ func (h *Hub) Prune(before time.Time) error {
 			h.forget(s)
 		}
 	}
+	h.taken = slices.DeleteFunc(h.taken, func(t *Taken) bool {
+		old := t.State != open && t.At.Before(before)
+		if old {
+			h.DB.Queue(deleteMessage("", t.ID, new(bool)), nil)
+		}
+		return old
+	})
 	return nil
 }
 
@@ -168,12 +164,5 @@ func (h *Hub) locked(f func()) func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		f()
-	}
-}
-
-func signal(wake chan struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }

@@ -6,20 +6,12 @@ import (
 	"time"
 
 	"bridge/host/chat"
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
 	"bridge/host/store"
 )
 
 // maxKept is how many messages may wait for one session.
 const maxKept = 1000
-
-// delivery is a typed message that went to a session.
-type delivery struct {
-	chat.Place
-	from    int64
-	time    time.Time
-	session string
-}
 
 // Deliver keeps text, which stands for the job's message, until one of the session's listens has printed it.
 func (h *Hub) Deliver(job *inbox.Job, name, text string) error {
@@ -28,12 +20,9 @@ func (h *Hub) Deliver(job *inbox.Job, name, text string) error {
 	s := h.sessions[keyOf(name)]
 	switch {
 	case s == nil:
-		return ErrUnknown
+		return errUnknown
 	case s.kept >= maxKept:
-		return ErrFull
-	}
-	if m := job.Message; m != nil && m.Kind == "text" && m.Forward == nil {
-		h.latest = delivery{Place: m.Place, from: m.From.ID, time: m.Time, session: s.Name}
+		return errFull
 	}
 	var added bool
 	key := s.key()
@@ -50,23 +39,13 @@ func (h *Hub) Deliver(job *inbox.Job, name, text string) error {
 	return nil
 }
 
-// Continued names the session that took what m's sender typed within a second before m, if there is one.
-func (h *Hub) Continued(m *chat.Message) string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if last := h.latest; last.Place == m.Place && last.from == m.From.ID && m.Time.Sub(last.time).Abs() <= time.Second {
-		return last.session
-	}
-	return ""
-}
-
 // Hold keeps later messages from reaching a session until the job has ended.
 func (h *Hub) Hold(job *inbox.Job, name string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.sessions[keyOf(name)]
 	if s == nil {
-		return ErrUnknown
+		return errUnknown
 	}
 	s.held = append(s.held, job.ID)
 	release := h.locked(func() {
@@ -74,7 +53,7 @@ func (h *Hub) Hold(job *inbox.Job, name string) error {
 		s.wake()
 	})
 	context.AfterFunc(job.Context(), func() {
-		if h.Life.Err() == nil {
+		if h.Inbox.Context().Err() == nil {
 			h.DB.Queue(store.All(), release) // behind what the job wrote
 		}
 	})
@@ -94,7 +73,7 @@ func (h *Hub) lend(w *wait) (*Reply, error) {
 		return nil, err
 	}
 	w.message = r.Message
-	s.beginWork(h.Now())
+	s.beginWork(time.Now())
 	return w.reply(r), nil
 }
 
@@ -104,25 +83,24 @@ type Kept struct {
 	Session string `json:"session" doc:"The session's name, in lower case."`
 }
 
-// catchUp waits until what earlier jobs delivered or withdrew can be read. The lock must not be held.
-func (h *Hub) catchUp() error { return h.DB.CatchUp() }
-
 // Original finds an earlier version of an edited message among those that are kept, or returns nil.
 func (h *Hub) Original(edit *chat.Message) (*Kept, error) {
-	if err := h.catchUp(); err != nil {
+	if err := h.DB.CatchUp(); err != nil {
 		return nil, err
 	}
-	var kept Kept
-	const query = "SELECT id, session FROM inbox JOIN session_messages USING (id, chat) WHERE chat = ? AND message_id = ?"
-	if found, err := h.DB.Get(query, store.Args{edit.Chat, edit.MessageID}, &kept.ID, &kept.Session); !found {
-		return nil, err
+	versions, err := inbox.Find(h.DB, inbox.Versions(edit.Chat, edit.MessageID), -1)
+	for _, version := range versions {
+		kept := Kept{ID: version.ID}
+		if found, _ := h.DB.Get("SELECT session FROM session_messages WHERE id = ? AND session != ''", store.Args{kept.ID}, &kept.Session); found {
+			return &kept, nil
+		}
 	}
-	return &kept, nil
+	return nil, err
 }
 
 // Withdraw takes back a message that is kept for a session, and reports false if a listen has had it.
 func (h *Hub) Withdraw(job *inbox.Job, name string, id int64) (bool, error) {
-	if err := h.catchUp(); err != nil {
+	if err := h.DB.CatchUp(); err != nil {
 		return false, err
 	}
 	h.mu.Lock()

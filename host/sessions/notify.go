@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"bridge/host/backoff"
-	"bridge/host/inbox"
-	"bridge/host/outbox"
-	"bridge/host/runs"
-	"bridge/host/store"
+	"bridge/host/agent/runs"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/outbox"
 )
 
 // How long a notice's sender waits for Telegram before hearing that it is stored.
@@ -48,49 +46,32 @@ func (h *Hub) Notify(ctx context.Context, run *runs.Active, r NotifyRequest) (de
 		notice.Session, notice.Untagged, event.With = s.Name, s.Untagged, s.save()
 		h.mu.Unlock()
 	}
-	waiting, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	id, err := h.handle(waiting, event)
-	if err == nil {
-		h.noteNotice(notice.Session, id)
-		err = h.Delivered(waiting, id)
-	}
-	switch {
-	case err == nil:
-		return "", nil
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case errors.Is(err, outbox.ErrDelayed):
-		return err.Error(), nil
-	case errors.Is(err, context.DeadlineExceeded):
-		return outbox.ErrDelayed.Error(), nil
-	}
-	return "", fmt.Errorf("the message was not sent: %w", err)
-}
-
-func (h *Hub) noteNotice(name string, event int64) {
+	id, delayed, err := h.say(ctx, event, patience)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if s := h.sessions[keyOf(name)]; s != nil {
-		s.notice = max(s.notice, event)
+	if s := h.sessions[keyOf(notice.Session)]; s != nil {
+		s.notice = max(s.notice, id)
 	}
+	return delayed, err
 }
 
-// handle waits until the event with this key has been handled, even if it was stored before a crash.
-func (h *Hub) handle(ctx context.Context, event inbox.Event) (id int64, err error) {
-	if _, err := h.Inbox.Deliver(ctx, event); err != nil {
-		return 0, err
+// say hands an event to the scripts, and waits for what they send. If that is only stored so far, delayed says why.
+func (h *Hub) say(ctx context.Context, event inbox.Event, patience time.Duration) (id int64, delayed string, err error) {
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	handled, err := h.Inbox.Deliver(waiting, event)
+	if handled.Error != "" {
+		err = errors.New(handled.Error)
+	} else if err == nil {
+		err = h.Outbox.Delivered(waiting, handled.ID)
 	}
-	for {
-		var failure string
-		done, err := h.DB.Get("SELECT id, error FROM inbox WHERE key = ? AND done IS NOT NULL", store.Args{event.Key}, &id, &failure)
-		switch {
-		case failure != "":
-			return id, errors.New(failure)
-		case done || err != nil:
-			return id, err
-		case !backoff.Sleep(ctx, 20*time.Millisecond):
-			return id, ctx.Err()
-		}
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return handled.ID, "", ctx.Err()
+	case errors.Is(err, outbox.ErrDelayed):
+		return handled.ID, err.Error(), nil
+	case errors.Is(err, context.DeadlineExceeded):
+		return handled.ID, outbox.ErrDelayed.Error(), nil
 	}
+	return handled.ID, "", fmt.Errorf("the message was not sent: %w", err)
 }

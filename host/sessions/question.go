@@ -1,26 +1,25 @@
 package sessions
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"bridge/host/chat"
-	"bridge/host/inbox"
+	"bridge/host/chat/access"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/questions"
 	"bridge/host/store"
+	"bridge/host/sys/fault"
 )
 
-// Refusal is why a message was not given to a session. Its value is a stable code.
-type Refusal string
-
-func (r Refusal) Error() string { return "the session did not get it: " + string(r) }
-
-// The refusals.
-const (
-	ErrUnknown Refusal = "unknown" // no session has that name
-	ErrFull    Refusal = "full"    // too many messages are kept for it
-	ErrClosed  Refusal = "closed"  // the question is no longer open
-	ErrEarly   Refusal = "early"   // the message is older than the question
-	ErrInexact Refusal = "inexact" // it is not the exact phrase, as typed by the owner
+// Why a message is not given to a session.
+var (
+	errUnknown = fault.New("unknown", "no session has that name")
+	errFull    = fault.New("full", "%d messages are kept for that session already", maxKept)
+	errEarly   = fault.New("early", "the message is older than the question")
+	errInexact = fault.New("inexact", "it is not the exact phrase, as typed by the owner")
+	errClosed  = fault.New("closed", "the question is no longer open")
 )
 
 // Asked is a question that a session has put.
@@ -47,10 +46,15 @@ type Ended struct {
 	Why string `json:"why" enum:"expired,withdrawn,unread" doc:"withdrawn means that its command was ended, and unread that this was just as the answer came."`
 }
 
+// questionKey names an ask on the board of questions, which has its message and its answer.
+func questionKey(id string) string { return "session " + id }
+
+func (w *wait) question() questions.Question { return w.board.Get(questionKey(w.ID)) }
+
 func (w *wait) asked() Asked {
 	return Asked{
 		Question: *w.Question, ID: w.ID, Session: w.session.Name, Untagged: w.session.Untagged,
-		Time: w.Began, Deadline: w.Deadline, Sent: w.Sent,
+		Time: w.Began, Deadline: w.Deadline, Sent: w.question().Sent,
 	}
 }
 
@@ -66,20 +70,7 @@ func (h *Hub) Question(id string) *Asked {
 
 // Posed records the message with which a job has put a question. Until then nothing can answer it.
 func (h *Hub) Posed(job *inbox.Job, id string, sent int64) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	w := h.waits[id]
-	if w == nil || !w.asks() {
-		return ErrClosed
-	}
-	w.Sent = sent
-	stored := *w
-	stored.Event = job.ID
-	job.Defer(stored.update(), h.locked(func() {
-		w.Event = job.ID
-		signal(w.wake)
-	}))
-	return nil
+	return h.Questions.Shown(job, questionKey(id), sent)
 }
 
 // Answer gives text to a question as its answer, on the strength of the job's own message or press.
@@ -89,21 +80,18 @@ func (h *Hub) Answer(job *inbox.Job, id, text string) error {
 	defer h.mu.Unlock()
 	w := h.waits[id]
 	if w == nil || !w.asks() {
-		return ErrClosed
+		return errClosed
 	}
-	if follows, err := h.follows(job, w.Sent); err != nil {
-		return err
-	} else if !follows {
-		return ErrEarly
+	if follows, err := h.follows(job, w.question().Sent); err != nil || !follows {
+		return cmp.Or(err, errEarly)
 	}
 	if phrase := w.Question.Exact; phrase != "" {
 		if !typedExactly(job.Message, w.session, phrase) {
-			return ErrInexact
+			return errInexact
 		}
 		text = phrase
 	}
-	h.conclude(job, w, Reply{Text: strings.TrimSpace(text)})
-	return nil
+	return h.Questions.Answer(job, questionKey(id), store.Encode(Reply{Text: strings.TrimSpace(text)}), false)
 }
 
 // follows reports whether a job's message or press came after the bot's message with the id sent.
@@ -112,14 +100,12 @@ func (h *Hub) follows(job *inbox.Job, sent int64) (bool, error) {
 	if m == nil {
 		return job.Press != nil && job.Press.Message != nil && job.Press.Message.ID == sent, nil
 	}
-	var chatID, messageID, finished int64
-	const query = "SELECT chat, message_id, finished FROM outbox WHERE id = ? AND message_id > 0"
-	arrived, err := h.DB.Get(query, store.Args{sent}, &chatID, &messageID, &finished)
-	if chatID == m.Chat {
-		return arrived && m.MessageID > messageID, err
+	at, err := h.Outbox.Arrival(sent)
+	if at.Chat == m.Chat {
+		return m.MessageID > at.MessageID, err
 	}
 	// Another chat has ids of its own, and Telegram's dates are whole seconds.
-	return arrived && !m.Edited && m.Time.Unix() >= finished/1000, err
+	return at.MessageID != 0 && job.May(access.Sessions) && !m.Edited && m.Time.Unix() >= at.Time.Unix(), err
 }
 
 // typedExactly reports whether the owner typed the phrase and nothing else, but for the session's name in front.

@@ -9,7 +9,7 @@ import (
 
 	"bridge/host/chat"
 	"bridge/host/control"
-	"bridge/host/proc"
+	"bridge/host/sys/proc"
 )
 
 // The control methods.
@@ -18,6 +18,8 @@ const (
 	WaitMethod   = "sessions.wait"
 	TakenMethod  = "sessions.taken"
 	ListMethod   = "sessions.list"
+	ReplyMethod  = "sessions.reply"
+	PromptMethod = "sessions.prompt"
 )
 
 // The limits on what a command sends.

@@ -7,15 +7,16 @@ import (
 	"strings"
 	"time"
 
-	"bridge/host/proc"
 	"bridge/host/store"
+	"bridge/host/sys/proc"
 )
 
 // The states of a session. In all but the last it is live.
 const (
 	Listening = "listening"
-	Busy      = "busy"   // it is between two listens
-	Asking    = "asking" // it waits only for answers
+	Busy      = "busy"    // it is between two listens
+	Asking    = "asking"  // it waits only for answers
+	Holding   = "holding" // it is the keyboard, and owes a reply
 	Away      = "away"
 )
 
@@ -33,7 +34,7 @@ const (
 type Session struct {
 	Name      string    `json:"name" doc:"Its name, which no other session has in any case of letters."`
 	Dir       string    `json:"dir,omitempty" doc:"The folder that it is named after."`
-	State     string    `json:"state" enum:"listening,busy,asking,away" doc:"busy is between two listens, and asking waits only for answers."`
+	State     string    `json:"state" enum:"listening,busy,asking,holding,away" doc:"busy is between two listens, asking waits only for answers, and holding is the keyboard while it owes a reply."`
 	Untagged  bool      `json:"untagged,omitempty" doc:"It wants its messages sent without its name."`
 	Recent    bool      `json:"recent" doc:"It is live, or was seen in the last 24 hours and has not been stopped since."`
 	Since     time.Time `json:"since,omitempty,omitzero" doc:"When its present series of listens began."`
@@ -66,12 +67,12 @@ func keyOf(name string) string { return strings.ToLower(strings.TrimSpace(name))
 func (s *session) key() string { return keyOf(s.Name) }
 
 func (s *session) save() store.Write {
-	return put("INSERT OR REPLACE INTO sessions VALUES (?, ?)", s.key(), s)
+	return store.Exec("INSERT OR REPLACE INTO sessions VALUES (?, ?)", s.key(), store.Encode(s))
 }
 
 func (s *session) wake() {
 	for _, w := range s.waits {
-		signal(w.wake)
+		w.wake.Send()
 	}
 }
 
@@ -117,11 +118,14 @@ func (s *session) view(now time.Time) Session {
 func (h *Hub) List() []Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	live, now := []Session{}, h.Now()
+	live, now := []Session{}, time.Now()
 	for _, s := range h.sessions {
 		if v := s.view(now); v.State != Away {
 			live = append(live, v)
 		}
+	}
+	if taken := h.unanswered(); len(taken) > 0 {
+		live = append(live, Session{Name: Keyboard, State: Holding, Seen: taken[len(taken)-1].At, Kept: len(taken), Questions: []Asked{}})
 	}
 	slices.SortFunc(live, func(a, b Session) int { return cmp.Compare(keyOf(a.Name), keyOf(b.Name)) })
 	return live
@@ -132,7 +136,7 @@ func (h *Hub) Find(name string) *Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if s := h.sessions[keyOf(name)]; s != nil {
-		return new(s.view(h.Now()))
+		return new(s.view(time.Now()))
 	}
 	return nil
 }
@@ -153,7 +157,7 @@ func (h *Hub) enter(c Caller) *session {
 		s = &session{Name: name}
 		h.sessions[s.key()] = s
 	}
-	h.used = h.Now()
+	h.used = time.Now()
 	s.touch(h.used)
 	s.Dir, s.Untagged = cmp.Or(s.Dir, c.Dir), c.Untagged
 	return s
@@ -197,7 +201,7 @@ func (h *Hub) forget(s *session) {
 
 // oneOtherIsLive reports whether s would be the second live session.
 func (h *Hub) oneOtherIsLive(s *session) bool {
-	others, now := 0, h.Now()
+	others, now := 0, time.Now()
 	for _, other := range h.sessions {
 		if other != s && other.state(now) != Away {
 			if others++; others > 1 {

@@ -1,25 +1,22 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"bridge/host/backoff"
-	"bridge/host/inbox"
-	"bridge/host/outbox"
-	"bridge/host/proc"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/questions"
 	"bridge/host/store"
+	"bridge/host/sys/proc"
+	"bridge/host/sys/wake"
 )
 
-const (
-	maxWaits = 2000
-	// sendCheck is how often a question that Telegram has yet to take is checked for a refusal.
-	sendCheck = 10 * time.Second
-)
+const maxWaits = 2000
 
 // wait is one ask or listen, guarded by Hub.mu. Its exported fields are what is stored.
 type wait struct {
@@ -30,28 +27,34 @@ type wait struct {
 	Began    time.Time `json:"began"`
 	Deadline time.Time `json:"deadline"`
 	Question *Question `json:"question,omitempty"`
-	Event    int64     `json:"event,omitempty"` // whose handler sent the question
-	Sent     int64     `json:"sent,omitempty"`  // the question's message
-	Outcome  *Reply    `json:"outcome,omitempty"`
+	Outcome  *Reply    `json:"outcome,omitempty"` // of a listen that was stopped
 
+	board   *questions.Board
 	session *session
-	wake    chan struct{}
+	wake    wake.Signal
 	settled bool      // Outcome is on disk, so the command may have it
 	message int64     // what a listen has been given, and has not confirmed
 	left    time.Time // since when it has had no connection
 }
 
-func (w *wait) open() bool    { return w.Outcome == nil && w.message == 0 && !w.unheard() }
-func (w *wait) asks() bool    { return w.Question != nil && w.open() }
-func (w *wait) listens() bool { return w.Question == nil && w.open() }
+func (w *wait) asks() bool { return w.Question != nil && w.question().IsOpen() && !w.unheard() }
+func (w *wait) listens() bool {
+	return w.Question == nil && w.Outcome == nil && w.message == 0 && !w.unheard()
+}
+
+// outcome returns the answer or the stop that ends the wait, once that is on disk.
+func (w *wait) outcome() *Reply {
+	var reply Reply
+	if answers := w.question().Answers; len(answers) > 0 && json.Unmarshal(answers[0], &reply) == nil {
+		return w.reply(reply)
+	} else if w.settled {
+		return w.Outcome
+	}
+	return nil
+}
 
 // unheard reports whether the command has outlived the agent that ran it, so that what it printed would be lost.
 func (w *wait) unheard() bool { return w.Reader.PID != 0 && !w.Reader.Alive() }
-
-// update cannot bring back a wait that has been removed since.
-func (w *wait) update() store.Write {
-	return put("UPDATE session_waits SET record = ?2 WHERE id = ?1", w.ID, w)
-}
 
 func (w *wait) reply(r Reply) *Reply {
 	r.Wait, r.Session = w.ID, w.session.Name
@@ -65,55 +68,25 @@ func (h *Hub) Wait(ctx context.Context, request WaitRequest) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
-	ctx, refuse := context.WithCancelCause(ctx)
-	defer refuse(nil)
-	deadline := time.NewTimer(request.Deadline.Sub(h.Now()))
+	deadline := time.NewTimer(time.Until(request.Deadline))
 	defer deadline.Stop()
-	for watching, late := false, false; ; {
+	for late := false; ; {
 		h.mu.Lock()
 		reply, over, err := h.advance(w, late)
-		event := w.Event
 		h.mu.Unlock()
 		if over {
 			return reply, err
-		}
-		if event != 0 && !watching {
-			watching = true
-			watcher.Go(func() { h.watchSending(ctx, event, refuse) })
 		}
 		select {
 		case <-w.wake:
 		case <-deadline.C:
 			late = true
 		case <-ctx.Done():
-			err := context.Cause(ctx)
-			h.hangUp(w, err)
-			return nil, err
+			if h.Inbox.Context().Err() == nil {
+				h.locked(func() { h.abandon(w, Withdrawn) })()
+			}
+			return nil, ctx.Err()
 		}
-	}
-}
-
-var errRefused = errors.New("the question was refused by Telegram")
-
-func (h *Hub) watchSending(ctx context.Context, event int64, refuse func(error)) {
-	err := h.Delivered(ctx, event)
-	for errors.Is(err, outbox.ErrDelayed) && backoff.Sleep(ctx, sendCheck) {
-		err = h.Delivered(ctx, event)
-	}
-	if err != nil && ctx.Err() == nil {
-		refuse(fmt.Errorf("%w: %w", errRefused, err))
-	}
-}
-
-func (h *Hub) hangUp(w *wait, cause error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if errors.Is(cause, errRefused) {
-		h.remove(w, nil)
-	} else if h.Life.Err() == nil {
-		h.abandon(w, Withdrawn)
 	}
 }
 
@@ -129,7 +102,7 @@ func (h *Hub) attach(r WaitRequest) (*wait, error) {
 	} else if len(h.waits) >= maxWaits {
 		return nil, fmt.Errorf("%d commands are waiting already, which is the limit", maxWaits)
 	}
-	now, s := h.Now(), h.enter(r.Caller)
+	now, s := time.Now(), h.enter(r.Caller)
 	w := &wait{
 		ID: r.ID, Key: s.key(), Process: r.Process, Reader: r.Reader, Began: now, Deadline: r.Deadline, Question: r.Question, session: s,
 	}
@@ -142,8 +115,7 @@ func (h *Hub) attach(r WaitRequest) (*wait, error) {
 	if s.Stopped = false; r.Question == nil {
 		h.beginListen(s, r.Caller.Agent)
 	}
-	h.add(w)
-	save := store.All(s.save(), put("INSERT OR REPLACE INTO session_waits VALUES (?, ?)", w.ID, w))
+	save := store.All(h.add(w), s.save(), store.Exec("INSERT OR REPLACE INTO session_waits VALUES (?, ?)", w.ID, store.Encode(w)))
 	if r.Question == nil {
 		h.DB.Queue(save, nil)
 	} else {
@@ -157,11 +129,11 @@ func (h *Hub) checkNew(w *wait) error {
 	if w.Question == nil {
 		return nil
 	}
-	known, err := h.DB.Get("SELECT 1 FROM inbox WHERE key = ?", store.Args{QuestionEvent + w.ID}, new(int))
+	known, err := inbox.First(h.DB, inbox.ByKey(QuestionEvent+w.ID))
 	switch {
-	case !known:
+	case known.ID == 0:
 		return err
-	case w.Deadline.After(h.Now()):
+	case w.Deadline.After(time.Now()):
 		return errors.New("the question was withdrawn while this command was out of touch: ask again")
 	}
 	return ErrTimeout
@@ -174,7 +146,7 @@ func (h *Hub) beginListen(s *session, agent int) {
 			h.abandon(w, Withdrawn)
 		}
 	}
-	now := h.Now()
+	now := time.Now()
 	if state := s.state(now); state != Listening && state != Busy && now.Sub(s.Until) > relaunch {
 		s.Since = now
 	}
@@ -184,31 +156,38 @@ func (h *Hub) beginListen(s *session, agent int) {
 	}
 }
 
-func (h *Hub) add(w *wait) {
-	w.wake = make(chan struct{}, 1)
-	h.waits[w.ID], w.session.waits = w, append(w.session.waits, w)
+// add returns the write that stores an ask's question.
+func (h *Hub) add(w *wait) store.Write {
+	w.wake, w.board = wake.New(), h.Questions
+	if h.waits[w.ID], w.session.waits = w, append(w.session.waits, w); w.Question == nil {
+		return store.All()
+	}
+	return h.Questions.Put(questions.Question{Key: questionKey(w.ID)}, w.wake)
 }
 
 func (h *Hub) detach(w *wait) {
-	w.left = h.Now()
-	signal(h.detached)
+	w.left = time.Now()
+	h.detached.Send()
 }
 
 // advance ends the connection's part in a wait if there is a reply, or if it is late and none is on its way.
 func (h *Hub) advance(w *wait, late bool) (reply *Reply, over bool, err error) {
-	switch {
+	switch q := w.question(); {
 	case w.unheard():
 		h.abandon(w, Withdrawn)
 		return nil, true, errors.New("the agent that ran this command has exited, so nobody would read a reply")
-	case w.settled:
-		reply = w.Outcome
+	case q.Closed == questions.Refused:
+		h.remove(w, nil)
+		return nil, true, fmt.Errorf("the question was refused by Telegram: %w", h.Outbox.Delivered(context.Background(), q.Event))
 	case w.Outcome == nil && w.Question == nil:
 		reply, err = h.lend(w)
+	default:
+		reply, late = w.outcome(), late && q.IsOpen()
 	}
 	switch {
 	case reply != nil:
 		h.detach(w)
-	case err != nil, late && w.Outcome == nil:
+	case err != nil, late:
 		h.abandon(w, Expired)
 	default:
 		return nil, false, nil
@@ -218,35 +197,33 @@ func (h *Hub) advance(w *wait, late bool) (reply *Reply, over bool, err error) {
 
 // abandon ends a wait whose command got nothing, or did not confirm what it got.
 func (h *Hub) abandon(w *wait, why string) {
-	s := w.session
-	stopped := w.Outcome != nil && w.Outcome.Stopped
-	switch {
-	case stopped:
+	var ended *inbox.Event
+	switch s, outcome := w.session, cmp.Or(w.Outcome, w.outcome()); {
+	case outcome != nil && outcome.Stopped:
 	case w.Question == nil:
-		if s.Took, s.Until = false, h.Now(); s.Agent.PID != 0 {
+		if s.Took, s.Until = false, time.Now(); s.Agent.PID != 0 {
 			s.Until = s.Until.Add(relaunch)
 		}
-	case w.Outcome != nil:
-		why = Unread
+	case w.question().Sent != 0:
+		if w.question().Closed == questions.Answered {
+			why = Unread
+		}
+		ended = &inbox.Event{Name: EndedEvent, From: inbox.Owner, Data: Ended{Asked: w.asked(), Why: why}}
 	}
-	if w.Question == nil || w.Sent == 0 || stopped {
-		h.remove(w, nil)
-	} else {
-		h.remove(w, &inbox.Event{Name: EndedEvent, From: inbox.Owner, Data: Ended{Asked: w.asked(), Why: why}})
-	}
+	h.remove(w, ended)
 }
 
 // remove forgets a wait, and posts an event, if any, in the same transaction.
 func (h *Hub) remove(w *wait, event *inbox.Event) {
 	s := w.session
-	h.used = h.Now()
+	h.used = time.Now()
 	if w.Question != nil {
 		s.touch(h.used)
 	}
 	s.Seen, s.waits = h.used, slices.DeleteFunc(s.waits, func(other *wait) bool { return other == w })
 	delete(h.waits, w.ID)
 	s.wake()
-	write := store.All(s.save(), store.Exec("DELETE FROM session_waits WHERE id = ?", w.ID))
+	write := store.All(s.save(), store.Exec("DELETE FROM session_waits WHERE id = ?", w.ID), h.Questions.Forget(questionKey(w.ID)))
 	if event == nil {
 		h.DB.Queue(write, nil)
 	} else {
@@ -267,13 +244,13 @@ func (h *Hub) Taken(receipt Receipt) error {
 	if s := h.sessions[keyOf(receipt.Session)]; s != nil && deleted && err == nil {
 		s.kept--
 		if h.waits[receipt.Wait] == nil && !s.Stopped { // an earlier daemon lent it, and died before it stored the wait
-			s.beginWork(h.Now())
+			s.beginWork(time.Now())
 			h.DB.Queue(s.save(), nil)
 		}
 	}
 	if w := h.waits[receipt.Wait]; w != nil {
 		if receipt.Message != w.message && !w.session.Stopped { // an earlier daemon lent it
-			w.session.beginWork(h.Now())
+			w.session.beginWork(time.Now())
 		}
 		h.remove(w, nil)
 	}
@@ -287,33 +264,29 @@ func (h *Hub) Stop(job *inbox.Job, name string) (result Stopped, err error) {
 	defer h.mu.Unlock()
 	s := h.sessions[keyOf(name)]
 	if s == nil {
-		return result, ErrUnknown
+		return result, errUnknown
 	}
 	for _, w := range s.waits {
-		if w.asks() {
-			result.Questions = append(result.Questions, w.asked())
-		}
-		if w.open() {
-			result.Waits++
-			h.conclude(job, w, Reply{Stopped: true})
+		switch stop := (Reply{Stopped: true}); {
+		case w.asks():
+			result.Waits, result.Questions = result.Waits+1, append(result.Questions, w.asked())
+			err = errors.Join(err, h.Questions.Answer(job, questionKey(w.ID), store.Encode(stop), false))
+		case w.listens():
+			// It takes no message from now on, and its command is told once the job is committed.
+			result.Waits, w.Outcome = result.Waits+1, w.reply(stop)
+			job.Defer(store.Exec("UPDATE session_waits SET record = ? WHERE id = ?", store.Encode(w), w.ID), h.locked(func() {
+				w.settled = true
+				w.wake.Send()
+			}))
 		}
 	}
 	s.Stopped, s.Took, s.Until = true, false, time.Time{}
 	job.Defer(s.save(), nil)
-	return result, nil
+	return result, err
 }
 
 // Stopped is what a stop ended.
 type Stopped struct {
 	Waits     int     `json:"waits" doc:"How many asks and listens it ended."`
 	Questions []Asked `json:"questions" doc:"The questions that it closed."`
-}
-
-// conclude closes a wait at once, so that nothing else can, and lets its command know once the job is committed.
-func (h *Hub) conclude(job *inbox.Job, w *wait, outcome Reply) {
-	w.Outcome = w.reply(outcome)
-	job.Defer(w.update(), h.locked(func() {
-		w.settled = true
-		signal(w.wake)
-	}))
 }

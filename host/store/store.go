@@ -32,7 +32,9 @@ type DB struct {
 
 // Open opens the database in dir for the daemon, creating or migrating it.
 // One that is damaged or from a newer bridge is left as it is, and the error is a *Refusal.
-func Open(dir string, log *slog.Logger) (*DB, error) {
+func Open(dir string, log *slog.Logger) (*DB, error) { return openWith(dir, "FULL", log) }
+
+func openWith(dir, synchronous string, log *slog.Logger) (*DB, error) {
 	path := filepath.Join(dir, FileName)
 	if err := create(path); err != nil {
 		return nil, err
@@ -42,7 +44,7 @@ func Open(dir string, log *slog.Logger) (*DB, error) {
 		return nil, err
 	}
 	if err = db.admit(); err == nil {
-		db.writer, err = newWriter(path, log, db.watch)
+		db.writer, err = newWriter(path, synchronous, log, db.watch)
 	}
 	if err == nil {
 		err = db.Do(migrate)

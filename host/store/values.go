@@ -20,13 +20,7 @@ func (s Space) Get(db *DB, key string, dest any) (bool, error) {
 
 // Keys lists the keys that start with prefix, in order.
 func (s Space) Keys(db *DB, prefix string) ([]string, error) {
-	keys := []string{}
-	err := db.Each("SELECT key FROM kv WHERE space = ? AND key >= ? AND key < ? ORDER BY key",
-		Args{string(s), prefix, prefix + "\xff"}, func(scan func(...any) error) error {
-			keys = append(keys, "")
-			return scan(&keys[len(keys)-1])
-		})
-	return keys, err
+	return Column[string](db, "SELECT key FROM kv WHERE space = ? AND key >= ? AND key < ? ORDER BY key", string(s), prefix, prefix+"\xff")
 }
 
 // Set is the write that stores value as it is now. A value that encodes as null removes the key.
@@ -87,19 +81,4 @@ func (s *Sequence) Resume(db *DB, query string) error {
 	_, err := db.Get(query, nil, &last)
 	s.Next(last)
 	return err
-}
-
-// JSON is the destination for a column that holds JSON. NULL leaves dest alone.
-func JSON(dest any) any { return jsonColumn{dest} }
-
-type jsonColumn struct{ dest any }
-
-func (c jsonColumn) Scan(value any) error {
-	switch data := value.(type) {
-	case string:
-		return json.Unmarshal([]byte(data), c.dest)
-	case []byte:
-		return json.Unmarshal(data, c.dest)
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"sync"
 	"time"
 )
 
@@ -27,18 +26,7 @@ func All(writes ...Write) Write {
 	}
 }
 
-// Early is the Write that calls f as soon as its transaction would survive a crash of this process, while the disk
-// is still syncing it. Unless the disk is failing, every earlier transaction is on disk by then.
-// f must not block or call Do.
-func Early(f func()) Write {
-	return func(tx *Tx) error {
-		tx.early = append(tx.early, f)
-		return nil
-	}
-}
-
 // Do runs write after everything queued so far, and returns once it is on disk.
-// If it is the sync that fails, the write has taken effect all the same. Start tells the two failures apart.
 func (db *DB) Do(write Write) error {
 	result := make(chan error, 1)
 	db.writer.add(pending{write: write, done: func(err error) { result <- err }})
@@ -46,17 +34,7 @@ func (db *DB) Do(write Write) error {
 }
 
 // CatchUp returns once everything queued so far is on disk. It costs no sync of its own.
-func (db *DB) CatchUp() error { return db.Do(nil) }
-
-// Start is Do that returns as early as Early calls. onDisk waits for the rest, and any goroutine may call it.
-func (db *DB) Start(write Write) (onDisk func() error, err error) {
-	written, result := make(chan error, 2), make(chan error, 1)
-	db.writer.add(pending{write: All(write, Early(func() { written <- nil })), done: func(err error) {
-		written <- err
-		result <- err
-	}})
-	return sync.OnceValue(func() error { return <-result }), <-written
-}
+func (db *DB) CatchUp() error { return db.Do(All()) }
 
 // Queue runs write after everything queued so far, without waiting. While the disk is full it is kept and tried again.
 // Once it is on disk, committed (if not nil) is called, in the order of queueing; it must not block or call Do.
@@ -68,7 +46,7 @@ func (db *DB) Queue(write Write, committed func()) {
 // so that a reply which follows does not wait for a sync of its own.
 func (db *DB) Soon(write Write) {
 	db.writer.hold(db.patient(write, nil))
-	time.AfterFunc(3*time.Millisecond, db.writer.signal)
+	time.AfterFunc(20*time.Millisecond, db.writer.wake.Send)
 }
 
 func (db *DB) patient(write Write, committed func()) pending {
@@ -85,7 +63,6 @@ func (db *DB) patient(write Write, committed func()) pending {
 type Tx struct {
 	conn  *sql.Conn
 	stmts map[string]*sql.Stmt
-	early []func()
 }
 
 // Exec runs a statement.

@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
+	"time"
+
+	"bridge/host/sys/wake"
 
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
 type pending struct {
-	write   Write // nil when it only waits its turn
+	write   Write
 	done    func(error)
 	patient bool
 }
@@ -22,10 +24,9 @@ type pending struct {
 type writer struct {
 	pool    *sql.DB
 	tx      Tx
-	wal     *wal
 	log     *slog.Logger
 	watch   func(error) error
-	wake    chan struct{}
+	wake    wake.Signal
 	stopped chan struct{}
 
 	mu     sync.Mutex
@@ -35,10 +36,10 @@ type writer struct {
 
 var errClosed = errors.New("the database is closed")
 
-func newWriter(path string, log *slog.Logger, watch func(error) error) (*writer, error) {
+func newWriter(path, synchronous string, log *slog.Logger, watch func(error) error) (*writer, error) {
 	// On macOS a sync without fullfsync stops at the drive's cache. Other systems ignore it.
 	pool, err := sql.Open("sqlite", source(path)+"&_pragma=auto_vacuum(incremental)&_pragma=fullfsync(1)"+
-		"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(8388608)")
+		"&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(8388608)&_pragma=synchronous("+synchronous+")")
 	if err != nil {
 		return nil, err
 	}
@@ -47,24 +48,19 @@ func newWriter(path string, log *slog.Logger, watch func(error) error) (*writer,
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	w := &writer{
-		pool: pool, tx: Tx{conn: conn, stmts: map[string]*sql.Stmt{}}, log: log, watch: watch,
-		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
-	}
-	// SQLite makes the log at the first read, and keeps it for as long as the connection is open.
-	if _, err = w.tx.Get("SELECT count(*) FROM sqlite_schema", nil, new(int)); err == nil {
-		w.wal, err = openWAL(path, pool)
-	}
-	if err != nil {
-		return nil, errors.Join(err, w.disconnect())
-	}
-	go w.run()
+	w := &writer{pool: pool, tx: Tx{conn: conn, stmts: map[string]*sql.Stmt{}}, log: log, watch: watch}
+	w.start()
 	return w, nil
+}
+
+func (w *writer) start() {
+	w.wake, w.stopped, w.closed = wake.New(), make(chan struct{}), false
+	go w.run()
 }
 
 func (w *writer) add(p pending) {
 	w.hold(p)
-	w.signal()
+	w.wake.Send()
 }
 
 func (w *writer) hold(p pending) {
@@ -79,20 +75,17 @@ func (w *writer) hold(p pending) {
 	}
 }
 
-func (w *writer) signal() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
-
 func (w *writer) run() {
 	defer close(w.stopped)
 	var stuck []pending
 	for closed := false; !closed; {
+		var retry <-chan time.Time
+		if len(stuck) > 0 {
+			retry = time.After(time.Second)
+		}
 		select {
 		case <-w.wake:
-		case <-retryIfAny(stuck):
+		case <-retry:
 		}
 		w.mu.Lock()
 		batch := append(stuck, w.queue...)
@@ -127,39 +120,39 @@ func diskTrouble(err error) bool {
 	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR || code == sqlite3.SQLITE_BUSY
 }
 
+// commit reports success to each write once all of them are on disk.
 func (w *writer) commit(batch []pending) error {
-	if !slices.ContainsFunc(batch, func(p pending) bool { return p.write != nil }) {
-		w.wal.commits <- commit{batch: batch, empty: true}
-		return nil
-	}
-	w.tx.early = nil
 	err := w.tx.Exec("BEGIN IMMEDIATE")
 	for i := 0; err == nil && i < len(batch); i++ {
-		if write := batch[i].write; write != nil {
-			err = write(&w.tx)
-		}
+		err = batch[i].write(&w.tx)
 	}
 	if err == nil {
-		err = w.tx.Exec("COMMIT")
+		err = w.tx.Exec("COMMIT") // which syncs only if something was written
 	}
 	if err != nil {
 		_ = w.tx.Exec("ROLLBACK") // SQLite may have rolled back already
 		return fmt.Errorf("writing the database: %w", w.watch(err))
 	}
-	w.wal.commits <- commit{batch: batch, early: w.tx.early}
+	for _, p := range batch {
+		p.done(nil)
+	}
 	return nil
 }
 
-func (w *writer) close() error {
+// stop commits what is queued, and takes no more.
+func (w *writer) stop() {
 	w.mu.Lock()
+	was := w.closed
 	w.closed = true
 	w.mu.Unlock()
-	w.signal()
-	<-w.stopped
-	return errors.Join(w.wal.close(), w.disconnect())
+	if !was {
+		w.wake.Send()
+		<-w.stopped
+	}
 }
 
-func (w *writer) disconnect() (err error) {
+func (w *writer) close() (err error) {
+	w.stop()
 	for _, stmt := range w.tx.stmts {
 		err = errors.Join(err, stmt.Close())
 	}

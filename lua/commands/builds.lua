@@ -1,8 +1,9 @@
+local build = require("features.builds.build")
+
 bridge.command({
   name = "builds",
   share = "builds",
   run = function(msg)
-    local build = require("build")
     if msg.args == "" then
       return build.list(msg)
     end

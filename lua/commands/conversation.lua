@@ -1,9 +1,13 @@
 -- Commands about the conversation of this chat or topic.
 
+local agent = require("features.agent.agent")
+local conversation = require("conversation")
+local projects = require("features.projects.projects")
+local spelling = require("stdlib.spelling")
+
 bridge.command({
   name = "new",
   run = function(msg)
-    local projects = require("projects")
     -- Words after /new that name no project must not keep a conversation from being ended.
     local match = msg.args ~= "" and bridge.project.resolve(msg.args)
     local refusal = not (match and match.project) and projects.not_a_conversation(msg)
@@ -11,7 +15,7 @@ bridge.command({
       return msg:reply(refusal)
     end
     local thread = match and match.project and projects.thread(msg, match.project) or projects.swiped(msg)
-      or require("conversation").at(msg)
+      or conversation.at(msg)
     bridge.agent.reset(thread.key)
     msg:reply(bridge.word(thread.project and "project_new" or "new", thread))
   end,
@@ -25,7 +29,7 @@ local function set_model(at, model)
   elseif #model > 200 or not model:find("^%w[%w%._:/@%[%]%-]*$") then
     return at:reply(bridge.word("model_invalid", { model = bridge.text.truncate(model, 60) }))
   end
-  bridge.store.set("model:" .. require("conversation").at(at).key, model)
+  bridge.store.set("model:" .. conversation.at(at).key, model)
   at:reply(bridge.word("model_set", { model = model }))
 end
 
@@ -34,7 +38,7 @@ bridge.action({ name = "model", run = set_model })
 --- Takes a typed name. A slip in a known one would otherwise show only when the next run fails.
 ---@param msg bridge.Message
 local function name_model(msg)
-  local spelling, models = require("spelling"), bridge.settings.models
+  local models = bridge.settings.models
   local same, near = spelling.same(msg.args, models), spelling.near(msg.args, models)
   if same or not near then
     return set_model(msg, same and models[same] or msg.args)
@@ -52,7 +56,7 @@ bridge.command({
     if msg.args ~= "" then
       return name_model(msg)
     end
-    local conversation, buttons = require("conversation"), {}
+    local buttons = {}
     for i, model in ipairs(bridge.settings.models) do
       local row = math.ceil(i / 2)
       buttons[row] = buttons[row] or {}
@@ -66,14 +70,13 @@ bridge.command({
 bridge.command({
   name = "compact",
   run = function(msg)
-    local agent, conversation, projects = require("agent"), require("conversation"), require("projects")
     local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
     if refusal then
       return msg:reply(refusal)
     elseif not bridge.agent.conversation(thread.key, agent.limits()) then
       return msg:reply(bridge.word("nothing_to_compact"))
     end
-    -- The rest of the message is left out: in a command, Claude Code would read any @file that it names.
+    -- The rest of the message is left out: in a command, the agent would read any @file that it names.
     local run, problem, _, failed = agent.run({
       prompt = "/compact",
       command = true,

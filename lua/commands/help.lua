@@ -1,3 +1,5 @@
+local format = require("format")
+
 bridge.command({
   name = "start",
   run = function(msg)
@@ -36,6 +38,6 @@ end
 bridge.command({
   name = "help",
   run = function(msg)
-    msg:reply(msg.args == "" and overview() or explain(require("format").plain(msg.args)))
+    msg:reply(msg.args == "" and overview() or explain(format.plain(msg.args)))
   end,
 })

@@ -1,3 +1,5 @@
+local format = require("format")
+
 --- Makes the button that switches a helper.
 ---@param name string
 ---@param on boolean
@@ -10,7 +12,7 @@ end
 --- Words the state of every helper.
 ---@return { text: string, buttons: bridge.Button[][]? }
 local function shown()
-  local duration, now, lines, rows = require("format").duration, bridge.time.now(), {}, {}
+  local duration, now, lines, rows = format.duration, bridge.time.now(), {}, {}
   for i, helper in ipairs(assert(bridge.helpers.list())) do
     lines[i] = bridge.word("helper_" .. helper.state, {
       name = helper.name,

@@ -1,5 +1,7 @@
 -- Quick looks at the computer, which answer at once even while an agent runs.
 
+local palette = require("features.status.palette")
+
 local SHOWS = { now = "notes", tasks = "notes", changes = "projects", loops = "sessions", directives = "directives" }
 
 for _, name in ipairs({ "now", "tasks", "changes", "system", "disk", "loops", "directives" }) do
@@ -7,7 +9,7 @@ for _, name in ipairs({ "now", "tasks", "changes", "system", "disk", "loops", "d
     name = name,
     share = SHOWS[name],
     run = function(msg)
-      msg:reply(require("palette")[name](msg))
+      msg:reply(palette[name](msg))
     end,
   })
 end

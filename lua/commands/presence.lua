@@ -1,7 +1,9 @@
+local format = require("format")
+
 --- Words where the owner is, with buttons for what else could be declared.
 ---@return { text: string, buttons: bridge.Button[][] }
 local function shown()
-  local now, time = assert(bridge.presence.get()), require("format").time
+  local now, time = assert(bridge.presence.get()), format.time
   local lines = {
     bridge.word(not now.away and "presence_keyboard" or now.idle_seconds and "presence_away" or "presence_unknown"),
   }

@@ -1,5 +1,8 @@
 -- Listing projects, binding to one, and the hand-off to and from a terminal.
 
+local handoff = require("features.projects.handoff")
+local projects = require("features.projects.projects")
+
 local LISTED = 100
 
 bridge.command({
@@ -8,7 +11,7 @@ bridge.command({
   run = function(msg)
     local list, problem, code = bridge.project.list()
     if not list then
-      return msg:reply(require("projects").trouble(problem, code))
+      return msg:reply(projects.trouble(problem, code))
     end
     local text, lines, count = bridge.text, {}, 0
     local part = text.lower(msg.args)
@@ -29,7 +32,7 @@ bridge.command({
   name = "unbind",
   owner = true,
   run = function(msg)
-    require("projects").bind(msg, nil)
+    projects.bind(msg, nil)
     msg:reply(bridge.word("project_unbound"))
   end,
 })
@@ -38,31 +41,25 @@ bridge.command({
   name = "bind",
   owner = true,
   run = function(msg)
-    local projects = require("projects")
     if msg.args ~= "" then
-      return projects.named(msg, { module = "projects", act = "bind_here" })
+      return projects.named(msg, { act = "bind" })
     end
     local project = projects.bound(msg)
     msg:reply(bridge.word(project and "project_bound" or "project_bind_usage", project))
   end,
 })
 
-for name, act in pairs({ handoff = "release", continue = "offer" }) do
+for name, act in pairs({ handoff = handoff.release, continue = handoff.offer }) do
   bridge.command({
     name = name,
     owner = true,
     run = function(msg)
       if msg.args == "" then
-        return require("handoff")[act](msg)
+        return act(msg)
       end
-      require("projects").named(msg, { module = "handoff", act = act })
+      projects.named(msg, { act = name })
     end,
   })
 end
 
-bridge.action({
-  name = "continue",
-  run = function(press, data)
-    require("handoff").adopt(press, data)
-  end,
-})
+bridge.action({ name = "continue", run = handoff.adopt })

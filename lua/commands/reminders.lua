@@ -1,7 +1,10 @@
+local format = require("format")
+local reminders = require("features.reminders.reminders")
+
 bridge.command({
   name = "reminders",
   run = function(msg)
-    require("reminders").command(msg)
+    reminders.command(msg)
   end,
 })
 
@@ -9,7 +12,7 @@ bridge.filter({
   name = "timers_in_loops",
   on = "loops",
   run = function(open)
-    require("reminders").add_open(open.lines)
+    reminders.add_open(open.lines)
   end,
 })
 
@@ -19,7 +22,7 @@ bridge.filter({
   run = function(status)
     local cron = status.msg.owner and assert(bridge.schedule.crons())[1]
     if cron then
-      local time = require("format").time(cron.next)
+      local time = format.time(cron.next)
       table.insert(status.lines, bridge.word("status_next_run", { name = cron.name, time = time }))
     end
   end,

@@ -1,5 +1,8 @@
 -- REPORT repeats the latest `bridge notify --report`.
 
+local format = require("format")
+local messages = require("features.sessions.messages")
+
 local KEY = "report"
 --- This many characters fit in a stored value, however they are encoded.
 local KEPT = 150000
@@ -26,12 +29,11 @@ bridge.command({
     if not report then
       return msg:reply(bridge.word("report_none"))
     end
-    local messages = require("sessions_messages")
     local text, file = messages.shorten(report.text)
     msg:reply({
       text = bridge.word(report.session and "report_again_from" or "report_again", {
         text = report.plain and bridge.text.escape(text) or text, session = report.session,
-        time = require("format").time(report.time),
+        time = format.time(report.time),
       }),
       file = file,
       origin = report.session and messages.origin(report.session),

@@ -1,3 +1,5 @@
+local target = require("features.sessions.target")
+
 bridge.command({
   name = "sessions",
   share = "sessions",
@@ -7,6 +9,6 @@ bridge.command({
     if #live == 0 then
       return msg:reply(bridge.word("sessions_none"))
     end
-    require("sessions_target").ask(msg, live)
+    target.ask(msg, live)
   end,
 })

@@ -1,20 +1,28 @@
+local agent = require("features.agent.agent")
+local conversation = require("conversation")
+local format = require("format")
+local palette = require("features.status.palette")
+
 --- More would crowd out what the `status` filters add.
 local RUNS_SHOWN = 3
 
 ---@param status bridge.Status
 ---@param add fun(word: string, values: table?)
 local function add_runs(status, add)
-  local running = 0
+  local running, waiting = 0, 0
   for _, run in ipairs(status.runs) do
-    running = running + (run.started and 1 or 0)
-    if run.started and running <= RUNS_SHOWN then
-      add("status_running", { route = run.route, time = require("format").duration(bridge.time.now() - run.started) })
+    if not run.started and not run.build then -- each build has a line of its own
+      waiting = waiting + 1
+    elseif not run.build then
+      running = running + 1
+      if running <= RUNS_SHOWN then
+        add("status_running", { route = run.route, time = format.duration(bridge.time.now() - run.started) })
+      end
     end
   end
   if running > RUNS_SHOWN then
     add("status_running_more", { n = running - RUNS_SHOWN })
   end
-  local waiting = #status.runs - running
   if #status.runs == 0 then
     add("status_idle")
   elseif waiting > 0 then
@@ -25,7 +33,7 @@ end
 bridge.command({
   name = "status",
   run = function(msg)
-    local format, status, lines = require("format"), assert(bridge.system.status()), {}
+    local status, lines = assert(bridge.system.status()), {}
     ---@param word string
     ---@param values table?
     local function add(word, values)
@@ -45,12 +53,12 @@ bridge.command({
       add("status_scripts", { error = bridge.text.truncate(status.script_error, 120) })
     end
     add_runs(status, add)
-    local limits = require("agent").limits()
-    local current = bridge.agent.conversation(require("conversation").at(msg).key, limits)
+    local limits = agent.limits()
+    local current = bridge.agent.conversation(conversation.at(msg).key, limits)
     if current and current.turns > 0 then
       add("status_conversation", { turns = current.turns, limit = limits.turns, model = current.model })
     end
     bridge.apply("status", { msg = msg, lines = lines })
-    msg:reply(require("palette").fit(lines))
+    msg:reply(palette.fit(lines))
   end,
 })

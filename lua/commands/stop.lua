@@ -1,6 +1,7 @@
 -- The host has already acted on /stop and PAUSE when these run; they word the reply, and cover the other spellings.
 
 local router = require("stdlib.router")
+local voice = require("voice")
 
 ---@param count integer
 ---@return string
@@ -21,7 +22,7 @@ bridge.command({
       return msg:reply(count > 0 and stopped(count) or bridge.word("stopped_script"))
     end
     -- A `stop` filter that finds something else to stop returns its own reply.
-    msg:reply(require("voice").stop() or bridge.apply("stop", msg) or bridge.word("nothing_to_stop"))
+    msg:reply(voice.stop() or bridge.apply("stop", msg) or bridge.word("nothing_to_stop"))
   end,
 })
 
@@ -32,7 +33,7 @@ bridge.command({
     local count = bridge.agent.stop(true) or 0
     local report = { msg = msg, lines = { count > 0 and stopped(count) or nil } }
     report.lines[#report.lines + 1] = handlers > 0 and bridge.word("stopped_script") or nil
-    report.lines[#report.lines + 1] = require("voice").stop()
+    report.lines[#report.lines + 1] = voice.stop()
     bridge.apply("stop_all", report)
     msg:reply(#report.lines > 0 and table.concat(report.lines, "\n") or bridge.word("nothing_to_stop"))
   end,

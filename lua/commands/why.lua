@@ -1,6 +1,8 @@
+local receipt = require("features.status.receipt")
+
 bridge.command({
   name = "why",
   run = function(msg)
-    require("receipt").tell(msg)
+    receipt.tell(msg)
   end,
 })

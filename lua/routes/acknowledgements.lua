@@ -1,5 +1,6 @@
 -- "ok", "thanks", a thumb or a sticker costs a reaction and no run, unless it answers something.
 
+local format = require("format")
 local router = require("stdlib.router")
 
 --- Skin tones and the emoji selector, which do not change what a thumb means.
@@ -31,7 +32,7 @@ local function is_acknowledgement(msg)
   if msg.kind == "sticker" then
     return true
   end
-  local word = require("format").bare(msg)
+  local word = format.bare(msg)
   if word and word:find("[\128-\255]") then
     word = bridge.re.replace(word, MODIFIERS, "")
   end
@@ -40,7 +41,6 @@ end
 
 bridge.route({
   name = "acknowledgement",
-  order = 30,
   match = function(msg)
     return is_acknowledgement(msg) and not asked(msg.swiped or msg.previous), "because_ack"
   end,

@@ -1,5 +1,6 @@
 -- A press goes to the action that its button names.
 
+local format = require("format")
 local registry = require("stdlib.registry")
 
 ---@param press bridge.Press
@@ -14,7 +15,7 @@ bridge.on("press", function(press)
     bridge.chat.edit({ id = press.message.id })
   end
   if not button or not action then
-    return require("format").expired(press)
+    return format.expired(press)
   end
   action.run(press, button.data)
 end)
@@ -25,6 +26,6 @@ bridge.action({
     if data.reset then
       bridge.agent.reset(data.reset)
     end
-    require("format").retry(press, data.id, data.route)
+    format.retry(press, data.id, data.route)
   end,
 })

@@ -1,5 +1,11 @@
 -- The owner's links, files and forwards are filed in the notes, unless they belong to a conversation.
 
+local build = require("features.builds.build")
+local capture = require("features.capture.capture")
+local conversation = require("conversation")
+local directives = require("features.capture.directives")
+local voice = require("voice")
+
 --- Says what a message shares. Forwards that follow typed text go where that text goes.
 ---@param msg bridge.Message
 ---@return string?
@@ -23,54 +29,57 @@ local function shared(msg)
   end
 end
 
+-- A forward goes where the text just before it went, if that has claimed it.
 bridge.route({
   name = "follow",
-  order = 69,
   forwards = true,
   match = function(msg)
-    return msg.forward and require("forwards").lead(msg), "because_follows"
+    return msg.lead and (msg.lead.note or msg.lead.directive or msg.lead.build) and msg.lead, "because_follows"
   end,
   run = function(msg, lead)
-    require(lead.module).follow(msg, lead.data)
+    if lead.build then
+      return build.start(msg, lead.build)
+    elseif lead.directive then
+      return directives.follow(msg, lead.directive)
+    end
+    capture.save(msg, "", lead.note.path)
   end,
 })
 
 bridge.route({
   name = "join",
-  order = 70,
   forwards = true,
   match = function(msg)
     if shared(msg) then
-      return require("capture").joins(msg)
+      return capture.joins(msg)
     end
   end,
   run = function(msg)
-    require("conversation").talk(msg)
+    conversation.talk(msg)
   end,
 })
 
 bridge.route({
   name = "capture",
-  order = 71,
   forwards = true,
   match = function(msg)
     local what = msg.owner and shared(msg)
     return what, what or nil
   end,
   run = function(msg)
-    require("capture").file(msg)
+    capture.file(msg)
   end,
 })
 
 ---@param failed bridge.DownloadFailedEvent
 bridge.on("download_failed", function(failed)
-  bridge.send(require("capture").download_failure(failed.file, failed.code, failed.error))
+  bridge.send(capture.download_failure(failed.file, failed.code, failed.error))
 end)
 
 ---@param parcel bridge.ParcelEvent
 bridge.on("parcel", function(parcel)
   if parcel.say then
-    return require("voice").answer(parcel.say)
+    return voice.answer(parcel.say)
   end
   bridge.send({ file = { path = parcel.path }, text = parcel.caption })
 end)

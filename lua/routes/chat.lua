@@ -1,8 +1,10 @@
 -- Whatever no other route takes is conversation.
 
+local agent = require("features.agent.agent")
+local conversation = require("conversation")
+
 bridge.route({
   name = "chat",
-  order = 90,
   forwards = true,
   match = function()
     return true, "because_chat"
@@ -11,16 +13,23 @@ bridge.route({
     if msg.kind == "other" and not msg.parts then
       return msg:reply(bridge.word("unreadable"))
     end
-    require("conversation").talk(msg)
+    conversation.talk(msg)
   end,
 })
 
 bridge.origin({
   name = "conversation",
   reply = function(msg, origin)
-    require("conversation").talk(msg, { thread = origin.thread })
+    conversation.talk(msg, { thread = origin.thread })
   end,
 })
+
+---@param turn bridge.TurnEvent
+bridge.on("turn", function(turn)
+  if type(turn.data) == "table" and turn.data.finish then
+    agent.resume(turn.data)
+  end
+end)
 
 -- No message ends in silence, even if its route had nothing to say.
 bridge.filter({

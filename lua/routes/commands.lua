@@ -1,6 +1,9 @@
 -- A /command, or a whole message that is one of the bare words. No agent runs.
 
+local ask = require("features.agent.ask")
+local format = require("format")
 local router = require("stdlib.router")
+local spelling = require("stdlib.spelling")
 
 ---@param msg bridge.Message
 ---@return string? name
@@ -9,7 +12,7 @@ local function command_in(msg)
   if msg.command then
     return msg.command, "because_command"
   end
-  local format, settings = require("format"), bridge.settings
+  local settings = bridge.settings
   local word = format.bare(msg)
   if not word then
     return nil
@@ -21,7 +24,7 @@ local function command_in(msg)
   -- "Now" or "resume" may well be meant as an answer, but an emergency stop never is.
   if word == "pause" or format.among(settings.bare_commands, word) and router.command(word)
     and not (msg.quote and msg.quote.from_this_bot)
-    and not (router.is_open(msg.previous) and require("ask").is_meant(msg, msg.previous.origin)) then
+    and not (router.is_open(msg.previous) and ask.is_meant(msg, msg.previous.origin)) then
     return word, "because_word"
   end
 end
@@ -38,7 +41,6 @@ local function unknown(name)
   if FORMS[name] then
     return bridge.word(FORMS[name])
   end
-  local spelling = require("spelling")
   local names = spelling.names(bridge.commands())
   local meant = MEANT[name] or names[spelling.near(name, names) or 0]
   return bridge.word(meant and "mistyped_command" or "unknown_command", { command = "/" .. name, meant = meant })
@@ -46,12 +48,11 @@ end
 
 bridge.route({
   name = "command",
-  order = 20,
   match = command_in,
   run = function(msg, name)
     local command = router.command(name)
     if not command then
-      return msg:reply({ text = unknown(name), buttons = { { require("format").chat_button(msg) } } })
+      return msg:reply({ text = unknown(name), buttons = { { format.chat_button(msg) } } })
     elseif command.owner and not msg.owner then
       return msg:reply(bridge.word("owner_only"))
     elseif command.share and not bridge.access.may(command.share) then

@@ -1,25 +1,26 @@
 -- The owner's standing orders: recording them, and telling agents when there are some to read.
 
+local agent = require("features.agent.agent")
+local directives = require("features.capture.directives")
+
 bridge.route({
   name = "directive",
-  order = 50,
   match = function(msg)
     local word, rest = msg.typed:sub(1, 40):match("^%s*(%a+):()")
     return word and word:lower() == "directive" and msg.typed:sub(rest), "because_directive"
   end,
   run = function(msg, text)
-    require("directives").record(msg, text or msg.typed)
+    directives.record(msg, text or msg.typed)
   end,
 })
 
 bridge.route({
   name = "plain_directive",
-  order = 89,
   match = function(msg)
     return bridge.settings.plain_directives and msg.owner and msg.typed ~= "", "because_plain"
   end,
   run = function(msg)
-    require("directives").record(msg, msg.typed)
+    directives.record(msg, msg.typed)
   end,
 })
 
@@ -36,7 +37,7 @@ local function reminder(options, count)
     return nil
   end
   -- A conversation that goes on has read them already.
-  local resumes = options.conversation and bridge.agent.conversation(options.conversation, require("agent").limits())
+  local resumes = options.conversation and bridge.agent.conversation(options.conversation, agent.limits())
   return not resumes and "directives_standing" or nil
 end
 

@@ -69,6 +69,7 @@ describe("directives", function()
   it("sends a run that waits through a pause to read them", function()
     bot.send("PAUSE")
     bot.send("deploy")
+    bot.send("RESUME")
     assert.contains("bridge directives", bot.agent.runs[1].prompt)
   end)
 

@@ -1,8 +1,9 @@
 -- An edit of a message that still waited has taken its place, and is routed as new. Any other starts nothing by itself.
 
+local format = require("format")
+
 bridge.route({
   name = "edit",
-  order = 10,
   forwards = true,
   match = function(msg)
     return msg.edited and not msg.again, "because_edit"
@@ -10,7 +11,7 @@ bridge.route({
   run = function(msg)
     msg:reply({
       text = bridge.word("edited"),
-      buttons = { { require("format").retry_button(msg, "button_run_again") } },
+      buttons = { { format.retry_button(msg, "button_run_again") } },
       reply_to = msg.message_id,
       silent = true,
     })
@@ -27,7 +28,11 @@ bridge.filter({
   on = "routed",
   run = function(routed)
     local msg = routed.msg
-    for _, id in ipairs(msg.edited and msg.again and assert(bridge.inbox.take_back()) or {}) do
+    local taken = msg.edited and msg.again and assert(bridge.inbox.take_back()) or { versions = {}, count = 0 }
+    if taken.count > 0 then
+      msg:reply({ text = bridge.word("edit_took_back"), silent = true })
+    end
+    for _, id in ipairs(taken.versions) do
       bridge.apply("replaced", { msg = msg, id = id })
     end
   end,

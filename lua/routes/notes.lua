@@ -1,5 +1,9 @@
 -- `note:` and `file:` save a message with no agent. A swipe on any note's receipt discusses the note.
 
+local capture = require("features.capture.capture")
+local conversation = require("conversation")
+local format = require("format")
+
 ---@param msg bridge.Message
 ---@return string? words
 local function after_prefix(msg)
@@ -11,7 +15,6 @@ end
 
 bridge.route({
   name = "note",
-  order = 52,
   match = function(msg)
     return after_prefix(msg), "because_note"
   end,
@@ -20,17 +23,17 @@ bridge.route({
     if not msg.owner then
       return msg:reply(bridge.word("owner_only"))
     elseif words == "" and msg.kind == "text" and not msg.parts and not msg.quote then
-      require("forwards").expect(msg, "capture", {})
+      bridge.inbox.claim({ note = {} })
       return msg:reply(bridge.word("note_empty"))
     end
-    require("forwards").expect(msg, "capture", { path = require("capture").save(msg, words) })
+    bridge.inbox.claim({ note = { path = capture.save(msg, words) } })
   end,
 })
 
 bridge.origin({
   name = "note",
   reply = function(msg)
-    require("conversation").talk(msg, { note = bridge.prompt("capture_swiped") })
+    conversation.talk(msg, { note = bridge.prompt("capture_swiped") })
   end,
 })
 
@@ -40,15 +43,15 @@ bridge.filter({
   run = function(routed)
     local msg = routed.msg
     if not bridge.settings.notes_save_all or not msg.owner
-      or require("format").among({ "edit", "command", "note", "capture" }, routed.route)
-      or routed.route == "follow" and require("forwards").lead(msg).module == "capture" then
+      or format.among({ "edit", "command", "note", "capture" }, routed.route)
+      or routed.route == "follow" and msg.lead.note then
       return
     end
-    local saved, problem = require("capture").keep_copy(msg)
+    local saved, problem = capture.keep_copy(msg)
     if not saved then
       msg:reply({
         text = bridge.word("note_failed", { error = problem }),
-        buttons = { { require("format").retry_button(msg, nil, "note") } },
+        buttons = { { format.retry_button(msg, nil, "note") } },
       })
     end
   end,

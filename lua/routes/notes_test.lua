@@ -56,10 +56,13 @@ describe("notes", function()
 
   it("saves a text once, by that setting, when its turn starts again with a forward", function()
     bridge.settings.notes_save_all = true
+    bot.setup(function()
+      bridge.filter({ name = "same_message", on = "received", run = function(msg) msg.id = 1 end })
+    end)
     bot.send("is this true?")
     local text = { kind = "text", text = "is this true?", urls = {}, attachments = {} }
     local forward = { kind = "text", text = "her words", urls = {}, attachments = {}, forward = { name = "Ann" } }
-    bot.send({ id = bot.sent[1].id, text = text.text, parts = { text, forward } })
+    bot.send({ text = text.text, parts = { text, forward } })
     assert.equal(2, #bot.notes.saved)
     assert.equal(bot.notes.saved[1].path, bot.notes.saved[2].path)
     assert.equal("Forwarded from Ann:\n\nher words", bot.notes.saved[2].text)

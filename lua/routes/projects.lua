@@ -1,13 +1,15 @@
 -- `@project question`, topics that are bound to a project, and the buttons that choose one.
 
+local format = require("format")
+local projects = require("features.projects.projects")
+
 bridge.route({
   name = "project",
-  order = 56,
   match = function(msg)
     return msg.typed:match("^@(%S.*)"), "because_project"
   end,
   run = function(msg, text)
-    require("projects").mention(msg, text or msg.typed)
+    projects.mention(msg, text or msg.typed)
   end,
 })
 
@@ -15,7 +17,6 @@ bridge.filter({
   name = "bound_project",
   on = "conversation",
   run = function(found)
-    local projects = require("projects")
     local project = bridge.access.may("projects") and projects.bound(found.place)
     for key, value in pairs(project and projects.thread(found.place, project) or {}) do
       found.thread[key] = value
@@ -28,13 +29,12 @@ bridge.action({
   name = "project_choice",
   run = function(press, data)
     bridge.store.set("project_choice:" .. data.id, data.use)
-    require("format").retry(press, data.id, "project_choice")
+    format.retry(press, data.id, "project_choice")
   end,
 })
 
 bridge.route({
   name = "project_choice",
-  order = 57,
   forwards = true,
   match = function(msg)
     return msg.route == "project_choice" and bridge.store.get("project_choice:" .. msg.id)
@@ -43,7 +43,7 @@ bridge.route({
     if not use then
       return msg:reply(bridge.word("button_expired"))
     end
-    require(use.module)[use.act](msg, use)
+    projects.uses[use.act](msg, use)
     if not msg.kept then
       bridge.store.set("project_choice:" .. msg.id, nil)
     end

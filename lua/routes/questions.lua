@@ -1,4 +1,17 @@
--- Presses and typed answers for the questions of bridge.ask.
+-- Presses and typed answers for the questions of bridge.ask, and the requests of runs and builds.
+
+local approval = require("features.agent.approval")
+local ask = require("features.agent.ask")
+local build = require("features.builds.build")
+local conversation = require("conversation")
+local format = require("format")
+
+---@param event bridge.RequestEvent
+bridge.on("request", function(event)
+  bridge.agent.decide(event.id, function(request)
+    return approval.decide(event, request)
+  end)
+end)
 
 bridge.action({
   name = "answer",
@@ -7,7 +20,7 @@ bridge.action({
     -- A double tap is no news, and the question itself shows which answer counted.
     if not taken and code ~= "answered" then
       bridge.chat.edit({ id = press.message.id })
-      require("format").expired(press)
+      format.expired(press)
     end
   end,
 })
@@ -33,12 +46,15 @@ end
 
 bridge.origin({
   name = "question",
+  stop = function(msg, origin)
+    build.stop_one(msg, origin.build)
+  end,
   open = function(_, sent)
     return bridge.chat.is_open(sent.id) or false
   end,
   reply = function(msg, origin, sent)
     if bridge.chat.is_open(sent.id) then
-      local choice = require("ask").typed_choice(msg, origin)
+      local choice = ask.typed_choice(msg, origin)
       if origin.owner and not msg.owner then
         return msg:reply(bridge.word("owner_only"))
       elseif choice and bridge.chat.answer(sent.id, { choice = choice }) then
@@ -46,12 +62,12 @@ bridge.origin({
       elseif not origin.typed then
         return msg:reply({
           text = bridge.word("ask_use_buttons"),
-          buttons = { { require("format").chat_button(msg) } },
+          buttons = { { format.chat_button(msg) } },
         })
       elseif only_words(msg) and bridge.chat.answer(sent.id, { text = answer_in(msg) }) then
         return
       end
     end
-    require("conversation").talk(msg)
+    conversation.talk(msg)
   end,
 })

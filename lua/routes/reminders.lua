@@ -1,5 +1,11 @@
 -- "Remind me" with a time, and a swipe-reply that is only a time, set a reminder with no agent.
 
+local conversation = require("conversation")
+local format = require("format")
+local reminders = require("features.reminders.reminders")
+local router = require("stdlib.router")
+local when = require("stdlib.when")
+
 --- Unswiped text is about a reminder for this long, while that is the bot's latest message.
 local ANSWER_WITHIN = 15 * 60
 --- "remind" must come this early in a request, which spares other messages the parser.
@@ -17,7 +23,7 @@ end
 ---@return bridge.when.Reading?
 local function requested(msg, day)
   if msg.typed:sub(1, OPENING):lower():find("remind", 1, true) then
-    return require("stdlib.when").request(msg.typed, require("reminders").options(msg, day))
+    return when.request(msg.typed, reminders.options(msg, day))
   end
 end
 
@@ -27,8 +33,8 @@ end
 ---@return bridge.when.Reading?
 local function only_a_time(msg, day)
   if msg.kind == "text" and not msg.parts and #msg.typed <= OPENING then
-    local options = require("reminders").options(msg, day)
-    local reading = require("stdlib.when").parse(msg.typed, options) or requested(msg, day)
+    local options = reminders.options(msg, day)
+    local reading = when.parse(msg.typed, options) or requested(msg, day)
     return reading and reading.what == "" and reading or nil
   end
 end
@@ -38,7 +44,6 @@ end
 ---@param origin table
 ---@return table? matched
 local function amendment(msg, origin)
-  local format = require("format")
   local word = format.bare(msg)
   if not word then
     return nil
@@ -48,7 +53,7 @@ local function amendment(msg, origin)
   if done or format.among(bridge.settings.cancel_words, word) and (msg.quote or not origin.rung) then
     return { reminder = origin.reminder, ends = true }
   end
-  local reading = require("stdlib.when").correction(msg.typed, require("reminders").options(msg, origin.day))
+  local reading = when.correction(msg.typed, reminders.options(msg, origin.day))
   return reading and { reading = reading, reminder = origin.reminder }
 end
 
@@ -66,15 +71,14 @@ end
 ---@return boolean
 local function swipes_a_question(msg)
   local sent = msg.swiped
-  if sent and (type(sent.origin) == "table" and sent.origin.asked or require("stdlib.router").is_open(sent)) then
+  if sent and (type(sent.origin) == "table" and sent.origin.asked or router.is_open(sent)) then
     return true
   end
-  return require("format").asks(msg.quote.text)
+  return format.asks(msg.quote.text)
 end
 
 bridge.route({
   name = "reminder_swipe",
-  order = 39,
   match = function(msg)
     local origin = reminder_origin(msg.quote and msg.swiped or not msg.quote and msg.previous or nil)
     local follows = origin and not msg.quote and msg.time - msg.previous.time < ANSWER_WITHIN
@@ -88,20 +92,19 @@ bridge.route({
   end,
   run = function(msg, matched)
     if matched.ends then
-      return require("reminders").drop(msg, matched.reminder)
+      return reminders.drop(msg, matched.reminder)
     end
-    require("reminders").take(msg, matched.reading, matched.reminder)
+    reminders.take(msg, matched.reading, matched.reminder)
   end,
 })
 
 bridge.route({
   name = "reminder",
-  order = 58,
   match = function(msg)
     return requested(msg), "because_remind"
   end,
   run = function(msg, reading)
-    require("reminders").take(msg, reading)
+    reminders.take(msg, reading)
   end,
 })
 
@@ -110,30 +113,20 @@ bridge.origin({
   reply = function(msg)
     local reading = requested(msg)
     if reading then
-      return require("reminders").take(msg, reading)
+      return reminders.take(msg, reading)
     end
-    require("conversation").talk(msg)
+    conversation.talk(msg)
   end,
 })
 
 for _, name in ipairs({ "pick", "done", "snooze", "cancel", "list" }) do
-  bridge.action({
-    name = "reminder_" .. name,
-    run = function(press, data)
-      require("reminders")[name](press, data)
-    end,
-  })
+  bridge.action({ name = "reminder_" .. name, run = reminders[name] })
 end
 
-bridge.schedule.handler({
-  name = "reminder",
-  run = function(due)
-    require("reminders").ring(due)
-  end,
-})
+bridge.schedule.handler({ name = "reminder", run = reminders.ring })
 
 bridge.on("remind", function(request, place)
-  bridge.schedule.report(request.id, require("reminders").serve(request, place))
+  bridge.schedule.report(request.id, reminders.serve(request, place))
 end)
 
 bridge.filter({

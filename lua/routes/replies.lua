@@ -1,6 +1,7 @@
 -- A swipe-reply goes to what sent the swiped message. Unswiped text answers a question only while that is the bot's
 -- latest message.
 
+local ask = require("features.agent.ask")
 local router = require("stdlib.router")
 
 ---@param msg bridge.Message
@@ -14,7 +15,6 @@ end
 
 bridge.route({
   name = "swipe",
-  order = 40,
   match = function(msg)
     return router.origin(msg.swiped) and msg.swiped, "because_swipe"
   end,
@@ -23,12 +23,11 @@ bridge.route({
 
 bridge.route({
   name = "answer",
-  order = 60,
   match = function(msg)
     local sent = msg.previous
     local answers = sent and not msg.quote and not msg.again and (msg.kind == "text" or msg.kind == "sticker")
       and router.is_open(sent) and (msg.owner or not sent.origin.owner)
-      and require("ask").is_meant(msg, sent.origin)
+      and ask.is_meant(msg, sent.origin)
     return answers and sent, "because_answer"
   end,
   run = reply_to,

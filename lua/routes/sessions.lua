@@ -1,28 +1,22 @@
--- Agents and scripts that use `bridge notify`, `ask` and `listen`. The work is in sessions.lua and its neighbours.
+-- Agents and scripts that use `bridge notify`, `ask` and `listen`.
 
---- Makes a handler that loads a module only when it is called.
----@param module string
----@param name string
----@return function
-local function lazy(module, name)
-  return function(...)
-    return require(module)[name](...)
-  end
-end
+local messages = require("features.sessions.messages")
+local sessions = require("features.sessions.sessions")
+local target = require("features.sessions.target")
 
-bridge.on("session_notice", lazy("sessions_messages", "notify"))
-bridge.on("session_question", lazy("sessions_messages", "ask"))
+bridge.on("session_notice", messages.notify)
+bridge.on("session_question", messages.ask)
 
 ---@param ended bridge.SessionQuestionEnded
 bridge.on("session_question_ended", function(ended)
-  require("sessions_messages").close(ended --[[@as bridge.SessionQuestion]], ended.why)
+  messages.close(ended --[[@as bridge.SessionQuestion]], ended.why)
 end)
 
 ---@param session bridge.Session
 bridge.on("session_joined", function(session)
   if not bridge.store.get("sessions:explained") then
     bridge.store.set("sessions:explained", true)
-    local tag = require("sessions_messages").tag(session.name)
+    local tag = messages.tag(session.name)
     bridge.send({ text = bridge.word("sessions_second", { tag = tag }), silent = true })
   end
 end)
@@ -30,74 +24,70 @@ end)
 ---@param msg bridge.Message
 ---@param origin { name: string }
 local function stop(msg, origin)
-  msg:reply(bridge.access.may("sessions") and require("sessions").stop(origin.name) or bridge.word("not_shared"))
+  msg:reply(bridge.access.may("sessions") and sessions.stop(origin.name) or bridge.word("not_shared"))
 end
 
 bridge.origin({
   name = "session",
   stop = stop,
   reply = function(msg, origin)
-    require("sessions").send(msg, origin.name)
+    sessions.send(msg, origin.name)
   end,
 })
 
 bridge.origin({
   name = "session_question",
   stop = stop,
-  reply = lazy("sessions", "reply_to_question"),
+  reply = sessions.reply_to_question,
   open = function(origin)
     return bridge.sessions.question(origin.question) ~= nil
   end,
 })
 
-bridge.action({ name = "session_answer", run = lazy("sessions", "press") })
-bridge.action({ name = "session_pick", run = lazy("sessions", "picked") })
-bridge.action({ name = "session_withdraw", run = lazy("sessions", "withdraw") })
+bridge.action({ name = "session_answer", run = sessions.press })
+bridge.action({ name = "session_pick", run = sessions.picked })
+bridge.action({ name = "session_withdraw", run = sessions.withdraw })
 bridge.action({ name = "session_stop", run = stop })
 
 bridge.route({
   name = "session_edit",
-  order = 9,
   match = function(msg)
     return msg.edited and not msg.again and bridge.sessions.original(), "because_session_edit"
   end,
-  run = lazy("sessions", "replace"),
+  run = sessions.replace,
 })
 
 bridge.route({
   name = "session_forward",
-  order = 15,
   forwards = true,
   match = function(msg)
-    return msg.forward and not msg.again and bridge.sessions.continued(), "because_session_forward"
+    local lead = not msg.again and msg.lead
+    return lead and lead.session and bridge.sessions.find(lead.session), "because_session_forward"
   end,
-  run = lazy("sessions", "deliver"),
+  run = sessions.deliver,
 })
 
--- A live session's name beats every other prefix, and the name of one that has gone away beats none.
-for name, order in pairs({ session_name = 50, session_name_away = 59.9 }) do
+for name, away in pairs({ session_name = false, session_name_away = true }) do
   bridge.route({
     name = name,
-    order = order,
     match = function(msg)
-      local found = msg.typed:find(":", 1, true) and require("sessions_target").addressed(msg)
-      return found and (found.session.state == "away") == (order > 50) and found, "because_session_name"
+      local found = msg.typed:find(":", 1, true) and target.addressed(msg)
+      return found and (found.session.state == "away") == away and found, "because_session_name"
     end,
     run = function(msg, found)
-      require("sessions").send(msg, found.session.name, found.words)
+      sessions.send(msg, found.session.name, found.words)
     end,
   })
 end
 
 bridge.route({
   name = "session",
-  order = 80,
   match = function(msg)
     local live = msg.kind ~= "other" and bridge.sessions.list() or {}
-    local candidates = #live > 0 and require("sessions_target").default(msg, live) or {}
+    local candidates = #live > 0 and target.default(msg, live) or {}
     return #candidates > 0 and candidates, #candidates > 1 and "because_sessions" or "because_session"
   end,
-  run = lazy("sessions", "take"),
+  run = sessions.take,
 })
 
 bridge.filter({
@@ -107,18 +97,18 @@ bridge.filter({
     local swiped = options.msg and options.msg.swiped
     local origin = swiped and swiped.origin
     if type(origin) == "table" and origin.kind == "conversation" and #bridge.sessions.list() > 0 then
-      require("sessions_target").choose(options.msg)
+      target.choose(options.msg)
     end
   end,
 })
 
-bridge.filter({ name = "sessions_stop", on = "stop", run = lazy("sessions", "stop_default") })
+bridge.filter({ name = "sessions_stop", on = "stop", run = sessions.stop_default })
 
 bridge.filter({
   name = "sessions_stop_all",
   on = "stop_all",
   run = function(report)
-    require("sessions").stop_all(report.lines)
+    sessions.stop_all(report.lines)
   end,
 })
 
@@ -126,6 +116,6 @@ bridge.filter({
   name = "sessions_loops",
   on = "loops",
   run = function(report)
-    require("sessions").loops(report.lines)
+    sessions.loops(report.lines)
   end,
 })

@@ -125,6 +125,7 @@ describe("a message for a session", function()
 
   it("says when it is not the owner's", function()
     local api = bot.sessions.listen("api")
+    bridge.settings.share = { "sessions" }
     bot.send({ text = "api: hi", from = bot.guest })
     assert.same({ "hi\n[Written by Guest, who is not the owner.]" }, api.printed)
   end)

@@ -1,5 +1,10 @@
 -- What comes from the computer's keyboard: replies, turns that forgot to reply, and permission prompts.
 
+local approval = require("features.agent.approval")
+local conversation = require("conversation")
+local format = require("format")
+local messages = require("features.sessions.messages")
+
 ---@param reply bridge.KeyboardReplyEvent
 ---@return string
 local function worded(reply)
@@ -7,7 +12,7 @@ local function worded(reply)
   if not fallback then
     return reply.text
   end
-  local tag = fallback.session and require("sessions_messages").tag(fallback.session)
+  local tag = fallback.session and messages.tag(fallback.session)
   local values = { name = tag or bridge.word("keyboard_name") }
   if fallback.failed then
     values.text = bridge.text.truncate(reply.text, 500)
@@ -20,15 +25,15 @@ end
 ---@param reply bridge.KeyboardReplyEvent
 bridge.on("keyboard_reply", function(reply)
   local session = reply.fallback and reply.fallback.session
-  local origin = session and require("sessions_messages").origin(session) or {}
-  require("conversation").deliver(worded(reply), { reply_to = reply.message_id, origin = origin })
+  local origin = session and messages.origin(session) or {}
+  conversation.deliver(worded(reply), { reply_to = reply.message_id, origin = origin })
 end)
 
 ---@param taken bridge.KeyboardOverdueEvent
 bridge.on("keyboard_overdue", function(taken)
   bridge.send({
     text = bridge.word("keyboard_overdue"),
-    buttons = { { require("format").retry_button(taken, nil, taken.route) } },
+    buttons = { { format.retry_button(taken, nil, taken.route) } },
     reply_to = taken.message_id,
   })
 end)
@@ -39,12 +44,12 @@ bridge.on("terminal_prompt", function(prompt)
   if when ~= "always" and (when ~= "away" or not assert(bridge.presence.get()).away) then
     return
   end
-  bridge.terminal.decide(prompt.id, function(request)
+  bridge.agent.decide(prompt.id, function(request)
     local name = bridge.word("terminal_name", { dir = bridge.text.tail(bridge.text.visible(prompt.dir), 80) })
     -- Only the request for a tool says by itself whom it is for.
     if request.kind ~= "tool" then
       bridge.send({ text = bridge.word("terminal_asks", { name = name }), silent = true })
     end
-    return require("approval").ask(request, { name = name })
+    return approval.ask(request, { name = name, owner = true })
   end)
 end)

@@ -1,6 +1,8 @@
 -- What the owner hears when something went wrong that the bridge cannot mend alone.
 
---- How long paid use is taken to last when Claude Code names no end.
+local format = require("format")
+
+--- How long paid use is taken to last when the agent names no end.
 local OVERAGE_SECONDS = 5 * 3600
 
 ---@param text string
@@ -11,7 +13,6 @@ end
 
 ---@param failed bridge.FailedEvent
 bridge.on("failed", function(failed)
-  local format = require("format")
   local buttons = { format.retry_button(failed) }
   local problem = brief(failed.error or "")
   local outcome = failed.stopped and "handler_stopped" or failed.error and "handler_failed" or "handler_crashed"
@@ -52,7 +53,7 @@ bridge.on("run_finished", function(run)
   if result.overage and (told_until or 0) <= now then
     local resets = result.resets_at and result.resets_at > now and result.resets_at
     bridge.store.set("overage_until", resets or now + OVERAGE_SECONDS)
-    local time = resets and require("format").time(resets)
+    local time = resets and format.time(resets)
     local text = bridge.word(time and "overage_until" or "overage", { time = time })
     bridge.send({ text = text, chat = bridge.chat.home() })
   elseif told_until and not result.overage and not result.code then
@@ -62,7 +63,6 @@ end)
 
 ---@param gap bridge.GapEvent
 bridge.on("gap", function(gap)
-  local format = require("format")
   bridge.send(bridge.word("gap", { from = format.time(gap.from), before = format.time(gap.before) }))
 end)
 
@@ -74,8 +74,6 @@ end)
 ---@param refused bridge.RefusedEvent
 bridge.on("refused", function(refused)
   bridge.send(bridge.word(refused.name and "file_refused" or "text_refused", refused))
-  -- Nobody can answer a question that never arrived.
-  bridge.chat.answer(refused.id, { refused = true })
 end)
 
 ---@param moved bridge.ChatMovedEvent

@@ -1,11 +1,13 @@
 -- A voice note becomes text before any route sees it, and answers are read aloud on request.
 
+local voice = require("voice")
+
 bridge.filter({
   name = "hear",
   on = "received",
   run = function(msg)
     if msg.kind == "voice" and not msg.forward and (msg.again or not msg.edited) then
-      return not require("voice").hear(msg) or nil
+      return not voice.hear(msg) or nil
     end
   end,
 })
@@ -13,7 +15,7 @@ bridge.filter({
 bridge.command({
   name = "voice",
   run = function(msg)
-    require("voice").command(msg)
+    voice.command(msg)
   end,
 })
 
@@ -21,8 +23,8 @@ bridge.filter({
   name = "speak_answer",
   on = "answered",
   run = function(answered)
-    if bridge.settings.speaker and require("voice").is_wanted(answered.msg, answered.text) then
-      require("voice").answer(answered.text, { origin = answered.origin })
+    if bridge.settings.speaker and voice.is_wanted(answered.msg, answered.text) then
+      voice.answer(answered.text, { origin = answered.origin })
     end
   end,
 })
@@ -34,7 +36,7 @@ bridge.filter({
     if notice.voice then
       -- The text must not wait for the speech.
       bridge.finally(function()
-        require("voice").answer(notice.text, notice.options)
+        voice.answer(notice.text, notice.options)
       end)
     end
   end,

@@ -1,5 +1,6 @@
 -- Hands one stored message after another to the scripts, for `bridge lua replay`.
 
+local harness = require("stdlib.testing.harness")
 local world = require("stdlib.testing.world")
 
 local replay = {}
@@ -9,14 +10,13 @@ local FAITHFUL = {
   ["chat.send"] = true, ["chat.edit"] = true, ["chat.delete"] = true, ["chat.react"] = true, ["chat.typing"] = true,
   ["chat.progress"] = true, ["chat.home"] = true, ["chat.wait"] = true, ["inbox.note"] = true, ["inbox.said"] = true,
   ["store.get"] = true, ["store.set"] = true, ["store.keys"] = true, ["agent.reset"] = true, ["time.sleep"] = true,
+  ["agent.queue"] = true, ["inbox.claim"] = true,
 }
 
-local ANY_CHAT = { __index = function() return true end }
-
----@type { home: integer, store: table }
+---@type { owner: integer, home: integer, store: table }
 local setting
 
----@param given { home: integer, store: table }
+---@param given { owner: integer, home: integer, store: table }
 function replay.open(given)
   setting, world.OWNER = given, given.home
 end
@@ -69,15 +69,17 @@ end
 function replay.message(past)
   local bot, msg = world.reset(), past.message
   local found = { to_match = {}, to_reply = {}, replies = {} }
-  bot.store, bot.allowed, world.allow_errors = setting.store, setmetatable({}, ANY_CHAT), true
+  bot.store, world.allow_errors = setting.store, true
+  harness.people({ owner = setting.owner, home = setting.home, allowed = { msg.chat, msg.from.id } })
   world.set_time(past.time)
   for _, run in ipairs(past.runs) do
     bot.agent.answer(run --[[@as bridge.testing.Turn]])
   end
-  require("stdlib.testing.harness").setup(marking(past.route))
+  harness.setup(marking(past.route))
   watch(found, past.runs)
-  local job = world.post("message", msg, msg)
+  local id = assert(harness.send(msg))
   world.settle()
+  local job = world.jobs[id]
   for _, message in ipairs(bot.messages) do
     local file = message.file
     if message.event == job.id then

@@ -1,71 +1,52 @@
--- The made-up world of a test: its clock, its events, and the handlers that wait.
+-- The made-up world of a test. The chat, runs, builds, questions and sessions are the daemon's own; the doubles stand for
+-- all else.
 --
 -- Each file in doubles/ returns `function(fake, bot, world)`, which is called afresh for each test. It defines
 -- `fake.MODULE.NAME` for host functions, and adds to `bot` what tests steer and read. A double gets checked arguments,
 -- with durations in seconds. It returns a result, whose missing fields become zero, or `nil, message, code`.
+--
+-- `world.watch.MODULE.NAME` gets the arguments of a function that is real. It may return a function, which gets the
+-- result of a call that succeeded, and may return another in its place.
 
 local changes = require("stdlib.testing.changes")
 local harness = require("stdlib.testing.harness")
 
 --- Monday 7 January 2030, 09:00 UTC.
 local START = 1894006800
---- More steps than this at one moment mean that events post each other without end.
-local MAX_STEPS = 10000
 
 --- The handling of one event.
 ---@class bridge.testing.Job: bridge.Place
 ---@field id integer
 ---@field name string
----@field data any
 ---@field owner boolean It is the owner's doing, or the daemon's own.
----@field said integer How many messages, edits and reactions it has made.
----@field on_end function[] Run when its handler has ended.
+---@field from integer
+---@field forward boolean
 ---@field route? string
 ---@field why? string
----@field error? string
----@field time number When it was posted.
----@field done? number When its handler ended.
+---@field done? boolean Its handler has ended.
 
 ---@class bridge.testing.World
 ---@field now number The time on the clock.
----@field job bridge.testing.Job The event whose handler is running.
+---@field job bridge.testing.Job The event whose handler is calling.
 ---@field jobs table<integer, bridge.testing.Job> Every event, by id.
----@field arriving fun(job: bridge.testing.Job)[] Called just before an event is handled.
----@field pausing (fun(): integer)[] Called for PAUSE. Each returns how much it interrupted.
----@field paused boolean
----@field on_call? fun(name: string, ...: any) Hears of each host call.
+---@field watch table
+---@field on_call? fun(name: string) Hears of each host call.
 ---@field allow_errors boolean A handler's error is reported in the chat, and does not fail the test.
-local world = { OWNER = 1001, GUEST = 1002, GROUP = -1003 }
+local world = setmetatable({ OWNER = 1001, GUEST = 1002, GROUP = -1003 }, {
+  __index = function(_, key)
+    return key == "now" and bridge.time.now() or nil
+  end,
+})
 
----@class bridge.testing.Task
----@field run function
----@field at? number
----@field ready? fun(): any
-
----@type bridge.testing.Task[]
+---@type { at: number, run: function, ready: function? }[]
 local tasks = {}
-local doubles, fake, last_id, fiber = {}, {}, 0, nil
+local doubles, fake, last_id = {}, {}, 0
 
 --- Gives a number that nothing else in this test has.
 ---@return integer
 function world.id()
   last_id = last_id + 1
   return last_id
-end
-
---- Copies plain data.
----@generic T
----@param value T
----@return T
-function world.copy(value)
-  if type(value) ~= "table" then
-    return value
-  end
-  local copy = {}
-  for key, item in pairs(value) do
-    copy[key] = world.copy(item)
-  end
-  return setmetatable(copy, getmetatable(value))
 end
 
 --- Lays the fields of one table over another, and returns that.
@@ -86,142 +67,73 @@ function world.misuse(message)
   return nil, message, "misuse"
 end
 
---- Calls a function when the clock reaches a time. It may post events, and must not wait.
+--- Calls a function when the clock has reached a time. It may post events, and must not wait.
 ---@param time number
 ---@param run function
----@return function cancel
-function world.at(time, run)
-  local task = { at = time, run = run }
-  tasks[#tasks + 1] = task
-  return function()
-    task.at = nil
-  end
+---@param ready? fun(): any # What else must be true.
+function world.at(time, run, ready)
+  tasks[#tasks + 1] = { at = time, run = run, ready = ready }
 end
 
----@param id integer
----@param job bridge.testing.Job
----@return function
-local function resumer(id, job)
-  return function()
-    local outer = world.job
-    world.job, fiber = job, id
-    local ok, problem = pcall(harness.resume, id)
-    world.job, fiber = outer, nil
-    if not ok then
-      error(problem, 0)
-    end
-  end
-end
-
---- Starts a function that may wait, once what is running has ended or waits.
----@param body function
----@param job? bridge.testing.Job What it counts as. By default the present event.
-function world.spawn(body, job)
-  world.at(world.now, resumer(harness.fiber(body), job or world.job))
-end
-
---- Suspends the running handler until `ready` returns a true value, or until so many seconds have passed.
+--- Lets a double wait until `ready` returns a true value, so many seconds have passed, or its caller is ended.
 ---@param ready? fun(): any
 ---@param seconds? number
 ---@return any result What `ready` returned.
+---@return boolean ended
 function world.wait(ready, seconds)
-  local result = ready and ready()
-  if result then
-    return result
-  elseif not fiber then
-    error("only a handler can wait: define one with bot.setup, and send it a message", 0)
+  local job, deadline, ended = world.job, world.now + (seconds or 1e9), false
+  while not (ended or ready and ready()) and world.now < deadline do
+    ended = harness.rest(math.max(deadline - world.now, 0.001))
   end
-  tasks[#tasks + 1] = { ready = ready, at = seconds and world.now + seconds, run = resumer(fiber, world.job) }
-  harness.suspend()
-  return ready and ready()
-end
-
----@param name string
----@param data any
----@param place? { chat: integer?, thread: integer? }
----@return bridge.testing.Job
-local function new_job(name, data, place)
-  local spoken = name == "message" or name == "press"
-  place = place or {}
-  return {
-    id = spoken and data.id or world.id(), name = name, data = data, time = world.now, said = 0, on_end = {},
-    chat = place.chat or world.OWNER, thread = place.thread or 0, owner = not spoken or data.owner,
-  }
-end
-
----@param job bridge.testing.Job
-local function handle(job)
-  local place = { chat = job.chat, thread = job.thread }
-  for _, arriving in ipairs(world.arriving) do
-    arriving(job)
-  end
-  job.error = harness.dispatch(job.name, job.data, place, changes.made)
-  for _, ended in ipairs(job.on_end) do
-    ended()
-  end
-  if job.error and not world.allow_errors then
-    error("a script failed: " .. job.error, 0)
-  elseif job.error then
-    local message_id = job.name == "message" and job.data.message_id or nil
-    local failure = { id = job.id, name = job.name, message_id = message_id, owner = job.owner, error = job.error }
-    harness.dispatch("failed", failure, place, changes.made)
-  end
-  job.done = world.now
+  world.job = job
+  return ready and ready(), ended
 end
 
 --- Queues an event for the scripts.
 ---@param name string
 ---@param data? table
----@param place? { chat: integer?, thread: integer? } By default the owner's chat.
----@return bridge.testing.Job
+---@param place? { chat: integer?, thread: integer?, from: integer? } By default the owner's chat.
 function world.post(name, data, place)
-  local job = new_job(name, data, place)
-  world.jobs[job.id] = job
-  world.spawn(function()
-    handle(job)
-  end, job)
-  return job
+  place = place or {}
+  harness.change(changes.made)
+  harness.post({ name = name, data = data, chat = place.chat or 0, thread = place.thread or 0, from = place.from })
 end
 
 --- Runs whatever can run without the clock moving. What a double adds to `bot` calls this after it changes something.
 function world.settle()
-  if fiber then
-    return
-  end
-  local i, steps = 1, 0
-  while tasks[i] do
-    local task = tasks[i]
-    if task.at and task.at <= world.now or task.ready and task.ready() then
-      table.remove(tasks, i).run()
-      i, steps = 1, steps + 1
-      if steps > MAX_STEPS then
-        error("the scripts never come to rest: look for events that cause each other", 0)
+  local job = world.job
+  harness.change(changes.made)
+  repeat
+    local _, problem = harness.settle()
+    local due
+    for i, task in ipairs(tasks) do
+      if task.at <= world.now and (not task.ready or task.ready()) and (not due or task.at < tasks[due].at) then
+        due = i
       end
-    else
-      i = i + 1
     end
-  end
+    world.job = job
+    if problem then
+      error(problem, 0)
+    elseif due then
+      table.remove(tasks, due).run()
+    end
+  until not due
 end
 
---- Sets the clock, and runs nothing.
----@param time number
-function world.set_time(time)
-  world.now = time
-  harness.set_time(time)
-end
+world.set_time = harness.set_time
 
 --- Moves the clock forward, stopping wherever something is due.
 ---@param target number
 function world.advance_to(target)
   world.settle()
-  while world.now < target do
+  repeat
     local due = target
     for _, task in ipairs(tasks) do
-      due = math.min(due, task.at or due)
+      due = task.at > world.now and math.min(due, task.at) or due
     end
-    world.set_time(due)
+    world.set_time(math.max(due, world.now))
     world.settle()
-  end
+  until due == target
 end
 
 local modules = {
@@ -238,31 +150,20 @@ end
 --- Starts afresh.
 ---@return bridge.testing.Bot
 function world.reset()
-  harness.reset()
   changes.reset()
+  harness.change(changes.made)
+  harness.people({ owner = world.OWNER, home = world.OWNER, allowed = { world.GUEST, world.GROUP } })
   set_zone()
   world.set_time(START)
-  tasks, last_id, fiber, fake = {}, 0, nil, setmetatable({}, modules)
-  world.jobs, world.arriving, world.pausing, world.paused, world.allow_errors = {}, {}, {}, false, false
-  world.job = new_job("test")
+  tasks, last_id, fake, world.watch = {}, 0, setmetatable({}, modules), setmetatable({}, modules)
+  world.jobs, world.allow_errors = {}, false
+  world.job = { id = 0, name = "test", chat = world.OWNER, thread = 0, owner = true, from = world.OWNER, forward = false }
   ---@class bridge.testing.Bot
   local bot = {}
   for _, double in ipairs(doubles) do
     double(fake, bot, world)
   end
   return bot
-end
-
---- Lists the host functions that have a double.
----@return string[]
-function world.doubled()
-  local names = {}
-  for module, functions in pairs(fake) do
-    for name in pairs(functions) do
-      names[#names + 1] = module .. "." .. name
-    end
-  end
-  return names
 end
 
 --- Loads the doubles.
@@ -274,16 +175,20 @@ function world.open(names)
   end
   changes.record(set_zone)
   world.reset()
-  return function(name, ...)
+  return function(job, name, ...)
+    if job then
+      world.jobs[job.id] = world.merge(world.jobs[job.id] or {}, job)
+      world.job = world.jobs[job.id]
+    end
     local module, member = name:match("^(.-)%.(.*)$")
-    local double = fake[module][member]
-    if not double then
-      return world.misuse("it has no test double")
+    local double, watch = fake[module][member], world.watch[module][member]
+    if world.on_call and module ~= "world" then
+      world.on_call(name)
     end
-    if world.on_call then
-      world.on_call(name, ...)
+    if double then
+      return true, double(...)
     end
-    return double(...)
+    return false, watch and watch(...)
   end
 end
 

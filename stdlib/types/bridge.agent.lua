@@ -2,7 +2,7 @@
 -- Generated from the API's declarations. Do not edit.
 -- luacheck: globals bridge, no unused args, no max line length
 
----Runs of Claude Code.
+---Runs of the coding agent.
 ---@class bridge.agent
 bridge.agent = {}
 
@@ -23,8 +23,10 @@ bridge.agent = {}
 ---@field stall? bridge.Duration # How long the agent may be silent.
 ---@field timeout? bridge.Duration # How long the run may take.
 ---@field on_start? fun(): string? # Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail.
----@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, paused, started and, each second, tick.
----@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides what the profile leaves to the owner. Without it, all of that is denied.
+---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick.
+---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides what the profile leaves to the owner. Without it or ask, all of that is denied.
+---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
+---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
 
 ---When a conversation is too old to resume.
 ---@class bridge.ResumeLimits
@@ -54,26 +56,37 @@ bridge.agent = {}
 ---@field session string # The session's id.
 ---@field dir string # The folder that it was started in, which the conversation's turns must use too.
 
+---Something that an agent asks of the owner.
+---@class bridge.AgentRequest
+---@field kind string # One of tool, question and plan.
+---@field action? "shell"|"read"|"edit"|"fetch"|"tool" # What a tool would do, whichever engine asks. fetch includes a web search.
+---@field tool string # The engine's name for the tool.
+---@field subject string # The exact command, path, URL, query or plan.
+---@field detail? string # Every other input, such as the content to write.
+---@field description? string # The agent's own account of the purpose. It may be untrue.
+---@field grant? string # The command or host that a standing grant would cover, if one is offered.
+---@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
+
+---A table used by `bridge.AgentRequest`.
+---@class bridge.AgentRequestQuestions
+---@field question string # The question, which is also the key of its answer.
+---@field header? string # A short title.
+---@field multi_select? boolean # Whether several options may be chosen, joined by commas.
+---@field options bridge.AgentRequestQuestionsOptions[] # The choices.
+
+---A table used by `bridge.AgentRequestQuestions`.
+---@class bridge.AgentRequestQuestionsOptions
+---@field label string # The answer.
+---@field description? string # What choosing it means.
+
 ---The answer to an agent's request.
 ---@class bridge.AgentDecision
 ---@field allow? boolean # Whether the agent may go ahead.
 ---@field always? boolean # With allow, also gives the standing grant that was offered.
+---@field shell? boolean # With allow, lets a build run every shell command unasked.
 ---@field message? string # What the agent is told about a denial.
 ---@field answers? table<string, string> # With allow, the answers by question.
 ---@field unanswered? boolean # It is a denial only because nobody answered.
-
----A run that is going or waiting.
----@class bridge.RunInfo
----@field chat integer # The chat's id.
----@field thread integer # The topic's id, or 0.
----@field from? integer # The user that it is for.
----@field event integer # The id of the message or event that started it.
----@field route string # The route that started it.
----@field lane string # The lane that it runs in.
----@field profile string # What the agent may do.
----@field background boolean # It lets conversations go first.
----@field queued number # When it was asked for.
----@field started? number # When it started. Absent while it waits.
 
 ---Waits for the lane and takes one turn, showing nothing in the chat.
 ---
@@ -83,6 +96,26 @@ bridge.agent = {}
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.turn(options) end
+
+---Takes a place in line for a turn, so that the message can wait for it with no handler.
+---
+---If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler calls this again. Either way, agent.turn with the same lane takes up the place.
+---@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, profile and background count.
+---@param data any # Plain data for the turn event.
+---@return string? result What it waits for: queued, busy or paused. With nil it may start now.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.queue(options, data) end
+
+---Decides what a request, terminal_prompt or build_due event asks.
+---
+---The function is not called if the asker has stopped waiting, and its questions are withdrawn when that happens. Without a decision a run's request is denied, and a terminal shows its usual prompt.
+---@param id string # The id in the event's data.
+---@param decide fun(request: bridge.AgentRequest): bridge.AgentDecision? # Gets what is asked.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.decide(id, decide) end
 
 ---Ends the runs that were started in this event's chat or topic.
 ---@param everywhere? boolean # Also end those of every other place. Only the owner ends other people's.

@@ -27,15 +27,6 @@ bridge.build = {}
 ---@field ask_timeout? bridge.Duration # How long a request waits before it is denied.
 ---@field max_wait? bridge.Duration # How long it may wait for its turn before it ends as stale.
 
----The answer to a build's request.
----@class bridge.BuildAnswer
----@field allow? boolean # Whether the agent may go ahead.
----@field always? boolean # With allow, also gives the standing grant that was offered.
----@field message? string # What the agent is told about a denial.
----@field answers? table<string, string> # With allow, the answers by question.
----@field unanswered? boolean # It is a denial only because nobody answered.
----@field shell? boolean # With allow, lets this build run every shell command unasked.
-
 ---Starts a build, or puts it in line, and does not wait for it.
 ---
 ---Its events come where this event came from. However it ends, its work is committed and build_finished follows.
@@ -60,23 +51,3 @@ function bridge.build.list(finished) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.build.stop(id) end
-
----Decides a build's request.
----@param id integer # The build's number.
----@param number integer # Which of its requests.
----@param answer bridge.BuildAnswer # The decision.
----@return boolean? result Whether it was still waiting. The code is owner_only for another user's message or press.
----@return string? message Why it failed.
----@return string? code A stable name for the failure.
-function bridge.build.answer(id, number, answer) end
-
----Calls a function whose questions are withdrawn when a build's request ends.
----
----The function is not called if the request has ended already.
----@param id integer # The build's number.
----@param number integer # Which of its requests.
----@param ask fun() # Asks the owner, and passes the answer to bridge.build.answer.
----@return true? ok
----@return string? message Why it failed.
----@return string? code A stable name for the failure.
-function bridge.build.attend(id, number, ask) end

@@ -61,6 +61,7 @@ bridge.chat = {}
 ---@field route? string # The route that a retry asked for.
 ---@field swiped? bridge.Sent # The bot's message that it replies to.
 ---@field previous? bridge.Sent # The bot's latest message here before it. Not set for /commands.
+---@field lead? any # For a forward, what the handler of the text just before it gave to inbox.claim.
 ---@field stopped? integer # For /stop and PAUSE, how many runs it has already ended.
 
 ---The sender of a message or a press.
@@ -205,7 +206,7 @@ function bridge.chat.home() end
 
 ---Waits for the answer to a message that this handler sent with await.
 ---
----bridge.ask does all of this for the usual kinds of question.
+---After a restart the handler runs again and finds its question still open, with the answers that it has had. bridge.ask does all of this for the usual kinds of question.
 ---@param id integer # What chat.send returned.
 ---@param timeout bridge.Duration # How long to wait.
 ---@return any result The value given to chat.answer. The code is timeout, or withdrawn when an agent no longer needs it.

@@ -6,6 +6,8 @@
 ---
 ---- `press` (`bridge.PressData`): Someone tapped one of the bot's buttons.
 ---- `start` (`bridge.StartEvent`): The daemon has started. A reload is no start.
+---- `turn` (`bridge.TurnEvent`): A message's wait in agent.queue is over.
+---- `request` (`bridge.RequestEvent`): A run or a build waits for agent.decide.
 ---- `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly.
 ---- `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error.
 ---- `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed.
@@ -19,15 +21,14 @@
 ---- `session_joined` (`bridge.Session`): A session has become live beside one other.
 ---- `keyboard_reply` (`bridge.KeyboardReplyEvent`): Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply.
 ---- `keyboard_overdue` (`bridge.KeyboardOverdueEvent`): A message that `bridge poll` took had no reply when the pause ended, or for too long.
----- `terminal_prompt` (`bridge.TerminalPromptEvent`): Claude Code in a terminal is about to ask for permission.
+---- `terminal_prompt` (`bridge.TerminalPromptEvent`): An agent in a terminal is about to ask for permission.
 ---- `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`.
 ---- `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had.
 ---- `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler.
 ---- `remind` (`bridge.RemindRequest`): Someone ran `bridge remind`, and waits for schedule.report.
 ---- `helper_failing` (`bridge.HelperStatus`): A helper ended within seconds of starting. It is tried every five minutes, without further events.
 ---- `build_progress` (`bridge.BuildProgressEvent`): A build has used a tool. It comes at most every 20 seconds.
----- `build_request` (`bridge.BuildRequestEvent`): A build waits for bridge.build.answer.
----- `build_request_closed` (`bridge.BuildRequestClosedEvent`): A build's request was answered, expired or was withdrawn.
+---- `build_due` (`bridge.BuildDueEvent`): A build that has waited is about to start, unless agent.decide refuses it.
 ---- `build_finished` (`bridge.BuildFinishedEvent`): A build has ended, well or badly. It comes once for each.
 ---- `database_damaged` (`bridge.DatabaseDamagedEvent`): The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.events
@@ -36,6 +37,31 @@ bridge.events = {}
 ---The daemon has started. A reload is no start.
 ---@class bridge.StartEvent
 ---@field version string # The version of the bridge.
+
+---A message's wait in agent.queue is over.
+---@class bridge.TurnEvent
+---@field data any # What agent.queue was given.
+
+---A run or a build waits for agent.decide.
+---@class bridge.RequestEvent
+---@field id string # What agent.decide takes.
+---@field run bridge.RunInfo # The run that asks.
+---@field dir? string # Its folder, unless that is the workspace.
+---@field name? string # The name of the user that it is for, unless that is the owner.
+
+---A run that is going or waiting.
+---@class bridge.RunInfo
+---@field chat integer # The chat's id.
+---@field thread integer # The topic's id, or 0.
+---@field from? integer # The user that it is for.
+---@field event integer # The id of the message or event that started it.
+---@field route string # The route that started it.
+---@field lane string # The lane that it runs in.
+---@field profile string # What the agent may do.
+---@field build? integer # Its number, if it is a build.
+---@field background boolean # It lets conversations go first.
+---@field queued number # When it was asked for.
+---@field started? number # When it started. Absent while it waits.
 
 ---An agent's run has ended, well or badly.
 ---@class bridge.RunFinishedEvent
@@ -46,6 +72,7 @@ bridge.events = {}
 ---@field route string # The route that started it.
 ---@field lane string # The lane that it runs in.
 ---@field profile string # What the agent may do.
+---@field build? integer # Its number, if it is a build.
 ---@field background boolean # It lets conversations go first.
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started. Absent while it waits.
@@ -158,7 +185,7 @@ bridge.events = {}
 ---@class bridge.Session
 ---@field name string # Its name, which no other session has in any case of letters.
 ---@field dir? string # The folder that it is named after.
----@field state "listening"|"busy"|"asking"|"away" # busy is between two listens, and asking waits only for answers.
+---@field state "listening"|"busy"|"asking"|"holding"|"away" # busy is between two listens, asking waits only for answers, and holding is the keyboard while it owes a reply.
 ---@field untagged? boolean # It wants its messages sent without its name.
 ---@field recent boolean # It is live, or was seen in the last 24 hours and has not been stopped since.
 ---@field since? number # When its present series of listens began.
@@ -185,9 +212,9 @@ bridge.events = {}
 ---@field owner boolean # The owner sent it.
 ---@field route string # The route that it was waiting in.
 
----Claude Code in a terminal is about to ask for permission.
+---An agent in a terminal is about to ask for permission.
 ---@class bridge.TerminalPromptEvent
----@field id string # What terminal.decide takes.
+---@field id string # What agent.decide takes.
 ---@field dir string # The session's working folder.
 
 ---An agent ran `bridge send`.
@@ -307,11 +334,10 @@ bridge.events = {}
 ---@field path string # Its path. A folder's ends in a slash.
 ---@field files integer # How many files it stands for.
 
----A build waits for bridge.build.answer.
----@class bridge.BuildRequestEvent
----@field build bridge.Build # The build that asks.
----@field number integer # Which of its requests this is.
----@field request bridge.AgentRequest # What it asks.
+---A build that has waited is about to start, unless agent.decide refuses it.
+---@class bridge.BuildDueEvent
+---@field id string # What agent.decide takes. A decision with a message refuses the build.
+---@field build bridge.Build # The build.
 
 ---One task for an agent on one branch.
 ---@class bridge.Build
@@ -331,34 +357,6 @@ bridge.events = {}
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
-
----Something that an agent asks of the owner.
----@class bridge.AgentRequest
----@field kind string # One of tool, question and plan.
----@field tool string # The name of the tool.
----@field subject string # The exact command, path, URL, query or plan.
----@field detail? string # Every other input, such as the content to write.
----@field description? string # The agent's own account of the purpose. It may be untrue.
----@field grant? string # The command or host that a standing grant would cover, if one is offered.
----@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
-
----A table used by `bridge.AgentRequest`.
----@class bridge.AgentRequestQuestions
----@field question string # The question, which is also the key of its answer.
----@field header? string # A short title.
----@field multi_select? boolean # Whether several options may be chosen, joined by commas.
----@field options bridge.AgentRequestQuestionsOptions[] # The choices.
-
----A table used by `bridge.AgentRequestQuestions`.
----@class bridge.AgentRequestQuestionsOptions
----@field label string # The answer.
----@field description? string # What choosing it means.
-
----A build's request was answered, expired or was withdrawn.
----@class bridge.BuildRequestClosedEvent
----@field build integer # The build's number.
----@field number integer # Which of its requests it was.
----@field expired boolean # Its time ran out.
 
 ---A build has ended, well or badly. It comes once for each.
 ---@class bridge.BuildFinishedEvent

@@ -6,9 +6,14 @@
 ---@class bridge.inbox
 bridge.inbox = {}
 
+---A table used by `bridge.inbox.take_back`.
+---@class bridge.inbox.TakeBackResult
+---@field versions integer[] # The ids of the earlier versions.
+---@field count integer # How many things it took back.
+
 ---Handles a finished message or event again, behind those that are waiting.
 ---
----The code is gone when it is no longer stored, or not finished.
+---The code is gone when it is no longer stored, or not finished, and superseded for an edit that has been edited again.
 ---@param id integer # The message's id.
 ---@param route? string # The route that must take it.
 ---@return true? ok
@@ -28,10 +33,19 @@ function bridge.inbox.stop(everywhere) end
 ---For an edited message, takes back the notes, directives and timers that its earlier versions made.
 ---
 ---A note that has been changed since stays, and so does a timer that was given an id.
----@return integer[]? result The ids of those versions.
+---@return bridge.inbox.TakeBackResult? result What it found.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.inbox.take_back() end
+
+---Claims the forwards that follow this typed message within a second.
+---
+---Each then has the data as its lead.
+---@param data any # Plain data.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.inbox.claim(data) end
 
 ---Records how this event was routed. The router does this.
 ---@param route string # The route's name.

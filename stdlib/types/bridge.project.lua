@@ -26,7 +26,7 @@ bridge.project = {}
 ---@field match bridge.ProjectMatch # What the name stands for.
 ---@field rest string # The text after the name.
 
----A Claude Code session that can be resumed.
+---An agent's session that can be resumed.
 ---@class bridge.ProjectSession
 ---@field id string # The id to resume it with
 ---@field last_activity number # When its transcript was last written
@@ -53,7 +53,7 @@ function bridge.project.resolve(name) end
 ---@return string? code A stable name for the failure.
 function bridge.project.split(text) end
 
----Lists the Claude Code sessions that were started in a folder.
+---Lists the agent's sessions that were started in a folder.
 ---@param dir string # The folder.
 ---@param limit integer # How many to list at most, up to 500.
 ---@return bridge.ProjectSession[]? result Them, latest first.

@@ -71,14 +71,14 @@ function bridge.schedule.add(options) end
 
 ---Removes a timer.
 ---@param id string # The timer's id.
----@return boolean? result Whether it was still to fire.
+---@return boolean? result Whether it was still to fire. The code is owner_only for someone else's.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.schedule.cancel(id) end
 
 ---Lists timers.
 ---@param filter? bridge.schedule.TimersFilter # Which ones.
----@return bridge.schedule.TimersResult? result Those that are still to fire. Another user gets only this chat's.
+---@return bridge.schedule.TimersResult? result Those that are still to fire. Another user gets only those that they set.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.schedule.timers(filter) end

@@ -100,12 +100,6 @@ function bridge.sessions.hold(name) end
 ---@return string? code A stable name for the failure.
 function bridge.sessions.download(file) end
 
----Finds the session that took what this message's sender typed within a second before it.
----@return bridge.Session? result The session, or nil.
----@return string? message Why it failed.
----@return string? code A stable name for the failure.
-function bridge.sessions.continued() end
-
 ---Ends a session's present asks and listens with exit code 4.
 ---@param name string # The session's name, in any case of letters.
 ---@return bridge.sessions.StopResult? result What it ended. It has no effect on a later wait.

@@ -2,7 +2,7 @@
 -- Generated from the API's declarations. Do not edit.
 -- luacheck: globals bridge, no unused args, no max line length
 
----What Claude Code has used on this computer. A percentage is given only where it rests on a reading of the quota.
+---What the agent has used on this computer. A percentage is given only where it rests on a reading of the quota.
 ---@class bridge.usage
 bridge.usage = {}
 

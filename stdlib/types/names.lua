@@ -5,6 +5,8 @@
 ---@alias bridge.EventName
 ---| "press"
 ---| "start"
+---| "turn"
+---| "request"
 ---| "run_finished"
 ---| "failed"
 ---| "script_error"
@@ -25,8 +27,7 @@
 ---| "remind"
 ---| "helper_failing"
 ---| "build_progress"
----| "build_request"
----| "build_request_closed"
+---| "build_due"
 ---| "build_finished"
 ---| "database_damaged"
 

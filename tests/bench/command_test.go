@@ -8,7 +8,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"bridge/host/api"
+	"bridge/host/script/api"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"bridge/host/api"
+	"bridge/host/script/api"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )

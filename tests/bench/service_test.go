@@ -1,7 +1,7 @@
 package bench
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/retention"
+	"bridge/host/agent/runs"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/outbox"
 	"bridge/host/store"
 	"bridge/tests/harness"
 )
@@ -42,8 +44,15 @@ func withYear(w *harness.World, days float64) float64 {
 		now := time.Now().AddDate(0, 0, -ago)
 		w.Must(db.Do(busyDay(now)))
 		if days > 0 && ago%30 == 1 {
-			_, err := retention.Rows(w.T.Context(), db, retention.Cutoff(now, days), now)
-			w.Must(errors.Join(err, db.Shrink(w.T.Context())))
+			before := now.Add(-time.Duration(days*24) * time.Hour)
+			for _, prune := range []func(context.Context, time.Time, []int64) (int, error){
+				inbox.New(w.T.Context(), inbox.Config{DB: db}).Prune, (&runs.Runs{Config: runs.Config{DB: db}}).Prune,
+				(&outbox.Outbox{Config: outbox.Config{DB: db}}).Prune,
+			} {
+				_, err := prune(w.T.Context(), before, nil)
+				w.Must(err)
+			}
+			w.Must(db.Shrink(w.T.Context()))
 		}
 	}
 	w.Must(db.Close())

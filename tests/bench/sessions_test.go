@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"bridge/host/control"
-	"bridge/host/proc"
 	"bridge/host/sessions"
+	"bridge/host/sys/proc"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )

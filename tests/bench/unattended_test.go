@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/api"
+	"bridge/host/script/api"
 	"bridge/tests/harness"
 )
 

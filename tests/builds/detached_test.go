@@ -2,7 +2,6 @@ package builds_test
 
 import (
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,10 +10,11 @@ import (
 	"testing"
 
 	"github.com/shirou/gopsutil/v4/process"
+	"github.com/tidwall/sjson"
 
-	"bridge/host/builds"
+	"bridge/host/agent/builds"
+	"bridge/host/agent/runs"
 	"bridge/host/config"
-	"bridge/host/runs"
 	"bridge/host/store"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
@@ -128,10 +128,10 @@ func TestHoweverABuildEndsItsWorkIsCommittedAndNothingIsLeft(t *testing.T) {
 
 // forgeBoot makes the stored builds look as if they were started before the computer last was.
 func (w *world) forgeBoot() {
-	db, err := store.Open(w.Path("state"), slog.New(slog.DiscardHandler))
+	const file = "state/builds/1/status.json"
+	forged, err := sjson.Set(w.Read(file), "Process.boot", "earlier")
 	w.Must(err)
-	w.Must(db.Do(store.Exec("UPDATE builds SET data = json_set(cast(data AS TEXT), '$.Process.boot', 'earlier')")))
-	w.Must(db.Close())
+	w.Write(file, forged)
 }
 
 func TestABuildsAgentGetsItsAttachmentsAndDirectivesAndSendsFiles(t *testing.T) {

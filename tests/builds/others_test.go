@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/host/builds"
+	"bridge/host/agent/builds"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"bridge/host/quota"
+	"bridge/host/agent/quota"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 )

@@ -3,14 +3,17 @@ package builds_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"bridge/host/builds"
-	"bridge/host/proc"
+	"github.com/tidwall/gjson"
+
+	"bridge/host/agent/builds"
+	"bridge/host/sys/proc"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
@@ -87,9 +90,10 @@ func (w *world) builds() (list []builds.Build) {
 }
 
 func (w *world) process(id int64) (process proc.ID) {
-	var data string
-	w.Query("SELECT cast(data AS TEXT) ->> 'Process' FROM builds WHERE id = "+jsonText(id), &data)
-	w.Must(json.Unmarshal([]byte(data), &process))
+	w.Eventually("the build's process", func() bool {
+		data, _ := os.ReadFile(w.Path(fmt.Sprintf("state/builds/%d/status.json", id)))
+		return json.Unmarshal([]byte(gjson.GetBytes(data, "Process").Raw), &process) == nil || w.builds()[len(w.builds())-1].State == builds.Finished
+	})
 	return process
 }
 

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"bridge/host/inbox"
+	"bridge/host/chat/inbox"
 	"bridge/host/schedule"
 	"bridge/host/store"
 	"bridge/tests/must"

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"bridge/host/agent"
-	"bridge/host/builds"
-	"bridge/host/quota"
-	"bridge/host/runs"
+	"bridge/host/agent/builds"
+	"bridge/host/agent/quota"
+	"bridge/host/agent/runs"
+	"bridge/host/agent/worktree"
 	"bridge/host/store"
-	"bridge/host/worktree"
 	"bridge/tests/fakemodel"
 	"bridge/tests/harness"
 )

@@ -20,10 +20,10 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/api"
 	"bridge/host/control"
-	"bridge/host/proc"
+	"bridge/host/script/api"
 	"bridge/host/store"
+	"bridge/host/sys/proc"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/tools"
@@ -193,13 +193,14 @@ func (w *World) Alter(write store.Write) {
 }
 
 // Settle waits until everything that was sent has been handled and every reply delivered.
+// An agent's request that waits for its button counts as settled.
 // What has not happened by then never will.
 func (w *World) Settle() {
 	w.T.Helper()
 	w.TG.WaitPolling()
 	w.Eventually("the bridge to finish its work", func() bool {
 		var open int
-		w.Query(`SELECT (SELECT count(*) FROM inbox WHERE done IS NULL) +
+		w.Query(`SELECT (SELECT count(*) FROM inbox WHERE done IS NULL AND name != 'request') +
 			(SELECT count(*) FROM outbox WHERE finished IS NULL AND state != 'parked')`, &open)
 		return open == 0
 	})

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/presence"
+	"bridge/host/sys/presence"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 	"bridge/tests/tools"

@@ -2,19 +2,29 @@
 package rules_test
 
 import (
+	"cmp"
+	"io/fs"
+	"os"
 	"os/exec"
+	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"bridge/tests/must"
 	"bridge/tests/tools"
 )
 
 func TestImportRules(t *testing.T) {
 	rules := []struct{ imported, onlyBy, because string }{
 		{`^github.com/yuin/gopher-lua`, `^bridge/host/script`, "one place corrects and guards the interpreter"},
-		{`^bridge/host/(script|api|policy)(/|$)`, `^bridge/(cmd|tests|host/(script|api|policy|daemon|doctor|luatest|scaffold|replay))`,
-			"mechanisms know nothing of Lua"},
+		{`^bridge/host/script(/|$)`, `^bridge/(cmd|tests|host/(script|daemon$|ops/doctor$))`, "mechanisms know nothing of Lua"},
+		{`^bridge/host/agent/claude`, `^bridge/(cmd|tests|host/(agent/claude|daemon$|ops/))`, "only the wiring chooses an engine"},
+		{`^bridge/host/daemon/core$`, `^bridge/(tests|host/(script|daemon$))`, "the core is wired from mechanisms, which do not know it"},
+		{`^bridge/host/(agent|content|sessions|schedule|ops)(/|$)`, `^bridge/(cmd|tests|host/(agent|content|sessions|schedule|ops|script|daemon|chat/receipt))`,
+			"a message's way, the store and the system know nothing of agents"},
+		{`^bridge/host/(chat|config|control|store)(/|$)`, `^bridge/(cmd|tests|host/([^s]|s[^y]|sys/(presence|supervise)))`, "the system's parts lie below all else"},
 		{`^bridge/host/daemon$`, `^bridge/(cmd|tests)`, "wiring sits above everything"},
 		{`^bridge/tests`, `^bridge/tests`, "fakes stay out of the binary"},
 		{`^github.com/spf13/cobra$`, `^bridge/cmd`, "flags belong to the command line"},
@@ -40,5 +50,32 @@ func TestImportRules(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestHostShowsTheArchitecture(t *testing.T) {
+	want := "agent chat config content control daemon ops schedule script sessions store sys"
+	if got := strings.Join(must.Get(fs.Glob(os.DirFS(filepath.Join(tools.Root(t), "host")), "*")), " "); got != want {
+		t.Errorf("host holds %s: put a new package into one of %s", got, want)
+	}
+}
+
+func TestEachTableHasOneOwner(t *testing.T) {
+	statement := regexp.MustCompile(`\b(?:FROM|INTO|UPDATE|JOIN) ([a-z_]+)\b`)
+	root, owners := os.DirFS(tools.Root(t)), map[string]string{}
+	must.Do(fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		if !regexp.MustCompile(`^(host|cmd)/.*\.go$`).MatchString(name) || strings.HasSuffix(name, "_test.go") || name == "host/store/integrity.go" {
+			return err
+		}
+		for _, match := range statement.FindAllSubmatch(must.Get(fs.ReadFile(root, name)), -1) {
+			table := string(match[1])
+			if owners[table] = cmp.Or(owners[table], path.Dir(name)); owners[table] != path.Dir(name) && table != "json_each" {
+				t.Errorf("%s uses the table %s, and so does %s", name, table, owners[table])
+			}
+		}
+		return err
+	}))
+	if owners["inbox"] != "host/chat/inbox" {
+		t.Errorf("the owners are %v", owners)
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"bridge/host/api"
 	"bridge/host/control"
+	"bridge/host/script/api"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"

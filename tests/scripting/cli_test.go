@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/host/scaffold"
-	"bridge/host/voice"
+	"bridge/host/content/voice"
+	"bridge/host/script/scaffold"
 	"bridge/tests/harness"
 )
 

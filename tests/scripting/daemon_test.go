@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/host/api"
+	"bridge/host/script/api"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"

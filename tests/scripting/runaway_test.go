@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/host/api"
+	"bridge/host/script/api"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )

@@ -13,7 +13,7 @@ import (
 func shippedCode(t *testing.T) map[string]string {
 	root, code := os.DirFS("../.."), map[string]string{}
 	comment := regexp.MustCompile(`(?m)^\s*--.*|\s-- .*`)
-	for _, pattern := range []string{"lua/*.lua", "lua/*/*.lua", "stdlib/*.lua"} {
+	for _, pattern := range []string{"lua/*.lua", "lua/*/*.lua", "lua/*/*/*.lua", "stdlib/*.lua"} {
 		names, _ := fs.Glob(root, pattern)
 		for _, name := range names {
 			source, err := fs.ReadFile(root, name)
@@ -37,7 +37,7 @@ func TestNoScriptHasASentenceOfItsOwn(t *testing.T) {
 		}
 		for line := range strings.Lines(code) {
 			for _, text := range literal.FindAllString(unsaid.ReplaceAllString(line, ""), -1) {
-				if prose.MatchString(text) && text != `"Bash"` && text != `"remind me "` {
+				if prose.MatchString(text) && text != `"remind me "` {
 					t.Errorf("%s: %s belongs in words.lua or prompts.lua", name, text)
 				}
 			}

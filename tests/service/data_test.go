@@ -27,7 +27,8 @@ const (
 )
 
 var ageEverything = []string{
-	"UPDATE inbox SET done = " + tenDaysAgo, "UPDATE outbox SET finished = " + tenDaysAgo, "UPDATE runs SET finished = " + tenDaysAgo,
+	"UPDATE inbox SET done = " + tenDaysAgo + " WHERE done IS NOT NULL",
+	"UPDATE outbox SET finished = " + tenDaysAgo, "UPDATE runs SET finished = " + tenDaysAgo,
 }
 
 func TestAShorterRetentionRemovesOldMessagesAndMedia(t *testing.T) {

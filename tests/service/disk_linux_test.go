@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bridge/host/api"
-	"bridge/host/doctor"
-	"bridge/host/telegram"
+	"bridge/host/chat/telegram"
+	"bridge/host/ops/doctor"
+	"bridge/host/script/api"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/api"
+	"bridge/host/chat/telegram"
 	"bridge/host/config"
-	"bridge/host/doctor"
-	"bridge/host/telegram"
+	"bridge/host/ops/doctor"
+	"bridge/host/script/api"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )

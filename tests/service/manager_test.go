@@ -19,8 +19,8 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/backoff"
-	"bridge/host/proc"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/proc"
 )
 
 const (

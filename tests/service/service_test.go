@@ -13,7 +13,7 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/service"
+	"bridge/host/ops/service"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 	"bridge/tests/tools"

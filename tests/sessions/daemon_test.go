@@ -12,7 +12,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"bridge/host/control"
-	"bridge/host/proc"
+	"bridge/host/sys/proc"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"

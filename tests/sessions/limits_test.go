@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"bridge/host/control"
-	"bridge/host/proc"
 	"bridge/host/sessions"
 	"bridge/host/store"
+	"bridge/host/sys/proc"
 )
 
 func TestPast1000KeptMessagesTheSenderIsTold(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"bridge/host/control"
-	"bridge/host/proc"
 	"bridge/host/sessions"
 	"bridge/host/store"
+	"bridge/host/sys/proc"
 	"bridge/tests/faketg"
 )
 

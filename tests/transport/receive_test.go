@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/api"
+	"bridge/host/script/api"
 	"bridge/host/store"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"

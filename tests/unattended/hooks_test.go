@@ -47,7 +47,7 @@ func TestThePermissionHookLeavesTheUsualPromptAlone(t *testing.T) {
 	}
 }
 
-func TestARelayedPromptEndsWithItsHookItsDaemonOrItsTime(t *testing.T) {
+func TestARelayedPromptOutlivesTheDaemonAndEndsWithItsHookOrItsTime(t *testing.T) {
 	w := world(t).Lua(`bridge.settings.relay_prompts = "always"`).Start()
 	w.Write("activity", "")
 	answeredAtTheKeyboard := hook(w, permissionRequest)
@@ -58,9 +58,8 @@ func TestARelayedPromptEndsWithItsHookItsDaemonOrItsTime(t *testing.T) {
 	orphan := hook(w, strings.Replace(permissionRequest, "build", "cache", 1))
 	request := w.TG.WaitMessage("rm -r cache")
 	w.Kill()
-	leavesAlone(w, orphan)
 	w.Start().TG.Press(request, "Allow")
-	w.TG.WaitMessage("button has expired")
+	w.Contains(orphan.Wait().Stdout, `"allow"`)
 
 	w.Lua(`bridge.settings.relay_prompts, bridge.settings.ask_timeout = "always", "200ms"`)
 	leavesAlone(w, hook(w, permissionRequest))

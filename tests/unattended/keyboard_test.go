@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"bridge/host/api"
-	"bridge/host/keyboard"
+	"bridge/host/script/api"
+	"bridge/host/sessions"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )
@@ -31,7 +31,7 @@ func run(w *harness.World, code int, args ...string) harness.Result {
 	return result
 }
 
-func poll(w *harness.World, flags ...string) (messages []keyboard.Message) {
+func poll(w *harness.World, flags ...string) (messages []sessions.Message) {
 	w.T.Helper()
 	w.Must(json.Unmarshal([]byte(run(w, 0, append([]string{"poll"}, flags...)...).Stdout), &messages))
 	return messages
@@ -198,7 +198,7 @@ func TestPollStartsTheDaemonAndFindsWhatTelegramHeld(t *testing.T) {
 	w.Contains(run(w, 0, "poll").Stderr, "bridge pause")
 	run(w, 0, "pause")
 	w.TG.Send("sent while down")
-	var got []keyboard.Message
+	var got []sessions.Message
 	w.Eventually("the message", func() bool {
 		got = poll(w)
 		return len(got) > 0
@@ -245,7 +245,7 @@ func TestAReplyOutlastsACrashAndIsSentOnce(t *testing.T) {
 	}
 	w.TG.WaitMessage("Nearly there.")
 	var replies int
-	if w.Query("SELECT count(*) FROM inbox WHERE name = '"+keyboard.ReplyEvent+"'", &replies); replies != 1 {
+	if w.Query("SELECT count(*) FROM inbox WHERE name = '"+sessions.ReplyEvent+"'", &replies); replies != 1 {
 		t.Errorf("it was stored %d times", replies)
 	}
 }

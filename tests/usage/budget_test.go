@@ -3,7 +3,7 @@ package usage_test
 import (
 	"testing"
 
-	"bridge/host/api"
+	"bridge/host/script/api"
 	"bridge/tests/fakemodel"
 )
 

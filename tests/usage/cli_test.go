@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/quota"
+	"bridge/host/agent/quota"
 	"bridge/tests/harness"
 	"bridge/tests/transcripts"
 )

@@ -89,7 +89,7 @@ func (m *meter) sample() {
 	}
 	if m.sampled.IsZero() {
 		m.sampled = time.Now()
-	} else if time.Since(m.sampled) > time.Millisecond {
+	} else if time.Since(m.sampled) > time.Millisecond || m.steps%(256*sampleSteps) < sampleSteps { // a test's clock stands still
 		m.chargeArguments()
 		m.checkMemory()
 		m.sampled = time.Now()

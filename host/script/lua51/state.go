@@ -46,19 +46,13 @@ func NewState(ctx context.Context, o Options) *State {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	s := &State{options: o}
-	s.Begin(ctx)
+	s := &State{options: o, started: o.Now()}
+	s.meter = meter{Context: ctx, state: s, done: ctx.Done(), due: sampleSteps}
 	s.LState = newThread(maxProtected, 128)
 	s.SetContext(&s.meter)
 	s.threads = append(make([]*lua.LState, 0, 4), s.LState)
 	s.openLibraries()
 	return s
-}
-
-// Begin starts the state's budget and clock afresh, under ctx. No call may be in progress.
-func (s *State) Begin(ctx context.Context) {
-	s.started = s.options.Now()
-	s.meter = meter{Context: ctx, state: s, done: ctx.Done(), due: sampleSteps}
 }
 
 // Context returns the context that the state stops with.

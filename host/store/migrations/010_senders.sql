@@ -9,5 +9,11 @@ UPDATE timers SET sender = coalesce(
      FROM (SELECT CAST(raw AS TEXT) AS raw FROM inbox WHERE id = CAST(timers.key AS INTEGER) AND name IN ('message', 'press'))),
     max(chat, 0));
 
--- The notes, directives and timers that a message led to, as a JSON list. Running an edit of it takes them back.
-ALTER TABLE inbox ADD COLUMN made TEXT NOT NULL DEFAULT '[]';
+-- The notes, directives and timers that a message led to. Running an edit of it takes them back.
+CREATE TABLE made (
+    event INTEGER NOT NULL, -- the inbox row
+    kind  TEXT NOT NULL,
+    key   TEXT NOT NULL,
+    path  TEXT NOT NULL,
+    PRIMARY KEY (event, kind, key, path)
+) WITHOUT ROWID;

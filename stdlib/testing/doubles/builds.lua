@@ -1,5 +1,7 @@
 -- Projects, worktrees and builds. A build runs until the test finishes or stops it.
 
+local harness = require("stdlib.testing.harness")
+
 ---@class bridge.testing.Bot
 ---@field projects bridge.testing.Projects
 ---@field builds bridge.testing.Builds
@@ -8,8 +10,8 @@
 ---@class bridge.testing.Build
 ---@field data bridge.Build
 ---@field options bridge.build.StartOptions
----@field answers table<integer, bridge.BuildAnswer> By the number of the request.
----@field asked integer
+---@field answers bridge.AgentDecision[] To its requests, in order.
+---@field steps table[] What the test has yet to have it do.
 
 ---@param names string[]
 ---@param query string
@@ -76,38 +78,6 @@ end
 
 ---@param fake table
 ---@param bot bridge.testing.Bot
-local function hand_off(fake, bot)
-  ---@param conversation string
-  ---@return boolean
-  local function is_busy(conversation)
-    for _, run in ipairs(bot.agent.active) do
-      if run.conversation == conversation then
-        return true
-      end
-    end
-    return false
-  end
-
-  function fake.agent.release(conversation)
-    local old = fake.agent.conversation(conversation)
-    if is_busy(conversation) or not old then
-      return nil, "the conversation cannot be released", is_busy(conversation) and "busy" or "none"
-    end
-    fake.agent.reset(conversation)
-    return { session = old.session, dir = old.dir or "/workspace", command = "claude --resume " .. old.session }
-  end
-
-  function fake.agent.adopt(options)
-    if is_busy(options.conversation) then
-      return nil, "the conversation has a run", "busy"
-    end
-    fake.agent.reset(options.conversation)
-    table.insert(bot.projects.adopted, options)
-  end
-end
-
----@param fake table
----@param bot bridge.testing.Bot
 ---@param world bridge.testing.World
 local function worktrees(fake, bot, world)
   local branches = bot.builds.branches
@@ -157,140 +127,59 @@ local function worktrees(fake, bot, world)
   end
 end
 
----@param build bridge.testing.Build
+---@param fake table
+---@param builds bridge.testing.Builds
 ---@param world bridge.testing.World
----@param expired? boolean
-local function close_request(build, world, expired)
-  local data = build.data
-  if data.asking then
-    world.post("build_request_closed", { build = data.id, number = data.asking, expired = expired }, data)
-    data.asking = nil
+local function running(fake, builds, world)
+  ---@param id integer
+  ---@return bridge.testing.Build
+  local function get(id)
+    builds.started[id] = builds.started[id] or { answers = {}, steps = {} }
+    return builds.started[id]
   end
-end
 
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
-local function steering(bot, world)
+  function world.watch.build.start(options)
+    return function(data)
+      world.merge(get(data.id), { data = data, options = options })
+    end
+  end
+
+  --- The host calls this to carry a build out.
+  function fake.world.build(id, worktree)
+    local build = get(id)
+    while true do
+      local step, ended = world.wait(function()
+        return build.steps[1]
+      end)
+      table.remove(build.steps, 1)
+      if ended or step.run then
+        local work = not ended and step.work or { removed = true }
+        builds.branches[worktree.branch] = not work.removed or nil
+        return { first = world.merge({ started = true }, ended and { code = "stopped" } or step.run), second = work }
+      end
+      table.insert(build.answers, harness.request(step.request))
+    end
+  end
+
   ---@class bridge.testing.Builds
-  local builds = bot.builds
+  local steer = builds
 
   --- Ends a build. By default it succeeded and changed nothing.
   ---@param id integer
   ---@param run? table Fields of bridge.Run.
   ---@param work? table Fields of bridge.Work.
-  function builds.finish(id, run, work)
-    local build = builds.started[id]
-    local data = build.data
-    close_request(build, world)
-    data.state, data.finished = "finished", world.now
-    data.run = world.merge({ text = "", started = true, seconds = world.now - data.queued, usage = {} }, run)
-    data.work = work or { removed = true }
-    builds.branches[data.worktree.branch] = not data.work.removed or nil
-    world.post("build_finished", world.copy(data), data)
+  function steer.finish(id, run, work)
+    table.insert(builds.started[id].steps, { run = run or {}, work = work })
     world.settle()
   end
 
   --- Has a build ask something of the owner. By default that is a shell command.
   ---@param id integer
   ---@param request table Fields of bridge.AgentRequest.
-  function builds.ask(id, request)
-    local build = builds.started[id]
-    local data, number = build.data, build.asked + 1
-    build.asked, data.asking = number, number
-    request = world.merge({ kind = "tool", tool = "Bash", subject = "" }, request)
-    world.post("build_request", { build = world.copy(data), number = number, request = request }, data)
-    world.at(world.now + (build.options.ask_timeout or math.huge), function()
-      return data.asking == number and close_request(build, world, true)
-    end)
+  function steer.ask(id, request)
+    table.insert(builds.started[id].steps, { request = world.request(request) })
     world.settle()
   end
-end
-
----@param fake table
----@param builds bridge.testing.Builds
----@param world bridge.testing.World
-local function requests(fake, builds, world)
-  function fake.build.answer(id, number, answer)
-    local build = builds.started[id]
-    if not world.job.owner then
-      return nil, "only the owner may answer a build", "owner_only"
-    elseif not build or build.data.asking ~= number then
-      return false
-    end
-    build.answers[number] = answer
-    close_request(build, world)
-    return true
-  end
-
-  function fake.build.attend(id, number, ask)
-    local job = world.job
-    job.withdrawn = function()
-      return builds.started[id].data.asking ~= number
-    end
-    if not job.withdrawn() then
-      ask()
-    end
-    job.withdrawn = nil
-  end
-end
-
----@param fake table
----@param builds bridge.testing.Builds
----@param world bridge.testing.World
-local function running(fake, builds, world)
-  function fake.build.start(options)
-    local job, earlier = world.job, builds.started[options.after]
-    if not job.owner then
-      return nil, "only the owner may build", "owner_only"
-    elseif options.after and not earlier then
-      return nil, "that build is no longer stored", "gone"
-    elseif builds.refusal then
-      return fake.worktree.check()
-    elseif options.replaces then
-      if builds.started[options.replaces].data.state == "finished" then
-        return nil, "no such build is running or waiting", "gone"
-      end
-      builds.finish(options.replaces, { code = "replaced" })
-    end
-    local data = {
-      id = #builds.started + 1, event = job.id, chat = job.chat, thread = job.thread, queued = world.now,
-      project = options.project, task = options.task, after = options.after,
-      state = world.paused and "waiting" or "running", started = not world.paused and world.now or nil,
-      worktree = earlier and earlier.data.worktree or fake.worktree.plan(options.dir),
-    }
-    builds.started[data.id] = { data = data, options = options, answers = {}, asked = 0 }
-    return data
-  end
-
-  function fake.build.list(finished)
-    local list, left = {}, finished or 0
-    for id = #builds.started, 1, -1 do
-      local data = builds.started[id].data
-      left = left - (data.state == "finished" and 1 or 0)
-      if data.state ~= "finished" or left >= 0 then
-        table.insert(list, 1, data)
-      end
-    end
-    return list
-  end
-
-  function fake.build.stop(id)
-    if not builds.started[id] or builds.started[id].data.state == "finished" then
-      return nil, "no such build is running or waiting", "gone"
-    end
-    builds.finish(id, { code = "stopped" })
-  end
-
-  table.insert(world.pausing, function()
-    local count = 0
-    for _, data in ipairs(fake.build.list()) do
-      if data.state == "running" then
-        builds.finish(data.id, { code = "paused" })
-        count = count + 1
-      end
-    end
-    return count
-  end)
 end
 
 ---@param fake table
@@ -303,9 +192,12 @@ return function(fake, bot, world)
   ---@field refusal? string The code with which every folder is refused, such as "no_commit".
   bot.builds = { started = {}, branches = {} }
   projects(fake, bot)
-  hand_off(fake, bot)
   worktrees(fake, bot, world)
-  steering(bot, world)
-  requests(fake, bot.builds, world)
   running(fake, bot.builds, world)
+
+  function world.watch.agent.adopt(options)
+    return function()
+      table.insert(bot.projects.adopted, options)
+    end
+  end
 end

@@ -9,7 +9,7 @@ return function(fake, bot, world)
 
   function fake.directives.add(text)
     local job = world.job
-    if job.name ~= "message" or not job.owner or job.data.forward then
+    if job.name ~= "message" or not job.owner or job.forward then
       return nil, "only a message of the owner's own can give a directive", "owner_only"
     end
     local id = string.format("%06x", #bot.directives + 1)

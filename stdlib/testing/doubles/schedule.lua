@@ -31,18 +31,15 @@ return function(fake, bot, world)
     }
     local entry = { timer = timer, order = order }
     pending[timer.id] = entry
+    local place = { chat = timer.chat, thread = timer.thread, from = world.job.from }
     world.at(timer.at, function()
-      world.spawn(function()
-        world.wait(function()
-          return timer.always or not world.paused
-        end)
-        if pending[timer.id] == entry then
-          pending[timer.id] = nil
-          local late = world.now - timer.at > LATE_AFTER
-          local due = { name = timer.handler, id = timer.id, at = timer.at, late = late, data = timer.data }
-          world.post("due", due, timer)
-        end
-      end)
+      if pending[timer.id] == entry then
+        pending[timer.id] = nil
+        local late = world.now - timer.at > LATE_AFTER
+        world.post("due", { name = timer.handler, id = timer.id, at = timer.at, late = late, data = timer.data }, place)
+      end
+    end, function()
+      return timer.always or not assert(bridge.system.status()).paused
     end)
     return timer.id
   end
@@ -88,7 +85,7 @@ return function(fake, bot, world)
     for _, cron in ipairs(fake.schedule.crons()) do
       if cron.name == name then
         world.advance_to(cron.next + bridge.time.seconds(late or 0))
-        if cron.always or not world.paused then
+        if cron.always or not assert(bridge.system.status()).paused then
           world.post("due", { name = name, cron = true, at = cron.next, late = late ~= nil })
         end
         return world.settle()

@@ -1,9 +1,6 @@
-local DAY = 24 * 60 * 60
-
----@param fake table
 ---@param bot bridge.testing.Bot
 ---@param world bridge.testing.World
-return function(fake, bot, world)
+return function(_, bot, world)
   ---@class bridge.testing.Bot
   local api = bot
 
@@ -18,12 +15,5 @@ return function(fake, bot, world)
   function api.set_time(time)
     world.set_time(type(time) == "string" and assert(bridge.time.parse("%Y-%m-%d %H:%M", time)) or time)
     world.settle()
-  end
-
-  function fake.time.sleep(seconds)
-    if seconds > DAY then
-      return world.misuse("duration is longer than 24 hours")
-    end
-    world.wait(nil, seconds)
   end
 end

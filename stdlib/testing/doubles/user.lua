@@ -15,10 +15,10 @@ local harness = require("stdlib.testing.harness")
 
 local FILES = { photo = true, document = true, video = true, audio = true, voice = true }
 
----@param message bridge.testing.Message?
----@return bridge.Sent?
-local function as_sent(message)
-  return message and { id = message.id, event = message.event, time = message.time, origin = message.origin }
+---@param message bridge.testing.Message|bridge.MessageData
+---@return integer
+local function message_id(message)
+  return message.message_id or harness.message_id({ id = message.id, event = message.event })
 end
 
 ---@param fields table
@@ -26,71 +26,39 @@ end
 ---@param world bridge.testing.World
 ---@return table
 local function compose(fields, bot, world)
-  local id, from, text, swipe = world.id(), fields.from or bot.owner, fields.text or "", fields.swipe
+  local id, from, text, swipe = harness.next_id(), fields.from or bot.owner, fields.text or "", fields.swipe
   local kind = fields.kind or fields.attachments and fields.attachments[1].kind or "text"
   local typed = (fields.forward or kind == "sticker") and "" or text
-  local command = harness.command(kind == "text" and typed or "")
   local msg = {
-    id = id, message_id = id, time = world.now, from = from, owner = from.id == world.OWNER, kind = kind,
+    message_id = id, time = world.now, from = from, owner = from.id == world.OWNER, kind = kind,
     chat = swipe and swipe.chat or from.id, thread = swipe and swipe.thread or 0,
-    text = text, typed = typed, command = command[1], args = command[2], urls = {},
+    text = text, typed = typed, urls = {},
     attachments = { FILES[kind] and { kind = kind, file_id = "file" .. id } or nil },
   }
   for url in text:gmatch("https?://%S+") do
     table.insert(msg.urls, { url = url })
   end
-  if swipe then
-    local mine = swipe.from == nil
-    msg.quote = { text = swipe.text, from_this_bot = mine, message_id = swipe.message_id or swipe.id }
-    msg.swiped = mine and as_sent(swipe) or nil
-  end
+  msg.quote = swipe and { text = swipe.text, from_this_bot = swipe.from == nil, message_id = message_id(swipe) }
   world.merge(msg, fields).swipe = nil
-  for _, message in ipairs(msg.command and {} or bot.messages) do
-    if message.chat == msg.chat and message.thread == msg.thread and not fields.previous then
-      msg.previous = as_sent(message)
-    end
-  end
   return msg
 end
 
 ---@param messages bridge.testing.Message[]
 ---@param label string
----@return bridge.testing.Message, bridge.Button
+---@return bridge.testing.Message
 local function find_button(messages, label)
   local labels = {}
   for i = #messages, 1, -1 do
     for _, row in ipairs(messages[i].buttons or {}) do
       for _, button in ipairs(row) do
         if button.text == label then
-          return messages[i], button
+          return messages[i]
         end
         labels[#labels + 1] = button.text
       end
     end
   end
-  error('there is no button "' .. tostring(label) .. '" among: ' .. table.concat(labels, ", "), 4)
-end
-
----@param label string
----@param options { on: bridge.testing.Message?, from: bridge.User? }
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
----@return table
-local function resolve(label, options, bot, world)
-  local message, button = find_button(options.on and { options.on } or bot.messages, label)
-  local from = options.from or bot.owner
-  local press = {
-    id = world.id(), chat = message.chat, thread = message.thread, from = from, owner = from.id == world.OWNER,
-    message_id = message.id, message = as_sent(message),
-  }
-  if message.pressed and not button.keep then
-    press.refused = "expired"
-  elseif button.owner and not press.owner then
-    press.refused = "owner_only"
-  else
-    press.button, message.pressed = button, message.pressed or not button.keep
-  end
-  return press
+  error('there is no button "' .. tostring(label) .. '" among: ' .. table.concat(labels, ", "), 3)
 end
 
 ---@param bot bridge.testing.Bot
@@ -119,8 +87,8 @@ local function reading(bot, world)
   ---@return string? name
   ---@return string? why
   function api.route()
-    local job = world.jobs[bot.sent[#bot.sent].id]
-    return job.route, job.why
+    local job = world.jobs[bot.sent[#bot.sent].id] or {}
+    return job.route ~= "" and job.route or nil, job.why ~= "" and job.why or nil
   end
 
   --- The bot's reaction to the latest message.
@@ -134,7 +102,8 @@ local function reading(bot, world)
   ---@param setup function
   function api.setup(setup)
     harness.setup(setup)
-    harness.check(changes.made)
+    harness.change(changes.made)
+    harness.check()
   end
 
   --- The settings, words or prompts as they are shipped, whatever the scripts have changed.
@@ -154,7 +123,6 @@ end
 ---@field owner bridge.User
 ---@field guest bridge.User Another allowed user.
 ---@field group integer An allowed group.
----@field allowed table<integer, boolean> The chats that the bot may write to.
 ---@field sent bridge.MessageData[] What users have sent, oldest first.
 ---@field reactions table<integer, string> The bot's reactions, by message_id.
 
@@ -164,9 +132,22 @@ return function(_, bot, world)
   reading(bot, world)
   bot.owner, bot.guest = { id = world.OWNER, name = "Owner" }, { id = world.GUEST, name = "Guest" }
   bot.group, bot.sent, bot.reactions = world.GROUP, {}, {}
-  bot.allowed = { [world.OWNER] = true, [world.GUEST] = true, [world.GROUP] = true }
   ---@class bridge.testing.Bot
   local api = bot
+
+  ---@param action function
+  ---@return bridge.testing.Message? reply
+  local function act(action)
+    local before = 0
+    for _, message in ipairs(bot.messages) do
+      before = math.max(before, message.id)
+    end
+    harness.change(changes.made)
+    action()
+    world.settle()
+    local last = bot.messages[#bot.messages]
+    return last and last.id > before and last or nil
+  end
 
   --- Hands the scripts an event, such as "start".
   ---@param name string
@@ -174,20 +155,21 @@ return function(_, bot, world)
   ---@param place? { chat: integer?, thread: integer? }
   ---@return bridge.testing.Message? reply The last new message of the bot, if there is one.
   function api.emit(name, data, place)
-    local before = world.id()
-    world.post(name, data, place)
-    world.settle()
-    local last = bot.messages[#bot.messages]
-    return last and last.id > before and last or nil
+    return name == "message" and bot.send(data or {}) or name ~= "message" and act(function()
+      world.post(name, data, place)
+    end) or nil
   end
 
   --- Sends a message.
   ---@param what string|bridge.testing.Outgoing
   ---@return bridge.testing.Message? reply The last new message of the bot, if there is one.
   function api.send(what)
+    world.settle()
     local msg = compose(type(what) == "table" and what or { text = what }, bot, world)
     table.insert(bot.sent, msg)
-    return bot.emit("message", msg, msg)
+    return act(function()
+      msg.id = assert(harness.send(msg))
+    end)
   end
 
   --- Sends a swipe-reply.
@@ -210,7 +192,12 @@ return function(_, bot, world)
   ---@param options? { on: bridge.testing.Message?, from: bridge.User? }
   ---@return bridge.testing.Message? reply
   function api.press(label, options)
-    local press = resolve(label, options or {}, bot, world)
-    return bot.emit("press", press, press)
+    options = options or {}
+    world.settle()
+    local on = find_button(options.on and { options.on } or bot.messages, label)
+    return act(function()
+      local from = options.from or bot.owner
+      harness.press({ chat = on.chat, thread = on.thread, from = from, message_id = message_id(on), label = label })
+    end)
   end
 end

@@ -1,0 +1,111 @@
+package builds
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"bridge/host/agent"
+	"bridge/host/agent/runs"
+	"bridge/host/agent/worktree"
+	"bridge/host/store"
+	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/fault"
+	"bridge/host/sys/proc"
+)
+
+// ErrNotOpen means that no such build is running or waiting.
+var ErrNotOpen = fault.New("gone", "no such build is running or waiting")
+
+const (
+	orderFile  = "order.json"
+	statusFile = "status.json"
+	stopFile   = "stop.json"
+	errorFile  = "stderr.txt"
+)
+
+// Order is all that a build's process needs. It never reads the bridge's settings, which hold the token.
+type Order struct {
+	Brief
+	Worktree   worktree.Worktree
+	Reopen     bool   // the branch is there already
+	Resume     string // the session that made it
+	Engine     string // its program
+	Directives string
+	RunKey     string
+	Files      string // for its attachments
+}
+
+// status is how far a build's process has come.
+type status struct {
+	Process  proc.ID
+	Session  string
+	Doing    *agent.Event
+	Asking   int // the number of the open request, or 0
+	Request  agent.Request
+	Deadline time.Time
+	Run      *runs.Result
+	Limits   []agent.Limit
+	Work     *worktree.Result
+	Finished time.Time
+}
+
+// folder holds the files through which the daemon and a build's process talk, so that either may be down at any time.
+// The daemon writes the order, answers and the wish to stop; the process writes its status.
+type folder string
+
+func answerFile(number int) string { return fmt.Sprintf("answer-%d.json", number) }
+
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// lock is held by whoever works on the build's worktree.
+func (f folder) lock() *flock.Flock { return flock.New(f.path("lock")) }
+
+func (f folder) registry() *proc.Registry { return proc.NewRegistry(f.path("processes")) }
+
+func (f folder) has(name string) bool {
+	_, err := os.Stat(f.path(name))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (f folder) read(name string, value any) error {
+	data, err := os.ReadFile(f.path(name))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+func (f folder) write(name string, value any) error {
+	return atomicfile.Write(f.path(name), store.Encode(value))
+}
+
+func (f folder) status() (s status) {
+	_ = f.read(statusFile, &s) // there is none at first
+	return s
+}
+
+// stopCode returns why the build is to stop, or "".
+func (f folder) stopCode() (code string) {
+	_ = f.read(stopFile, &code)
+	return code
+}
+
+// wrapUp ends what is left of the build's processes, commits its work and removes its worktree.
+func (f folder) wrapUp(ctx context.Context, w worktree.Worktree, message string, s *status) {
+	f.registry().Sweep()
+	work, err := w.Finish(ctx, message)
+	if err != nil {
+		work.Code, work.Problem = worktree.Code(err), err.Error()
+	}
+	s.Run.Session = cmp.Or(s.Run.Session, s.Session)
+	s.Work, s.Finished, s.Asking = &work, time.Now(), 0
+}

@@ -1,0 +1,152 @@
+package builds
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/agent/runs"
+	"bridge/host/agent/worktree"
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/fault"
+	"bridge/host/sys/proc"
+)
+
+// Subcommand is how the executable is told to call Work.
+const Subcommand = "build-process"
+
+// StopMethod is the control method that ends a build, by its number.
+const StopMethod = "builds.stop"
+
+// glance is how often the daemon and a build's process look at each other's files.
+const glance = 100 * time.Millisecond
+
+// process is the build as its own process sees it.
+type process struct {
+	Order
+	engine agent.Engine
+	folder folder
+	paths  config.Paths
+	state  string // the folder of the daemon that it belongs to
+	status status
+	grants agent.Grants
+	asked  int
+}
+
+// Work carries out the build whose folder is dir. If ctx ends, the build is interrupted and its work still committed.
+func Work(ctx context.Context, paths config.Paths, dir string, engine func(program string) agent.Engine) error {
+	p := &process{folder: folder(dir), paths: paths, state: filepath.Dir(filepath.Dir(dir))}
+	if err := p.folder.read(orderFile, &p.Order); err != nil {
+		return err
+	}
+	p.engine, p.status.Process = engine(p.Engine), proc.Identify(os.Getpid())
+	lock := p.folder.lock()
+	if held, err := lock.TryLock(); err != nil || !held || p.folder.has(statusFile) {
+		return errors.Join(fmt.Errorf("the build in %s has been taken already", dir), err, lock.Close())
+	}
+	// From here on the build counts as begun, and is never started again.
+	if err := p.folder.write(statusFile, p.status); err != nil {
+		return errors.Join(err, lock.Close())
+	}
+	working, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go p.watch(working, cancel)
+	run := p.work(working)
+	if run.Code == agent.CodeStopped || run.Code != "" && working.Err() != nil {
+		run.Code, run.Detail = fault.Code(fault.Or(runs.CodeInterrupted, cmp.Or(context.Cause(working), context.Canceled))), ""
+	}
+	p.status.Run, p.status.Limits = &run, run.Limits
+	_ = p.folder.write(statusFile, p.status) // keeps the summary if the commit is cut short
+	p.folder.wrapUp(context.WithoutCancel(ctx), p.Worktree, p.Commit, &p.status)
+	return errors.Join(p.folder.write(statusFile, p.status), lock.Close())
+}
+
+// watch ends the build when it is told to stop, and when its time is up.
+func (p *process) watch(ctx context.Context, cancel context.CancelCauseFunc) {
+	if p.Timeout > 0 {
+		defer backoff.AfterFunc(p.Timeout, func() { cancel(fault.New(runs.CodeTimeout, "the build was ended")) }).Stop()
+	}
+	for backoff.Sleep(ctx, glance) {
+		switch code := p.folder.stopCode(); {
+		case code != "":
+			cancel(fault.New(code, "the build was ended"))
+		case !p.folder.has(orderFile): // nobody is left to report to
+			cancel(fault.New(agent.CodeStopped, "the build was ended"))
+		}
+	}
+}
+
+func (p *process) work(ctx context.Context) runs.Result {
+	open := p.Worktree.Create
+	if p.Reopen {
+		open = p.Worktree.Reopen
+	}
+	if err := open(ctx); err != nil {
+		return runs.Result{Code: worktree.Code(err), Detail: err.Error()}
+	}
+	relay, err := openRelay(ctx, p.state)
+	if err != nil {
+		return runs.NotStarted(err)
+	}
+	defer func() { _ = relay.Close() }()
+	if err := os.MkdirAll(p.Files, 0o700); err != nil {
+		return runs.NotStarted(err)
+	}
+	defer func() { _ = os.RemoveAll(p.Files) }() // whatever is left goes with retention
+	session, err := p.engine.Start(agent.Spec{
+		Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
+		Env:  append(os.Environ(), control.AddrVar+"="+relay.Addr().String(), control.RunKeyVar+"="+p.RunKey),
+		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},
+		Scratch: p.folder.path("agent"), Registry: p.folder.registry(),
+	})
+	if err != nil {
+		return runs.NotStarted(err)
+	}
+	defer session.Close()
+	return runs.ResultOf(session.Turn(ctx, agent.Input{
+		Text: p.Prompt, Denial: p.Denial, Grants: &p.grants, Stall: p.Stall, OnRequest: p.ask,
+		OnEvent: func(event agent.Event) {
+			if event.Kind == "tool" {
+				p.status.Doing = &event
+			} else if p.status.Session == session.ID() {
+				return
+			}
+			p.status.Session = session.ID()
+			_ = p.folder.write(statusFile, p.status) // the next one may do better
+		},
+	}))
+}
+
+// ask waits for the answer to a request, through any number of daemons. No answer in time is a denial.
+func (p *process) ask(ctx context.Context, request agent.Request) agent.Decision {
+	p.asked++
+	p.status.Asking, p.status.Request, p.status.Deadline = p.asked, request, time.Time{}
+	if p.AskTimeout > 0 {
+		p.status.Deadline = time.Now().Add(p.AskTimeout).Round(0)
+	}
+	defer func() {
+		p.status.Asking, p.status.Request = 0, agent.Request{}
+		_ = p.folder.write(statusFile, p.status)
+	}()
+	if err := p.folder.write(statusFile, p.status); err != nil {
+		return agent.Decision{Message: err.Error()}
+	}
+	for backoff.Sleep(ctx, glance/4) {
+		var decision agent.Decision
+		if late := passed(p.status.Deadline); p.folder.read(answerFile(p.asked), &decision) == nil {
+			return decision
+		} else if late {
+			break
+		}
+	}
+	return agent.Decision{Message: p.Unanswered}
+}
+
+func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }

@@ -1,0 +1,125 @@
+package builds
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/agent/runs"
+	"bridge/host/agent/worktree"
+	"bridge/host/chat/inbox"
+)
+
+const progressEvery = 20 * time.Second
+
+// building is a build's run. It is that run's runs.Site.
+type building struct {
+	*Builds
+	record
+	order Order
+	work  *worktree.Result
+	shown time.Time // when its progress was last posted
+}
+
+// run puts a build in the one queue of runs, with its branch as its lane, and says what it waits for.
+// The caller holds b.mu.
+func (b *Builds) run(r *record, resumed bool) (reason string) {
+	b.open[r.ID] = r
+	u := &building{Builds: b, record: *r, order: Order{
+		Brief: r.Brief, Worktree: r.Worktree, RunKey: r.RunKey,
+		// Its number would not do as the name: a console's builds have the same.
+		Files: filepath.Join(b.Paths.Media, "build-"+filepath.Base(r.Worktree.Dir)),
+	}}
+	job, end := b.Inbox.Standin(r.Event, r.ID, r.Place, r.Message)
+	job.Route, job.Resumed = "build", resumed
+	reason, finish := b.Runs.Begin(job, runs.Request{
+		Site: u, Build: r.ID, Profile: agent.Build, Lane: r.Worktree.Branch, Started: r.Started, Session: u.session, Ask: true,
+		Access:  runs.Access{Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files},
+		OnStart: u.mayStart, OnEvent: u.tell,
+	})
+	b.tasks.Go(func() {
+		defer end()
+		if result := finish(); !job.Interrupted() {
+			u.report(result)
+		}
+	})
+	return reason
+}
+
+// mayStart lets the scripts look again at a build that has waited, since the budget may be spent by now.
+func (u *building) mayStart(ctx context.Context, waited bool) (refusal string) {
+	if waited && !u.isStale() {
+		key := fmt.Sprint(DueEvent, " ", u.ID)
+		event := inbox.Event{Name: DueEvent, From: inbox.Owner, Place: u.Place, Data: Due{ID: key, Build: u.Build}}
+		var decision agent.Decision
+		_ = u.Questions.Ask(ctx, key, event, agent.Request{}, &decision) // with no decision there is no objection
+		return decision.Message
+	}
+	return ""
+}
+
+func (u *building) isStale() bool {
+	return u.State == Waiting && u.Brief.MaxWait > 0 && time.Now().Round(0).Sub(u.Queued) > u.Brief.MaxWait
+}
+
+// session returns what the branch's earlier builds have left to go on from.
+func (u *building) session() (session string) {
+	earlier, _ := load(u.DB, "branch = ? AND finished IS NOT NULL ORDER BY id", u.Worktree.Branch) // or else git refuses the branch
+	for _, r := range earlier {
+		if r.Work != nil {
+			u.order.Reopen, session = !r.Work.Removed, cmp.Or(r.Run.Session, session)
+		}
+	}
+	return session
+}
+
+// Turn marks the build as running before it starts, so that no crash can leave one unwatched.
+func (u *building) Turn(ctx context.Context, session string, in agent.Input) (result runs.Result) {
+	if u.isStale() {
+		return runs.Result{Code: codeStale}
+	} else if u.State == Waiting {
+		u.State, u.Started = Running, time.Now()
+		if err := u.DB.Do(u.save()); err != nil {
+			return runs.NotStarted(err)
+		}
+	}
+	u.order.Resume, u.shown = session, u.Started
+	if result, u.work = u.Site.Turn(ctx, u.ID, u.order, in); u.work != nil {
+		u.order.Reopen = !u.work.Removed // for a second turn, after a stale session
+	}
+	return result
+}
+
+func (u *building) tell(event agent.Event) {
+	if event.Kind == "tool" {
+		u.Doing = &event
+	}
+	if u.Doing != nil && time.Since(u.shown) >= progressEvery {
+		u.Inbox.Post(inbox.Event{Name: ProgressEvent, From: inbox.Owner, Place: u.Place, Data: u.Build})
+		u.Doing, u.shown = nil, time.Now()
+	}
+}
+
+// report stores a build's end together with its event. The build keeps its lane until that is on disk.
+func (u *building) report(result runs.Result) {
+	if u.work == nil && !u.Started.IsZero() {
+		u.Site.Show(&u.Build) // a crash may have come between the end of its run and this
+		u.work = u.Work
+	}
+	u.Started = cmp.Or(u.Started, time.Now())
+	u.State, u.Run, u.Work, u.Doing = Finished, &result, u.work, nil
+	u.Finished = u.Started.Add(time.Duration(result.Seconds * float64(time.Second)))
+	u.Brief, u.Message, u.RunKey = Brief{}, nil, ""
+	u.Inbox.Post(inbox.Event{
+		Name: FinishedEvent, From: inbox.Owner, Place: u.Place, Key: fmt.Sprint(FinishedEvent, ":", u.ID), Data: u.Build, With: u.save(),
+	})
+	if u.DB.CatchUp() == nil {
+		u.Site.Forget(u.ID)
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	delete(u.open, u.ID)
+}

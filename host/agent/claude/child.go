@@ -1,0 +1,215 @@
+package claude
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"bridge/host/sys/proc"
+	"bridge/host/sys/wake"
+)
+
+const (
+	maxLine    = 64 << 20 // a longer line of output is skipped
+	stderrKept = 2 << 10
+)
+
+// child is one run of the executable. Its output is always being read and writing to it never blocks, so a
+// process that misbehaves cannot hold up its caller.
+type child struct {
+	tree    *proc.Tree
+	stderr  tail
+	in      *queue[[]byte]
+	out     *queue[message]
+	alive   context.Context // ends once the process has, and all its output is in out
+	booted  context.Context // ends once the process takes input
+	overage bool            // as the process said last: it tells only of changes
+
+	mu      sync.Mutex
+	pending map[string]context.CancelFunc // the open requests of either side, by id
+}
+
+// message is one line of output.
+type message struct {
+	kind string
+	gjson.Result
+	open context.Context // for a request: ends when it is withdrawn
+}
+
+func spawn(cmd *exec.Cmd, registry *proc.Registry) (*child, error) {
+	alive, ended := context.WithCancel(context.Background())
+	c := &child{in: newQueue[[]byte](), out: newQueue[message](), alive: alive, pending: map[string]context.CancelFunc{}}
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		ended()
+		return nil, err
+	}
+	output, stdout := io.Pipe()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, &c.stderr, time.Second
+	c.tree, err = proc.Start(cmd, registry)
+	_ = stdin.Close()
+	if err != nil {
+		ended()
+		return nil, errors.Join(err, input.Close())
+	}
+	c.booted = c.request(object{"subtype": "initialize", "hooks": guardHook})
+	go func() {
+		defer ended()
+		var pumps sync.WaitGroup
+		pumps.Go(func() { c.write(input) })
+		pumps.Go(func() { c.read(output) })
+		<-c.tree.Done()
+		_, _ = input.Close(), stdout.Close()
+		pumps.Wait()
+	}()
+	return c, nil
+}
+
+func (c *child) send(value object) {
+	line, _ := json.Marshal(value) // only strings, maps and JSON that the process itself wrote
+	c.in.put(append(line, '\n'))
+}
+
+// request sends a request, and returns a context that ends with its answer or with the process.
+func (c *child) request(request object) context.Context {
+	id := rand.Text()
+	defer c.send(object{"type": "control_request", "request_id": id, "request": request})
+	return c.openRequest(id)
+}
+
+func (c *child) interrupt() {
+	c.send(object{"type": "control_request", "request_id": "interrupt", "request": object{"subtype": "interrupt"}})
+}
+
+// stop ends the process and all that it started.
+func (c *child) stop(grace time.Duration) {
+	c.tree.Stop(grace)
+	<-c.alive.Done()
+}
+
+// epitaph says why an ended process went.
+func (c *child) epitaph() string {
+	status := "exited"
+	if err := c.tree.Wait(); err != nil {
+		status = err.Error()
+	}
+	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(string(c.stderr), "")), status)
+}
+
+func (c *child) write(input io.Writer) {
+	for {
+		select {
+		case <-c.in.ready:
+			if line, ok := c.in.take(); ok {
+				_, _ = input.Write(line) // a process that takes no input is found out by its silence
+			}
+		case <-c.tree.Done():
+			return
+		}
+	}
+}
+
+func (c *child) read(output io.Reader) {
+	reader := bufio.NewReaderSize(output, 16<<10)
+	var line strings.Builder
+	for size := 0; ; {
+		piece, err := reader.ReadSlice('\n')
+		if size += len(piece); size <= maxLine {
+			line.Write(piece)
+		}
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if size <= maxLine {
+			c.accept(line.String())
+		}
+		if err != nil {
+			return
+		}
+		line.Reset()
+		size = 0
+	}
+}
+
+func (c *child) accept(line string) {
+	if !strings.HasPrefix(line, "{") || !json.Valid([]byte(line)) { // such as the last line of a killed process
+		return
+	}
+	m := message{Result: gjson.Parse(line)}
+	switch m.kind = m.Get("type").Str; m.kind {
+	case "control_cancel_request":
+		c.closeRequest(m.Get("request_id").Str)
+	case "control_response":
+		c.closeRequest(m.Get("response.request_id").Str)
+	case "control_request":
+		m.open = c.openRequest(m.Get("request_id").Str)
+		c.out.put(m)
+	case "system", "stream_event", "assistant", "user", "rate_limit_event", "result":
+		c.out.put(m)
+	}
+}
+
+func (c *child) openRequest(id string) (open context.Context) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	open, c.pending[id] = context.WithCancel(c.alive)
+	return open
+}
+
+func (c *child) closeRequest(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.pending[id]; cancel != nil {
+		cancel()
+		delete(c.pending, id)
+	}
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	all := append(*t, p...)
+	*t = all[max(0, len(all)-stderrKept):]
+	return len(p), nil
+}
+
+// queue is a channel whose sender never waits.
+type queue[T any] struct {
+	mu    sync.Mutex
+	items []T
+	ready wake.Signal // holds a token while there may be an item
+}
+
+func newQueue[T any]() *queue[T] { return &queue[T]{ready: wake.New()} }
+
+func (q *queue[T]) put(item T) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.items = append(q.items, item)
+	q.ready.Send()
+}
+
+func (q *queue[T]) take() (item T, ok bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.items) == 0 {
+		return item, false
+	}
+	item, q.items[0] = q.items[0], item
+	if q.items = q.items[1:]; len(q.items) > 0 {
+		q.ready.Send()
+	}
+	return item, true
+}

@@ -1,0 +1,53 @@
+// Package claude is the engine for Claude Code, which it drives over stream-json.
+//
+// Claude Code loads no settings but ours. They deny it the protected files and make it ask before every shell
+// command and every use of the web; this package then allows, refuses or passes on each request.
+package claude
+
+import (
+	"context"
+	"runtime"
+
+	"bridge/host/agent"
+	"bridge/host/agent/claude/transcripts"
+	"bridge/host/agent/usage"
+)
+
+// Engine implements agent.Engine.
+type Engine struct {
+	Executable string   // a path, or a name on the PATH of a session's environment; empty means "claude"
+	Env        []string // says where the owner's settings and transcripts are
+}
+
+func (e Engine) getenv(name string) string { return getenv(e.Env, name) }
+
+// Name implements agent.Engine.
+func (Engine) Name() string { return "Claude Code" }
+
+// Start implements agent.Engine.
+func (e Engine) Start(spec agent.Spec) (agent.Session, error) { return start(e.Executable, spec) }
+
+// Denies implements agent.Engine.
+func (e Engine) Denies(spec agent.Spec, file string) (bool, error) {
+	spec.Env = e.Env
+	limits, err := readLimits(spec)
+	return limits.deny.covers(toolRead, file), err
+}
+
+// Count implements agent.Engine.
+func (e Engine) Count(ctx context.Context, opts usage.Options) (_ *usage.Report, err error) {
+	if opts.ConfigDirs, err = transcripts.ConfigDirs(e.getenv); err != nil {
+		return nil, err
+	}
+	return transcripts.Scan(ctx, opts)
+}
+
+// Resumable implements agent.Engine.
+func (e Engine) Resumable(dir string, limit int) ([]agent.Resumable, error) {
+	return transcripts.Sessions(configDir(e.Env), dir, limit)
+}
+
+// ResumeCommand implements agent.Engine.
+func (Engine) ResumeCommand(dir, session string) string {
+	return resumeCommand(runtime.GOOS, dir, session)
+}

@@ -1,0 +1,68 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tidwall/gjson"
+
+	"bridge/host/agent"
+	"bridge/host/agent/claude/install"
+)
+
+// The variables in which Claude Code names its session and its process to a command.
+const (
+	SessionVar = "CLAUDE_CODE_SESSION_ID"
+	ProcessVar = "CLAUDE_PID"
+)
+
+// maxInput is far above any tool call that a model writes.
+const maxInput = 4 << 20
+
+// HookCall is what Claude Code tells a hook.
+type HookCall struct {
+	Event    string
+	Agent    string // the session's id
+	Dir      string
+	LastText string // of a turn that ended
+
+	transcript string
+	tool       string
+	toolInput  gjson.Result
+}
+
+// ReadHookCall reads a hook's standard input.
+func ReadHookCall(stdin io.Reader) (HookCall, error) {
+	data, err := io.ReadAll(io.LimitReader(stdin, maxInput+1))
+	switch {
+	case err != nil:
+		return HookCall{}, err
+	case len(data) > maxInput:
+		return HookCall{}, fmt.Errorf("the hook's input is over the limit of %d MB", maxInput>>20)
+	case !gjson.ValidBytes(data):
+		return HookCall{}, errors.New("the hook's input is not JSON: this command is for Claude Code to run")
+	}
+	in := gjson.ParseBytes(data)
+	return HookCall{
+		Event: in.Get("hook_event_name").Str, Agent: in.Get("session_id").Str, Dir: in.Get("cwd").Str,
+		LastText: in.Get("last_assistant_message").Str, tool: in.Get("tool_name").Str, toolInput: in.Get("tool_input"),
+		transcript: in.Get("transcript_path").Str,
+	}, nil
+}
+
+// Request describes a permission request. It offers no standing grant, since that would outlast the owner's absence.
+func (in HookCall) Request() agent.Request {
+	request := describe(in.tool, in.toolInput)
+	request.Grant = ""
+	return request
+}
+
+// Output is what the hook of a permission request prints to decide it.
+func (in HookCall) Output(decision agent.Decision) any {
+	verdict := verdictOf(in.Request(), in.toolInput, decision)
+	if decision.Allow && in.Request().Kind == "plan" {
+		verdict["updatedInput"] = in.toolInput.Value() // without it the terminal goes on asking
+	}
+	return map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": install.PermissionRequest, "decision": verdict}}
+}

@@ -1,0 +1,109 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"bridge/host/agent"
+)
+
+// settingsName is the file in a process's scratch folder that Process.configure writes.
+const settingsName = "settings.json"
+
+// launch writes the process's files into scratch and returns its arguments, less the session's. Nothing private
+// goes in an argument, where any process could see it.
+func launch(spec agent.Spec, scratch string) ([]string, error) {
+	settingsFile, promptFile := filepath.Join(scratch, settingsName), filepath.Join(scratch, "prompt.md")
+	args := []string{
+		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
+		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
+		"--tools=" + toolsOf(spec.Profile), "--settings", settingsFile, "--append-system-prompt-file", promptFile,
+		"--system-prompt-snapshot", "off", // otherwise a resumed session ignores a changed prompt
+	}
+	if spec.Model != "" {
+		args = append(args, "--model="+spec.Model)
+	}
+	prompt := spec.SystemPrompt
+	if config := configDir(spec.Env); spec.Profile.Extensions {
+		// Claude Code would load this file only from a folder that it may read in full.
+		memory, err := readOptional(filepath.Join(config, "CLAUDE.md"))
+		if err != nil {
+			return nil, err
+		}
+		prompt = strings.TrimSpace(memory + "\n\n" + prompt)
+		plugins := filepath.Join(scratch, "skills")
+		if n, err := writeSkills(filepath.Join(config, "skills"), plugins); err != nil {
+			return nil, err
+		} else if n > 0 {
+			args = append(args, "--plugin-dir="+plugins)
+		}
+	}
+	if spec.Profile.Repository {
+		args = append(args, "--add-dir", ".") // for its CLAUDE.md
+	}
+	return args, os.WriteFile(promptFile, []byte(prompt), 0o600)
+}
+
+// switches are the variables that every agent gets, whatever the owner has set.
+var switches = []string{
+	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // or results would come after the turn
+	"CLAUDE_CODE_DISABLE_CRON=1",             // or a /loop of a continued session would start turns
+	"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",    // or an @path in a skill would be read unasked
+	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+}
+
+// environment returns env without the marks of an enclosing Claude Code session, and with our own switches.
+func environment(env []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return reserved(name)
+	})
+	return append(kept, switches...)
+}
+
+func reserved(name string) bool {
+	switch name {
+	case "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_ENTRYPOINT",
+		"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID",
+		"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN":
+		return true
+	}
+	return slices.Contains(switches, name+"=1")
+}
+
+// configDir returns the folder where a Claude Code with this environment keeps its settings and transcripts.
+func configDir(env []string) string {
+	if dir := getenv(env, "CLAUDE_CONFIG_DIR"); dir != "" {
+		return dir
+	}
+	return filepath.Join(homeDir(env), ".claude")
+}
+
+func homeDir(env []string) string {
+	if runtime.GOOS == "windows" {
+		return getenv(env, "USERPROFILE")
+	}
+	return getenv(env, "HOME")
+}
+
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if key, value, _ := strings.Cut(entry, "="); strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

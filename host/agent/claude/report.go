@@ -1,0 +1,239 @@
+package claude
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"bridge/host/agent"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	defaultCommandTimeout = 2 * time.Minute // Claude Code's own
+	maxLeadIn             = 160             // characters
+	maxAmount             = 1e11            // fits a Duration as milliseconds, and a four-digit year as seconds
+)
+
+// report turns a turn's output into events and a Result.
+type report struct {
+	emit   func(agent.Event)
+	result agent.Result
+
+	streamed strings.Builder          // the text block being written
+	shown    int                      // how much of it the latest event held
+	blocks   []string                 // the finished text blocks that belong to the answer
+	last     string                   // the latest finished text block
+	leads    bool                     // no tool call has followed it yet
+	commands map[string]time.Duration // the timeouts of shell commands under way, by tool use id
+	usedTool bool
+	retry    time.Duration // the announced pause before a retry
+	refusals int           // logins refused in a row
+	apiError string
+	spent    bool // a usage limit is spent
+}
+
+func newReport(onEvent func(agent.Event)) report {
+	if onEvent == nil {
+		onEvent = func(agent.Event) {}
+	}
+	return report{emit: onEvent, commands: map[string]time.Duration{}}
+}
+
+func (r *report) fail(code, detail string) { r.result.Code, r.result.Detail = code, detail }
+
+// allowance is how long the process has good reason to be silent.
+func (r *report) allowance() time.Duration {
+	longest := r.retry
+	for _, timeout := range r.commands {
+		longest = max(longest, timeout)
+	}
+	return longest
+}
+
+// system reads a system line, and reports whether it begins the turn.
+func (r *report) system(m message) bool {
+	switch m.Get("subtype").Str {
+	case "init":
+		r.result.Model = m.Get("model").Str
+		return true
+	case "status":
+		if m.Get("status").Str == "compacting" {
+			r.emit(agent.Event{Kind: "compact"})
+		}
+	case "api_retry":
+		r.retry = time.Duration(amount(m.Get("retry_delay_ms"))) * time.Millisecond
+		cause := m.Get("error").Str
+		if cause == "authentication_failed" {
+			// The first retry may renew a token. The nine after it only take three minutes to fail.
+			if r.refusals++; r.refusals > 1 {
+				r.fail(agent.CodeLogin, "the API refused the login with HTTP "+m.Get("error_status").Raw)
+				return false
+			}
+		}
+		r.emit(agent.Event{Kind: "retry", Detail: cause})
+	}
+	return false
+}
+
+func (r *report) stream(m message) {
+	// The tokens are counted as they go, in case the process does not live to report them.
+	event, usage := m.Get("event"), &r.result.Usage
+	switch event.Get("type").Str {
+	case "message_start":
+		used := event.Get("message.usage")
+		usage.Input += int64(amount(used.Get("input_tokens")))
+		usage.CacheRead += int64(amount(used.Get("cache_read_input_tokens")))
+		usage.CacheWrite += int64(amount(used.Get("cache_creation_input_tokens")))
+	case "message_delta":
+		usage.Output += int64(amount(event.Get("usage.output_tokens")))
+	case "content_block_start":
+		r.streamed.Reset()
+		r.shown = 0
+	case "content_block_delta":
+		// An event holds the whole block, so one for each piece would cost the square of its length.
+		r.streamed.WriteString(event.Get("delta.text").Str)
+		if size := r.streamed.Len(); size-r.shown > size/200 {
+			r.shown = size
+			r.emit(agent.Event{Kind: "text", Text: r.streamed.String()})
+		}
+	}
+}
+
+func (r *report) assistant(m message) {
+	model := m.Get("message.model").Str
+	if model == "<synthetic>" {
+		r.apiError = m.Get("error").Str
+		return
+	}
+	r.retry, r.refusals = 0, 0
+	if m.Get("parent_tool_use_id").Str == "" { // not a skill's subagent
+		r.result.Model = cmp.Or(model, r.result.Model)
+	}
+	for _, block := range m.Get("message.content").Array() {
+		switch block.Get("type").Str {
+		case "text":
+			r.text(block.Get("text").Str)
+		case "tool_use":
+			r.toolUse(block)
+		}
+	}
+}
+
+func (r *report) text(text string) {
+	if text != r.streamed.String()[:r.shown] {
+		r.emit(agent.Event{Kind: "text", Text: text})
+	}
+	r.streamed.Reset()
+	r.shown = 0
+	if strings.TrimSpace(text) != "" {
+		r.blocks, r.last, r.leads = append(r.blocks, text), text, true
+	}
+}
+
+func (r *report) toolUse(block gjson.Result) {
+	tool, input := block.Get("name").Str, block.Get("input")
+	detail := subject(tool, input)
+	if tool == toolBash {
+		timeout := time.Duration(amount(input.Get("timeout"))) * time.Millisecond
+		r.commands[block.Get("id").Str] = cmp.Or(timeout, defaultCommandTimeout)
+	}
+	if r.leads && isLeadIn(r.last, detail) {
+		r.blocks = r.blocks[:len(r.blocks)-1]
+	}
+	r.leads, r.usedTool = false, true
+	r.emit(agent.Event{Kind: "tool", Tool: tool, Detail: detail})
+}
+
+// isLeadIn reports whether text only announces the call that follows it, as "Let me look." does. Before a call
+// that merely records or delivers something, even one short line is likely to be the answer.
+func isLeadIn(text, call string) bool {
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "\n") || utf8.RuneCountInString(text) > maxLeadIn {
+		return false
+	}
+	return strings.HasSuffix(text, ":") || !slices.Contains([]string{"note", "remind", "send"}, bridgeCall(call))
+}
+
+func (r *report) answer() string {
+	blocks := r.blocks
+	if r.streamed.Len() > 0 {
+		blocks = append(blocks, r.streamed.String())
+	}
+	return cmp.Or(strings.Join(blocks, "\n\n"), r.last)
+}
+
+// limits reads the state of a subscription, and reports whether it goes on as paid extra usage.
+func (r *report) limits(info gjson.Result) (overage bool) {
+	r.spent, r.result.ResetsAt, r.result.Limits = info.Get("status").Str == "rejected", time.Time{}, nil
+	if r.spent {
+		r.result.ResetsAt = unix(info.Get("resetsAt"))
+	}
+	info.Get("unifiedWindows").ForEach(func(name, window gjson.Result) bool {
+		r.result.Limits = append(r.result.Limits, agent.Limit{name.Str, amount(window.Get("utilization")), unix(window.Get("resetsAt"))})
+		return true
+	})
+	overage = info.Get("isUsingOverage").Bool()
+	r.spent = r.spent && !overage
+	return overage
+}
+
+// amount reads a count, price, delay or time. One out of all range is 0, or it would spoil a sum, a timer or the stored result.
+func amount(value gjson.Result) float64 {
+	if n := value.Float(); n >= 0 && n <= maxAmount {
+		return n
+	}
+	return 0
+}
+
+func unix(seconds gjson.Result) time.Time {
+	if amount(seconds) == 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(amount(seconds)), 0)
+}
+
+func (r *report) finish(m message) {
+	usage := &r.result.Usage
+	*usage = agent.Usage{}
+	m.Get("model_usage_since_last_result").ForEach(func(_, model gjson.Result) bool {
+		usage.Input += int64(amount(model.Get("inputTokens")))
+		usage.Output += int64(amount(model.Get("outputTokens")))
+		usage.CacheRead += int64(amount(model.Get("cacheReadInputTokens")))
+		usage.CacheWrite += int64(amount(model.Get("cacheCreationInputTokens")))
+		usage.CostUSD += amount(model.Get("costUSD"))
+		return true
+	})
+	text := m.Get("result").Str
+	if m.Get("is_error").Bool() {
+		r.fail(r.classify(m), cmp.Or(text, m.Get("errors.0").Str, m.Get("subtype").Str))
+	} else if r.last == "" {
+		r.last = text
+	}
+}
+
+func (r *report) classify(result message) string {
+	status, reason := result.Get("api_error_status").Int(), result.Get("terminal_reason").Str
+	switch {
+	case result.Get("startup_failure_reason").Str == "resume_target_not_found":
+		return agent.CodeStaleResume
+	case strings.HasPrefix(reason, "aborted"):
+		return agent.CodeStopped
+	case reason == "prompt_too_long" || reason == "blocking_limit" || status == http.StatusRequestEntityTooLarge:
+		return agent.CodeTooLong
+	case r.apiError == "authentication_failed":
+		return agent.CodeLogin
+	case r.apiError == "billing_error" || result.Get("api_error").Str == "usage_limit_reached",
+		r.spent && (status == 0 || status == http.StatusTooManyRequests):
+		return agent.CodeUsageLimit
+	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
+		return agent.CodeRejected
+	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+		return agent.CodeOverloaded
+	}
+	return agent.CodeFailed
+}

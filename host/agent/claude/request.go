@@ -1,0 +1,110 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"bridge/host/agent"
+
+	"github.com/tidwall/gjson"
+)
+
+type object = map[string]any
+
+var actions = map[string]string{
+	toolBash: agent.Shell, toolRead: agent.Read, toolGlob: agent.Read, toolGrep: agent.Read, toolEdit: agent.Edit, toolWrite: agent.Edit,
+	toolFetch: agent.Fetch, toolSearch: agent.Fetch, "PowerShell": agent.Shell, "NotebookEdit": agent.Edit,
+}
+
+// subjectKey names the input that says what a tool acts on.
+func subjectKey(tool string) string {
+	switch tool {
+	case toolBash:
+		return "command"
+	case toolFetch:
+		return "url"
+	case toolSearch:
+		return "query"
+	case toolPlan:
+		return "plan"
+	case toolGlob, toolGrep:
+		return "path"
+	case toolSkill:
+		return "skill"
+	}
+	return "file_path"
+}
+
+// subject returns what a tool call acts on.
+func subject(tool string, input gjson.Result) string {
+	return cmp.Or(input.Get(subjectKey(tool)).Str, input.Get("pattern").Str)
+}
+
+// describe turns a tool call into the Request that the owner sees.
+func describe(tool string, input gjson.Result) agent.Request {
+	r := agent.Request{Kind: "tool", Action: cmp.Or(actions[tool], agent.Tool), Tool: tool, Subject: subject(tool, input), Description: input.Get("description").Str}
+	switch tool {
+	case toolQuestion:
+		r.Kind, r.Questions = "question", questions(input)
+		return r
+	case toolPlan:
+		r.Kind = "plan"
+		return r
+	case toolBash:
+		r.Grant = r.Subject
+	case toolFetch:
+		r.Grant = host(r.Subject)
+	}
+	var details []string
+	input.ForEach(func(key, value gjson.Result) bool {
+		if key.Str != subjectKey(tool) && key.Str != "description" && value.Type != gjson.False {
+			text, separator := value.String(), " "
+			if strings.Contains(text, "\n") {
+				separator = "\n"
+			}
+			details = append(details, fmt.Sprintf("%s:%s%s", key.Str, separator, text))
+		}
+		return true
+	})
+	r.Detail = strings.Join(details, "\n")
+	return r
+}
+
+// host returns the host and port of a URL, or "" where another parser might read a different one.
+func host(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.User != nil || strings.Contains(address, `\`) {
+		return ""
+	}
+	return strings.ToLower(u.Host)
+}
+
+func questions(input gjson.Result) []agent.Question {
+	var all []agent.Question
+	for _, q := range input.Get("questions").Array() {
+		question := agent.Question{Question: q.Get("question").Str, Header: q.Get("header").Str, MultiSelect: q.Get("multiSelect").Bool()}
+		for _, option := range q.Get("options").Array() {
+			question.Options = append(question.Options, agent.Option{Label: option.Get("label").Str, Description: option.Get("description").Str})
+		}
+		all = append(all, question)
+	}
+	return all
+}
+
+// verdictOf words a decision for Claude Code.
+func verdictOf(r agent.Request, input gjson.Result, d agent.Decision) object {
+	if !d.Allow {
+		return object{"behavior": "deny", "message": cmp.Or(d.Message, "denied")} // a model takes no empty error
+	}
+	allow := object{"behavior": "allow"}
+	switch r.Kind {
+	case "question":
+		allow["updatedInput"] = object{"questions": json.RawMessage(cmp.Or(input.Get("questions").Raw, "[]")), "answers": d.Answers}
+	case "plan":
+		allow["updatedPermissions"] = []object{{"type": "setMode", "mode": "default", "destination": "session"}}
+	}
+	return allow
+}

@@ -1,0 +1,147 @@
+package claude
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"bridge/host/agent"
+)
+
+// privateParts are the parts of the bridge's home that no profile may read or write.
+const privateParts = ".env lua state logs"
+
+// permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
+type permissions struct {
+	Allow           []string `json:"allow,omitempty"`
+	Ask             []string `json:"ask"`
+	Deny            []string `json:"deny"`
+	DisableBypass   string   `json:"disableBypassPermissionsMode"`
+	DisableAutoMode string   `json:"disableAutoMode"`
+}
+
+func rulesFor(spec agent.Spec, limits limits) permissions {
+	config := configDir(spec.Env)
+	p := permissions{
+		// Left to itself, Claude Code runs commands that it holds to be read-only, and `grep -r` ignores deny rules.
+		Ask:           slices.Concat([]string{toolBash, toolFetch, toolSearch}, limits.ask.rules),
+		Deny:          slices.Clone(limits.deny.rules),
+		DisableBypass: "disable", DisableAutoMode: "disable",
+	}
+	if !spec.Profile.Reads {
+		p.Ask = append(p.Ask, toolRead)
+	}
+	if spec.Profile.Edits == agent.Asked {
+		p.Ask = append(p.Ask, toolEdit, toolWrite)
+	}
+	for _, tool := range []string{toolRead, toolEdit} {
+		for _, path := range hidden(spec.Hidden, append(readable(spec), spec.Dir)) {
+			p.Deny = append(p.Deny, fileRules(tool, path)...)
+		}
+		for _, name := range agent.SecretNames() {
+			p.Deny = append(p.Deny, tool+"(//**/"+escape(name, `\`)+")")
+		}
+		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
+		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
+	}
+	p.Deny = append(p.Deny, rules(toolEdit, spec.Home, "directives.md")...)
+	if spec.Directives != "" {
+		p.Deny = append(p.Deny, fileRules(toolEdit, spec.Directives)...)
+	}
+	p.Deny = append(p.Deny, rules(toolEdit, config, "projects")...)
+
+	if spec.Profile.Edits == agent.Free {
+		p.Allow = rules(toolEdit, spec.Dir, "**")
+	}
+	for _, dir := range readable(spec) {
+		p.Allow = append(p.Allow, rules(toolRead, dir, "**")...)
+	}
+	return p
+}
+
+// readable returns the folders that a profile reads unasked, besides its working folder.
+func readable(spec agent.Spec) []string {
+	dirs := slices.Clone(spec.ReadDirs)
+	if spec.Profile.Notes && spec.Notes != "" {
+		dirs = append(dirs, spec.Notes)
+	}
+	if spec.Profile.Extensions {
+		dirs = append(dirs, filepath.Join(configDir(spec.Env), "skills"))
+	}
+	return dirs
+}
+
+// hidden returns what to deny so that paths are closed and the folders in open are not. A deny rule can have no
+// exception, so a path that holds an open folder is replaced by its other entries.
+func hidden(paths, open []string) (closed []string) {
+	for _, path := range paths {
+		real := realPath(path)
+		switch {
+		case slices.ContainsFunc(open, func(dir string) bool { return realPath(dir) == real }):
+		case slices.ContainsFunc(open, func(dir string) bool { return within(real, realPath(dir)) }):
+			entries, _ := os.ReadDir(real) // what cannot be listed still asks
+			for _, entry := range entries {
+				if entry.Type()&fs.ModeSymlink == 0 { // its target is judged where it is
+					closed = append(closed, hidden([]string{filepath.Join(real, entry.Name())}, open)...)
+				}
+			}
+		default:
+			closed = append(closed, path)
+		}
+	}
+	return closed
+}
+
+// fileRules returns a tool's rules for one file or folder.
+func fileRules(tool, path string) (all []string) {
+	for _, path := range slices.Compact([]string{path, realPath(path)}) {
+		all = append(all, rules(tool, filepath.Dir(path), escape(escape(filepath.Base(path), `\*[]`), `\()`))...)
+	}
+	return all
+}
+
+// rules returns a tool's rules for patterns below dir, under both its given and its real path.
+func rules(tool, dir string, patterns ...string) []string {
+	if dir == "" {
+		return nil
+	}
+	var all []string
+	for _, path := range slices.Compact([]string{dir, realPath(dir)}) {
+		for _, pattern := range patterns {
+			all = append(all, rule(tool, path, pattern, runtime.GOOS))
+		}
+	}
+	return all
+}
+
+// rule keeps dir literal through two layers: a gitignore pattern, inside the parentheses of a rule.
+func rule(tool, dir, pattern, goos string) string {
+	// An escaped "?" matches nothing, not even itself, so it is left to match any one character.
+	dir = escape(strings.TrimSuffix(posix(dir, goos), "/"), `\*[]`)
+	return tool + "(/" + escape(dir, `\()`) + "/" + pattern + ")"
+}
+
+// posix returns a path as rules spell it.
+func posix(path, goos string) string {
+	if goos == "windows" {
+		path = strings.ReplaceAll(path, `\`, "/")
+		if drive, rest, ok := strings.Cut(path, ":"); ok && len(drive) == 1 {
+			return "/" + strings.ToLower(drive) + rest
+		}
+	}
+	return path
+}
+
+func escape(text, special string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if strings.ContainsRune(special, r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}

@@ -1,0 +1,102 @@
+package claude
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bridge/host/agent"
+)
+
+const (
+	toolBash     = "Bash"
+	toolRead     = "Read"
+	toolGlob     = "Glob"
+	toolGrep     = "Grep"
+	toolEdit     = "Edit"
+	toolWrite    = "Write"
+	toolFetch    = "WebFetch"
+	toolSearch   = "WebSearch"
+	toolSkill    = "Skill"
+	toolQuestion = "AskUserQuestion"
+	toolPlan     = "ExitPlanMode"
+)
+
+// toolsOf lists the tools that exist for a profile.
+func toolsOf(p agent.Profile) string {
+	all := []string{toolBash, toolRead}
+	add := func(wanted bool, names ...string) {
+		if wanted {
+			all = append(all, names...)
+		}
+	}
+	add(p.Asks, toolGlob, toolGrep, toolFetch, toolSearch, toolQuestion)
+	add(p.Edits != agent.Never, toolEdit, toolWrite)
+	add(p.Extensions, toolSkill)
+	// ToolSearch keeps the web and plan tools, 7 KB of text, out of each request until they are wanted.
+	add(p.Plans, "EnterPlanMode", toolPlan, "ToolSearch")
+	return strings.Join(all, ",")
+}
+
+// settle decides a request that the profile does not leave to the owner. What the profile allows is left to the
+// owner after all if it is ruled, that is, if an ask rule names it.
+func (p *Process) settle(r agent.Request, ruled bool) (d agent.Decision, settled bool) {
+	profile := p.spec.Profile
+	writes := r.Tool == toolEdit || r.Tool == toolWrite
+	switch {
+	case r.Tool == toolBash && slices.Contains(profile.Calls, bridgeCall(r.Subject)):
+		return agent.Decision{Allow: !ruled}, !ruled
+	case !profile.Asks:
+		reads := r.Tool == toolRead && p.reads(r.Subject)
+		return agent.Decision{Allow: reads && !ruled}, !reads || !ruled
+	case writes && profile.EditsOther == agent.Never:
+		// The rules allow its own files, so what else asks is outside, or is configuration of git or Claude Code.
+		return agent.Decision{}, !ruled || profile.Edits == agent.Never || !p.ownsFile(r.Subject)
+	case writes && p.isPlanFile(r.Subject):
+		return agent.Decision{Allow: !ruled}, !ruled // the plan is put to the owner when it is finished
+	}
+	return agent.Decision{}, false
+}
+
+func (p *Process) isPlanFile(path string) bool {
+	plans := realPath(filepath.Join(configDir(p.spec.Env), "plans"))
+	return filepath.Ext(path) == ".md" && filepath.Dir(realPath(filepath.Clean(path))) == plans
+}
+
+// reads reports whether the profile reads path unasked. That includes this session's long output, which Claude Code
+// puts in a file.
+func (p *Process) reads(path string) bool {
+	path = realPath(filepath.Clean(path))
+	if within(realPath(filepath.Join(configDir(p.spec.Env), "projects")), path) {
+		return strings.HasSuffix(filepath.Dir(path), filepath.Join(p.ID(), "tool-results"))
+	}
+	dirs := readable(p.spec)
+	if p.spec.Profile.Reads {
+		dirs = append(slices.Clone(dirs), p.spec.Dir)
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(realPath(dir), path) })
+}
+
+// ownsFile reports whether path is in the working folder, and no configuration of git or Claude Code.
+func (p *Process) ownsFile(path string) bool {
+	rel, err := filepath.Rel(realPath(p.spec.Dir), realPath(resolve(p.spec.Dir, path)))
+	return err == nil && filepath.IsLocal(rel) && !slices.ContainsFunc(parts(strings.ToLower(rel)), func(name string) bool {
+		return name == ".git" || name == ".claude" || name == ".mcp.json"
+	})
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// realPath resolves the symbolic links in as much of path as exists.
+func realPath(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}

@@ -1,0 +1,50 @@
+package claude
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// writeSkills makes a plugin in plugins for each skill in from, which the agent then knows as NAME:NAME. Loaded
+// itself, a skill's folder could also start language servers and set the agent or output style, so a plugin holds
+// only the skill's text, and points to that folder for its other files.
+func writeSkills(from, plugins string) (n int, err error) {
+	entries, _ := os.ReadDir(from) // most owners have none
+	for _, entry := range entries {
+		dir := filepath.Join(from, entry.Name())
+		text, err := readOptional(filepath.Join(dir, "SKILL.md"))
+		if err != nil || text == "" {
+			continue
+		}
+		slashed := filepath.ToSlash(dir)
+		text = strings.NewReplacer("${CLAUDE_SKILL_DIR}", slashed, "${CLAUDE_PLUGIN_ROOT}", slashed).Replace(text)
+		name := strings.ReplaceAll(entry.Name(), " ", "-")
+		manifest, _ := json.Marshal(object{"name": name})
+		// As a command, since Claude Code would name the copy's folder as a skill's base.
+		err = errors.Join(writeBelow(filepath.Join(plugins, name, ".claude-plugin"), "plugin.json", string(manifest)),
+			writeBelow(filepath.Join(plugins, name, "commands"), name+".md", text+"\n\nBase directory for this skill: "+dir+"\n"))
+		if err != nil {
+			return n, err
+		}
+		n++
+	}
+	return n, nil
+}
+
+func writeBelow(dir, name, text string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
+}
+
+// Extensions implements agent.Engine.
+func (e Engine) Extensions() (paths []string) {
+	for name := range strings.FieldsSeq("CLAUDE.md rules skills commands agents plugins hooks") {
+		paths = append(paths, filepath.Join(configDir(e.Env), name))
+	}
+	return paths
+}

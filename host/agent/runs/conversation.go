@@ -1,0 +1,157 @@
+package runs
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/chat/inbox"
+	"bridge/host/store"
+)
+
+const conversations store.Space = "conversation"
+
+// Limits say when a conversation is too old to resume. Zero means no limit.
+type Limits struct {
+	Idle, Age time.Duration
+	Turns     int
+}
+
+// Conversation is a thread of turns in one of the agent's sessions.
+type Conversation struct {
+	Session string    `json:"session" doc:"The agent's session id."`
+	Dir     string    `json:"dir" doc:"The folder that it runs in."`
+	Model   string    `json:"model" doc:"The model that answered last."`
+	Began   time.Time `json:"began" doc:"When it began."`
+	Last    time.Time `json:"last" doc:"When its latest turn ended."`
+	Turns   int       `json:"turns" doc:"How many turns it has had."`
+	// Borrowed keeps the next turn from writing to a session that a terminal may have open.
+	Borrowed bool `json:"borrowed,omitempty" doc:"The session is a terminal's, so the next turn goes on in a copy."`
+}
+
+// moveTo records the session that a turn wrote to, if there was one.
+func (c *Conversation) moveTo(session string) {
+	if session != "" {
+		c.Session, c.Borrowed = session, false
+	}
+}
+
+// conversation's stored fields are guarded by Runs.mu.
+type conversation struct {
+	Conversation
+	// Where in the line of events it ends. Messages that were sent before /new still belong to the old session.
+	Resets []int64 `json:"resets,omitempty"`
+	Files  string  `json:"files,omitempty"` // the folder of its attachments, which outlasts each process
+	Lost   bool    `json:"lost,omitempty"`  // its history is gone, and no answer has said so yet
+
+	key    string // empty when it is never resumed
+	grants agent.Grants
+}
+
+// lookUp loads a conversation on first use. The caller holds r.mu.
+func (r *Runs) lookUp(key string) *conversation {
+	c := r.conversations[key]
+	if c != nil {
+		return c
+	}
+	c = &conversation{key: key}
+	if key != "" {
+		if _, err := conversations.Get(r.DB, key, c); err != nil {
+			r.Log.Error("cannot read a conversation, so it starts afresh", "conversation", key, "error", err)
+		}
+		r.conversations[key] = c
+	}
+	return c
+}
+
+// conversationFor returns the conversation for a turn, begun afresh if it has ended.
+func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c, now := r.lookUp(req.Conversation), time.Now().Round(0)
+	due := len(c.Resets)
+	c.Resets = slices.DeleteFunc(c.Resets, func(seq int64) bool { return seq <= job.Seq })
+	if len(c.Resets) < due || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) {
+		c.Conversation = Conversation{Dir: req.Dir, Began: now, Last: now}
+		c.grants.Clear()
+	}
+	// The owner's grants were given for the owner's own requests.
+	if !job.ByOwner() {
+		c.grants.Clear()
+	}
+	return c
+}
+
+func (c *Conversation) past(limits Limits, now time.Time) bool {
+	return limits.Idle > 0 && now.Sub(c.Last) >= limits.Idle ||
+		limits.Age > 0 && now.Sub(c.Began) >= limits.Age ||
+		limits.Turns > 0 && c.Turns >= limits.Turns
+}
+
+func (c *conversation) snapshot(r *Runs) (_ Conversation, files string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return c.Conversation, c.Files
+}
+
+// useFiles records the folder of the conversation's attachments, and removes that of the conversation before.
+func (r *Runs) useFiles(c *conversation, files string) {
+	r.mu.Lock()
+	old := c.Files
+	c.Files = files
+	r.mu.Unlock()
+	if old != files && old != "" {
+		_ = os.RemoveAll(old) // whatever is left goes with retention
+	}
+}
+
+func (r *Runs) edit(c *conversation, change func(*Conversation)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&c.Conversation)
+	if c.key != "" {
+		r.DB.Soon(conversations.Set(c.key, c))
+	}
+}
+
+// forget drops a session that is gone.
+func (r *Runs) forget(c *conversation) {
+	r.edit(c, func(s *Conversation) {
+		now := time.Now().Round(0)
+		c.Lost, *s = s.Turns > 0 || s.Borrowed, Conversation{Dir: s.Dir, Began: now, Last: now}
+	})
+	c.grants.Clear()
+}
+
+func (r *Runs) advance(c *conversation, result *Result) {
+	r.edit(c, func(s *Conversation) {
+		s.moveTo(result.Session)
+		s.Last = time.Now().Round(0)
+		if result.Code == "" {
+			result.Reset, c.Lost = c.Lost, false
+			s.Turns, s.Model = s.Turns+1, cmp.Or(result.Model, s.Model)
+		}
+	})
+}
+
+// Conversation returns the conversation that the next turn would resume, or nil.
+func (r *Runs) Conversation(key string, limits Limits) *Conversation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := r.lookUp(key)
+	if c.Session == "" || len(c.Resets) > 0 || c.past(limits, time.Now()) {
+		return nil
+	}
+	return new(c.Conversation)
+}
+
+// Reset ends a conversation for every event from seq on.
+func (r *Runs) Reset(key string, seq int64) {
+	r.mu.Lock()
+	c := r.lookUp(key)
+	c.Resets = append(c.Resets, seq)
+	r.mu.Unlock()
+	r.edit(c, func(*Conversation) {})
+}

@@ -1,0 +1,53 @@
+package runs
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"bridge/host/agent"
+	"bridge/host/chat/access"
+	"bridge/host/chat/inbox"
+	"bridge/host/sys/fault"
+)
+
+// confine gives a request its folder. Another user's agent gets a folder of that user's own, and nothing of the owner's
+// that is not shared.
+func (r *Runs) confine(job *inbox.Job, req *Request) error {
+	users := filepath.Join(r.Home, "users")
+	if req.Dir != "" && !job.May(access.Projects) {
+		return fault.New(CodeNotShared, "the owner has not shared their projects")
+	} else if req.Dir == "" && !job.May(access.Workspace) {
+		req.Dir = filepath.Join(users, fmt.Sprint(job.Sender()))
+		if req.Profile.Edits == agent.Asked {
+			req.Profile.Edits = agent.Free
+		}
+		if err := os.MkdirAll(req.Dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if req.Dir = cmp.Or(req.Dir, r.Workspace); job.ByOwner() {
+		return nil
+	}
+	req.Profile.Notes = req.Profile.Notes && job.May(access.Notes)
+	req.Profile.Extensions = req.Profile.Extensions && job.May(access.Extensions)
+	req.hidden = []string{users}
+	for _, owners := range []struct {
+		what  string
+		paths []string
+	}{
+		{access.Workspace, []string{r.Workspace}},
+		{access.Notes, []string{r.NotesDir}},
+		{access.Projects, r.ProjectRoots},
+		{access.Directives, []string{r.Directives}},
+		{access.Builds, []string{filepath.Join(r.Home, "worktrees")}},
+		{access.Extensions, r.Engine.Extensions()},
+	} {
+		if !job.May(owners.what) {
+			req.hidden = slices.Concat(req.hidden, owners.paths)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package runs
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/chat/inbox"
+	"bridge/host/store"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/fault"
+)
+
+// run is a request on its way to a result.
+type run struct {
+	*Runs
+	Request
+	t    *ticket
+	key  string // the same when its job is handled again
+	past past
+	id   int64 // of its record
+	talk *conversation
+
+	answered *answered // a request that was decided after the restart that cut it off
+}
+
+// Run waits for the lane, takes one turn and returns how it went. It yields the job's turn in its chat.
+func (r *Runs) Run(job *inbox.Job, req Request) Result {
+	_, finish := r.Begin(job, req)
+	return finish()
+}
+
+// Begin is Run in two steps. It takes the run's place in line and says what it waits for; finish does the rest.
+func (r *Runs) Begin(job *inbox.Job, req Request) (reason string, finish func() Result) {
+	u := &run{Runs: r, Request: req.withDefaults(), key: job.RowKey("run")}
+	if job.Resumed {
+		u.past = r.earlier(job.ID, u.key)
+		u.chore = u.past.settled // which keeps its result behind the earlier messages of its lane
+	}
+	if u.t = r.enter(job, u.Request); u.Site != nil {
+		r.attach(u.t, u.Access, nil) // its agent may be running already
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return u.t.reason, u.finish
+}
+
+func (u *run) finish() Result {
+	t, job := u.t, u.t.job
+	defer job.Shelter()()
+	defer u.leave(t)
+	refusal := u.confine(job, &u.Request)
+	if refusal == nil && u.past.asking != "" && !u.askAgain() {
+		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}}
+	}
+	u.wait(t, func(reason string) { u.OnEvent(agent.Event{Kind: reason}) })
+	switch {
+	case u.past.settled && (u.chore || t.ctx.Err() == nil):
+		return u.past.result
+	case refusal != nil:
+		return NotStarted(refusal)
+	case t.ctx.Err() == nil && u.OnStart != nil && u.Started.IsZero():
+		if refusal := u.OnStart(t.ctx, t.waited); refusal != "" && t.ctx.Err() == nil {
+			return Result{Code: CodeRefused, Detail: refusal, Waited: t.waited}
+		}
+	}
+	if t.ctx.Err() != nil && u.Started.IsZero() || !job.Enter(inbox.Begun) {
+		return Result{Code: t.code(), Waited: t.waited}
+	}
+	u.OnEvent(agent.Event{Kind: "started"})
+	if u.Timeout > 0 {
+		defer backoff.AfterFunc(u.Timeout, func() { t.cancel(fault.New(CodeTimeout, "the run took too long")) }).Stop()
+	}
+	result := u.converse()
+	if u.Site != nil && job.Interrupted() {
+		return result // it goes on, and the next daemon records it
+	}
+	result.Waited, result.Detail = t.waited, u.Redact(result.Detail)
+	if result.Seconds == 0 {
+		result.Seconds = time.Since(t.Started).Seconds()
+	}
+	if result.Code == agent.CodeStopped && t.ctx.Err() != nil {
+		result.Code = t.code()
+	}
+	if u.record(&result); result.Started {
+		u.Measured(t.Info, result)
+		job.AfterFlush(func() { u.Finished(t.Info, result) }) // the answer goes first
+	}
+	return result
+}
+
+// converse takes the turn in the request's conversation, starting a new one if the old cannot be resumed.
+func (u *run) converse() Result {
+	u.talk = u.conversationFor(u.t.job, u.Request)
+	switch {
+	case u.answered != nil:
+		u.edit(u.talk, func(c *Conversation) { c.moveTo(u.past.session) })
+	case u.Session != nil:
+		session := u.Session()
+		u.edit(u.talk, func(c *Conversation) { c.Session, c.Turns = session, 1 })
+	}
+	u.open()
+	result := u.turn()
+	if result.Code == agent.CodeStaleResume {
+		u.answered = nil // what it was about has gone with the session
+		u.forget(u.talk)
+		result = u.turn()
+	}
+	u.advance(u.talk, &result)
+	return result
+}
+
+func (u *run) turn() Result {
+	state, files := u.talk.snapshot(u.Runs)
+	in := agent.Input{
+		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
+		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.OnEvent(agent.Event{Kind: "tick"}) },
+	}
+	if u.answered != nil {
+		in.Text, in.Command = u.answered.prompt(u.GoOn), false
+	}
+	if u.Site != nil {
+		u.pool.reserve()
+		defer u.pool.release()
+		return u.Site.Turn(u.t.ctx, state.Session, in)
+	}
+	w, err := u.pool.take(u.Request, state, files)
+	if err != nil {
+		return NotStarted(err)
+	}
+	if session := w.session.ID(); session != state.Session { // after a crash, its transcript has the tokens
+		u.DB.Soon(store.Exec("UPDATE runs SET session = ? WHERE id = ?", session, u.id))
+	}
+	u.useFiles(u.talk, w.files)
+	u.attach(u.t, Access{Key: w.key, Allowed: u.Profile, Dir: u.Dir, Files: w.files}, in.Grants)
+	defer u.attach(u.t, Access{}, nil)
+	noteTool := sync.OnceFunc(func() { u.noteTool(w.session.ID()) })
+	in.OnEvent = func(event agent.Event) {
+		if event.Kind == "tool" {
+			noteTool()
+		}
+		u.OnEvent(event)
+	}
+	in.OnRequest = func(ctx context.Context, request agent.Request) agent.Decision {
+		noteTool()
+		return u.decide(ctx, request)
+	}
+	turn := w.session.Turn(u.t.ctx, in)
+	u.pool.put(w, u.Request, turn.Code)
+	return ResultOf(turn)
+}
+
+// noteTool stores that the run uses a tool: it must then not be repeated silently, and must be there to continue.
+// The agent gets leave to use the tool only after this returns.
+func (u *run) noteTool(session string) {
+	u.t.job.Enter(inbox.Acting)
+	u.edit(u.talk, func(c *Conversation) { c.moveTo(session) })
+	if err := u.DB.Do(store.Exec("UPDATE runs SET used_tool = 1 WHERE id = ?", u.id)); err != nil {
+		u.t.cancel(fault.Or(agent.CodeFailed, err))
+		u.Log.Error("cannot record that a run uses a tool, so it ends", "error", err)
+	}
+}

@@ -1,0 +1,196 @@
+// Package runs is the one queue of agent turns. It takes them in lanes, keeps conversations and their processes,
+// puts their requests to the owner, stops them, and records what each cost.
+package runs
+
+import (
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/questions"
+	"bridge/host/config"
+	"bridge/host/store"
+	"bridge/host/sys/fault"
+	"bridge/host/sys/proc"
+)
+
+// Codes that a run can end with, besides the agent's own.
+const (
+	CodeTimeout     = questions.Timeout
+	CodeRefused     = "refused"     // by its OnStart
+	CodeNotShared   = "not_shared"  // it is another user's, and would work in the owner's project
+	CodeTooMany     = "too_many"    // its lane is full
+	CodeTaken       = "taken"       // someone else deals with its message, so nothing is said
+	CodePaused      = "paused"      // PAUSE interrupted it
+	CodeInterrupted = "interrupted" // the bridge went down during it, and it is not safe to repeat unasked
+	codeAborted     = "aborted"     // stored only: its job was abandoned, or the process died with it
+)
+
+// Config is what Runs works with.
+type Config struct {
+	*config.Config
+	DB        *store.DB
+	Log       *slog.Logger
+	Engine    agent.Engine
+	Questions *questions.Board
+	Registry  *proc.Registry
+	Scratch   string          // for the processes' own files
+	Files     string          // for the attachments of runs that are never resumed
+	Env       func() []string // the environment of an agent, less its key
+	Limits    func() AtOnce
+	// Measured hears at once of each run that reached an agent, and Finished once its answer has its place in line.
+	Measured, Finished func(Info, Result)
+}
+
+// AtOnce is how many agents may exist at once, and how many of those may be builds.
+type AtOnce struct{ Agents, Builds int }
+
+// Runs is every run that is going or waiting, and the processes kept for the next.
+type Runs struct {
+	Config
+	ids     store.Sequence
+	pool    pool
+	recheck *time.Timer
+
+	mu            sync.Mutex
+	tickets       []*ticket // in order of their events
+	stops         map[inbox.Stop]*stop
+	pausedAt      int64
+	held          bool // paused without the file, which a full disk may refuse
+	conversations map[string]*conversation
+}
+
+// Site is where a run's turns are taken, if not in a process of the daemon's own: for a build, in a detached one.
+type Site interface {
+	// Turn takes a turn that goes on from session, or takes up the one that an earlier daemon began. It ends the turn
+	// when ctx ends, unless that is because the daemon is stopping.
+	Turn(ctx context.Context, session string, in agent.Input) Result
+}
+
+// Request describes one turn. Its callbacks may be nil, and run on the caller's goroutine unless it has a Site.
+type Request struct {
+	Prompt       string
+	Command      bool // Prompt is one of the agent's own commands
+	Profile      agent.Profile
+	System       string
+	Denial       string // see agent.Input
+	GoOn         string // the prompt with which a turn goes on that a restart cut off while it waited for the owner
+	Dir          string
+	Model        string
+	Conversation string // empty for a run that is never resumed
+	Lane         string // by default the conversation
+	Background   bool   // lets conversations go first
+	Resume       Limits
+	Warm         time.Duration // how long to keep the process, and a spare one for a new conversation
+	Stall        time.Duration
+	Timeout      time.Duration
+
+	// Only for a run with a Site.
+	Site    Site
+	Access  Access
+	Build   int64
+	Started time.Time     // if an earlier daemon started it
+	Session func() string // what it goes on from, once its turn has come
+
+	OnStart   func(ctx context.Context, waited bool) (refusal string)
+	OnEvent   func(agent.Event) // also gets what it waits for, "started", "asking", "answered" and, each second, "tick"
+	OnRequest func(context.Context, agent.Request) agent.Decision
+	Ask       bool // without OnRequest, its requests go to the owner; otherwise they are denied
+
+	hidden []string // see agent.Spec
+	chore  bool     // it only holds the lane
+}
+
+func (req Request) withDefaults() Request {
+	req.Lane = cmp.Or(req.Lane, req.Conversation, "script")
+	if req.OnEvent == nil {
+		req.OnEvent = func(agent.Event) {}
+	}
+	return req
+}
+
+// Result is how a run ended.
+type Result struct {
+	Text     string      `json:"text" doc:"The answer, or what there was of it."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
+	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
+	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
+	Overage  bool        `json:"overage,omitempty" doc:"The subscription's limit was spent, so it was paid for as extra usage."`
+	Session  string      `json:"session,omitempty" doc:"The agent's session id."`
+	Model    string      `json:"model,omitempty" doc:"The model that answered."`
+	Usage    agent.Usage `json:"usage" doc:"The tokens and cost of this turn alone."`
+	Seconds  float64     `json:"seconds" doc:"How long it ran."`
+	Started  bool        `json:"started" doc:"It got as far as an agent."`
+	Waited   bool        `json:"waited" doc:"It had to wait for its lane, or for RESUME."`
+	Reset    bool        `json:"reset" doc:"The conversation could not be resumed, so this turn began a new one."`
+
+	Limits []agent.Limit `json:"-"`
+}
+
+// NotStarted is the result of a run whose agent could not be started.
+func NotStarted(err error) Result { return Result{Code: fault.Code(err), Detail: err.Error()} }
+
+// ResultOf is the result of a run that took this turn.
+func ResultOf(turn agent.Result) Result {
+	return Result{
+		Text: turn.Text, Code: turn.Code, Detail: turn.Detail, ResetsAt: turn.ResetsAt, Overage: turn.Overage, Started: true,
+		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits,
+	}
+}
+
+// Open closes the books on runs that an earlier process left open.
+func Open(config Config) (*Runs, error) {
+	r := &Runs{Config: config, stops: map[inbox.Stop]*stop{}, conversations: map[string]*conversation{}}
+	r.pool = pool{config: &r.Config, idle: map[string]*worker{}}
+	r.pool.freed.L = &r.pool.mu
+	r.recheck = time.AfterFunc(time.Hour, r.Schedule)
+	r.recheck.Stop()
+	return r, errors.Join(r.closeAbandoned(), r.ids.Resume(r.DB, "SELECT coalesce(max(id), 0) FROM runs"))
+}
+
+// Close ends the kept processes. Call it once no job is left.
+func (r *Runs) Close() {
+	r.recheck.Stop()
+	r.pool.close()
+}
+
+// Access is what a run's own `bridge` commands may reach.
+type Access struct {
+	Key      string // which those commands hold
+	Allowed  agent.Profile
+	Dir      string // its working directory
+	Checkout string // for a build, what Dir is a worktree of
+	Files    string // the folder for its attachments, which it may read
+}
+
+// Active is a run as its agent's own `bridge` commands see it.
+type Active struct {
+	Info
+	Access
+	Job    *inbox.Job
+	Grants *agent.Grants
+}
+
+func (r *Runs) attach(t *ticket, access Access, grants *agent.Grants) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t.active = &Active{Info: t.Info, Access: access, Job: t.job, Grants: grants}
+}
+
+// ByKey returns the run whose agent holds key, or nil. A key is worth nothing between turns.
+func (r *Runs) ByKey(key string) *Active {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range r.tickets {
+		if t.active != nil && key != "" && subtle.ConstantTimeCompare([]byte(t.active.Key), []byte(key)) == 1 {
+			return t.active
+		}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+// Package usage describes a count of tokens from an engine's transcripts: what to count, and what was found.
+package usage
+
+import "time"
+
+// Options says what to scan.
+type Options struct {
+	// ConfigDirs hold the transcripts; by default the engine finds them. One that does not exist is empty.
+	ConfigDirs []string
+	// CacheDir holds the cache. Without it every scan is a first scan.
+	CacheDir string
+	// Since starts the window, which by default has no start. Older files are not opened.
+	Since time.Time
+	// Now ends the last five hours. The default is the present.
+	Now time.Time
+	// Zone decides where days begin. The default is the local zone.
+	Zone *time.Location
+	// Labels names stretches of sessions, by session id, for Report.Labels. Subagents count with their session.
+	// A session's stretches are in order and do not overlap.
+	Labels map[string][]Label
+	// Spans are further stretches of time to total, for Report.Spans. They may start before Since.
+	Spans []Span
+}
+
+// Span is a stretch of time in Unix milliseconds, with both ends.
+type Span struct{ From, To int64 }
+
+// Holds reports whether a time lies in the span.
+func (s Span) Holds(at int64) bool { return s.From <= at && at <= s.To }
+
+// Label names what a session used during a span.
+type Label struct {
+	Name string
+	Span
+}
+
+// RecentSpan is the length of Report.LastFiveHours.
+const RecentSpan = 5 * time.Hour
+
+// Tokens is the use of some set of messages.
+type Tokens struct {
+	Input         int64 `json:"input_tokens" doc:"Input tokens that were not cached"`
+	Output        int64 `json:"output_tokens" doc:"Output tokens"`
+	CacheCreation int64 `json:"cache_creation_input_tokens" doc:"Input tokens written to the prompt cache"`
+	CacheRead     int64 `json:"cache_read_input_tokens" doc:"Input tokens read from the prompt cache"`
+	Total         int64 `json:"total_tokens" doc:"The sum of the four kinds"`
+	Messages      int64 `json:"messages" doc:"Replies from a model"`
+}
+
+// Add counts o too.
+func (t *Tokens) Add(o Tokens) {
+	t.Input += o.Input
+	t.Output += o.Output
+	t.CacheCreation += o.CacheCreation
+	t.CacheRead += o.CacheRead
+	t.Total += o.Total
+	t.Messages += o.Messages
+}
+
+// Row is the use of one day, model or project.
+type Row struct {
+	Name   string `json:"name" doc:"The date as YYYY-MM-DD, model or project folder"`
+	Tokens Tokens `json:"tokens" doc:"Its use"`
+}
+
+// Share is the use of some set of sessions.
+type Share struct {
+	Name          string `json:"name,omitempty" doc:"The route; absent for all routes together"`
+	Total         Tokens `json:"total" doc:"Use in the window"`
+	LastFiveHours Tokens `json:"last_5_hours" doc:"Use in the last five hours"`
+	Days          []Row  `json:"days" doc:"Days with any use, oldest first"`
+}
+
+// The reasons for a Skip.
+const (
+	SkipUnreadable = "unreadable" // a file or folder could not be read
+	SkipMalformed  = "malformed"  // lines are not JSON, or lack a valid time or counts
+	SkipUnfinished = "unfinished" // the last line is half written
+)
+
+// Skip is something that was left out and could hold usage.
+type Skip struct {
+	Path   string `json:"path" doc:"The file or folder"`
+	Reason string `json:"reason" doc:"unreadable, malformed or unfinished"`
+	Lines  int    `json:"lines,omitempty" doc:"How many lines, unless it is unreadable"`
+	Error  string `json:"error,omitempty" doc:"Why it is unreadable"`
+}
+
+// Report is the result of a scan. Its lists are never nil.
+type Report struct {
+	Since         time.Time `json:"since,omitzero" doc:"The start of the window, if it has one"`
+	Now           time.Time `json:"now" doc:"The end of the last five hours"`
+	Total         Tokens    `json:"total" doc:"All use in the window"`
+	LastFiveHours Tokens    `json:"last_5_hours" doc:"All use in the last five hours, whatever the window"`
+	Days          []Row     `json:"days" doc:"Days with any use, oldest first"`
+	Models        []Row     `json:"models" doc:"Use by model, largest first"`
+	Projects      []Row     `json:"projects" doc:"Use by project, largest first"`
+	Labelled      Share     `json:"bridge" doc:"The bridge's own use"`
+	Labels        []Share   `json:"routes" doc:"The bridge's own use by route, largest first"`
+	Spans         []Tokens  `json:"-"` // all use in each of Options.Spans
+	LastLabelled  int64     `json:"-"` // when the latest labelled reply was written, in Unix milliseconds, or 0
+	LabelledModel string    `json:"-"` // the model with the most labelled use
+	Skipped       []Skip    `json:"skipped" doc:"What was left out and could hold usage; the first 100"`
+	SkippedCount  int       `json:"skipped_count" doc:"How many entries the full list of skips has"`
+	Files         int       `json:"files" doc:"Transcripts that were counted"`
+	BytesRead     int64     `json:"bytes_read" doc:"Bytes of transcript that the cache did not cover"`
+	CacheError    string    `json:"cache_error,omitempty" doc:"Why the cache was not saved; totals are unaffected"`
+}

@@ -1,0 +1,132 @@
+// Package capture joins notes, links, downloads and speech to the message that is being handled,
+// and keeps what a run's `bridge` commands can reach to what that run was given.
+package capture
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/chat"
+	"bridge/host/chat/inbox"
+	"bridge/host/config"
+	"bridge/host/content/notes"
+	"bridge/host/store"
+)
+
+// StateFolder is the name of Service.State within a daemon's state folder.
+const StateFolder = "notes"
+
+// Settings are the scripts' settings by name, and the owner's zone, which may be nil.
+type Settings struct {
+	Values map[string]json.RawMessage
+	Zone   *time.Location
+}
+
+// get leaves dest alone if the setting is switched off.
+func (s Settings) get(name string, dest any) { _ = json.Unmarshal(s.Values[name], dest) }
+
+// Service does the work. With only Config, State and Settings it serves a command that no run calls.
+type Service struct {
+	Config   *config.Config
+	State    string // a private folder
+	Temp     string // for files that last only as long as a job; the system's if empty
+	Settings func() Settings
+	DB       *store.DB
+	Engine   agent.Engine
+	Download func(ctx context.Context, file chat.Attachment, dir string) (string, error)
+
+	mu       sync.Mutex
+	trays    map[*inbox.Job]*tray
+	unheard  map[*inbox.Job]context.CancelFunc // the voice notes that Hear has yet to return
+	speaking chan struct{}                     // closed when the latest voice note has been routed
+	hearing  sync.Mutex                        // recordings that are data take turns at the engine
+
+	holding sync.Mutex
+	nextTry *time.Timer // of the notes that wait for their folder
+}
+
+// tray is what one job holds until it ends.
+type tray struct {
+	sync.Mutex
+	dir       string
+	downloads map[string]outcome // by file id
+	recording []chat.Attachment  // the voice note that became its text
+	filed     *notes.Saved
+}
+
+type outcome struct {
+	path string
+	err  error
+}
+
+// tray returns the job's tray, locked.
+func (d *Service) tray(job *inbox.Job) *tray {
+	d.mu.Lock()
+	t := d.trays[job]
+	if t == nil {
+		if t = (&tray{downloads: map[string]outcome{}}); d.trays == nil {
+			d.trays = map[*inbox.Job]*tray{}
+		}
+		d.trays[job] = t
+		context.AfterFunc(job.Context(), func() { d.clear(job, t) })
+	}
+	d.mu.Unlock()
+	t.Lock()
+	return t
+}
+
+func (d *Service) clear(job *inbox.Job, t *tray) {
+	d.mu.Lock()
+	delete(d.trays, job)
+	d.mu.Unlock()
+	t.Lock()
+	defer t.Unlock()
+	_ = os.RemoveAll(t.dir) // whatever is left goes with retention
+}
+
+func (d *Service) tempDir(prefix string) (string, error) {
+	if d.Temp != "" {
+		_ = os.MkdirAll(d.Temp, 0o700) // the next call says what is wrong
+	}
+	return os.MkdirTemp(d.Temp, prefix)
+}
+
+func (t *tray) folder(d *Service) (_ string, err error) {
+	if t.dir == "" {
+		t.dir, err = d.tempDir("event-")
+	}
+	return t.dir, err
+}
+
+// folder returns a folder that lasts until the job ends.
+func (d *Service) folder(job *inbox.Job) (string, error) {
+	t := d.tray(job)
+	defer t.Unlock()
+	return t.folder(d)
+}
+
+// Fetch downloads an attachment, once for each job, and returns a path that lasts until the job ends.
+func (d *Service) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
+	t := d.tray(job)
+	defer t.Unlock()
+	got, known := t.downloads[file.FileID]
+	if !known {
+		if got.path, got.err = t.folder(d); got.err == nil {
+			got.path, got.err = d.Download(job.Context(), file, got.path)
+		}
+		t.downloads[file.FileID] = got
+	}
+	return got.path, got.err
+}
+
+// Prune forgets the keys and transcripts from before a time, and takes up the notes that an earlier process held.
+func (d *Service) Prune(ctx context.Context, before time.Time) error {
+	d.saveHeld(ctx)
+	err := d.DB.Do(store.Exec("DELETE FROM spoken WHERE heard < ?", before.UnixMilli()))
+	return errors.Join(err, d.Notes().Prune(ctx, before))
+}

@@ -1,0 +1,104 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"bridge/host/agent"
+	"bridge/host/agent/runs"
+	"bridge/host/chat/telegram"
+	"bridge/host/control"
+)
+
+// SendRequest is a call of `bridge send`, with either an absolute path or words to say.
+type SendRequest struct{ Path, Caption, Say string }
+
+// Parcel is what an agent sends to its chat.
+type Parcel struct {
+	Path    string `json:"path,omitempty" doc:"A copy of the file, which lasts as long as the run."`
+	Caption string `json:"caption,omitempty" doc:"The agent's words about it."`
+	Say     string `json:"say,omitempty" doc:"Words to speak, instead of a file."`
+}
+
+// Pack checks what a run wants to send.
+func (d *Service) Pack(run *runs.Active, req SendRequest) (p Parcel, err error) {
+	p = Parcel{Caption: req.Caption, Say: req.Say}
+	if req.Say != "" {
+		_, err = d.engine(speaker)
+	} else {
+		p.Path, err = d.takeFile(run, req.Path)
+	}
+	return p, err
+}
+
+// takeFile copies a file that a run may hand over to where the run cannot change it, and returns the copy's path.
+func (d *Service) takeFile(run *runs.Active, path string) (string, error) {
+	source, err := d.openOwn(run, path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = source.Close() }()
+	dir, err := d.folder(run.Job)
+	if err == nil {
+		dir, err = os.MkdirTemp(dir, "")
+	}
+	if err != nil {
+		return "", err
+	}
+	kept, err := os.Create(filepath.Join(dir, filepath.Base(source.Name())))
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(kept, io.LimitReader(source, telegram.MaxUpload))
+	return kept.Name(), errors.Join(err, kept.Close())
+}
+
+// openOwn opens a file in the run's folder or among its attachments, unless it is a secret or the bridge's own.
+func (d *Service) openOwn(run *runs.Active, path string) (*os.File, error) {
+	refusal := control.Errorf(control.Usage, "%s is refused: give a file inside %s that is not a secret", path, run.Dir)
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || isAny(resolved, d.Config.Env) {
+		return nil, refusal // the same answer whether or not something outside exists
+	}
+	if denied, err := d.Engine.Denies(agent.Spec{Dir: run.Dir, Checkout: run.Checkout}, path); err != nil {
+		return nil, err
+	} else if denied {
+		return nil, control.Errorf(control.Usage, "%s is refused: a deny rule in the agent's settings names it", path)
+	}
+	// The nearest of these folders decides, since a project may hold the bridge's home, and that home the workspace.
+	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if isAny(dir, run.Dir, run.Files) && !isAny(dir, d.Config.Home) {
+			rel, _ := filepath.Rel(dir, resolved) // one is the other's parent
+			return openRegular(dir, rel)
+		}
+		if isAny(dir, d.Config.Home, d.Config.Lua, d.Config.State, d.Config.Logs) {
+			break
+		}
+	}
+	return nil, refusal
+}
+
+// isAny compares files by identity, which no spelling or link can get around.
+func isAny(path string, others ...string) bool {
+	info, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(others, func(other string) bool {
+		otherInfo, err := os.Stat(other)
+		return err == nil && os.SameFile(info, otherInfo)
+	})
+}
+
+func openRegular(dir, rel string) (*os.File, error) {
+	switch info, err := os.Lstat(filepath.Join(dir, rel)); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file", rel)
+	case info.Size() == 0 || info.Size() > telegram.MaxUpload:
+		return nil, fmt.Errorf("%s has %d bytes, and Telegram takes files from 1 byte to 50 MB", rel, info.Size())
+	}
+	return os.OpenInRoot(dir, rel)
+}

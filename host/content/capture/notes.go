@@ -1,0 +1,135 @@
+package capture
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"bridge/host/agent/runs"
+	"bridge/host/chat"
+	"bridge/host/chat/inbox"
+	"bridge/host/config"
+	"bridge/host/content/notes"
+	"bridge/host/control"
+)
+
+// MadeNote is the kind of inbox.Made that a note is.
+const MadeNote = "note"
+
+// Folder returns the configured notes folder. Only the one in the bridge's home is ours to create.
+func Folder(c *config.Config, state string) notes.Folder {
+	return notes.Folder{Dir: c.NotesDir, Chosen: c.NotesDir != filepath.Join(c.Home, "notes"), State: state}
+}
+
+// Notes returns the notes folder as the settings now have it.
+func (d *Service) Notes() notes.Folder {
+	settings := d.Settings()
+	folder := Folder(d.Config, d.State)
+	settings.get("notes_inbox", &folder.Inbox)
+	if settings.Zone != nil {
+		folder.Now = func() time.Time { return time.Now().In(settings.Zone) }
+	}
+	return folder
+}
+
+// Save adds to the note at path, or without a path creates one in the inbox.
+func (d *Service) Save(ctx context.Context, path string, n notes.Note) (notes.Saved, error) {
+	d.saveHeld(ctx) // they came first
+	return d.save(ctx, path, n)
+}
+
+func (d *Service) save(ctx context.Context, path string, n notes.Note) (notes.Saved, error) {
+	if n.Text = d.Config.Redact(n.Text); path != "" {
+		return d.Notes().Append(ctx, path, n)
+	}
+	return d.Notes().Create(ctx, n)
+}
+
+// Capture saves the job's message raw, and makes that the one note that the job's capture run can write.
+func (d *Service) Capture(job *inbox.Job, n notes.Note) (notes.Saved, error) {
+	m := job.Message
+	// An edit, or a forward that joins late, changes the version and not the key.
+	content, _ := json.Marshal(m.Contents()) // plain data
+	version := fmt.Sprintf("%x", sha256.Sum256(content))
+	n.Text = d.Config.Redact(n.Text)
+	n.Key = d.noteKey(m)
+	saved, err := d.Notes().Capture(job.Context(), n, version)
+	if err == nil {
+		job.Made(inbox.Made{Kind: MadeNote, Key: n.Key})
+		t := d.tray(job)
+		defer t.Unlock()
+		t.filed = &saved
+	}
+	return saved, err
+}
+
+// Captured returns where the job's capture now is, or nil.
+func (d *Service) Captured(job *inbox.Job) *notes.Saved {
+	t := d.tray(job)
+	defer t.Unlock()
+	return t.filed
+}
+
+// NoteRequest is a call of `bridge note`. Its files are absolute paths.
+type NoteRequest struct {
+	Text, Title, To string
+	Tags, Files     []string
+}
+
+// Note carries out `bridge note`. run is nil for the user.
+func (d *Service) Note(ctx context.Context, run *runs.Active, req NoteRequest) (notes.Saved, error) {
+	if run != nil && run.Allowed.Files {
+		return d.file(ctx, run.Job, req)
+	}
+	n := notes.Note{Text: req.Text, Title: req.Title, Tags: req.Tags, Source: "shell"}
+	if run != nil {
+		// An agent may have read a stranger's words, and a remote image would carry its data away unasked.
+		n.Source, n.Untrusted, n.Key = "agent", true, rand.Text()
+		run.Job.Made(inbox.Made{Kind: MadeNote, Key: n.Key, Path: req.To})
+	}
+	for _, path := range req.Files {
+		if run != nil {
+			var err error
+			if path, err = d.takeFile(run, path); err != nil {
+				return notes.Saved{}, err
+			}
+		}
+		n.Attachments = append(n.Attachments, notes.Attachment{Path: path})
+	}
+	saved, err := d.Save(ctx, req.To, n)
+	if isMissing(err) {
+		// No chat holds this text, so there is nothing to retry it from.
+		if failed := d.hold(req.To, n); failed != nil {
+			return saved, errors.Join(err, failed)
+		}
+		err = fmt.Errorf("%w. The note is kept, and the bridge saves it once the folder is back", err)
+	}
+	return saved, err
+}
+
+// file completes the job's own capture.
+func (d *Service) file(ctx context.Context, job *inbox.Job, req NoteRequest) (notes.Saved, error) {
+	t := d.tray(job)
+	defer t.Unlock()
+	// A job that has waited through a restart has an empty tray.
+	if job.Message == nil || t.filed == nil && job.Continues == nil || req.To != "" || len(req.Files) > 0 {
+		return notes.Saved{}, control.Errorf(control.Usage, "this run can write only its own note, with --title, --tag and a summary")
+	}
+	saved, err := d.Notes().Complete(ctx, d.noteKey(job.Message), notes.Filing{Title: req.Title, Summary: req.Text, Tags: req.Tags})
+	if err != nil {
+		return saved, err
+	}
+	if t.filed = &saved; saved.Repeat {
+		return saved, control.Errorf(control.Failed, "the note is already filed, and cannot be changed")
+	}
+	return saved, nil
+}
+
+func (d *Service) noteKey(m *chat.Message) string {
+	return fmt.Sprint(d.Config.BotID(), ":", m.Chat, ":", m.MessageID)
+}

@@ -1,0 +1,186 @@
+package directives
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"bridge/host/sys/atomicfile"
+)
+
+const (
+	maxFile   = 64 << 20
+	lockRetry = 10 * time.Millisecond
+)
+
+// receipt is the ledger's record of one directive.
+type receipt struct {
+	Key string `json:"key"`
+	order
+	Pending bool `json:"pending,omitempty"` // not yet known to be in the file
+}
+
+// state is both files, as read under the lock.
+type state struct {
+	Book
+	file     string
+	sections []section
+	ledger   []receipt
+}
+
+func (b Book) ledgerPath() string { return filepath.Join(b.StateDir, "directives.json") }
+
+// exclusively keeps other processes and goroutines out while do runs.
+func (b Book) exclusively(ctx context.Context, do func() error) error {
+	if err := os.MkdirAll(b.StateDir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(b.StateDir, "directives.lock"))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+	return do()
+}
+
+func (b Book) locked(ctx context.Context, do func(*state) error) error {
+	return b.exclusively(ctx, func() error {
+		s, err := b.load()
+		if err != nil {
+			return err
+		}
+		return do(s)
+	})
+}
+
+func (b Book) load() (*state, error) {
+	file, err := b.readFile()
+	if err != nil {
+		return nil, err
+	}
+	ledger, err := os.ReadFile(b.ledgerPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	s := &state{Book: b, file: file, sections: parse(file)}
+	if s.ledger, err = parseLedger(ledger); err != nil {
+		return nil, fmt.Errorf("the ledger %s is damaged, restore it or move it away: %w", b.ledgerPath(), err)
+	}
+	return s, nil
+}
+
+// parseLedger reads a list of receipts, and the lines that Append has added since: one announces an entry, and the
+// next confirms it. A last line that a crash cut short counts as never written.
+func parseLedger(data []byte) (ledger []receipt, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(&ledger); err != nil && len(data) > 0 {
+		return nil, err
+	}
+	for line := range bytes.Lines(bytes.TrimLeft(data[decoder.InputOffset():], "\r\n")) {
+		var r receipt
+		if !bytes.HasSuffix(line, []byte("\n")) {
+			break
+		} else if err := json.Unmarshal(line, &r); err != nil {
+			return nil, err
+		}
+		if r.Pending {
+			ledger = append(ledger, r)
+		} else if last := len(ledger) - 1; last >= 0 && ledger[last].Key == r.Key {
+			ledger[last].Pending = false
+		}
+	}
+	return ledger, nil
+}
+
+// settle finishes the last Append: the ledger announces an entry, the file gets it, the ledger confirms it. So a
+// crash between the steps neither doubles the entry nor looks like an edit.
+func (s *state) settle() error {
+	last := len(s.ledger) - 1
+	if last < 0 || !s.ledger[last].Pending {
+		return nil
+	}
+	if pair(s.received(), s.found())[last] < 0 {
+		if err := s.saveFile(withEntry(s.file, s.ledger[last].order)); err != nil {
+			return err
+		}
+	}
+	s.ledger[last].Pending = false
+	return s.saveLedger()
+}
+
+func (s *state) found() []order {
+	orders := make([]order, len(s.sections))
+	for i, section := range s.sections {
+		orders[i] = section.order
+	}
+	return orders
+}
+
+func (s *state) received() []order {
+	orders := make([]order, len(s.ledger))
+	for i, receipt := range s.ledger {
+		orders[i] = receipt.order
+	}
+	return orders
+}
+
+func (s *state) saveFile(file string) error {
+	s.file, s.sections = file, parse(file)
+	return write(s.Path, file)
+}
+
+func (s *state) saveLedger() error {
+	data, err := json.MarshalIndent(s.ledger, "", " ")
+	if err != nil {
+		return err
+	}
+	return write(s.ledgerPath(), string(data)+"\n")
+}
+
+// read returns a file as UTF-8 with LF or CRLF line ends, and takes a missing file for an empty one.
+func read(path string) (string, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err == nil && info.Size() > maxFile {
+		return "", tooLarge(path)
+	}
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err != nil {
+		return "", err
+	}
+	text := strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(data))
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return "", fmt.Errorf("line %d of %s is not UTF-8 text: save the file as UTF-8", number, path)
+		}
+	}
+	return text, nil
+}
+
+func tooLarge(path string) error {
+	return fmt.Errorf("%s is full at %d MB: move the directives file and its ledger away to start afresh", path, maxFile>>20)
+}
+
+func write(path, content string) error {
+	if len(content) > maxFile {
+		return tooLarge(path)
+	}
+	return atomicfile.WriteThrough(path, []byte(content))
+}

@@ -1,0 +1,75 @@
+package service
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/proc"
+)
+
+const (
+	settingsFile = "settings.json"
+	runFile      = "run.json"
+	stoppedFile  = "stopped.json"
+)
+
+// settings are what an install captured.
+type settings struct {
+	Executable string            `json:"executable"`
+	Env        map[string]string `json:"env"`
+}
+
+// runRecord describes the service's latest process. Unlike the managers' reports, it is the same in every language.
+type runRecord struct {
+	Process proc.ID `json:"process"`
+	Exit    int     `json:"exit,omitempty"`
+	Cause   string  `json:"cause,omitempty"`
+}
+
+// stateDir is the folder that the commands share with the service's process.
+type stateDir string
+
+func dirOf(home string) stateDir { return stateDir(filepath.Join(home, "state", "service")) }
+
+func (d stateDir) path(name string) string { return filepath.Join(string(d), name) }
+
+func (d stateDir) write(name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return writeFile(d.path(name), data)
+}
+
+// read reports whether a record exists and is whole.
+func (d stateDir) read(name string, value any) bool {
+	data, err := os.ReadFile(d.path(name))
+	return err == nil && json.Unmarshal(data, value) == nil
+}
+
+func (d stateDir) settings() (set settings) {
+	d.read(settingsFile, &set)
+	return set
+}
+
+func (d stateDir) lastRun() (run runRecord) {
+	d.read(runFile, &run)
+	return run
+}
+
+func (d stateDir) markStopped() error { return d.write(stoppedFile, proc.BootID()) }
+
+// stopped reports whether the service was stopped on purpose during this boot.
+func (d stateDir) stopped() bool {
+	var boot string
+	return d.read(stoppedFile, &boot) && boot == proc.BootID()
+}
+
+func writeFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data)
+}

@@ -1,0 +1,208 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/agent/runs"
+	"bridge/host/script"
+	"bridge/host/sys/fault"
+)
+
+type turnOptions struct {
+	Prompt       string          `json:"prompt" doc:"The instruction. Keep other people's words out of it: the agent gets those from bridge poll."`
+	Profile      string          `json:"profile,omitempty" enum:"chat,project,capture" doc:"What the agent may do. By default chat."`
+	System       string          `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
+	Denial       string          `json:"denial,omitempty" doc:"What the agent is told when its profile refuses a call, or a denial gives no reason."`
+	Dir          string          `json:"dir,omitempty" doc:"The working folder. By default the workspace."`
+	Model        string          `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	Conversation string          `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
+	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
+	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
+	Command      bool            `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
+	Resume       resumeLimits    `json:"resume,omitempty" doc:"When the conversation is too old to resume."`
+	Warm         script.Duration `json:"warm,omitempty" doc:"How long to keep the conversation's process, and a spare one."`
+	Stall        script.Duration `json:"stall,omitempty" doc:"How long the agent may be silent."`
+	Timeout      script.Duration `json:"timeout,omitempty" doc:"How long the run may take."`
+	OnStart      script.Callback `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
+	OnEvent      script.Callback `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick."`
+	OnRequest    script.Callback `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides what the profile leaves to the owner. Without it or ask, all of that is denied."`
+	Ask          bool            `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
+	GoOn         string          `json:"go_on,omitempty" doc:"The prompt with which the turn then goes on. The request and its decision follow it, as JSON."`
+}
+
+type resumeLimits struct {
+	Idle  script.Duration `json:"idle,omitempty" doc:"The time since its latest turn."`
+	Age   script.Duration `json:"age,omitempty" doc:"The time since it began."`
+	Turns int             `json:"turns,omitempty" doc:"The number of turns."`
+}
+
+func (l resumeLimits) limits() runs.Limits {
+	return runs.Limits{Idle: time.Duration(l.Idle), Age: time.Duration(l.Age), Turns: l.Turns}
+}
+
+type conversationArg struct {
+	Conversation string `json:"conversation" doc:"The conversation's name."`
+}
+
+func agentModule() script.Module {
+	return script.Module{
+		Name: "agent",
+		Doc:  "Runs of the coding agent.",
+		Classes: []script.Class{
+			script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
+			script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
+			script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+			script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
+			script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
+			script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
+			script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
+			script.DeclareClass[runs.Result]("Run", "How a run ended."),
+		},
+		Funcs: []script.Func{
+			// Not Waits: it must take its place in the lane before it gives up the chat's turn.
+			script.Declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+
+				"Returns how it ended, also when it failed.\n\n"+
+				"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
+			script.Declare("queue", script.Effect, "Takes a place in line for a turn, so that the message can wait for it with no handler.\n\n"+
+				"Returns what it waits for: queued, busy or paused. With nil it may start now.\n\n"+
+				"If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler "+
+				"calls this again. Either way, agent.turn with the same lane takes up the place.", queue).AtMost(maxRuns),
+			script.Declare("decide", script.Effect, "Decides what a request, terminal_prompt or build_due event asks.\n\n"+
+				"The function is not called if the asker has stopped waiting, and its questions are withdrawn when that happens. "+
+				"Without a decision a run's request is denied, and a terminal shows its usual prompt.", decide),
+			script.Declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
+				func(c *script.Call, a everywhereArg) (int, error) {
+					e := env(c)
+					return e.Runs.Stop(e.Job.AsStop(a.Everywhere)), nil
+				}),
+			script.Declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.", conversation),
+			script.Declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
+				func(c *script.Call, a conversationArg) (none, error) {
+					e := env(c)
+					e.Runs.Reset(e.own(a.Conversation), e.Job.Seq)
+					return none{}, nil
+				}),
+			script.Declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
+				"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
+			script.Declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
+				"The code is busy while the conversation has a run.", adopt),
+			script.Declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
+				"Returns how many runs and builds it interrupted.",
+				func(c *script.Call, _ none) (int, error) { return env(c).Pause(env(c).Job.AsStop(true)) }),
+			script.Declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
+		},
+	}
+}
+
+func (o turnOptions) request(e *Env) runs.Request {
+	return runs.Request{
+		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
+		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
+		Warm: time.Duration(o.Warm), Stall: time.Duration(o.Stall), Timeout: time.Duration(o.Timeout), Ask: o.Ask, GoOn: o.GoOn,
+	}
+}
+
+func queue(c *script.Call, a struct {
+	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, profile and background count."`
+	Data    json.RawMessage `json:"data" doc:"Plain data for the turn event."`
+}) (*string, error) {
+	e := env(c)
+	if reason := e.Runs.Queue(e.Job, a.Options.request(e), a.Data); reason != "" {
+		return &reason, nil
+	}
+	return nil, nil
+}
+
+func turn(c *script.Call, a struct {
+	Options turnOptions `json:"options" doc:"What to run."`
+}) (_ runs.Result, failure error) {
+	e, o := env(c), a.Options
+	req := o.request(e)
+	if o.Dir != "" {
+		if req.Dir, failure = e.openPath(o.Dir); failure != nil {
+			return runs.Result{}, failure
+		}
+	}
+	// A mistake in a callback must not cost the answer: the turn goes on without that callback.
+	req.OnEvent = func(event agent.Event) {
+		if o.OnEvent.IsSet() && failure == nil {
+			defer e.Job.Expose()()
+			if failure = o.OnEvent.Notify(event); event.Kind == "tick" {
+				e.Job.Yield() // what it said goes out now
+			}
+		}
+	}
+	call := func(ctx context.Context, f script.Callback, result any, args ...any) {
+		failure = cmp.Or(failure, e.callWithin(ctx, f, result, args...))
+		e.Job.Yield()
+	}
+	if o.OnStart.IsSet() {
+		req.OnStart = func(ctx context.Context, _ bool) (refusal string) {
+			call(ctx, o.OnStart, &refusal)
+			return refusal
+		}
+	}
+	if o.OnRequest.IsSet() {
+		req.OnRequest = func(ctx context.Context, request agent.Request) (decision agent.Decision) {
+			call(ctx, o.OnRequest, &decision, request)
+			return decision
+		}
+	}
+	result := e.Runs.Run(e.Job, req)
+	if failure != nil && c.Ctx.Err() == nil {
+		e.Log.Error("a run's callback failed", "error", failure)
+		e.Inbox.Post(ScriptError(failure, false))
+	}
+	return result, c.Ctx.Err()
+}
+
+func conversation(c *script.Call, a struct {
+	conversationArg
+	Resume resumeLimits `json:"resume,omitempty" doc:"When it is too old to resume."`
+}) (*runs.Conversation, error) {
+	return env(c).Runs.Conversation(env(c).own(a.Conversation), a.Resume.limits()), nil
+}
+
+func resume(c *script.Call, _ none) (none, error) {
+	e := env(c)
+	if !e.Job.ByOwner() {
+		return none{}, fault.New("owner_only", "only the owner may resume")
+	}
+	return none{}, e.Runs.Resume(e.Job.Seq)
+}
+
+type handOff struct {
+	Session string `json:"session" doc:"The agent's session id."`
+	Dir     string `json:"dir" doc:"The folder that it ran in."`
+	Command string `json:"command" doc:"The line that resumes it: for PowerShell on Windows, and for sh elsewhere."`
+}
+
+func release(c *script.Call, a conversationArg) (handOff, error) {
+	e := env(c)
+	old, err := e.Runs.Release(e.Job, e.own(a.Conversation))
+	if err != nil {
+		return handOff{}, err
+	} else if old == nil {
+		return handOff{}, fault.New("none", "there is no such conversation")
+	}
+	return handOff{old.Session, old.Dir, e.Engine.ResumeCommand(old.Dir, old.Session)}, nil
+}
+
+func adopt(c *script.Call, a struct {
+	Options struct {
+		conversationArg
+		Session string `json:"session" doc:"The session's id."`
+		Dir     string `json:"dir" doc:"The folder that it was started in, which the conversation's turns must use too."`
+	} `json:"options" doc:"The conversation and the session."`
+}) (none, error) {
+	e, o := env(c), a.Options
+	dir, err := e.openPath(o.Dir)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, e.Runs.Adopt(e.Job, e.own(o.Conversation), o.Session, dir)
+}

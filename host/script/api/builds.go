@@ -1,0 +1,110 @@
+package api
+
+import (
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/agent/builds"
+	"bridge/host/chat/access"
+	"bridge/host/script"
+	"bridge/host/sys/fault"
+)
+
+func buildModules() []script.Module {
+	return []script.Module{
+		ownersOnly(access.Projects, projectModule()), ownersOnly(access.Projects, worktreeModule()),
+		ownersOnly(access.Builds, buildModule(), "list", "start"),
+	}
+}
+
+func buildEvents() []Event {
+	return []Event{
+		event[buildEvent](builds.ProgressEvent, "BuildProgressEvent", "A build has used a tool. It comes at most every 20 seconds."),
+		event[builds.Due](builds.DueEvent, "BuildDueEvent", "A build that has waited is about to start, unless agent.decide refuses it."),
+		event[buildEnd](builds.FinishedEvent, "BuildFinishedEvent", "A build has ended, well or badly. It comes once for each."),
+	}
+}
+
+type (
+	buildEvent struct{ builds.Build }
+	buildEnd   struct{ builds.Build }
+)
+
+type buildOptions struct {
+	Task       string          `json:"task" doc:"What is to be done, for lists and reports."`
+	Title      string          `json:"title,omitempty" doc:"The words to name a new branch after."`
+	Prompt     string          `json:"prompt" doc:"The instruction. The agent gets the event's message from bridge poll."`
+	Commit     string          `json:"commit" doc:"The message for the commit of what the agent leaves uncommitted."`
+	Project    string          `json:"project,omitempty" doc:"The name to show for the repository."`
+	Dir        string          `json:"dir,omitempty" doc:"The checkout to branch from."`
+	After      int64           `json:"after,omitempty" doc:"Instead of dir, a build whose branch and session to go on with."`
+	Replaces   int64           `json:"replaces,omitempty" doc:"An open build to end with the code replaced. This one gets its message too."`
+	System     string          `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
+	Model      string          `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	Denial     string          `json:"denial,omitempty" doc:"What the agent is told when its profile refuses a call, or a denial gives no reason."`
+	Unanswered string          `json:"unanswered,omitempty" doc:"What the agent is told when a request expires."`
+	Timeout    script.Duration `json:"timeout,omitempty" doc:"How long the build may take."`
+	Stall      script.Duration `json:"stall,omitempty" doc:"How long the agent may be silent."`
+	AskTimeout script.Duration `json:"ask_timeout,omitempty" doc:"How long a request waits before it is denied."`
+	MaxWait    script.Duration `json:"max_wait,omitempty" doc:"How long it may wait for its turn before it ends as stale."`
+}
+
+type buildArg struct {
+	ID int64 `json:"id" doc:"The build's number."`
+}
+
+func buildModule() script.Module {
+	return script.Module{
+		Name: "build",
+		Doc:  "Agents that write code on a branch of their own, each in a process that outlives the daemon.",
+		Classes: []script.Class{
+			script.DeclareClass[builds.Build]("Build", "One task for an agent on one branch."),
+		},
+		Funcs: []script.Func{
+			script.Declare("start", script.Effect, "Starts a build, or puts it in line, and does not wait for it.\n\n"+
+				"Returns the build. The code is owner_only, gone, too_many, or one of bridge.worktree's.\n\n"+
+				"Its events come where this event came from. However it ends, its work is committed and build_finished follows.", startBuild).AtMost(maxRuns),
+			script.Declare("list", script.Effect, "Lists the running and waiting builds.\n\nReturns them, oldest first.", listBuilds),
+			script.Declare("stop", script.Effect, "Asks a build to stop.\n\nThe code is gone when it is not running or waiting.",
+				func(c *script.Call, a buildArg) (none, error) {
+					return none{}, env(c).Builds.End(a.ID, agent.CodeStopped)
+				}),
+		},
+	}
+}
+
+func startBuild(c *script.Call, a struct {
+	Options buildOptions `json:"options" doc:"What to build."`
+}) (build builds.Build, err error) {
+	e, o := env(c), a.Options
+	switch {
+	case (o.Dir == "") == (o.After == 0):
+		return build, script.Misuse("options needs either dir or after")
+	case !e.Job.ByOwner():
+		return build, fault.New("owner_only", "only the owner may build")
+	case o.Dir != "":
+		if o.Dir, err = e.openPath(o.Dir); err != nil {
+			return build, err
+		}
+	}
+	return e.Builds.Start(e.Job, builds.Task{
+		Project: o.Project, Repo: o.Dir, Title: o.Title, After: o.After, Replaces: o.Replaces, Text: o.Task, Brief: o.brief(),
+	})
+}
+
+func (o buildOptions) brief() builds.Brief {
+	return builds.Brief{
+		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Denial: o.Denial, Unanswered: o.Unanswered,
+		Timeout: time.Duration(o.Timeout), Stall: time.Duration(o.Stall),
+		AskTimeout: time.Duration(o.AskTimeout), MaxWait: time.Duration(o.MaxWait),
+	}
+}
+
+func listBuilds(c *script.Call, a struct {
+	Finished int `json:"finished,omitempty" doc:"How many of the latest finished builds to add, up to 100."`
+}) ([]builds.Build, error) {
+	if !env(c).Job.May(access.Builds) {
+		return []builds.Build{}, nil
+	}
+	return env(c).Builds.List(min(max(a.Finished, 0), 100))
+}

@@ -1,0 +1,185 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"bridge/host/chat"
+	"bridge/host/chat/outbox"
+	"bridge/host/script"
+)
+
+type sendOptions struct {
+	Text     string          `json:"text,omitempty" doc:"Markdown, at most 1 MB. A long text is split. With a file, its caption."`
+	Plain    bool            `json:"plain,omitempty" doc:"Show the text as it is, not as Markdown."`
+	Chat     int64           `json:"chat,omitempty" doc:"An allowed chat. By default where the event came from, or the owner's."`
+	Thread   int64           `json:"thread,omitempty" doc:"A topic in that chat."`
+	Silent   bool            `json:"silent,omitempty" doc:"Do not ring the phone."`
+	ReplyTo  int64           `json:"reply_to,omitempty" doc:"The message_id of a message to quote."`
+	Buttons  [][]chat.Button `json:"buttons,omitempty" doc:"Rows of buttons, at most 100 in all."`
+	ReplyBox bool            `json:"reply_box,omitempty" doc:"Open the reply box on the phone. Not with buttons."`
+	Origin   json.RawMessage `json:"origin,omitempty" doc:"Plain data that comes back with a swipe-reply. Its kind names a bridge.origin."`
+	File     *fileOptions    `json:"file,omitempty" doc:"A file to send, at most 50 MB."`
+	Await    bool            `json:"await,omitempty" doc:"Open the message for chat.answer, until chat.wait is done with it."`
+}
+
+type fileOptions struct {
+	Path    string `json:"path,omitempty" doc:"The file to read now."`
+	Content string `json:"content,omitempty" doc:"Its content, instead of a path."`
+	Name    string `json:"name,omitempty" doc:"Its name in the chat. By default the path's."`
+	As      string `json:"as,omitempty" enum:"document,photo,voice" doc:"How to show it. By default as a document."`
+}
+
+type editOptions struct {
+	ID      int64           `json:"id" doc:"What chat.send returned."`
+	Text    string          `json:"text,omitempty" doc:"New Markdown that fits in one message. By default the text stays."`
+	Plain   bool            `json:"plain,omitempty" doc:"Show the text as it is, not as Markdown."`
+	Buttons [][]chat.Button `json:"buttons,omitempty" doc:"New rows of buttons. By default the buttons go."`
+}
+
+func chatModule() script.Module {
+	return script.Module{
+		Name: "chat",
+		Doc: "Messages from the bot. They are stored when the handler next waits or ends, and then sent in order; " +
+			"handling an event again after a crash sends none of them twice.",
+		Classes: []script.Class{
+			script.DeclareClass[chat.Message]("MessageData", "A message from an allowed user."),
+			script.DeclareClass[chat.Content]("Content", "What one Telegram message holds."),
+			script.DeclareClass[chat.User]("User", "The sender of a message or a press."),
+			script.DeclareClass[chat.URL]("URL", "A link in a message."),
+			script.DeclareClass[chat.Attachment]("Attachment", "A file in a message."),
+			script.DeclareClass[chat.Press]("PressData", "A tap on one of the bot's buttons."),
+		},
+		Funcs: append([]script.Func{
+			script.Declare("send", script.Effect, "Sends a message or a file.\n\nReturns the id for chat.edit and chat.delete.", send).AtMost(maxMessages),
+			script.Declare("edit", script.Effect, "Changes the text or buttons of a message, without ringing the phone.\n\n"+
+				"Of a text that was split, it changes the last part.", edit).AtMost(maxMessages),
+			script.Declare("delete", script.Effect, "Deletes one of the bot's messages, for up to 48 hours.", remove).AtMost(maxMessages),
+			script.Declare("react", script.Effect, "Puts an emoji on a message in this event's chat.\n\n"+
+				"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌.", react).AtMost(maxMessages),
+			script.Declare("typing", script.Effect, "Shows or ends \"typing\" where the event came from.\n\n"+
+				"It is refreshed every 4 seconds, and ends with the handler.", typing).AtMost(0),
+			script.Declare("progress", script.Effect, "Shows work in progress in one silent message.\n\n"+
+				"It appears after a second, updates are coalesced, and it is deleted when the handler ends.", progress).AtMost(0),
+			script.Declare("home", script.Effect, "Finds the owner's chat.\n\nReturns its id.",
+				func(c *script.Call, _ none) (int64, error) { return env(c).Access.Home(), nil }),
+		}, questionFuncs()...),
+	}
+}
+
+func send(c *script.Call, a struct {
+	Options sendOptions `json:"options" doc:"What to send, and where."`
+}) (id int64, err error) {
+	e, o := env(c), a.Options
+	m := outbox.Message{
+		Text: o.Text, Plain: o.Plain, Silent: o.Silent, ReplyTo: o.ReplyTo,
+		Buttons: o.Buttons, ReplyBox: o.ReplyBox, Origin: o.Origin,
+		Repeat: o.Await, // a question that is still open is not sent again, and any other is asked afresh
+	}
+	if m.Place, err = e.place(o.Chat, o.Thread); err != nil {
+		return 0, err
+	}
+	send := func() (int64, error) {
+		if o.File != nil {
+			return e.sendFile(m, *o.File)
+		}
+		return e.Outbox.Send(e.Job, m)
+	}
+	if o.Await {
+		return e.ask(o.Text, send)
+	}
+	return send()
+}
+
+func (e *Env) sendFile(m outbox.Message, o fileOptions) (int64, error) {
+	if (o.Path == "") == (o.Content == "") || o.Path == "" && o.Name == "" {
+		return 0, script.Misuse("file needs either a path, or content and a name")
+	}
+	file := outbox.File{Name: cmp.Or(o.Name, filepath.Base(o.Path)), As: o.As, Content: strings.NewReader(e.Config.Redact(o.Content))}
+	if o.Path != "" {
+		opened, err := e.openToSend(o.Path)
+		if err != nil {
+			return 0, err
+		}
+		defer func() { _ = opened.Close() }()
+		file.Content = opened
+	}
+	return e.Outbox.SendFile(e.Job, m, file)
+}
+
+func (e *Env) openToSend(path string) (io.ReadCloser, error) {
+	if e.Open != nil {
+		return e.Open(path)
+	}
+	path, err := e.openRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+func edit(c *script.Call, a struct {
+	Options editOptions `json:"options" doc:"The message and its new content."`
+}) (none, error) {
+	e, o := env(c), a.Options
+	return none{}, e.Outbox.Edit(e.Job, o.ID, outbox.Message{Place: e.Job.Place, Text: o.Text, Plain: o.Plain, Buttons: o.Buttons})
+}
+
+func remove(c *script.Call, a struct {
+	ID int64 `json:"id" doc:"What chat.send returned."`
+}) (none, error) {
+	e := env(c)
+	return none{}, e.Outbox.Delete(e.Job, a.ID, e.Job.Place)
+}
+
+func react(c *script.Call, a struct {
+	MessageID int64  `json:"message_id" doc:"Telegram's id for the message."`
+	Emoji     string `json:"emoji" doc:"The reaction."`
+}) (none, error) {
+	e := env(c)
+	return none{}, e.Outbox.React(e.Job, e.Job.Place, a.MessageID, a.Emoji)
+}
+
+func typing(c *script.Call, a struct {
+	On bool `json:"on" doc:"Whether to show it."`
+}) (none, error) {
+	env(c).setTyping(a.On)
+	return none{}, nil
+}
+
+func (e *Env) setTyping(on bool) {
+	switch {
+	case on && e.stopTyping == nil:
+		e.stopTyping = e.Outbox.Typing(e.Job.Place)
+	case !on && e.stopTyping != nil:
+		e.stopTyping()
+		e.stopTyping = nil
+	}
+}
+
+func progress(c *script.Call, a struct {
+	Text string `json:"text,omitempty" doc:"The Markdown to show. Without it the message goes."`
+}) (none, error) {
+	e := env(c)
+	if a.Text == "" {
+		e.endProgress()
+		return none{}, nil
+	}
+	if e.progress == nil {
+		e.progress = e.Outbox.Progress(e.Job.Place, e.Job.ID)
+	}
+	e.progress.Set(a.Text)
+	return none{}, nil
+}
+
+// endProgress lets what the handler has said go out first.
+func (e *Env) endProgress() {
+	if e.progress != nil {
+		e.Job.AfterFlush(e.progress.End)
+		e.progress = nil
+	}
+}

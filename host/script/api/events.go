@@ -1,0 +1,147 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"bridge/host/agent/runs"
+	"bridge/host/chat"
+	"bridge/host/chat/inbox"
+	"bridge/host/chat/outbox"
+	"bridge/host/chat/telegram"
+	"bridge/host/daemon/core"
+	"bridge/host/script"
+)
+
+// Event declares something that scripts can handle with bridge.on. Its class is the handler's argument.
+type Event struct {
+	Name string
+	script.Class
+}
+
+func event[T any](name, class, doc string) Event {
+	return Event{Name: name, Class: script.DeclareClass[T](class, doc)}
+}
+
+// Events lists every event.
+func Events() []Event {
+	return slices.Concat(coreEvents(), sessionEvents(), unattendedEvents(), captureEvents(),
+		scheduleEvents(), presenceEvents(), buildEvents(), upkeepEvents())
+}
+
+// EventData gives stored data its event's declared type again, so that scripts get times as numbers.
+func EventData(name string, stored json.RawMessage) (any, error) {
+	for _, event := range Events() {
+		if event.Name == name {
+			data := reflect.New(event.Type).Interface()
+			return data, json.Unmarshal(stored, data)
+		}
+	}
+	return stored, nil
+}
+
+func eventsModule() script.Module {
+	module := script.Module{Name: "events", Doc: "What bridge.on can handle. A handler gets the event's data and its place.\n"}
+	for _, event := range Events() {
+		module.Doc += "\n- `" + event.Name + "` (`bridge." + event.Class.Name + "`): " + event.Doc
+		if event.Name != inbox.PressEvent {
+			module.Classes = append(module.Classes, event.Class)
+		}
+	}
+	module.Classes = append(module.Classes,
+		script.DeclareClass[chat.Place]("Place", "A chat, or a topic in one."),
+		script.DeclareClass[chat.Sent]("Sent", "One of the bot's own messages."),
+		script.DeclareClass[chat.Button]("Button", "A button under a message."))
+	return module
+}
+
+// The names of the events that the daemon's core posts.
+const (
+	StartEvent       = "start"
+	TurnEvent        = "turn"
+	FailedEvent      = "failed"
+	GapEvent         = "gap"
+	PollingEvent     = "polling_trouble"
+	MovedEvent       = "chat_moved"
+	scriptErrorEvent = "script_error"
+)
+
+func coreEvents() []Event {
+	return []Event{
+		event[chat.Press](inbox.PressEvent, "PressData", "Someone tapped one of the bot's buttons."),
+		event[Start](StartEvent, "StartEvent", "The daemon has started. A reload is no start."),
+		event[Turn](TurnEvent, "TurnEvent", "A message's wait in agent.queue is over."),
+		event[runs.Asking](runs.RequestEvent, "RequestEvent", "A run or a build waits for agent.decide."),
+		event[core.RunFinished](core.RunFinishedEvent, "RunFinishedEvent", "An agent's run has ended, well or badly."),
+		event[Failed](FailedEvent, "FailedEvent", "The handling of a message or an event ended in an error."),
+		event[scriptError](scriptErrorEvent, "ScriptErrorEvent", "The scripts do not load, or a callback failed."),
+		event[Gap](GapEvent, "GapEvent", "Polling works again after more than the 24 hours for which Telegram keeps messages."),
+		event[telegram.Health](PollingEvent, "Health", "Something else has been taking the bot's messages."),
+		event[outbox.Refusal](core.RefusedEvent, "RefusedEvent", "Telegram refused a file or an answer for good."),
+		event[Moved](MovedEvent, "ChatMovedEvent", "An allowed group has become a supergroup, whose new id is not allowed yet."),
+	}
+}
+
+// Start is the data of the start event.
+type Start struct {
+	Version string `json:"version" doc:"The version of the bridge."`
+}
+
+// Turn is the data of the turn event.
+type Turn struct {
+	Data json.RawMessage `json:"data" doc:"What agent.queue was given."`
+}
+
+// Failed is the data of the failed event.
+type Failed struct {
+	ID        int64  `json:"id" doc:"What inbox.retry takes to try again."`
+	Name      string `json:"name" doc:"message, press, or the event's name."`
+	MessageID int64  `json:"message_id,omitempty" doc:"Telegram's id for a message."`
+	About     string `json:"about,omitempty" doc:"An event's text, a build's task, or the name of a schedule or of a timer's handler."`
+	Owner     bool   `json:"owner" doc:"It was the owner's doing, or the daemon's own."`
+	Stopped   bool   `json:"stopped,omitempty" doc:"A stop or a PAUSE ended the handler."`
+	Error     string `json:"error,omitempty" doc:"The error, with file and line. Absent when the bridge went down on each of three tries."`
+}
+
+// Failure describes the failure of a job.
+func Failure(job *inbox.Job, err error) Failed {
+	failed := Failed{ID: job.ID, Name: job.Name, Owner: job.ByOwner(), Stopped: job.HandlerContext().Err() != nil}
+	for _, about := range gjson.GetManyBytes(job.Data, "data.text", "text", "task", "build.task", "name") {
+		failed.About = cmp.Or(failed.About, about.Str)
+	}
+	if m := job.Message; m != nil {
+		failed.MessageID = m.MessageID
+	}
+	if err != nil {
+		failed.Error = err.Error()
+	}
+	return failed
+}
+
+type scriptError struct {
+	Error   string `json:"error" doc:"The error, with file and line."`
+	Loading bool   `json:"loading" doc:"The scripts do not load, so the last good ones stay in use."`
+}
+
+// ScriptError is the event that tells the owner of a mistake in a script.
+func ScriptError(err error, loading bool) inbox.Event {
+	return inbox.Event{Name: scriptErrorEvent, From: inbox.Owner, Data: scriptError{Error: err.Error(), Loading: loading}}
+}
+
+// Gap is the data of the gap event.
+type Gap struct {
+	From   time.Time `json:"from" doc:"When polling last worked."`
+	Before time.Time `json:"before" doc:"What was sent before this may be gone."`
+}
+
+// Moved is the data of the chat_moved event.
+type Moved struct {
+	From int64 `json:"from" doc:"The group's old id."`
+	To   int64 `json:"to" doc:"Its new id."`
+	Home bool  `json:"home" doc:"It is the owner's chat."`
+}

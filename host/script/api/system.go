@@ -1,0 +1,48 @@
+package api
+
+import (
+	"slices"
+	"time"
+
+	"bridge/host/agent/runs"
+	"bridge/host/chat/telegram"
+	"bridge/host/script"
+)
+
+// Status is the daemon's state at one moment.
+type Status struct {
+	Version     string          `json:"version" doc:"The version of the bridge."`
+	PID         int             `json:"pid" doc:"The daemon's process id."`
+	Started     time.Time       `json:"started" doc:"When the daemon started."`
+	Paused      bool            `json:"paused" doc:"Whether runs are kept from starting."`
+	Polling     telegram.Health `json:"polling" doc:"How receiving is going."`
+	Unsent      int             `json:"unsent" doc:"How many messages wait to be sent."`
+	Parked      int             `json:"parked,omitempty" doc:"How many of those wait for their chat to write, as when it has blocked the bot."`
+	SendError   string          `json:"send_error,omitempty" doc:"Why sending is failing."`
+	Runs        []runs.Info     `json:"runs" doc:"The runs that are going or waiting."`
+	Generation  int             `json:"generation" doc:"The number of the scripts in use, which grows with each reload."`
+	Goroutines  int             `json:"goroutines,omitempty" doc:"How many goroutines the daemon has."`
+	ScriptError string          `json:"script_error,omitempty" doc:"Why the scripts on disk are not the ones in use."`
+}
+
+func systemModule() script.Module {
+	return script.Module{
+		Name:    "system",
+		Doc:     "The daemon itself.",
+		Classes: []script.Class{script.DeclareClass[Status]("Status", "The daemon's state at one moment.")},
+		Funcs: []script.Func{
+			script.Declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state. Another user gets only their own runs.",
+				status),
+		},
+	}
+}
+
+func status(c *script.Call, _ none) (Status, error) {
+	e := env(c)
+	s := e.Status()
+	if !e.Job.ByOwner() {
+		s.ScriptError = ""
+		s.Runs = slices.DeleteFunc(s.Runs, func(run runs.Info) bool { return run.From != e.Job.Sender() })
+	}
+	return s, nil
+}

@@ -1,0 +1,65 @@
+package loader
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/host/config"
+	"bridge/host/script"
+	"bridge/host/script/api"
+)
+
+// Check lists the mistakes in the user's scripts, each starting with its file and line where it has one.
+func Check(ctx context.Context, user fs.FS, paths config.Paths) (problems []string, err error) {
+	shipped, err := Shipped(nil)
+	if err != nil {
+		return nil, err
+	}
+	env := api.Env{Config: &config.Config{Paths: paths}, Log: slog.New(slog.DiscardHandler), Now: time.Now}
+	read := newRecorder(user)
+	g, err := Load(ctx, shipped, read, env, nil)
+	if err != nil {
+		return strings.Split(err.Error(), "\n"), ctx.Err()
+	}
+	state := g.Set.NewState(ctx, script.Options{API: api.API(), Host: &env, Print: func(string) {}})
+	defer state.Close()
+	if err := state.Load(BootModule, "load", g.Trial()); err != nil {
+		return nil, err
+	}
+	problems = g.Warnings
+	for _, name := range slices.Sorted(maps.Keys(read.files)) {
+		for _, use := range uses(read.files[name].String()) {
+			var exists bool
+			if err := state.Call("stdlib.checker", "exists", &exists, use.table, use.key); err != nil {
+				return nil, err
+			} else if !exists {
+				problems = append(problems, fmt.Sprintf("lua/%s:%d: bridge.%s.%s does not exist", name, use.line, use.table, use.key))
+			}
+		}
+	}
+	return problems, nil
+}
+
+type use struct {
+	line       int
+	table, key string
+}
+
+// uses finds the settings, words and prompts that a script names, also in handlers, which loading does not run.
+func uses(source string) (found []use) {
+	pattern := regexp.MustCompile(`\bbridge\.(?:(setting|word|prompt)s\.(\w+)|(word|prompt)\(\s*["'](\w+)["']\s*[,)])`)
+	for i, line := range strings.Split(source, "\n") {
+		code, _, _ := strings.Cut(line, "--")
+		for _, m := range pattern.FindAllStringSubmatch(code, -1) {
+			found = append(found, use{i + 1, m[1] + m[3] + "s", m[2] + m[4]})
+		}
+	}
+	return found
+}

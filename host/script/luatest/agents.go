@@ -1,0 +1,139 @@
+package luatest
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"time"
+
+	"bridge/host/agent"
+	"bridge/host/agent/builds"
+	"bridge/host/agent/runs"
+	"bridge/host/agent/worktree"
+	"bridge/host/script"
+	"bridge/host/sessions"
+	"bridge/host/sys/proc"
+)
+
+// engine is a test's agent.Engine, and also its sessions. doubles/agent.lua plays their turns.
+type engine struct {
+	agent.Engine // no test reaches the rest
+	*World
+	spec agent.Spec
+}
+
+func (e engine) Start(spec agent.Spec) (agent.Session, error) {
+	e.spec, e.spec.Resume = spec, cmp.Or(spec.Resume, "session")
+	return e, nil
+}
+
+func (e engine) Extensions() []string                   { return nil }
+func (e engine) ResumeCommand(_, session string) string { return "claude --resume " + session }
+func (e engine) ID() string                             { return e.spec.Resume }
+func (e engine) Responds() bool                         { return true }
+func (e engine) Close()                                 {}
+
+func (e engine) Turn(ctx context.Context, in agent.Input) agent.Result {
+	r, _ := outside[runs.Result](e.World, &caller{ctx: ctx, turn: in}, nil, "world.turn", in.Text) // its failure fails the test
+	return agent.Result{
+		Text: r.Text, Code: r.Code, Detail: r.Detail, ResetsAt: r.ResetsAt, Overage: r.Overage, Usage: r.Usage,
+		SessionID: cmp.Or(r.Session, e.ID()), Model: cmp.Or(r.Model, e.spec.Model, "default"),
+	}
+}
+
+// site is a test's builds.Site. doubles/builds.lua plays its builds.
+type site struct{ *World }
+
+func (s site) Plan(ctx context.Context, repo, _ string) (worktree.Worktree, error) {
+	return outside[worktree.Worktree](s.World, &caller{ctx: ctx}, nil, "worktree.plan", filepath.ToSlash(repo[len(filepath.VolumeName(repo)):]))
+}
+
+func (s site) Check(ctx context.Context, w worktree.Worktree) error {
+	_, err := outside[none](s.World, &caller{ctx: ctx}, nil, "worktree.check", w.Repo)
+	return err
+}
+
+func (s site) Turn(ctx context.Context, id int64, o builds.Order, in agent.Input) (runs.Result, *worktree.Result) {
+	end, _ := outside[two[runs.Result, *worktree.Result]](s.World, &caller{ctx: ctx, turn: in}, nil, "world.build", id, o.Worktree) // as above
+	return end.First, end.Second
+}
+
+func (site) Show(*builds.Build) {}
+func (site) Forget(int64)       {}
+
+// tell reports an event of the agent whose turn is being played.
+func (w *World) tell(_ *script.Call, a one[agent.Event]) (none, error) {
+	w.aside(func(c *caller) { c.turn.OnEvent(a.Value) })
+	return none{}, nil
+}
+
+// request makes a request of that agent.
+func (w *World) request(_ *script.Call, a one[agent.Request]) (decision agent.Decision, _ error) {
+	w.aside(func(c *caller) { decision = c.turn.OnRequest(c.ctx, a.Value) })
+	return decision, nil
+}
+
+// rest waits until anything may have changed, or at most so long. It reports whether its caller has been ended.
+func (w *World) rest(_ *script.Call, a one[script.Duration]) (ended bool, _ error) {
+	nudge := w.nudge
+	w.aside(func(c *caller) {
+		if c.job != nil {
+			c.job.Yield()
+			defer c.job.Shelter()() // as is a transcription, which is stopped in a way of its own
+		}
+		select {
+		case <-nudge:
+		case <-time.After(time.Duration(a.Value)):
+		case <-c.ctx.Done():
+		}
+		ended = c.ctx.Err() != nil
+	})
+	return ended, nil
+}
+
+// spawn runs two functions beside the test, as a program at the computer and whoever may end it. When one returns,
+// the other is ended.
+func (w *World) spawn(_ *script.Call, a two[script.Callback, script.Callback]) (none, error) {
+	w.core()
+	ctx, cancel := context.WithCancel(w.bubble)
+	for _, f := range []script.Callback{a.First, a.Second} {
+		w.tasks.Go(func() {
+			defer cancel()
+			w.enter(&caller{ctx: ctx}, func() { w.failure = cmp.Or(w.failure, f.Call(nil)) })
+		})
+	}
+	return none{}, nil
+}
+
+// command is one of `bridge notify`, `ask` and `listen`, or a terminal's prompt.
+type command struct {
+	Session  string             `json:"session,omitempty"`
+	Notice   *sessions.Notice   `json:"notice,omitempty"`
+	Question *sessions.Question `json:"question,omitempty"`
+	Prompt   *agent.Request     `json:"prompt,omitempty"`
+}
+
+// command runs one as a program that stays alive would, and returns what it prints or is told.
+func (w *World) command(_ *script.Call, a one[command]) (result any, err error) {
+	hub, id, c := w.core().Sessions, rand.Text(), a.Value
+	from := sessions.Caller{Name: c.Session, Agent: os.Getpid()}
+	w.aside(func(at *caller) {
+		var reply *sessions.Reply
+		switch {
+		case c.Notice != nil:
+			_, err = hub.Notify(at.ctx, nil, sessions.NotifyRequest{ID: id, Caller: from, Notice: *c.Notice})
+		case c.Prompt != nil:
+			result, err = hub.Prompt(at.ctx, sessions.Prompt{Prompted: sessions.Prompted{ID: id, Dir: "/work"}, Request: *c.Prompt})
+		default:
+			reply, err = hub.Wait(at.ctx, sessions.WaitRequest{
+				ID: id, Caller: from, Process: proc.Identify(os.Getpid()), Deadline: time.Now().Add(6 * time.Hour), Question: c.Question,
+			})
+		}
+		if reply != nil {
+			result, err = reply, hub.Taken(reply.Receipt)
+		}
+	})
+	return result, err
+}

@@ -1,0 +1,197 @@
+-- Runs the agent with the owner's settings, and words what comes of it.
+
+local format = require("format")
+local message = require("stdlib.message")
+local progress = require("features.agent.progress")
+
+local agent = {}
+
+---@class bridge.RunOptions
+---@field prompt string The instruction. Keep other people's words out of it: the agent gets those from `bridge poll`.
+---@field profile? "chat"|"project"|"capture" What the agent may do. By default chat.
+---@field system? string By default the prompt named like the profile.
+---@field conversation? string A name under which turns resume each other. Without it the run starts fresh.
+---@field dir? string The working folder. By default the workspace.
+---@field model? string By default the setting `model`.
+---@field lane? string Runs in one lane keep order and never overlap.
+---@field background? boolean Let conversations go first.
+---@field timeout? string|number By default the setting `run_timeout`.
+---@field msg? bridge.Message The message that it is for, which gets a reaction if it has to wait.
+---@field quiet? boolean Show no typing, progress or holding line.
+---@field command? boolean The prompt is one of the agent's commands, such as /compact.
+
+--- When a conversation is too old to resume.
+---@return bridge.ResumeLimits
+function agent.limits()
+  local settings = bridge.settings
+  return { idle = settings.resume_idle, age = settings.resume_age, turns = settings.resume_turns }
+end
+
+---@param msg bridge.Message?
+---@return boolean
+local function is_slow(msg)
+  if not msg then
+    return false
+  end
+  local slow = bridge.settings.slow
+  for _, attachment in ipairs(msg.attachments) do
+    if format.among(slow, attachment.kind) then
+      return true
+    end
+  end
+  return #msg.urls > 0 and format.among(slow, "link")
+end
+
+--- Words why a run failed.
+---@param run bridge.Run
+---@return string
+function agent.failure(run)
+  local word = "run_" .. run.code
+  if run.code == "usage_limit" and run.resets_at then
+    return bridge.word("run_usage_limit_until", { time = format.time(run.resets_at) })
+  elseif run.code == "stopped" and run.started then
+    word = "stopped"
+  end
+  return bridge.word(bridge.words[word] and word or "run_failed", { detail = bridge.text.tail(run.detail or "", 1500) })
+end
+
+--- Ends a prompt with the rule about data.
+---@param text string
+---@return string
+function agent.sealed(text)
+  return text .. "\n" .. bridge.prompt("data_rule")
+end
+
+--- Takes the turn, waiting for it if need be.
+---@param options bridge.RunOptions
+---@param told? boolean Its message has been told already that it waits.
+---@return bridge.Run? run
+---@return string? message
+---@return string? code
+---@return bridge.Run? failed
+local function take_turn(options, told)
+  local settings, msg = bridge.settings, options.msg
+  local shown = not options.quiet and progress.new(msg, is_slow(msg), told)
+  local turn = {
+    model = settings.model or nil,
+    denial = bridge.prompt(options.profile == "capture" and "refused_capture" or "refused"),
+    timeout = settings.run_timeout,
+    stall = settings.stall_after,
+    warm = settings.keep_warm,
+    resume = agent.limits(),
+    ask = true,
+    go_on = agent.sealed(bridge.prompt("go_on")),
+    on_event = shown and function(event)
+      shown:on_event(event)
+    end or nil,
+    on_start = function()
+      return bridge.apply("start", options)
+    end,
+  }
+  for key, value in pairs(options) do
+    turn[key] = value
+  end
+  turn.msg, turn.quiet = nil, nil
+  turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
+  local profile = options.profile or "chat"
+  turn.system = agent.sealed((options.system or bridge.prompts[profile] and bridge.prompt(profile) or "") .. "\n")
+
+  local run = assert(bridge.agent.turn(turn))
+  if shown then
+    shown:finish(run.code ~= nil and run.code ~= "stopped")
+  end
+  if run.code == "refused" then
+    return nil, run.detail, run.code
+  elseif run.code then
+    return nil, agent.failure(run), run.code, run
+  end
+  return run
+end
+
+--- A run that waits for its turn with no handler. It is stored, so it holds only plain data.
+---@class bridge.QueuedRun
+---@field options bridge.RunOptions
+---@field finish string The name in `agent.finish` of what to do with its result.
+---@field data any
+
+--- What can be done with the result of `agent.start`, by name.
+---@type table<string, fun(msg: bridge.Message, data: any, run: bridge.Run?, problem: string?, failed: bridge.Run?)>
+agent.finish = {}
+
+--- The run that this handler has left in line.
+---@type bridge.QueuedRun?
+local left
+
+---@param queued bridge.QueuedRun
+---@param told? boolean
+local function complete(queued, told)
+  local run, problem, _, failed = take_turn(queued.options, told)
+  agent.finish[queued.finish](queued.options.msg, queued.data, run, problem, failed)
+end
+
+--- Runs the `run` filters. A run that the handler has left in line goes first, so that its runs keep their order.
+---@param options bridge.RunOptions
+---@return string? refusal
+local function admit(options)
+  local earlier = left
+  left = nil
+  if earlier then
+    complete(earlier, true)
+  end
+  return bridge.apply("run", options)
+end
+
+---@param queued bridge.QueuedRun
+---@param told? boolean
+local function advance(queued, told)
+  local o = queued.options
+  local lane = { prompt = "", profile = o.profile, conversation = o.conversation, lane = o.lane }
+  lane.background = o.background
+  -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
+  local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)
+  if not reason then
+    return complete(queued, told)
+  elseif not told and not o.quiet then
+    progress.waiting(o.msg, reason)
+  end
+  left, o.msg.kept = queued, true
+end
+
+--- Runs the agent for `options.msg`, and gives the result to `agent.finish[finish]`. If the run has to wait, this
+--- returns at once, and the rest is done when its turn comes: a waiting message then costs no Lua state.
+---@param options bridge.RunOptions
+---@param finish string
+---@param data any Plain data for that function.
+function agent.start(options, finish, data)
+  local refusal = admit(options)
+  if refusal then
+    return agent.finish[finish](options.msg, data, nil, refusal)
+  end
+  advance({ options = options, finish = finish, data = data })
+end
+
+--- Goes on with a run that `agent.start` has left in line.
+---@param queued bridge.QueuedRun
+function agent.resume(queued)
+  message.wrap(queued.options.msg)
+  advance(queued, true)
+end
+
+--- Is bridge.agent.run.
+---@param options bridge.RunOptions
+---@return bridge.Run? run
+---@return string? message
+---@return string? code
+---@return bridge.Run? failed
+function agent.run(options)
+  if type(options) ~= "table" or type(options.prompt) ~= "string" then
+    error("bridge.agent.run: expected a table with a prompt", 2)
+  end
+  local refusal = admit(options)
+  if refusal then
+    return nil, refusal, "refused"
+  end
+  return take_turn(options)
+end
+
+return agent

@@ -1,0 +1,163 @@
+-- Puts an agent's requests to the owner as buttons that show exactly what is asked.
+
+local approval = {}
+
+--- A request of more bytes goes as a file, with its start in the chat.
+local SHOWN = 2500
+
+---@class bridge.Asker
+---@field chat? integer Where to ask, if not where the event came from.
+---@field name? string The user that the agent works for, if not the owner.
+---@field dir? string Where the agent works, if not in the workspace.
+---@field heading? string Markdown that goes above a question, to say who asks.
+---@field owner? boolean Only the owner may answer a question.
+---@field build? integer The build that asks, which may be given the shell for good.
+
+---@param code string?
+---@param prompt string
+---@return bridge.AgentDecision
+local function denial(code, prompt)
+  return { message = bridge.prompt(code == "timeout" and "denied_timeout" or prompt), unanswered = code ~= nil }
+end
+
+--- Adds where and for whom a request is made.
+---@param text string
+---@param asker bridge.Asker
+---@return string
+local function signed(text, asker)
+  local lines = { asker.heading and asker.heading .. "\n" .. text or text }
+  lines[#lines + 1] = asker.dir and bridge.word("request_folder", asker)
+  lines[#lines + 1] = asker.name and bridge.word("request_by_other", asker)
+  return table.concat(lines, "\n")
+end
+
+--- Words a tool request. One that is too long to show is first sent as a file.
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return string
+local function describe(request, asker)
+  local text = bridge.text
+  local subject, detail = text.visible(request.subject), text.visible(request.detail or "")
+  local too_long = #subject + #detail > SHOWN
+  if too_long then
+    local file = { name = bridge.word("request_file_name"), content = subject .. "\n\n" .. detail }
+    bridge.send({ file = file, chat = asker.chat, silent = true })
+    subject, detail = text.truncate(subject, 400), text.truncate(detail, 400)
+  end
+  local heading = request.action == "shell" and "request_command" or "request_tool"
+  local lines = { bridge.word(heading, { tool = request.tool, subject = subject }) }
+  if detail ~= "" then
+    lines[#lines + 1] = bridge.word("request_detail", { detail = detail })
+  end
+  if too_long then
+    lines[#lines + 1] = bridge.word("request_file")
+  end
+  if request.description then
+    local description = text.truncate(text.squeeze(text.visible(request.description)), 200)
+    lines[#lines + 1] = bridge.word("request_purpose", { description = description })
+  end
+  return signed(table.concat(lines, "\n"), asker)
+end
+
+local kinds = {}
+
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function kinds.tool(request, asker)
+  local choices = {
+    { label = bridge.word("button_allow"), value = { allow = true } },
+    { label = bridge.word("button_deny"), value = false },
+  }
+  local text = describe(request, asker)
+  if asker.build and request.action == "shell" then
+    text = text .. "\n" .. bridge.word("build_shell_hint")
+    choices[3] = { label = bridge.word("button_build_shell"), value = { allow = true, shell = true } }
+  elseif request.grant and not asker.name and not asker.build then
+    local label = bridge.word(request.action == "shell" and "button_always_command" or "button_always_host", request)
+    choices[#choices + 1] = { label = label, value = { allow = true, always = true } }
+  end
+  local decision, _, code = bridge.ask({
+    text = text, choices = choices, owner = true, chat = asker.chat, build = asker.build,
+  })
+  return decision or denial(code, "denied")
+end
+
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function kinds.plan(request, asker)
+  local decision, _, code = bridge.ask({
+    text = signed(bridge.word("request_plan", { plan = bridge.text.visible(request.subject) }) .. "\n", asker),
+    choices = {
+      { label = bridge.word("button_approve"), value = { allow = true } },
+      { label = bridge.word("button_reject"), value = false },
+    },
+    owner = true,
+    chat = asker.chat,
+    build = asker.build,
+  })
+  return decision or denial(code, "plan_rejected")
+end
+
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function kinds.question(request, asker)
+  local answers = {}
+  for _, question in ipairs(request.questions) do
+    local lines, choices = { bridge.word("question", question) }, {}
+    for i, option in ipairs(question.options) do
+      choices[i] = option.label
+      if option.description then
+        lines[#lines + 1] = bridge.word("question_option", option)
+      end
+    end
+    -- In strict mode a typed answer would reach the model outside `bridge poll`.
+    local typed = not bridge.settings.strict
+    if typed then
+      lines[#lines + 1] = "\n" .. bridge.word(question.multi_select and "question_hint_many" or "question_hint")
+    end
+    local answer, _, code = bridge.ask({
+      text = (asker.heading and asker.heading .. "\n" or "") .. table.concat(lines, "\n"),
+      choices = choices,
+      owner = asker.owner,
+      build = asker.build,
+      many = question.multi_select,
+      typed = typed,
+    })
+    if not answer then
+      return denial(code, "denied")
+    end
+    answers[question.question] = question.multi_select and table.concat(answer, ", ") or answer
+  end
+  return { allow = true, answers = answers }
+end
+
+--- Puts a request to the owner, whatever the `request` filters would say.
+---@param request bridge.AgentRequest
+---@param asker bridge.Asker
+---@return bridge.AgentDecision
+function approval.ask(request, asker)
+  return kinds[request.kind](request, asker)
+end
+
+--- Decides what a run asks: by the `request` filters if one has a decision, and otherwise by asking. Only the owner
+--- approves, so a request that was made in another user's private chat goes to the owner's.
+---@param event bridge.RequestEvent
+---@param request bridge.AgentRequest|{ project: string?, build: integer? }
+---@return bridge.AgentDecision
+function approval.decide(event, request)
+  local run, home = event.run, bridge.chat.home()
+  local asker = { dir = event.dir, name = event.name, owner = not event.name }
+  asker.chat = event.name and home ~= run.chat and home or nil
+  for _, b in ipairs(run.build and assert(bridge.build.list()) or {}) do
+    if b.id == run.build then
+      request.project, request.build = b.project, b.id
+      asker = { heading = bridge.word("build_asks", b), owner = true, build = b.id }
+    end
+  end
+  return bridge.apply("request", request) or approval.ask(request, asker)
+end
+
+return approval

@@ -1,0 +1,275 @@
+-- Starts, lists and stops builds.
+
+local agent = require("features.agent.agent")
+local capture = require("features.capture.capture")
+local conversation = require("conversation")
+local format = require("format")
+local projects = require("features.projects.projects")
+
+local build = {}
+
+--- How many finished builds a retry looks through: as many as bridge.build.list gives.
+local REMEMBERED = 100
+
+---@param task string
+---@return string
+local function brief(task)
+  return bridge.text.truncate(bridge.text.squeeze(task), 72)
+end
+
+--- What a swipe-reply to any of a build's messages comes back with.
+---@param b bridge.Build
+---@return table
+function build.origin(b)
+  local worktree = b.worktree
+  return {
+    kind = "build", stops = true, id = b.id, cause = b.event,
+    project = b.project, dir = worktree.repo, branch = worktree.branch,
+  }
+end
+
+--- Words something about a build.
+---@param word string
+---@param b bridge.Build
+---@param values? table
+---@return string
+function build.word(word, b, values)
+  values = values or {}
+  values.id, values.project, values.branch, values.task = b.id, b.project, b.worktree.branch, brief(b.task)
+  return bridge.word(word, values)
+end
+
+--- Words why git or the bridge refused.
+---@param code string?
+---@param problem string?
+---@param project string
+---@param dir? string Where the repository was, if this is about an earlier build.
+---@return string
+function build.refusal(code, problem, project, dir)
+  if code == "no_repository" and dir then
+    return bridge.word("build_moved", { project = project, dir = dir })
+  end
+  local word = bridge.words["build_" .. tostring(code)] and "build_" .. code or "build_refused"
+  return bridge.word(word, { project = project, error = bridge.text.truncate(problem or "", 1000) })
+end
+
+---@param b bridge.Build
+---@param label string The name of the button's word.
+---@return bridge.Button
+local function stop_button(b, label)
+  return { text = bridge.word(label, b), action = "build_stop", data = b.id, keep = true }
+end
+
+--- Finds the build that has answered a retried message already. A message can have several Retry buttons: on the
+--- notice that a script failed, and on the report of each build that broke off.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+---@return bridge.Build?
+local function already_built(msg, use)
+  for _, b in ipairs(msg.again and assert(bridge.build.list(REMEMBERED)) or {}) do
+    local code = b.run and b.run.code
+    local broke_off = code and code ~= "stopped" and code ~= "replaced"
+    if b.event == msg.id and b.project == use.project.name and b.task == use.words and not broke_off then
+      return b
+    end
+  end
+end
+
+--- Starts a build that needs no more confirming.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+function build.start(msg, use)
+  local settings = bridge.settings
+  if settings.strict and msg.forward and not use.replaces then
+    -- A retry has only the forward for `bridge poll`, and the agent would take that for its task.
+    return msg:reply(bridge.word("build_usage"))
+  end
+  local project = use.project --[[@as bridge.Project]]
+  local earlier = already_built(msg, use)
+  if earlier then
+    local buttons = earlier.state ~= "finished" and { { stop_button(earlier, "button_build_stop") } } or nil
+    return msg:reply({ text = build.line(earlier), buttons = buttons, origin = build.origin(earlier) })
+  end
+  local run = {
+    profile = "build",
+    project = project.name,
+    dir = project.path,
+    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or nil),
+    system = bridge.prompt("build"),
+    model = settings.build_model or conversation.model(conversation.at(msg)),
+    timeout = settings.build_timeout,
+    msg = msg,
+  }
+  local refusal = bridge.apply("run", run) or bridge.apply("start", run)
+  if refusal then
+    return conversation.report(msg, refusal)
+  end
+  -- The agent's prompt shows its branch and the latest commits, so in strict mode they cannot quote the task.
+  local title = not settings.strict and brief(use.words) or nil
+  local b, problem, code = bridge.build.start({
+    project = project.name,
+    dir = not use.after and project.path or nil,
+    after = use.after,
+    replaces = use.replaces,
+    task = use.words,
+    title = title,
+    prompt = agent.sealed(run.prompt),
+    system = agent.sealed(run.system .. "\n"),
+    model = run.model,
+    commit = bridge.prompt(title and "build_commit" or "build_commit_strict", { task = title }),
+    denial = bridge.prompt("refused_build"),
+    unanswered = bridge.prompt("denied_timeout"),
+    timeout = run.timeout,
+    stall = settings.stall_after,
+    ask_timeout = settings.ask_timeout,
+    max_wait = settings.build_confirm_after,
+  })
+  if use.replaces and code == "gone" then
+    return capture.file(msg)
+  elseif not b then
+    return msg:reply(build.refusal(code, problem, project.name, use.after and project.path))
+  elseif b.state == "finished" then -- an earlier try of this message started it
+    return msg:reply({ text = build.line(b), origin = build.origin(b) })
+  elseif not use.after then
+    bridge.inbox.claim({ build = { words = use.words, project = project, replaces = b.id } })
+  end
+  local word = b.state ~= "waiting" and "build_started"
+    or assert(bridge.system.status()).paused and "build_waits_for_resume" or "build_waits"
+  local id = msg:reply({
+    text = build.word(word, b),
+    buttons = { { stop_button(b, "button_build_stop") } },
+    origin = build.origin(b),
+  })
+  bridge.store.set("build:" .. b.id, id)
+end
+
+projects.uses.build = build.start
+
+--- Lets the `start` filters look again at a build that has waited, since the budget may be spent by now.
+---@param due bridge.BuildDueEvent
+function build.due(due)
+  bridge.agent.decide(due.id, function()
+    local b = due.build
+    local run = { profile = "build", project = b.project, dir = b.worktree.repo, prompt = b.task }
+    return { message = bridge.apply("start", run) }
+  end)
+end
+
+--- Shows a running build's latest step in the message that announced it.
+---@param b bridge.Build
+function build.progress(b)
+  local id = bridge.store.get("build:" .. b.id)
+  if id and b.doing and bridge.settings.progress then
+    local detail = bridge.text.replace(b.doing.detail or "", b.worktree.dir, ".")
+    local step = bridge.word("progress_tool", { tool = b.doing.tool, detail = brief(detail) })
+    local text = build.word("build_started", b) .. "\n" .. step
+    bridge.chat.edit({ id = id, text = text, buttons = { { stop_button(b, "button_build_stop") } } })
+  end
+end
+
+--- Starts a build, after a button if there is any doubt that it is wanted.
+---@param msg bridge.Message
+---@param use bridge.ProjectUse
+---@param exact boolean The project was named in full.
+local function propose(msg, use, exact)
+  local project, age = use.project --[[@as bridge.Project]], bridge.time.now() - msg.time
+  local doubt = not exact and "inexact" or msg.spoken and "spoken"
+    or age > bridge.time.seconds(bridge.settings.build_confirm_after) and "old"
+  if not doubt then
+    return build.start(msg, use)
+  end
+  local ok, problem, code = bridge.worktree.check(project.path)
+  if not ok then
+    return projects.decline(msg, build.refusal(code, problem, project.name, use.after and project.path))
+  end
+  local values = { project = project.name, task = bridge.text.truncate(use.words, 1000), age = format.duration(age) }
+  local button = projects.button(msg, bridge.word("button_build", values), use)
+  projects.decline(msg, bridge.word("build_confirm_" .. doubt, values), { { button } })
+end
+
+--- Takes `build project: task`.
+---@param msg bridge.Message
+---@param name string
+---@param task string
+function build.request(msg, name, task)
+  if not msg.owner then
+    return projects.decline(msg, bridge.word("owner_only"))
+  elseif task == "" then
+    return projects.decline(msg, bridge.word("build_usage"))
+  end
+  local use = { act = "build", words = task, label = "button_build" }
+  local match, problem, code = bridge.project.resolve(name)
+  use.project = projects.settle(msg, use, match, problem, code)
+  if match and use.project then
+    propose(msg, use, match.exact)
+  end
+end
+
+--- Takes a swipe-reply to one of a build's messages as more work for its branch.
+---@param msg bridge.Message
+---@param origin table
+function build.continue(msg, origin)
+  if not msg.owner then
+    return projects.decline(msg, bridge.word("owner_only"))
+  elseif bridge.text.trim(msg.typed) == "" then
+    return projects.decline(msg, bridge.word("build_needs_words"))
+  end
+  local project = { name = origin.project, path = origin.dir }
+  propose(msg, { act = "build", words = msg.typed, after = origin.id, project = project }, true)
+end
+
+--- Stops the open builds that pass a test.
+---@param test fun(b: bridge.Build): boolean
+---@return string? reply Nil if there were none.
+function build.stop(test)
+  local lines = {}
+  for _, b in ipairs(assert(bridge.build.list())) do
+    if test(b) and bridge.build.stop(b.id) then
+      lines[#lines + 1] = build.word("build_stopping", b)
+    end
+  end
+  return #lines > 0 and table.concat(lines, "\n") or nil
+end
+
+--- Stops the open builds that pass a test, if the sender may, and says what came of that.
+---@param at bridge.Message|bridge.Press
+---@param test fun(b: bridge.Build): boolean
+function build.stop_for(at, test)
+  if not bridge.access.may("builds") then
+    return at:reply(bridge.word("not_shared"))
+  end
+  at:reply({ text = build.stop(test) or bridge.word("build_not_running"), silent = true })
+end
+
+---@param at bridge.Message|bridge.Press
+---@param id integer
+function build.stop_one(at, id)
+  build.stop_for(at, function(b)
+    return b.id == id
+  end)
+end
+
+--- Words a build's state in one line.
+---@param b bridge.Build
+---@return string
+function build.line(b)
+  local state = b.asking and "asking" or b.state == "finished" and b.run and b.run.code and "unfinished" or b.state
+  local time = format.duration(bridge.time.now() - (b.finished or b.started or b.queued))
+  return build.word("build_line_" .. state, b, { time = time })
+end
+
+--- Answers /builds.
+---@param msg bridge.Message
+function build.list(msg)
+  local lines, buttons = {}, {}
+  for i, b in ipairs(assert(bridge.build.list(5))) do
+    local gone = b.state == "finished" and (not b.work or b.work.removed)
+    lines[i] = build.word(gone and "builds_entry_bare" or "builds_entry", b, { line = build.line(b) })
+    if b.state ~= "finished" then
+      buttons[#buttons + 1] = { stop_button(b, "button_build_stop_one") }
+    end
+  end
+  msg:reply({ text = #lines > 0 and table.concat(lines, "\n\n") or bridge.word("builds_none"), buttons = buttons })
+end
+
+return build

@@ -1,0 +1,208 @@
+-- The report of a build, and its buttons.
+
+local amounts = require("features.status.amounts")
+local build = require("features.builds.build")
+local format = require("format")
+local projects = require("features.projects.projects")
+
+local report = {}
+
+local LISTED = 8
+local SUMMARY_SHOWN = 2500
+
+---@param lines string[]
+---@param list any[]
+---@param total integer
+---@param word fun(item: any): string
+local function add_list(lines, list, total, word)
+  for i = 1, math.min(#list, LISTED) do
+    lines[#lines + 1] = word(list[i])
+  end
+  if total > LISTED then
+    lines[#lines + 1] = bridge.word("build_more", { n = total - LISTED })
+  end
+end
+
+--- Tells whether a build has anything to go on from, or to discard.
+---@param b bridge.Build
+---@return boolean
+local function holds_work(b)
+  return b.work ~= nil and (b.work.commits > 0 or b.work.ignored ~= nil)
+end
+
+--- Adds the work that is not on the branch.
+---@param lines string[]
+---@param work bridge.Work
+local function add_uncommitted(lines, work)
+  if work.ignored then
+    lines[#lines + 1] = "\n" .. bridge.word("build_ignored", { dir = work.ignored_dir })
+    add_list(lines, work.ignored, #work.ignored, function(ignored)
+      local values = { path = bridge.text.truncate(ignored.path, 120), files = ignored.files }
+      return bridge.word(ignored.files > 1 and "build_ignored_folder" or "build_ignored_file", values)
+    end)
+  end
+  if work.stashes then
+    lines[#lines + 1] = "\n" .. bridge.word("build_stashes")
+    add_list(lines, work.stashes, #work.stashes, function(commit)
+      return bridge.word("build_stash", { commit = commit:sub(1, 12) })
+    end)
+  end
+  if work.branches then
+    local names = bridge.text.truncate(table.concat(work.branches, ", "), 300)
+    lines[#lines + 1] = "\n" .. bridge.word("build_other_branches", { names = names })
+  end
+end
+
+---@param b bridge.Build
+---@param work bridge.Work
+---@return string
+local function describe_work(b, work)
+  local lines = {}
+  if work.commits > 0 then
+    lines[1] = build.word("build_branch", b, { from = b.worktree.from, base = b.worktree.base:sub(1, 7) })
+    lines[2] = bridge.word(work.commits == 1 and "build_one_commit" or "build_commits", work)
+    add_list(lines, work.subjects or {}, work.commits, function(subject)
+      return bridge.word("build_subject", { subject = bridge.text.truncate(subject, 80) })
+    end)
+    lines[#lines + 1] = "\n" .. bridge.word(work.files == 1 and "build_one_file" or "build_files", work)
+    add_list(lines, work.changes or {}, work.files, function(change)
+      return bridge.word(change.binary and "build_binary_change" or "build_change", change)
+    end)
+  end
+  add_uncommitted(lines, work)
+  if #lines == 0 and work.removed and b.run.started then
+    lines[1] = bridge.word("build_no_work")
+  end
+  if work.nested then
+    local paths = bridge.text.truncate(table.concat(work.nested, ", "), 300)
+    lines[#lines + 1] = "\n" .. bridge.word("build_nested", { paths = paths })
+  end
+  if work.problem and (work.kept or work.problem ~= b.run.detail) then -- else the heading has said it
+    local values = { dir = work.kept, error = bridge.text.truncate(work.problem, 600) }
+    lines[#lines + 1] = "\n" .. bridge.word(work.kept and "build_kept" or "build_refused", values)
+  end
+  return bridge.text.trim(table.concat(lines, "\n"))
+end
+
+---@param b bridge.Build
+---@param run bridge.Run
+---@return string
+local function heading(b, run)
+  if not run.code then
+    return build.word("build_done", b)
+  end
+  local word = "build_end_" .. run.code
+  local why = bridge.word(bridge.words[word] and word or "build_end_failed", {
+    dir = b.worktree.repo,
+    detail = bridge.text.tail(run.detail or "", 1000),
+    time = run.resets_at and format.time(run.resets_at),
+  })
+  return build.word(run.code == "stopped" and "build_stopped" or "build_unfinished", b, { why = why })
+end
+
+---@param b bridge.Build
+---@param run bridge.Run
+---@return bridge.Button[][]
+local function buttons(b, run)
+  local rows, worked = {}, holds_work(b)
+  if worked then
+    local data = { worktree = b.worktree, project = b.project }
+    rows[1] = {
+      { text = bridge.word("button_build_discard"), action = "build_discard", data = data, owner = true, keep = true },
+    }
+    if b.work.commits > 0 then
+      table.insert(rows[1], 1,
+        { text = bridge.word("button_build_diff"), action = "build_diff", data = data, owner = true, keep = true })
+    end
+  end
+  if run.code and run.code ~= "stopped" and run.code ~= "no_branch" then
+    local use = {
+      act = "build",
+      words = b.task,
+      after = (worked or b.after) and b.id or nil,
+      project = { name = b.project, path = b.worktree.repo },
+    }
+    local label = bridge.word(run.code == "stale" and "button_build" or "button_retry", b)
+    rows[#rows + 1] = { projects.button({ id = b.event, owner = true }, label, use) }
+  end
+  return rows
+end
+
+--- Tells how a build ended. The agent's words come last, so that they cannot hide or mimic the facts.
+---@param b bridge.Build
+function report.send(b)
+  local run, text = b.run --[[@as bridge.Run]], bridge.text
+  local announced = bridge.store.get("build:" .. b.id)
+  local superseded = run.code == "replaced" and (not b.work or b.work.removed and not holds_work(b))
+  if announced and superseded then
+    bridge.chat.delete(announced)
+  elseif announced then
+    bridge.chat.edit({ id = announced, text = b.work and build.word("build_started", b) or nil })
+  end
+  bridge.store.set("build:" .. b.id, nil)
+  if superseded then
+    return
+  end
+  run.code = run.code == "replaced" and "stopped" or run.code
+  local parts, work = { heading(b, run) }, b.work and describe_work(b, b.work) or ""
+  parts[#parts + 1] = work ~= "" and work or nil
+  if run.started then
+    local values = { time = format.duration(run.seconds), cost = amounts.cost(run.usage) }
+    parts[#parts + 1] = bridge.word(run.usage.cost_usd > 0 and "build_cost" or "build_time", values)
+  end
+  local summary = text.trim(run.text)
+  parts[#parts + 1] = summary ~= "" and text.tail(summary, SUMMARY_SHOWN) or nil
+  bridge.send({ text = table.concat(parts, "\n\n"), buttons = buttons(b, run), origin = build.origin(b) })
+  if text.len(summary) > SUMMARY_SHOWN then
+    local file = { name = bridge.word("build_summary_file_name"), content = summary }
+    bridge.send({ file = file, origin = build.origin(b), silent = true })
+  end
+end
+
+---@alias bridge.BuildBranch { worktree: bridge.Worktree, project: string }
+
+--- Sends a branch's diff as a file.
+---@param press bridge.Press
+---@param data bridge.BuildBranch
+function report.diff(press, data)
+  local path, problem, code = bridge.worktree.diff(data.worktree)
+  if not path then
+    return press:reply(build.refusal(code, problem, data.project, data.worktree.repo))
+  end
+  local file = { path = path, name = data.worktree.branch:gsub("/", "-") .. ".diff" }
+  local sent, failure = pcall(bridge.send, { file = file, reply_to = press.message_id, origin = press.message.origin })
+  bridge.fs.remove(path)
+  if not sent then
+    press:reply(bridge.word("build_diff_unsent", { error = failure }))
+  end
+end
+
+--- Asks whether a branch is really to go.
+---@param press bridge.Press
+---@param data bridge.BuildBranch
+function report.confirm_discard(press, data)
+  press:reply({
+    text = bridge.word("build_discard_confirm", { branch = data.worktree.branch, project = data.project }),
+    buttons = { {
+      { text = bridge.word("button_build_delete"), action = "build_delete", data = data, owner = true },
+      { text = bridge.word("button_build_keep"), action = "build_keep", data = data, owner = true },
+    } },
+  })
+end
+
+---@param press bridge.Press
+---@param data bridge.BuildBranch
+function report.delete(press, data)
+  local ok, problem, code = bridge.worktree.discard(data.worktree)
+  local text = ok and bridge.word("build_discarded", data.worktree)
+    or build.refusal(code, problem, data.project, data.worktree.repo)
+  bridge.chat.edit({ id = press.message.id, text = text })
+end
+
+---@param press bridge.Press
+---@param data bridge.BuildBranch
+function report.keep(press, data)
+  bridge.chat.edit({ id = press.message.id, text = bridge.word("build_not_discarded", data.worktree) })
+end
+
+return report
