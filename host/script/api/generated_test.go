@@ -29,7 +29,8 @@ func TestEveryDeclarationHasProse(t *testing.T) {
 
 func TestGeneratedFilesAreFresh(t *testing.T) {
 	const stubs = "../../../stdlib/types"
-	want := map[string]string{filepath.Clean("../../../docs/lua-api.md"): reference.Markdown(API(), library(t))}
+	want := map[string]string{}
+	want["../../../docs/lua-api.md"], want["../../../docs/lua-host.md"] = reference.Markdown(API(), library(t))
 	var events []string
 	for _, event := range Events() {
 		events = append(events, event.Name)

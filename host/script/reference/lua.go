@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"regexp"
@@ -176,22 +177,11 @@ func (l *Library) blocks() []string {
 }
 
 func (e *entry) blocks(title string) []string {
-	blocks := []string{"### " + title}
-	if e.signature != "" {
-		blocks = append(blocks, "`"+e.signature+"`")
+	prose := paragraphs(e.doc)
+	if e.is != "" {
+		prose = append(prose, "It is a `"+e.is+"`.")
 	}
-	if e.doc != "" {
-		blocks = append(blocks, paragraphs(e.doc)...)
-	}
-	switch {
-	case e.signature != "":
-		return append(blocks, list("Parameters", e.values), list("Returns", e.results))
-	case e.is != "":
-		blocks = append(blocks, "**Is a:** `"+e.is+"`")
-	}
-	if len(e.values) > 0 {
-		blocks = append(blocks, list("Fields", e.values))
-	}
+	blocks := []string{item(cmp.Or(e.signature, title), prose, e.values, e.results)}
 	for _, method := range e.methods {
 		blocks = append(blocks, method.blocks(method.name)...)
 	}

@@ -2,85 +2,76 @@ package reference
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"bridge/host/script"
 )
 
-const introduction = "# Lua API\n\n" +
-	"<!-- Generated from the API's declarations. Do not edit. -->\n\n" +
-	"These modules are fields of the global table `bridge`.\n\n" +
+const generated = "<!-- Generated from the API's declarations. Do not edit. -->\n\n"
+
+const forAuthors = "# Lua API\n\n" + generated +
+	"What most scripts need. The data of events, and all that the shipped modules are built on, are in " +
+	"[the host's API](lua-host.md).\n\n" +
 	"- A name followed by `?` is optional.\n" +
-	"- A wrong argument raises an error. When the outside world fails, a function returns `nil, message, code`.\n" +
+	"- A wrong argument raises an error. When the outside world fails, a function that *may fail* returns `nil, message, code`.\n" +
+	"- A host function works only in a handler, unless it is marked *anywhere*. One that *waits* lets other messages be handled.\n" +
 	"- A time is seconds since 1970.\n" +
 	"- `bridge.Duration`: " + durationDoc + "\n" +
 	"- Plain data is strings, numbers, booleans, lists and tables with string keys, up to 100 tables deep,\n" +
-	"  a million values and 64 MiB of text.\n"
+	"  a million values and 64 MiB of text.\n\n" +
+	"| Module | Purpose |\n|---|---|\n" +
+	"| [`bridge`](#bridge) | Commands, routes, buttons, questions, agent runs and words. |\n" +
+	"| [Filters](#filters) | Steps in the shipped scripts' decisions. |\n"
 
-// Markdown returns the reference as one page. Every function has a signature, summary, parameters, returns and notes.
-func Markdown(api *script.API, library *Library) string {
+const forReplacers = "# The host's API\n\n" + generated +
+	"The data of events, and what you need to replace a shipped module. Start with the [Lua API](lua-api.md), whose rules hold here.\n\n" +
+	"| Module | Purpose |\n|---|---|\n"
+
+// common are the modules on the page for script authors.
+var common = strings.Fields("chat store text re json time fs http process log schedule")
+
+// Markdown returns the reference as two pages: one for script authors, and one for those who replace shipped modules.
+func Markdown(api *script.API, library *Library) (authors, replacers string) {
 	modules, _ := describe(api)
-	contents := []string{
-		"| [`bridge`](#bridge) | Commands, routes, buttons, questions, agent runs and words. |",
-		"| [Filters](#filters) | Steps in the shipped scripts' decisions. |",
-	}
-	blocks := library.blocks()
+	heads, bodies := map[bool]string{true: forAuthors, false: forReplacers}, map[bool][]string{true: library.blocks()}
 	for _, m := range modules {
-		about := paragraphs(m.doc)
-		contents = append(contents, fmt.Sprintf("| [`%s`](#%s) | %s |",
-			m.name, strings.ReplaceAll(m.name, ".", ""), strings.ReplaceAll(about[0], "|", `\|`)))
-		blocks = append(append(blocks, "## "+m.name), about...)
+		page, about := slices.Contains(common, strings.TrimPrefix(m.name, "bridge.")), paragraphs(m.doc)
+		heads[page] += fmt.Sprintf("| [`%s`](#%s) | %s |\n", m.name, strings.ReplaceAll(m.name, ".", ""), strings.ReplaceAll(about[0], "|", `\|`))
+		blocks := append(append(bodies[page], "## "+m.name), about...)
 		for _, f := range m.functions {
-			blocks = append(blocks, functionEntry(f)...)
+			blocks = append(blocks, functionEntry(f))
 		}
 		for _, c := range m.classes {
-			blocks = append(append(blocks, "### "+c.name), paragraphs(c.doc)...)
-			blocks = append(blocks, list("Fields", c.fields))
+			blocks = append(blocks, item(c.name, paragraphs(c.doc), c.fields, nil))
 		}
+		bodies[page] = blocks
 	}
-	return introduction + "\n| Module | Purpose |\n|---|---|\n" + strings.Join(contents, "\n") + "\n\n" +
-		strings.Join(blocks, "\n\n") + "\n"
+	text := func(page bool) string { return heads[page] + "\n" + strings.Join(bodies[page], "\n\n") + "\n" }
+	return text(true), text(false)
 }
 
-func functionEntry(f function) []string {
-	returns := "nothing."
-	if r := f.result; r != nil {
-		returns = "`" + r.luaType + "`"
-		if r.optional {
-			returns += " or `nil`"
-		}
-		returns = strings.TrimSpace(returns + ". " + r.doc)
-	}
+func functionEntry(f function) string {
+	summary := f.summary + map[script.Kind]string{script.Pure: " *Anywhere.*", script.Waits: " *Waits.*"}[f.kind]
 	if f.fallible {
-		returns += " On failure, `nil, message, code`."
+		summary += " *May fail.*"
 	}
-	return append([]string{
-		"### " + f.name,
-		"`" + f.signature("?") + "`",
-		f.summary,
-		list("Parameters", f.params),
-		"**Returns:** " + returns,
-		"**Notes:** " + kindNote(f.kind),
-	}, f.notes...)
+	var results []value
+	if r := f.result; r != nil && (r.luaType != "true" || r.doc != "") {
+		results = []value{*r}
+	}
+	return item(f.signature("?"), append([]string{summary}, f.notes...), f.params, results)
 }
 
-func kindNote(kind script.Kind) string {
-	switch kind {
-	case script.Pure:
-		return "Works anywhere, also while scripts load."
-	case script.Waits:
-		return "Works only in a handler, and makes it wait."
-	}
-	return "Works only in a handler."
-}
-
-func list(title string, values []value) string {
-	if len(values) == 0 {
-		return "**" + title + ":** none."
-	}
-	lines := []string{"**" + title + ":**", ""}
+// item is the entry of a function or a class.
+func item(title string, prose []string, values, results []value) string {
+	var lines []string
 	for _, v := range values {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("- `%s` (`%s`): %s", v.marked("?"), v.luaType, v.doc), ": "))
 	}
-	return strings.Join(lines, "\n")
+	for _, v := range results {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("- Returns `%s` (`%s`): %s", v.marked("?"), v.luaType, v.doc), ": "))
+	}
+	blocks := slices.Concat([]string{"### " + title}, prose, []string{strings.Join(lines, "\n")})
+	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
 }

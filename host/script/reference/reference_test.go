@@ -68,13 +68,11 @@ func TestStubs(t *testing.T) {
 }
 
 func TestMarkdown(t *testing.T) {
-	page := Markdown(sample(), &Library{})
-	wantParts(t, page, "`bridge.chat.send_text(text, options?)`\n\nSends text.\n", "- `text` (`string`): What to say.",
-		"**Returns:** `bridge.Message`. What was sent. On failure,", "### bridge.Message\n\nSomething said.")
-	for _, part := range []string{"**Parameters:**", "**Returns:**", "**Notes:**"} {
-		if n := strings.Count(page, part); n != 3 {
-			t.Errorf("%d of 3 entries have %s", n, part)
-		}
+	page, other := Markdown(sample(), &Library{})
+	wantParts(t, page, "### bridge.chat.send_text(text, options?)\nSends text.", "*May fail.*", "- `text` (`string`): What to say.",
+		"- Returns `result` (`bridge.Message`): What was sent.", "### bridge.Message\nSomething said.")
+	if strings.Contains(other, "send_text") {
+		t.Errorf("a function is on both pages:\n%s", other)
 	}
 }
 
@@ -100,9 +98,9 @@ end
 	if err != nil {
 		t.Fatal(err)
 	}
-	page := Markdown(sample(), library)
-	wantParts(t, page, "`bridge.ring(bell)`\n\nRings.", "How often.", "### bridge.Bell",
-		"any>): string`): How it sounds.", "### on = \"ringing\"\n\nBefore it rings.")
+	page, _ := Markdown(sample(), library)
+	wantParts(t, page, "### bridge.ring(bell)\nRings.", "How often.", "### bridge.Bell",
+		"any>): string`): How it sounds.", "### on = \"ringing\"\nBefore it rings.")
 	if lint := library.Lint(); strings.Contains(page, "Unused") || len(lint) != 1 || !strings.Contains(lint[0], "bridge.bare") {
 		t.Errorf("lint %q for\n%s", lint, page)
 	}
