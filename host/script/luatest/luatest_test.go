@@ -9,6 +9,7 @@ import (
 	"go.uber.org/goleak"
 
 	"bridge/host/script"
+	"bridge/host/script/api"
 	"bridge/host/script/loader"
 	"bridge/host/script/reference"
 	"bridge/lua"
@@ -65,4 +66,24 @@ func TestEveryRouteAndCommandHasTests(t *testing.T) {
 			t.Errorf("lua/%s has no lua/%s", name, tests)
 		}
 	}
+}
+
+func TestEveryEffectBeyondTheCoreHasADouble(t *testing.T) {
+	var doubles string
+	for _, name := range must.Get(fs.Glob(stdlib.Testing, "testing/doubles/*.lua")) {
+		doubles += string(must.Get(fs.ReadFile(stdlib.Testing, name)))
+	}
+	core := strings.Fields("access agent build chat inbox receipt sessions system time")
+	for _, module := range api.API().Modules() {
+		for _, f := range module.Funcs {
+			name := module.Name + "." + f.Name
+			if f.Kind != script.Pure && !slices.Contains(core, module.Name) && !strings.Contains(doubles, "fake."+name) {
+				t.Errorf("bridge.%s has no double: add one in stdlib/testing/doubles", name)
+			}
+		}
+	}
+}
+
+func TestATestMeetsTheDaemonsOwnRules(t *testing.T) {
+	pass(t, must.Get(findTests("testdata/core_test.lua", "")), runOptions{})
 }

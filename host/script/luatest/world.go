@@ -32,6 +32,7 @@ import (
 const (
 	prefix       = "stdlib.testing."
 	doublePrefix = prefix + "doubles."
+	maxOwnWait   = 25 * time.Hour // nothing ends a wait of the test itself but the clock
 	maxPrinted   = 64 << 10
 )
 
@@ -134,11 +135,13 @@ func (w *World) enter(c *caller, f func()) {
 	w.caller = c
 	w.entries++
 	f()
+	w.caller = nil
 }
 
 // aside lets others into the world while the goroutine that is in it runs f.
 func (w *World) aside(f func(*caller)) {
 	c, resume := w.caller, w.Aside()
+	w.caller = nil
 	w.mu.Unlock()
 	f(c)
 	w.mu.Lock()
@@ -205,15 +208,24 @@ func (w *World) call(job *inbox.Job, name string, args []any, itself func() (any
 }
 
 // ownCall answers a host call of the test itself. It counts as the owner's, in their chat.
-func (w *World) ownCall(c *script.Call, name string, args []any, itself func() (any, error)) (any, error) {
+func (w *World) ownCall(c *script.Call, name string, args []any, itself func() (any, error)) (result any, err error) {
+	if w.bubble == nil {
+		return nil, script.Misuse("it can be called only in a test")
+	} else if w.caller == nil { // from a function that the test has given to such a call
+		w.enter(&caller{ctx: w.bubble}, func() { result, err = w.ownCall(c, name, args, itself) })
+		return result, err
+	}
 	return w.call(nil, name, args, func() (any, error) {
-		if w.bubble == nil {
-			return nil, script.Misuse("it cannot be called outside a test")
+		if w.host.Job == nil {
+			job, end := w.core().Inbox.Standin(0, w.phone.ids.Add(1), chat.Place{Chat: w.people.Home}, nil)
+			defer time.AfterFunc(maxOwnWait, end).Stop()
+			c.Ctx, w.host.Job = job.Context(), job
+			defer func() {
+				job.Yield()
+				end()
+				w.host.Job = nil
+			}()
 		}
-		job, end := w.core().Inbox.Standin(0, w.phone.ids.Add(1), chat.Place{Chat: w.services.Access.Home()}, nil)
-		defer end()
-		defer job.Yield()
-		c.Ctx, w.host.Job = job.Context(), job
 		return itself()
 	})
 }
