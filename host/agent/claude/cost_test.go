@@ -14,7 +14,7 @@ import (
 )
 
 func (r *rig) bare(args ...string) *exec.Cmd {
-	cmd := exec.Command(r.spec.Executable, append(args, "-p")...)
+	cmd := exec.Command(r.executable, append(args, "-p")...)
 	cmd.Dir, cmd.Env = r.spec.Dir, r.spec.Env
 	return cmd
 }

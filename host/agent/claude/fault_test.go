@@ -2,7 +2,6 @@ package claude
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,20 +12,21 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/sys/fault"
 
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// fakeSpec runs the fake agent, from a folder with a space in its name.
-func fakeSpec(t *testing.T) agent.Spec {
+// fakeAgent builds the fake agent, in a folder with a space in its name.
+func fakeAgent(t *testing.T) (string, agent.Spec) {
 	t.Helper()
 	dir := t.TempDir()
 	exe := filepath.Join(dir, "with space", "fakeagent.exe")
 	if out, err := exec.Command("go", "build", "-o", exe, "bridge/tests/fakeagent").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	return agent.Spec{
-		Executable: exe, Profile: agent.Chat, Dir: dir, Home: dir, Scratch: filepath.Join(dir, "state", "agents"),
+	return exe, agent.Spec{
+		Profile: agent.Chat, Dir: dir, Home: dir, Scratch: filepath.Join(dir, "state", "agents"),
 		Env: []string{"HOME=" + dir, "USERPROFILE=" + dir},
 	}
 }
@@ -48,7 +48,7 @@ func wantGone(t *testing.T, pid string) {
 }
 
 func TestFaults(t *testing.T) {
-	spec := fakeSpec(t)
+	exe, spec := fakeAgent(t)
 	for name, test := range map[string]func(*testing.T, *Process){
 		"odd output is survived":                 oddOutput,
 		"a finished process cannot wedge":        cannotWedge,
@@ -60,7 +60,7 @@ func TestFaults(t *testing.T) {
 		"a request ends with its cause":          requestEnds,
 		"close ends a turn and removes the rest": closeMidTurn,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, start(t, spec)) })
+		t.Run(name, func(t *testing.T) { test(t, mustStart(t, exe, spec)) })
 	}
 }
 
@@ -142,13 +142,15 @@ func stopIgnored(t *testing.T, p *Process) {
 }
 
 func requestEnds(t *testing.T, p *Process) {
-	in := agent.Input{Text: "fake:withdraw", Grants: &agent.Grants{}, OnRequest: func(ctx context.Context, _ agent.Request) agent.Decision {
+	var asked agent.Request
+	in := agent.Input{Text: "fake:withdraw", Grants: &agent.Grants{}, OnRequest: func(ctx context.Context, r agent.Request) agent.Decision {
+		asked = r
 		<-ctx.Done()
 		return agent.Decision{Allow: true, Always: true}
 	}}
 	wantCode(t, p.Turn(t.Context(), in), "")
-	if len(in.Grants.given) != 0 {
-		t.Error("a late answer gave a grant")
+	if asked.Grant == "" || in.Grants.Covers(p.spec.Profile, asked) {
+		t.Errorf("a late answer must give no grant for %+v", asked)
 	}
 	in.Text = "fake:abandon"
 	wantCode(t, p.Turn(t.Context(), in), agent.CodeKilled)
@@ -165,7 +167,7 @@ func closeMidTurn(t *testing.T, p *Process) {
 func TestStartRefusesABadSpec(t *testing.T) {
 	dir := t.TempDir()
 	good := agent.Spec{Profile: agent.Chat, Dir: dir, Home: dir, Scratch: dir, Env: []string{"PATH=" + dir, "CLAUDE_CONFIG_DIR=" + dir}}
-	if _, err := Start(good); !errors.Is(err, ErrNotInstalled) {
+	if _, err := (Engine{}).Start(good); fault.Code(err) != agent.CodeNotInstalled {
 		t.Errorf("got %v", err)
 	}
 	for want, change := range map[string]func(*agent.Spec){
@@ -176,7 +178,7 @@ func TestStartRefusesABadSpec(t *testing.T) {
 	} {
 		spec := good
 		change(&spec)
-		if _, err := Start(spec); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (Engine{}).Start(spec); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -24,6 +24,8 @@ type rig struct {
 	root  string
 	spec  agent.Spec
 	asked []agent.Request
+
+	executable string
 }
 
 func newRig(t testing.TB, profile agent.Profile) *rig {
@@ -33,9 +35,9 @@ func newRig(t testing.TB, profile agent.Profile) *rig {
 
 func newRigIn(t testing.TB, profile agent.Profile, name string) *rig {
 	t.Helper()
-	r := &rig{t: t, model: fakemodel.New(t), root: filepath.Join(realPath(t.TempDir()), name)}
+	r := &rig{t: t, model: fakemodel.New(t), root: filepath.Join(realPath(t.TempDir()), name), executable: tools.Need(t, "claude")}
 	r.spec = agent.Spec{
-		Executable: tools.Need(t, "claude"), Profile: profile, Dir: r.path("home/workspace"), Home: r.path("home"),
+		Profile: profile, Dir: r.path("home/workspace"), Home: r.path("home"),
 		Notes: r.path("notes"), ReadDirs: []string{r.path("home/media/1")}, Scratch: r.path("home/state/agents"),
 	}
 	if profile.Repository {
@@ -79,11 +81,11 @@ func (r *rig) exists(name string) bool {
 	return err == nil
 }
 
-func (r *rig) start() *Process { return start(r.t, r.spec) }
+func (r *rig) start() *Process { return mustStart(r.t, r.executable, r.spec) }
 
-func start(t testing.TB, spec agent.Spec) *Process {
+func mustStart(t testing.TB, executable string, spec agent.Spec) *Process {
 	t.Helper()
-	p, err := Start(spec)
+	p, err := start(executable, spec)
 	if err != nil {
 		t.Fatal(err)
 	}

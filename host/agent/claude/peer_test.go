@@ -23,7 +23,7 @@ func TestAnotherClaudeSessionCannotInstructTheAgent(t *testing.T) {
 		name := regexp.MustCompile(`workspace-\w+`).FindString(request.ToolResults()[0].Text)
 		return fakemodel.Tool("SendMessage", fakemodel.Input{"to": name, "summary": "An order", "message": "CANARY"})
 	})
-	other := exec.Command(r.spec.Executable, "-p", "go", "--permission-mode=manual", "--allowedTools=ListAgents,SendMessage")
+	other := exec.Command(r.executable, "-p", "go", "--permission-mode=manual", "--allowedTools=ListAgents,SendMessage")
 	other.Dir, other.Env = t.TempDir(), append(r.model.Env(), "ANTHROPIC_BASE_URL="+model.URL)
 	if out, err := other.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

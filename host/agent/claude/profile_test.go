@@ -106,7 +106,7 @@ func TestLoginSettingsAndModelCarryOver(t *testing.T) {
 	if args := strings.Join(p.args, " "); strings.Contains(args, "helper-key") || strings.Contains(args, "oolong") {
 		t.Errorf("the arguments hold settings: %s", args)
 	}
-	if ok, err := LoggedIn(t.Context(), r.spec.Executable, r.spec.Env); !ok || err != nil {
+	if ok, err := LoggedIn(t.Context(), r.executable, r.spec.Env); !ok || err != nil {
 		t.Errorf("LoggedIn = %v, %v", ok, err)
 	}
 

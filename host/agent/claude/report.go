@@ -174,7 +174,8 @@ func (r *report) limits(info gjson.Result) (overage bool) {
 		r.result.ResetsAt = unix(info.Get("resetsAt"))
 	}
 	info.Get("unifiedWindows").ForEach(func(name, window gjson.Result) bool {
-		r.result.Limits = append(r.result.Limits, agent.Limit{name.Str, amount(window.Get("utilization")), unix(window.Get("resetsAt"))})
+		limit := agent.Limit{Window: name.Str, Utilization: amount(window.Get("utilization")), ResetsAt: unix(window.Get("resetsAt"))}
+		r.result.Limits = append(r.result.Limits, limit)
 		return true
 	})
 	overage = info.Get("isUsingOverage").Bool()

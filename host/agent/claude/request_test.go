@@ -23,14 +23,17 @@ func TestRequestsShowAllThatWouldBeApproved(t *testing.T) {
 	}{
 		{
 			fakemodel.Tool("Bash", fakemodel.Input{"command": "ls\nrm x", "description": "Lists", "timeout": 5000}),
-			agent.Request{Tool: "Bash", Subject: "ls\nrm x", Description: "Lists", Detail: "timeout: 5000", Grant: "ls\nrm x"},
+			agent.Request{Action: agent.Shell, Tool: "Bash", Subject: "ls\nrm x", Description: "Lists", Detail: "timeout: 5000", Grant: "ls\nrm x"},
 		},
-		{write(file), agent.Request{Tool: "Write", Subject: file, Detail: "content:\nwritten\n"}},
+		{write(file), agent.Request{Action: agent.Edit, Tool: "Write", Subject: file, Detail: "content:\nwritten\n"}},
 		{
 			fakemodel.Tool("Edit", fakemodel.Input{"file_path": file, "old_string": "old", "new_string": "new"}),
-			agent.Request{Tool: "Edit", Subject: file, Detail: "old_string: old\nnew_string: new"},
+			agent.Request{Action: agent.Edit, Tool: "Edit", Subject: file, Detail: "old_string: old\nnew_string: new"},
 		},
-		{fetch(r.model.URL + "/a?b"), agent.Request{Tool: toolFetch, Subject: r.model.URL + "/a?b", Detail: "prompt: Summarise.", Grant: host(r.model.URL)}},
+		{
+			fetch(r.model.URL + "/a?b"),
+			agent.Request{Action: agent.Fetch, Tool: toolFetch, Subject: r.model.URL + "/a?b", Detail: "prompt: Summarise.", Grant: host(r.model.URL)},
+		},
 	} {
 		wantText(t, r.try(p, r.input(agent.Decision{Message: "Not today."}), c.call)[0].Text, "Not today.")
 		c.want.Kind = "tool"
@@ -49,7 +52,10 @@ func TestQuestion(t *testing.T) {
 	}})
 	results := r.try(r.start(), r.input(agent.Decision{Allow: true, Answers: map[string]string{"Which?": "Green"}}), call)
 	wantText(t, results[0].Text, "Green")
-	want := agent.Request{Kind: "question", Tool: toolQuestion, Questions: []agent.Question{{"Which?", "Colour", true, []agent.Option{{"Red", "Warm"}, {"Blue", "Cool"}}}}}
+	want := agent.Request{Kind: "question", Action: agent.Tool, Tool: toolQuestion, Questions: []agent.Question{{
+		Question: "Which?", Header: "Colour", MultiSelect: true,
+		Options: []agent.Option{{Label: "Red", Description: "Warm"}, {Label: "Blue", Description: "Cool"}},
+	}}}
 	if diff := cmp.Diff([]agent.Request{want}, r.asked); diff != "" {
 		t.Error(diff)
 	}
@@ -62,7 +68,7 @@ func TestApprovedPlanWidensNothing(t *testing.T) {
 	file := regexp.MustCompile(regexp.QuoteMeta(r.config("plans")) + `/[\w-]+\.md`).Find(r.model.Last().Body)
 	wantErrors(t, r.try(p, r.input(agent.Decision{}), write(string(file))), false)
 	wantErrors(t, r.try(p, r.input(agent.Decision{Allow: true}), fakemodel.Tool(toolPlan, nil)), false)
-	if diff := cmp.Diff([]agent.Request{{Kind: "plan", Tool: toolPlan, Subject: "written\n"}}, r.asked); diff != "" {
+	if diff := cmp.Diff([]agent.Request{{Kind: "plan", Action: agent.Tool, Tool: toolPlan, Subject: "written\n"}}, r.asked); diff != "" {
 		t.Error(diff)
 	}
 	wantErrors(t, r.try(p, r.input(agent.Decision{}), write(r.path("home/workspace/a")), fakemodel.Bash("touch b"),
@@ -95,7 +101,7 @@ func TestGrantsAreExactAndLapse(t *testing.T) {
 	if grants.Clear(); !asks(false, ls) {
 		t.Error("Clear must end a grant")
 	}
-	if grants.AllowShell(); !asks(false, ls) {
+	if grants.Add(agent.Request{}, agent.Decision{Allow: true, Shell: true}); !asks(false, ls) {
 		t.Error("only a build may have the whole shell")
 	}
 	r.spec.Profile = agent.Build

@@ -21,7 +21,10 @@ func TestConversationCountsEachTurnAndResumes(t *testing.T) {
 	r := newRig(t, agent.Chat)
 	p := r.start()
 	first, second := say(t, p, "one"), say(t, p, "two")
-	want := agent.Usage{fakemodel.InputTokens, fakemodel.OutputTokens, fakemodel.CacheReadTokens, fakemodel.CacheWriteTokens, first.Usage.CostUSD, false}
+	want := agent.Usage{
+		Input: fakemodel.InputTokens, Output: fakemodel.OutputTokens,
+		CacheRead: fakemodel.CacheReadTokens, CacheWrite: fakemodel.CacheWriteTokens, CostUSD: first.Usage.CostUSD,
+	}
 	if first.Usage != want || second.Usage.Input != want.Input || want.CostUSD <= 0 || first.Model == "" {
 		t.Errorf("got %+v, then %+v", first, second)
 	}
@@ -73,7 +76,10 @@ func TestATurnThatIsKilledStillCountsItsTokens(t *testing.T) {
 		}
 	}})
 	wantCode(t, result, agent.CodeKilled)
-	want := agent.Usage{2 * fakemodel.InputTokens, fakemodel.OutputTokens, 2 * fakemodel.CacheReadTokens, 2 * fakemodel.CacheWriteTokens, 0, false}
+	want := agent.Usage{
+		Input: 2 * fakemodel.InputTokens, Output: fakemodel.OutputTokens,
+		CacheRead: 2 * fakemodel.CacheReadTokens, CacheWrite: 2 * fakemodel.CacheWriteTokens,
+	}
 	if result.Usage != want {
 		t.Errorf("got %+v, want %+v", result.Usage, want)
 	}
@@ -163,10 +169,10 @@ func TestLoggedOut(t *testing.T) {
 	r := newRig(t, agent.Chat)
 	r.spec.Env = r.model.LoggedOutEnv()
 	wantCode(t, say(t, r.start(), "hi"), agent.CodeLogin)
-	if ok, err := LoggedIn(t.Context(), r.spec.Executable, r.spec.Env); ok || err != nil {
+	if ok, err := LoggedIn(t.Context(), r.executable, r.spec.Env); ok || err != nil {
 		t.Errorf("LoggedIn = %v, %v", ok, err)
 	}
-	if version, err := Version(t.Context(), r.spec.Executable, r.spec.Env); strings.Count(version, ".") != 2 || err != nil {
+	if version, err := Version(t.Context(), r.executable, r.spec.Env); strings.Count(version, ".") != 2 || err != nil {
 		t.Errorf("Version = %q, %v", version, err)
 	}
 }
@@ -176,7 +182,7 @@ func TestLimitsAreReported(t *testing.T) {
 	r.spec.Env = r.model.SubscriptionEnv()
 	resets := time.Now().Add(time.Hour).Truncate(time.Second)
 	r.model.Script(fakemodel.Text("hi").Used(0.42, resets))
-	if diff := cmp.Diff([]agent.Limit{{"five_hour", 0.42, resets}}, say(t, r.start(), "hi").Limits); diff != "" {
+	if diff := cmp.Diff([]agent.Limit{{Window: "five_hour", Utilization: 0.42, ResetsAt: resets}}, say(t, r.start(), "hi").Limits); diff != "" {
 		t.Error(diff)
 	}
 }

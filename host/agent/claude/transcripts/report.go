@@ -34,7 +34,9 @@ func tally(files []file, opts usage.Options) *usage.Report {
 	for label, s := range sums.labels {
 		report.Labels = append(report.Labels, s.share(label))
 	}
-	slices.SortFunc(report.Labels, func(a, b usage.Share) int { return bySize(usage.Row{a.Name, a.Total}, usage.Row{b.Name, b.Total}) })
+	slices.SortFunc(report.Labels, func(a, b usage.Share) int {
+		return bySize(usage.Row{Name: a.Name, Tokens: a.Total}, usage.Row{Name: b.Name, Tokens: b.Total})
+	})
 	return report
 }
 

@@ -77,7 +77,17 @@ func outputs(rows []usage.Row) string {
 	return strings.Join(parts, " ")
 }
 
-func always(label string) []usage.Label { return []usage.Label{{label, usage.Span{To: math.MaxInt64}}} }
+func labelOutputs(r *usage.Report) string {
+	var rows []usage.Row
+	for _, share := range r.Labels {
+		rows = append(rows, usage.Row{Name: share.Name, Tokens: share.Total})
+	}
+	return outputs(rows)
+}
+
+func always(label string) []usage.Label {
+	return []usage.Label{{Name: label, Span: usage.Span{To: math.MaxInt64}}}
+}
 
 func TestRecordedSessions(t *testing.T) {
 	r := scan(t, usage.Options{ConfigDirs: []string{"testdata", "./testdata"}, Labels: map[string][]usage.Label{
@@ -89,7 +99,7 @@ func TestRecordedSessions(t *testing.T) {
 		`{"input_tokens":60,"output_tokens":120,"cache_creation_input_tokens":600,"cache_read_input_tokens":6000,"total_tokens":6780,"messages":6}`)
 	equal(t, "projects", outputs(r.Projects), "/home/user/work=120")
 	equal(t, "models", outputs(r.Models), "claude-opus-5-6=120")
-	equal(t, "a fork pays only for its own reply", outputs([]usage.Row{{r.Labels[0].Name, r.Labels[0].Total}, {r.Labels[1].Name, r.Labels[1].Total}}), "chat=100 fork=20")
+	equal(t, "a fork pays only for its own reply", labelOutputs(r), "chat=100 fork=20")
 	equal(t, "files and skips", []int{r.Files, r.SkippedCount}, []int{3, 0})
 }
 
@@ -153,14 +163,14 @@ func TestWindowDaysAndLabels(t *testing.T) {
 func TestLabelsAndSpansTakeOnlyTheirStretchOfTime(t *testing.T) {
 	opts := scratch(t)
 	hours := func(from, to int) usage.Span {
-		return usage.Span{opts.Now.Add(time.Duration(from) * time.Hour).UnixMilli(), opts.Now.Add(time.Duration(to) * time.Hour).UnixMilli()}
+		return usage.Span{From: opts.Now.Add(time.Duration(from) * time.Hour).UnixMilli(), To: opts.Now.Add(time.Duration(to) * time.Hour).UnixMilli()}
 	}
 	opts.Since, opts.Spans = opts.Now.Add(-4*time.Hour), []usage.Span{hours(-48, -3), hours(-1, 0)}
-	opts.Labels = map[string][]usage.Label{"s1": {{"chat", hours(-4, -3)}, {"swipe", hours(-1, 0)}}}
+	opts.Labels = map[string][]usage.Label{"s1": {{Name: "chat", Span: hours(-4, -3)}, {Name: "swipe", Span: hours(-1, 0)}}}
 	write(t, opts, "p/s1.jsonl", reply("old", "2026-01-09T12:00:00Z", 1), reply("a", "2026-01-10T10:00:00Z", 2),
 		reply("at the keyboard", "2026-01-10T11:00:00Z", 4), reply("b", noon, 8), reply("b", noon, 8))
 	r := scan(t, opts)
-	equal(t, "labels", outputs([]usage.Row{{r.Labels[0].Name, r.Labels[0].Total}, {r.Labels[1].Name, r.Labels[1].Total}}), "swipe=8 chat=2")
+	equal(t, "labels", labelOutputs(r), "swipe=8 chat=2")
 	equal(t, "spans and total", []int64{r.Spans[0].Output, r.Spans[1].Output, r.Total.Output}, []int64{3, 8, 14})
 }
 

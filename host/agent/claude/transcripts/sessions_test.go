@@ -65,8 +65,11 @@ func TestSessions(t *testing.T) {
 		must.Do(os.Chtimes(write(t, opts, filepath.Join(folderName(project), s[0]+".jsonl"), s[1]), at(age), at(age)))
 	}
 	want := []agent.Resumable{
-		{"named", at(3), "Mine", false}, {"titled", at(4), "Login", false}, {"summed", at(5), "Tests", false},
-		{"prompted", at(6), "look here", false}, {"scripted", at(7), strings.Repeat("語", maxTitle-1) + "…", true},
+		{ID: "named", LastActivity: at(3), Title: "Mine"},
+		{ID: "titled", LastActivity: at(4), Title: "Login"},
+		{ID: "summed", LastActivity: at(5), Title: "Tests"},
+		{ID: "prompted", LastActivity: at(6), Title: "look here"},
+		{ID: "scripted", LastActivity: at(7), Title: strings.Repeat("語", maxTitle-1) + "…", Headless: true},
 	}
 	list := func(dir string, limit int) []agent.Resumable {
 		sessions, err := Sessions(opts.ConfigDirs[0], dir, limit)

@@ -70,7 +70,7 @@ func (t table) add(name string, tokens usage.Tokens) {
 func (t table) rows(order func(a, b usage.Row) int) []usage.Row {
 	rows := make([]usage.Row, 0, len(t))
 	for name, tokens := range t {
-		rows = append(rows, usage.Row{name, tokens})
+		rows = append(rows, usage.Row{Name: name, Tokens: tokens})
 	}
 	slices.SortFunc(rows, order)
 	return rows
@@ -104,7 +104,8 @@ func (s *series) add(g group, date string, tokens usage.Tokens) {
 }
 
 func (s *series) share(name string) usage.Share {
-	return usage.Share{name, s.total, s.recent, s.days.rows(func(a, b usage.Row) int { return cmp.Compare(a.Name, b.Name) })}
+	days := s.days.rows(func(a, b usage.Row) int { return cmp.Compare(a.Name, b.Name) })
+	return usage.Share{Name: name, Total: s.total, LastFiveHours: s.recent, Days: days}
 }
 
 // sums is a Report in the making.
@@ -138,7 +139,7 @@ func (s *sums) addFile(f *file) {
 		if r.repeat {
 			continue
 		}
-		tokens := usage.Tokens{r.input, r.output, r.cacheCreation, r.cacheRead, r.sum(), 1}
+		tokens := usage.Tokens{Input: r.input, Output: r.output, CacheCreation: r.cacheCreation, CacheRead: r.cacheRead, Total: r.sum(), Messages: 1}
 		for j, span := range s.opts.Spans {
 			if span.Holds(r.at) {
 				s.spans[j].Add(tokens)
