@@ -11,7 +11,7 @@ import (
 )
 
 // cacheHeader must change with the layout below, and with any rule of counting.
-const cacheHeader = "bridge usage cache 2\n"
+const cacheHeader = "bridge usage cache 3\n"
 
 // cachePath gives each set of config folders a file of its own, so that none evicts another.
 func cachePath(cacheDir string, configDirs []string) string {
@@ -24,16 +24,16 @@ func saveCache(path string, files []file) error {
 	size := 0
 	for _, f := range files {
 		if f.transcript != nil {
-			size += 2*len(f.path) + 128 + 34*len(f.records)
+			size += 2*len(f.path) + 128 + 38*len(f.records)
 		}
 	}
-	b := append(make([]byte, 0, size), cacheHeader...)
+	c := codec{data: append(make([]byte, 0, size), cacheHeader...)}
 	for _, f := range files {
 		if f.transcript != nil {
-			b = appendTranscript(appendString(b, f.path), f.transcript)
+			c.entry(&f.path, f.transcript)
 		}
 	}
-	b = binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b))
+	b := binary.LittleEndian.AppendUint32(c.data, crc32.ChecksumIEEE(c.data))
 
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -43,37 +43,6 @@ func saveCache(path string, files []file) error {
 	}
 	return os.Rename(path+".new", path)
 }
-
-func appendTranscript(b []byte, t *transcript) []byte {
-	var unfinished int64
-	if t.unfinished {
-		unfinished = 1
-	}
-	b = appendInts(b, t.stamp.size, t.stamp.modified, t.stamp.changed, t.stamp.identity,
-		int64(t.edges), t.offset, int64(t.settled), int64(t.malformed), unfinished, int64(len(t.origins)))
-	for _, o := range t.origins {
-		b = appendString(appendString(appendString(b, o.model), o.session), o.cwd)
-	}
-	b = appendInts(b, int64(len(t.records)))
-	var at int64
-	for i := range t.records {
-		r := &t.records[i]
-		b = binary.LittleEndian.AppendUint64(b, r.id)
-		b = binary.LittleEndian.AppendUint64(b, r.request)
-		b = appendInts(b, r.at-at, int64(r.origin), int64(r.flags), r.input, r.output, r.cacheCreation, r.cacheRead)
-		at = r.at
-	}
-	return b
-}
-
-func appendInts(b []byte, values ...int64) []byte {
-	for _, v := range values {
-		b = binary.AppendUvarint(b, uint64(v))
-	}
-	return b
-}
-
-func appendString(b []byte, s string) []byte { return append(appendInts(b, int64(len(s))), s...) }
 
 // loadCache returns the transcripts by path, or none if the cache is missing or in any way wrong.
 func loadCache(path string) map[string]*transcript {
@@ -87,11 +56,13 @@ func loadCache(path string) map[string]*transcript {
 
 func decodeCache(b []byte) map[string]*transcript {
 	data, ok := bytes.CutPrefix(b, []byte(cacheHeader))
-	c := cacheReader{data: data, bad: !ok}
+	c := codec{data: data, reading: true, bad: !ok}
 	known := map[string]*transcript{}
-	for c.left() > 0 && !c.bad {
-		path := c.string()
-		known[path] = c.transcript()
+	for c.pos < len(c.data) && !c.bad {
+		var path string
+		t := &transcript{}
+		c.entry(&path, t)
+		known[path] = t
 	}
 	if c.bad {
 		return nil
@@ -99,72 +70,77 @@ func decodeCache(b []byte) map[string]*transcript {
 	return known
 }
 
-// cacheReader reads values in turn, and sets bad if one is missing or out of range.
-type cacheReader struct {
-	data []byte
-	pos  int
-	bad  bool
+// codec either appends values to data or reads them from it, so that the layout is written down once.
+// encoding/gob would take longer than all the rest of a rescan.
+type codec struct {
+	data    []byte
+	reading bool
+	pos     int
+	bad     bool // a value was missing or out of range
 }
 
-func (c *cacheReader) left() int { return len(c.data) - c.pos }
-
-func (c *cacheReader) transcript() *transcript {
-	t := &transcript{stamp: stamp{c.int(), c.int(), c.int(), c.int()}, edges: uint32(c.int()), offset: c.int()}
-	t.settled, t.malformed, t.unfinished = c.upTo(c.left()), int(c.int()), c.int() != 0
-	t.origins = make([]origin, c.upTo(c.left()))
-	for i := range t.origins {
-		t.origins[i] = origin{c.string(), c.string(), c.string()}
+func (c *codec) entry(path *string, t *transcript) {
+	c.texts(path)
+	numbers(c, &t.stamp.size, &t.stamp.modified, &t.stamp.changed, &t.stamp.identity, &t.offset)
+	numbers(c, &t.edges)
+	numbers(c, &t.settled, &t.malformed, &t.unfinished)
+	for i := range length(c, &t.origins) {
+		c.texts(&t.origins[i].model, &t.origins[i].session, &t.origins[i].cwd)
 	}
-	t.records = make([]record, c.upTo(c.left()))
-	var at int64
-	for i := range t.records {
-		id, request := c.id(), c.id()
-		at += c.int()
-		t.records[i] = record{
-			id: id, request: request, at: at, origin: int32(c.upTo(len(t.origins) - 1)), flags: uint8(c.int()),
-			counts: counts{c.int(), c.int(), c.int(), c.int()},
+	for i := range length(c, &t.records) {
+		r := &t.records[i]
+		c.hash(&r.id)
+		c.hash(&r.request)
+		numbers(c, &r.at, &r.input, &r.output, &r.cacheCreation, &r.cacheRead)
+		numbers(c, &r.origin)
+		numbers(c, &r.flags)
+		c.bad = c.bad || int64(r.origin) >= int64(len(t.origins))
+	}
+	c.bad = c.bad || t.settled < 0 || t.settled > len(t.records) || t.offset < 0 || t.offset > t.stamp.size
+}
+
+func numbers[T int | int64 | uint16 | uint32](c *codec, values ...*T) {
+	for _, value := range values {
+		if !c.reading {
+			c.data = binary.AppendUvarint(c.data, uint64(*value))
+		} else if read, size := binary.Uvarint(c.data[c.pos:]); size > 0 {
+			*value, c.pos = T(read), c.pos+size
+		} else {
+			c.bad = true
 		}
 	}
-	c.bad = c.bad || t.settled > len(t.records) || t.offset < 0 || t.offset > t.stamp.size
-	return t
 }
 
-func (c *cacheReader) int() int64 {
-	v, n := binary.Uvarint(c.data[c.pos:])
-	if n <= 0 {
-		c.bad = true
-		return 0
+// length handles the length of a list, which it makes when reading, and returns it.
+func length[T any](c *codec, list *[]T) int {
+	n := len(*list)
+	if numbers(c, &n); c.reading && c.holds(n) {
+		*list = make([]T, n)
 	}
-	c.pos += n
-	return int64(v)
+	return len(*list)
 }
 
-func (c *cacheReader) upTo(limit int) int {
-	v := c.int()
-	if v < 0 || v > int64(limit) {
-		c.bad = true
-		return 0
+func (c *codec) texts(values ...*string) {
+	for _, value := range values {
+		n := len(*value)
+		if numbers(c, &n); !c.reading {
+			c.data = append(c.data, *value...)
+		} else if c.holds(n) {
+			*value, c.pos = string(c.data[c.pos:][:n]), c.pos+n
+		}
 	}
-	return int(v)
 }
 
-func (c *cacheReader) id() uint64 {
-	if c.left() < 8 {
-		c.bad = true
-		return 0
+func (c *codec) hash(value *uint64) {
+	if !c.reading {
+		c.data = binary.LittleEndian.AppendUint64(c.data, *value)
+	} else if c.holds(8) {
+		*value, c.pos = binary.LittleEndian.Uint64(c.data[c.pos:]), c.pos+8
 	}
-	id := binary.LittleEndian.Uint64(c.data[c.pos:])
-	c.pos += 8
-	return id
 }
 
-func (c *cacheReader) string() string {
-	n := c.upTo(c.left())
-	if n > c.left() {
-		c.bad = true
-		return ""
-	}
-	s := string(c.data[c.pos:][:n])
-	c.pos += n
-	return s
+// holds reports whether n more bytes can be read.
+func (c *codec) holds(n int) bool {
+	c.bad = c.bad || n < 0 || n > len(c.data)-c.pos
+	return !c.bad
 }

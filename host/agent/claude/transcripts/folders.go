@@ -21,13 +21,14 @@ func ConfigDir(getenv func(string) string) (string, error) {
 	if dir := getenv("CLAUDE_CONFIG_DIR"); dir != "" {
 		return dir, nil
 	}
-	if home(getenv) == "" {
+	if Home(getenv) == "" {
 		return "", errNoConfigDir
 	}
-	return filepath.Join(home(getenv), ".claude"), nil
+	return filepath.Join(Home(getenv), ".claude"), nil
 }
 
-func home(getenv func(string) string) string {
+// Home returns the home folder in the environment that getenv reads.
+func Home(getenv func(string) string) string {
 	if runtime.GOOS == "windows" {
 		return getenv("USERPROFILE")
 	}
@@ -43,7 +44,7 @@ func ConfigDirs(getenv func(string) string) (dirs []string, err error) {
 	}
 	named := []string{first}
 	if getenv("CLAUDE_CONFIG_DIR") == "" {
-		named = append(named, filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home(getenv), ".config")), "claude"))
+		named = append(named, filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(Home(getenv), ".config")), "claude"))
 	} else if _, err := os.Stat(first); err != nil { // a folder's own name may hold a comma
 		named = strings.Split(first, ",")
 	}
@@ -52,7 +53,7 @@ func ConfigDirs(getenv func(string) string) (dirs []string, err error) {
 		if dir = strings.TrimSpace(dir); dir == "" {
 			continue
 		} else if dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/") {
-			dir = filepath.Join(home(getenv), dir[1:])
+			dir = filepath.Join(Home(getenv), dir[1:])
 		}
 		if _, err := os.Stat(filepath.Join(dir, "projects")); err != nil && filepath.Base(dir) == "projects" {
 			dir = filepath.Dir(filepath.Clean(dir))

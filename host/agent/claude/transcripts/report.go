@@ -4,43 +4,62 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
+	"math"
 	"slices"
+	"sort"
+	"time"
 
 	"bridge/host/agent/usage"
 )
 
-const maxSkips = 100
+const (
+	maxSkips   = 100
+	daySeconds = 24 * 60 * 60
+)
+
+// group holds all that decides which of a report's sums a message belongs to.
+type group struct {
+	day                        int64 // local days since 1970
+	model, project, label      string
+	labelled, inWindow, recent bool
+}
+
+// sums is the use of each group. Every figure of a report is a sum over some of them.
+type sums map[group]*usage.Tokens
 
 // tally builds the report.
 func tally(files []file, opts usage.Options) *usage.Report {
-	report := &usage.Report{Since: opts.Since, Now: opts.Now, Skipped: []usage.Skip{}, Labels: []usage.Share{}}
-	sums := newSums(opts)
+	report := &usage.Report{
+		Since: opts.Since, Now: opts.Now, Skipped: []usage.Skip{}, Labels: []usage.Share{}, Spans: make([]usage.Tokens, len(opts.Spans)),
+	}
 	markRepeats(files, earliest(opts).UnixMilli())
-	for i := range files {
-		f := &files[i]
+	all := sums{}
+	for _, f := range files {
 		noteSkips(report, f)
 		if f.wanted {
 			report.Files++
-			sums.addFile(f)
+			all.addFile(f, opts, report)
 		}
 	}
-	all := sums.all.share("")
-	report.Total, report.LastFiveHours, report.Days = all.Total, all.LastFiveHours, all.Days
-	report.Models, report.Projects = sums.models.largestFirst(), sums.projects.largestFirst()
-	report.Labelled, report.LastLabelled, report.Spans = sums.labelled.share(""), sums.lastLabelled, sums.spans
-	if models := sums.labelledModels.largestFirst(); len(models) > 0 {
+	total, window := all.share(""), all.where(func(g group) bool { return g.inWindow })
+	report.Total, report.LastFiveHours, report.Days = total.Total, total.LastFiveHours, total.Days
+	report.Models = window.rows(func(g group) string { return g.model }, largestFirst)
+	report.Projects = window.rows(func(g group) string { return g.project }, largestFirst)
+
+	labelled := all.where(func(g group) bool { return g.labelled })
+	report.Labelled = labelled.share("")
+	if models := labelled.rows(func(g group) string { return g.model }, largestFirst); len(models) > 0 {
 		report.LabelledModel = models[0].Name
 	}
-	for label, s := range sums.labels {
-		report.Labels = append(report.Labels, s.share(label))
+	for _, label := range labelled.rows(func(g group) string { return g.label }, byName) {
+		report.Labels = append(report.Labels, labelled.where(func(g group) bool { return g.label == label.Name }).share(label.Name))
 	}
-	slices.SortFunc(report.Labels, func(a, b usage.Share) int {
-		return bySize(usage.Row{Name: a.Name, Tokens: a.Total}, usage.Row{Name: b.Name, Tokens: b.Total})
-	})
+	slices.SortStableFunc(report.Labels, func(a, b usage.Share) int { return cmp.Compare(b.Total.Total, a.Total.Total) })
 	return report
 }
 
-func noteSkips(r *usage.Report, f *file) {
+func noteSkips(r *usage.Report, f file) {
 	note := func(s usage.Skip) {
 		if r.SkippedCount++; r.SkippedCount <= maxSkips {
 			r.Skipped = append(r.Skipped, s)
@@ -52,11 +71,79 @@ func noteSkips(r *usage.Report, f *file) {
 	if f.wanted && f.malformed > 0 {
 		note(usage.Skip{Path: f.path, Reason: usage.SkipMalformed, Lines: f.malformed})
 	}
-	if f.wanted && f.unfinished {
-		note(usage.Skip{Path: f.path, Reason: usage.SkipUnfinished, Lines: 1})
+	if f.wanted && f.unfinished > 0 {
+		note(usage.Skip{Path: f.path, Reason: usage.SkipUnfinished, Lines: f.unfinished})
 	}
 }
 
-func bySize(a, b usage.Row) int {
-	return cmp.Or(cmp.Compare(b.Tokens.Total, a.Tokens.Total), cmp.Compare(a.Name, b.Name))
+// addFile adds a file's records to their groups, and to the figures of the report that need their exact times.
+func (s sums) addFile(f file, opts usage.Options, report *usage.Report) {
+	since, now, project := opts.Since.UnixMilli(), opts.Now.UnixMilli(), projectOf(f.folder, f.origins)
+	var last group
+	var sum *usage.Tokens
+	for i := range f.records {
+		r := &f.records[i]
+		if r.repeat {
+			continue
+		}
+		tokens := usage.Tokens{Input: r.input, Output: r.output, CacheCreation: r.cacheCreation, CacheRead: r.cacheRead, Total: r.sum(), Messages: 1}
+		for j, span := range opts.Spans {
+			if span.Holds(r.at) {
+				report.Spans[j].Add(tokens)
+			}
+		}
+		from := &f.origins[r.origin]
+		g := group{model: from.model, project: project, inWindow: r.at >= since, recent: r.at <= now && r.at >= now-usage.RecentSpan.Milliseconds()}
+		if !g.inWindow && !g.recent {
+			continue
+		}
+		labels := opts.Labels[from.session]
+		if j := sort.Search(len(labels), func(j int) bool { return labels[j].To >= r.at }); j < len(labels) && labels[j].Holds(r.at) {
+			g.labelled, g.label, report.LastLabelled = true, labels[j].Name, max(report.LastLabelled, r.at)
+		}
+		at := time.UnixMilli(r.at).In(opts.Zone)
+		_, offset := at.Zone()
+		g.day = int64(math.Floor(float64(at.Unix()+int64(offset)) / daySeconds))
+		if g != last { // neighbours mostly share a group, which saves looking it up
+			last, sum = g, cmp.Or(s[g], &usage.Tokens{})
+			s[g] = sum
+		}
+		sum.Add(tokens)
+	}
+}
+
+func (s sums) where(keep func(group) bool) sums {
+	kept := maps.Clone(s)
+	maps.DeleteFunc(kept, func(g group, _ *usage.Tokens) bool { return !keep(g) })
+	return kept
+}
+
+func (s sums) share(name string) usage.Share {
+	date := func(g group) string { return time.Unix(g.day*daySeconds, 0).UTC().Format(time.DateOnly) }
+	window, recent := s.where(func(g group) bool { return g.inWindow }), s.where(func(g group) bool { return g.recent })
+	return usage.Share{Name: name, Total: window.total(), LastFiveHours: recent.total(), Days: window.rows(date, byName)}
+}
+
+func (s sums) total() (total usage.Tokens) {
+	for _, tokens := range s {
+		total.Add(*tokens)
+	}
+	return total
+}
+
+// rows totals the groups by the name that each is given.
+func (s sums) rows(name func(group) string, order func(a, b usage.Row) int) []usage.Row {
+	totals := map[string]usage.Row{}
+	for g, tokens := range s {
+		row := usage.Row{Name: name(g), Tokens: *tokens}
+		row.Tokens.Add(totals[row.Name].Tokens)
+		totals[row.Name] = row
+	}
+	return append([]usage.Row{}, slices.SortedFunc(maps.Values(totals), order)...)
+}
+
+func byName(a, b usage.Row) int { return cmp.Compare(a.Name, b.Name) }
+
+func largestFirst(a, b usage.Row) int {
+	return cmp.Or(cmp.Compare(b.Tokens.Total, a.Tokens.Total), byName(a, b))
 }

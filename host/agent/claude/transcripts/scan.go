@@ -57,13 +57,14 @@ func Scan(ctx context.Context, opts usage.Options) (*usage.Report, error) {
 	loading.Wait()
 
 	stale, kept := matchCache(files, known, earliest(opts))
-	read, updated := refresh(ctx, stale)
+	read := refresh(ctx, stale)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 
 	var saving sync.WaitGroup
 	var saveErr error
+	updated := slices.ContainsFunc(stale, func(f *file) bool { return f.err == nil })
 	if opts.CacheDir != "" && (updated || kept < len(known)) {
 		saving.Go(func() { saveErr = saveCache(cache, files) })
 	}
@@ -80,19 +81,17 @@ func withDefaults(o usage.Options) (usage.Options, error) {
 	if len(o.ConfigDirs) == 0 || slices.Contains(o.ConfigDirs, "") {
 		return o, errNoConfigDir
 	}
-	dirs := make([]string, len(o.ConfigDirs))
-	for i, dir := range o.ConfigDirs {
-		var err error
-		if dirs[i], err = filepath.Abs(dir); err != nil {
+	var dirs []string
+	for _, dir := range o.ConfigDirs {
+		abs, err := filepath.Abs(dir)
+		if err != nil {
 			return o, fmt.Errorf("find the config folder %s: %w", dir, err)
 		}
+		dirs = append(dirs, abs)
 	}
 	slices.Sort(dirs)
 	o.ConfigDirs = slices.Compact(dirs)
-	if o.Now.IsZero() {
-		o.Now = time.Now()
-	}
-	o.Zone = cmp.Or(o.Zone, time.Local)
+	o.Now, o.Zone = cmp.Or(o.Now, time.Now()), cmp.Or(o.Zone, time.Local)
 	return o, nil
 }
 
@@ -125,9 +124,9 @@ func listFiles(ctx context.Context, configDirs []string) []file {
 		}
 	}
 	found := make([][]file, len(folders))
-	parallel(ctx, len(folders), func(_, i int) { found[i] = walk(nil, folders[i], filepath.Base(folders[i])) })
+	parallel(ctx, len(folders), func(i int) { found[i] = walk(nil, folders[i], filepath.Base(folders[i])) })
 	files = slices.Concat(append(found, files)...)
-	parallel(ctx, len(files), func(_, i int) {
+	parallel(ctx, len(files), func(i int) {
 		if f := &files[i]; f.err == nil {
 			f.now, f.err = stampOf(f.path)
 		}
@@ -169,35 +168,29 @@ func matchCache(files []file, known map[string]*transcript, earliest time.Time) 
 	return stale, kept
 }
 
-// refresh reads files, largest first so that all cores finish together.
-func refresh(ctx context.Context, stale []*file) (read int64, updated bool) {
+// refresh reads files, largest first so that all cores finish together, and returns how many bytes that took.
+func refresh(ctx context.Context, stale []*file) int64 {
 	slices.SortFunc(stale, func(a, b *file) int { return cmp.Compare(b.now.size, a.now.size) })
-	readers := make([]*reader, len(stale)) // by worker, and there are never more workers than files
-	parallel(ctx, len(stale), func(worker, i int) {
-		if readers[worker] == nil {
-			readers[worker] = newReader()
-		}
-		f := stale[i]
-		if f.transcript, f.err = readers[worker].update(ctx, f.path, f.now, f.transcript); f.err != nil {
+	var read atomic.Int64
+	readers := sync.Pool{New: func() any { return newReader(&read) }}
+	parallel(ctx, len(stale), func(i int) {
+		f, r := stale[i], readers.Get().(*reader)
+		defer readers.Put(r)
+		if f.transcript, f.err = r.update(ctx, f.path, f.now, f.transcript); f.err != nil {
 			f.transcript, f.wanted = nil, false
 		}
 	})
-	for _, r := range readers {
-		if r != nil {
-			read += r.read
-		}
-	}
-	return read, slices.ContainsFunc(stale, func(f *file) bool { return f.err == nil })
+	return read.Load()
 }
 
 // parallel calls do for each i below n, on every core, until ctx ends.
-func parallel(ctx context.Context, n int, do func(worker, i int)) {
+func parallel(ctx context.Context, n int, do func(i int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for worker := range min(n, runtime.GOMAXPROCS(0)) {
+	for range min(n, runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				do(worker, i)
+				do(i)
 			}
 		})
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/unicode/norm"
@@ -35,15 +36,13 @@ func Sessions(configDir, projectDir string, limit int) ([]agent.Resumable, error
 	if err != nil {
 		return nil, fmt.Errorf("find the project folder %s: %w", projectDir, err)
 	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
-	}
-	files, err := sessionFiles(configDir, dir)
+	dir = files.RealPath(dir)
+	found, err := sessionFiles(configDir, dir)
 	if err != nil {
 		return nil, err
 	}
 	sessions := []agent.Resumable{}
-	for _, f := range files {
+	for _, f := range found {
 		if len(sessions) >= limit {
 			break
 		}
@@ -58,8 +57,7 @@ func Sessions(configDir, projectDir string, limit int) ([]agent.Resumable, error
 }
 
 // sessionFiles lists a directory's transcripts, latest first.
-func sessionFiles(configDir, dir string) ([]file, error) {
-	var files []file
+func sessionFiles(configDir, dir string) (found []file, err error) {
 	// macOS takes composed and decomposed accents as the same path, but they name different folders.
 	for _, folder := range slices.Compact([]string{folderName(dir), folderName(norm.NFC.String(dir))}) {
 		parent := filepath.Join(configDir, "projects", folder)
@@ -74,12 +72,12 @@ func sessionFiles(configDir, dir string) ([]file, error) {
 			}
 			f := file{path: filepath.Join(parent, e.Name()), folder: folder}
 			if f.now, err = stampOf(f.path); err == nil {
-				files = append(files, f)
+				found = append(found, f)
 			}
 		}
 	}
-	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(b.now.modified, a.now.modified) })
-	return files, nil
+	slices.SortStableFunc(found, func(a, b file) int { return cmp.Compare(b.now.modified, a.now.modified) })
+	return found, nil
 }
 
 // readSession describes a transcript and gives the directory of its first message, or returns nil.
@@ -90,11 +88,16 @@ func readSession(f file) (s *agent.Resumable, cwd string) {
 	}
 	defer func() { _ = in.Close() }()
 
-	var t titles
+	titles, prompt := map[string]string{}, ""
+	note := func(line []byte) {
+		if key, ok := titleKeys[gjson.GetBytes(line, "type").Str]; ok && gjson.ValidBytes(line) {
+			titles[key] = gjson.GetBytes(line, key).Str
+		}
+	}
 	head := bufio.NewScanner(io.LimitReader(in, headSize))
 	head.Buffer(nil, 2*headSize)
-	for t.prompt == "" && head.Scan() {
-		t.note(head.Bytes())
+	for prompt == "" && head.Scan() {
+		note(head.Bytes())
 		line := gjson.ParseBytes(head.Bytes())
 		if line.Get("type").Str != "user" {
 			continue
@@ -103,7 +106,7 @@ func readSession(f file) (s *agent.Resumable, cwd string) {
 			s = &agent.Resumable{Headless: strings.HasPrefix(line.Get("entrypoint").Str, "sdk")}
 			cwd = line.Get("cwd").Str
 		}
-		t.prompt = promptOf(line)
+		prompt = promptOf(line)
 	}
 	if s == nil {
 		return nil, ""
@@ -111,33 +114,15 @@ func readSession(f file) (s *agent.Resumable, cwd string) {
 	tail := make([]byte, min(f.now.size, tailSize))
 	n, _ := in.ReadAt(tail, f.now.size-int64(len(tail))) // without the tail, the prompt is the title
 	for line := range bytes.Lines(tail[:n]) {
-		t.note(line)
+		note(line)
 	}
 	s.ID, s.LastActivity = strings.TrimSuffix(filepath.Base(f.path), ".jsonl"), time.Unix(0, f.now.modified)
-	s.Title = oneLine(cmp.Or(t.custom, t.generated, t.summary, t.prompt))
+	s.Title = oneLine(cmp.Or(titles["customTitle"], titles["aiTitle"], titles["summary"], prompt))
 	return s, cwd
 }
 
-// titles holds the latest of each thing that can name a session.
-type titles struct{ custom, generated, summary, prompt string }
-
-func (t *titles) note(line []byte) {
-	var title *string
-	var key string
-	switch gjson.GetBytes(line, "type").Str {
-	case "custom-title":
-		title, key = &t.custom, "customTitle"
-	case "ai-title":
-		title, key = &t.generated, "aiTitle"
-	case "summary":
-		title, key = &t.summary, "summary"
-	default:
-		return
-	}
-	if gjson.ValidBytes(line) {
-		*title = gjson.GetBytes(line, key).Str
-	}
-}
+// titleKeys says, by a line's type, where it holds something that can name a session.
+var titleKeys = map[string]string{"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 
 // promptOf returns what the person wrote. Claude Code wraps its own insertions in tags.
 func promptOf(line gjson.Result) string {

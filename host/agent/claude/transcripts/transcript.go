@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync/atomic"
 )
 
 const (
@@ -31,8 +32,8 @@ type record struct {
 	id      uint64 // a hash of the message id, or 0 without one
 	request uint64 // the same of the request id
 	at      int64  // Unix milliseconds
-	origin  int32  // index into the transcript's origins
-	flags   uint8
+	origin  uint32 // index into the transcript's origins
+	flags   uint16
 	repeat  bool // set by markRepeats, and not cached
 	counts
 }
@@ -81,20 +82,20 @@ type transcript struct {
 	offset     int64 // where whole lines end
 	settled    int   // how many records came from whole lines
 	malformed  int   // whole lines that may have held usage
-	unfinished bool  // the last line is incomplete and may hold usage
+	unfinished int   // 1 if the last line is incomplete and may hold usage
 }
 
 // reader reads transcripts, one at a time, reusing its buffers.
 type reader struct {
 	in      *bufio.Reader
 	parser  lineParser
-	origins map[origin]int32
+	origins map[origin]uint32
 	edge    [edgeSize]byte
-	read    int64 // bytes of lines, over all files
+	read    *atomic.Int64 // bytes of lines, over all readers
 }
 
-func newReader() *reader {
-	return &reader{in: bufio.NewReaderSize(nil, bufferSize), origins: map[origin]int32{}}
+func newReader(read *atomic.Int64) *reader {
+	return &reader{in: bufio.NewReaderSize(nil, bufferSize), origins: map[origin]uint32{}, read: read}
 }
 
 // update reads a file as far as now says. If it has only grown since old, just the rest is read.
@@ -109,7 +110,7 @@ func (r *reader) update(ctx context.Context, path string, now stamp, old *transc
 	if old != nil && now.identity == old.stamp.identity && now.size > old.stamp.size {
 		if sum, err := r.edges(f, old.stamp.size); err == nil && sum == old.edges {
 			*t = *old
-			t.records, t.unfinished = old.records[:old.settled], false
+			t.records, t.unfinished = old.records[:old.settled], 0
 		}
 	}
 	t.stamp = now
@@ -136,26 +137,26 @@ func (r *reader) readLines(ctx context.Context, src io.Reader, t *transcript) er
 	r.in.Reset(src)
 	clear(r.origins)
 	for i, o := range t.origins {
-		r.origins[o] = int32(i)
+		r.origins[o] = uint32(i)
 	}
+	var read int64
+	defer func() { r.read.Add(read) }()
 	for {
 		v, size, err := r.readLine(ctx)
-		r.read += size
-		if err != nil && !errors.Is(err, io.EOF) {
+		read += size
+		whole := err == nil
+		switch {
+		case !whole && !errors.Is(err, io.EOF):
 			return err
-		}
-		if err != nil {
-			if v == counted {
-				r.records(t, func(rec record) { t.records = append(t.records, rec) })
-			}
-			t.unfinished = v == malformed
-			return nil
-		}
-		switch v {
-		case counted:
-			r.records(t, t.add)
-		case malformed:
+		case v == counted:
+			r.addRecords(t, whole)
+		case v == malformed && whole:
 			t.malformed++
+		case v == malformed:
+			t.unfinished = 1
+		}
+		if !whole {
+			return nil
 		}
 		t.offset += size
 		t.settled = len(t.records)
@@ -190,8 +191,8 @@ func (r *reader) readLongLine(ctx context.Context, start []byte) (v verdict, siz
 	return v, size, err
 }
 
-// records turns the line just parsed into records of t: one for the reply, and one for each of its extras.
-func (r *reader) records(t *transcript, keep func(record)) {
+// addRecords turns the line just parsed into records of t: one for the reply, and one for each of its extras.
+func (r *reader) addRecords(t *transcript, whole bool) {
 	p := &r.parser
 	rec := record{id: hash(p.id), request: hash(p.request), at: p.at.UnixMilli(), origin: r.origin(t, p.model), counts: p.counts}
 	if p.sidechain {
@@ -200,7 +201,7 @@ func (r *reader) records(t *transcript, keep func(record)) {
 	if p.streaming {
 		rec.flags |= streaming
 	}
-	keep(rec)
+	t.add(rec, whole)
 	for i, e := range p.extras {
 		part := rec
 		if part.counts = e.counts; len(e.model) > 0 {
@@ -209,7 +210,7 @@ func (r *reader) records(t *transcript, keep func(record)) {
 		if rec.id != 0 {
 			part.id = hash(fmt.Appendf(nil, "%s\x00%d", p.id, i))
 		}
-		keep(part)
+		t.add(part, whole)
 	}
 }
 
@@ -224,22 +225,23 @@ func hash(id []byte) uint64 {
 }
 
 // origin finds or adds the origin of the line just parsed.
-func (r *reader) origin(t *transcript, model []byte) int32 {
+func (r *reader) origin(t *transcript, model []byte) uint32 {
 	p := &r.parser
 	i, known := r.origins[origin{string(model), string(p.session), string(p.cwd)}]
 	if !known {
 		o := origin{string(model), string(p.session), string(p.cwd)}
-		i = int32(len(t.origins))
+		i = uint32(len(t.origins))
 		r.origins[o] = i
 		t.origins = append(t.origins, o)
 	}
 	return i
 }
 
-// add appends a record. A reply has a line for each content block, so neighbours are merged here.
-func (t *transcript) add(rec record) {
+// add appends a record. A reply has a line for each content block, so neighbours are merged here,
+// unless the line is not whole and may yet turn out otherwise.
+func (t *transcript) add(rec record, whole bool) {
 	n := len(t.records)
-	if n == 0 || rec.id == 0 || t.records[n-1].id != rec.id || !rec.sameReply(&t.records[n-1]) {
+	if !whole || n == 0 || rec.id == 0 || t.records[n-1].id != rec.id || !rec.sameReply(&t.records[n-1]) {
 		t.records = append(t.records, rec)
 	} else if rec.beats(&t.records[n-1]) {
 		t.records[n-1] = rec
