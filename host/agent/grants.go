@@ -37,8 +37,8 @@ func (g *Grants) Covers(profile Profile, r Request) (ok bool) {
 	return ok
 }
 
-// Lapse ends the grants because web data came in, except the grant for its source. That of all shell commands
-// outlasts it, since a shell that may run anything can fetch anything unseen.
+// Lapse ends every grant but source's, because the agent has read a web page, which may have misled it. The grant of
+// all shell commands stays, since a shell that may run anything can fetch anything unseen.
 func (g *Grants) Lapse(source Grant) {
 	g.locked(func() {
 		for one := range g.given {

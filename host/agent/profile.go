@@ -2,7 +2,7 @@ package agent
 
 import "slices"
 
-// Leave says how an agent gets to do something.
+// Leave is permission to do something: never, once the owner has allowed it, or freely.
 type Leave int
 
 // The kinds of leave.
@@ -43,5 +43,6 @@ var (
 	Profiles = map[string]Profile{Chat.Name: Chat, Project.Name: Project, Build.Name: Build, Capture.Name: Capture}
 )
 
-// Has reports whether the daemon serves one of our calls to this profile: unasked, or in a command that the owner approved.
+// Has reports whether a run with this profile may use a `bridge` command. One that Asks may use any, since the owner
+// approves the shell command that holds it.
 func (p Profile) Has(call string) bool { return p.Asks || slices.Contains(p.Calls, call) }

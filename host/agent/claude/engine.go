@@ -6,7 +6,9 @@ package claude
 
 import (
 	"context"
+	"path/filepath"
 	"runtime"
+	"strings"
 
 	"bridge/host/agent"
 	"bridge/host/agent/claude/transcripts"
@@ -18,8 +20,6 @@ type Engine struct {
 	Executable string   // a path, or a name on the PATH of a session's environment; empty means "claude"
 	Env        []string // says where the owner's settings and transcripts are
 }
-
-func (e Engine) getenv(name string) string { return getenv(e.Env, name) }
 
 // Name implements agent.Engine.
 func (Engine) Name() string { return "Claude Code" }
@@ -36,7 +36,7 @@ func (e Engine) Denies(spec agent.Spec, file string) (bool, error) {
 
 // Count implements agent.Engine.
 func (e Engine) Count(ctx context.Context, opts usage.Options) (_ *usage.Report, err error) {
-	if opts.ConfigDirs, err = transcripts.ConfigDirs(e.getenv); err != nil {
+	if opts.ConfigDirs, err = transcripts.ConfigDirs(getenv(e.Env)); err != nil {
 		return nil, err
 	}
 	return transcripts.Scan(ctx, opts)
@@ -50,4 +50,12 @@ func (e Engine) Resumable(dir string, limit int) ([]agent.Resumable, error) {
 // ResumeCommand implements agent.Engine.
 func (Engine) ResumeCommand(dir, session string) string {
 	return resumeCommand(runtime.GOOS, dir, session)
+}
+
+// Extensions implements agent.Engine.
+func (e Engine) Extensions() (paths []string) {
+	for name := range strings.FieldsSeq("CLAUDE.md rules skills commands agents plugins hooks") {
+		paths = append(paths, filepath.Join(configDir(e.Env), name))
+	}
+	return paths
 }

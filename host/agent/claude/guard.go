@@ -3,11 +3,13 @@ package claude
 import (
 	"cmp"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 
 	"github.com/tidwall/gjson"
 )
@@ -76,7 +78,7 @@ func (l ruleList) coversAnyIn(dir string) (found bool) {
 	if !slices.ContainsFunc(slices.Concat(l.files...), func(r pathRule) bool { return r.tool == toolRead }) {
 		return false
 	}
-	_ = filepath.WalkDir(realPath(dir), func(file string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(files.RealPath(dir), func(file string, entry fs.DirEntry, err error) error {
 		if found = l.names(toolRead, parts(file)); found {
 			return filepath.SkipAll
 		} else if err == nil && entry.IsDir() && entry.Name() == ".git" {
@@ -92,7 +94,8 @@ func (l ruleList) coversAnyIn(dir string) (found bool) {
 func (p *Process) ruled(r agent.Request, request gjson.Result) bool {
 	byRule := request.Get("decision_reason_type").Str == "rule"
 	if kind, file := p.target(r.Tool, request.Get("input")); kind != "" {
-		return p.limits.ask.covers(kind, file) || byRule && kind == toolEdit && p.spec.Profile.Edits == agent.Free && p.spec.Profile.EditsOther == agent.Never
+		editsOnlyOwn := p.spec.Profile.Edits == agent.Free && p.spec.Profile.EditsOther == agent.Never
+		return p.limits.ask.covers(kind, file) || byRule && kind == toolEdit && editsOnlyOwn
 	}
 	// Claude Code names our rule for the whole tool when a narrower one has matched as well.
 	if byRule && request.Get("matched_ask_rule").Exists() {
@@ -101,6 +104,7 @@ func (p *Process) ruled(r agent.Request, request gjson.Result) bool {
 	return r.Tool == toolBash && slices.Contains([]string{"send", "note"}, bridgeCall(r.Subject)) &&
 		slices.ContainsFunc(arguments(r.Subject), func(word string) bool {
 			file := resolve(p.spec.Dir, word)
-			return isFile(file) && p.limits.ask.covers(toolRead, file)
+			info, err := os.Stat(file)
+			return err == nil && info.Mode().IsRegular() && p.limits.ask.covers(toolRead, file)
 		})
 }

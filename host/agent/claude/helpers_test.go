@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 	"bridge/tests/fakemodel"
 	"bridge/tests/tools"
 )
@@ -35,7 +36,7 @@ func newRig(t testing.TB, profile agent.Profile) *rig {
 
 func newRigIn(t testing.TB, profile agent.Profile, name string) *rig {
 	t.Helper()
-	r := &rig{t: t, model: fakemodel.New(t), root: filepath.Join(realPath(t.TempDir()), name), executable: tools.Need(t, "claude")}
+	r := &rig{t: t, model: fakemodel.New(t), root: filepath.Join(files.RealPath(t.TempDir()), name), executable: tools.Need(t, "claude")}
 	r.spec = agent.Spec{
 		Profile: profile, Dir: r.path("home/workspace"), Home: r.path("home"),
 		Notes: r.path("notes"), ReadDirs: []string{r.path("home/media/1")}, Scratch: r.path("home/state/agents"),

@@ -1,13 +1,15 @@
 package claude
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"bridge/host/agent"
+	"bridge/host/agent/claude/transcripts"
+	"bridge/host/sys/files"
 )
 
 // settingsName is the file in a process's scratch folder that Process.configure writes.
@@ -35,9 +37,9 @@ func launch(spec agent.Spec, scratch string) ([]string, error) {
 		}
 		prompt = strings.TrimSpace(memory + "\n\n" + prompt)
 		plugins := filepath.Join(scratch, "skills")
-		if n, err := writeSkills(filepath.Join(config, "skills"), plugins); err != nil {
+		if err := writeSkills(filepath.Join(config, "skills"), plugins); err != nil {
 			return nil, err
-		} else if n > 0 {
+		} else if files.IsDir(plugins) {
 			args = append(args, "--plugin-dir="+plugins)
 		}
 	}
@@ -76,34 +78,20 @@ func reserved(name string) bool {
 
 // configDir returns the folder where a Claude Code with this environment keeps its settings and transcripts.
 func configDir(env []string) string {
-	if dir := getenv(env, "CLAUDE_CONFIG_DIR"); dir != "" {
-		return dir
-	}
-	return filepath.Join(homeDir(env), ".claude")
+	dir, _ := transcripts.ConfigDir(getenv(env)) // checkFolders refuses a session without one
+	return cmp.Or(dir, ".claude")
 }
 
-func homeDir(env []string) string {
-	if runtime.GOOS == "windows" {
-		return getenv(env, "USERPROFILE")
-	}
-	return getenv(env, "HOME")
-}
+func homeDir(env []string) string { return transcripts.Home(getenv(env)) }
 
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if key, value, _ := strings.Cut(entry, "="); strings.EqualFold(key, name) {
-			return value
+// getenv returns an os.Getenv for env.
+func getenv(env []string) func(string) string {
+	return func(name string) string {
+		for _, entry := range slices.Backward(env) {
+			if key, value, _ := strings.Cut(entry, "="); strings.EqualFold(key, name) {
+				return value
+			}
 		}
+		return ""
 	}
-	return ""
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 )
 
 // limits are the deny and ask rules of the owner and the project. They can only narrow, so they apply in every profile.
@@ -103,7 +104,7 @@ func (l *ruleList) add(spec agent.Spec, base string, written []string) {
 func anchored(spec agent.Spec, base, tool, pattern string) (all []string) {
 	switch {
 	case strings.HasPrefix(pattern, "//"):
-		all = slices.Compact([]string{tool + "(" + pattern + ")", tool + "(/" + filepath.ToSlash(realPath(pattern[1:])) + ")"})
+		all = slices.Compact([]string{tool + "(" + pattern + ")", tool + "(/" + filepath.ToSlash(files.RealPath(pattern[1:])) + ")"})
 	case strings.HasPrefix(pattern, "~/"):
 		all = rules(tool, homeDir(spec.Env), pattern[2:])
 	default:
@@ -111,7 +112,7 @@ func anchored(spec agent.Spec, base, tool, pattern string) (all []string) {
 	}
 	if spec.Checkout != "" {
 		for _, r := range pathRules(all, false) {
-			for _, rest := range below(r.pattern, parts(realPath(spec.Checkout))) {
+			for _, rest := range below(r.pattern, parts(files.RealPath(spec.Checkout))) {
 				all = append(all, rules(tool, spec.Dir, cmp.Or(strings.Join(rest, "/"), "**"))...)
 			}
 		}
@@ -139,7 +140,7 @@ func pathRules(absolute []string, exception bool) (all []pathRule) {
 
 // covers reports whether a rule for tool names file or a folder above it, under its given or its real path.
 func (l ruleList) covers(tool, file string) bool {
-	return l.names(tool, parts(file)) || l.names(tool, parts(realPath(file)))
+	return l.names(tool, parts(file)) || l.names(tool, parts(files.RealPath(file)))
 }
 
 // names works as gitignore does: the last rule that matches decides, and nothing in a named folder is excepted.

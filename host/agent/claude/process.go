@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -18,6 +19,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
 
@@ -30,7 +32,7 @@ type patience struct {
 	exit      time.Duration // to exit when asked
 }
 
-// Process is a Claude Code that waits for messages of one session. Its methods are safe for concurrent use.
+// Process implements agent.Session. It runs Claude Code as a child, and replaces that when it must.
 type Process struct {
 	executable string
 	spec       agent.Spec
@@ -45,9 +47,9 @@ type Process struct {
 	settings  []byte     // what the child was started with
 	limits    limits
 
-	mu     sync.Mutex
-	child  *child
-	closed bool
+	spawning sync.Mutex // keeps a child from starting once Close has begun
+	child    atomic.Pointer[child]
+	closed   atomic.Bool
 }
 
 func start(executable string, spec agent.Spec) (*Process, error) {
@@ -80,15 +82,15 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 	return p, nil
 }
 
-// ID returns the session's id. A new session can be resumed only once a Result has named it.
+// ID implements agent.Session.
 func (p *Process) ID() string { return p.id }
 
 // Alive reports whether the process can take a turn.
-func (p *Process) Alive() bool { return p.current().alive.Err() == nil }
+func (p *Process) Alive() bool { return p.child.Load().alive.Err() == nil }
 
-// Responds is Alive for a process that has been idle: one that hangs or is frozen is killed, and does not count.
+// Responds implements agent.Session.
 func (p *Process) Responds() bool {
-	c, wait := p.current(), p.patience.ping
+	c, wait := p.child.Load(), p.patience.ping
 	if c.booted.Err() == nil {
 		wait = p.patience.boot
 	}
@@ -102,27 +104,15 @@ func (p *Process) Responds() bool {
 	return p.Alive()
 }
 
-// Close ends the process with all that it started, and removes its files. A running turn ends as stopped.
+// Close implements agent.Session, and removes the files of the process.
 func (p *Process) Close() {
-	p.mu.Lock()
-	p.closed = true
-	c := p.child
-	p.mu.Unlock()
+	p.spawning.Lock()
+	p.closed.Store(true)
+	p.spawning.Unlock()
+	c := p.child.Load()
 	c.interrupt()
 	c.stop(p.patience.exit)
 	removeScratch(p.scratch)
-}
-
-func (p *Process) current() *child {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.child
-}
-
-func (p *Process) isClosed() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.closed
 }
 
 // configure reads the settings of the owner and the project, and runs the executable anew if they have changed.
@@ -131,27 +121,27 @@ func (p *Process) configure() (err error) {
 		return err
 	}
 	settings, err := settingsFor(p.spec, p.limits)
-	if err != nil || bytes.Equal(settings, p.settings) || p.isClosed() {
+	if err != nil || bytes.Equal(settings, p.settings) || p.closed.Load() {
 		return err
 	}
-	if old := p.current(); old != nil {
+	if old := p.child.Load(); old != nil {
 		old.stop(p.patience.exit)
 	}
 	if err := os.WriteFile(filepath.Join(p.scratch, settingsName), settings, 0o600); err != nil {
 		return err
 	}
-	if _, err = p.respawn(); err == nil {
+	if err = p.respawn(); err == nil {
 		p.settings = settings
 	}
 	return err
 }
 
 // respawn runs the executable, after any earlier run has ended.
-func (p *Process) respawn() (*child, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		return nil, errors.New("the agent is closed")
+func (p *Process) respawn() error {
+	p.spawning.Lock()
+	defer p.spawning.Unlock()
+	if p.closed.Load() {
+		return errors.New("the agent is closed")
 	}
 	session := []string{"--session-id=" + p.id}
 	if p.resumable {
@@ -163,10 +153,11 @@ func (p *Process) respawn() (*child, error) {
 	cmd.Dir, cmd.Env = p.spec.Dir, environment(p.spec.Env)
 	c, err := spawn(cmd, p.spec.Registry)
 	if err != nil {
-		return nil, fmt.Errorf("cannot start %s: %w", p.executable, err)
+		return fmt.Errorf("cannot start %s: %w", p.executable, err)
 	}
-	p.child, p.warm = c, false
-	return c, nil
+	p.child.Store(c)
+	p.warm = false
+	return nil
 }
 
 func find(executable string, env []string) (string, error) {
@@ -193,12 +184,12 @@ func checkFolders(spec agent.Spec) error {
 	}
 	for _, dir := range used {
 		for name := range strings.FieldsSeq(privateParts) {
-			if private := filepath.Join(spec.Home, name); within(private, dir) {
+			if private := filepath.Join(spec.Home, name); files.Within(private, dir) {
 				return fmt.Errorf("an agent cannot use %s, because %s is private: choose a folder outside it", dir, private)
 			}
 		}
 	}
-	if !isDir(spec.Dir) {
+	if !files.IsDir(spec.Dir) {
 		return fmt.Errorf("the agent's working folder %s does not exist", spec.Dir)
 	}
 	return nil

@@ -173,11 +173,10 @@ func (r *report) limits(info gjson.Result) (overage bool) {
 	if r.spent {
 		r.result.ResetsAt = unix(info.Get("resetsAt"))
 	}
-	info.Get("unifiedWindows").ForEach(func(name, window gjson.Result) bool {
+	for name, window := range info.Get("unifiedWindows").ForEach {
 		limit := agent.Limit{Window: name.Str, Utilization: amount(window.Get("utilization")), ResetsAt: unix(window.Get("resetsAt"))}
 		r.result.Limits = append(r.result.Limits, limit)
-		return true
-	})
+	}
 	overage = info.Get("isUsingOverage").Bool()
 	r.spent = r.spent && !overage
 	return overage
@@ -201,14 +200,13 @@ func unix(seconds gjson.Result) time.Time {
 func (r *report) finish(m message) {
 	usage := &r.result.Usage
 	*usage = agent.Usage{}
-	m.Get("model_usage_since_last_result").ForEach(func(_, model gjson.Result) bool {
+	for _, model := range m.Get("model_usage_since_last_result").ForEach {
 		usage.Input += int64(amount(model.Get("inputTokens")))
 		usage.Output += int64(amount(model.Get("outputTokens")))
 		usage.CacheRead += int64(amount(model.Get("cacheReadInputTokens")))
 		usage.CacheWrite += int64(amount(model.Get("cacheCreationInputTokens")))
 		usage.CostUSD += amount(model.Get("costUSD"))
-		return true
-	})
+	}
 	text := m.Get("result").Str
 	if m.Get("is_error").Bool() {
 		r.fail(r.classify(m), cmp.Or(text, m.Get("errors.0").Str, m.Get("subtype").Str))

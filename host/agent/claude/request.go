@@ -19,24 +19,12 @@ var actions = map[string]string{
 	toolFetch: agent.Fetch, toolSearch: agent.Fetch, "PowerShell": agent.Shell, "NotebookEdit": agent.Edit,
 }
 
-// subjectKey names the input that says what a tool acts on.
-func subjectKey(tool string) string {
-	switch tool {
-	case toolBash:
-		return "command"
-	case toolFetch:
-		return "url"
-	case toolSearch:
-		return "query"
-	case toolPlan:
-		return "plan"
-	case toolGlob, toolGrep:
-		return "path"
-	case toolSkill:
-		return "skill"
-	}
-	return "file_path"
+var subjectKeys = map[string]string{
+	toolBash: "command", toolFetch: "url", toolSearch: "query", toolPlan: "plan", toolGlob: "path", toolGrep: "path", toolSkill: "skill",
 }
+
+// subjectKey names the input that says what a tool acts on.
+func subjectKey(tool string) string { return cmp.Or(subjectKeys[tool], "file_path") }
 
 // subject returns what a tool call acts on.
 func subject(tool string, input gjson.Result) string {
@@ -45,7 +33,9 @@ func subject(tool string, input gjson.Result) string {
 
 // describe turns a tool call into the Request that the owner sees.
 func describe(tool string, input gjson.Result) agent.Request {
-	r := agent.Request{Kind: "tool", Action: cmp.Or(actions[tool], agent.Tool), Tool: tool, Subject: subject(tool, input), Description: input.Get("description").Str}
+	r := agent.Request{
+		Kind: "tool", Action: cmp.Or(actions[tool], agent.Tool), Tool: tool, Subject: subject(tool, input), Description: input.Get("description").Str,
+	}
 	switch tool {
 	case toolQuestion:
 		r.Kind, r.Questions = "question", questions(input)
@@ -59,7 +49,7 @@ func describe(tool string, input gjson.Result) agent.Request {
 		r.Grant = host(r.Subject)
 	}
 	var details []string
-	input.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range input.ForEach {
 		if key.Str != subjectKey(tool) && key.Str != "description" && value.Type != gjson.False {
 			text, separator := value.String(), " "
 			if strings.Contains(text, "\n") {
@@ -67,8 +57,7 @@ func describe(tool string, input gjson.Result) agent.Request {
 			}
 			details = append(details, fmt.Sprintf("%s:%s%s", key.Str, separator, text))
 		}
-		return true
-	})
+	}
 	r.Detail = strings.Join(details, "\n")
 	return r
 }
@@ -82,8 +71,7 @@ func host(address string) string {
 	return strings.ToLower(u.Host)
 }
 
-func questions(input gjson.Result) []agent.Question {
-	var all []agent.Question
+func questions(input gjson.Result) (all []agent.Question) {
 	for _, q := range input.Get("questions").Array() {
 		question := agent.Question{Question: q.Get("question").Str, Header: q.Get("header").Str, MultiSelect: q.Get("multiSelect").Bool()}
 		for _, option := range q.Get("options").Array() {

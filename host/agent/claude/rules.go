@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 )
 
 // privateParts are the parts of the bridge's home that no profile may read or write.
@@ -42,7 +43,7 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 			p.Deny = append(p.Deny, fileRules(tool, path)...)
 		}
 		for _, name := range agent.SecretNames() {
-			p.Deny = append(p.Deny, tool+"(//**/"+escape(name, `\`)+")")
+			p.Deny = append(p.Deny, tool+"(//**/"+inRule(name)+")")
 		}
 		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
@@ -78,10 +79,10 @@ func readable(spec agent.Spec) []string {
 // exception, so a path that holds an open folder is replaced by its other entries.
 func hidden(paths, open []string) (closed []string) {
 	for _, path := range paths {
-		real := realPath(path)
+		real := files.RealPath(path)
 		switch {
-		case slices.ContainsFunc(open, func(dir string) bool { return realPath(dir) == real }):
-		case slices.ContainsFunc(open, func(dir string) bool { return within(real, realPath(dir)) }):
+		case slices.ContainsFunc(open, func(dir string) bool { return files.RealPath(dir) == real }):
+		case slices.ContainsFunc(open, func(dir string) bool { return files.Within(real, files.RealPath(dir)) }):
 			entries, _ := os.ReadDir(real) // what cannot be listed still asks
 			for _, entry := range entries {
 				if entry.Type()&fs.ModeSymlink == 0 { // its target is judged where it is
@@ -97,19 +98,18 @@ func hidden(paths, open []string) (closed []string) {
 
 // fileRules returns a tool's rules for one file or folder.
 func fileRules(tool, path string) (all []string) {
-	for _, path := range slices.Compact([]string{path, realPath(path)}) {
-		all = append(all, rules(tool, filepath.Dir(path), escape(escape(filepath.Base(path), `\*[]`), `\()`))...)
+	for _, path := range slices.Compact([]string{path, files.RealPath(path)}) {
+		all = append(all, rules(tool, filepath.Dir(path), inRule(inPattern(filepath.Base(path))))...)
 	}
 	return all
 }
 
 // rules returns a tool's rules for patterns below dir, under both its given and its real path.
-func rules(tool, dir string, patterns ...string) []string {
+func rules(tool, dir string, patterns ...string) (all []string) {
 	if dir == "" {
 		return nil
 	}
-	var all []string
-	for _, path := range slices.Compact([]string{dir, realPath(dir)}) {
+	for _, path := range slices.Compact([]string{dir, files.RealPath(dir)}) {
 		for _, pattern := range patterns {
 			all = append(all, rule(tool, path, pattern, runtime.GOOS))
 		}
@@ -117,11 +117,8 @@ func rules(tool, dir string, patterns ...string) []string {
 	return all
 }
 
-// rule keeps dir literal through two layers: a gitignore pattern, inside the parentheses of a rule.
 func rule(tool, dir, pattern, goos string) string {
-	// An escaped "?" matches nothing, not even itself, so it is left to match any one character.
-	dir = escape(strings.TrimSuffix(posix(dir, goos), "/"), `\*[]`)
-	return tool + "(/" + escape(dir, `\()`) + "/" + pattern + ")"
+	return tool + "(/" + inRule(inPattern(strings.TrimSuffix(posix(dir, goos), "/"))) + "/" + pattern + ")"
 }
 
 // posix returns a path as rules spell it.
@@ -135,13 +132,9 @@ func posix(path, goos string) string {
 	return path
 }
 
-func escape(text, special string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strings.ContainsRune(special, r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
-}
+// A name is kept literal through two layers: a gitignore pattern, inside the parentheses of a rule. An escaped "?"
+// matches nothing, not even itself, so it is left to match any one character.
+var (
+	inPattern = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `[`, `\[`, `]`, `\]`).Replace
+	inRule    = strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`).Replace
+)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 )
 
 const (
@@ -59,44 +60,28 @@ func (p *Process) settle(r agent.Request, ruled bool) (d agent.Decision, settled
 }
 
 func (p *Process) isPlanFile(path string) bool {
-	plans := realPath(filepath.Join(configDir(p.spec.Env), "plans"))
-	return filepath.Ext(path) == ".md" && filepath.Dir(realPath(filepath.Clean(path))) == plans
+	plans := files.RealPath(filepath.Join(configDir(p.spec.Env), "plans"))
+	return filepath.Ext(path) == ".md" && filepath.Dir(files.RealPath(filepath.Clean(path))) == plans
 }
 
 // reads reports whether the profile reads path unasked. That includes this session's long output, which Claude Code
 // puts in a file.
 func (p *Process) reads(path string) bool {
-	path = realPath(filepath.Clean(path))
-	if within(realPath(filepath.Join(configDir(p.spec.Env), "projects")), path) {
+	path = files.RealPath(filepath.Clean(path))
+	if files.Within(files.RealPath(filepath.Join(configDir(p.spec.Env), "projects")), path) {
 		return strings.HasSuffix(filepath.Dir(path), filepath.Join(p.ID(), "tool-results"))
 	}
 	dirs := readable(p.spec)
 	if p.spec.Profile.Reads {
-		dirs = append(slices.Clone(dirs), p.spec.Dir)
+		dirs = append(dirs, p.spec.Dir)
 	}
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(realPath(dir), path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return files.Within(files.RealPath(dir), path) })
 }
 
 // ownsFile reports whether path is in the working folder, and no configuration of git or Claude Code.
 func (p *Process) ownsFile(path string) bool {
-	rel, err := filepath.Rel(realPath(p.spec.Dir), realPath(resolve(p.spec.Dir, path)))
+	rel, err := filepath.Rel(files.RealPath(p.spec.Dir), files.RealPath(resolve(p.spec.Dir, path)))
 	return err == nil && filepath.IsLocal(rel) && !slices.ContainsFunc(parts(strings.ToLower(rel)), func(name string) bool {
 		return name == ".git" || name == ".claude" || name == ".mcp.json"
 	})
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// realPath resolves the symbolic links in as much of path as exists.
-func realPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }

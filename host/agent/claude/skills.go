@@ -11,7 +11,7 @@ import (
 // writeSkills makes a plugin in plugins for each skill in from, which the agent then knows as NAME:NAME. Loaded
 // itself, a skill's folder could also start language servers and set the agent or output style, so a plugin holds
 // only the skill's text, and points to that folder for its other files.
-func writeSkills(from, plugins string) (n int, err error) {
+func writeSkills(from, plugins string) error {
 	entries, _ := os.ReadDir(from) // most owners have none
 	for _, entry := range entries {
 		dir := filepath.Join(from, entry.Name())
@@ -27,11 +27,10 @@ func writeSkills(from, plugins string) (n int, err error) {
 		err = errors.Join(writeBelow(filepath.Join(plugins, name, ".claude-plugin"), "plugin.json", string(manifest)),
 			writeBelow(filepath.Join(plugins, name, "commands"), name+".md", text+"\n\nBase directory for this skill: "+dir+"\n"))
 		if err != nil {
-			return n, err
+			return err
 		}
-		n++
 	}
-	return n, nil
+	return nil
 }
 
 func writeBelow(dir, name, text string) error {
@@ -39,12 +38,4 @@ func writeBelow(dir, name, text string) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
-}
-
-// Extensions implements agent.Engine.
-func (e Engine) Extensions() (paths []string) {
-	for name := range strings.FieldsSeq("CLAUDE.md rules skills commands agents plugins hooks") {
-		paths = append(paths, filepath.Join(configDir(e.Env), name))
-	}
-	return paths
 }

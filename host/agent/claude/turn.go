@@ -31,25 +31,21 @@ type turn struct {
 	fetches  map[string]agent.Grant // the web calls under way, by tool use id
 }
 
-// Turn sends a message and blocks until it is answered. Turns of one process run one at a time.
-//
-// Cancelling ctx interrupts the turn and ends all that it started; the session stays. A process that has ended or
-// gone deaf since its last turn is replaced, and so is one whose settings have changed. After a failure, Alive tells
-// whether the process is still of use.
+// Turn implements agent.Session. A child that has ended or gone deaf since its last turn is replaced, and so is one
+// whose settings have changed.
 func (p *Process) Turn(ctx context.Context, in agent.Input) agent.Result {
 	p.turns.Lock()
 	defer p.turns.Unlock()
 	if err := p.configure(); err != nil {
 		return agent.Result{Code: agent.CodeFailed, Detail: err.Error()}
 	}
-	t := p.attempt(ctx, p.current(), in)
-	if !t.heard && p.warm && (t.result.Code == agent.CodeStalled || t.result.Code == agent.CodeKilled) {
-		if c, err := p.respawn(); err == nil {
-			t = p.attempt(ctx, c, in)
-		}
+	t := p.attempt(ctx, in)
+	lost := !t.heard && p.warm && (t.result.Code == agent.CodeStalled || t.result.Code == agent.CodeKilled)
+	if lost && p.respawn() == nil {
+		t = p.attempt(ctx, in)
 	}
 	p.warm = p.warm || t.heard
-	if t.result.Code == agent.CodeKilled && p.isClosed() {
+	if t.result.Code == agent.CodeKilled && p.closed.Load() {
 		t.fail(agent.CodeStopped, "")
 	}
 	switch t.result.Code {
@@ -67,8 +63,8 @@ func (p *Process) Turn(ctx context.Context, in agent.Input) agent.Result {
 	return t.result
 }
 
-func (p *Process) attempt(ctx context.Context, c *child, in agent.Input) *turn {
-	t := &turn{p: p, child: c, in: in, report: newReport(in.OnEvent), fetches: map[string]agent.Grant{}}
+func (p *Process) attempt(ctx context.Context, in agent.Input) *turn {
+	t := &turn{p: p, child: p.child.Load(), in: in, report: newReport(in.OnEvent), fetches: map[string]agent.Grant{}}
 	if ctx.Err() != nil {
 		t.fail(agent.CodeStopped, "")
 		return t
@@ -78,14 +74,14 @@ func (p *Process) attempt(ctx context.Context, c *child, in agent.Input) *turn {
 		return t
 	}
 	for ok := p.warm; ok; { // what came after the last result is not this turn's
-		_, ok = c.out.take()
+		_, ok = t.child.out.take()
 	}
 	line := object{"type": "user", "client_composed": !in.Command, "message": object{"role": "user", "content": in.Text}}
 	if !p.warm { // only a new process begins a turn by itself, and an id costs more output
 		t.id = uuid.NewString()
 		line["uuid"] = t.id
 	}
-	c.send(line)
+	t.child.send(line)
 	t.follow(ctx)
 	return t
 }

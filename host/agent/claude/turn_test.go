@@ -72,7 +72,7 @@ func TestATurnThatIsKilledStillCountsItsTokens(t *testing.T) {
 	p := r.start()
 	result := p.Turn(t.Context(), agent.Input{Text: "go", OnEvent: func(e agent.Event) {
 		if e.Kind == "text" {
-			p.current().stop(0)
+			p.child.Load().stop(0)
 		}
 	}})
 	wantCode(t, result, agent.CodeKilled)

@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -50,64 +52,52 @@ func projects(entries []entry) []Project {
 	return list
 }
 
-func scan(roots []string) ([]entry, error) {
-	dirs, listings, err := readRoots(roots)
-	if err != nil {
-		return nil, err
-	}
-	var entries []entry
-	for i, root := range dirs {
+func scan(roots []string) (entries []entry, err error) {
+	listings, err := readRoots(roots)
+	dirs := slices.Collect(maps.Keys(listings))
+	labels := map[string][]string{} // of the roots that have a folder, by its key
+	for root, items := range listings {
 		label := label(root, dirs)
-		entries = slices.Grow(entries, len(listings[i]))
-		for _, item := range listings[i] {
+		for _, item := range items {
 			if path, ok := folderPath(root, item, dirs); ok {
-				name := item.Name()
-				entries = append(entries, entry{Project{name, path}, name, label, fold(name)})
+				e := entry{Project{item.Name(), path}, item.Name(), label, fold(item.Name())}
+				entries, labels[e.key] = append(entries, e), append(labels[e.key], label)
 			}
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if order := strings.Compare(a.key, b.key); order != 0 {
-			return order
+	for i, e := range entries {
+		if slices.ContainsFunc(labels[e.key], func(other string) bool { return other != e.label }) {
+			entries[i].Name = e.qualified()
 		}
-		return cmp.Or(strings.Compare(a.label, b.label), strings.Compare(a.folder, b.folder))
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.label, b.label), strings.Compare(a.folder, b.folder))
 	})
-	qualify(entries)
-	return entries, nil
+	return entries, err
 }
 
-// readRoots returns the real path and the content of each distinct readable root.
-func readRoots(roots []string) (dirs []string, listings [][]fs.DirEntry, err error) {
-	var failures []error
+// readRoots returns the content of each readable root, by its real path.
+func readRoots(roots []string) (map[string][]fs.DirEntry, error) {
+	listings := map[string][]fs.DirEntry{}
+	var failures error
 	for _, root := range roots {
 		if root == "" { // as in "a::b"; it must not mean the working directory
 			continue
 		}
-		dir, items, err := readRoot(root)
-		if err != nil {
-			failures = append(failures, err)
-		} else if !slices.Contains(dirs, dir) {
-			dirs, listings = append(dirs, dir), append(listings, items)
+		dir, absErr := filepath.Abs(root)
+		items, err := os.ReadDir(dir)
+		if err = cmp.Or(absErr, err); err == nil {
+			listings[files.RealPath(dir)] = items
 		}
+		failures = errors.Join(failures, err)
 	}
 	switch {
-	case len(dirs) > 0:
-		return dirs, listings, nil
-	case len(failures) > 0:
-		return nil, nil, fmt.Errorf("no project root can be read, check BRIDGE_PROJECT_ROOTS: %w", errors.Join(failures...))
+	case len(listings) > 0:
+		return listings, nil
+	case failures != nil:
+		return nil, fmt.Errorf("no project root can be read, check BRIDGE_PROJECT_ROOTS: %w", failures)
 	}
-	return nil, nil, ErrNoRoots
-}
-
-func readRoot(root string) (dir string, items []fs.DirEntry, err error) {
-	if dir, err = filepath.Abs(root); err != nil {
-		return "", nil, err
-	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return "", nil, err
-	}
-	items, err = os.ReadDir(dir)
-	return dir, items, err
+	return nil, ErrNoRoots
 }
 
 // folderPath returns where an item of root leads, and whether that is a project.
@@ -120,13 +110,8 @@ func folderPath(root string, item fs.DirEntry, roots []string) (string, bool) {
 		return path, item.IsDir()
 	}
 	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return "", false
-	}
-	info, err := os.Stat(path)
-	return path, err == nil && info.IsDir() && slices.ContainsFunc(roots, func(root string) bool {
-		rel, err := filepath.Rel(root, path)
-		return err == nil && rel != "." && filepath.IsLocal(rel)
+	return path, err == nil && files.IsDir(path) && slices.ContainsFunc(roots, func(root string) bool {
+		return files.Within(root, path) && !files.Within(path, root)
 	})
 }
 
@@ -142,20 +127,6 @@ func label(root string, roots []string) string {
 		}
 	}
 	return filepath.ToSlash(root)
-}
-
-// qualify puts the root before each name that occurs under several roots. The entries are sorted.
-func qualify(entries []entry) {
-	for start, end := 0, 0; start < len(entries); start = end {
-		for end < len(entries) && entries[end].key == entries[start].key {
-			end++
-		}
-		if entries[start].label != entries[end-1].label {
-			for i := start; i < end; i++ {
-				entries[i].Name = entries[i].qualified()
-			}
-		}
-	}
 }
 
 func (e entry) qualified() string { return e.label + "/" + e.folder }

@@ -30,19 +30,13 @@ type Match struct {
 // form. The first way that fits any project decides. "root/folder" always counts as a whole name.
 func Resolve(roots []string, name string) (Match, error) {
 	entries, err := scan(roots)
-	if err != nil {
-		return Match{}, err
-	}
-	return resolve(entries, name), nil
+	return resolve(entries, name), err
 }
 
 // Split finds the project that text starts with and returns the text after it. The longest whole name wins, however
 // many words it has. Without one, the first word is resolved.
 func Split(roots []string, text string) (match Match, rest string, err error) {
 	entries, err := scan(roots)
-	if err != nil {
-		return Match{}, "", err
-	}
 	text = strings.TrimSpace(text)
 	ends := wordEnds(text)
 	end := ends[0]
@@ -56,7 +50,7 @@ func Split(roots []string, text string) (match Match, rest string, err error) {
 	if r, size := utf8.DecodeRuneInString(rest); endsName(r, rest[size:]) {
 		rest = rest[size:]
 	}
-	return resolve(entries, text[:end]), strings.TrimSpace(rest), nil
+	return resolve(entries, text[:end]), strings.TrimSpace(rest), err
 }
 
 // wordEnds returns the offsets at which a name could end, in order. There is at least one.
@@ -113,20 +107,14 @@ func whole(entries []entry, name string) []entry {
 	}
 	slash := strings.LastIndexByte(name, '/')
 	key := fold(name[slash+1:])
-	start, _ := slices.BinarySearchFunc(entries, key, func(e entry, key string) int { return strings.Compare(e.key, key) })
-	end := start
-	for end < len(entries) && entries[end].key == key {
-		end++
-	}
-	fits := filter(entries[start:end], func(e *entry) bool { return slash < 0 || fold(e.label) == fold(name[:slash]) })
+	fits := filter(entries, func(e *entry) bool { return e.key == key && (slash < 0 || fold(e.label) == fold(name[:slash])) })
 	if spelt := filter(fits, func(e *entry) bool { return e.Name == name || e.qualified() == name }); len(spelt) > 0 {
 		return spelt
 	}
 	return fits
 }
 
-func filter(entries []entry, keep func(*entry) bool) []entry {
-	var kept []entry
+func filter(entries []entry, keep func(*entry) bool) (kept []entry) {
 	for i := range entries {
 		if keep(&entries[i]) {
 			kept = append(kept, entries[i])

@@ -25,7 +25,7 @@ type Meter struct {
 	State  string    // the bridge's state folder
 	DB     *store.DB // nil if the bridge has never run
 	Now    func() time.Time
-	// Scanned, if set, is called after each scan, when its memory is garbage.
+	// Scanned, if set, is called after each scan, so that the memory it used can be given back.
 	Scanned func()
 
 	scanning sync.Mutex

@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 
 	"bridge/host/agent/usage"
 )
@@ -31,9 +32,7 @@ func (r *Report) Print(out io.Writer) error {
 	if r.Total.Messages+r.LastFiveHours.Messages == 0 {
 		say("\nNo use was found. Transcripts are read from CLAUDE_CONFIG_DIR, or else ~/.claude and ~/.config/claude.")
 	} else {
-		for _, line := range r.table() {
-			say("%s", line)
-		}
+		say("%s", strings.Join(r.table(), "\n"))
 	}
 	say("")
 	if r.Spent.EstimatedUSD > 0 {
@@ -71,8 +70,8 @@ func (r *Report) Print(out io.Writer) error {
 func (r *Report) table() (lines []string) {
 	rows := [][7]string{{}, {"input", "output", "cache write", "cache read", "total", "replies"}}
 	add := func(name string, t usage.Tokens) {
-		rows = append(rows, [7]string{commas(t.Input), commas(t.Output), commas(t.CacheCreation), commas(t.CacheRead),
-			commas(t.Total), commas(t.Messages), name})
+		rows = append(rows, [7]string{humanize.Comma(t.Input), humanize.Comma(t.Output), humanize.Comma(t.CacheCreation),
+			humanize.Comma(t.CacheRead), humanize.Comma(t.Total), humanize.Comma(t.Messages), name})
 	}
 	list := func(title string, list []usage.Row, limit int) {
 		if len(list) > 0 {
@@ -130,7 +129,7 @@ func (r Reading) describe(now time.Time) string {
 // Describe says what a calibration was set against, for a terminal.
 func (b *Basis) Describe() string {
 	text := fmt.Sprintf("Calibrated: %g%% of the weekly quota stands for the %s tokens used on this computer since %s.",
-		b.Percent, commas(b.Tokens.Total), time.UnixMilli(b.weekUntil(b.At).From).Format(momentFormat))
+		b.Percent, humanize.Comma(b.Tokens.Total), time.UnixMilli(b.weekUntil(b.At).From).Format(momentFormat))
 	if b.ResetsAt.IsZero() {
 		text += "\nIf the quota's week began later than that, shares come out too small: give --resets-in."
 	}
@@ -147,14 +146,6 @@ func ago(d time.Duration) string {
 		return fmt.Sprintf("%d hours ago", int(d.Hours()))
 	}
 	return fmt.Sprintf("%d days ago", int(d.Hours()/24))
-}
-
-func commas(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
 }
 
 // printable keeps a name from steering the terminal.

@@ -35,7 +35,7 @@ type Reading struct {
 	ResetsAt time.Time `json:"resets_at,omitempty,omitzero" doc:"When the quota starts afresh, if that is known."`
 }
 
-// Basis is a reading of the weekly quota with the use that it stands for. Every derived percentage rests on one.
+// Basis pairs a reading of the weekly quota with the tokens used until then, so that other counts can be scaled to percentages.
 type Basis struct {
 	Reading
 	Tokens usage.Tokens `json:"tokens" doc:"All use on this computer from the start of the reading's week until the reading."`
@@ -51,7 +51,7 @@ func (r Reading) weekUntil(at time.Time) usage.Span {
 	return usage.Span{From: start.UnixMilli(), To: at.UnixMilli()}
 }
 
-// Record keeps what an agent reported at some time, unless a later reading is known: a build's may come late.
+// Record stores the limits that an agent reported at some time. A later reading is never replaced: a build may report late.
 func (m *Meter) Record(limits []agent.Limit, at time.Time) {
 	for _, limit := range limits {
 		reading := Reading{limit.Window, math.Round(limit.Utilization*1e4) / 100, ByAgent, at, limit.ResetsAt}

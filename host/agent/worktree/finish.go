@@ -101,7 +101,7 @@ func (w Worktree) save(ctx context.Context, repo *git, tip, message string, resu
 		if !at.intact { // a torn record would stop git from listing worktrees
 			err = removeAll(w.admin())
 		}
-		if err = cmp.Or(err, w.checkFree(ctx, repo)); err == nil {
+		if err = cmp.Or(err, repo.checkFree(ctx, w.Branch, filepath.Base(w.Dir))); err == nil {
 			_, err = repo.run(ctx, "update-ref", "--no-deref", w.ref(), next, tip)
 		}
 	}
@@ -132,5 +132,5 @@ func (g *git) join(ctx context.Context, heads []string, tree string, clean bool,
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	return g.feed(ctx, strings.ReplaceAll(message, "\x00", "")+"\n", args...)
+	return g.feed(ctx, strings.ReplaceAll(message, "\x00", "")+"\n", "git", args...)
 }

@@ -22,22 +22,20 @@ const (
 
 // fixedConfig outranks every configuration file. Signing, diff drivers and gc need no entry: only commands that do
 // not use them are run.
-func fixedConfig() map[string]string {
-	return map[string]string{
-		"core.hooksPath":         os.DevNull,
-		"core.fsmonitor":         "", // "false" names a program before git 2.35
-		"core.safecrlf":          "false",
-		"core.ignoreStat":        "false",
-		"core.logAllRefUpdates":  "true", // HEAD's log tells where a build has committed
-		"core.longpaths":         "true",
-		"core.quotePath":         "false",
-		"core.fsync":             "committed,reference", // the folder is deleted right after the commit
-		"core.fsyncMethod":       "batch",
-		"core.packedRefsTimeout": "10000",
-		"submodule.recurse":      "false",
-		"i18n.commitEncoding":    "UTF-8",
-		"i18n.logOutputEncoding": "UTF-8",
-	}
+var fixedConfig = map[string]string{
+	"core.hooksPath":         os.DevNull,
+	"core.fsmonitor":         "", // "false" names a program before git 2.35
+	"core.safecrlf":          "false",
+	"core.ignoreStat":        "false",
+	"core.logAllRefUpdates":  "true", // HEAD's log tells where a build has committed
+	"core.longpaths":         "true",
+	"core.quotePath":         "false",
+	"core.fsync":             "committed,reference", // the folder is deleted right after the commit
+	"core.fsyncMethod":       "batch",
+	"core.packedRefsTimeout": "10000",
+	"submodule.recurse":      "false",
+	"i18n.commitEncoding":    "UTF-8",
+	"i18n.logOutputEncoding": "UTF-8",
 }
 
 // git runs commands in one folder and lets them start no program that the repository names.
@@ -56,7 +54,7 @@ func newGit(ctx context.Context, dir string, vars ...string) (*git, error) {
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_LFS_SKIP_SMUDGE=1")
 	g := &git{
 		dir: dir, env: append(env, vars...),
-		overrides: fixedConfig(), config: map[string]string{}, withheld: map[string]bool{},
+		overrides: maps.Clone(fixedConfig), config: map[string]string{}, withheld: map[string]bool{},
 	}
 	out, err := g.run(ctx, "config", "--list", "--show-scope", "-z")
 	if err != nil {
@@ -124,24 +122,20 @@ func (g *git) enabled(key string) bool {
 }
 
 func (g *git) run(ctx context.Context, args ...string) (string, error) {
-	return g.feed(ctx, "", args...)
+	return g.feed(ctx, "", "git", args...)
 }
 
-// feed runs a git command with stdin and returns its output less the last newline.
-func (g *git) feed(ctx context.Context, stdin string, args ...string) (string, error) {
-	return g.exec(ctx, stdin, append([]string{"git"}, args...)...)
-}
-
-func (g *git) exec(ctx context.Context, stdin string, args ...string) (string, error) {
+// feed runs a program with stdin and returns its output less the last newline.
+func (g *git) feed(ctx context.Context, stdin, program string, args ...string) (string, error) {
 	// Unlike -c, these variables can carry a filter name with "=" in it.
 	env := append(slices.Clone(g.env), fmt.Sprint("GIT_CONFIG_COUNT=", len(g.overrides)))
 	for i, key := range slices.Sorted(maps.Keys(g.overrides)) {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, g.overrides[key]))
 	}
 	result, err := proc.Run(ctx, proc.Spec{
-		Args: args, Dir: g.dir, Env: env, Stdin: stdin, Timeout: gitTimeout, MaxOutput: maxGitOutput,
+		Args: append([]string{program}, args...), Dir: g.dir, Env: env, Stdin: stdin, Timeout: gitTimeout, MaxOutput: maxGitOutput,
 	})
-	command := args[0] + " " + args[1]
+	command := program + " " + args[0]
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("cannot run %s: %w", command, err)
@@ -187,10 +181,10 @@ func records(out string) []string {
 	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
 }
 
-// terminated joins items into input for a command run with -z.
-func terminated(items []string) string {
+// feedList runs a command that takes -z on a list of items, and does nothing if that is empty.
+func (g *git) feedList(ctx context.Context, items []string, args ...string) (string, error) {
 	if len(items) == 0 {
-		return ""
+		return "", nil
 	}
-	return strings.Join(items, "\x00") + "\x00"
+	return g.feed(ctx, strings.Join(items, "\x00")+"\x00", "git", args...)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"bridge/host/sys/files"
 	"bridge/tests/tools"
 )
 
@@ -28,7 +29,7 @@ func newScratch(t *testing.T) *scratch {
 		t.Skip("the fixtures are shell scripts")
 	}
 	tools.Need(t, "git")
-	home := realPath(t.TempDir())
+	home := files.RealPath(t.TempDir())
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", filepath.Join(home, "xdg"))
 	s := &scratch{t, home, filepath.Join(home, "my app"), filepath.Join(home, "work trees")}
@@ -105,7 +106,7 @@ func (s *scratch) kept(w Worktree, code string) Result {
 	s.Helper()
 	result, err := w.Finish(s.Context(), "Leftovers")
 	s.must(err)
-	if result.Kept != w.Dir || result.Code != code || result.Problem == "" || result.Removed || !isDir(w.Dir) {
+	if result.Kept != w.Dir || result.Code != code || result.Problem == "" || result.Removed || !files.IsDir(w.Dir) {
 		s.Fatalf("want the worktree kept for %s: %+v", code, result)
 	}
 	return result

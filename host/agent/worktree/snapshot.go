@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // snapshot is the content of a worktree's folder.
@@ -24,9 +25,9 @@ type snapshot struct {
 // nested repositories, under their own configuration, and records only a link to them.
 func (w Worktree) snapshot(ctx context.Context, intact bool, head string) (s snapshot, err error) {
 	g, err := w.workGit(ctx, w.admin())
-	var index string
+	var links, unmerged []string
 	if intact && err == nil {
-		index, err = g.run(ctx, "ls-files", "--stage", "-z")
+		links, unmerged, err = g.index(ctx)
 	}
 	if !intact || err != nil || absent(filepath.Join(w.admin(), "index")) {
 		var scratch string
@@ -34,13 +35,15 @@ func (w Worktree) snapshot(ctx context.Context, intact bool, head string) (s sna
 			return s, err
 		}
 		defer func() { _ = os.RemoveAll(scratch) }()
-		if g, index, err = w.rebuildIndex(ctx, filepath.Join(scratch, "index"), head); err != nil {
+		if g, err = w.rebuildIndex(ctx, filepath.Join(scratch, "index"), head); err == nil {
+			links, unmerged, err = g.index(ctx)
+		}
+		if err != nil {
 			return s, err
 		}
 	}
-	links, unmerged := parseIndex(index)
 	for _, link := range links {
-		if files, _ := os.ReadDir(filepath.Join(w.Dir, link)); len(files) == 0 {
+		if entries, _ := os.ReadDir(filepath.Join(w.Dir, link)); len(entries) == 0 {
 			continue
 		}
 		if declared, err := g.isSubmodule(ctx, link); err != nil {
@@ -82,7 +85,7 @@ func (g *git) unhide(ctx context.Context) error {
 	}
 	for option, paths := range marked {
 		if err == nil {
-			_, err = g.feed(ctx, terminated(paths), "update-index", option, "-z", "--stdin")
+			_, err = g.feedList(ctx, paths, "update-index", option, "-z", "--stdin")
 		}
 	}
 	return err
@@ -125,24 +128,22 @@ func (s *snapshot) add(ctx context.Context, g *git, paths []string) error {
 }
 
 // rebuildIndex stands in for an index that a power cut or a prune destroyed.
-func (w Worktree) rebuildIndex(ctx context.Context, file, head string) (*git, string, error) {
+func (w Worktree) rebuildIndex(ctx context.Context, file, head string) (*git, error) {
 	g, err := w.workGit(ctx, w.GitDir, "GIT_INDEX_FILE="+file)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if g.enabled("core.sparsecheckout") {
-		return nil, "", errors.New("the index of this sparse worktree is lost, so deleted files cannot be told from absent ones: commit by hand")
+		return nil, errors.New("the index of this sparse worktree is lost, so deleted files cannot be told from absent ones: commit by hand")
 	}
 	g.overrides["core.splitIndex"] = "false"
-	if _, err := g.run(ctx, "read-tree", head); err != nil {
-		return nil, "", err
-	}
-	index, err := g.run(ctx, "ls-files", "--stage", "-z")
-	return g, index, err
+	_, err = g.run(ctx, "read-tree", head)
+	return g, err
 }
 
-// parseIndex picks links to other repositories, and conflicts, from the output of ls-files --stage.
-func parseIndex(index string) (links, unmerged []string) {
+// index returns the index's links to other repositories, and its conflicts.
+func (g *git) index(ctx context.Context) (links, unmerged []string, err error) {
+	index, err := g.run(ctx, "ls-files", "--stage", "-z")
 	for _, record := range records(index) {
 		about, path, _ := strings.Cut(record, "\t")
 		if !strings.HasSuffix(about, " 0") {
@@ -151,7 +152,7 @@ func parseIndex(index string) (links, unmerged []string) {
 			links = append(links, path)
 		}
 	}
-	return links, unmerged
+	return links, unmerged, err
 }
 
 // openUp makes git look into nested repositories, which it does once the index has a file there. That file does
@@ -168,30 +169,28 @@ func (g *git) openUp(ctx context.Context, dirs []string) error {
 	for _, dir := range dirs {
 		entries = append(entries, "100644 "+empty+"\t"+dir+"/.bridge-absent")
 	}
-	_, err = g.feed(ctx, terminated(entries), "update-index", "--add", "--replace", "-z", "--index-info")
+	_, err = g.feedList(ctx, entries, "update-index", "--add", "--replace", "-z", "--index-info")
 	return err
 }
 
 // stage makes the index agree with the folder at paths.
 func (g *git) stage(ctx context.Context, paths []string) error {
-	if err := g.checkFilters(ctx, paths); err != nil || len(paths) == 0 {
+	if err := g.checkFilters(ctx, paths); err != nil {
 		return err
 	}
 	// Git refuses to update a path whose folder has become a link, so those are dropped by force.
 	var gone, rest []string
 	for _, path := range paths {
-		if dir := filepath.Dir(filepath.Join(g.dir, path)); realPath(dir) != dir {
+		if dir := filepath.Dir(filepath.Join(g.dir, path)); files.RealPath(dir) != dir {
 			gone = append(gone, path)
 		} else {
 			rest = append(rest, path)
 		}
 	}
-	if len(gone) > 0 {
-		if _, err := g.feed(ctx, terminated(gone), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-			return err
-		}
+	if _, err := g.feedList(ctx, gone, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		return err
 	}
-	_, err := g.feed(ctx, terminated(rest), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	_, err := g.feedList(ctx, rest, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
 }
 
@@ -201,7 +200,7 @@ func (g *git) checkFilters(ctx context.Context, paths []string) error {
 	if len(g.withheld) == 0 {
 		return nil
 	}
-	out, err := g.feed(ctx, terminated(paths), "check-attr", "-z", "--stdin", "filter")
+	out, err := g.feedList(ctx, paths, "check-attr", "-z", "--stdin", "filter")
 	for fields := records(out); len(fields) >= 3; fields = fields[3:] {
 		if path, filter := fields[0], fields[2]; g.withheld[filter] && !absent(filepath.Join(g.dir, path)) {
 			return fault.New(CodeFilter, "%s needs the repository's filter %q, which is not run unattended: commit by hand", path, filter)

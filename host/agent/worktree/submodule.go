@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // gitAt returns a git for the repository whose top is dir. It never falls back on one further up.
@@ -26,14 +27,10 @@ func (g *git) fillSubmodules(ctx context.Context, checkout string) error {
 	if absent(filepath.Join(g.dir, ".gitmodules")) {
 		return nil
 	}
-	index, err := g.run(ctx, "ls-files", "--stage", "-z")
-	if err != nil {
-		return err
-	}
-	links, _ := parseIndex(index)
+	links, _, err := g.index(ctx)
 	for _, link := range links {
 		from, to := filepath.Join(checkout, link), filepath.Join(g.dir, link)
-		if declared, _ := g.isSubmodule(ctx, link); !declared || !isDir(to) || realPath(to) != to {
+		if declared, _ := g.isSubmodule(ctx, link); !declared || !files.IsDir(to) || files.RealPath(to) != to {
 			continue
 		}
 		commit, err := g.object(ctx, ":0:"+link)
@@ -46,7 +43,7 @@ func (g *git) fillSubmodules(ctx context.Context, checkout string) error {
 			}
 		}
 	}
-	return nil
+	return err
 }
 
 // fillSubmodule makes a repository of its own at to, which borrows the objects of the one at from.
@@ -100,10 +97,9 @@ func checkSubmodule(ctx context.Context, dir string) (ignored []string, err erro
 	if ignored, err = g.untracked(ctx); err != nil {
 		return nil, err
 	}
-	index, err := g.run(ctx, "ls-files", "--stage", "-z")
-	links, _ := parseIndex(index)
+	links, _, err := g.index(ctx)
 	for _, link := range links {
-		if files, _ := os.ReadDir(filepath.Join(dir, link)); len(files) > 0 {
+		if entries, _ := os.ReadDir(filepath.Join(dir, link)); len(entries) > 0 {
 			inner, innerErr := checkSubmodule(ctx, filepath.Join(dir, link))
 			ignored, err = append(ignored, inner...), errors.Join(err, innerErr)
 		}

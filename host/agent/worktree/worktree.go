@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 
 	"github.com/gofrs/flock"
 )
@@ -28,7 +29,7 @@ const (
 	lockRetry    = 20 * time.Millisecond
 )
 
-// Worktree is all there is to remember about a build's place. It is plain data.
+// Worktree names a build's branch and folder. It is plain data, and can be stored.
 type Worktree struct {
 	Repo   string `json:"repo" doc:"The project's checkout."`
 	GitDir string `json:"git_dir" doc:"The repository's shared git folder."`
@@ -44,7 +45,7 @@ func Check(ctx context.Context, dir string) error {
 	return err
 }
 
-// Check returns an error if the repository is no longer where it was.
+// Check returns an error if w did not come from Plan, or its repository is no longer where it was.
 func (w Worktree) Check(ctx context.Context) error {
 	_, err := w.repo(ctx)
 	return err
@@ -75,10 +76,11 @@ func inspect(ctx context.Context, dir string) (w Worktree, err error) {
 // discover returns a git for the checkout whose top is dir, and the shared git folder.
 func discover(ctx context.Context, dir string) (*git, string, error) {
 	none := fault.New(CodeNoRepository, "%s is not a git checkout: run git init there and commit", dir)
-	if !isDir(dir) {
+	if !files.IsDir(dir) {
 		return nil, "", none
 	}
-	g, err := newGit(ctx, realPath(dir))
+	abs, _ := filepath.Abs(dir) // it has just been found
+	g, err := newGit(ctx, files.RealPath(abs))
 	if err != nil {
 		return nil, "", err
 	}
@@ -107,8 +109,11 @@ func Plan(ctx context.Context, repo, parent, title string) (Worktree, error) {
 	if err != nil {
 		return Worktree{}, err
 	}
+	if parent, err = filepath.Abs(parent); err != nil {
+		return Worktree{}, err
+	}
 	name := slug(title) + strings.ToLower(rand.Text()[:6])
-	w.Branch, w.Dir = w.Branch+name, filepath.Join(realPath(parent), name)
+	w.Branch, w.Dir = w.Branch+name, filepath.Join(files.RealPath(parent), name)
 	for dir := w.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if sameFile(dir, w.Repo) {
 			return Worktree{}, fault.New(CodeBadFolder, "%s is inside the checkout %s: keep worktrees elsewhere", parent, w.Repo)
@@ -160,10 +165,10 @@ func (w Worktree) Reopen(ctx context.Context) error {
 		if tip == "" {
 			return w.noBranch()
 		}
-		if w.holdsWork() && isDir(w.admin()) {
+		if w.holdsWork() && files.IsDir(w.admin()) {
 			return w.restoreIgnored()
 		}
-		if err := w.checkFree(ctx, repo); err != nil {
+		if err := repo.checkFree(ctx, w.Branch, filepath.Base(w.Dir)); err != nil {
 			return err
 		}
 		return w.checkOut(ctx, repo, w.Dir, w.Branch)
@@ -188,9 +193,9 @@ func (w Worktree) checkOut(ctx context.Context, repo *git, args ...string) error
 	if _, err := g.run(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
 		return err
 	}
-	if g.config["filter.lfs.clean"] != "" && isDir(filepath.Join(w.GitDir, "lfs", "objects")) {
+	if g.config["filter.lfs.clean"] != "" && files.IsDir(filepath.Join(w.GitDir, "lfs", "objects")) {
 		// This uses only what is on disk. A file that it cannot fill stays a pointer, which commits correctly.
-		_, _ = g.exec(ctx, "", "git-lfs", "checkout")
+		_, _ = g.feed(ctx, "", "git-lfs", "checkout")
 	}
 	if err := g.fillSubmodules(ctx, w.Repo); err != nil {
 		return err
@@ -209,7 +214,7 @@ func (w Worktree) repo(ctx context.Context) (*git, error) {
 		len(w.Base) < 40 || strings.Trim(w.Base, "0123456789abcdef") != "" {
 		return nil, fault.New(CodeNotOurs, "%q in %q is not a planned worktree: pass the value unchanged", w.Branch, w.Dir)
 	}
-	if !isDir(w.GitDir) {
+	if !files.IsDir(w.GitDir) {
 		return nil, fault.New(CodeNoRepository, "the repository %s is gone: put it back and try again", w.GitDir)
 	}
 	return newGit(ctx, w.GitDir, "GIT_DIR="+w.GitDir)
@@ -239,11 +244,7 @@ func (w Worktree) workGit(ctx context.Context, gitDir string, vars ...string) (*
 	return newGit(ctx, w.Dir, append(vars, "GIT_DIR="+gitDir, "GIT_WORK_TREE="+w.Dir)...)
 }
 
-// checkFree returns an error if the branch is checked out anywhere but in w.
-func (w Worktree) checkFree(ctx context.Context, repo *git) error {
-	return repo.checkFree(ctx, w.Branch, filepath.Base(w.Dir))
-}
-
+// checkFree returns an error if branch is checked out anywhere but in the folder of that name.
 func (g *git) checkFree(ctx context.Context, branch, exceptFolder string) error {
 	out, err := g.run(ctx, "worktree", "list", "--porcelain")
 	var dir string
@@ -264,25 +265,6 @@ func (w Worktree) admin() string { return filepath.Join(w.GitDir, "worktrees", f
 
 func (w Worktree) noBranch() error {
 	return fault.New(CodeNoBranch, "the branch %s no longer exists: start a new build", w.Branch)
-}
-
-// realPath makes path absolute and resolves the links in as much of it as exists.
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func absent(path string) bool {

@@ -36,16 +36,13 @@ type Skill struct {
 func Skills(configDir string, skills fs.FS) ([]Skill, error) {
 	return eachSkill(configDir, skills, func(skill Skill, source fs.FS) (string, error) {
 		want, err := digest(source)
-		if err != nil {
+		switch {
+		case err != nil:
 			return "", err
-		}
-		switch skill.Status {
-		case "":
+		case skill.Status == "":
 			return Installed, replace(skill.Path, source, want)
-		case Current:
-			if stamp(skill.Path) != want {
-				return Updated, replace(skill.Path, source, want)
-			}
+		case skill.Status == Current && stamp(skill.Path) != want:
+			return Updated, replace(skill.Path, source, want)
 		}
 		return skill.Status, nil
 	})
@@ -71,11 +68,8 @@ func eachSkill(configDir string, skills fs.FS, act func(Skill, fs.FS) (string, e
 	for _, file := range files {
 		name := path.Dir(file)
 		skill := Skill{Name: name, Path: filepath.Join(configDir, "skills", name)}
-		source, err := fs.Sub(skills, name)
-		if err == nil {
-			skill.Status, err = examine(skill.Path)
-		}
-		if err == nil {
+		source, _ := fs.Sub(skills, name) // a name from Glob is valid
+		if skill.Status, err = examine(skill.Path); err == nil {
 			skill.Status, err = act(skill, source)
 		}
 		if err != nil {

@@ -51,14 +51,13 @@ func (n node) children() (children []node) {
 	if n.Type != gjson.JSON {
 		return nil
 	}
-	n.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range n.ForEach {
 		child := node{value, key.Str, value.Index, n.depth + 1}
 		if n.IsObject() {
 			child.start = key.Index
 		}
 		children = append(children, child)
-		return true
-	})
+	}
 	return children
 }
 
