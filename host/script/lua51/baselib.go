@@ -7,34 +7,34 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-func baseLibrary() []entry {
-	next, nextItem := builtin(baseNext), builtin(baseNextItem)
-	return []entry{
-		{"_VERSION", lua.LString(lua.LuaVersion)},
-		{"next", next},
-		export("pairs", func(L *lua.LState) int { return push(L, next, tableArg(L, 1), lua.LNil) }),
-		export("ipairs", func(L *lua.LState) int { return push(L, nextItem, tableArg(L, 1), lua.LNumber(0)) }),
-		export("type", func(L *lua.LState) int { return pushString(L, anyArg(L, 1).Type().String()) }),
-		export("tostring", func(L *lua.LState) int { return push(L, display(L, anyArg(L, 1))) }),
-		export("rawget", func(L *lua.LState) int { return push(L, tableArg(L, 1).RawGet(anyArg(L, 2))) }),
-		export("rawequal", func(L *lua.LState) int { return push(L, lua.LBool(anyArg(L, 1) == anyArg(L, 2))) }),
-		export("rawset", baseRawset),
-		export("assert", baseAssert),
-		export("collectgarbage", baseCollectGarbage),
-		export("error", baseError),
-		export("getfenv", baseGetfenv),
-		export("setfenv", baseSetfenv),
-		export("getmetatable", baseGetMetatable),
-		export("setmetatable", baseSetMetatable),
-		export("load", baseLoad),
-		export("loadstring", baseLoadString),
-		export("pcall", basePcall),
-		export("xpcall", baseXpcall),
-		export("print", basePrint),
-		export("select", baseSelect),
-		export("tonumber", baseToNumber),
-		export("unpack", baseUnpack),
-	}
+// The iterators of pairs and ipairs.
+var next, nextItem = builtin(baseNext), builtin(baseNextItem)
+
+var baseLibrary = []entry{
+	{"_VERSION", lua.LString(lua.LuaVersion)},
+	{"next", next},
+	export("pairs", func(L *lua.LState) int { return push(L, next, tableArg(L, 1), lua.LNil) }),
+	export("ipairs", func(L *lua.LState) int { return push(L, nextItem, tableArg(L, 1), lua.LNumber(0)) }),
+	export("type", func(L *lua.LState) int { return pushString(L, anyArg(L, 1).Type().String()) }),
+	export("tostring", func(L *lua.LState) int { return push(L, display(L, anyArg(L, 1))) }),
+	export("rawget", func(L *lua.LState) int { return push(L, tableArg(L, 1).RawGet(anyArg(L, 2))) }),
+	export("rawequal", func(L *lua.LState) int { return push(L, lua.LBool(anyArg(L, 1) == anyArg(L, 2))) }),
+	export("rawset", baseRawset),
+	export("assert", baseAssert),
+	export("collectgarbage", baseCollectGarbage),
+	export("error", baseError),
+	export("getfenv", baseGetfenv),
+	export("setfenv", baseSetfenv),
+	export("getmetatable", baseGetMetatable),
+	export("setmetatable", baseSetMetatable),
+	export("load", baseLoad),
+	export("loadstring", baseLoadString),
+	export("pcall", basePcall),
+	export("xpcall", baseXpcall),
+	export("print", basePrint),
+	export("select", baseSelect),
+	export("tonumber", baseToNumber),
+	export("unpack", baseUnpack),
 }
 
 func baseNext(L *lua.LState) int {
@@ -143,7 +143,7 @@ func baseSetfenv(L *lua.LState) int {
 
 func baseGetMetatable(L *lua.LState) int {
 	if t, ok := anyArg(L, 1).(*lua.LTable); ok {
-		fillLibrary(t)
+		fillView(t)
 	}
 	return push(L, L.GetMetatable(L.Get(1)))
 }
@@ -219,14 +219,14 @@ func basePcall(L *lua.LState) int {
 	if err != nil {
 		return push(L, lua.LFalse, err.value)
 	}
-	return push(L, lua.LTrue) + pushAll(L, results)
+	return push(L, lua.LTrue) + push(L, results...)
 }
 
 func baseXpcall(L *lua.LState) int {
 	handler := anyArg(L, 2)
 	results, err := try(L, L.Get(1), nil)
 	if err == nil {
-		return push(L, lua.LTrue) + pushAll(L, results)
+		return push(L, lua.LTrue) + push(L, results...)
 	}
 	if results, err = try(L, handler, []lua.LValue{err.value}); err != nil {
 		return push(L, lua.LFalse, lua.LString("error in error handling"))

@@ -68,7 +68,7 @@ func (g *generator) push(e ast.Expr) int {
 	case *ast.UnaryNotOpExpr:
 		g.unary(lua.OP_NOT, r, e.Expr)
 	case *ast.UnaryLenOpExpr:
-		g.pushConstant(operators().length)
+		g.pushConstant(lengthOperator)
 		g.push(e.Expr)
 		g.emit(lua.OP_CALL, r, 2, 2)
 		g.note("#", g.describe(e.Expr))
@@ -180,7 +180,7 @@ func (g *generator) call(e *ast.FuncCallExpr, results int) {
 
 // concat calls a Go function, because the VM's own instruction misprints numbers and has no size limit.
 func (g *generator) concat(e ast.Expr) {
-	r := g.pushConstant(operators().concat)
+	r := g.pushConstant(concatOperator)
 	notes := []string{".."}
 	for e != nil {
 		part := e

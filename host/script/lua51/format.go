@@ -80,7 +80,7 @@ func (d directive) apply(L *lua.LState, arg int) string {
 	case 'q':
 		text := stringArg(L, arg)
 		reserve(L, len(text))
-		return quote(text)
+		return `"` + escapes.Replace(text) + `"`
 	case 's':
 		text, ok := toString(display(L, L.Get(arg)))
 		if !ok {
@@ -163,21 +163,5 @@ func (d directive) float(n float64) string {
 	return d.pad(sign, fmt.Sprintf(format+".*"+string(d.verb), precision, math.Abs(n)), true)
 }
 
-// quote writes text as a literal that loads back.
-func quote(text string) string {
-	var out strings.Builder
-	out.WriteByte('"')
-	for _, c := range []byte(text) {
-		switch c {
-		case '"', '\\', '\n':
-			out.Write([]byte{'\\', c})
-		case '\r':
-			out.WriteString(`\r`)
-		case 0:
-			out.WriteString(`\000`)
-		default:
-			out.WriteByte(c)
-		}
-	}
-	return out.String() + `"`
-}
+// escapes makes a text fit between quotes, so that it loads back.
+var escapes = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", "\\\n", "\r", `\r`, "\x00", `\000`)

@@ -177,7 +177,7 @@ func hostState(t *testing.T, o Options) *State {
 		if err != nil {
 			Raise(L, err)
 		}
-		return pushAll(L, results)
+		return push(L, results...)
 	})
 	s.Register("swallow", func(L *lua.LState) int {
 		_, err := s.Protected(L.Get(1))

@@ -7,48 +7,49 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-func mathLibrary() []entry {
-	unary := func(name string, f func(float64) float64) entry {
-		return export(name, func(L *lua.LState) int { return pushNumber(L, f(numberArg(L, 1))) })
-	}
-	binary := func(name string, f func(a, b float64) float64) entry {
-		return export(name, func(L *lua.LState) int { return pushNumber(L, f(numberArg(L, 1), numberArg(L, 2))) })
-	}
-	extreme := func(name string, beats func(a, b float64) bool) entry {
-		return export(name, func(L *lua.LState) int {
-			best := numberArg(L, 1)
-			for i := 2; i <= L.GetTop(); i++ {
-				if n := numberArg(L, i); beats(n, best) {
-					best = n
-				}
+var mathLibrary = []entry{
+	{"huge", lua.LNumber(math.Inf(1))}, {"pi", lua.LNumber(math.Pi)},
+	unary("abs", math.Abs), unary("ceil", math.Ceil), unary("floor", math.Floor), unary("sqrt", math.Sqrt),
+	unary("sin", math.Sin), unary("cos", math.Cos), unary("tan", math.Tan),
+	unary("asin", math.Asin), unary("acos", math.Acos), unary("atan", math.Atan),
+	unary("sinh", math.Sinh), unary("cosh", math.Cosh), unary("tanh", math.Tanh),
+	unary("exp", math.Exp), unary("log", math.Log), unary("log10", log10),
+	unary("deg", func(r float64) float64 { return r / (math.Pi / 180) }),
+	unary("rad", func(d float64) float64 { return d * (math.Pi / 180) }),
+	binary("atan2", math.Atan2), binary("fmod", math.Mod), binary("pow", math.Pow),
+	extreme("max", func(a, b float64) bool { return a > b }),
+	extreme("min", func(a, b float64) bool { return a < b }),
+	export("ldexp", func(L *lua.LState) int { return pushNumber(L, math.Ldexp(numberArg(L, 1), intArg(L, 2))) }),
+	export("frexp", func(L *lua.LState) int {
+		fraction, exponent := math.Frexp(numberArg(L, 1))
+		return pushNumber(L, fraction) + pushNumber(L, exponent)
+	}),
+	export("modf", mathModf),
+	export("random", mathRandom),
+	export("randomseed", func(L *lua.LState) int {
+		stateOf(L).random = rand.New(rand.NewPCG(uint64(intArg(L, 1)), 0))
+		return 0
+	}),
+}
+
+func unary(name string, f func(float64) float64) entry {
+	return export(name, func(L *lua.LState) int { return pushNumber(L, f(numberArg(L, 1))) })
+}
+
+func binary(name string, f func(a, b float64) float64) entry {
+	return export(name, func(L *lua.LState) int { return pushNumber(L, f(numberArg(L, 1), numberArg(L, 2))) })
+}
+
+func extreme(name string, beats func(a, b float64) bool) entry {
+	return export(name, func(L *lua.LState) int {
+		best := numberArg(L, 1)
+		for i := 2; i <= L.GetTop(); i++ {
+			if n := numberArg(L, i); beats(n, best) {
+				best = n
 			}
-			return pushNumber(L, best)
-		})
-	}
-	return []entry{
-		{"huge", lua.LNumber(math.Inf(1))}, {"pi", lua.LNumber(math.Pi)},
-		unary("abs", math.Abs), unary("ceil", math.Ceil), unary("floor", math.Floor), unary("sqrt", math.Sqrt),
-		unary("sin", math.Sin), unary("cos", math.Cos), unary("tan", math.Tan),
-		unary("asin", math.Asin), unary("acos", math.Acos), unary("atan", math.Atan),
-		unary("sinh", math.Sinh), unary("cosh", math.Cosh), unary("tanh", math.Tanh),
-		unary("exp", math.Exp), unary("log", math.Log), unary("log10", log10),
-		unary("deg", func(r float64) float64 { return r / (math.Pi / 180) }),
-		unary("rad", func(d float64) float64 { return d * (math.Pi / 180) }),
-		binary("atan2", math.Atan2), binary("fmod", math.Mod), binary("pow", math.Pow),
-		extreme("max", func(a, b float64) bool { return a > b }),
-		extreme("min", func(a, b float64) bool { return a < b }),
-		export("ldexp", func(L *lua.LState) int { return pushNumber(L, math.Ldexp(numberArg(L, 1), intArg(L, 2))) }),
-		export("frexp", func(L *lua.LState) int {
-			fraction, exponent := math.Frexp(numberArg(L, 1))
-			return pushNumber(L, fraction) + pushNumber(L, exponent)
-		}),
-		export("modf", mathModf),
-		export("random", mathRandom),
-		export("randomseed", func(L *lua.LState) int {
-			stateOf(L).random = rand.New(rand.NewPCG(uint64(intArg(L, 1)), 0))
-			return 0
-		}),
-	}
+		}
+		return pushNumber(L, best)
+	})
 }
 
 // log10 is exact for powers of ten, which scripts rely on to count digits. Go's gives 2.9999999999999996 for 1000.

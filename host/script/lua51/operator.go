@@ -3,7 +3,6 @@ package lua51
 import (
 	"math"
 	"strings"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -11,12 +10,8 @@ import (
 // arithmeticSigns is in the order of the opcodes from OP_ADD.
 const arithmeticSigns = "+-*/%^"
 
-// operatorSet holds the functions that compiled code calls in place of an instruction.
-type operatorSet struct{ concat, length, forBounds *lua.LFunction }
-
-var operators = sync.OnceValue(func() operatorSet {
-	return operatorSet{builtin(concat), builtin(length), builtin(forBounds)}
-})
+// Compiled code calls these in place of an instruction.
+var concatOperator, lengthOperator, forOperator = builtin(concat), builtin(length), builtin(forBounds)
 
 // concat joins its arguments from the right, as `..` does.
 func concat(L *lua.LState) int {
@@ -88,31 +83,30 @@ func forBounds(L *lua.LState) int {
 	return 3
 }
 
-// stringArithmetic returns the metamethods of strings, which forestall the VM's reading of "010" as octal.
-func stringArithmetic() []entry {
-	method := func(event string, op func(a, b float64) float64) entry {
-		return export(event, func(L *lua.LState) int {
-			a, leftOK := toNumber(L.Get(1))
-			b, rightOK := toNumber(L.Get(min(2, L.GetTop())))
-			if leftOK && rightOK {
-				return pushNumber(L, op(a, b))
-			}
-			if other := L.GetMetaField(L.Get(2), event); other != lua.LNil && L.Get(2).Type() != lua.LTString {
-				L.Insert(other, 1)
-				L.Call(2, 1)
-				return 1
-			}
-			failOperand(L, "perform arithmetic on", bit(leftOK), L.Get(1+bit(leftOK)))
-			return 0
-		})
-	}
-	return []entry{
-		method("__add", func(a, b float64) float64 { return a + b }),
-		method("__sub", func(a, b float64) float64 { return a - b }),
-		method("__mul", func(a, b float64) float64 { return a * b }),
-		method("__div", func(a, b float64) float64 { return a / b }),
-		method("__mod", func(a, b float64) float64 { return a - math.Floor(a/b)*b }),
-		method("__pow", math.Pow),
-		method("__unm", func(a, _ float64) float64 { return -a }),
-	}
+// stringArithmetic holds the metamethods of strings, which forestall the VM's reading of "010" as octal.
+var stringArithmetic = []entry{
+	arithmetic("__add", func(a, b float64) float64 { return a + b }),
+	arithmetic("__sub", func(a, b float64) float64 { return a - b }),
+	arithmetic("__mul", func(a, b float64) float64 { return a * b }),
+	arithmetic("__div", func(a, b float64) float64 { return a / b }),
+	arithmetic("__mod", func(a, b float64) float64 { return a - math.Floor(a/b)*b }),
+	arithmetic("__pow", math.Pow),
+	arithmetic("__unm", func(a, _ float64) float64 { return -a }),
+}
+
+func arithmetic(event string, op func(a, b float64) float64) entry {
+	return export(event, func(L *lua.LState) int {
+		a, leftOK := toNumber(L.Get(1))
+		b, rightOK := toNumber(L.Get(min(2, L.GetTop())))
+		if leftOK && rightOK {
+			return pushNumber(L, op(a, b))
+		}
+		if other := L.GetMetaField(L.Get(2), event); other != lua.LNil && L.Get(2).Type() != lua.LTString {
+			L.Insert(other, 1)
+			L.Call(2, 1)
+			return 1
+		}
+		failOperand(L, "perform arithmetic on", bit(leftOK), L.Get(1+bit(leftOK)))
+		return 0
+	})
 }

@@ -10,13 +10,11 @@ import (
 
 const maxDateFormat = 64 << 10
 
-func osLibrary() []entry {
-	return []entry{
-		export("clock", func(L *lua.LState) int { return pushNumber(L, now(L).Sub(stateOf(L).started).Seconds()) }),
-		export("date", osDate),
-		export("difftime", func(L *lua.LState) int { return pushNumber(L, intArg(L, 1)-optional(L, 2, intArg, 0)) }),
-		export("time", osTime),
-	}
+var osLibrary = []entry{
+	export("clock", func(L *lua.LState) int { return pushNumber(L, now(L).Sub(stateOf(L).started).Seconds()) }),
+	export("date", osDate),
+	export("difftime", func(L *lua.LState) int { return pushNumber(L, intArg(L, 1)-optional(L, 2, intArg, 0)) }),
+	export("time", osTime),
 }
 
 func now(L *lua.LState) time.Time { return stateOf(L).options.Now() }

@@ -24,17 +24,18 @@ type matcher struct {
 	text, pattern string
 	anchored      bool
 	start, end    int // of the last match
-	count         int
-	captures      [maxCaptures]struct{ start, end int }
+	captures      []span
 	work, depth   int
 	run           struct{ classEnd, start, end int } // the last repetition scanned
 }
+
+type span struct{ start, end int }
 
 // find looks for the first match at or after from.
 func (m *matcher) find(from int) bool {
 	m.end, m.depth = noMatch, 0
 	for m.start = from; m.start <= len(m.text); m.start++ {
-		m.count = 0
+		m.captures = m.captures[:0]
 		if m.end = m.match(m.start, 0); m.end != noMatch || m.anchored {
 			break
 		}
@@ -49,7 +50,7 @@ func (m *matcher) bill() {
 }
 
 func (m *matcher) capture(n int) lua.LValue {
-	if n >= m.count {
+	if n >= len(m.captures) {
 		if n > 0 {
 			fail(m.L, "invalid capture index")
 		}
@@ -171,24 +172,23 @@ func (m *matcher) shortest(i, p, end int) int {
 }
 
 func (m *matcher) openCapture(i, p int) int {
-	if m.count == maxCaptures {
+	if len(m.captures) == maxCaptures {
 		fail(m.L, "too many captures")
 	}
-	c := &m.captures[m.count]
-	c.start, c.end = i, stillOpen
+	c := span{i, stillOpen}
 	if m.at(p) == ')' {
 		c.end, p = positionOnly, p+1
 	}
-	m.count++
+	m.captures = append(m.captures, c)
 	found := m.match(i, p)
 	if found == noMatch {
-		m.count--
+		m.captures = m.captures[:len(m.captures)-1]
 	}
 	return found
 }
 
 func (m *matcher) closeCapture(i, p int) int {
-	n := m.count - 1
+	n := len(m.captures) - 1
 	for n >= 0 && m.captures[n].end != stillOpen {
 		n--
 	}
@@ -244,7 +244,7 @@ func (m *matcher) frontier(i, p int) (int, int) {
 }
 
 func (m *matcher) backReference(i, n int) int {
-	if n < 0 || n >= m.count || m.captures[n].end == stillOpen {
+	if n < 0 || n >= len(m.captures) || m.captures[n].end == stillOpen {
 		fail(m.L, "invalid capture index")
 	}
 	c := m.captures[n]

@@ -140,7 +140,7 @@ func (s *State) protect(fn lua.LValue, args []lua.LValue, explain bool) (results
 		s.threads = s.threads[:len(s.threads)-1]
 	}()
 	thread.Push(fn)
-	pushAll(thread, args)
+	push(thread, args...)
 	thread.Call(len(args), lua.MultRet)
 	return arguments(thread, 1), nil
 }

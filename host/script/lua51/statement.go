@@ -175,7 +175,7 @@ func (g *generator) numericFor(s *ast.NumberForStmt) {
 	if step == nil {
 		step = &ast.NumberExpr{Value: "1"}
 	}
-	first := g.pushConstant(operators().forBounds)
+	first := g.pushConstant(forOperator)
 	g.pushExactly([]ast.Expr{s.Init, s.Limit, step}, 3)
 	g.emit(lua.OP_CALL, first, 4, 4)
 	g.declare("(index)", "(limit)", "(step)")

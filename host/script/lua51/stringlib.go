@@ -7,22 +7,20 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-func stringLibrary() []entry {
-	return []entry{
-		export("byte", stringByte),
-		export("char", stringChar),
-		export("find", func(L *lua.LState) int { return search(L, true) }),
-		export("match", func(L *lua.LState) int { return search(L, false) }),
-		export("format", stringFormat),
-		export("gmatch", stringGmatch),
-		export("gsub", stringGsub),
-		export("len", func(L *lua.LState) int { return pushNumber(L, len(stringArg(L, 1))) }),
-		export("lower", rewriter(func(b []byte) { swapCase(b, 'A', 'Z') })),
-		export("upper", rewriter(func(b []byte) { swapCase(b, 'a', 'z') })),
-		export("reverse", rewriter(slices.Reverse[[]byte])),
-		export("rep", stringRep),
-		export("sub", stringSub),
-	}
+var stringLibrary = []entry{
+	export("byte", stringByte),
+	export("char", stringChar),
+	export("find", func(L *lua.LState) int { return search(L, true) }),
+	export("match", func(L *lua.LState) int { return search(L, false) }),
+	export("format", stringFormat),
+	export("gmatch", stringGmatch),
+	export("gsub", stringGsub),
+	export("len", func(L *lua.LState) int { return pushNumber(L, len(stringArg(L, 1))) }),
+	export("lower", rewriter(func(b []byte) { swapCase(b, 'A', 'Z') })),
+	export("upper", rewriter(func(b []byte) { swapCase(b, 'a', 'z') })),
+	export("reverse", rewriter(slices.Reverse[[]byte])),
+	export("rep", stringRep),
+	export("sub", stringSub),
 }
 
 // position turns a position that counts from the end into one that counts from 1.
@@ -113,9 +111,9 @@ func search(L *lua.LState, find bool) int {
 	case !m.find(from):
 		return push(L, lua.LNil)
 	case find:
-		return pushNumber(L, m.start+1) + pushNumber(L, m.end) + m.pushCaptures(m.count)
+		return pushNumber(L, m.start+1) + pushNumber(L, m.end) + m.pushCaptures(len(m.captures))
 	}
-	return m.pushCaptures(max(m.count, 1))
+	return m.pushCaptures(max(len(m.captures), 1))
 }
 
 func stringGmatch(L *lua.LState) int {
@@ -125,7 +123,7 @@ func stringGmatch(L *lua.LState) int {
 			return 0
 		}
 		from = max(m.end, m.start+1)
-		return m.pushCaptures(max(m.count, 1))
+		return m.pushCaptures(max(len(m.captures), 1))
 	}))
 }
 
@@ -188,7 +186,7 @@ func (m *matcher) replacement(source lua.LValue) string {
 		v = L.GetTable(source, m.capture(0))
 	} else {
 		L.Push(source)
-		L.Call(m.pushCaptures(max(m.count, 1)), 1)
+		L.Call(m.pushCaptures(max(len(m.captures), 1)), 1)
 		v = L.Get(-1)
 		L.Pop(1)
 	}

@@ -6,15 +6,13 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-func tableLibrary() []entry {
-	return []entry{
-		export("concat", tableConcat),
-		export("getn", func(L *lua.LState) int { return pushNumber(L, listLength(L, tableArg(L, 1))) }),
-		export("insert", tableInsert),
-		export("maxn", tableMaxn),
-		export("remove", tableRemove),
-		export("sort", tableSort),
-	}
+var tableLibrary = []entry{
+	export("concat", tableConcat),
+	export("getn", func(L *lua.LState) int { return pushNumber(L, listLength(L, tableArg(L, 1))) }),
+	export("insert", tableInsert),
+	export("maxn", tableMaxn),
+	export("remove", tableRemove),
+	export("sort", tableSort),
 }
 
 // item is t[i]; RawGetInt alone misses the keys outside the list part.

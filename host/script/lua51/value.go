@@ -120,7 +120,7 @@ func tableArg(L *lua.LState, n int) *lua.LTable {
 	if !ok {
 		failType(L, n, "table")
 	}
-	fillLibrary(t)
+	fillView(t)
 	return t
 }
 
@@ -148,14 +148,12 @@ func arguments(L *lua.LState, first int) []lua.LValue {
 	return values
 }
 
-func pushAll(L *lua.LState, values []lua.LValue) int {
+func push(L *lua.LState, values ...lua.LValue) int {
 	for _, v := range values {
 		L.Push(v)
 	}
 	return len(values)
 }
-
-func push(L *lua.LState, values ...lua.LValue) int { return pushAll(L, values) }
 
 func pushNumber[N int | int64 | float64](L *lua.LState, n N) int { return push(L, lua.LNumber(n)) }
 
