@@ -48,54 +48,56 @@ type conversationArg struct {
 	Conversation string `json:"conversation" doc:"The conversation's name."`
 }
 
-func agentModule() script.Module {
-	return script.Module{
-		Name: "agent",
-		Doc:  "Runs of the coding agent.",
-		Classes: []script.Class{
-			script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
-			script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
-			script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
-			script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
-			script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
-			script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
-			script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
-			script.DeclareClass[runs.Result]("Run", "How a run ended."),
-		},
-		Funcs: []script.Func{
-			// Not Waits: it must take its place in the lane before it gives up the chat's turn.
-			script.Declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+
-				"Returns how it ended, also when it failed.\n\n"+
-				"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
-			script.Declare("queue", script.Effect, "Takes a place in line for a turn, so that the message can wait for it with no handler.\n\n"+
-				"Returns what it waits for: queued, busy or paused. With nil it may start now.\n\n"+
-				"If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler "+
-				"calls this again. Either way, agent.turn with the same lane takes up the place.", queue).AtMost(maxRuns),
-			script.Declare("decide", script.Effect, "Decides what a request, terminal_prompt or build_due event asks.\n\n"+
-				"The function is not called if the asker has stopped waiting, and its questions are withdrawn when that happens. "+
-				"Without a decision a run's request is denied, and a terminal shows its usual prompt.", decide),
-			script.Declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
-				func(c *script.Call, a everywhereArg) (int, error) {
-					e := env(c)
-					return e.Runs.Stop(e.Job.AsStop(a.Everywhere)), nil
-				}),
-			script.Declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.", conversation),
-			script.Declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
-				func(c *script.Call, a conversationArg) (none, error) {
-					e := env(c)
-					e.Runs.Reset(e.own(a.Conversation), e.Job.Seq)
-					return none{}, nil
-				}),
-			script.Declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
-				"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
-			script.Declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
-				"The code is busy while the conversation has a run.", adopt),
-			script.Declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
-				"Returns how many runs and builds it interrupted.",
-				func(c *script.Call, _ none) (int, error) { return env(c).Pause(env(c).Job.AsStop(true)) }),
-			script.Declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
-		},
-	}
+var agentModule = script.Module{
+	Name: "agent",
+	Doc:  "Runs of the coding agent.",
+	Classes: []script.Class{
+		script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
+		script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
+		script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+		script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
+		script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
+		script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
+		script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
+		script.DeclareClass[runs.Result]("Run", "How a run ended."),
+	},
+	Funcs: []script.Func{
+		// Not Waits: it must take its place in the lane before it gives up the chat's turn.
+		declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+
+			"Returns how it ended, also when it failed.\n\n"+
+			"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
+		declare("queue", script.Effect, "Takes a place in line for a turn, so that the message can wait for it with no handler.\n\n"+
+			"Returns what it waits for: queued, busy or paused. With nil it may start now.\n\n"+
+			"If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler "+
+			"calls this again. Either way, agent.turn with the same lane takes up the place.", queue).AtMost(maxRuns),
+		declare("decide", script.Effect, "Decides what a request, terminal_prompt or build_due event asks.\n\n"+
+			"The function is not called if the asker has stopped waiting, and its questions are withdrawn when that happens. "+
+			"Without a decision a run's request is denied, and a terminal shows its usual prompt.", decide),
+		declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
+			func(c call, a everywhereArg) (int, error) {
+				return c.Runs.Stop(c.Job.AsStop(a.Everywhere)), nil
+			}),
+		declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.",
+			func(c call, a struct {
+				conversationArg
+				Resume resumeLimits `json:"resume,omitempty" doc:"When it is too old to resume."`
+			}) (*runs.Conversation, error) {
+				return c.Runs.Conversation(c.own(a.Conversation), a.Resume.limits()), nil
+			}),
+		declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
+			func(c call, a conversationArg) (none, error) {
+				c.Runs.Reset(c.own(a.Conversation), c.Job.Seq)
+				return none{}, nil
+			}),
+		declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
+			"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
+		declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
+			"The code is busy while the conversation has a run.", adopt),
+		declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
+			"Returns how many runs and builds it interrupted.",
+			func(c call, _ none) (int, error) { return c.Pause(c.Job.AsStop(true)) }),
+		declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
+	},
 }
 
 func (o turnOptions) request(e *Env) runs.Request {
@@ -106,39 +108,38 @@ func (o turnOptions) request(e *Env) runs.Request {
 	}
 }
 
-func queue(c *script.Call, a struct {
+func queue(c call, a struct {
 	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, profile and background count."`
 	Data    json.RawMessage `json:"data" doc:"Plain data for the turn event."`
 }) (*string, error) {
-	e := env(c)
-	if reason := e.Runs.Queue(e.Job, a.Options.request(e), a.Data); reason != "" {
+	if reason := c.Runs.Queue(c.Job, a.Options.request(c.Env), a.Data); reason != "" {
 		return &reason, nil
 	}
 	return nil, nil
 }
 
-func turn(c *script.Call, a struct {
+func turn(c call, a struct {
 	Options turnOptions `json:"options" doc:"What to run."`
 }) (_ runs.Result, failure error) {
-	e, o := env(c), a.Options
-	req := o.request(e)
+	o := a.Options
+	req := o.request(c.Env)
 	if o.Dir != "" {
-		if req.Dir, failure = e.openPath(o.Dir); failure != nil {
+		if req.Dir, failure = c.openPath(o.Dir); failure != nil {
 			return runs.Result{}, failure
 		}
 	}
 	// A mistake in a callback must not cost the answer: the turn goes on without that callback.
 	req.OnEvent = func(event agent.Event) {
 		if o.OnEvent.IsSet() && failure == nil {
-			defer e.Job.Expose()()
+			defer c.Job.Expose()()
 			if failure = o.OnEvent.Notify(event); event.Kind == "tick" {
-				e.Job.Yield() // what it said goes out now
+				c.Job.Yield() // what it said goes out now
 			}
 		}
 	}
 	call := func(ctx context.Context, f script.Callback, result any, args ...any) {
-		failure = cmp.Or(failure, e.callWithin(ctx, f, result, args...))
-		e.Job.Yield()
+		failure = cmp.Or(failure, c.callWithin(ctx, f, result, args...))
+		c.Job.Yield()
 	}
 	if o.OnStart.IsSet() {
 		req.OnStart = func(ctx context.Context, _ bool) (refusal string) {
@@ -152,27 +153,19 @@ func turn(c *script.Call, a struct {
 			return decision
 		}
 	}
-	result := e.Runs.Run(e.Job, req)
+	result := c.Runs.Run(c.Job, req)
 	if failure != nil && c.Ctx.Err() == nil {
-		e.Log.Error("a run's callback failed", "error", failure)
-		e.Inbox.Post(ScriptError(failure, false))
+		c.Log.Error("a run's callback failed", "error", failure)
+		c.Inbox.Post(ScriptError(failure, false))
 	}
 	return result, c.Ctx.Err()
 }
 
-func conversation(c *script.Call, a struct {
-	conversationArg
-	Resume resumeLimits `json:"resume,omitempty" doc:"When it is too old to resume."`
-}) (*runs.Conversation, error) {
-	return env(c).Runs.Conversation(env(c).own(a.Conversation), a.Resume.limits()), nil
-}
-
-func resume(c *script.Call, _ none) (none, error) {
-	e := env(c)
-	if !e.Job.ByOwner() {
+func resume(c call, _ none) (none, error) {
+	if !c.Job.ByOwner() {
 		return none{}, fault.New("owner_only", "only the owner may resume")
 	}
-	return none{}, e.Runs.Resume(e.Job.Seq)
+	return none{}, c.Runs.Resume(c.Job.Seq)
 }
 
 type handOff struct {
@@ -181,28 +174,27 @@ type handOff struct {
 	Command string `json:"command" doc:"The line that resumes it: for PowerShell on Windows, and for sh elsewhere."`
 }
 
-func release(c *script.Call, a conversationArg) (handOff, error) {
-	e := env(c)
-	old, err := e.Runs.Release(e.Job, e.own(a.Conversation))
+func release(c call, a conversationArg) (handOff, error) {
+	old, err := c.Runs.Release(c.Job, c.own(a.Conversation))
 	if err != nil {
 		return handOff{}, err
 	} else if old == nil {
 		return handOff{}, fault.New("none", "there is no such conversation")
 	}
-	return handOff{old.Session, old.Dir, e.Engine.ResumeCommand(old.Dir, old.Session)}, nil
+	return handOff{old.Session, old.Dir, c.Engine.ResumeCommand(old.Dir, old.Session)}, nil
 }
 
-func adopt(c *script.Call, a struct {
+func adopt(c call, a struct {
 	Options struct {
 		conversationArg
 		Session string `json:"session" doc:"The session's id."`
 		Dir     string `json:"dir" doc:"The folder that it was started in, which the conversation's turns must use too."`
 	} `json:"options" doc:"The conversation and the session."`
 }) (none, error) {
-	e, o := env(c), a.Options
-	dir, err := e.openPath(o.Dir)
+	o := a.Options
+	dir, err := c.openPath(o.Dir)
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, e.Runs.Adopt(e.Job, e.own(o.Conversation), o.Session, dir)
+	return none{}, c.Runs.Adopt(c.Job, c.own(o.Conversation), o.Session, dir)
 }

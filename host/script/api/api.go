@@ -3,21 +3,40 @@
 package api
 
 import (
-	"slices"
-	"sync"
+	"context"
 
+	"bridge/host/chat/access"
 	"bridge/host/script"
 )
 
 // API returns the content of the Lua global `bridge`.
-var API = sync.OnceValue(func() *script.API {
-	return script.NewAPI(slices.Concat(
-		[]script.Module{eventsModule(), chatModule(), inboxModule(), agentModule(), storeModule(), systemModule(), accessModule()},
-		[]script.Module{textModule(), reModule(), jsonModule(), timeModule(), fsModule(), httpModule(), processModule(), logModule()},
-		[]script.Module{receiptModule()}, sessionModules(), unattendedModules(), captureModules(),
-		scheduleModules(), presenceModules(), buildModules(), usageModules(),
-	)...)
-})
+func API() *script.API { return modules }
+
+var modules = script.NewAPI(
+	eventsModule(), chatModule, inboxModule, agentModule, storeModule, systemModule, accessModule,
+	textModule, reModule, jsonModule, timeModule, fsModule, httpModule, processModule, logModule, receiptModule,
+	ownersOnly(access.Sessions, sessionsModule, "list", "question", "answer"),
+	ownersOnly(access.Directives, directivesModule, "add"),
+	terminalModule, machineModule, notesModule, mediaModule, voiceModule, scheduleModule, presenceModule, helpersModule,
+	ownersOnly(access.Projects, projectModule),
+	ownersOnly(access.Projects, worktreeModule),
+	ownersOnly(access.Builds, buildModule, "list", "start"),
+	usageModule, dashboardModule,
+)
+
+// call is what a host function knows of its caller.
+type call struct {
+	*Env
+	Ctx context.Context
+}
+
+// declare is script.Declare for a state whose host is an Env.
+func declare[A, R any](name string, kind script.Kind, doc string, run func(call, A) (R, error)) script.Func {
+	return script.Declare(name, kind, doc, func(c *script.Call, args A) (R, error) {
+		env, _ := c.Host.(*Env) // a state that calls only pure functions may have none
+		return run(call{env, c.Ctx}, args)
+	})
+}
 
 type none = script.None
 

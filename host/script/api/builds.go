@@ -10,26 +10,6 @@ import (
 	"bridge/host/sys/fault"
 )
 
-func buildModules() []script.Module {
-	return []script.Module{
-		ownersOnly(access.Projects, projectModule()), ownersOnly(access.Projects, worktreeModule()),
-		ownersOnly(access.Builds, buildModule(), "list", "start"),
-	}
-}
-
-func buildEvents() []Event {
-	return []Event{
-		event[buildEvent](builds.ProgressEvent, "BuildProgressEvent", "A build has used a tool. It comes at most every 20 seconds."),
-		event[builds.Due](builds.DueEvent, "BuildDueEvent", "A build that has waited is about to start, unless agent.decide refuses it."),
-		event[buildEnd](builds.FinishedEvent, "BuildFinishedEvent", "A build has ended, well or badly. It comes once for each."),
-	}
-}
-
-type (
-	buildEvent struct{ builds.Build }
-	buildEnd   struct{ builds.Build }
-)
-
 type buildOptions struct {
 	Task       string          `json:"task" doc:"What is to be done, for lists and reports."`
 	Title      string          `json:"title,omitempty" doc:"The words to name a new branch after."`
@@ -53,41 +33,39 @@ type buildArg struct {
 	ID int64 `json:"id" doc:"The build's number."`
 }
 
-func buildModule() script.Module {
-	return script.Module{
-		Name: "build",
-		Doc:  "Agents that write code on a branch of their own, each in a process that outlives the daemon.",
-		Classes: []script.Class{
-			script.DeclareClass[builds.Build]("Build", "One task for an agent on one branch."),
-		},
-		Funcs: []script.Func{
-			script.Declare("start", script.Effect, "Starts a build, or puts it in line, and does not wait for it.\n\n"+
-				"Returns the build. The code is owner_only, gone, too_many, or one of bridge.worktree's.\n\n"+
-				"Its events come where this event came from. However it ends, its work is committed and build_finished follows.", startBuild).AtMost(maxRuns),
-			script.Declare("list", script.Effect, "Lists the running and waiting builds.\n\nReturns them, oldest first.", listBuilds),
-			script.Declare("stop", script.Effect, "Asks a build to stop.\n\nThe code is gone when it is not running or waiting.",
-				func(c *script.Call, a buildArg) (none, error) {
-					return none{}, env(c).Builds.End(a.ID, agent.CodeStopped)
-				}),
-		},
-	}
+var buildModule = script.Module{
+	Name: "build",
+	Doc:  "Agents that write code on a branch of their own, each in a process that outlives the daemon.",
+	Classes: []script.Class{
+		script.DeclareClass[builds.Build]("Build", "One task for an agent on one branch."),
+	},
+	Funcs: []script.Func{
+		declare("start", script.Effect, "Starts a build, or puts it in line, and does not wait for it.\n\n"+
+			"Returns the build. The code is owner_only, gone, too_many, or one of bridge.worktree's.\n\n"+
+			"Its events come where this event came from. However it ends, its work is committed and build_finished follows.", startBuild).AtMost(maxRuns),
+		declare("list", script.Effect, "Lists the running and waiting builds.\n\nReturns them, oldest first.", listBuilds),
+		declare("stop", script.Effect, "Asks a build to stop.\n\nThe code is gone when it is not running or waiting.",
+			func(c call, a buildArg) (none, error) {
+				return none{}, c.Builds.End(a.ID, agent.CodeStopped)
+			}),
+	},
 }
 
-func startBuild(c *script.Call, a struct {
+func startBuild(c call, a struct {
 	Options buildOptions `json:"options" doc:"What to build."`
 }) (build builds.Build, err error) {
-	e, o := env(c), a.Options
+	o := a.Options
 	switch {
 	case (o.Dir == "") == (o.After == 0):
 		return build, script.Misuse("options needs either dir or after")
-	case !e.Job.ByOwner():
+	case !c.Job.ByOwner():
 		return build, fault.New("owner_only", "only the owner may build")
 	case o.Dir != "":
-		if o.Dir, err = e.openPath(o.Dir); err != nil {
+		if o.Dir, err = c.openPath(o.Dir); err != nil {
 			return build, err
 		}
 	}
-	return e.Builds.Start(e.Job, builds.Task{
+	return c.Builds.Start(c.Job, builds.Task{
 		Project: o.Project, Repo: o.Dir, Title: o.Title, After: o.After, Replaces: o.Replaces, Text: o.Task, Brief: o.brief(),
 	})
 }
@@ -100,11 +78,11 @@ func (o buildOptions) brief() builds.Brief {
 	}
 }
 
-func listBuilds(c *script.Call, a struct {
+func listBuilds(c call, a struct {
 	Finished int `json:"finished,omitempty" doc:"How many of the latest finished builds to add, up to 100."`
 }) ([]builds.Build, error) {
-	if !env(c).Job.May(access.Builds) {
+	if !c.Job.May(access.Builds) {
 		return []builds.Build{}, nil
 	}
-	return env(c).Builds.List(min(max(a.Finished, 0), 100))
+	return c.Builds.List(min(max(a.Finished, 0), 100))
 }

@@ -19,6 +19,8 @@ import (
 	"bridge/host/schedule"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/presence"
+	"bridge/host/sys/supervise"
 )
 
 // Services are the running mechanisms that scripts act through.
@@ -31,11 +33,11 @@ type Services struct {
 	Schedule   *schedule.Scheduler
 	Meter      *quota.Meter
 	Web        *web.Server
-
-	presenceServices
+	Presence   *presence.Tracker
+	Helpers    *supervise.Supervisor
 }
 
-// Env is the world of one Lua state. Pure functions use only Config, Log, Now and Location.
+// Env is what the host functions of one Lua state work with. Pure functions use only Config, Log, Now and Location.
 type Env struct {
 	Config   *config.Config
 	Log      *slog.Logger
@@ -47,13 +49,11 @@ type Env struct {
 	// Open, if set, opens a file to send in place of the disk.
 	Open func(path string) (io.ReadCloser, error)
 
-	scope      context.Context // while set, it also ends the script's waits
+	scope      context.Context // set during a callback: its end withdraws the questions that the callback put
 	stopTyping func()
 	progress   *outbox.Progress
 	asked      map[int64]*awaited
 }
-
-func env(c *script.Call) *Env { return c.Host.(*Env) }
 
 // Zone is the owner's time zone.
 func (e *Env) Zone() *time.Location {
@@ -85,7 +85,7 @@ func (e *Env) callWithin(ctx context.Context, f script.Callback, result any, arg
 	return f.Call(result, args...)
 }
 
-// Close ends what the script left showing.
+// Close removes the typing sign and the progress message that the script left showing.
 func (e *Env) Close() {
 	e.setTyping(false)
 	e.endProgress()

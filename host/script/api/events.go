@@ -4,18 +4,22 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"bridge/host/agent/builds"
 	"bridge/host/agent/runs"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/outbox"
 	"bridge/host/chat/telegram"
+	"bridge/host/content/capture"
 	"bridge/host/daemon/core"
+	"bridge/host/schedule"
 	"bridge/host/script"
+	"bridge/host/sessions"
+	"bridge/host/sys/supervise"
 )
 
 // Event declares something that scripts can handle with bridge.on. Its class is the handler's argument.
@@ -29,14 +33,11 @@ func event[T any](name, class, doc string) Event {
 }
 
 // Events lists every event.
-func Events() []Event {
-	return slices.Concat(coreEvents(), sessionEvents(), unattendedEvents(), captureEvents(),
-		scheduleEvents(), presenceEvents(), buildEvents(), upkeepEvents())
-}
+func Events() []Event { return events }
 
 // EventData gives stored data its event's declared type again, so that scripts get times as numbers.
 func EventData(name string, stored json.RawMessage) (any, error) {
-	for _, event := range Events() {
+	for _, event := range events {
 		if event.Name == name {
 			data := reflect.New(event.Type).Interface()
 			return data, json.Unmarshal(stored, data)
@@ -47,7 +48,7 @@ func EventData(name string, stored json.RawMessage) (any, error) {
 
 func eventsModule() script.Module {
 	module := script.Module{Name: "events", Doc: "What bridge.on can handle. A handler gets the event's data and its place.\n"}
-	for _, event := range Events() {
+	for _, event := range events {
 		module.Doc += "\n- `" + event.Name + "` (`bridge." + event.Class.Name + "`): " + event.Doc
 		if event.Name != inbox.PressEvent {
 			module.Classes = append(module.Classes, event.Class)
@@ -60,31 +61,53 @@ func eventsModule() script.Module {
 	return module
 }
 
-// The names of the events that the daemon's core posts.
+// The names of the events that no other package names.
 const (
-	StartEvent       = "start"
-	TurnEvent        = "turn"
-	FailedEvent      = "failed"
-	GapEvent         = "gap"
-	PollingEvent     = "polling_trouble"
-	MovedEvent       = "chat_moved"
-	scriptErrorEvent = "script_error"
+	StartEvent          = "start"
+	TurnEvent           = "turn"
+	FailedEvent         = "failed"
+	GapEvent            = "gap"
+	PollingEvent        = "polling_trouble"
+	MovedEvent          = "chat_moved"
+	ParcelEvent         = "parcel"
+	DownloadFailedEvent = "download_failed"
+	HelperFailingEvent  = "helper_failing"
+	DamagedEvent        = "database_damaged"
+	scriptErrorEvent    = "script_error"
+	remindEvent         = "remind"
 )
 
-func coreEvents() []Event {
-	return []Event{
-		event[chat.Press](inbox.PressEvent, "PressData", "Someone tapped one of the bot's buttons."),
-		event[Start](StartEvent, "StartEvent", "The daemon has started. A reload is no start."),
-		event[Turn](TurnEvent, "TurnEvent", "A message's wait in agent.queue is over."),
-		event[runs.Asking](runs.RequestEvent, "RequestEvent", "A run or a build waits for agent.decide."),
-		event[core.RunFinished](core.RunFinishedEvent, "RunFinishedEvent", "An agent's run has ended, well or badly."),
-		event[Failed](FailedEvent, "FailedEvent", "The handling of a message or an event ended in an error."),
-		event[scriptError](scriptErrorEvent, "ScriptErrorEvent", "The scripts do not load, or a callback failed."),
-		event[Gap](GapEvent, "GapEvent", "Polling works again after more than the 24 hours for which Telegram keeps messages."),
-		event[telegram.Health](PollingEvent, "Health", "Something else has been taking the bot's messages."),
-		event[outbox.Refusal](core.RefusedEvent, "RefusedEvent", "Telegram refused a file or an answer for good."),
-		event[Moved](MovedEvent, "ChatMovedEvent", "An allowed group has become a supergroup, whose new id is not allowed yet."),
-	}
+var events = []Event{
+	event[chat.Press](inbox.PressEvent, "PressData", "Someone tapped one of the bot's buttons."),
+	event[Start](StartEvent, "StartEvent", "The daemon has started. A reload is no start."),
+	event[Turn](TurnEvent, "TurnEvent", "A message's wait in agent.queue is over."),
+	event[runs.Asking](runs.RequestEvent, "RequestEvent", "A run or a build waits for agent.decide."),
+	event[core.RunFinished](core.RunFinishedEvent, "RunFinishedEvent", "An agent's run has ended, well or badly."),
+	event[Failed](FailedEvent, "FailedEvent", "The handling of a message or an event ended in an error."),
+	event[scriptError](scriptErrorEvent, "ScriptErrorEvent", "The scripts do not load, or a callback failed."),
+	event[Gap](GapEvent, "GapEvent", "Polling works again after more than the 24 hours for which Telegram keeps messages."),
+	event[telegram.Health](PollingEvent, "Health", "Something else has been taking the bot's messages."),
+	event[outbox.Refusal](core.RefusedEvent, "RefusedEvent", "Telegram refused a file or an answer for good."),
+	event[Moved](MovedEvent, "ChatMovedEvent", "An allowed group has become a supergroup, whose new id is not allowed yet."),
+	event[sessions.Noticed](sessions.NoticeEvent, "SessionNotice", "`bridge notify` has a message for the chat."),
+	event[sessions.Asked](sessions.QuestionEvent, "SessionQuestion", "`bridge ask` has a question for the chat."),
+	event[sessions.Ended](sessions.EndedEvent, "SessionQuestionEnded", "A session no longer waits on a question that was sent."),
+	event[sessions.Session](sessions.JoinedEvent, "Session", "A session has become live beside one other."),
+	event[sessions.Replied](sessions.ReplyEvent, "KeyboardReplyEvent",
+		"Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply."),
+	event[sessions.Overdue](sessions.OverdueEvent, "KeyboardOverdueEvent",
+		"A message that `bridge poll` took had no reply when the pause ended, or for too long."),
+	event[sessions.Prompted](sessions.PromptEvent, "TerminalPromptEvent", "An agent in a terminal is about to ask for permission."),
+	event[capture.Parcel](ParcelEvent, "ParcelEvent", "An agent ran `bridge send`."),
+	event[DownloadFailed](DownloadFailedEvent, "DownloadFailedEvent", "A conversation's run asked for a file that could not be had."),
+	event[schedule.Due](schedule.DueEvent, "Due", "A timer or a schedule has fallen due. The library calls its handler."),
+	event[RemindRequest](remindEvent, "RemindRequest", "Someone ran `bridge remind`, and waits for schedule.report."),
+	event[supervise.Status](HelperFailingEvent, "HelperStatus",
+		"A helper ended within seconds of starting. It is tried every five minutes, without further events."),
+	event[buildProgress](builds.ProgressEvent, "BuildProgressEvent", "A build has used a tool. It comes at most every 20 seconds."),
+	event[builds.Due](builds.DueEvent, "BuildDueEvent", "A build that has waited is about to start, unless agent.decide refuses it."),
+	event[buildEnd](builds.FinishedEvent, "BuildFinishedEvent", "A build has ended, well or badly. It comes once for each."),
+	event[Damaged](DamagedEvent, "DatabaseDamagedEvent", "The database has turned out to be damaged, and the daemon stops in a few seconds."),
 }
 
 // Start is the data of the start event.
@@ -145,3 +168,21 @@ type Moved struct {
 	To   int64 `json:"to" doc:"Its new id."`
 	Home bool  `json:"home" doc:"It is the owner's chat."`
 }
+
+// DownloadFailed is the data of the download_failed event.
+type DownloadFailed struct {
+	File  chat.Attachment `json:"file" doc:"The file."`
+	Code  string          `json:"code" doc:"too_big or failed."`
+	Error string          `json:"error" doc:"The cause."`
+}
+
+// Damaged is the data of the database_damaged event.
+type Damaged struct {
+	Error string `json:"error" doc:"Which file it is, and what to do."`
+}
+
+// Each event has a class of its own, and a class needs a type of its own.
+type (
+	buildProgress struct{ builds.Build }
+	buildEnd      struct{ builds.Build }
+)

@@ -39,26 +39,24 @@ type fsEntry struct {
 	Modified time.Time `json:"modified" doc:"When it last changed."`
 }
 
-func fsModule() script.Module {
-	return script.Module{
-		Name: "fs",
-		Doc: "Files and folders.\n\n" +
-			"`~` is the user's home, and a relative path starts in the bridge's `workspace` folder. " +
-			"The bridge's own `.env` and `state` folder are refused, by whatever path, as are `/proc/*/environ` and `/proc/*/mem`.\n\n" +
-			`The codes of failure are "not_found", "denied", "too_large" and "failed".`,
-		Classes: []script.Class{script.DeclareClass[fsEntry]("fs.Entry", "A file or folder.")},
-		Funcs: []script.Func{
-			script.Declare("read", script.Effect, "Reads a file of up to 16 MiB.\n\nReturns its bytes.", fsRead),
-			script.Declare("write", script.Effect, `Replaces a file in one step, so that no reader sees half of it.
+var fsModule = script.Module{
+	Name: "fs",
+	Doc: "Files and folders.\n\n" +
+		"`~` is the user's home, and a relative path starts in the bridge's `workspace` folder. " +
+		"The bridge's own `.env` and `state` folder are refused, by whatever path, as are `/proc/*/environ` and `/proc/*/mem`.\n\n" +
+		`The codes of failure are "not_found", "denied", "too_large" and "failed".`,
+	Classes: []script.Class{script.DeclareClass[fsEntry]("fs.Entry", "A file or folder.")},
+	Funcs: []script.Func{
+		declare("read", script.Effect, "Reads a file of up to 16 MiB.\n\nReturns its bytes.", fsRead),
+		declare("write", script.Effect, `Replaces a file in one step, so that no reader sees half of it.
 
 				Missing folders are made. A new file is private to the user.`, fsWrite),
-			script.Declare("append", script.Effect, "Adds to the end of a file, making it and its folders if need be.", fsAppend),
-			script.Declare("list", script.Effect, "Lists a folder of up to 50,000 entries.\n\nReturns them sorted by name.", fsList),
-			script.Declare("stat", script.Effect, "Describes a file or folder.", fsStat),
-			script.Declare("remove", script.Effect, "Removes a file, a link or an empty folder.", fsRemove),
-			script.Declare("mkdir", script.Effect, "Makes a folder and its parents, unless it is there.", fsMkdir),
-		},
-	}
+		declare("append", script.Effect, "Adds to the end of a file, making it and its folders if need be.", fsAppend),
+		declare("list", script.Effect, "Lists a folder of up to 50,000 entries.\n\nReturns them sorted by name.", fsList),
+		declare("stat", script.Effect, "Describes a file or folder.", fsStat),
+		declare("remove", script.Effect, "Removes a file, a link or an empty folder.", fsRemove),
+		declare("mkdir", script.Effect, "Makes a folder and its parents, unless it is there.", fsMkdir),
+	},
 }
 
 // absPath expands ~ and puts a relative path under the workspace.
@@ -185,8 +183,8 @@ func readAtMost(r io.Reader, limit int64, what string) (string, error) {
 	return content.String(), err
 }
 
-func fsRead(c *script.Call, a fsPath) (string, error) {
-	path, err := env(c).openRegular(a.Path)
+func fsRead(c call, a fsPath) (string, error) {
+	path, err := c.openRegular(a.Path)
 	if err != nil {
 		return "", err
 	}
@@ -199,18 +197,18 @@ func fsRead(c *script.Call, a fsPath) (string, error) {
 }
 
 // prepare checks a write, makes its folders and returns the path to write to.
-func (a fsContent) prepare(c *script.Call) (string, error) {
+func (a fsContent) prepare(c call) (string, error) {
 	if len(a.Content) > maxFSBytes {
 		return "", fault.New("too_large", "the content is larger than %d MiB", maxFSBytes>>20)
 	}
-	path, err := env(c).openRegular(a.Path)
+	path, err := c.openRegular(a.Path)
 	if err != nil {
 		return "", err
 	}
 	return path, fsFailure(os.MkdirAll(filepath.Dir(path), 0o700))
 }
 
-func fsWrite(c *script.Call, a fsContent) (none, error) {
+func fsWrite(c call, a fsContent) (none, error) {
 	path, err := a.prepare(c)
 	if err != nil {
 		return none{}, err
@@ -218,7 +216,7 @@ func fsWrite(c *script.Call, a fsContent) (none, error) {
 	return none{}, fsFailure(atomicfile.Write(path, []byte(a.Content)))
 }
 
-func fsAppend(c *script.Call, a fsContent) (none, error) {
+func fsAppend(c call, a fsContent) (none, error) {
 	path, err := a.prepare(c)
 	if err != nil {
 		return none{}, err
@@ -227,8 +225,8 @@ func fsAppend(c *script.Call, a fsContent) (none, error) {
 	return none{}, fsFailure(atomicfile.Append(open, strings.NewReader(a.Content)))
 }
 
-func fsList(c *script.Call, a fsPath) ([]fsEntry, error) {
-	path, err := env(c).openPath(a.Path)
+func fsList(c call, a fsPath) ([]fsEntry, error) {
+	path, err := c.openPath(a.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -270,31 +268,30 @@ func describeEntry(path string) (fsEntry, error) {
 	return entry, nil
 }
 
-func fsStat(c *script.Call, a fsPath) (fsEntry, error) {
-	path, err := env(c).openPath(a.Path)
+func fsStat(c call, a fsPath) (fsEntry, error) {
+	path, err := c.openPath(a.Path)
 	if err != nil {
 		return fsEntry{}, err
 	}
 	return describeEntry(path)
 }
 
-func fsRemove(c *script.Call, a fsPath) (none, error) {
-	e := env(c)
-	path, err := e.absPath(a.Path)
+func fsRemove(c call, a fsPath) (none, error) {
+	path, err := c.absPath(a.Path)
 	if err != nil {
 		return none{}, err
 	}
 	// A link is removed itself, so both what it names and the folder that holds it must be allowed.
 	for _, checked := range []string{path, filepath.Dir(path)} {
-		if _, err := e.openPath(checked); err != nil {
+		if _, err := c.openPath(checked); err != nil {
 			return none{}, err
 		}
 	}
 	return none{}, fsFailure(os.Remove(path))
 }
 
-func fsMkdir(c *script.Call, a fsPath) (none, error) {
-	path, err := env(c).openPath(a.Path)
+func fsMkdir(c call, a fsPath) (none, error) {
+	path, err := c.openPath(a.Path)
 	if err != nil {
 		return none{}, err
 	}

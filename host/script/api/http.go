@@ -40,21 +40,19 @@ type httpResponse struct {
 	Body    string            `json:"body" doc:"The bytes of the body."`
 }
 
-func httpModule() script.Module {
-	return script.Module{
-		Name: "http",
-		Doc:  "Calls web services.",
-		Funcs: []script.Func{
-			script.Declare("request", script.Waits, `Sends a request and reads the response.
+var httpModule = script.Module{
+	Name: "http",
+	Doc:  "Calls web services.",
+	Funcs: []script.Func{
+		declare("request", script.Waits, `Sends a request and reads the response.
 
 				Returns the response, whatever its status. The code is "invalid", "timeout", "too_large" or "network".
 
 				The response's body may hold 16 MiB. Up to ten redirects are followed, and HTTPS_PROXY is obeyed.`, httpRequest),
-		},
-	}
+	},
 }
 
-func httpRequest(c *script.Call, a struct {
+func httpRequest(c call, a struct {
 	Options httpOptions `json:"options" doc:"The request."`
 }) (httpResponse, error) {
 	limit := cmp.Or(time.Duration(a.Options.Timeout), defaultHTTPTimeout)

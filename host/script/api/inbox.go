@@ -8,51 +8,46 @@ import (
 	"bridge/host/script"
 )
 
-func inboxModule() script.Module {
-	return script.Module{
-		Name: "inbox",
-		Doc:  "The stored messages and events.",
-		Funcs: []script.Func{
-			script.Declare("retry", script.Effect, "Handles a finished message or event again, behind those that are waiting.\n\n"+
-				"The code is gone when it is no longer stored, or not finished, and superseded for an edit that has been edited again.", retry).AtMost(maxMessages),
-			// Not Waits: what was sent after a stop must not be answered before it.
-			script.Declare("stop", script.Effect, "Ends the earlier handlers of this event's chat or topic, and drops what runaway "+
-				"ones have yet to send.\n\nReturns how many there were.\n\n"+
-				"A handler gets two seconds from its start to finish by itself, and one that is in a run is left to agent.stop.",
-				func(c *script.Call, a everywhereArg) (int, error) {
-					e := env(c)
-					return e.Inbox.Halt(e.Job.AsStop(a.Everywhere))(), nil
-				}),
-			script.Declare("take_back", script.Effect, "For an edited message, takes back the notes, directives and timers "+
-				"that its earlier versions made.\n\nReturns what it found.\n\n"+
-				"A note that has been changed since stays, and so does a timer that was given an id.", takeBack),
-			script.Declare("claim", script.Effect, "Claims the forwards that follow this typed message within a second.\n\n"+
-				"Each then has the data as its lead.", func(c *script.Call, a struct {
-				Data json.RawMessage `json:"data" doc:"Plain data."`
+var inboxModule = script.Module{
+	Name: "inbox",
+	Doc:  "The stored messages and events.",
+	Funcs: []script.Func{
+		declare("retry", script.Effect, "Handles a finished message or event again, behind those that are waiting.\n\n"+
+			"The code is gone when it is no longer stored, or not finished, and superseded for an edit that has been edited again.",
+			func(c call, a struct {
+				ID    int64  `json:"id" doc:"The message's id."`
+				Route string `json:"route,omitempty" doc:"The route that must take it."`
 			}) (none, error) {
-				env(c).Job.Claim(a.Data)
-				return none{}, nil
+				return none{}, c.Inbox.Retry(c.Job, a.ID, a.Route)
+			}).AtMost(maxMessages),
+		// Not Waits: what was sent after a stop must not be answered before it.
+		declare("stop", script.Effect, "Ends the earlier handlers of this event's chat or topic, and drops what runaway "+
+			"ones have yet to send.\n\nReturns how many there were.\n\n"+
+			"A handler gets two seconds from its start to finish by itself, and one that is in a run is left to agent.stop.",
+			func(c call, a everywhereArg) (int, error) {
+				return c.Inbox.Halt(c.Job.AsStop(a.Everywhere))(), nil
 			}),
-			script.Declare("note", script.Effect, "Records how this event was routed. The router does this.", note),
-			script.Declare("said", script.Effect, "Counts this handler's messages, edits and reactions.\n\nReturns the number so far.",
-				func(c *script.Call, _ none) (int, error) { return env(c).Job.Said(), nil }),
-		},
-	}
+		declare("take_back", script.Effect, "For an edited message, takes back the notes, directives and timers "+
+			"that its earlier versions made.\n\nReturns what it found.\n\n"+
+			"A note that has been changed since stays, and so does a timer that was given an id.", takeBack),
+		declare("claim", script.Effect, "Claims the forwards that follow this typed message within a second.\n\n"+
+			"Each then has the data as its lead.", func(c call, a struct {
+			Data json.RawMessage `json:"data" doc:"Plain data."`
+		}) (none, error) {
+			c.Job.Claim(a.Data)
+			return none{}, nil
+		}),
+		declare("note", script.Effect, "Records how this event was routed. The router does this.", note),
+		declare("said", script.Effect, "Counts this handler's messages, edits and reactions.\n\nReturns the number so far.",
+			func(c call, _ none) (int, error) { return c.Job.Said(), nil }),
+	},
 }
 
-func retry(c *script.Call, a struct {
-	ID    int64  `json:"id" doc:"The message's id."`
-	Route string `json:"route,omitempty" doc:"The route that must take it."`
-}) (none, error) {
-	e := env(c)
-	return none{}, e.Inbox.Retry(e.Job, a.ID, a.Route)
-}
-
-func note(c *script.Call, a struct {
+func note(c call, a struct {
 	Route string `json:"route" doc:"The route's name."`
 	Why   string `json:"why,omitempty" doc:"What made it match."`
 }) (none, error) {
-	job := env(c).Job
+	job := c.Job
 	job.Route, job.Why = a.Route, a.Why
 	return none{}, nil
 }
@@ -69,17 +64,16 @@ type takenBack struct {
 	Count    int     `json:"count" doc:"How many things it took back."`
 }
 
-func takeBack(c *script.Call, _ none) (taken takenBack, err error) {
-	e := env(c)
-	taken.Versions, err = e.Job.TakeBack(func(made inbox.Made) (err error) {
+func takeBack(c call, _ none) (taken takenBack, err error) {
+	taken.Versions, err = c.Job.TakeBack(func(made inbox.Made) (err error) {
 		var found bool
 		switch made.Kind {
 		case madeTimer:
-			found, err = e.Schedule.Cancel(made.Key)
+			found, err = c.Schedule.Cancel(made.Key)
 		case madeDirective:
-			found, err = e.Directives.Withdraw(c.Ctx, made.Key)
+			found, err = c.Directives.Withdraw(c.Ctx, made.Key)
 		case capture.MadeNote:
-			found, err = e.Capture.Notes().TakeBack(c.Ctx, made.Path, made.Key)
+			found, err = c.Capture.Notes().TakeBack(c.Ctx, made.Path, made.Key)
 		}
 		if found {
 			taken.Count++

@@ -10,26 +10,24 @@ import (
 
 const maxJSONBytes = 16 << 20
 
-func jsonModule() script.Module {
-	return script.Module{
-		Name: "json",
-		Doc:  "Reads and writes JSON.",
-		Funcs: []script.Func{
-			script.Declare("encode", script.Pure, `Writes plain data as JSON, with sorted keys.
+var jsonModule = script.Module{
+	Name: "json",
+	Doc:  "Reads and writes JSON.",
+	Funcs: []script.Func{
+		declare("encode", script.Pure, `Writes plain data as JSON, with sorted keys.
 
 				A table with the keys 1, 2, 3 and so on is an array, and nil or a gap in it is null. An empty table is an
 				object, unless the bridge made it as a list: `+"`bridge.json.decode(\"[]\")`"+` gives an empty array.`, jsonEncode),
-			script.Declare("decode", script.Pure, `Reads up to 16 MiB of JSON.
+		declare("decode", script.Pure, `Reads up to 16 MiB of JSON.
 
 				Returns the value. The code is "invalid" or "too_large".
 
 				null becomes nil, so it leaves a gap in an array. A whole number of 2^53 or more, which Lua cannot hold
 				exactly, becomes a string of its digits.`, jsonDecode).MayFail(),
-		},
-	}
+	},
 }
 
-func jsonEncode(_ *script.Call, a struct {
+func jsonEncode(_ call, a struct {
 	Value   any `json:"value,omitempty" doc:"Plain data."`
 	Options struct {
 		Pretty bool `json:"pretty,omitempty" doc:"Whether to break lines and indent."`
@@ -47,7 +45,7 @@ func jsonEncode(_ *script.Call, a struct {
 	return strings.TrimSuffix(out.String(), "\n"), nil
 }
 
-func jsonDecode(_ *script.Call, a oneText) (json.RawMessage, error) {
+func jsonDecode(_ call, a oneText) (json.RawMessage, error) {
 	if len(a.Text) > maxJSONBytes {
 		return nil, fault.New("too_large", "the JSON is larger than %d MiB", maxJSONBytes>>20)
 	}

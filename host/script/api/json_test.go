@@ -14,7 +14,7 @@ func TestJSONModule(t *testing.T) {
 		{`json.decode(("["):rep(101) .. ("]"):rep(101))`, `failed: too_large`},
 		{`json.encode(print)`, `raised: must be plain data`},
 	})
-	if _, err := jsonDecode(nil, oneText{string(make([]byte, maxJSONBytes)) + " "}); err == nil || err.Error() != "the JSON is larger than 16 MiB" {
+	if _, err := jsonDecode(call{}, oneText{string(make([]byte, maxJSONBytes)) + " "}); err == nil || err.Error() != "the JSON is larger than 16 MiB" {
 		t.Errorf("oversized JSON gave %v", err)
 	}
 }

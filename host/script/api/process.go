@@ -26,37 +26,35 @@ type processOptions struct {
 	Timeout script.Duration   `json:"timeout,omitempty" doc:"When to end the program and its children; by default after a minute."`
 }
 
-func processModule() script.Module {
-	return script.Module{
-		Name: "process",
-		Doc:  "Runs programs.",
-		Funcs: []script.Func{
-			script.Declare("run", script.Waits, `Runs a program to its end.
+var processModule = script.Module{
+	Name: "process",
+	Doc:  "Runs programs.",
+	Funcs: []script.Func{
+		declare("run", script.Waits, `Runs a program to its end.
 
 				Returns its exit code and output, also when it exits with an error. The code of a failure is "not_found",
 				"timeout", "denied" or "failed".
 
 				The first 4 MiB of each output are kept. The program gets the bridge's environment without the bridge's
 				secrets, but it runs as the owner and can open whatever the owner can.`, processRun),
-		},
-	}
+	},
 }
 
-func processRun(c *script.Call, a struct {
+func processRun(c call, a struct {
 	Options processOptions `json:"options" doc:"What to run."`
 }) (proc.Result, error) {
-	e, o := env(c), a.Options
+	o := a.Options
 	if len(o.Args) == 0 {
 		return proc.Result{}, script.Misuse("options.args is empty: it must start with a program")
 	}
-	dir, err := e.openPath(cmp.Or(o.Dir, "."))
+	dir, err := c.openPath(cmp.Or(o.Dir, "."))
 	if err != nil {
 		return proc.Result{}, err
 	}
 	if _, err := os.Stat(dir); err != nil { // starting the program would blame the program
 		return proc.Result{}, fsFailure(err)
 	}
-	variables := e.Config.ChildEnv()
+	variables := c.Config.ChildEnv()
 	for name, value := range o.Env {
 		if name == "" || strings.Contains(name, "=") {
 			return proc.Result{}, script.Misuse("options.env has the key %.60q, which cannot name a variable", name)

@@ -6,34 +6,31 @@ import (
 	"bridge/host/script"
 )
 
-func projectModule() script.Module {
-	return script.Module{
-		Name: "project",
-		Doc:  "The folders directly under BRIDGE_PROJECT_ROOTS, as they are now. Without that setting the code is no_roots.",
-		Classes: []script.Class{
-			script.DeclareClass[project.Project]("Project", "One folder under a root."),
-			script.DeclareClass[project.Match]("ProjectMatch", "What a name stands for."),
-			script.DeclareClass[agent.Resumable]("ProjectSession", "An agent's session that can be resumed."),
-		},
-		Funcs: []script.Func{
-			script.Declare("list", script.Effect, "Lists the projects.\n\nReturns them sorted by name.",
-				func(c *script.Call, _ none) ([]project.Project, error) {
-					return project.List(env(c).Config.ProjectRoots)
-				}),
-			script.Declare("resolve", script.Effect, "Looks a name up: whole, then as a prefix, then as a part, ignoring case.\n\n"+
-				"Returns what it stands for.", resolveProject),
-			script.Declare("split", script.Effect, "Finds the project that a text starts with, whose name may have spaces.\n\n"+
-				"Returns what the name stands for, and the text after it.", splitProject),
-			script.Declare("sessions", script.Effect, "Lists the agent's sessions that were started in a folder.\n\n"+
-				"Returns them, latest first.", projectSessions),
-		},
-	}
-}
-
-func resolveProject(c *script.Call, a struct {
-	Name string `json:"name" doc:"The name as it was typed."`
-}) (project.Match, error) {
-	return project.Resolve(env(c).Config.ProjectRoots, a.Name)
+var projectModule = script.Module{
+	Name: "project",
+	Doc:  "The folders directly under BRIDGE_PROJECT_ROOTS, as they are now. Without that setting the code is no_roots.",
+	Classes: []script.Class{
+		script.DeclareClass[project.Project]("Project", "One folder under a root."),
+		script.DeclareClass[project.Match]("ProjectMatch", "What a name stands for."),
+		script.DeclareClass[agent.Resumable]("ProjectSession", "An agent's session that can be resumed."),
+	},
+	Funcs: []script.Func{
+		declare("list", script.Effect, "Lists the projects.\n\nReturns them sorted by name.",
+			func(c call, _ none) ([]project.Project, error) {
+				return project.List(c.Config.ProjectRoots)
+			}),
+		declare("resolve", script.Effect, "Looks a name up: whole, then as a prefix, then as a part, ignoring case.\n\n"+
+			"Returns what it stands for.",
+			func(c call, a struct {
+				Name string `json:"name" doc:"The name as it was typed."`
+			}) (project.Match, error) {
+				return project.Resolve(c.Config.ProjectRoots, a.Name)
+			}),
+		declare("split", script.Effect, "Finds the project that a text starts with, whose name may have spaces.\n\n"+
+			"Returns what the name stands for, and the text after it.", splitProject),
+		declare("sessions", script.Effect, "Lists the agent's sessions that were started in a folder.\n\n"+
+			"Returns them, latest first.", projectSessions),
+	},
 }
 
 type projectSplit struct {
@@ -41,18 +38,18 @@ type projectSplit struct {
 	Rest  string        `json:"rest" doc:"The text after the name."`
 }
 
-func splitProject(c *script.Call, a oneText) (projectSplit, error) {
-	match, rest, err := project.Split(env(c).Config.ProjectRoots, a.Text)
+func splitProject(c call, a oneText) (projectSplit, error) {
+	match, rest, err := project.Split(c.Config.ProjectRoots, a.Text)
 	return projectSplit{match, rest}, err
 }
 
-func projectSessions(c *script.Call, a struct {
+func projectSessions(c call, a struct {
 	Dir   string `json:"dir" doc:"The folder."`
 	Limit int    `json:"limit" doc:"How many to list at most, up to 500."`
 }) ([]agent.Resumable, error) {
-	dir, err := env(c).openPath(a.Dir)
+	dir, err := c.openPath(a.Dir)
 	if err != nil {
 		return nil, err
 	}
-	return env(c).Engine.Resumable(dir, min(max(a.Limit, 1), 500))
+	return c.Engine.Resumable(dir, min(max(a.Limit, 1), 500))
 }

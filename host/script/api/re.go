@@ -31,21 +31,19 @@ type reMatch struct {
 	Named  map[string]string `json:"named" doc:"What each named group that took part matched."`
 }
 
-func reModule() script.Module {
-	return script.Module{
-		Name: "re",
-		Doc: "Regular expressions in RE2 syntax, which never backtrack.\n\n" +
-			"Write a pattern in long brackets, as in `[[(?i)^(?P<count>\\d+) days?$]]`. It may have 4,096 bytes, " +
-			"and a wrong one raises. One call may find 200,000 matches and groups.",
-		Classes: []script.Class{script.DeclareClass[reMatch]("re.Match", "One place where a pattern matched.")},
-		Funcs: []script.Func{
-			script.Declare("match", script.Pure, "Finds the first match.\n\nReturns the match, if there is one.", reFirst),
-			script.Declare("find_all", script.Pure, "Finds every match, without overlaps.", reFindAll),
-			script.Declare("replace", script.Pure, "Replaces every match.", reReplace),
-			script.Declare("split", script.Pure, "Cuts the text into the pieces between matches.", reSplit),
-			textMapper("quote", "Makes a pattern that matches exactly this text.", regexp.QuoteMeta),
-		},
-	}
+var reModule = script.Module{
+	Name: "re",
+	Doc: "Regular expressions in RE2 syntax, which never backtrack.\n\n" +
+		"Write a pattern in long brackets, as in `[[(?i)^(?P<count>\\d+) days?$]]`. It may have 4,096 bytes, " +
+		"and a wrong one raises. One call may find 200,000 matches and groups.",
+	Classes: []script.Class{script.DeclareClass[reMatch]("re.Match", "One place where a pattern matched.")},
+	Funcs: []script.Func{
+		declare("match", script.Pure, "Finds the first match.\n\nReturns the match, if there is one.", reFirst),
+		declare("find_all", script.Pure, "Finds every match, without overlaps.", reFindAll),
+		declare("replace", script.Pure, "Replaces every match.", reReplace),
+		declare("split", script.Pure, "Cuts the text into the pieces between matches.", reSplit),
+		textMapper("quote", "Makes a pattern that matches exactly this text.", regexp.QuoteMeta),
+	},
 }
 
 // rePattern is a compiled pattern. resumed is the same after any one character, and is compiled when first needed:
@@ -55,7 +53,7 @@ type rePattern struct {
 	resumed func() (*regexp.Regexp, error)
 }
 
-// reCache spares each event's fresh state from compiling the same patterns.
+// reCache spares a loop, and each event's fresh state, from compiling the same patterns.
 var reCache struct {
 	sync.Mutex
 	patterns map[string]*rePattern
@@ -66,29 +64,25 @@ func compilePattern(source string) (*rePattern, error) {
 		return nil, script.Misuse("pattern is longer than %d bytes", maxPatternBytes)
 	}
 	reCache.Lock()
-	p := reCache.patterns[source]
-	reCache.Unlock()
-	if p != nil {
+	defer reCache.Unlock()
+	if p := reCache.patterns[source]; p != nil {
 		return p, nil
 	}
 	re, err := regexp.Compile(source)
 	if err != nil {
 		return nil, script.Misuse("pattern is wrong: %v", err)
 	}
-	p = &rePattern{re, sync.OnceValues(func() (*regexp.Regexp, error) {
+	if reCache.patterns == nil || len(reCache.patterns) >= maxPatternCache {
+		reCache.patterns = map[string]*rePattern{}
+	}
+	reCache.patterns[source] = &rePattern{re, sync.OnceValues(func() (*regexp.Regexp, error) {
 		tree, err := syntax.Parse(source, syntax.Perl) // printed again, because an open \Q would swallow the bracket
 		if err != nil {
 			return nil, err
 		}
 		return regexp.Compile("(?s:.)(" + tree.String() + ")")
 	})}
-	reCache.Lock()
-	defer reCache.Unlock()
-	if reCache.patterns == nil || len(reCache.patterns) >= maxPatternCache {
-		reCache.patterns = map[string]*rePattern{}
-	}
-	reCache.patterns[source] = p
-	return p, nil
+	return reCache.patterns[source], nil
 }
 
 // reSearch feeds text to the matcher, which makes a search stoppable. One search is linear, but finding all matches of
@@ -178,7 +172,7 @@ func (p *rePattern) describe(text string, found []int) reMatch {
 	return match
 }
 
-func reFirst(c *script.Call, a reArgs) (*reMatch, error) {
+func reFirst(c call, a reArgs) (*reMatch, error) {
 	p, found, err := a.find(c.Ctx, false)
 	if err != nil || found == nil {
 		return nil, err
@@ -186,7 +180,7 @@ func reFirst(c *script.Call, a reArgs) (*reMatch, error) {
 	return new(p.describe(a.Text, found[0])), nil
 }
 
-func reFindAll(c *script.Call, a reArgs) ([]reMatch, error) {
+func reFindAll(c call, a reArgs) ([]reMatch, error) {
 	p, found, err := a.find(c.Ctx, true)
 	if err != nil {
 		return nil, err
@@ -198,7 +192,7 @@ func reFindAll(c *script.Call, a reArgs) ([]reMatch, error) {
 	return matches, nil
 }
 
-func reReplace(c *script.Call, a struct {
+func reReplace(c call, a struct {
 	reArgs
 	Replacement string `json:"replacement" doc:"What to put there. ${1} or ${name} stands for a group, and $$ for a dollar sign."`
 }) (string, error) {
@@ -218,7 +212,7 @@ func reReplace(c *script.Call, a struct {
 	return string(out) + a.Text[end:], nil
 }
 
-func reSplit(c *script.Call, a reArgs) ([]string, error) {
+func reSplit(c call, a reArgs) ([]string, error) {
 	_, found, err := a.find(c.Ctx, true)
 	if err != nil {
 		return nil, err

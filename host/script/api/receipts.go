@@ -10,31 +10,29 @@ type receiptQuery struct {
 	MessageID int64 `json:"message_id,omitempty" doc:"Telegram's id for a message in this chat. For one of the bot's, what caused it."`
 }
 
-func receiptModule() script.Module {
-	return script.Module{
-		Name: "receipt",
-		Doc:  "What happened to a message.",
-		Classes: []script.Class{
-			script.DeclareClass[receipt.Story]("Story", "What happened to one message, press or event."),
-			script.DeclareClass[receipt.Run]("StoryRun", "One of an agent's turns in a story."),
-			script.DeclareClass[receipt.Reply]("StoryReply", "One thing that the bot said in a story."),
-		},
-		Funcs: []script.Func{
-			script.Declare("story", script.Effect, "Looks up a message's route, runs and replies.\n\n"+
-				"Returns its story, or nil if it is not stored.", story),
-		},
-	}
+var receiptModule = script.Module{
+	Name: "receipt",
+	Doc:  "What happened to a message.",
+	Classes: []script.Class{
+		script.DeclareClass[receipt.Story]("Story", "What happened to one message, press or event."),
+		script.DeclareClass[receipt.Run]("StoryRun", "One of an agent's turns in a story."),
+		script.DeclareClass[receipt.Reply]("StoryReply", "One thing that the bot said in a story."),
+	},
+	Funcs: []script.Func{
+		declare("story", script.Effect, "Looks up a message's route, runs and replies.\n\n"+
+			"Returns its story, or nil if it is not stored.", story),
+	},
 }
 
-func story(c *script.Call, a struct {
+func story(c call, a struct {
 	Query receiptQuery `json:"query,omitempty" doc:"Which message. By default the one before this event, in this chat or topic."`
 }) (*receipt.Story, error) {
-	switch e := env(c); {
+	switch {
 	case a.Query.ID != 0:
-		return receipt.Tell(e.DB, a.Query.ID)
+		return receipt.Tell(c.DB, a.Query.ID)
 	case a.Query.MessageID != 0:
-		return receipt.Of(e.DB, e.Job.Chat, a.Query.MessageID)
+		return receipt.Of(c.DB, c.Job.Chat, a.Query.MessageID)
 	default:
-		return receipt.Before(e.DB, e.Job.Place, e.Job.ID)
+		return receipt.Before(c.DB, c.Job.Place, c.Job.ID)
 	}
 }

@@ -9,11 +9,8 @@ import (
 
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
-	"bridge/host/script"
 	"bridge/host/store"
 )
-
-const remindEvent = "remind"
 
 // RemindRequest is one use of `bridge remind`. The scripts serve it, so that it reads times as the chat does.
 type RemindRequest struct {
@@ -39,7 +36,8 @@ type Reminder struct {
 	Text string    `json:"text" doc:"What it is about."`
 }
 
-// Remind has the scripts serve a request, in the owner's chat or else in that of the run that asks.
+// Remind posts a request as the remind event and waits for the scripts' result. The event's place is the owner's chat,
+// or that of the run that asks.
 func (s *Services) Remind(ctx context.Context, run *runs.Active, request RemindRequest) (RemindResult, error) {
 	request.ID, request.FromRun = strings.ToLower(rand.Text()[:8]), run != nil
 	event := inbox.Event{Name: remindEvent, From: inbox.Owner, Data: request}
@@ -54,10 +52,10 @@ func (s *Services) Remind(ctx context.Context, run *runs.Active, request RemindR
 	return result, nil
 }
 
-func reportReminders(c *script.Call, a struct {
+func reportReminders(c call, a struct {
 	ID     string       `json:"id" doc:"The request's id."`
 	Result RemindResult `json:"result" doc:"What came of it."`
 }) (none, error) {
-	_ = env(c).Questions.Answer(env(c).Job, a.ID, store.Encode(a.Result), false) // the command may have gone
+	_ = c.Questions.Answer(c.Job, a.ID, store.Encode(a.Result), false) // the command may have gone
 	return none{}, nil
 }

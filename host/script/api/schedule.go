@@ -27,59 +27,49 @@ type timerOptions struct {
 	Always  bool             `json:"always,omitempty" doc:"Fire during a pause too. Otherwise it waits for the pause to end."`
 }
 
-func scheduleModules() []script.Module {
-	return []script.Module{{
-		Name: "schedule",
-		Doc:  "Timers and cron schedules, which outlast reloads and restarts. After sleep or downtime each fires once, marked late.",
-		Classes: []script.Class{
-			script.DeclareClass[timerOptions]("TimerOptions", "A timer to set."),
-			script.DeclareClass[schedule.Timer]("Timer", "A timer that is still to fire."),
-			script.DeclareClass[schedule.Planned]("PlannedCron", "A schedule and its next time."),
-			script.DeclareClass[RemindResult]("RemindResult", "What came of a use of `bridge remind`."),
-		},
-		Funcs: []script.Func{
-			script.Declare("add", script.Effect, "Stores a timer.\n\nReturns its id. The code is full when 100,000 are set.\n\n"+
-				"Handling an event again after a crash sets none twice. "+
-				"bridge.schedule.timer also checks the handler's name, and is usually what you want.", addTimer).AtMost(maxMessages),
-			script.Declare("cancel", script.Effect, "Removes a timer.\n\nReturns whether it was still to fire. The code is owner_only for someone else's.",
-				func(c *script.Call, a struct {
-					ID string `json:"id" doc:"The timer's id."`
-				}) (bool, error) {
-					if err := env(c).mayChangeTimer(a.ID); err != nil {
-						return false, err
-					}
-					return env(c).Schedule.Cancel(a.ID)
-				}),
-			script.Declare("timers", script.Effect, "Lists timers.\n\nReturns those that are still to fire. Another user gets only those that they set.",
-				func(c *script.Call, a struct {
-					Filter schedule.Filter `json:"filter,omitempty" doc:"Which ones."`
-				}) (schedule.Page, error) {
-					e := env(c)
-					if !e.Job.ByOwner() {
-						a.Filter.From = cmp.Or(e.Job.Sender(), -1)
-					}
-					return e.Schedule.Timers(a.Filter)
-				}),
-			script.Declare("crons", script.Effect, "Lists the schedules.\n\nReturns them, soonest first.",
-				func(c *script.Call, _ none) ([]schedule.Planned, error) { return env(c).Schedule.Crons(), nil }),
-			script.Declare("report", script.Effect, "Gives `bridge remind` its result, from a handler of the remind event.", reportReminders),
-			script.Declare("next", script.Pure, "Works out when a schedule would be due.\n\nReturns the time. The code is invalid.\n\n"+
-				"A time of day that the clocks skip is due when they jump, and one that they repeat only the first time.", nextTime).MayFail(),
-		},
-	}}
+var scheduleModule = script.Module{
+	Name: "schedule",
+	Doc:  "Timers and cron schedules, which outlast reloads and restarts. After sleep or downtime each fires once, marked late.",
+	Classes: []script.Class{
+		script.DeclareClass[timerOptions]("TimerOptions", "A timer to set."),
+		script.DeclareClass[schedule.Timer]("Timer", "A timer that is still to fire."),
+		script.DeclareClass[schedule.Planned]("PlannedCron", "A schedule and its next time."),
+		script.DeclareClass[RemindResult]("RemindResult", "What came of a use of `bridge remind`."),
+	},
+	Funcs: []script.Func{
+		declare("add", script.Effect, "Stores a timer.\n\nReturns its id. The code is full when 100,000 are set.\n\n"+
+			"Handling an event again after a crash sets none twice. "+
+			"bridge.schedule.timer also checks the handler's name, and is usually what you want.", addTimer).AtMost(maxMessages),
+		declare("cancel", script.Effect, "Removes a timer.\n\nReturns whether it was still to fire. The code is owner_only for someone else's.",
+			func(c call, a struct {
+				ID string `json:"id" doc:"The timer's id."`
+			}) (bool, error) {
+				if err := c.mayChangeTimer(a.ID); err != nil {
+					return false, err
+				}
+				return c.Schedule.Cancel(a.ID)
+			}),
+		declare("timers", script.Effect, "Lists timers.\n\nReturns those that are still to fire. Another user gets only those that they set.",
+			func(c call, a struct {
+				Filter schedule.Filter `json:"filter,omitempty" doc:"Which ones."`
+			}) (schedule.Page, error) {
+				if !c.Job.ByOwner() {
+					a.Filter.From = cmp.Or(c.Job.Sender(), -1)
+				}
+				return c.Schedule.Timers(a.Filter)
+			}),
+		declare("crons", script.Effect, "Lists the schedules.\n\nReturns them, soonest first.",
+			func(c call, _ none) ([]schedule.Planned, error) { return c.Schedule.Crons(), nil }),
+		declare("report", script.Effect, "Gives `bridge remind` its result, from a handler of the remind event.", reportReminders),
+		declare("next", script.Pure, "Works out when a schedule would be due.\n\nReturns the time. The code is invalid.\n\n"+
+			"A time of day that the clocks skip is due when they jump, and one that they repeat only the first time.", nextTime).MayFail(),
+	},
 }
 
-func scheduleEvents() []Event {
-	return []Event{
-		event[schedule.Due](schedule.DueEvent, "Due", "A timer or a schedule has fallen due. The library calls its handler."),
-		event[RemindRequest](remindEvent, "RemindRequest", "Someone ran `bridge remind`, and waits for schedule.report."),
-	}
-}
-
-func addTimer(c *script.Call, a struct {
+func addTimer(c call, a struct {
 	Options timerOptions `json:"options" doc:"When, and for which handler."`
 }) (string, error) {
-	e, o := env(c), a.Options
+	o := a.Options
 	if (o.At == nil) == (o.After == nil) {
 		return "", script.Misuse("options needs either at or after")
 	}
@@ -87,27 +77,27 @@ func addTimer(c *script.Call, a struct {
 		return "", script.Misuse("an id may take 200 bytes and data 64 KB, and these take %d and %d bytes", len(o.ID), len(o.Data))
 	}
 	if o.At == nil {
-		o.At = new(e.Now().Add(time.Duration(*o.After)))
+		o.At = new(c.Now().Add(time.Duration(*o.After)))
 	}
 	// The time stays out of the key, since a second handling reads a later clock.
-	newKey := e.Job.Key
+	newKey := c.Job.Key
 	if o.ID != "" {
-		newKey = e.Job.RowKey // its id keeps it from doubling, so a retry may set it anew
+		newKey = c.Job.RowKey // its id keeps it from doubling, so a retry may set it anew
 	}
 	key := newKey("timer " + o.Handler + " " + o.ID)
-	place, err := e.place(o.Chat, o.Thread)
-	if err = cmp.Or(err, e.mayChangeTimer(o.ID)); err != nil {
+	place, err := c.place(o.Chat, o.Thread)
+	if err = cmp.Or(err, c.mayChangeTimer(o.ID)); err != nil {
 		return "", err
 	}
 	t := schedule.Timer{Place: place, ID: cmp.Or(o.ID, key), Key: key, Handler: o.Handler, At: *o.At, Always: o.Always, Data: o.Data}
-	t.From = e.Job.Sender()
-	if soonest := e.Now().Add(time.Second); e.Job.Name == schedule.DueEvent && t.At.Before(soonest) {
+	t.From = c.Job.Sender()
+	if soonest := c.Now().Add(time.Second); c.Job.Name == schedule.DueEvent && t.At.Before(soonest) {
 		t.At = soonest // or a timer that sets itself again would be an endless loop that no limit ends
 	}
 	if o.ID == "" {
-		e.Job.Made(inbox.Made{Kind: madeTimer, Key: t.ID})
+		c.Job.Made(inbox.Made{Kind: madeTimer, Key: t.ID})
 	}
-	return t.ID, e.Schedule.Set(t)
+	return t.ID, c.Schedule.Set(t)
 }
 
 // mayChangeTimer keeps another user from cancelling or moving a timer that they did not set.
@@ -122,7 +112,7 @@ func (e *Env) mayChangeTimer(id string) error {
 	return err
 }
 
-func nextTime(c *script.Call, a struct {
+func nextTime(c call, a struct {
 	At string `json:"at" doc:"Five cron fields, a name such as \"@daily\", or \"@every 90m\"."`
 	momentArgs
 }) (time.Time, error) {

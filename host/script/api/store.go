@@ -19,23 +19,26 @@ type keyArg struct {
 	Key string `json:"key" doc:"The value's name, at most 1 KB."`
 }
 
-func storeModule() script.Module {
-	return script.Module{
-		Name: "store",
-		Doc: "Plain data that outlasts handlers, reloads and restarts. Globals do not: each event runs in a fresh Lua state. " +
-			"A value may take 1 MB as JSON, and is on disk when the call returns.",
-		Funcs: []script.Func{
-			script.Declare("get", script.Effect, "Reads a value.\n\nReturns the value, or nil.", storeGet),
-			script.Declare("set", script.Effect, "Writes or removes a value.", storeSet).AtMost(maxWrites),
-			script.Declare("update", script.Effect, "Changes a value atomically.\n\nReturns the new value.\n\n"+
-				"If another handler writes the key meanwhile, change is called again, so it should do nothing else.", storeUpdate).AtMost(maxWrites),
-			script.Declare("keys", script.Effect, "Lists keys.\n\nReturns them in order.", storeKeys),
-		},
-	}
+var storeModule = script.Module{
+	Name: "store",
+	Doc: "Plain data that outlasts handlers, reloads and restarts. Globals do not: each event runs in a fresh Lua state. " +
+		"A value may take 1 MB as JSON, and is on disk when the call returns.",
+	Funcs: []script.Func{
+		declare("get", script.Effect, "Reads a value.\n\nReturns the value, or nil.", storeGet),
+		declare("set", script.Effect, "Writes or removes a value.", storeSet).AtMost(maxWrites),
+		declare("update", script.Effect, "Changes a value atomically.\n\nReturns the new value.\n\n"+
+			"If another handler writes the key meanwhile, change is called again, so it should do nothing else.", storeUpdate).AtMost(maxWrites),
+		declare("keys", script.Effect, "Lists keys.\n\nReturns them in order.",
+			func(c call, a struct {
+				Prefix string `json:"prefix,omitempty" doc:"What the keys must start with."`
+			}) ([]string, error) {
+				return ScriptValues.Keys(c.DB, a.Prefix)
+			}),
+	},
 }
 
-func storeGet(c *script.Call, a keyArg) (value json.RawMessage, err error) {
-	_, err = ScriptValues.Get(env(c).DB, a.Key, &value)
+func storeGet(c call, a keyArg) (value json.RawMessage, err error) {
+	_, err = ScriptValues.Get(c.DB, a.Key, &value)
 	return value, err
 }
 
@@ -46,30 +49,24 @@ func checkStored(key string, value json.RawMessage) error {
 	return nil
 }
 
-func storeSet(c *script.Call, a struct {
+func storeSet(c call, a struct {
 	keyArg
 	Value json.RawMessage `json:"value,omitempty" doc:"Plain data, or nil to remove the key."`
 }) (none, error) {
 	if err := checkStored(a.Key, a.Value); err != nil {
 		return none{}, err
 	}
-	return none{}, env(c).DB.Do(ScriptValues.Set(a.Key, a.Value))
+	return none{}, c.DB.Do(ScriptValues.Set(a.Key, a.Value))
 }
 
-func storeUpdate(c *script.Call, a struct {
+func storeUpdate(c call, a struct {
 	keyArg
 	Change script.Callback `json:"change" lua:"fun(old: any): any" doc:"Gets the old value or nil, and returns the new one or nil."`
 }) (json.RawMessage, error) {
-	return ScriptValues.Update(env(c).DB, a.Key, func(old json.RawMessage) (value json.RawMessage, err error) {
+	return ScriptValues.Update(c.DB, a.Key, func(old json.RawMessage) (value json.RawMessage, err error) {
 		if err := a.Change.Call(&value, old); err != nil {
 			return nil, err
 		}
 		return value, checkStored(a.Key, value)
 	})
-}
-
-func storeKeys(c *script.Call, a struct {
-	Prefix string `json:"prefix,omitempty" doc:"What the keys must start with."`
-}) ([]string, error) {
-	return ScriptValues.Keys(env(c).DB, a.Prefix)
 }

@@ -25,24 +25,21 @@ type Status struct {
 	ScriptError string          `json:"script_error,omitempty" doc:"Why the scripts on disk are not the ones in use."`
 }
 
-func systemModule() script.Module {
-	return script.Module{
-		Name:    "system",
-		Doc:     "The daemon itself.",
-		Classes: []script.Class{script.DeclareClass[Status]("Status", "The daemon's state at one moment.")},
-		Funcs: []script.Func{
-			script.Declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state. Another user gets only their own runs.",
-				status),
-		},
-	}
+var systemModule = script.Module{
+	Name:    "system",
+	Doc:     "The daemon itself.",
+	Classes: []script.Class{script.DeclareClass[Status]("Status", "The daemon's state at one moment.")},
+	Funcs: []script.Func{
+		declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state. Another user gets only their own runs.",
+			status),
+	},
 }
 
-func status(c *script.Call, _ none) (Status, error) {
-	e := env(c)
-	s := e.Status()
-	if !e.Job.ByOwner() {
+func status(c call, _ none) (Status, error) {
+	s := c.Status()
+	if !c.Job.ByOwner() {
 		s.ScriptError = ""
-		s.Runs = slices.DeleteFunc(s.Runs, func(run runs.Info) bool { return run.From != e.Job.Sender() })
+		s.Runs = slices.DeleteFunc(s.Runs, func(run runs.Info) bool { return run.From != c.Job.Sender() })
 	}
 	return s, nil
 }

@@ -35,56 +35,61 @@ type textAndLimit struct {
 	N int `json:"n" doc:"The most characters that the result may have, counting the ellipsis."`
 }
 
-func textModule() script.Module {
-	return script.Module{
-		Name: "text",
-		Doc: `Text helpers that know UTF-8 and stay fast on any input.
+var textModule = script.Module{
+	Name: "text",
+	Doc: `Text helpers that know UTF-8 and stay fast on any input.
 
 			A character is a Unicode code point. No argument is a pattern. A result may hold 16 MiB or a million pieces.`,
-		Funcs: []script.Func{
-			textMapper("trim", "Removes white space from both ends.", strings.TrimSpace),
-			textMapper("squeeze", "Trims, and turns each run of white space into one space.", squeezeText),
-			textMapper("lower", "Changes letters of any alphabet to lower case.", strings.ToLower),
-			textMapper("upper", "Changes letters of any alphabet to upper case.", strings.ToUpper),
-			textTest("starts_with", "Tells whether the text starts with a part.", strings.HasPrefix),
-			textTest("ends_with", "Tells whether the text ends with a part.", strings.HasSuffix),
-			textTest("contains", "Tells whether the text holds a part.", strings.Contains),
-			script.Declare("len", script.Pure, "Counts characters, where `#text` counts bytes.",
-				func(_ *script.Call, a oneText) (int, error) { return utf8.RuneCountInString(a.Text), nil }),
-			script.Declare("sub", script.Pure, "Takes a range of characters, as `string.sub` takes bytes.", textSub),
-			textShortener("truncate", "Keeps the start of a long text, and ends it with an ellipsis.", truncateText),
-			textShortener("tail", "Keeps the end of a long text, and starts it with an ellipsis.", tailText),
-			script.Declare("split", script.Pure, "Cuts the text into pieces at each separator.", textSplit),
-			script.Declare("lines", script.Pure, `Cuts the text into lines.
+	Funcs: []script.Func{
+		textMapper("trim", "Removes white space from both ends.", strings.TrimSpace),
+		textMapper("squeeze", "Trims, and turns each run of white space into one space.", squeezeText),
+		textMapper("lower", "Changes letters of any alphabet to lower case.", strings.ToLower),
+		textMapper("upper", "Changes letters of any alphabet to upper case.", strings.ToUpper),
+		textTest("starts_with", "Tells whether the text starts with a part.", strings.HasPrefix),
+		textTest("ends_with", "Tells whether the text ends with a part.", strings.HasSuffix),
+		textTest("contains", "Tells whether the text holds a part.", strings.Contains),
+		declare("len", script.Pure, "Counts characters, where `#text` counts bytes.",
+			func(_ call, a oneText) (int, error) { return utf8.RuneCountInString(a.Text), nil }),
+		declare("sub", script.Pure, "Takes a range of characters, as `string.sub` takes bytes.", textSub),
+		textShortener("truncate", "Keeps the start of a long text, and ends it with an ellipsis.", truncateText),
+		textShortener("tail", "Keeps the end of a long text, and starts it with an ellipsis.", tailText),
+		declare("split", script.Pure, "Cuts the text into pieces at each separator.", textSplit),
+		declare("lines", script.Pure, `Cuts the text into lines.
 
 				Returns the lines without their LF or CRLF. A line break at the very end adds no line.`, textLines),
-			textMapper("decode", "Turns a file's bytes into text. They are UTF-8, unless a byte order mark says UTF-16.", decodeText),
-			script.Declare("replace", script.Pure, "Replaces every occurrence of one text with another.", textReplace),
-			textMapper("escape", "Escapes Markdown, so that a message shows the text as it is.", render.Escape),
-			textMapper("code", "Makes Markdown that shows the text as inline code.", render.Code),
-			script.Declare("code_block", script.Pure, "Makes Markdown that shows the text as a block of code.", textCodeBlock),
-			script.Declare("markdown", script.Pure, "Gives words of a message their formatting back, as Markdown.", textMarkdown),
-			textMapper("visible", "Spells out hidden and control characters, so that a reader sees all that is there.",
-				render.Visible),
-		},
-	}
+		textMapper("decode", "Turns a file's bytes into text. They are UTF-8, unless a byte order mark says UTF-16.", decodeText),
+		declare("replace", script.Pure, "Replaces every occurrence of one text with another.", textReplace),
+		textMapper("escape", "Escapes Markdown, so that a message shows the text as it is.", render.Escape),
+		textMapper("code", "Makes Markdown that shows the text as inline code.", render.Code),
+		declare("code_block", script.Pure, "Makes Markdown that shows the text as a block of code.", textCodeBlock),
+		declare("markdown", script.Pure, "Gives words of a message their formatting back, as Markdown.",
+			func(_ call, a struct {
+				Words      string           `json:"words" doc:"The message's text, or the end of it."`
+				Formatting *chat.Formatting `json:"formatting,omitempty" doc:"The message's formatting."`
+				Links      bool             `json:"links,omitempty" doc:"Also show the addresses behind link text, which the sender may never have seen."`
+			}) (string, error) {
+				return a.Formatting.Markdown(a.Words, a.Links), nil
+			}),
+		textMapper("visible", "Spells out hidden and control characters, so that a reader sees all that is there.",
+			render.Visible),
+	},
 }
 
 func textMapper(name, doc string, change func(string) string) script.Func {
-	return script.Declare(name, script.Pure, doc, func(_ *script.Call, a oneText) (string, error) {
+	return declare(name, script.Pure, doc, func(_ call, a oneText) (string, error) {
 		changed := change(a.Text)
 		return changed, checkBuiltText(len(changed))
 	})
 }
 
 func textTest(name, doc string, test func(text, part string) bool) script.Func {
-	return script.Declare(name, script.Pure, doc, func(_ *script.Call, a textAndPart) (bool, error) {
+	return declare(name, script.Pure, doc, func(_ call, a textAndPart) (bool, error) {
 		return test(a.Text, a.Part), nil
 	})
 }
 
 func textShortener(name, doc string, shorten func(text string, n int) string) script.Func {
-	return script.Declare(name, script.Pure, doc, func(_ *script.Call, a textAndLimit) (string, error) {
+	return declare(name, script.Pure, doc, func(_ call, a textAndLimit) (string, error) {
 		return shorten(a.Text, a.N), nil
 	})
 }
@@ -120,7 +125,7 @@ func skipChars(text string, n int) int {
 	return len(text)
 }
 
-func textSub(_ *script.Call, a struct {
+func textSub(_ call, a struct {
 	oneText
 	First int  `json:"first" doc:"The first character, from 1. A negative number counts from the end."`
 	Last  *int `json:"last" doc:"The last character; by default -1, the end."`
@@ -172,7 +177,7 @@ func collectPieces(pieces iter.Seq[string]) ([]string, error) {
 	return list, nil
 }
 
-func textSplit(_ *script.Call, a struct {
+func textSplit(_ call, a struct {
 	oneText
 	Separator *string `json:"separator" doc:"Plain text to cut at. By default the pieces are words; an empty separator gives characters."`
 }) ([]string, error) {
@@ -182,7 +187,7 @@ func textSplit(_ *script.Call, a struct {
 	return collectPieces(strings.SplitSeq(a.Text, *a.Separator))
 }
 
-func textLines(_ *script.Call, a oneText) ([]string, error) {
+func textLines(_ call, a oneText) ([]string, error) {
 	lines, err := collectPieces(strings.Lines(a.Text))
 	for i, line := range lines {
 		lines[i] = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
@@ -190,7 +195,7 @@ func textLines(_ *script.Call, a oneText) ([]string, error) {
 	return lines, err
 }
 
-func textReplace(_ *script.Call, a struct {
+func textReplace(_ call, a struct {
 	oneText
 	Old string `json:"old" doc:"What to replace, as plain text."`
 	New string `json:"new" doc:"What to put there, as plain text."`
@@ -201,15 +206,7 @@ func textReplace(_ *script.Call, a struct {
 	return strings.ReplaceAll(a.Text, a.Old, a.New), nil
 }
 
-func textMarkdown(_ *script.Call, a struct {
-	Words      string           `json:"words" doc:"The message's text, or the end of it."`
-	Formatting *chat.Formatting `json:"formatting,omitempty" doc:"The message's formatting."`
-	Links      bool             `json:"links,omitempty" doc:"Also show the addresses behind link text, which the sender may never have seen."`
-}) (string, error) {
-	return a.Formatting.Markdown(a.Words, a.Links), nil
-}
-
-func textCodeBlock(_ *script.Call, a struct {
+func textCodeBlock(_ call, a struct {
 	oneText
 	Language string `json:"language,omitempty" doc:"The language to highlight, such as \"lua\"."`
 }) (string, error) {

@@ -15,8 +15,8 @@ import (
 )
 
 func basicAPI() *script.API {
-	return script.NewAPI(textModule(), jsonModule(), reModule(), timeModule(), fsModule(), httpModule(),
-		processModule(), logModule())
+	return script.NewAPI(textModule, jsonModule, reModule, timeModule, fsModule, httpModule,
+		processModule, logModule)
 }
 
 // basicEnv has a fresh home, and a clock stopped at 2030-03-30 12:00:00.5 UTC.

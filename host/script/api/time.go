@@ -9,6 +9,7 @@ import (
 	"github.com/ncruces/go-strftime"
 
 	"bridge/host/script"
+	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
 )
 
@@ -45,38 +46,36 @@ type timeParts struct {
 	Offset  *int `json:"offset" doc:"Seconds east of UTC."`
 }
 
-func timeModule() script.Module {
-	return script.Module{
-		Name: "time",
-		Doc:  "Clocks, calendars and durations.",
-		Classes: []script.Class{script.DeclareClass[timeParts]("time.Parts",
-			"A time on the calendar. `bridge.time.parts` fills every field.")},
-		Funcs: []script.Func{
-			script.Declare("now", script.Pure, "Reads the clock.\n\nReturns seconds since 1970, with a fraction.",
-				func(c *script.Call, _ none) (time.Time, error) { return env(c).Now(), nil }),
-			script.Declare("format", script.Pure, "Writes a time as text.\n\nNames of days and months are English.", timeFormat),
-			script.Declare("parse", script.Pure, `Reads a time from text.
+var timeModule = script.Module{
+	Name: "time",
+	Doc:  "Clocks, calendars and durations.",
+	Classes: []script.Class{script.DeclareClass[timeParts]("time.Parts",
+		"A time on the calendar. `bridge.time.parts` fills every field.")},
+	Funcs: []script.Func{
+		declare("now", script.Pure, "Reads the clock.\n\nReturns seconds since 1970, with a fraction.",
+			func(c call, _ none) (time.Time, error) { return c.Now(), nil }),
+		declare("format", script.Pure, "Writes a time as text.\n\nNames of days and months are English.", timeFormat),
+		declare("parse", script.Pure, `Reads a time from text.
 
 				Returns the time. The code is "invalid".
 
 				The zone applies only when the text gives none.`, timeParse).MayFail(),
-			script.Declare("parts", script.Pure, "Breaks a time into its year, month, day and so on.", timeToParts),
-			script.Declare("from_parts", script.Pure, `Makes a time from its parts.
+		declare("parts", script.Pure, "Breaks a time into its year, month, day and so on.", timeToParts),
+		declare("from_parts", script.Pure, `Makes a time from its parts.
 
 				Parts out of range carry over, so adding 1 to day gives the same hour tomorrow, also when the clocks change.
 				An absent hour, minute or second is 0. weekday, yearday and offset are ignored.`, timeFromParts),
-			script.Declare("seconds", script.Pure, "Turns a duration such as \"1h30m\" into seconds.",
-				func(_ *script.Call, a durationArg) (script.Duration, error) { return a.Duration, nil }),
-			script.Declare("sleep", script.Waits, `Pauses this handler for up to 24 hours.
+		declare("seconds", script.Pure, "Turns a duration such as \"1h30m\" into seconds.",
+			func(_ call, a durationArg) (script.Duration, error) { return a.Duration, nil }),
+		declare("sleep", script.Waits, `Pauses this handler for up to 24 hours.
 
 				Time that the computer spends asleep counts. A restart of the bridge ends the handler.`, timeSleep),
-		},
-	}
+	},
 }
 
-func (a zoneArg) location(c *script.Call) (*time.Location, error) {
+func (a zoneArg) location(c call) (*time.Location, error) {
 	if a.Zone == "" {
-		return env(c).Zone(), nil
+		return c.Zone(), nil
 	}
 	zone, err := time.LoadLocation(a.Zone)
 	if err != nil {
@@ -85,18 +84,18 @@ func (a zoneArg) location(c *script.Call) (*time.Location, error) {
 	return zone, nil
 }
 
-func (a momentArgs) moment(c *script.Call) (time.Time, error) {
+func (a momentArgs) moment(c call) (time.Time, error) {
 	zone, err := a.location(c)
 	switch {
 	case err != nil:
 		return time.Time{}, err
 	case a.Time == nil:
-		return env(c).Now().In(zone), nil
+		return c.Now().In(zone), nil
 	}
 	return a.Time.In(zone), nil
 }
 
-func timeFormat(c *script.Call, a struct {
+func timeFormat(c call, a struct {
 	Layout string `json:"layout" doc:"A strftime layout of up to 4,096 bytes, such as \"%Y-%m-%d %H:%M\"."`
 	momentArgs
 }) (string, error) {
@@ -107,7 +106,7 @@ func timeFormat(c *script.Call, a struct {
 	return strftime.Format(a.Layout, moment), err
 }
 
-func timeParse(c *script.Call, a struct {
+func timeParse(c call, a struct {
 	Layout string `json:"layout" doc:"A strftime layout, such as \"%Y-%m-%d %H:%M\" or \"%FT%T%:z\"."`
 	oneText
 	zoneArg
@@ -128,7 +127,7 @@ func timeParse(c *script.Call, a struct {
 	return parsed, nil
 }
 
-func timeToParts(c *script.Call, a momentArgs) (timeParts, error) {
+func timeToParts(c call, a momentArgs) (timeParts, error) {
 	t, err := a.moment(c)
 	_, offset := t.Zone()
 	return timeParts{
@@ -138,7 +137,7 @@ func timeToParts(c *script.Call, a momentArgs) (timeParts, error) {
 	}, err
 }
 
-func timeFromParts(c *script.Call, a struct {
+func timeFromParts(c call, a struct {
 	Parts timeParts `json:"parts" doc:"The date, and the time of day."`
 	zoneArg
 }) (time.Time, error) {
@@ -151,15 +150,13 @@ func timeFromParts(c *script.Call, a struct {
 	return time.Date(p.Year, time.Month(p.Month), p.Day, orZero(p.Hour), orZero(p.Minute), orZero(p.Second), 0, zone), nil
 }
 
-func timeSleep(c *script.Call, a durationArg) (none, error) {
+func timeSleep(c call, a durationArg) (none, error) {
 	if time.Duration(a.Duration) > maxSleep {
 		return none{}, script.Misuse("duration is longer than 24 hours")
 	}
 	end := time.Now().Round(0).Add(time.Duration(a.Duration)) // Round(0) makes Until use the wall clock
 	for time.Until(end) > 0 {
-		select {
-		case <-time.After(min(time.Until(end), sleepCheck)):
-		case <-c.Ctx.Done():
+		if !backoff.Sleep(c.Ctx, min(time.Until(end), sleepCheck)) {
 			return none{}, c.Ctx.Err()
 		}
 	}

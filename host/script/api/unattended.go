@@ -3,60 +3,42 @@ package api
 import (
 	"fmt"
 
-	"bridge/host/chat/access"
 	"bridge/host/chat/inbox"
 	"bridge/host/content/directives"
 	"bridge/host/script"
-	"bridge/host/sessions"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/machine"
 )
-
-func unattendedModules() []script.Module {
-	return []script.Module{ownersOnly(access.Directives, directivesModule(), "add"), terminalModule(), machineModule()}
-}
-
-func unattendedEvents() []Event {
-	return []Event{
-		event[sessions.Replied](sessions.ReplyEvent, "KeyboardReplyEvent",
-			"Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply."),
-		event[sessions.Overdue](sessions.OverdueEvent, "KeyboardOverdueEvent",
-			"A message that `bridge poll` took had no reply when the pause ended, or for too long."),
-		event[sessions.Prompted](sessions.PromptEvent, "TerminalPromptEvent", "An agent in a terminal is about to ask for permission."),
-	}
-}
 
 type directiveCount struct {
 	All     int `json:"all" doc:"How many there are."`
 	Unacked int `json:"unacked" doc:"How many of them no agent has acknowledged."`
 }
 
-func directivesModule() script.Module {
-	return script.Module{
-		Name: "directives",
-		Doc:  "The owner's standing orders.",
-		Classes: []script.Class{
-			script.DeclareClass[directives.Entry]("Directive", "One entry of the directives file."),
-			script.DeclareClass[directiveCount]("DirectiveCount", "How many directives there are."),
-		},
-		Funcs: []script.Func{
-			script.Declare("add", script.Effect, "Appends a directive, dated like the message that is being handled.\n\n"+
-				"Returns its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.", addDirective).AtMost(maxMessages),
-			script.Declare("list", script.Effect, "Reads the directives.\n\nReturns them, oldest first.",
-				func(c *script.Call, a struct {
-					Unacked bool `json:"unacked,omitempty" doc:"Leave out those that are acknowledged."`
-				}) ([]directives.Entry, error) {
-					return env(c).Directives.List(c.Ctx, a.Unacked)
-				}),
-			script.Declare("count", script.Effect, "Counts the directives.\n\nReturns the numbers.", countDirectives),
-		},
-	}
+var directivesModule = script.Module{
+	Name: "directives",
+	Doc:  "The owner's standing orders.",
+	Classes: []script.Class{
+		script.DeclareClass[directives.Entry]("Directive", "One entry of the directives file."),
+		script.DeclareClass[directiveCount]("DirectiveCount", "How many directives there are."),
+	},
+	Funcs: []script.Func{
+		declare("add", script.Effect, "Appends a directive, dated like the message that is being handled.\n\n"+
+			"Returns its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.", addDirective).AtMost(maxMessages),
+		declare("list", script.Effect, "Reads the directives.\n\nReturns them, oldest first.",
+			func(c call, a struct {
+				Unacked bool `json:"unacked,omitempty" doc:"Leave out those that are acknowledged."`
+			}) ([]directives.Entry, error) {
+				return c.Directives.List(c.Ctx, a.Unacked)
+			}),
+		declare("count", script.Effect, "Counts the directives.\n\nReturns the numbers.", countDirectives),
+	},
 }
 
-func addDirective(c *script.Call, a struct {
+func addDirective(c call, a struct {
 	Text string `json:"text" doc:"The owner's words, at most 256 KB."`
 }) (string, error) {
-	job := env(c).Job
+	job := c.Job
 	m := job.Message
 	if m == nil || !m.Owner || m.Forward != nil {
 		return "", fault.New("owner_only", "only a message of the owner's own can give a directive")
@@ -64,11 +46,11 @@ func addDirective(c *script.Call, a struct {
 	// The ledger outlives a database, and is shared with the console, so the job's key alone could come twice.
 	key := fmt.Sprint(m.Time.Unix(), ".", job.Key(a.Text))
 	job.Made(inbox.Made{Kind: madeDirective, Key: key})
-	return env(c).Directives.Append(c.Ctx, key, m.Time, a.Text)
+	return c.Directives.Append(c.Ctx, key, m.Time, a.Text)
 }
 
-func countDirectives(c *script.Call, _ none) (directiveCount, error) {
-	entries, err := env(c).Directives.List(c.Ctx, false)
+func countDirectives(c call, _ none) (directiveCount, error) {
+	entries, err := c.Directives.List(c.Ctx, false)
 	count := directiveCount{All: len(entries)}
 	for _, entry := range entries {
 		if len(entry.Acks) == 0 {
@@ -78,40 +60,36 @@ func countDirectives(c *script.Call, _ none) (directiveCount, error) {
 	return count, err
 }
 
-func terminalModule() script.Module {
-	return script.Module{
-		Name: "terminal",
-		Doc:  "People and agents at this computer's keyboard.",
-		Funcs: []script.Func{
-			script.Declare("unanswered", script.Effect, "Counts the messages that `bridge poll` took and that wait for a reply.\n\n"+
-				"Returns the number.",
-				func(c *script.Call, _ none) (int, error) { return len(env(c).Sessions.Unanswered()), nil }),
-		},
-	}
+var terminalModule = script.Module{
+	Name: "terminal",
+	Doc:  "People and agents at this computer's keyboard.",
+	Funcs: []script.Func{
+		declare("unanswered", script.Effect, "Counts the messages that `bridge poll` took and that wait for a reply.\n\n"+
+			"Returns the number.",
+			func(c call, _ none) (int, error) { return len(c.Sessions.Unanswered()), nil }),
+	},
 }
 
-func machineModule() script.Module {
-	return script.Module{
-		Name: "machine",
-		Doc:  "This computer.",
-		Classes: []script.Class{
-			script.DeclareClass[machine.Load]("MachineLoad", "How busy the computer is."),
-			script.DeclareClass[machine.Space]("Space", "How full the memory or a disk is."),
-			script.DeclareClass[machine.Disk]("Disk", "A file system."),
-		},
-		Funcs: []script.Func{
-			script.Declare("load", script.Waits, "Watches the processor and memory for a fifth of a second.\n\nReturns what it saw.",
-				func(c *script.Call, _ none) (machine.Load, error) { return machine.Measure(c.Ctx) }),
-			script.Declare("disks", script.Waits, "Measures file systems.\n\nReturns those that answer within 0.4 seconds.", disks),
-		},
-	}
+var machineModule = script.Module{
+	Name: "machine",
+	Doc:  "This computer.",
+	Classes: []script.Class{
+		script.DeclareClass[machine.Load]("MachineLoad", "How busy the computer is."),
+		script.DeclareClass[machine.Space]("Space", "How full the memory or a disk is."),
+		script.DeclareClass[machine.Disk]("Disk", "A file system."),
+	},
+	Funcs: []script.Func{
+		declare("load", script.Waits, "Watches the processor and memory for a fifth of a second.\n\nReturns what it saw.",
+			func(c call, _ none) (machine.Load, error) { return machine.Measure(c.Ctx) }),
+		declare("disks", script.Waits, "Measures file systems.\n\nReturns those that answer within 0.4 seconds.", disks),
+	},
 }
 
-func disks(c *script.Call, a struct {
+func disks(c call, a struct {
 	Paths []string `json:"paths,omitempty" doc:"A path on each, as for bridge.fs. By default every local disk."`
 }) (_ []machine.Disk, err error) {
 	for i, path := range a.Paths {
-		if a.Paths[i], err = env(c).openPath(path); err != nil {
+		if a.Paths[i], err = c.openPath(path); err != nil {
 			return nil, err
 		}
 	}
