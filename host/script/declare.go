@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"time"
 )
 
 // Kind says what a host function may do.
@@ -21,6 +22,10 @@ const (
 // None stands for no arguments, or no result. A function that is not Pure and has no result gives Lua true, so that
 // success differs from failure.
 type None struct{}
+
+// Duration is a length of time. Lua gives it as seconds or as text that package duration reads, such as "1h30m", and
+// receives it as seconds.
+type Duration time.Duration
 
 // Call is what a host function knows of its caller.
 type Call struct {

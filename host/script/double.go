@@ -48,21 +48,17 @@ func (st *State) Shape(data any, t reflect.Type) (any, error) {
 	return out.Interface(), d.decode(values[0], out.Elem())
 }
 
-// Aside lets another goroutine use the state while this one blocks in a host function. It calls resume before it goes on.
+// Aside lets another goroutine use the state while this one blocks in a host function. This one must call resume before
+// it returns to Lua.
 func (st *State) Aside() (resume func()) { return st.vm.Aside() }
 
 // Results is Call for a function with any number of results, which it returns as plain data.
 func (c Callback) Results(args ...any) ([]any, error) {
-	st := c.state
-	encoded, err := st.encodeAll(args...)
+	values, err := c.run(args)
 	if err != nil {
 		return nil, err
 	}
-	values, err := st.vm.Protected(c.fn, encoded...)
-	if err != nil {
-		return nil, err
-	}
-	return st.plainAll(values)
+	return c.state.plainAll(values)
 }
 
 func (st *State) plainAll(values []lua.LValue) (plain []any, err error) {
@@ -79,10 +75,7 @@ func (st *State) plainAll(values []lua.LValue) (plain []any, err error) {
 // proxy makes a function that calls one of another state, copying the arguments and results.
 func (st *State) proxy(foreign Callback) *lua.LFunction {
 	return st.vm.NewFunction(func(L *lua.LState) int {
-		values := make([]lua.LValue, L.GetTop())
-		for i := range values {
-			values[i] = L.Get(i + 1)
-		}
+		values := lua51.Arguments(L, 1)
 		plain, err := st.plainAll(values)
 		if err == nil {
 			plain, err = foreign.Results(plain...)

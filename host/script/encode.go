@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"bridge/host/sys/fault"
-
 	lua "github.com/yuin/gopher-lua"
+
+	"bridge/host/sys/fault"
 )
 
 // encoder copies Go values into Lua.

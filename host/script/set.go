@@ -14,7 +14,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 	"golang.org/x/text/encoding/unicode"
@@ -44,7 +43,8 @@ type Source struct {
 type Set struct {
 	protos  map[string]*lua.FunctionProto
 	filters []string
-	frozen  map[string]*lua51.Frozen // modules that need not run
+	texts   map[string]string
+	frozen  map[string]*lua51.Frozen // modules whose value is given, so that their code need not run
 }
 
 // Compile compiles every Lua file of the sources: routes/chat.lua becomes the module "routes.chat". A later source
@@ -56,14 +56,14 @@ func Compile(sources []Source, cover *lua51.Coverage) (*Set, error) {
 
 // With returns a new set that holds the modules of s, and those of sources over them.
 func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
-	files := map[string]file{}
+	files, texts := map[string]file{}, map[string]string{}
 	for _, source := range sources {
-		w := walker{Source: source, files: files}
+		w := walker{Source: source, files: files, texts: texts}
 		if err := w.visit(".", nil); err != nil {
 			return nil, err
 		}
 	}
-	next := &Set{protos: make(map[string]*lua.FunctionProto, len(s.protos)+len(files)), filters: slices.Clone(s.filters), frozen: maps.Clone(s.frozen)}
+	next := &Set{protos: map[string]*lua.FunctionProto{}, filters: slices.Clone(s.filters), frozen: maps.Clone(s.frozen), texts: texts}
 	maps.Copy(next.protos, s.protos)
 	for _, module := range slices.Sorted(maps.Keys(files)) {
 		proto, err := lua51.Compile(files[module].name, files[module].text, cover)
@@ -72,7 +72,7 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 		}
 		next.protos[module] = proto
 		delete(next.frozen, module)
-		for _, match := range filterName().FindAllSubmatch(files[module].text, -1) {
+		for _, match := range filterName.FindAllSubmatch(files[module].text, -1) {
 			next.filters = append(next.filters, string(match[1]))
 		}
 	}
@@ -81,16 +81,17 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 	return next, nil
 }
 
-var filterName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`bridge\.(?:apply\(\s*["']|filter\.)(\w+)`)
-})
+var filterName = regexp.MustCompile(`bridge\.(?:apply\(\s*["']|filter\.)(\w+)`)
 
 // Filters returns the sorted names that the source gives to bridge.apply, or describes as a type bridge.filter.NAME.
 func (s *Set) Filters() []string { return s.filters }
 
+// Texts returns the files that the latest With compiled, by their paths within their source. The caller must not change it.
+func (s *Set) Texts() map[string]string { return s.texts }
+
 // WithFile returns a new set that also holds one file as a module. Errors call the file label.
 func (s *Set) WithFile(module, label string, folder fs.FS, name string) (*Set, error) {
-	w := walker{Source: Source{FS: folder}, files: map[string]file{}}
+	w := walker{Source: Source{FS: folder}, files: map[string]file{}, texts: map[string]string{}}
 	if err := w.read(name); err != nil {
 		return nil, err
 	}
@@ -121,10 +122,11 @@ type file struct {
 	text []byte
 }
 
-// walker reads the Lua files of one source into files, by module name.
+// walker reads the Lua files of one source.
 type walker struct {
 	Source
-	files          map[string]file
+	files          map[string]file   // by module
+	texts          map[string]string // by path
 	entries, bytes int
 }
 
@@ -187,6 +189,7 @@ func (w *walker) read(name string) error {
 		return w.fail(name, "the scripts are larger than %d MiB in all; remove some", maxSourceBytes>>20)
 	}
 	w.files[w.module(name)] = file{path.Join(w.Label, name), text}
+	w.texts[name] = string(text)
 	return nil
 }
 

@@ -176,12 +176,7 @@ func (c Callback) Call(result any, args ...any) error {
 	if !c.IsSet() {
 		return Misuse("a function is missing")
 	}
-	st := c.state
-	encoded, err := st.encodeAll(args...)
-	if err != nil {
-		return err
-	}
-	values, err := st.vm.Protected(c.fn, encoded...)
+	values, err := c.run(args)
 	if err != nil || result == nil {
 		return err
 	}
@@ -190,7 +185,7 @@ func (c Callback) Call(result any, args ...any) error {
 	if len(values) == 0 || values[0] == lua.LNil {
 		return nil
 	}
-	d := decoder{state: st}
+	d := decoder{state: c.state}
 	if err := d.decode(values[0], out); err != nil {
 		bad := &Error{Message: at("the function's result", err).Error()}
 		if proto := c.fn.Proto; proto != nil {
@@ -199,4 +194,12 @@ func (c Callback) Call(result any, args ...any) error {
 		return bad
 	}
 	return nil
+}
+
+func (c Callback) run(args []any) ([]lua.LValue, error) {
+	encoded, err := c.state.encodeAll(args...)
+	if err != nil {
+		return nil, err
+	}
+	return c.state.vm.Protected(c.fn, encoded...)
 }

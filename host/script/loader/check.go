@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"bridge/host/config"
-	"bridge/host/script"
 	"bridge/host/script/api"
 )
 
@@ -23,19 +22,18 @@ func Check(ctx context.Context, user fs.FS, paths config.Paths) (problems []stri
 		return nil, err
 	}
 	env := api.Env{Config: &config.Config{Paths: paths}, Log: slog.New(slog.DiscardHandler), Now: time.Now}
-	read := newRecorder(user)
-	g, err := Load(ctx, shipped, read, env, nil)
+	g, err := Load(ctx, shipped, user, env, nil)
 	if err != nil {
 		return strings.Split(err.Error(), "\n"), ctx.Err()
 	}
-	state := g.Set.NewState(ctx, script.Options{API: api.API(), Host: &env, Print: func(string) {}})
+	state := trialState(ctx, g.Set, env)
 	defer state.Close()
 	if err := state.Load(BootModule, "load", g.Trial()); err != nil {
 		return nil, err
 	}
 	problems = g.Warnings
-	for _, name := range slices.Sorted(maps.Keys(read.files)) {
-		for _, use := range uses(read.files[name].String()) {
+	for _, name := range slices.Sorted(maps.Keys(g.Set.Texts())) {
+		for _, use := range uses(g.Set.Texts()[name]) {
 			var exists bool
 			if err := state.Call("stdlib.checker", "exists", &exists, use.table, use.key); err != nil {
 				return nil, err

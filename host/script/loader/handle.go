@@ -14,14 +14,15 @@ import (
 // Start makes a fresh Lua state and runs the top level of every script in it. The caller closes it, also after a failure.
 type Start func(context.Context, *api.Env, script.Options) (*script.State, error)
 
-// Start is the one way in which scripts load.
+// Start loads this generation for one event, with env as the host.
 func (g *Generation) Start(ctx context.Context, env *api.Env, options script.Options) (*script.State, error) {
 	env.Location, options.API, options.Host, options.Now = g.Zone, api.API(), env, env.Now
 	state := g.Set.NewState(ctx, options)
 	return state, state.Load(BootModule, "load", g.Plan)
 }
 
-// Handle runs the scripts that start loads for a job. A failure is reported in the chat, by the bare ones if need be.
+// Handle runs a job through the scripts that start loads. If that fails, the scripts get the failed event, so that the
+// chat hears of it. If that fails too, the generation from bare, which has only the shipped scripts, gets it.
 func Handle(env api.Env, job *inbox.Job, bare func() (*Generation, error), start Start) error {
 	var err error
 	if !job.GaveUp {

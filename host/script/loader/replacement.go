@@ -36,7 +36,7 @@ func checkReplacements(ctx context.Context, shipped, all *script.Set, env api.En
 }
 
 func functionsOf(ctx context.Context, set *script.Set, module string, env api.Env) (names []string, err error) {
-	state := set.NewState(ctx, script.Options{API: api.API(), Host: &env, Now: env.Now, Print: func(string) {}})
+	state := trialState(ctx, set, env)
 	defer state.Close()
 	if err = state.Load(BootModule, "load", Plan{User: []string{module}}); err == nil {
 		err = state.Call("stdlib.checker", "functions", &names, module)

@@ -2,7 +2,9 @@ package loader
 
 import (
 	"context"
+	"maps"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -11,14 +13,13 @@ import (
 	"bridge/host/script/api"
 )
 
-// Scripts is the generation in use. A running handler keeps the one that it started with.
+// Scripts holds the generation in use, and replaces it after each good edit. A running handler keeps the one that it started with.
 type Scripts struct {
 	env      api.Env
 	lastGood string
 	shipped  *script.Set
 	bare     func() (*Generation, error) // the shipped scripts alone
 	current  atomic.Pointer[Generation]
-	read     *recorder // the files of the latest attempt to load
 	problem  atomic.Pointer[error]
 }
 
@@ -64,17 +65,16 @@ func (s *Scripts) Watch(ctx context.Context, loaded func(*Generation), broken fu
 		}
 	}
 	return script.Watch(ctx, s.env.Config.Lua, func() {
-		now := newRecorder(os.DirFS(s.env.Config.Lua))
-		if _, _ = s.shipped.With([]script.Source{{FS: now}}, nil); !now.same(s.read) {
+		// An edit made between Open and now has caused no event.
+		now, err := s.shipped.With([]script.Source{{FS: os.DirFS(s.env.Config.Lua)}}, nil)
+		if err != nil || s.Problem() != nil || !maps.Equal(now.Texts(), s.Current().Set.Texts()) {
 			changed()
 		}
 	}, changed)
 }
 
 func (s *Scripts) reload(ctx context.Context) error {
-	user := newRecorder(os.DirFS(s.env.Config.Lua))
-	s.read = user
-	g, err := Load(ctx, s.shipped, user, s.env, nil)
+	g, err := Load(ctx, s.shipped, os.DirFS(s.env.Config.Lua), s.env, nil)
 	s.problem.Store(&err)
 	if err != nil {
 		return err
@@ -83,8 +83,26 @@ func (s *Scripts) reload(ctx context.Context) error {
 		g.Number += s.Current().Number
 	}
 	s.current.Store(g)
-	if err := user.save(s.lastGood); err != nil {
+	if err := save(s.lastGood, g.Set.Texts()); err != nil {
 		s.env.Log.Warn("cannot keep a copy of the scripts", "error", err)
+	}
+	return nil
+}
+
+// save replaces a folder with the scripts as they were compiled, so that a restart in the middle of a broken edit does
+// not silently lose the owner's settings.
+func save(dir string, texts map[string]string) error {
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	for name, text := range texts {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			return err
+		}
 	}
 	return nil
 }

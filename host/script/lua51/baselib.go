@@ -215,7 +215,7 @@ func try(L *lua.LState, fn lua.LValue, args []lua.LValue) ([]lua.LValue, *Error)
 }
 
 func basePcall(L *lua.LState) int {
-	results, err := try(L, anyArg(L, 1), arguments(L, 2))
+	results, err := try(L, anyArg(L, 1), Arguments(L, 2))
 	if err != nil {
 		return push(L, lua.LFalse, err.value)
 	}
@@ -236,7 +236,7 @@ func baseXpcall(L *lua.LState) int {
 
 func basePrint(L *lua.LState) int {
 	line := buffer{L: L}
-	for i, v := range arguments(L, 1) {
+	for i, v := range Arguments(L, 1) {
 		text, ok := toString(display(L, v))
 		if !ok {
 			fail(L, "'tostring' must return a string to 'print'")

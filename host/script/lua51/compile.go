@@ -64,8 +64,8 @@ func compile(name string, text []byte, cover *Coverage) (proto *lua.FunctionProt
 }
 
 func syntaxError(name string, text []byte, err error) *Error {
-	var syntax *parse.Error
-	if !errors.As(err, &syntax) {
+	syntax, ok := errors.AsType[*parse.Error](err)
+	if !ok {
 		return &Error{File: name, Line: 1, Message: err.Error()}
 	}
 	if syntax.Pos.Line == parse.EOF {

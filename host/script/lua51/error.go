@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -20,7 +19,7 @@ type Error struct {
 	Line    int
 	Message string // without the position
 	Trace   string // the calls in progress, innermost first
-	Limit   string // "", "steps", "memory", "stack" or "cancelled"
+	Limit   string // the limit that ended the state, if any: steps, memory, stack, calls or cancelled
 
 	value lua.LValue // what pcall returns
 }
@@ -148,7 +147,7 @@ func (s *State) locate(err *Error) {
 	err.Trace = strings.Join(lines, "\n")
 }
 
-var positioned = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+?):(\d{1,9}): `) })
+var positioned = regexp.MustCompile(`^(.+?):(\d{1,9}): `)
 
 // explain sets the message of an error from its value. A position at the start of it, such as error(text, 2)
 // writes, becomes the error's own.
@@ -164,7 +163,7 @@ func (s *State) explain(err *Error) {
 		text = fmt.Sprintf("(error object is a %s value)", value.Type())
 	}
 	text = strings.TrimPrefix(text, " ") // what LState.RaiseError leaves when it finds no position
-	if m := positioned().FindStringSubmatch(text); m != nil {
+	if m := positioned.FindStringSubmatch(text); m != nil {
 		isScript := strings.Contains(err.Trace, m[1]+":") || strings.HasSuffix(m[1], ".lua") && !strings.Contains(m[1], ": ")
 		if line, bad := strconv.Atoi(m[2]); isScript && bad == nil {
 			err.File, err.Line, text = m[1], line, text[len(m[0]):]

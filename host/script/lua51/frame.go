@@ -5,21 +5,17 @@ import (
 	"iter"
 	"reflect"
 	"slices"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
 // This file reads, and never writes, the few private fields that gopher-lua offers no accessor for.
 
-var listField = sync.OnceValue(func() []int {
-	field, _ := reflect.TypeFor[lua.LTable]().FieldByName("array")
-	return field.Index
-})
+var listField, _ = reflect.TypeFor[lua.LTable]().FieldByName("array")
 
 // listPart returns the slice that holds a table's items, for its length and capacity.
 func listPart(t *lua.LTable) reflect.Value {
-	return reflect.ValueOf(t).Elem().FieldByIndex(listField())
+	return reflect.ValueOf(t).Elem().FieldByIndex(listField.Index)
 }
 
 // keysEverSet counts a table's other keys. A deleted key keeps its memory.

@@ -150,7 +150,7 @@ func charge(L *lua.LState, steps int) {
 // ChargeCall bills a call of a host function, by the size of the strings that it took and gave.
 func ChargeCall(L *lua.LState, results []lua.LValue) {
 	size := 0
-	for _, value := range append(arguments(L, 1), results...) {
+	for _, value := range append(Arguments(L, 1), results...) {
 		if text, ok := value.(lua.LString); ok {
 			size += len(text)
 		}
@@ -161,7 +161,7 @@ func ChargeCall(L *lua.LState, results []lua.LValue) {
 // Exceed ends the state for a limit that the host keeps. No pcall can catch that.
 func Exceed(L *lua.LState, format string, args ...any) { abort(L, limitCalls, format, args...) }
 
-// Lend returns the function that takes back the steps from now on.
+// Lend makes work free once it is done: calling takeBack resets the count of steps to what it is now.
 func (s *State) Lend() (takeBack func()) {
 	steps := s.meter.steps
 	return func() { s.meter.steps, s.meter.due = steps, steps+sampleSteps }

@@ -1,9 +1,17 @@
-// Package lua51 makes gopher-lua a correct and guarded Lua 5.1.
+// Package lua51 is our fork of part of gopher-lua (github.com/yuin/gopher-lua). It replaces two parts with code of our
+// own, and imports the rest unchanged: the parser, the values and the virtual machine.
 //
-// It keeps gopher-lua's parser, values and virtual machine. It replaces the code generator, which miscompiles
-// assignments, closures and table constructors, and the standard library. A script that takes too many steps,
-// too much memory or too deep a stack ends its own state and no other. These guards contain mistakes; they
-// are no sandbox for hostile code.
+// The code generator (compile.go, emit.go, statement.go, expression.go, operator.go) is replaced because gopher-lua's
+// miscompiles ordinary Lua: `a, b = b, a` gives both the same value, and some closures and table constructors go wrong too.
+//
+// The standard library (the *lib.go files, pattern.go, format.go) is replaced because gopher-lua's differs from Lua 5.1
+// and cannot be bounded: pcall detaches upvalues, string.format is Go's Sprintf, a slow pattern cannot be stopped, and
+// string.rep can take all of the process's memory. The tests compare both parts with the real lua5.1.
+//
+// It also adds limits (limit.go): a script that takes too many steps, too much memory or too deep a stack ends its own
+// state and no other. They contain mistakes, and are no sandbox for hostile code.
+//
+// The generator writes gopher-lua's instructions and frame.go reads its private fields, so run the tests after any upgrade.
 //
 // Host functions must call Lua with State.Protected or LState.Call, never LState.PCall, and must wait on
 // State.Context: LState.Context is the step counter, which belongs to the state's goroutine.
@@ -26,7 +34,7 @@ type Options struct {
 	Now    func() time.Time // the clock and time zone of the os library
 }
 
-// State is one Lua universe, for one goroutine at a time. Once it passes a limit, every call fails with that error.
+// State is one Lua interpreter with its own globals, for one goroutine at a time. Once it passes a limit, every call fails with that error.
 type State struct {
 	*lua.LState
 	meter   meter
@@ -142,5 +150,5 @@ func (s *State) protect(fn lua.LValue, args []lua.LValue, explain bool) (results
 	thread.Push(fn)
 	push(thread, args...)
 	thread.Call(len(args), lua.MultRet)
-	return arguments(thread, 1), nil
+	return Arguments(thread, 1), nil
 }

@@ -139,8 +139,8 @@ func optional[T any](L *lua.LState, n int, arg func(*lua.LState, int) T, fallbac
 	return arg(L, n)
 }
 
-// arguments returns the values on the stack from first up.
-func arguments(L *lua.LState, first int) []lua.LValue {
+// Arguments returns the values on the stack from first up.
+func Arguments(L *lua.LState, first int) []lua.LValue {
 	values := make([]lua.LValue, max(L.GetTop()-first+1, 0))
 	for i := range values {
 		values[i] = L.Get(first + i)
