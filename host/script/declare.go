@@ -107,6 +107,15 @@ type Module struct {
 	Classes   []Class
 }
 
+// Member is a Func or a Class.
+type Member interface{ AddTo(*Module) }
+
+// AddTo puts the function in a module.
+func (f Func) AddTo(m *Module) { m.Funcs = append(m.Funcs, f) }
+
+// AddTo has a module describe the class.
+func (c Class) AddTo(m *Module) { m.Classes = append(m.Classes, c) }
+
 // API is the content of the global table bridge. Any number of states may share it.
 type API struct {
 	modules []Module

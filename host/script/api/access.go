@@ -9,20 +9,17 @@ import (
 	"bridge/host/sys/fault"
 )
 
-var accessModule = script.Module{
-	Name: "access",
-	Doc: "Whose event this is. One that is no message or press belongs to the user who caused it: a timer to whoever set it, " +
+var accessModule = module("access",
+	"Whose event this is. One that is no message or press belongs to the user who caused it: a timer to whoever set it, "+
 		"and a schedule or anything from the computer to the owner.",
-	Funcs: []script.Func{
-		declare("may", script.Effect, "Tells whether this event may reach something of the owner's.\n\n"+
-			"Returns true for the owner, and for another user if the setting `share` has it.",
-			func(c call, a struct {
-				What string `json:"what,omitempty" enum:"workspace,notes,projects,directives,builds,sessions,extensions" doc:"What to reach. Without it, only the owner may."`
-			}) (bool, error) {
-				return c.Job.May(a.What), nil
-			}),
-	},
-}
+	declare("may", script.Effect, "Tells whether this event may reach something of the owner's.\n\n"+
+		"Returns true for the owner, and for another user if the setting `share` has it.",
+		func(c call, a struct {
+			What string `json:"what,omitempty" enum:"workspace,notes,projects,directives,builds,sessions,extensions" doc:"What to reach. Without it, only the owner may."`
+		}) (bool, error) {
+			return c.Job.May(a.What), nil
+		}),
+)
 
 // ownersOnly keeps a module's functions from other users' events, unless what is shared. The functions named in except
 // see to that themselves.

@@ -48,57 +48,52 @@ type conversationArg struct {
 	Conversation string `json:"conversation" doc:"The conversation's name."`
 }
 
-var agentModule = script.Module{
-	Name: "agent",
-	Doc:  "Runs of the coding agent.",
-	Classes: []script.Class{
-		script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
-		script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
-		script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
-		script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
-		script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
-		script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
-		script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
-		script.DeclareClass[runs.Result]("Run", "How a run ended."),
-	},
-	Funcs: []script.Func{
-		// Not Waits: it must take its place in the lane before it gives up the chat's turn.
-		declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+
-			"Returns how it ended, also when it failed.\n\n"+
-			"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
-		declare("queue", script.Effect, "Takes a place in line for a turn, so that the message can wait for it with no handler.\n\n"+
-			"Returns what it waits for: queued, busy or paused. With nil it may start now.\n\n"+
-			"If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler "+
-			"calls this again. Either way, agent.turn with the same lane takes up the place.", queue).AtMost(maxRuns),
-		declare("decide", script.Effect, "Decides what a request, terminal_prompt or build_due event asks.\n\n"+
-			"The function is not called if the asker has stopped waiting, and its questions are withdrawn when that happens. "+
-			"Without a decision a run's request is denied, and a terminal shows its usual prompt.", decide),
-		declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
-			func(c call, a everywhereArg) (int, error) {
-				return c.Runs.Stop(c.Job.AsStop(a.Everywhere)), nil
-			}),
-		declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.",
-			func(c call, a struct {
-				conversationArg
-				Resume resumeLimits `json:"resume,omitempty" doc:"When it is too old to resume."`
-			}) (*runs.Conversation, error) {
-				return c.Runs.Conversation(c.own(a.Conversation), a.Resume.limits()), nil
-			}),
-		declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
-			func(c call, a conversationArg) (none, error) {
-				c.Runs.Reset(c.own(a.Conversation), c.Job.Seq)
-				return none{}, nil
-			}),
-		declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
-			"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
-		declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
-			"The code is busy while the conversation has a run.", adopt),
-		declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
-			"Returns how many runs and builds it interrupted.",
-			func(c call, _ none) (int, error) { return c.Pause(c.Job.AsStop(true)) }),
-		declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
-	},
-}
+var agentModule = module("agent",
+	"Runs of the coding agent.",
+	script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
+	script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
+	script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+	script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
+	script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
+	script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
+	script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
+	script.DeclareClass[runs.Result]("Run", "How a run ended."),
+	// Not Waits: it must take its place in the lane before it gives up the chat's turn.
+	declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+
+		"Returns how it ended, also when it failed.\n\n"+
+		"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
+	declare("queue", script.Effect, "Takes a place in line for a turn, so that the message can wait for it with no handler.\n\n"+
+		"Returns what it waits for: queued, busy or paused. With nil it may start now.\n\n"+
+		"If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler "+
+		"calls this again. Either way, agent.turn with the same lane takes up the place.", queue).AtMost(maxRuns),
+	declare("decide", script.Effect, "Decides what a request, terminal_prompt or build_due event asks.\n\n"+
+		"The function is not called if the asker has stopped waiting, and its questions are withdrawn when that happens. "+
+		"Without a decision a run's request is denied, and a terminal shows its usual prompt.", decide),
+	declare("stop", script.Effect, "Ends the runs that were started in this event's chat or topic.\n\nReturns how many there were.",
+		func(c call, a everywhereArg) (int, error) {
+			return c.Runs.Stop(c.Job.AsStop(a.Everywhere)), nil
+		}),
+	declare("conversation", script.Effect, "Looks up a conversation.\n\nReturns it, or nil if the next turn would begin a new one.",
+		func(c call, a struct {
+			conversationArg
+			Resume resumeLimits `json:"resume,omitempty" doc:"When it is too old to resume."`
+		}) (*runs.Conversation, error) {
+			return c.Runs.Conversation(c.own(a.Conversation), a.Resume.limits()), nil
+		}),
+	declare("reset", script.Effect, "Ends a conversation for this event and later ones. Earlier messages finish in the old one.",
+		func(c call, a conversationArg) (none, error) {
+			c.Runs.Reset(c.own(a.Conversation), c.Job.Seq)
+			return none{}, nil
+		}),
+	declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
+		"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
+	declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
+		"The code is busy while the conversation has a run.", adopt),
+	declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
+		"Returns how many runs and builds it interrupted.",
+		func(c call, _ none) (int, error) { return c.Pause(c.Job.AsStop(true)) }),
+	declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
+)
 
 func (o turnOptions) request(e *Env) runs.Request {
 	return runs.Request{

@@ -24,6 +24,15 @@ var modules = script.NewAPI(
 	usageModule, dashboardModule,
 )
 
+// module makes the table bridge.<name> from its classes and functions.
+func module(name, doc string, members ...script.Member) script.Module {
+	m := script.Module{Name: name, Doc: doc}
+	for _, member := range members {
+		member.AddTo(&m)
+	}
+	return m
+}
+
 // call is what a host function knows of its caller.
 type call struct {
 	*Env

@@ -33,23 +33,18 @@ type buildArg struct {
 	ID int64 `json:"id" doc:"The build's number."`
 }
 
-var buildModule = script.Module{
-	Name: "build",
-	Doc:  "Agents that write code on a branch of their own, each in a process that outlives the daemon.",
-	Classes: []script.Class{
-		script.DeclareClass[builds.Build]("Build", "One task for an agent on one branch."),
-	},
-	Funcs: []script.Func{
-		declare("start", script.Effect, "Starts a build, or puts it in line, and does not wait for it.\n\n"+
-			"Returns the build. The code is owner_only, gone, too_many, or one of bridge.worktree's.\n\n"+
-			"Its events come where this event came from. However it ends, its work is committed and build_finished follows.", startBuild).AtMost(maxRuns),
-		declare("list", script.Effect, "Lists the running and waiting builds.\n\nReturns them, oldest first.", listBuilds),
-		declare("stop", script.Effect, "Asks a build to stop.\n\nThe code is gone when it is not running or waiting.",
-			func(c call, a buildArg) (none, error) {
-				return none{}, c.Builds.End(a.ID, agent.CodeStopped)
-			}),
-	},
-}
+var buildModule = module("build",
+	"Agents that write code on a branch of their own, each in a process that outlives the daemon.",
+	script.DeclareClass[builds.Build]("Build", "One task for an agent on one branch."),
+	declare("start", script.Effect, "Starts a build, or puts it in line, and does not wait for it.\n\n"+
+		"Returns the build. The code is owner_only, gone, too_many, or one of bridge.worktree's.\n\n"+
+		"Its events come where this event came from. However it ends, its work is committed and build_finished follows.", startBuild).AtMost(maxRuns),
+	declare("list", script.Effect, "Lists the running and waiting builds.\n\nReturns them, oldest first.", listBuilds),
+	declare("stop", script.Effect, "Asks a build to stop.\n\nThe code is gone when it is not running or waiting.",
+		func(c call, a buildArg) (none, error) {
+			return none{}, c.Builds.End(a.ID, agent.CodeStopped)
+		}),
+)
 
 func startBuild(c call, a struct {
 	Options buildOptions `json:"options" doc:"What to build."`

@@ -42,60 +42,55 @@ type editOptions struct {
 	Buttons [][]chat.Button `json:"buttons,omitempty" doc:"New rows of buttons. By default the buttons go."`
 }
 
-var chatModule = script.Module{
-	Name: "chat",
-	Doc: "Messages from the bot. They are stored when the handler next waits or ends, and then sent in order; " +
+var chatModule = module("chat",
+	"Messages from the bot. They are stored when the handler next waits or ends, and then sent in order; "+
 		"handling an event again after a crash sends none of them twice.",
-	Classes: []script.Class{
-		script.DeclareClass[chat.Message]("MessageData", "A message from an allowed user."),
-		script.DeclareClass[chat.Content]("Content", "What one Telegram message holds."),
-		script.DeclareClass[chat.User]("User", "The sender of a message or a press."),
-		script.DeclareClass[chat.URL]("URL", "A link in a message."),
-		script.DeclareClass[chat.Attachment]("Attachment", "A file in a message."),
-		script.DeclareClass[chat.Press]("PressData", "A tap on one of the bot's buttons."),
-	},
-	Funcs: []script.Func{
-		declare("send", script.Effect, "Sends a message or a file.\n\nReturns the id for chat.edit and chat.delete.", send).AtMost(maxMessages),
-		declare("edit", script.Effect, "Changes the text or buttons of a message, without ringing the phone.\n\n"+
-			"Of a text that was split, it changes the last part.", edit).AtMost(maxMessages),
-		declare("delete", script.Effect, "Deletes one of the bot's messages, for up to 48 hours.",
-			func(c call, a struct {
-				ID int64 `json:"id" doc:"What chat.send returned."`
-			}) (none, error) {
-				return none{}, c.Outbox.Delete(c.Job, a.ID, c.Job.Place)
-			}).AtMost(maxMessages),
-		declare("react", script.Effect, "Puts an emoji on a message in this event's chat.\n\n"+
-			"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌.",
-			func(c call, a struct {
-				MessageID int64  `json:"message_id" doc:"Telegram's id for the message."`
-				Emoji     string `json:"emoji" doc:"The reaction."`
-			}) (none, error) {
-				return none{}, c.Outbox.React(c.Job, c.Job.Place, a.MessageID, a.Emoji)
-			}).AtMost(maxMessages),
-		declare("typing", script.Effect, "Shows or ends \"typing\" where the event came from.\n\n"+
-			"It is refreshed every 4 seconds, and ends with the handler.", typing).AtMost(0),
-		declare("progress", script.Effect, "Shows work in progress in one silent message.\n\n"+
-			"It appears after a second, updates are coalesced, and it is deleted when the handler ends.", progress).AtMost(0),
-		declare("home", script.Effect, "Finds the owner's chat.\n\nReturns its id.",
-			func(c call, _ none) (int64, error) { return c.Access.Home(), nil }),
-		declare("wait", script.Waits, "Waits for the answer to a message that this handler sent with await.\n\n"+
-			"Returns the value given to chat.answer. The code is timeout, or withdrawn when an agent no longer needs it.\n\n"+
-			"After a restart the handler runs again and finds its question still open, with the answers that it has had. "+
-			"bridge.ask does all of this for the usual kinds of question.", wait),
-		declare("answer", script.Effect, "Hands a value to the handler that waits on a message.\n\n"+
-			"Returns whether one was waiting. The code is answered if it has had its answer and is still at work.", answer),
-		declare("is_open", script.Effect, "Tells whether a handler waits on a message.\n\nReturns true if so.",
-			func(c call, a struct {
-				ID int64 `json:"id" doc:"The message's id."`
-			}) (bool, error) {
-				return c.Questions.Get(c.awaitedAs(a.ID)).IsOpen(), nil
-			}),
-		declare("open_questions", script.Effect, "Counts the messages that handlers wait on.\n\nReturns the number.",
-			func(c call, _ none) (int, error) {
-				return len(c.Questions.Find(func(q questions.Question) bool { return q.Awaited && q.IsOpen() })), nil
-			}),
-	},
-}
+	script.DeclareClass[chat.Message]("MessageData", "A message from an allowed user."),
+	script.DeclareClass[chat.Content]("Content", "What one Telegram message holds."),
+	script.DeclareClass[chat.User]("User", "The sender of a message or a press."),
+	script.DeclareClass[chat.URL]("URL", "A link in a message."),
+	script.DeclareClass[chat.Attachment]("Attachment", "A file in a message."),
+	script.DeclareClass[chat.Press]("PressData", "A tap on one of the bot's buttons."),
+	declare("send", script.Effect, "Sends a message or a file.\n\nReturns the id for chat.edit and chat.delete.", send).AtMost(maxMessages),
+	declare("edit", script.Effect, "Changes the text or buttons of a message, without ringing the phone.\n\n"+
+		"Of a text that was split, it changes the last part.", edit).AtMost(maxMessages),
+	declare("delete", script.Effect, "Deletes one of the bot's messages, for up to 48 hours.",
+		func(c call, a struct {
+			ID int64 `json:"id" doc:"What chat.send returned."`
+		}) (none, error) {
+			return none{}, c.Outbox.Delete(c.Job, a.ID, c.Job.Place)
+		}).AtMost(maxMessages),
+	declare("react", script.Effect, "Puts an emoji on a message in this event's chat.\n\n"+
+		"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌.",
+		func(c call, a struct {
+			MessageID int64  `json:"message_id" doc:"Telegram's id for the message."`
+			Emoji     string `json:"emoji" doc:"The reaction."`
+		}) (none, error) {
+			return none{}, c.Outbox.React(c.Job, c.Job.Place, a.MessageID, a.Emoji)
+		}).AtMost(maxMessages),
+	declare("typing", script.Effect, "Shows or ends \"typing\" where the event came from.\n\n"+
+		"It is refreshed every 4 seconds, and ends with the handler.", typing).AtMost(0),
+	declare("progress", script.Effect, "Shows work in progress in one silent message.\n\n"+
+		"It appears after a second, updates are coalesced, and it is deleted when the handler ends.", progress).AtMost(0),
+	declare("home", script.Effect, "Finds the owner's chat.\n\nReturns its id.",
+		func(c call, _ none) (int64, error) { return c.Access.Home(), nil }),
+	declare("wait", script.Waits, "Waits for the answer to a message that this handler sent with await.\n\n"+
+		"Returns the value given to chat.answer. The code is timeout, or withdrawn when an agent no longer needs it.\n\n"+
+		"After a restart the handler runs again and finds its question still open, with the answers that it has had. "+
+		"bridge.ask does all of this for the usual kinds of question.", wait),
+	declare("answer", script.Effect, "Hands a value to the handler that waits on a message.\n\n"+
+		"Returns whether one was waiting. The code is answered if it has had its answer and is still at work.", answer),
+	declare("is_open", script.Effect, "Tells whether a handler waits on a message.\n\nReturns true if so.",
+		func(c call, a struct {
+			ID int64 `json:"id" doc:"The message's id."`
+		}) (bool, error) {
+			return c.Questions.Get(c.awaitedAs(a.ID)).IsOpen(), nil
+		}),
+	declare("open_questions", script.Effect, "Counts the messages that handlers wait on.\n\nReturns the number.",
+		func(c call, _ none) (int, error) {
+			return len(c.Questions.Find(func(q questions.Question) bool { return q.Awaited && q.IsOpen() })), nil
+		}),
+)
 
 func send(c call, a struct {
 	Options sendOptions `json:"options" doc:"What to send, and where."`

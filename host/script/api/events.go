@@ -47,18 +47,18 @@ func EventData(name string, stored json.RawMessage) (any, error) {
 }
 
 func eventsModule() script.Module {
-	module := script.Module{Name: "events", Doc: "What bridge.on can handle. A handler gets the event's data and its place.\n"}
+	m := module("events", "What bridge.on can handle. A handler gets the event's data and its place.\n")
 	for _, event := range events {
-		module.Doc += "\n- `" + event.Name + "` (`bridge." + event.Class.Name + "`): " + event.Doc
-		if event.Name != inbox.PressEvent {
-			module.Classes = append(module.Classes, event.Class)
+		m.Doc += "\n- `" + event.Name + "` (`bridge." + event.Class.Name + "`): " + event.Doc
+		if event.Name != inbox.PressEvent { // the chat module describes its class
+			m.Classes = append(m.Classes, event.Class)
 		}
 	}
-	module.Classes = append(module.Classes,
+	m.Classes = append(m.Classes,
 		script.DeclareClass[chat.Place]("Place", "A chat, or a topic in one."),
 		script.DeclareClass[chat.Sent]("Sent", "One of the bot's own messages."),
 		script.DeclareClass[chat.Button]("Button", "A button under a message."))
-	return module
+	return m
 }
 
 // The names of the events that no other package names.

@@ -39,25 +39,22 @@ type fsEntry struct {
 	Modified time.Time `json:"modified" doc:"When it last changed."`
 }
 
-var fsModule = script.Module{
-	Name: "fs",
-	Doc: "Files and folders.\n\n" +
-		"`~` is the user's home, and a relative path starts in the bridge's `workspace` folder. " +
-		"The bridge's own `.env` and `state` folder are refused, by whatever path, as are `/proc/*/environ` and `/proc/*/mem`.\n\n" +
+var fsModule = module("fs",
+	"Files and folders.\n\n"+
+		"`~` is the user's home, and a relative path starts in the bridge's `workspace` folder. "+
+		"The bridge's own `.env` and `state` folder are refused, by whatever path, as are `/proc/*/environ` and `/proc/*/mem`.\n\n"+
 		`The codes of failure are "not_found", "denied", "too_large" and "failed".`,
-	Classes: []script.Class{script.DeclareClass[fsEntry]("fs.Entry", "A file or folder.")},
-	Funcs: []script.Func{
-		declare("read", script.Effect, "Reads a file of up to 16 MiB.\n\nReturns its bytes.", fsRead),
-		declare("write", script.Effect, `Replaces a file in one step, so that no reader sees half of it.
+	script.DeclareClass[fsEntry]("fs.Entry", "A file or folder."),
+	declare("read", script.Effect, "Reads a file of up to 16 MiB.\n\nReturns its bytes.", fsRead),
+	declare("write", script.Effect, `Replaces a file in one step, so that no reader sees half of it.
 
-				Missing folders are made. A new file is private to the user.`, fsWrite),
-		declare("append", script.Effect, "Adds to the end of a file, making it and its folders if need be.", fsAppend),
-		declare("list", script.Effect, "Lists a folder of up to 50,000 entries.\n\nReturns them sorted by name.", fsList),
-		declare("stat", script.Effect, "Describes a file or folder.", fsStat),
-		declare("remove", script.Effect, "Removes a file, a link or an empty folder.", fsRemove),
-		declare("mkdir", script.Effect, "Makes a folder and its parents, unless it is there.", fsMkdir),
-	},
-}
+		Missing folders are made. A new file is private to the user.`, fsWrite),
+	declare("append", script.Effect, "Adds to the end of a file, making it and its folders if need be.", fsAppend),
+	declare("list", script.Effect, "Lists a folder of up to 50,000 entries.\n\nReturns them sorted by name.", fsList),
+	declare("stat", script.Effect, "Describes a file or folder.", fsStat),
+	declare("remove", script.Effect, "Removes a file, a link or an empty folder.", fsRemove),
+	declare("mkdir", script.Effect, "Makes a folder and its parents, unless it is there.", fsMkdir),
+)
 
 // absPath expands ~ and puts a relative path under the workspace.
 func (e *Env) absPath(path string) (string, error) {

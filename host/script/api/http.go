@@ -40,17 +40,14 @@ type httpResponse struct {
 	Body    string            `json:"body" doc:"The bytes of the body."`
 }
 
-var httpModule = script.Module{
-	Name: "http",
-	Doc:  "Calls web services.",
-	Funcs: []script.Func{
-		declare("request", script.Waits, `Sends a request and reads the response.
+var httpModule = module("http",
+	"Calls web services.",
+	declare("request", script.Waits, `Sends a request and reads the response.
 
-				Returns the response, whatever its status. The code is "invalid", "timeout", "too_large" or "network".
+		Returns the response, whatever its status. The code is "invalid", "timeout", "too_large" or "network".
 
-				The response's body may hold 16 MiB. Up to ten redirects are followed, and HTTPS_PROXY is obeyed.`, httpRequest),
-	},
-}
+		The response's body may hold 16 MiB. Up to ten redirects are followed, and HTTPS_PROXY is obeyed.`, httpRequest),
+)
 
 func httpRequest(c call, a struct {
 	Options httpOptions `json:"options" doc:"The request."`

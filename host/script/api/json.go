@@ -10,22 +10,19 @@ import (
 
 const maxJSONBytes = 16 << 20
 
-var jsonModule = script.Module{
-	Name: "json",
-	Doc:  "Reads and writes JSON.",
-	Funcs: []script.Func{
-		declare("encode", script.Pure, `Writes plain data as JSON, with sorted keys.
+var jsonModule = module("json",
+	"Reads and writes JSON.",
+	declare("encode", script.Pure, `Writes plain data as JSON, with sorted keys.
 
-				A table with the keys 1, 2, 3 and so on is an array, and nil or a gap in it is null. An empty table is an
-				object, unless the bridge made it as a list: `+"`bridge.json.decode(\"[]\")`"+` gives an empty array.`, jsonEncode),
-		declare("decode", script.Pure, `Reads up to 16 MiB of JSON.
+		A table with the keys 1, 2, 3 and so on is an array, and nil or a gap in it is null. An empty table is an
+		object, unless the bridge made it as a list: `+"`bridge.json.decode(\"[]\")`"+` gives an empty array.`, jsonEncode),
+	declare("decode", script.Pure, `Reads up to 16 MiB of JSON.
 
-				Returns the value. The code is "invalid" or "too_large".
+		Returns the value. The code is "invalid" or "too_large".
 
-				null becomes nil, so it leaves a gap in an array. A whole number of 2^53 or more, which Lua cannot hold
-				exactly, becomes a string of its digits.`, jsonDecode).MayFail(),
-	},
-}
+		null becomes nil, so it leaves a gap in an array. A whole number of 2^53 or more, which Lua cannot hold
+		exactly, becomes a string of its digits.`, jsonDecode).MayFail(),
+)
 
 func jsonEncode(_ call, a struct {
 	Value   any `json:"value,omitempty" doc:"Plain data."`

@@ -19,19 +19,16 @@ type logArgs struct {
 	Fields  map[string]any `json:"fields,omitempty" doc:"Up to 50 named values of plain data."`
 }
 
-var logModule = script.Module{
-	Name: "log",
-	Doc: `Writes to the bridge's log.
+var logModule = module("log",
+	`Writes to the bridge's log.
 
-			The message and each field are cut to 4,000 characters, and the bot's token is removed. A script's top level
-			runs for every event, and so does a call there.`,
-	Funcs: []script.Func{
-		logFunc("debug", slog.LevelDebug, "Logs a detail that helps to find a fault."),
-		logFunc("info", slog.LevelInfo, "Logs something that happened."),
-		logFunc("warn", slog.LevelWarn, "Logs something that may need attention."),
-		logFunc("error", slog.LevelError, "Logs a failure. It does not raise."),
-	},
-}
+		The message and each field are cut to 4,000 characters, and the bot's token is removed. A script's top level
+		runs for every event, and so does a call there.`,
+	logFunc("debug", slog.LevelDebug, "Logs a detail that helps to find a fault."),
+	logFunc("info", slog.LevelInfo, "Logs something that happened."),
+	logFunc("warn", slog.LevelWarn, "Logs something that may need attention."),
+	logFunc("error", slog.LevelError, "Logs a failure. It does not raise."),
+)
 
 func logFunc(name string, level slog.Level, doc string) script.Func {
 	return declare(name, script.Pure, doc, func(c call, a logArgs) (none, error) {

@@ -26,19 +26,16 @@ type processOptions struct {
 	Timeout script.Duration   `json:"timeout,omitempty" doc:"When to end the program and its children; by default after a minute."`
 }
 
-var processModule = script.Module{
-	Name: "process",
-	Doc:  "Runs programs.",
-	Funcs: []script.Func{
-		declare("run", script.Waits, `Runs a program to its end.
+var processModule = module("process",
+	"Runs programs.",
+	declare("run", script.Waits, `Runs a program to its end.
 
-				Returns its exit code and output, also when it exits with an error. The code of a failure is "not_found",
-				"timeout", "denied" or "failed".
+		Returns its exit code and output, also when it exits with an error. The code of a failure is "not_found",
+		"timeout", "denied" or "failed".
 
-				The first 4 MiB of each output are kept. The program gets the bridge's environment without the bridge's
-				secrets, but it runs as the owner and can open whatever the owner can.`, processRun),
-	},
-}
+		The first 4 MiB of each output are kept. The program gets the bridge's environment without the bridge's
+		secrets, but it runs as the owner and can open whatever the owner can.`, processRun),
+)
 
 func processRun(c call, a struct {
 	Options processOptions `json:"options" doc:"What to run."`

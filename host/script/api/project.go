@@ -6,32 +6,27 @@ import (
 	"bridge/host/script"
 )
 
-var projectModule = script.Module{
-	Name: "project",
-	Doc:  "The folders directly under BRIDGE_PROJECT_ROOTS, as they are now. Without that setting the code is no_roots.",
-	Classes: []script.Class{
-		script.DeclareClass[project.Project]("Project", "One folder under a root."),
-		script.DeclareClass[project.Match]("ProjectMatch", "What a name stands for."),
-		script.DeclareClass[agent.Resumable]("ProjectSession", "An agent's session that can be resumed."),
-	},
-	Funcs: []script.Func{
-		declare("list", script.Effect, "Lists the projects.\n\nReturns them sorted by name.",
-			func(c call, _ none) ([]project.Project, error) {
-				return project.List(c.Config.ProjectRoots)
-			}),
-		declare("resolve", script.Effect, "Looks a name up: whole, then as a prefix, then as a part, ignoring case.\n\n"+
-			"Returns what it stands for.",
-			func(c call, a struct {
-				Name string `json:"name" doc:"The name as it was typed."`
-			}) (project.Match, error) {
-				return project.Resolve(c.Config.ProjectRoots, a.Name)
-			}),
-		declare("split", script.Effect, "Finds the project that a text starts with, whose name may have spaces.\n\n"+
-			"Returns what the name stands for, and the text after it.", splitProject),
-		declare("sessions", script.Effect, "Lists the agent's sessions that were started in a folder.\n\n"+
-			"Returns them, latest first.", projectSessions),
-	},
-}
+var projectModule = module("project",
+	"The folders directly under BRIDGE_PROJECT_ROOTS, as they are now. Without that setting the code is no_roots.",
+	script.DeclareClass[project.Project]("Project", "One folder under a root."),
+	script.DeclareClass[project.Match]("ProjectMatch", "What a name stands for."),
+	script.DeclareClass[agent.Resumable]("ProjectSession", "An agent's session that can be resumed."),
+	declare("list", script.Effect, "Lists the projects.\n\nReturns them sorted by name.",
+		func(c call, _ none) ([]project.Project, error) {
+			return project.List(c.Config.ProjectRoots)
+		}),
+	declare("resolve", script.Effect, "Looks a name up: whole, then as a prefix, then as a part, ignoring case.\n\n"+
+		"Returns what it stands for.",
+		func(c call, a struct {
+			Name string `json:"name" doc:"The name as it was typed."`
+		}) (project.Match, error) {
+			return project.Resolve(c.Config.ProjectRoots, a.Name)
+		}),
+	declare("split", script.Effect, "Finds the project that a text starts with, whose name may have spaces.\n\n"+
+		"Returns what the name stands for, and the text after it.", splitProject),
+	declare("sessions", script.Effect, "Lists the agent's sessions that were started in a folder.\n\n"+
+		"Returns them, latest first.", projectSessions),
+)
 
 type projectSplit struct {
 	Match project.Match `json:"match" doc:"What the name stands for."`

@@ -31,20 +31,17 @@ type reMatch struct {
 	Named  map[string]string `json:"named" doc:"What each named group that took part matched."`
 }
 
-var reModule = script.Module{
-	Name: "re",
-	Doc: "Regular expressions in RE2 syntax, which never backtrack.\n\n" +
-		"Write a pattern in long brackets, as in `[[(?i)^(?P<count>\\d+) days?$]]`. It may have 4,096 bytes, " +
+var reModule = module("re",
+	"Regular expressions in RE2 syntax, which never backtrack.\n\n"+
+		"Write a pattern in long brackets, as in `[[(?i)^(?P<count>\\d+) days?$]]`. It may have 4,096 bytes, "+
 		"and a wrong one raises. One call may find 200,000 matches and groups.",
-	Classes: []script.Class{script.DeclareClass[reMatch]("re.Match", "One place where a pattern matched.")},
-	Funcs: []script.Func{
-		declare("match", script.Pure, "Finds the first match.\n\nReturns the match, if there is one.", reFirst),
-		declare("find_all", script.Pure, "Finds every match, without overlaps.", reFindAll),
-		declare("replace", script.Pure, "Replaces every match.", reReplace),
-		declare("split", script.Pure, "Cuts the text into the pieces between matches.", reSplit),
-		textMapper("quote", "Makes a pattern that matches exactly this text.", regexp.QuoteMeta),
-	},
-}
+	script.DeclareClass[reMatch]("re.Match", "One place where a pattern matched."),
+	declare("match", script.Pure, "Finds the first match.\n\nReturns the match, if there is one.", reFirst),
+	declare("find_all", script.Pure, "Finds every match, without overlaps.", reFindAll),
+	declare("replace", script.Pure, "Replaces every match.", reReplace),
+	declare("split", script.Pure, "Cuts the text into the pieces between matches.", reSplit),
+	textMapper("quote", "Makes a pattern that matches exactly this text.", regexp.QuoteMeta),
+)
 
 // rePattern is a compiled pattern. resumed is the same after any one character, and is compiled when first needed:
 // a search that goes on in mid-text starts one character early, so that ^ and \b see what came before.

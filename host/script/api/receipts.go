@@ -10,19 +10,14 @@ type receiptQuery struct {
 	MessageID int64 `json:"message_id,omitempty" doc:"Telegram's id for a message in this chat. For one of the bot's, what caused it."`
 }
 
-var receiptModule = script.Module{
-	Name: "receipt",
-	Doc:  "What happened to a message.",
-	Classes: []script.Class{
-		script.DeclareClass[receipt.Story]("Story", "What happened to one message, press or event."),
-		script.DeclareClass[receipt.Run]("StoryRun", "One of an agent's turns in a story."),
-		script.DeclareClass[receipt.Reply]("StoryReply", "One thing that the bot said in a story."),
-	},
-	Funcs: []script.Func{
-		declare("story", script.Effect, "Looks up a message's route, runs and replies.\n\n"+
-			"Returns its story, or nil if it is not stored.", story),
-	},
-}
+var receiptModule = module("receipt",
+	"What happened to a message.",
+	script.DeclareClass[receipt.Story]("Story", "What happened to one message, press or event."),
+	script.DeclareClass[receipt.Run]("StoryRun", "One of an agent's turns in a story."),
+	script.DeclareClass[receipt.Reply]("StoryReply", "One thing that the bot said in a story."),
+	declare("story", script.Effect, "Looks up a message's route, runs and replies.\n\n"+
+		"Returns its story, or nil if it is not stored.", story),
+)
 
 func story(c call, a struct {
 	Query receiptQuery `json:"query,omitempty" doc:"Which message. By default the one before this event, in this chat or topic."`

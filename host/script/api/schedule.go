@@ -27,44 +27,39 @@ type timerOptions struct {
 	Always  bool             `json:"always,omitempty" doc:"Fire during a pause too. Otherwise it waits for the pause to end."`
 }
 
-var scheduleModule = script.Module{
-	Name: "schedule",
-	Doc:  "Timers and cron schedules, which outlast reloads and restarts. After sleep or downtime each fires once, marked late.",
-	Classes: []script.Class{
-		script.DeclareClass[timerOptions]("TimerOptions", "A timer to set."),
-		script.DeclareClass[schedule.Timer]("Timer", "A timer that is still to fire."),
-		script.DeclareClass[schedule.Planned]("PlannedCron", "A schedule and its next time."),
-		script.DeclareClass[RemindResult]("RemindResult", "What came of a use of `bridge remind`."),
-	},
-	Funcs: []script.Func{
-		declare("add", script.Effect, "Stores a timer.\n\nReturns its id. The code is full when 100,000 are set.\n\n"+
-			"Handling an event again after a crash sets none twice. "+
-			"bridge.schedule.timer also checks the handler's name, and is usually what you want.", addTimer).AtMost(maxMessages),
-		declare("cancel", script.Effect, "Removes a timer.\n\nReturns whether it was still to fire. The code is owner_only for someone else's.",
-			func(c call, a struct {
-				ID string `json:"id" doc:"The timer's id."`
-			}) (bool, error) {
-				if err := c.mayChangeTimer(a.ID); err != nil {
-					return false, err
-				}
-				return c.Schedule.Cancel(a.ID)
-			}),
-		declare("timers", script.Effect, "Lists timers.\n\nReturns those that are still to fire. Another user gets only those that they set.",
-			func(c call, a struct {
-				Filter schedule.Filter `json:"filter,omitempty" doc:"Which ones."`
-			}) (schedule.Page, error) {
-				if !c.Job.ByOwner() {
-					a.Filter.From = cmp.Or(c.Job.Sender(), -1)
-				}
-				return c.Schedule.Timers(a.Filter)
-			}),
-		declare("crons", script.Effect, "Lists the schedules.\n\nReturns them, soonest first.",
-			func(c call, _ none) ([]schedule.Planned, error) { return c.Schedule.Crons(), nil }),
-		declare("report", script.Effect, "Gives `bridge remind` its result, from a handler of the remind event.", reportReminders),
-		declare("next", script.Pure, "Works out when a schedule would be due.\n\nReturns the time. The code is invalid.\n\n"+
-			"A time of day that the clocks skip is due when they jump, and one that they repeat only the first time.", nextTime).MayFail(),
-	},
-}
+var scheduleModule = module("schedule",
+	"Timers and cron schedules, which outlast reloads and restarts. After sleep or downtime each fires once, marked late.",
+	script.DeclareClass[timerOptions]("TimerOptions", "A timer to set."),
+	script.DeclareClass[schedule.Timer]("Timer", "A timer that is still to fire."),
+	script.DeclareClass[schedule.Planned]("PlannedCron", "A schedule and its next time."),
+	script.DeclareClass[RemindResult]("RemindResult", "What came of a use of `bridge remind`."),
+	declare("add", script.Effect, "Stores a timer.\n\nReturns its id. The code is full when 100,000 are set.\n\n"+
+		"Handling an event again after a crash sets none twice. "+
+		"bridge.schedule.timer also checks the handler's name, and is usually what you want.", addTimer).AtMost(maxMessages),
+	declare("cancel", script.Effect, "Removes a timer.\n\nReturns whether it was still to fire. The code is owner_only for someone else's.",
+		func(c call, a struct {
+			ID string `json:"id" doc:"The timer's id."`
+		}) (bool, error) {
+			if err := c.mayChangeTimer(a.ID); err != nil {
+				return false, err
+			}
+			return c.Schedule.Cancel(a.ID)
+		}),
+	declare("timers", script.Effect, "Lists timers.\n\nReturns those that are still to fire. Another user gets only those that they set.",
+		func(c call, a struct {
+			Filter schedule.Filter `json:"filter,omitempty" doc:"Which ones."`
+		}) (schedule.Page, error) {
+			if !c.Job.ByOwner() {
+				a.Filter.From = cmp.Or(c.Job.Sender(), -1)
+			}
+			return c.Schedule.Timers(a.Filter)
+		}),
+	declare("crons", script.Effect, "Lists the schedules.\n\nReturns them, soonest first.",
+		func(c call, _ none) ([]schedule.Planned, error) { return c.Schedule.Crons(), nil }),
+	declare("report", script.Effect, "Gives `bridge remind` its result, from a handler of the remind event.", reportReminders),
+	declare("next", script.Pure, "Works out when a schedule would be due.\n\nReturns the time. The code is invalid.\n\n"+
+		"A time of day that the clocks skip is due when they jump, and one that they repeat only the first time.", nextTime).MayFail(),
+)
 
 func addTimer(c call, a struct {
 	Options timerOptions `json:"options" doc:"When, and for which handler."`

@@ -19,23 +19,20 @@ type keyArg struct {
 	Key string `json:"key" doc:"The value's name, at most 1 KB."`
 }
 
-var storeModule = script.Module{
-	Name: "store",
-	Doc: "Plain data that outlasts handlers, reloads and restarts. Globals do not: each event runs in a fresh Lua state. " +
+var storeModule = module("store",
+	"Plain data that outlasts handlers, reloads and restarts. Globals do not: each event runs in a fresh Lua state. "+
 		"A value may take 1 MB as JSON, and is on disk when the call returns.",
-	Funcs: []script.Func{
-		declare("get", script.Effect, "Reads a value.\n\nReturns the value, or nil.", storeGet),
-		declare("set", script.Effect, "Writes or removes a value.", storeSet).AtMost(maxWrites),
-		declare("update", script.Effect, "Changes a value atomically.\n\nReturns the new value.\n\n"+
-			"If another handler writes the key meanwhile, change is called again, so it should do nothing else.", storeUpdate).AtMost(maxWrites),
-		declare("keys", script.Effect, "Lists keys.\n\nReturns them in order.",
-			func(c call, a struct {
-				Prefix string `json:"prefix,omitempty" doc:"What the keys must start with."`
-			}) ([]string, error) {
-				return ScriptValues.Keys(c.DB, a.Prefix)
-			}),
-	},
-}
+	declare("get", script.Effect, "Reads a value.\n\nReturns the value, or nil.", storeGet),
+	declare("set", script.Effect, "Writes or removes a value.", storeSet).AtMost(maxWrites),
+	declare("update", script.Effect, "Changes a value atomically.\n\nReturns the new value.\n\n"+
+		"If another handler writes the key meanwhile, change is called again, so it should do nothing else.", storeUpdate).AtMost(maxWrites),
+	declare("keys", script.Effect, "Lists keys.\n\nReturns them in order.",
+		func(c call, a struct {
+			Prefix string `json:"prefix,omitempty" doc:"What the keys must start with."`
+		}) ([]string, error) {
+			return ScriptValues.Keys(c.DB, a.Prefix)
+		}),
+)
 
 func storeGet(c call, a keyArg) (value json.RawMessage, err error) {
 	_, err = ScriptValues.Get(c.DB, a.Key, &value)

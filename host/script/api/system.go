@@ -25,15 +25,12 @@ type Status struct {
 	ScriptError string          `json:"script_error,omitempty" doc:"Why the scripts on disk are not the ones in use."`
 }
 
-var systemModule = script.Module{
-	Name:    "system",
-	Doc:     "The daemon itself.",
-	Classes: []script.Class{script.DeclareClass[Status]("Status", "The daemon's state at one moment.")},
-	Funcs: []script.Func{
-		declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state. Another user gets only their own runs.",
-			status),
-	},
-}
+var systemModule = module("system",
+	"The daemon itself.",
+	script.DeclareClass[Status]("Status", "The daemon's state at one moment."),
+	declare("status", script.Effect, "Looks at the daemon, without any network call.\n\nReturns its state. Another user gets only their own runs.",
+		status),
+)
 
 func status(c call, _ none) (Status, error) {
 	s := c.Status()

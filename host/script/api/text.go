@@ -35,45 +35,42 @@ type textAndLimit struct {
 	N int `json:"n" doc:"The most characters that the result may have, counting the ellipsis."`
 }
 
-var textModule = script.Module{
-	Name: "text",
-	Doc: `Text helpers that know UTF-8 and stay fast on any input.
+var textModule = module("text",
+	`Text helpers that know UTF-8 and stay fast on any input.
 
-			A character is a Unicode code point. No argument is a pattern. A result may hold 16 MiB or a million pieces.`,
-	Funcs: []script.Func{
-		textMapper("trim", "Removes white space from both ends.", strings.TrimSpace),
-		textMapper("squeeze", "Trims, and turns each run of white space into one space.", squeezeText),
-		textMapper("lower", "Changes letters of any alphabet to lower case.", strings.ToLower),
-		textMapper("upper", "Changes letters of any alphabet to upper case.", strings.ToUpper),
-		textTest("starts_with", "Tells whether the text starts with a part.", strings.HasPrefix),
-		textTest("ends_with", "Tells whether the text ends with a part.", strings.HasSuffix),
-		textTest("contains", "Tells whether the text holds a part.", strings.Contains),
-		declare("len", script.Pure, "Counts characters, where `#text` counts bytes.",
-			func(_ call, a oneText) (int, error) { return utf8.RuneCountInString(a.Text), nil }),
-		declare("sub", script.Pure, "Takes a range of characters, as `string.sub` takes bytes.", textSub),
-		textShortener("truncate", "Keeps the start of a long text, and ends it with an ellipsis.", truncateText),
-		textShortener("tail", "Keeps the end of a long text, and starts it with an ellipsis.", tailText),
-		declare("split", script.Pure, "Cuts the text into pieces at each separator.", textSplit),
-		declare("lines", script.Pure, `Cuts the text into lines.
+		A character is a Unicode code point. No argument is a pattern. A result may hold 16 MiB or a million pieces.`,
+	textMapper("trim", "Removes white space from both ends.", strings.TrimSpace),
+	textMapper("squeeze", "Trims, and turns each run of white space into one space.", squeezeText),
+	textMapper("lower", "Changes letters of any alphabet to lower case.", strings.ToLower),
+	textMapper("upper", "Changes letters of any alphabet to upper case.", strings.ToUpper),
+	textTest("starts_with", "Tells whether the text starts with a part.", strings.HasPrefix),
+	textTest("ends_with", "Tells whether the text ends with a part.", strings.HasSuffix),
+	textTest("contains", "Tells whether the text holds a part.", strings.Contains),
+	declare("len", script.Pure, "Counts characters, where `#text` counts bytes.",
+		func(_ call, a oneText) (int, error) { return utf8.RuneCountInString(a.Text), nil }),
+	declare("sub", script.Pure, "Takes a range of characters, as `string.sub` takes bytes.", textSub),
+	textShortener("truncate", "Keeps the start of a long text, and ends it with an ellipsis.", truncateText),
+	textShortener("tail", "Keeps the end of a long text, and starts it with an ellipsis.", tailText),
+	declare("split", script.Pure, "Cuts the text into pieces at each separator.", textSplit),
+	declare("lines", script.Pure, `Cuts the text into lines.
 
-				Returns the lines without their LF or CRLF. A line break at the very end adds no line.`, textLines),
-		textMapper("decode", "Turns a file's bytes into text. They are UTF-8, unless a byte order mark says UTF-16.", decodeText),
-		declare("replace", script.Pure, "Replaces every occurrence of one text with another.", textReplace),
-		textMapper("escape", "Escapes Markdown, so that a message shows the text as it is.", render.Escape),
-		textMapper("code", "Makes Markdown that shows the text as inline code.", render.Code),
-		declare("code_block", script.Pure, "Makes Markdown that shows the text as a block of code.", textCodeBlock),
-		declare("markdown", script.Pure, "Gives words of a message their formatting back, as Markdown.",
-			func(_ call, a struct {
-				Words      string           `json:"words" doc:"The message's text, or the end of it."`
-				Formatting *chat.Formatting `json:"formatting,omitempty" doc:"The message's formatting."`
-				Links      bool             `json:"links,omitempty" doc:"Also show the addresses behind link text, which the sender may never have seen."`
-			}) (string, error) {
-				return a.Formatting.Markdown(a.Words, a.Links), nil
-			}),
-		textMapper("visible", "Spells out hidden and control characters, so that a reader sees all that is there.",
-			render.Visible),
-	},
-}
+		Returns the lines without their LF or CRLF. A line break at the very end adds no line.`, textLines),
+	textMapper("decode", "Turns a file's bytes into text. They are UTF-8, unless a byte order mark says UTF-16.", decodeText),
+	declare("replace", script.Pure, "Replaces every occurrence of one text with another.", textReplace),
+	textMapper("escape", "Escapes Markdown, so that a message shows the text as it is.", render.Escape),
+	textMapper("code", "Makes Markdown that shows the text as inline code.", render.Code),
+	declare("code_block", script.Pure, "Makes Markdown that shows the text as a block of code.", textCodeBlock),
+	declare("markdown", script.Pure, "Gives words of a message their formatting back, as Markdown.",
+		func(_ call, a struct {
+			Words      string           `json:"words" doc:"The message's text, or the end of it."`
+			Formatting *chat.Formatting `json:"formatting,omitempty" doc:"The message's formatting."`
+			Links      bool             `json:"links,omitempty" doc:"Also show the addresses behind link text, which the sender may never have seen."`
+		}) (string, error) {
+			return a.Formatting.Markdown(a.Words, a.Links), nil
+		}),
+	textMapper("visible", "Spells out hidden and control characters, so that a reader sees all that is there.",
+		render.Visible),
+)
 
 func textMapper(name, doc string, change func(string) string) script.Func {
 	return declare(name, script.Pure, doc, func(_ call, a oneText) (string, error) {

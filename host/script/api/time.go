@@ -46,32 +46,29 @@ type timeParts struct {
 	Offset  *int `json:"offset" doc:"Seconds east of UTC."`
 }
 
-var timeModule = script.Module{
-	Name: "time",
-	Doc:  "Clocks, calendars and durations.",
-	Classes: []script.Class{script.DeclareClass[timeParts]("time.Parts",
-		"A time on the calendar. `bridge.time.parts` fills every field.")},
-	Funcs: []script.Func{
-		declare("now", script.Pure, "Reads the clock.\n\nReturns seconds since 1970, with a fraction.",
-			func(c call, _ none) (time.Time, error) { return c.Now(), nil }),
-		declare("format", script.Pure, "Writes a time as text.\n\nNames of days and months are English.", timeFormat),
-		declare("parse", script.Pure, `Reads a time from text.
+var timeModule = module("time",
+	"Clocks, calendars and durations.",
+	script.DeclareClass[timeParts]("time.Parts",
+		"A time on the calendar. `bridge.time.parts` fills every field."),
+	declare("now", script.Pure, "Reads the clock.\n\nReturns seconds since 1970, with a fraction.",
+		func(c call, _ none) (time.Time, error) { return c.Now(), nil }),
+	declare("format", script.Pure, "Writes a time as text.\n\nNames of days and months are English.", timeFormat),
+	declare("parse", script.Pure, `Reads a time from text.
 
-				Returns the time. The code is "invalid".
+		Returns the time. The code is "invalid".
 
-				The zone applies only when the text gives none.`, timeParse).MayFail(),
-		declare("parts", script.Pure, "Breaks a time into its year, month, day and so on.", timeToParts),
-		declare("from_parts", script.Pure, `Makes a time from its parts.
+		The zone applies only when the text gives none.`, timeParse).MayFail(),
+	declare("parts", script.Pure, "Breaks a time into its year, month, day and so on.", timeToParts),
+	declare("from_parts", script.Pure, `Makes a time from its parts.
 
-				Parts out of range carry over, so adding 1 to day gives the same hour tomorrow, also when the clocks change.
-				An absent hour, minute or second is 0. weekday, yearday and offset are ignored.`, timeFromParts),
-		declare("seconds", script.Pure, "Turns a duration such as \"1h30m\" into seconds.",
-			func(_ call, a durationArg) (script.Duration, error) { return a.Duration, nil }),
-		declare("sleep", script.Waits, `Pauses this handler for up to 24 hours.
+		Parts out of range carry over, so adding 1 to day gives the same hour tomorrow, also when the clocks change.
+		An absent hour, minute or second is 0. weekday, yearday and offset are ignored.`, timeFromParts),
+	declare("seconds", script.Pure, "Turns a duration such as \"1h30m\" into seconds.",
+		func(_ call, a durationArg) (script.Duration, error) { return a.Duration, nil }),
+	declare("sleep", script.Waits, `Pauses this handler for up to 24 hours.
 
-				Time that the computer spends asleep counts. A restart of the bridge ends the handler.`, timeSleep),
-	},
-}
+		Time that the computer spends asleep counts. A restart of the bridge ends the handler.`, timeSleep),
+)
 
 func (a zoneArg) location(c call) (*time.Location, error) {
 	if a.Zone == "" {

@@ -15,37 +15,32 @@ type directiveCount struct {
 	Unacked int `json:"unacked" doc:"How many of them no agent has acknowledged."`
 }
 
-var directivesModule = script.Module{
-	Name: "directives",
-	Doc:  "The owner's standing orders.",
-	Classes: []script.Class{
-		script.DeclareClass[directives.Entry]("Directive", "One entry of the directives file."),
-		script.DeclareClass[directiveCount]("DirectiveCount", "How many directives there are."),
-	},
-	Funcs: []script.Func{
-		declare("add", script.Effect, "Appends a directive, dated like the message that is being handled.\n\n"+
-			"Returns its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.", addDirective).AtMost(maxMessages),
-		declare("list", script.Effect, "Reads the directives.\n\nReturns them, oldest first.",
-			func(c call, a struct {
-				Unacked bool `json:"unacked,omitempty" doc:"Leave out those that are acknowledged."`
-			}) ([]directives.Entry, error) {
-				return c.Directives.List(c.Ctx, a.Unacked)
-			}),
-		declare("count", script.Effect, "Counts the directives.\n\nReturns the numbers.", countDirectives),
-	},
-}
+var directivesModule = module("directives",
+	"The owner's standing orders.",
+	script.DeclareClass[directives.Entry]("Directive", "One entry of the directives file."),
+	script.DeclareClass[directiveCount]("DirectiveCount", "How many directives there are."),
+	declare("add", script.Effect, "Appends a directive, dated like the message that is being handled.\n\n"+
+		"Returns its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.",
+		addDirective).AtMost(maxMessages),
+	declare("list", script.Effect, "Reads the directives.\n\nReturns them, oldest first.",
+		func(c call, a struct {
+			Unacked bool `json:"unacked,omitempty" doc:"Leave out those that are acknowledged."`
+		}) ([]directives.Entry, error) {
+			return c.Directives.List(c.Ctx, a.Unacked)
+		}),
+	declare("count", script.Effect, "Counts the directives.\n\nReturns the numbers.", countDirectives),
+)
 
 func addDirective(c call, a struct {
 	Text string `json:"text" doc:"The owner's words, at most 256 KB."`
 }) (string, error) {
-	job := c.Job
-	m := job.Message
+	m := c.Job.Message
 	if m == nil || !m.Owner || m.Forward != nil {
 		return "", fault.New("owner_only", "only a message of the owner's own can give a directive")
 	}
 	// The ledger outlives a database, and is shared with the console, so the job's key alone could come twice.
-	key := fmt.Sprint(m.Time.Unix(), ".", job.Key(a.Text))
-	job.Made(inbox.Made{Kind: madeDirective, Key: key})
+	key := fmt.Sprint(m.Time.Unix(), ".", c.Job.Key(a.Text))
+	c.Job.Made(inbox.Made{Kind: madeDirective, Key: key})
 	return c.Directives.Append(c.Ctx, key, m.Time, a.Text)
 }
 
@@ -60,30 +55,22 @@ func countDirectives(c call, _ none) (directiveCount, error) {
 	return count, err
 }
 
-var terminalModule = script.Module{
-	Name: "terminal",
-	Doc:  "People and agents at this computer's keyboard.",
-	Funcs: []script.Func{
-		declare("unanswered", script.Effect, "Counts the messages that `bridge poll` took and that wait for a reply.\n\n"+
-			"Returns the number.",
-			func(c call, _ none) (int, error) { return len(c.Sessions.Unanswered()), nil }),
-	},
-}
+var terminalModule = module("terminal",
+	"People and agents at this computer's keyboard.",
+	declare("unanswered", script.Effect, "Counts the messages that `bridge poll` took and that wait for a reply.\n\n"+
+		"Returns the number.",
+		func(c call, _ none) (int, error) { return len(c.Sessions.Unanswered()), nil }),
+)
 
-var machineModule = script.Module{
-	Name: "machine",
-	Doc:  "This computer.",
-	Classes: []script.Class{
-		script.DeclareClass[machine.Load]("MachineLoad", "How busy the computer is."),
-		script.DeclareClass[machine.Space]("Space", "How full the memory or a disk is."),
-		script.DeclareClass[machine.Disk]("Disk", "A file system."),
-	},
-	Funcs: []script.Func{
-		declare("load", script.Waits, "Watches the processor and memory for a fifth of a second.\n\nReturns what it saw.",
-			func(c call, _ none) (machine.Load, error) { return machine.Measure(c.Ctx) }),
-		declare("disks", script.Waits, "Measures file systems.\n\nReturns those that answer within 0.4 seconds.", disks),
-	},
-}
+var machineModule = module("machine",
+	"This computer.",
+	script.DeclareClass[machine.Load]("MachineLoad", "How busy the computer is."),
+	script.DeclareClass[machine.Space]("Space", "How full the memory or a disk is."),
+	script.DeclareClass[machine.Disk]("Disk", "A file system."),
+	declare("load", script.Waits, "Watches the processor and memory for a fifth of a second.\n\nReturns what it saw.",
+		func(c call, _ none) (machine.Load, error) { return machine.Measure(c.Ctx) }),
+	declare("disks", script.Waits, "Measures file systems.\n\nReturns those that answer within 0.4 seconds.", disks),
+)
 
 func disks(c call, a struct {
 	Paths []string `json:"paths,omitempty" doc:"A path on each, as for bridge.fs. By default every local disk."`

@@ -19,39 +19,34 @@ type checkoutArg struct {
 	Dir string `json:"dir" doc:"The top of a git checkout."`
 }
 
-var worktreeModule = script.Module{
-	Name: "worktree",
-	Doc: "Git worktrees on branches under `bridge/`. Nothing here touches the checkout, uses the network or runs a hook.\n\n" +
-		"The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, " +
+var worktreeModule = module("worktree",
+	"Git worktrees on branches under `bridge/`. Nothing here touches the checkout, uses the network or runs a hook.\n\n"+
+		"The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, "+
 		"no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.",
-	Classes: []script.Class{
-		script.DeclareClass[worktree.Worktree]("Worktree", "A branch and its folder, as plain data."),
-		script.DeclareClass[worktree.Result]("Work", "What is on a branch since its branch point."),
-		script.DeclareClass[worktree.Ignored]("Ignored", "A file that git ignores, or a folder with many."),
-		script.DeclareClass[worktree.Change]("Change", "One line of a diffstat."),
-	},
-	Funcs: []script.Func{
-		declare("check", script.Effect, "Tells whether a folder is the top of a checkout with a commit.", checkCheckout),
-		declare("plan", script.Effect, "Chooses a branch point, a branch and a folder, and creates nothing.\n\n"+
-			"Returns the value that the other functions take.", planWorktree),
-		declare("create", script.Waits, "Makes the branch and checks it out.",
-			func(c call, a worktreeArg) (none, error) {
-				return none{}, worktreeFailure(a.Worktree.Create(c.Ctx))
-			}),
-		declare("reopen", script.Waits, "Checks the branch out again in the same folder.",
-			func(c call, a worktreeArg) (none, error) {
-				return none{}, worktreeFailure(a.Worktree.Reopen(c.Ctx))
-			}),
-		declare("finish", script.Waits, "Commits what is left, and removes the folder, and the branch if it has no work.\n\n"+
-			"Returns the work, also when the folder had to stay.", finishWorktree),
-		declare("diff", script.Waits, "Writes the patch from the branch point to the branch's tip.\n\n"+
-			"Returns the path of a new file, for the caller to remove.", diffWorktree),
-		declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.",
-			func(c call, a worktreeArg) (none, error) {
-				return none{}, worktreeFailure(a.Worktree.Discard(c.Ctx))
-			}),
-	},
-}
+	script.DeclareClass[worktree.Worktree]("Worktree", "A branch and its folder, as plain data."),
+	script.DeclareClass[worktree.Result]("Work", "What is on a branch since its branch point."),
+	script.DeclareClass[worktree.Ignored]("Ignored", "A file that git ignores, or a folder with many."),
+	script.DeclareClass[worktree.Change]("Change", "One line of a diffstat."),
+	declare("check", script.Effect, "Tells whether a folder is the top of a checkout with a commit.", checkCheckout),
+	declare("plan", script.Effect, "Chooses a branch point, a branch and a folder, and creates nothing.\n\n"+
+		"Returns the value that the other functions take.", planWorktree),
+	declare("create", script.Waits, "Makes the branch and checks it out.",
+		func(c call, a worktreeArg) (none, error) {
+			return none{}, worktreeFailure(a.Worktree.Create(c.Ctx))
+		}),
+	declare("reopen", script.Waits, "Checks the branch out again in the same folder.",
+		func(c call, a worktreeArg) (none, error) {
+			return none{}, worktreeFailure(a.Worktree.Reopen(c.Ctx))
+		}),
+	declare("finish", script.Waits, "Commits what is left, and removes the folder, and the branch if it has no work.\n\n"+
+		"Returns the work, also when the folder had to stay.", finishWorktree),
+	declare("diff", script.Waits, "Writes the patch from the branch point to the branch's tip.\n\n"+
+		"Returns the path of a new file, for the caller to remove.", diffWorktree),
+	declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.",
+		func(c call, a worktreeArg) (none, error) {
+			return none{}, worktreeFailure(a.Worktree.Discard(c.Ctx))
+		}),
+)
 
 func worktreeFailure(err error) error { return fault.Or(worktree.CodeGitFailed, err) }
 
