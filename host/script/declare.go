@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"time"
 )
 
 // Kind says what a host function may do.
@@ -21,6 +22,10 @@ const (
 // None stands for no arguments, or no result. A function that is not Pure and has no result gives Lua true, so that
 // success differs from failure.
 type None struct{}
+
+// Duration is a length of time. Lua gives it as seconds or as text that package duration reads, such as "1h30m", and
+// receives it as seconds.
+type Duration time.Duration
 
 // Call is what a host function knows of its caller.
 type Call struct {
@@ -101,6 +106,15 @@ type Module struct {
 	Funcs     []Func
 	Classes   []Class
 }
+
+// Member is a Func or a Class.
+type Member interface{ AddTo(*Module) }
+
+// AddTo puts the function in a module.
+func (f Func) AddTo(m *Module) { m.Funcs = append(m.Funcs, f) }
+
+// AddTo has a module describe the class.
+func (c Class) AddTo(m *Module) { m.Classes = append(m.Classes, c) }
 
 // API is the content of the global table bridge. Any number of states may share it.
 type API struct {

@@ -120,7 +120,7 @@ func tableArg(L *lua.LState, n int) *lua.LTable {
 	if !ok {
 		failType(L, n, "table")
 	}
-	fillLibrary(t)
+	fillView(t)
 	return t
 }
 
@@ -139,8 +139,8 @@ func optional[T any](L *lua.LState, n int, arg func(*lua.LState, int) T, fallbac
 	return arg(L, n)
 }
 
-// arguments returns the values on the stack from first up.
-func arguments(L *lua.LState, first int) []lua.LValue {
+// Arguments returns the values on the stack from first up.
+func Arguments(L *lua.LState, first int) []lua.LValue {
 	values := make([]lua.LValue, max(L.GetTop()-first+1, 0))
 	for i := range values {
 		values[i] = L.Get(first + i)
@@ -148,14 +148,12 @@ func arguments(L *lua.LState, first int) []lua.LValue {
 	return values
 }
 
-func pushAll(L *lua.LState, values []lua.LValue) int {
+func push(L *lua.LState, values ...lua.LValue) int {
 	for _, v := range values {
 		L.Push(v)
 	}
 	return len(values)
 }
-
-func push(L *lua.LState, values ...lua.LValue) int { return pushAll(L, values) }
 
 func pushNumber[N int | int64 | float64](L *lua.LState, n N) int { return push(L, lua.LNumber(n)) }
 
