@@ -126,7 +126,7 @@ func (d *Service) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
 
 // Prune forgets the keys and transcripts from before a time, and takes up the notes that an earlier process held.
 func (d *Service) Prune(ctx context.Context, before time.Time) error {
-	d.saveHeld(ctx)
+	d.Resume(ctx)
 	err := d.DB.Do(store.Exec("DELETE FROM spoken WHERE heard < ?", before.UnixMilli()))
 	return errors.Join(err, d.Notes().Prune(ctx, before))
 }

@@ -44,7 +44,7 @@ func Held(state string) (files []string) {
 	return files
 }
 
-// hold keeps a note, and copies of its files, until saveHeld can save it.
+// hold keeps a note, and copies of its files, until Resume can save it.
 func (d *Service) hold(to string, n notes.Note) (err error) {
 	n.Time, n.Text = time.Now(), d.Config.Redact(n.Text)
 	if zone := d.Settings().Zone; zone != nil {
@@ -68,7 +68,7 @@ func (d *Service) hold(to string, n notes.Note) (err error) {
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
-	d.saveHeld(context.Background())
+	d.Resume(context.Background())
 	return nil
 }
 
@@ -87,25 +87,28 @@ func copyFile(from, to string) error {
 	return atomic.WriteFile(to, io.LimitReader(source, info.Size()))
 }
 
-// saveHeld saves the notes that wait, and comes back to them for as long as the folder is missing.
-// One that fails for another reason stays, for doctor to show.
-func (d *Service) saveHeld(ctx context.Context) {
+// Resume finishes the notes that a crash cut short and saves those that wait, and comes back to them for as long as the
+// folder is missing. One that fails for another reason stays for the next call. A daemon calls it when it starts.
+func (d *Service) Resume(ctx context.Context) {
 	d.holding.Lock()
 	defer d.holding.Unlock()
 	if d.nextTry != nil {
 		d.nextTry.Stop()
 	}
+	missing := isMissing(d.Notes().Recover(ctx))
 	for _, file := range Held(d.State) {
 		var held heldNote
 		data, err := os.ReadFile(file)
 		if err = errors.Join(err, json.Unmarshal(data, &held)); err == nil {
-			_, err = d.save(ctx, held.To, held.Note)
+			_, err = d.save(ctx, d.Notes(), held.To, held.Note)
 		}
-		if isMissing(err) {
-			d.nextTry = time.AfterFunc(heldRetry, func() { d.saveHeld(context.Background()) })
-			return
+		if missing = isMissing(err); missing {
+			break
 		} else if err == nil {
 			_ = os.RemoveAll(filepath.Dir(file)) // if it stays, its key keeps it from being saved twice
 		}
+	}
+	if missing {
+		d.nextTry = time.AfterFunc(heldRetry, func() { d.Resume(context.Background()) })
 	}
 }

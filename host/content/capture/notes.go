@@ -37,17 +37,20 @@ func (d *Service) Notes() notes.Folder {
 	return folder
 }
 
-// Save adds to the note at path, or without a path creates one in the inbox.
+// Save adds to the note at path, or without a path creates one in the inbox. Only a daemon may call it: see
+// notes.Folder.Early.
 func (d *Service) Save(ctx context.Context, path string, n notes.Note) (notes.Saved, error) {
-	d.saveHeld(ctx) // they came first
-	return d.save(ctx, path, n)
+	d.Resume(ctx) // what waits came first
+	folder := d.Notes()
+	folder.Early = true
+	return d.save(ctx, folder, path, n)
 }
 
-func (d *Service) save(ctx context.Context, path string, n notes.Note) (notes.Saved, error) {
+func (d *Service) save(ctx context.Context, folder notes.Folder, path string, n notes.Note) (notes.Saved, error) {
 	if n.Text = d.Config.Redact(n.Text); path != "" {
-		return d.Notes().Append(ctx, path, n)
+		return folder.Append(ctx, path, n)
 	}
-	return d.Notes().Create(ctx, n)
+	return folder.Create(ctx, n)
 }
 
 // Capture saves the job's message raw, and makes that the one note that the job's capture run can write.
@@ -101,7 +104,8 @@ func (d *Service) Note(ctx context.Context, run *runs.Active, req NoteRequest) (
 		}
 		n.Attachments = append(n.Attachments, notes.Attachment{Path: path})
 	}
-	saved, err := d.Save(ctx, req.To, n)
+	d.Resume(ctx) // what waits came first
+	saved, err := d.save(ctx, d.Notes(), req.To, n)
 	if isMissing(err) {
 		// No chat holds this text, so there is nothing to retry it from.
 		if failed := d.hold(req.To, n); failed != nil {

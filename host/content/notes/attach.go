@@ -61,7 +61,7 @@ func (v *vault) attach(dir string, a Attachment) (string, error) {
 		if err := v.root.Rename(partial, target); err != nil {
 			return "", err
 		}
-		v.syncName(target)
+		syncDirs(v.folders(target)...)
 	}
 	link := fmt.Sprintf("[%s%s](%s/%s)", label, ext, attachmentsDir, url.PathEscape(name))
 	if slices.Contains(strings.Fields(embeddedTypes), ext) {

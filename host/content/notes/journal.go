@@ -19,14 +19,14 @@ import (
 	"bridge/host/sys/fault"
 )
 
-// write is one change to the vault. A keyed one is recorded before it is made and again after,
-// so a crash at any point leaves enough to finish it exactly once.
+// write is one change to the vault. A keyed one is on disk in the pending folder before it is made, and moves out of
+// there once the note is on disk too. So a crash at any point leaves enough to finish it exactly once.
 type write struct {
 	Path   string
 	New    bool  // the file must not exist yet
 	Offset int64 // where Data goes in a file that does
 	Data   string
-	Done   bool
+	Done   bool // false in a record that was left unfinished before there was a pending folder
 
 	// What a capture was made from.
 	Version string
@@ -41,6 +41,8 @@ type write struct {
 	Replaces, ReplacesSum string
 }
 
+const pendingFolder = "pending" // within Folder.State
+
 type plan func(*vault) (write, error)
 
 func digest(text string) string {
@@ -54,6 +56,27 @@ func (f Folder) record(kind, key string) string {
 		return ""
 	}
 	return filepath.Join(f.State, digest(kind+"\x00"+key)+".json")
+}
+
+// pending names the file that holds a record while its write is being made.
+func pending(record string) string {
+	return filepath.Join(filepath.Dir(record), pendingFolder, filepath.Base(record))
+}
+
+// Recover finishes the writes that a crash or a power cut left pending.
+func (f Folder) Recover(ctx context.Context) error {
+	names, _ := fs.Glob(os.DirFS(filepath.Join(f.State, pendingFolder)), "*.json") // the pattern is valid
+	if len(names) == 0 {
+		return nil
+	}
+	_, err := f.locked(ctx, func(v *vault) (_ Saved, err error) {
+		for _, name := range names {
+			_, _, failed := v.recall(filepath.Join(f.State, name))
+			err = errors.Join(err, failed)
+		}
+		return Saved{}, err
+	})
+	return err
 }
 
 // Prune forgets the keys last saved before a time. Notes are not touched.
@@ -97,20 +120,31 @@ func (f Folder) locked(ctx context.Context, do func(*vault) (Saved, error)) (sav
 	if err != nil {
 		return Saved{}, err
 	}
-	defer unlock()
-	if err := f.ready(); err != nil {
-		return Saved{}, err
-	}
-	root, err := os.OpenRoot(f.Dir)
+	root, err := f.open()
 	if err != nil {
+		unlock()
 		return Saved{}, err
 	}
-	defer func() { _ = root.Close() }()
-	return do(&vault{root})
+	v := &vault{root: root, early: f.Early}
+	release := func() {
+		_ = root.Close()
+		unlock()
+	}
+	defer func() {
+		if v.finish == nil {
+			release()
+			return
+		}
+		go func() {
+			defer release()
+			_ = v.finish() // a write that fails here stays pending, for Recover
+		}()
+	}()
+	return do(v)
 }
 
 func (f Folder) lock(ctx context.Context) (unlock func(), err error) {
-	if err := os.MkdirAll(f.State, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(f.State, pendingFolder), 0o700); err != nil {
 		return nil, err
 	}
 	lock := flock.New(filepath.Join(f.State, "notes.lock"))
@@ -123,7 +157,14 @@ func (v *vault) recall(record string) (w write, found bool, err error) {
 	if record == "" {
 		return w, false, nil
 	}
-	data, err := os.ReadFile(record)
+	data, err := os.ReadFile(pending(record))
+	unfinished := err == nil && json.Valid(data)
+	if err == nil && !unfinished {
+		_ = os.Remove(pending(record)) // it was cut short, so its write was never begun
+	}
+	if !unfinished && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		data, err = os.ReadFile(record)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return w, false, nil
 	}
@@ -133,10 +174,8 @@ func (v *vault) recall(record string) (w write, found bool, err error) {
 	if err := json.Unmarshal(data, &w); err != nil {
 		return w, false, fmt.Errorf("%s is damaged, delete it: %w", record, err)
 	}
-	if !w.Done {
-		if err = v.resume(&w); err == nil {
-			err = v.settle(record, w)
-		}
+	if unfinished || !w.Done {
+		err = v.resume(record, &w)
 	}
 	return w, err == nil, err
 }
@@ -144,24 +183,66 @@ func (v *vault) recall(record string) (w write, found bool, err error) {
 func (v *vault) commit(record string, p plan) (Saved, error) {
 	for {
 		w, err := p(v)
-		if err == nil {
-			err = remember(record, w)
-		}
-		if err == nil {
-			err = v.put(w.Path, w.New, strings.NewReader(w.Data))
-		}
-		if w.New && errors.Is(err, fs.ErrExist) {
-			continue // another program took the name just now
-		}
 		if err != nil {
 			return Saved{}, err
 		}
-		return Saved{Path: w.Path, Raw: w.Raw}, v.settle(record, w)
+		w.Done = true // as it will be when the record has left the pending folder
+		if err = announce(record, w); err == nil {
+			err = v.perform(record, w)
+		}
+		if err == nil {
+			return Saved{Path: w.Path, Raw: w.Raw}, nil
+		}
+		if !w.New || !errors.Is(err, fs.ErrExist) { // otherwise another program took the name just now
+			return Saved{}, err
+		}
 	}
 }
 
+// announce puts a write on disk in the pending folder, with one wait.
+func announce(record string, w write) error {
+	if record == "" {
+		return nil
+	}
+	file, err := os.OpenFile(pending(record), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	state := filepath.Dir(record)
+	err = json.NewEncoder(file).Encode(w)
+	if err = errors.Join(err, syncAndClose(file, filepath.Dir(file.Name()), state, filepath.Dir(state))); err != nil {
+		return errors.Join(err, atomicfile.Remove(file.Name()))
+	}
+	return nil
+}
+
+// perform makes a write that has been announced.
+func (v *vault) perform(record string, w write) error {
+	flush, err := v.begin(w.Path, w.New, strings.NewReader(w.Data))
+	if err == nil && v.early && record != "" {
+		v.finish = func() error {
+			if err := flush(); err != nil {
+				return err
+			}
+			return v.settle(record, w)
+		}
+		return nil
+	}
+	if err == nil {
+		err = flush()
+	}
+	if err == nil {
+		return v.settle(record, w)
+	}
+	if record != "" {
+		// One that is reported as failed must not turn up later.
+		err = errors.Join(err, atomicfile.Remove(pending(record)))
+	}
+	return err
+}
+
 // resume writes whatever part of w did not reach its file.
-func (v *vault) resume(w *write) error {
+func (v *vault) resume(record string, w *write) error {
 	text, err := v.read(w.Path)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !missing {
@@ -180,7 +261,15 @@ func (v *vault) resume(w *write) error {
 	case !cutShort:
 		rest = "\n" + rest
 	}
-	return v.put(w.Path, missing, strings.NewReader(rest))
+	w.Done = true
+	if err := remember(pending(record), *w); err != nil {
+		return err
+	}
+	if err := v.put(w.Path, missing, strings.NewReader(rest)); err != nil {
+		return err
+	}
+	syncDirs(v.folders(w.Path)...) // the process that made the file may not have got this far
+	return v.settle(record, *w)
 }
 
 // settle ends a write whose data is on disk.
@@ -191,21 +280,19 @@ func (v *vault) settle(record string, w write) error {
 			_ = v.root.Remove(w.Replaces)
 		}
 	}
-	w.Done = true
-	return remember(record, w)
-}
-
-func remember(record string, w write) error {
 	if record == "" {
 		return nil
 	}
+	defer syncDirs(filepath.Dir(pending(record)), filepath.Dir(record))
+	return atomicfile.Rename(pending(record), record)
+}
+
+// remember replaces a record in one step.
+func remember(record string, w write) error {
 	data, err := json.Marshal(w)
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(record, data); err != nil {
-		return err
-	}
-	atomicfile.SyncDir(filepath.Dir(record))
-	return nil
+	defer syncDirs(filepath.Dir(record))
+	return atomicfile.Write(record, data)
 }

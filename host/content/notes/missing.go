@@ -31,18 +31,18 @@ func (f Folder) Check() error {
 	return nil
 }
 
-// ready makes sure of the folder before a write.
-func (f Folder) ready() error {
+// open makes sure of the folder before a write, and opens it.
+func (f Folder) open() (*os.Root, error) {
+	err := f.Check()
 	if !f.Chosen {
-		return os.MkdirAll(f.Dir, 0o700)
+		err = os.MkdirAll(f.Dir, 0o700)
+	} else if last, _ := os.ReadFile(f.diskRecord()); err == nil && string(last) != diskOf(f.Dir) {
+		err = atomicfile.Write(f.diskRecord(), []byte(diskOf(f.Dir)))
 	}
-	if err := f.Check(); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	if last, _ := os.ReadFile(f.diskRecord()); string(last) != diskOf(f.Dir) {
-		return atomicfile.Write(f.diskRecord(), []byte(diskOf(f.Dir)))
-	}
-	return nil
+	return os.OpenRoot(f.Dir)
 }
 
 // diskRecord names the file that remembers which disk the folder was on.

@@ -23,7 +23,7 @@ const (
 	maxAttachmentBytes = 2 << 30
 )
 
-// The codes of an Error.
+// The codes that this package's errors carry, for fault.Code.
 const (
 	BadPath       = "bad_path"
 	BadAttachment = "bad_attachment"
@@ -41,6 +41,10 @@ type Folder struct {
 	Inbox  string           // relative to Dir; "Inbox" if empty
 	State  string           // a private folder outside Dir, which remembers keys
 	Now    func() time.Time // in the owner's zone; time.Now if nil
+
+	// Early lets a keyed write return once its record is on disk and the note can be read, while the note's own sync
+	// goes on. It is for a process that keeps running, and that calls Recover when it starts.
+	Early bool
 }
 
 // Note is what to save.
@@ -97,7 +101,7 @@ func (f Folder) Read(rel string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = root.Close() }()
-	return (&vault{root}).read(rel)
+	return (&vault{root: root}).read(rel)
 }
 
 // planNew prepares a note for the inbox. A mark is added to its name.

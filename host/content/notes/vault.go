@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
@@ -20,7 +21,11 @@ const maxRead = 64 << 20
 
 // vault is the open notes folder. The root stops any escape from it. Links are refused even when
 // they stay inside, since they could lead into a dot folder or to an instruction file.
-type vault struct{ root *os.Root }
+type vault struct {
+	root   *os.Root
+	early  bool         // see Folder.Early
+	finish func() error // what an early write has yet to do, before the lock is released
+}
 
 func (v *vault) makeDirs(dir string) error {
 	if dir == "." {
@@ -31,7 +36,6 @@ func (v *vault) makeDirs(dir string) error {
 	}
 	made := v.root.Mkdir(dir, 0o755)
 	if made == nil {
-		v.syncName(dir)
 		return nil
 	}
 	info, err := v.root.Lstat(dir)
@@ -104,26 +108,60 @@ func (v *vault) freeName(base string) (string, error) {
 
 // put creates a file that must not exist, or appends to one that must, and syncs it. A failure leaves nothing of data.
 func (v *vault) put(rel string, create bool, data io.Reader) error {
-	if err := v.makeDirs(path.Dir(rel)); err != nil {
+	flush, err := v.begin(rel, create, data)
+	if err != nil {
 		return err
 	}
+	return flush()
+}
+
+// begin is put, except that a new file is not on disk until the caller has called flush.
+func (v *vault) begin(rel string, create bool, data io.Reader) (flush func() error, err error) {
+	if err := v.makeDirs(path.Dir(rel)); err != nil {
+		return nil, err
+	}
 	if !create {
-		return atomicfile.Append(func(flag int) (*os.File, error) {
+		return func() error { return nil }, atomicfile.Append(func(flag int) (*os.File, error) {
 			file, _, err := v.open(rel, flag)
 			return file, err
 		}, data)
 	}
 	file, err := v.root.OpenFile(rel, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	_, err = io.Copy(file, data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, v.root.Remove(rel))
+	if _, err = io.Copy(file, data); err != nil {
+		return nil, errors.Join(err, file.Close(), v.root.Remove(rel))
 	}
-	v.syncName(rel)
-	return nil
+	return func() error {
+		if err := syncAndClose(file, v.folders(rel)...); err != nil {
+			return errors.Join(err, v.root.Remove(rel))
+		}
+		return nil
+	}, nil
 }
 
-// syncName makes a new file's or folder's name durable.
-func (v *vault) syncName(rel string) { atomicfile.SyncDir(filepath.Join(v.root.Name(), path.Dir(rel))) }
+// folders lists every folder on the way to a file, since any of them may be as new as the file.
+func (v *vault) folders(rel string) (dirs []string) {
+	for rel != "." {
+		rel = path.Dir(rel)
+		dirs = append(dirs, filepath.Join(v.root.Name(), rel))
+	}
+	return dirs
+}
+
+// syncAndClose puts a new file and its folders on disk side by side, so that a slow disk is waited for once.
+func syncAndClose(file *os.File, dirs ...string) error {
+	var syncs sync.WaitGroup
+	defer syncs.Wait()
+	syncs.Go(func() { syncDirs(dirs...) })
+	return errors.Join(file.Sync(), file.Close())
+}
+
+func syncDirs(dirs ...string) {
+	var syncs sync.WaitGroup
+	for _, dir := range dirs {
+		syncs.Go(func() { atomicfile.SyncDir(dir) })
+	}
+	syncs.Wait()
+}
