@@ -13,7 +13,7 @@ const (
 	Extensions = "extensions"
 )
 
-// Shareable lists those.
+// Shareable lists every value that the setting `share` may hold.
 var Shareable = []string{Workspace, Notes, Projects, Directives, Builds, Sessions, Extensions}
 
 // May reports whether user may reach something of the owner's.

@@ -63,7 +63,8 @@ type Reply struct {
 	Finished time.Time `json:"finished,omitzero" doc:"When it was delivered, or given up."`
 }
 
-// Tell returns the story of an id, or nil if that is not stored. A part of an album or a paste gives the whole's.
+// Tell returns the story of an id, or nil if that is not stored. For one part of an album or a long paste it returns the
+// story of the whole.
 func Tell(db *store.DB, id int64) (*Story, error) { return first(db, inbox.ByID(id)) }
 
 // Of returns the story behind a message in a chat, the user's or the bot's, or nil.
@@ -139,13 +140,11 @@ func (s *Story) addWork(db *store.DB) error {
 }
 
 // excerpt takes out a token first, since a cut one would no longer be recognised.
-func excerpt(text string) string {
-	text = config.Redact(text)
-	count := 0
-	for i := range text {
-		if count++; count > excerptChars {
-			return text[:i] + "…"
-		}
+func excerpt(text string) string { return shorten(config.Redact(text), excerptChars) }
+
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "…"
 	}
 	return text
 }

@@ -84,8 +84,5 @@ func seconds(n float64) string {
 
 // Quote shows the start of anyone's text on one line, with nothing in it that a terminal would act on.
 func Quote(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		text = string(runes[:limit]) + "…"
-	}
-	return `"` + strings.ReplaceAll(render.Visible(text), "\n", `\n`) + `"`
+	return `"` + strings.ReplaceAll(render.Visible(shorten(text, limit)), "\n", `\n`) + `"`
 }

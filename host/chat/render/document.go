@@ -28,28 +28,19 @@ type document struct {
 // write adds text in the form that Telegram would rewrite it to, so that offsets hold. Tabs become spaces here
 // because Telegram would shrink each to one.
 func (d *document) write(s string) {
-	done := 0
-	for i, r := range s {
-		replacement := ""
+	for _, r := range s {
 		switch {
 		case r == '\n':
+			d.text.WriteByte('\n')
 			d.column = 0
-			continue
 		case r == '\t':
-			replacement = "    "[d.column%tabWidth:]
+			d.write("    "[d.column%tabWidth:])
 		case r == '\r', '\u2028' <= r && r <= '\u202e':
-		case r < ' ':
-			replacement = " "
 		default:
+			d.text.WriteRune(max(r, ' '))
 			d.column++
-			continue
 		}
-		d.text.WriteString(s[done:i])
-		d.text.WriteString(replacement)
-		d.column += len(replacement)
-		done = i + len(string(r))
 	}
-	d.text.WriteString(s[done:])
 }
 
 func (d *document) inside(kind models.MessageEntityType) bool {

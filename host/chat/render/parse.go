@@ -3,7 +3,6 @@ package render
 import (
 	"bytes"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -25,22 +24,20 @@ const (
 var budget = parser.NewContextKey()
 
 // markdown is GFM without raw HTML, which is then ordinary text, and without bare links, which Telegram finds itself.
-var markdown = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(inOrder(
-			parser.NewSetextHeadingParser(), shortRule{parser.NewThematicBreakParser()},
-			shallow{parser.NewListParser()}, parser.NewListItemParser(), parser.NewCodeBlockParser(),
-			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), shallow{parser.NewBlockquoteParser()},
-			parser.NewParagraphParser())...),
-		parser.WithInlineParsers(inOrder(
-			extension.NewTaskCheckBoxParser(), metered{parser.NewCodeSpanParser()}, metered{parser.NewLinkParser()},
-			metered{parser.NewAutoLinkParser()}, metered{cautious{parser.NewEmphasisParser()}},
-			metered{cautious{extension.NewStrikethroughParser()}})...),
-		parser.WithParagraphTransformers(inOrder(
-			meteredParagraphs{parser.LinkReferenceParagraphTransformer, definitionsCost},
-			meteredParagraphs{extension.NewTableParagraphTransformer(), tableCost})...),
-	)
-})
+var markdown = parser.NewParser(
+	parser.WithBlockParsers(inOrder(
+		parser.NewSetextHeadingParser(), shortRule{parser.NewThematicBreakParser()},
+		shallow{parser.NewListParser()}, parser.NewListItemParser(), parser.NewCodeBlockParser(),
+		parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), shallow{parser.NewBlockquoteParser()},
+		parser.NewParagraphParser())...),
+	parser.WithInlineParsers(inOrder(
+		extension.NewTaskCheckBoxParser(), metered{parser.NewCodeSpanParser()}, metered{parser.NewLinkParser()},
+		metered{parser.NewAutoLinkParser()}, metered{cautious{parser.NewEmphasisParser()}},
+		metered{cautious{extension.NewStrikethroughParser()}})...),
+	parser.WithParagraphTransformers(inOrder(
+		meteredParagraphs{parser.LinkReferenceParagraphTransformer, definitionsCost},
+		meteredParagraphs{extension.NewTableParagraphTransformer(), tableCost})...),
+)
 
 func inOrder(values ...any) []util.PrioritizedValue {
 	ordered := make([]util.PrioritizedValue, len(values))
@@ -53,7 +50,7 @@ func inOrder(values ...any) []util.PrioritizedValue {
 func parse(source []byte) ast.Node {
 	pc := parser.NewContext()
 	pc.Set(budget, new(int64(workBudget)))
-	return markdown().Parse(text.NewReader(source), parser.WithContext(pc))
+	return markdown.Parse(text.NewReader(source), parser.WithContext(pc))
 }
 
 func spend(pc parser.Context, cost int64) bool {

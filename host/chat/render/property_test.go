@@ -100,17 +100,6 @@ func TestSplittingKeepsEveryCharacterInOrder(t *testing.T) {
 	})
 }
 
-func TestTheQuickPathAgreesWithTheParser(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		source := rapid.StringOfN(rapid.RuneFrom([]rune("aaa12  \n\n\n.):-+=#>!(]é")), 0, 12, -1).Draw(t, "source")
-		w := writer{source: []byte(source)}
-		w.blocks(parse(w.source))
-		if parsed := show(t, w.split()); !hasMarkup(source) && parsed != show(t, Plain(source)) {
-			t.Fatalf("parsed as %q", parsed)
-		}
-	})
-}
-
 func TestEscapeRoundTrips(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := soup().Filter(func(s string) bool { return !blank(s) }).Draw(t, "text")

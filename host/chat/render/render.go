@@ -22,11 +22,7 @@ type Part struct {
 
 // Markdown renders GitHub-flavoured Markdown. Single newlines stay, and raw HTML is text. Blank input gives no parts.
 func Markdown(source string) []Part {
-	if len(source) > maxSource || !hasMarkup(source) {
-		return Plain(source)
-	}
-	source = mend(source)
-	if strings.Count(source, "\n") > maxLines {
+	if source = mend(source); len(source) > maxSource || strings.Count(source, "\n") > maxLines {
 		return Plain(source)
 	}
 	// Without a last newline, goldmark can overlook the last character.
@@ -43,20 +39,6 @@ func Plain(text string) []Part {
 	var d document
 	d.write(mend(text))
 	return d.split()
-}
-
-// hasMarkup reports whether parsing could change the text.
-func hasMarkup(s string) bool {
-	if strings.ContainsAny(s, "\\`*_[<&~|\t\r\v\f\u2028\u2029") || strings.Contains(s, " \n") || strings.Contains(s, "\n\n\n") {
-		return true
-	}
-	for line := range strings.Lines(s) {
-		rest := strings.TrimLeft(line, "0123456789")
-		if strings.IndexByte(" #>-+=:", line[0]) >= 0 || rest != line && rest != "" && (rest[0] == '.' || rest[0] == ')') {
-			return true
-		}
-	}
-	return false
 }
 
 // mend makes text valid UTF-8 with one kind of line break.

@@ -139,9 +139,4 @@ func clip(spans []span, body string, start int) []models.MessageEntity {
 	return entities
 }
 
-func units(s string) (n int) {
-	for _, r := range s {
-		n += utf16.RuneLen(r)
-	}
-	return n
-}
+func units(s string) int { return len(utf16.Encode([]rune(s))) }

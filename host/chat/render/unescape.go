@@ -12,9 +12,6 @@ const longestReference = len("&CounterClockwiseContourIntegral;")
 
 // unescape resolves backslash escapes and character references. A backslash stays where literal says so of its index.
 func unescape(s []byte, literal func(int) bool) string {
-	if !bytes.ContainsAny(s, `\&`) {
-		return string(s)
-	}
 	var out strings.Builder
 	for i := 0; i < len(s); i++ {
 		if s[i] == '\\' && i+1 < len(s) && util.IsPunct(s[i+1]) && !literal(i) {

@@ -47,18 +47,16 @@ func (b *body) paragraph(write func()) {
 
 // text adds the text in a field, with the entities in another.
 func (b *body) text(f fields, key, entitiesKey string) {
-	text, entities := f[key].String(), f[entitiesKey].Array()
+	text := f[key].String()
 	var offsets []int // in bytes, for each UTF-16 unit, which is what entities count
-	if len(entities) > 0 {
-		for i, r := range text {
-			for range utf16.RuneLen(r) {
-				offsets = append(offsets, b.Len()+i)
-			}
+	for i, r := range text {
+		for range utf16.RuneLen(r) {
+			offsets = append(offsets, b.Len()+i)
 		}
 	}
 	b.WriteString(text)
 	offsets = append(offsets, b.Len())
-	for _, entity := range entities {
+	for _, entity := range f[entitiesKey].Array() {
 		e := fields(entity.Map())
 		from := e["offset"].Int()
 		if to := min(from+e["length"].Int(), int64(len(offsets)-1)); 0 <= from && from < to {

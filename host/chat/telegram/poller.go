@@ -25,7 +25,7 @@ const (
 	NotStored    = "not_stored" // a batch could not be committed, so it stays with Telegram
 )
 
-// Health is the truth about polling.
+// Health says how polling for updates is going.
 type Health struct {
 	State  string    `json:"state" enum:"starting,ok,conflict,webhook,unauthorized,stalled,unreachable,not_stored" doc:"How the latest poll went."`
 	Since  time.Time `json:"since" doc:"When that state began."`

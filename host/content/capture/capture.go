@@ -30,7 +30,8 @@ type Settings struct {
 // get leaves dest alone if the setting is switched off.
 func (s Settings) get(name string, dest any) { _ = json.Unmarshal(s.Values[name], dest) }
 
-// Service does the work. With only Config, State and Settings it serves a command that no run calls.
+// Service saves notes, reads links, downloads files and handles speech for jobs and their runs. With only Config, State
+// and Settings it still serves `bridge note` and `bridge media` from a shell.
 type Service struct {
 	Config   *config.Config
 	State    string // a private folder
@@ -124,7 +125,7 @@ func (d *Service) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
 	return got.path, got.err
 }
 
-// Prune forgets the keys and transcripts from before a time, and takes up the notes that an earlier process held.
+// Prune forgets the notes' keys and the transcripts from before a time, and tries again the notes that wait.
 func (d *Service) Prune(ctx context.Context, before time.Time) error {
 	d.Resume(ctx)
 	err := d.DB.Do(store.Exec("DELETE FROM spoken WHERE heard < ?", before.UnixMilli()))

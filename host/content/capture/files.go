@@ -24,7 +24,7 @@ type Parcel struct {
 	Say     string `json:"say,omitempty" doc:"Words to speak, instead of a file."`
 }
 
-// Pack checks what a run wants to send.
+// Pack checks that a run may send what it asks to, and copies its file to where the run cannot change it.
 func (d *Service) Pack(run *runs.Active, req SendRequest) (p Parcel, err error) {
 	p = Parcel{Caption: req.Caption, Say: req.Say}
 	if req.Say != "" {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -33,13 +34,9 @@ func isMissing(err error) bool { return fault.Code(err) == notes.Missing }
 
 // Held lists the files of the notes that wait, oldest first.
 func Held(state string) (files []string) {
-	dir := filepath.Join(state, heldFolder)
-	entries, _ := os.ReadDir(dir) // there is none until a note has had to wait
-	for _, entry := range entries {
-		file := filepath.Join(dir, entry.Name(), heldFile)
-		if _, err := os.Stat(file); err == nil {
-			files = append(files, file)
-		}
+	names, _ := fs.Glob(os.DirFS(state), heldFolder+"/*/"+heldFile) // the pattern is valid
+	for _, name := range names {
+		files = append(files, filepath.Join(state, name))
 	}
 	return files
 }

@@ -29,13 +29,10 @@ type LinkRequest struct{ URL, Kind, Dir string }
 
 // order is all that the reading process is told.
 type order struct {
-	LinkRequest
-	Allow       []string
-	YtDlp       string
-	Language    string
-	Seconds, MB float64
+	URL         string
+	Options     media.Options
 	Transcriber *voice.Engine
-	Key         string
+	Key         string // the transcriber's, which its own JSON leaves out
 }
 
 // Link carries out `bridge media`. run is nil for the user.
@@ -90,15 +87,7 @@ func ownLinks(m *chat.Message) (links []string) {
 
 // readApart reads in another process, so that a hostile page's appetite for memory ends with it.
 func (d *Service) readApart(ctx context.Context, req LinkRequest) (result media.Result, err error) {
-	o, settings := order{LinkRequest: req}, d.Settings()
-	settings.get("media_allow", &o.Allow)
-	settings.get("media_yt_dlp", &o.YtDlp)
-	settings.get("media_language", &o.Language)
-	var limit any
-	settings.get("media_seconds", &limit)
-	timeout, _ := duration.Parse(fmt.Sprint(limit), time.Second) // the scripts' loading has checked it
-	o.Seconds = timeout.Seconds()
-	settings.get("media_megabytes", &o.MB)
+	o := order{URL: req.URL, Options: d.Settings().mediaOptions(req)}
 	if engine, err := d.engine(transcriber); err == nil {
 		o.Transcriber, o.Key = &engine, engine.APIKey
 	}
@@ -125,19 +114,29 @@ func (d *Service) readApart(ctx context.Context, req LinkRequest) (result media.
 	return result, json.Unmarshal([]byte(out.Stdout), &result)
 }
 
-// Read is the other side of a service's reading of a link: it takes the order from in.
+func (s Settings) mediaOptions(req LinkRequest) media.Options {
+	o := media.Options{Kind: req.Kind, Dir: req.Dir}
+	var seconds any
+	var megabytes float64
+	s.get("media_allow", &o.Allow)
+	s.get("media_yt_dlp", &o.YtDlp)
+	s.get("media_language", &o.Language)
+	s.get("media_seconds", &seconds)
+	s.get("media_megabytes", &megabytes)
+	o.Timeout, _ = duration.Parse(fmt.Sprint(seconds), time.Second) // the scripts' loading has checked it
+	o.MaxBytes = int64(megabytes * (1 << 20))
+	return o
+}
+
+// Read fetches a link in the separate process that Link starts. in is that process's standard input.
 func Read(ctx context.Context, in io.Reader) (media.Result, error) {
 	var o order
 	if err := json.NewDecoder(in).Decode(&o); err != nil {
 		return media.Result{}, err
 	}
-	options := media.Options{
-		Kind: o.Kind, Dir: o.Dir, Allow: o.Allow, YtDlp: o.YtDlp, Language: o.Language,
-		Timeout: time.Duration(o.Seconds * float64(time.Second)), MaxBytes: int64(o.MB * (1 << 20)),
-	}
 	if engine := o.Transcriber; engine != nil {
 		engine.APIKey = o.Key
-		options.Transcribe = engine.Transcribe
+		o.Options.Transcribe = engine.Transcribe
 	}
-	return media.Fetch(ctx, o.URL, options)
+	return media.Fetch(ctx, o.URL, o.Options)
 }

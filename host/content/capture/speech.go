@@ -35,7 +35,7 @@ func (d *Service) engine(setting string) (e voice.Engine, err error) {
 }
 
 // Hear transcribes the job's own voice note, and makes that the message's text for its runs.
-// It yields the job's turn, but voice notes keep their order among themselves.
+// The chat's later messages go on meanwhile, but voice notes keep their order among themselves.
 func (d *Service) Hear(job *inbox.Job) (string, error) {
 	ctx, cancel := context.WithCancel(job.Context())
 	defer cancel()
@@ -92,7 +92,7 @@ func (d *Service) StopHearing(stop *inbox.Job) (ended int) {
 	return ended
 }
 
-// Transcribe returns the words in a recording that is data.
+// Transcribe returns the words in a recording that is no instruction, such as a forwarded one.
 func (d *Service) Transcribe(job *inbox.Job, file chat.Attachment) (string, error) {
 	d.hearing.Lock() // whoever holds it ends with its own job, and every job ends at a shutdown
 	defer d.hearing.Unlock()

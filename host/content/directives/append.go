@@ -5,7 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 	"sync/atomic"
+
+	"bridge/host/sys/atomicfile"
 )
 
 // appender adds entries to the ends of both files, and knows enough of them not to read them again for each.
@@ -77,22 +80,12 @@ func ledgerLine(r receipt) string {
 
 // extend puts text on disk at the end of a file, or leaves the file as it was.
 func extend(path, text string) (fs.FileInfo, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }() // Sync has reported any failure
-	before, err := f.Stat()
-	if err != nil {
-		return nil, err
-	} else if before.Size()+int64(len(text)) > maxFile {
+	if info, err := os.Stat(path); err == nil && info.Size()+int64(len(text)) > maxFile {
 		return nil, tooLarge(path)
 	}
-	if _, err = f.WriteString(text); err == nil {
-		err = f.Sync()
+	open := func(flag int) (*os.File, error) { return os.OpenFile(path, flag, 0) }
+	if err := atomicfile.Append(open, strings.NewReader(text)); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, errors.Join(err, os.Truncate(path, before.Size()))
-	}
-	return f.Stat()
+	return os.Stat(path)
 }

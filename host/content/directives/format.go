@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,18 +18,9 @@ const (
 )
 
 // heading is looser than what is written, so that Verify also sees an entry that only looks like one of ours.
-var heading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\x{feff}? {0,3}#+\s+(\d{4}-\d\d-\d\d \d\d:\d\d) UTC.{1,5}owner`)
-})
+var heading = regexp.MustCompile(`(?i)^\x{feff}? {0,3}#+\s+(\d{4}-\d\d-\d\d \d\d:\d\d) UTC.{1,5}owner`)
 
-func matchHeading(line string) []string {
-	if !strings.Contains(line, "#") {
-		return nil
-	}
-	return heading().FindStringSubmatch(line)
-}
-
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#\d{1,7};`) })
+var reference = regexp.MustCompile(`&#\d{1,7};`)
 
 // order is what identifies an entry.
 type order struct {
@@ -64,7 +54,7 @@ func parse(file string) []section {
 		line, end := strings.TrimRight(raw, " \t\r\n"), offset+len(strings.TrimRight(raw, "\r\n"))
 		start := offset
 		offset += len(raw)
-		if match := matchHeading(line); match != nil {
+		if match := heading.FindStringSubmatch(line); match != nil {
 			closeSection()
 			sections = append(sections, section{order: order{At: match[1]}, start: start, end: end})
 			if rest := line[len(match[0]):]; rest != "" {
@@ -164,10 +154,7 @@ func escapeLine(out *strings.Builder, line string) {
 }
 
 func unescape(text string) string {
-	if !strings.Contains(text, "&#") {
-		return text
-	}
-	return reference().ReplaceAllStringFunc(text, func(ref string) string {
+	return reference.ReplaceAllStringFunc(text, func(ref string) string {
 		code, _ := strconv.Atoi(ref[2 : len(ref)-1])
 		return string(rune(code))
 	})

@@ -67,10 +67,7 @@ func compare(found, received []order) []Difference {
 
 // pair returns for each of these the index of its equal among those, or -1. None of those is used twice.
 func pair(these, those []order) []int {
-	partner := make([]int, len(these))
-	for i := range partner {
-		partner[i] = -1
-	}
+	partner := slices.Repeat([]int{-1}, len(these))
 	pairBy(partner, these, those, order.composed)
 	return partner
 }

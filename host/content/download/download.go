@@ -22,11 +22,8 @@ import (
 	"bridge/host/sys/fault"
 )
 
-// The codes of an Error.
-const (
-	TooBig = "too_big"
-	Failed = "failed"
-)
+// TooBig is the code of the error for a file that Telegram will not hand out.
+const TooBig = "too_big"
 
 const (
 	attempts     = 4

@@ -2,7 +2,6 @@ package media
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/url"
 	"runtime/metrics"
@@ -11,6 +10,8 @@ import (
 
 	readability "codeberg.org/readeck/go-readability/v2"
 	"golang.org/x/net/html"
+
+	"bridge/host/sys/fault"
 )
 
 const (
@@ -28,7 +29,7 @@ func readArticle(ctx context.Context, page string, u *url.URL) (Result, error) {
 	go func() {
 		defer func() {
 			if p := recover(); p != nil {
-				done <- block(Failed, "the page could not be parsed: %v", p)
+				done <- fault.New(Failed, "the page could not be parsed: %v", p)
 			}
 		}()
 		done <- parseArticle(&r, page, u)
@@ -44,14 +45,14 @@ func readArticle(ctx context.Context, page string, u *url.URL) (Result, error) {
 func parseArticle(r *Result, page string, u *url.URL) error {
 	r.URL, r.Kind = u.String(), Page
 	doc, err := html.Parse(rationed{strings.NewReader(page), allocated() + maxTreeBytes})
-	if _, named := errors.AsType[*blocked](err); named {
+	if fault.Code(err) == TooBig {
 		return err
 	} else if err != nil {
-		return block(Unsupported, "the page could not be parsed: %v", err)
+		return fault.New(Unsupported, "the page could not be parsed: %v", err)
 	}
 	s := survey(doc)
 	if s.elements > maxElements {
-		return block(TooBig, "the page has over %d elements", maxElements)
+		return fault.New(TooBig, "the page has over %d elements", maxElements)
 	}
 	parser := readability.NewParser()
 	article, err := parser.ParseAndMutate(doc, u)
@@ -75,9 +76,9 @@ func parseArticle(r *Result, page string, u *url.URL) error {
 	}
 	switch {
 	case s.password && short:
-		return block(LoginWall, "the page is a login form")
+		return fault.New(LoginWall, "the page is a login form")
 	case r.Text == "":
-		return block(NoText, "the page has no readable text: it may need a browser")
+		return fault.New(NoText, "the page has no readable text: it may need a browser")
 	}
 	return nil
 }
@@ -92,7 +93,7 @@ type rationed struct {
 
 func (r rationed) Read(b []byte) (int, error) {
 	if allocated() > r.limit {
-		return 0, block(TooBig, "the page's markup needs over %d MB to parse", maxTreeBytes>>20)
+		return 0, fault.New(TooBig, "the page's markup needs over %d MB to parse", maxTreeBytes>>20)
 	}
 	return r.page.Read(b[:min(len(b), 512)])
 }

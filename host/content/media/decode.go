@@ -5,7 +5,6 @@ import (
 	"iter"
 	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/gogs/chardet"
@@ -23,7 +22,7 @@ const (
 	minConfidence = 10
 )
 
-var xmlEncoding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([\w-]+)`) })
+var xmlEncoding = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([\w-]+)`)
 
 // decode turns a body into text, in a browser's order: by its byte order mark, its Content-Type, what it says of
 // itself, or else a guess.
@@ -56,7 +55,7 @@ func declared(body []byte, isHTML bool) encoding.Encoding {
 			}
 		}
 	}
-	if match := xmlEncoding().FindSubmatch(body); match != nil {
+	if match := xmlEncoding.FindSubmatch(body); match != nil {
 		if enc, name := charset.Lookup(string(match[1])); !strings.HasPrefix(name, "utf-16") { // or it could not have been read
 			return enc
 		}

@@ -8,12 +8,13 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
+
+	"bridge/host/sys/fault"
 )
 
-var specialRanges = sync.OnceValue(func() (ranges []netip.Prefix) {
+var specialRanges = func() (ranges []netip.Prefix) {
 	for _, text := range []string{
 		"0.0.0.0/8", "240.0.0.0/4", // this network; reserved
 		"100.64.0.0/10",                  // carrier NAT and Tailscale
@@ -27,7 +28,7 @@ var specialRanges = sync.OnceValue(func() (ranges []netip.Prefix) {
 		ranges = append(ranges, netip.MustParsePrefix(text))
 	}
 	return ranges
-})
+}()
 
 // canonical returns the IPv4 address that a mapped or NAT64 address stands for.
 func canonical(addr netip.Addr) netip.Addr {
@@ -44,7 +45,7 @@ func within(ranges []netip.Prefix, addr netip.Addr) bool {
 
 func isPublic(addr netip.Addr) bool {
 	addr = canonical(addr)
-	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !within(specialRanges(), addr)
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !within(specialRanges, addr)
 }
 
 // guard makes every connection of this package. It judges the address that a socket is about to
@@ -79,7 +80,7 @@ func (g *guard) check(address string) error {
 	if err == nil && (isPublic(to.Addr()) || within(g.ranges, canonical(to.Addr())) || g.lists(address)) {
 		return nil
 	}
-	return block(NotPublic, "%s is not a public address, and the settings do not allow it", address)
+	return fault.New(NotPublic, "%s is not a public address, and the settings do not allow it", address)
 }
 
 func (g *guard) dial(ctx context.Context, network, address string) (net.Conn, error) {

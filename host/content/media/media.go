@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"bridge/host/sys/fault"
 )
 
 // The reasons for which a link, or only its transcript, cannot be had.
@@ -33,7 +35,7 @@ const (
 	Timeout       = "timeout"
 	MissingTool   = "missing_tool"
 	NoTranscriber = "no_transcriber"
-	Failed        = "failed"
+	Failed        = fault.Failed
 )
 
 // The kinds of Result.
@@ -61,11 +63,10 @@ type Options struct {
 	Allow    []string // non-public places to allow: a CIDR range, an address or a host, the last two with or without a port
 	Language string   // subtitles to prefer, such as "de"; otherwise the video's own language, then English
 
-	YtDlp string   // "yt-dlp" if empty
-	Env   []string // its environment; nil for ours
+	YtDlp string // "yt-dlp" if empty
 	// Transcribe turns an audio or video file into text, for a video without subtitles. The file
 	// is a stranger's, and is deleted afterwards.
-	Transcribe func(ctx context.Context, path string) (string, error)
+	Transcribe func(ctx context.Context, path string) (string, error) `json:"-"`
 
 	Timeout     time.Duration // for everything; 5 minutes if zero. A page also has to come in 30 seconds.
 	MaxBytes    int64         // of a file or a video; 200 MB if zero. A page also has to be under 10 MB.
@@ -91,24 +92,16 @@ type Result struct {
 	Path         string  `json:"path,omitempty" doc:"Where a PDF or image was saved."`
 }
 
-// blocked is a failure with a named reason.
-type blocked struct{ reason, detail string }
-
-func (b *blocked) Error() string { return b.detail }
-
-func block(reason, format string, args ...any) error {
-	return &blocked{reason, fmt.Sprintf(format, args...)}
-}
-
-// explain names the reason for any failure.
+// explain names the reason for any failure, which is its code, and gives the cause without what net/http wraps it in.
 func explain(err error) (reason, detail string) {
-	if b, ok := errors.AsType[*blocked](err); ok {
-		return b.reason, b.detail
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
+	reason = fault.Code(err)
+	if reason == Failed && errors.Is(err, context.DeadlineExceeded) {
 		return Timeout, "the time limit passed"
 	}
-	return Failed, err.Error()
+	for reason != Failed && fault.Code(errors.Unwrap(err)) == reason {
+		err = errors.Unwrap(err)
+	}
+	return reason, err.Error()
 }
 
 type fetcher struct {
@@ -149,7 +142,7 @@ func Fetch(ctx context.Context, link string, o Options) (Result, error) {
 func (f fetcher) fetch(ctx context.Context, link string) (Result, error) {
 	u, err := url.Parse(link)
 	if err != nil || len(link) > maxURL || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return Result{}, block(BadURL, "a link starts with http:// or https:// and has at most %d bytes", maxURL)
+		return Result{}, fault.New(BadURL, "a link starts with http:// or https:// and has at most %d bytes", maxURL)
 	}
 	if f.Kind == Video {
 		return f.video(ctx, u.String())
@@ -209,12 +202,7 @@ func isVideoSite(u *url.URL) bool {
 
 // clip cuts text to a number of characters, and reports whether it had to.
 func clip(text *string, limit int) bool {
-	*text = strings.ToValidUTF8(*text, "\ufffd")
-	for i := range *text {
-		if limit--; limit < 0 {
-			*text = strings.Clone((*text)[:i])
-			return true
-		}
-	}
-	return false
+	whole := strings.ToValidUTF8(*text, "\ufffd")
+	*text = fmt.Sprintf("%.*s", limit, whole)
+	return *text != whole
 }

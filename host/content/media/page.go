@@ -3,6 +3,7 @@ package media
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,8 +12,11 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
+
+	"bridge/host/sys/fault"
 )
 
 const (
@@ -26,17 +30,14 @@ const (
 func (f fetcher) page(ctx context.Context, u *url.URL) (Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	deadline := time.AfterFunc(pageTimeout, func() { cancel(block(Timeout, "the page took over %v", pageTimeout)) })
+	deadline := time.AfterFunc(pageTimeout, func() { cancel(fault.New(Timeout, "the page took over %v", pageTimeout)) })
 	defer deadline.Stop()
 	// Some sites redirect in a circle until their cookie comes back. The jar lasts one link.
-	jar, err := cookiejar.New(nil)
-	if err != nil {
-		return Result{}, err
-	}
+	jar, _ := cookiejar.New(nil) // it never fails
 	hops := 0
 	hop := func(*http.Request, []*http.Request) error {
 		if hops++; hops >= maxHops {
-			return block(Unreachable, "stopped after %d redirects", maxHops)
+			return fault.New(Unreachable, "stopped after %d redirects", maxHops)
 		}
 		return nil
 	}
@@ -69,13 +70,13 @@ func (f fetcher) read(ctx context.Context, resp *http.Response, deadline *time.T
 	}
 	r.URL = resp.Request.URL.String()
 	family, subtype, _ := strings.Cut(mediaType, "/")
-	switch ext := fileExtension(mediaType); {
+	switch {
 	case family == "video" || family == "audio" || subtype == "ogg" || strings.HasSuffix(subtype, "mpegurl") || subtype == "dash+xml":
-		r.Kind, err = Video, block(Unsupported, "the link is %s, not a page", mediaType)
-	case ext != "" && f.Dir != "":
+		r.Kind, err = Video, fault.New(Unsupported, "the link is %s, not a page", mediaType)
+	case slices.Contains(fileTypes, mediaType) && f.Dir != "":
 		deadline.Stop()
 		r.Kind = File
-		r.Path, err = f.save(body, resp.ContentLength, ext)
+		r.Path, err = f.save(body, resp.ContentLength, "."+subtype)
 	case subtype == "html" || subtype == "xhtml+xml":
 		if r.Text, err = f.text(body, resp.ContentLength, contentType, true); err == nil {
 			next = findRefresh(resp.Header.Get("Refresh"), r.Text, resp.Request.URL)
@@ -85,7 +86,7 @@ func (f fetcher) read(ctx context.Context, resp *http.Response, deadline *time.T
 		r.Kind, next = Text, findRefresh(resp.Header.Get("Refresh"), "", resp.Request.URL)
 		r.Text, err = f.text(body, resp.ContentLength, contentType, false)
 	default:
-		err = block(Unsupported, "files of the type %s cannot be read", mediaType)
+		err = fault.New(Unsupported, "files of the type %s cannot be read", mediaType)
 	}
 	return r, next, err
 }
@@ -93,7 +94,7 @@ func (f fetcher) read(ctx context.Context, resp *http.Response, deadline *time.T
 func get(ctx context.Context, client *http.Client, u *url.URL) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
-		return nil, block(BadURL, "%v", err)
+		return nil, fault.New(BadURL, "%v", err)
 	}
 	req.Header.Set("User-Agent", userAgent)
 	req.Header.Set("Accept", "text/html,*/*;q=0.8")
@@ -103,7 +104,7 @@ func get(ctx context.Context, client *http.Client, u *url.URL) (*http.Response, 
 	}
 	if resp.StatusCode/100 != 2 {
 		_ = resp.Body.Close()
-		return nil, block(statusReason(resp.StatusCode), "the site answered HTTP %d", resp.StatusCode)
+		return nil, fault.New(cmp.Or(statusReasons[resp.StatusCode], Failed), "the site answered HTTP %d", resp.StatusCode)
 	}
 	return resp, nil
 }
@@ -113,34 +114,21 @@ func unreachable(err error) error {
 	if reason, _ := explain(err); reason != Failed {
 		return err
 	}
-	return block(Unreachable, "%v", err)
+	return fault.New(Unreachable, "%v", err)
 }
 
-func statusReason(status int) string {
-	switch status {
-	case http.StatusUnauthorized:
-		return LoginWall
-	case http.StatusPaymentRequired, http.StatusForbidden:
-		return Refused
-	case http.StatusNotFound, http.StatusGone:
-		return NotFound
-	case http.StatusTooManyRequests:
-		return RateLimit
-	case http.StatusUnavailableForLegalReasons:
-		return GeoBlock
-	}
-	return Failed
+var statusReasons = map[int]string{
+	http.StatusUnauthorized:               LoginWall,
+	http.StatusPaymentRequired:            Refused,
+	http.StatusForbidden:                  Refused,
+	http.StatusNotFound:                   NotFound,
+	http.StatusGone:                       NotFound,
+	http.StatusTooManyRequests:            RateLimit,
+	http.StatusUnavailableForLegalReasons: GeoBlock,
 }
 
-// fileExtension knows the types that an agent can read from a file.
-func fileExtension(mediaType string) string {
-	switch mediaType {
-	case "application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp":
-		_, subtype, _ := strings.Cut(mediaType, "/")
-		return "." + subtype
-	}
-	return ""
-}
+// fileTypes are those that an agent can read from a file.
+var fileTypes = []string{"application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp"}
 
 func (f fetcher) text(body io.Reader, length int64, contentType string, isHTML bool) (string, error) {
 	var raw bytes.Buffer
@@ -172,7 +160,7 @@ func copyAtMost(dst io.Writer, body io.Reader, length, limit int64) (err error) 
 		length, err = io.Copy(dst, io.LimitReader(body, limit+1))
 	}
 	if length > limit {
-		return block(TooBig, "the content is over the limit of %d bytes", limit)
+		return fault.New(TooBig, "the content is over the limit of %d bytes", limit)
 	}
 	return err
 }

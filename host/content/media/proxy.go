@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"sync/atomic"
+
+	"bridge/host/sys/fault"
 )
 
 // proxy carries another program's requests through the guard, and counts what they bring in.
@@ -93,7 +95,7 @@ type metered struct {
 func (m metered) Read(b []byte) (int, error) {
 	n, err := m.Conn.Read(b)
 	if m.proxy.left.Add(-int64(n)) < 0 {
-		m.proxy.stop(block(TooBig, "the download passed the size limit"))
+		m.proxy.stop(fault.New(TooBig, "the download passed the size limit"))
 	}
 	return n, err
 }

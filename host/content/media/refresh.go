@@ -6,15 +6,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // A refresh within this many seconds leaves no time to read a long page, or a short one. A later one is a timer.
 const longPageSeconds, shortPageSeconds = 10, 60
 
-var refreshSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)^\s*([\d.]+)(?:\s*[;,]|\s|$)\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))`)
-})
+var refreshSyntax = regexp.MustCompile(`(?is)^\s*([\d.]+)(?:\s*[;,]|\s|$)\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))`)
 
 // refresh is a page's wish to be replaced by another.
 type refresh struct {
@@ -25,7 +22,7 @@ type refresh struct {
 
 // findRefresh reads the Refresh header, or else the first meta element to the same effect.
 func findRefresh(header, page string, u *url.URL) refresh {
-	match, base, noscript := refreshSyntax().FindStringSubmatch(header), u, false
+	match, base, noscript := refreshSyntax.FindStringSubmatch(header), u, false
 	for n, within := range tags(page) {
 		if match != nil {
 			break
@@ -34,7 +31,7 @@ func findRefresh(header, page string, u *url.URL) refresh {
 			href, _ := u.Parse(rawAttribute(n, "href")) // a bad one is none
 			base = cmp.Or(href, u)
 		} else if n.Data == "meta" && attribute(n, "http-equiv") == "refresh" {
-			match, noscript = refreshSyntax().FindStringSubmatch(rawAttribute(n, "content")), within
+			match, noscript = refreshSyntax.FindStringSubmatch(rawAttribute(n, "content")), within
 		}
 	}
 	if match == nil {

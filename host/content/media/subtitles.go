@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
 )
@@ -27,13 +26,13 @@ func (t track) unproxied() bool {
 
 var (
 	// yt-dlp reads a language as a pattern and puts it in a file name, and "all" is its keyword.
-	plainLanguage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][\w-]{1,39}$`) })
-	cueMarkup     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<[^>]*>|\{\\[^}]*\}`) })
+	plainLanguage = regexp.MustCompile(`^[A-Za-z][\w-]{1,39}$`)
+	cueMarkup     = regexp.MustCompile(`<[^>]*>|\{\\[^}]*\}`)
 )
 
 func (t tracks) usable() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(language string) bool {
-		return language == "all" || !plainLanguage().MatchString(language) ||
+		return language == "all" || !plainLanguage.MatchString(language) ||
 			!slices.ContainsFunc(t[language], track.readable) || slices.ContainsFunc(t[language], track.unproxied)
 	})
 }
@@ -69,7 +68,7 @@ func spokenText(cues string) string {
 			inCue = timing
 			continue
 		}
-		line = strings.TrimSpace(html.UnescapeString(cueMarkup().ReplaceAllString(line, "")))
+		line = strings.TrimSpace(html.UnescapeString(cueMarkup.ReplaceAllString(line, "")))
 		if inCue && line != "" && (len(lines) == 0 || lines[len(lines)-1] != line) {
 			lines = append(lines, line)
 		}

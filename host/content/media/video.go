@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
 
@@ -30,9 +31,9 @@ type videoInfo struct {
 }
 
 func (f fetcher) video(ctx context.Context, link string) (Result, error) {
-	program, err := proc.LookPath(cmp.Or(f.YtDlp, "yt-dlp"), f.Env)
+	program, err := proc.LookPath(cmp.Or(f.YtDlp, "yt-dlp"), nil)
 	if err != nil {
-		return Result{}, block(MissingTool, "install yt-dlp to read videos: %v", err)
+		return Result{}, fault.New(MissingTool, "install yt-dlp to read videos: %v", err)
 	}
 	dir, err := os.MkdirTemp("", "bridge-media-")
 	if err != nil {
@@ -63,10 +64,10 @@ func (y ytdlp) describe(ctx context.Context, link string) (info videoInfo, err e
 	}
 	first, _, _ := strings.Cut(out, "\n")
 	if first == "" {
-		return info, block(Unsupported, "yt-dlp found no video")
+		return info, fault.New(Unsupported, "yt-dlp found no video")
 	}
 	if err := json.Unmarshal([]byte(first), &info); err != nil {
-		return info, block(Failed, "yt-dlp's answer cannot be read: %v", err)
+		return info, fault.New(Failed, "yt-dlp's answer cannot be read: %v", err)
 	}
 	// With this field a failed download would ask the site again, and use an answer never checked.
 	if first, err = sjson.Delete(first, "webpage_url"); err != nil {
@@ -77,9 +78,9 @@ func (y ytdlp) describe(ctx context.Context, link string) (info videoInfo, err e
 
 func (y ytdlp) transcript(ctx context.Context, info videoInfo) (text, from string, err error) {
 	if info.Live {
-		return "", "", block(Live, "the stream is still running")
+		return "", "", fault.New(Live, "the stream is still running")
 	}
-	err = block(NoTranscriber, "the video has no subtitles, and transcription is not set up")
+	err = fault.New(NoTranscriber, "the video has no subtitles, and transcription is not set up")
 	if language := info.subtitleLanguage(y.Language); language != "" {
 		if text, err = y.subtitles(ctx, language); err == nil {
 			return text, "subtitles", nil
@@ -89,7 +90,7 @@ func (y ytdlp) transcript(ctx context.Context, info videoInfo) (text, from strin
 	case y.Transcribe == nil:
 		return "", "", err
 	case info.Duration > y.MaxDuration.Seconds():
-		return "", "", block(TooLong, "videos over %v are not transcribed", y.MaxDuration)
+		return "", "", fault.New(TooLong, "videos over %v are not transcribed", y.MaxDuration)
 	}
 	path, err := y.download(ctx, "audio")
 	if err == nil {
@@ -116,7 +117,7 @@ func (y ytdlp) subtitles(ctx context.Context, language string) (string, error) {
 	if text := spokenText(cues); text != "" {
 		return text, nil
 	}
-	return "", block(NoText, "the subtitles are empty")
+	return "", fault.New(NoText, "the subtitles are empty")
 }
 
 // download returns the file that yt-dlp leaves in a new folder.
@@ -131,5 +132,5 @@ func (y ytdlp) download(ctx context.Context, folder string, args ...string) (str
 		}
 	}
 	// This is how yt-dlp skips an oversized file: with no message and no failure.
-	return "", block(TooBig, "the download is over the limit of %d bytes", y.MaxBytes)
+	return "", fault.New(TooBig, "the download is over the limit of %d bytes", y.MaxBytes)
 }

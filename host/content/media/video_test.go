@@ -27,12 +27,17 @@ func playlist(lines string) http.HandlerFunc {
 	return serve("application/vnd.apple.mpegurl", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n"+lines+"\n#EXT-X-ENDLIST\n")
 }
 
+// Every test runs with exceptions to the proxy, which must not reach yt-dlp.
+func init() {
+	_ = os.Setenv("no_proxy", "*")
+	_ = os.Setenv("NO_PROXY", "127.0.0.1")
+}
+
 // videoSite is site with the real yt-dlp, and a transcriber that gives back the file's bytes.
 func videoSite(t *testing.T, handlers routes) (string, Options) {
 	t.Parallel()
 	link, o := site(t, handlers)
 	o.YtDlp = tools.Need(t, "yt-dlp")
-	o.Env = append(os.Environ(), "no_proxy=*", "NO_PROXY=127.0.0.1")
 	o.Transcribe = func(_ context.Context, path string) (string, error) {
 		data, err := os.ReadFile(path)
 		return string(data), err

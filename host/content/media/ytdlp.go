@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
 
@@ -34,7 +35,7 @@ func (y ytdlp) run(ctx context.Context, args ...string) (string, error) {
 		return "", err
 	}
 	defer p.stop(nil)
-	res, err := proc.Run(ctx, proc.Spec{Dir: y.dir, Env: proxyEnv(y.Env, p.url), MaxOutput: overhead, Args: append([]string{
+	res, err := proc.Run(ctx, proc.Spec{Dir: y.dir, Env: proxyEnv(p.url), MaxOutput: overhead, Args: append([]string{
 		y.program, "--ignore-config", "--no-update", "--no-cache-dir", "--no-progress", "--no-warnings",
 		"--no-playlist", "-I", "1", "--proxy", p.url, "--socket-timeout", "20",
 		"--retries", "1", "--extractor-retries", "0", "--fragment-retries", "1", "--abort-on-unavailable-fragments",
@@ -57,11 +58,8 @@ func (y ytdlp) run(ctx context.Context, args ...string) (string, error) {
 }
 
 // proxyEnv points whatever yt-dlp starts at the proxy too, and drops any list of exceptions.
-func proxyEnv(env []string, proxyURL string) []string {
-	if env == nil {
-		env = os.Environ()
-	}
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+func proxyEnv(proxyURL string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.HasSuffix(strings.ToLower(name), "_proxy")
 	})
@@ -78,7 +76,7 @@ func classify(stderr string) error {
 	message = cmp.Or(strings.Join(strings.Fields(message), " "), "no message")
 	lower := strings.ToLower(message)
 	if strings.Contains(lower, "ffmpeg could not be found") { // installing it would not help: see run
-		return block(Unsupported, "the stream is of a kind that cannot be downloaded safely")
+		return fault.New(Unsupported, "the stream is of a kind that cannot be downloaded safely")
 	}
 	for _, rule := range [][]string{
 		{Private, "private video", "video is private", "account is private", "protected tweet", "who follow this account"},
@@ -92,8 +90,8 @@ func classify(stderr string) error {
 			"no video could be found", "requested format is not available"},
 	} {
 		if slices.ContainsFunc(rule[1:], func(phrase string) bool { return strings.Contains(lower, phrase) }) {
-			return block(rule[0], "yt-dlp: %s", message)
+			return fault.New(rule[0], "yt-dlp: %s", message)
 		}
 	}
-	return block(Failed, "yt-dlp: %s", message)
+	return fault.New(Failed, "yt-dlp: %s", message)
 }

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -13,31 +12,27 @@ import (
 const plainLanguages = "text txt bash sh shell console powershell c cpp csharp css diff go html ini java " +
 	"javascript js json kotlin lua php python py ruby rust sql swift toml ts typescript xml yaml"
 
-type inertRules struct{ tag, query, fence, link *regexp.Regexp }
+const blank = `\s\p{Z}\x{FEFF}`
 
-var rules = sync.OnceValue(func() inertRules {
-	const blank = `\s\p{Z}\x{FEFF}`
-	return inertRules{
-		tag: regexp.MustCompile(`<([A-Za-z/!?%])`),
-		// Dataview evaluates code of any kind that begins with "=" or "$=".
-		query: regexp.MustCompile(`(?m)(^[>` + blank + `]*|(?:\x60|\t| {4})[` + blank + `]*)(\$?)=`),
-		fence: regexp.MustCompile(`(?m)\x60{3,}[^\x60\n]*$|~{3,}[^~\n]*`),
-		// A link whose target has a scheme, or could spell one with entities.
-		link: regexp.MustCompile(`\][(:][\s>]*(?:<|[\w+.\\-]*[:&])`),
-	}
-})
+var (
+	tagStart = regexp.MustCompile(`<([A-Za-z/!?%])`)
+	// Dataview evaluates code of any kind that begins with "=" or "$=".
+	queryStart = regexp.MustCompile(`(?m)(^[>` + blank + `]*|(?:\x60|\t| {4})[` + blank + `]*)(\$?)=`)
+	fenceStart = regexp.MustCompile(`(?m)\x60{3,}[^\x60\n]*$|~{3,}[^~\n]*`)
+	// A link whose target has a scheme, or could spell one with entities.
+	schemeLink = regexp.MustCompile(`\][(:][\s>]*(?:<|[\w+.\\-]*[:&])`)
+)
 
 // inert defuses whatever a Markdown viewer would load or run: images, embeds, HTML, Templater and
 // Dataview code, and links that open other apps. It does not parse, because viewers disagree on
 // where code ends and Templater ignores Markdown altogether. Most constructs are broken with a
 // space, which reads the same in prose and in code; an image becomes a link.
 func inert(text string) string {
-	r := rules()
 	text = strings.ReplaceAll(printable(text), "![", "! [")
-	text = r.tag.ReplaceAllString(text, "< $1")
-	text = r.query.ReplaceAllString(text, `$1$2\=`)
-	text = r.fence.ReplaceAllStringFunc(text, plainFence)
-	return r.link.ReplaceAllStringFunc(text, webLink)
+	text = tagStart.ReplaceAllString(text, "< $1")
+	text = queryStart.ReplaceAllString(text, `$1$2\=`)
+	text = fenceStart.ReplaceAllStringFunc(text, plainFence)
+	return schemeLink.ReplaceAllStringFunc(text, webLink)
 }
 
 func plainFence(opening string) string {

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -23,9 +22,7 @@ const instructionFiles = "claude.md claude.local.md agents.md agents.override.md
 	"qwen.md skill.md copilot-instructions.md directives.md"
 
 // windowsAlias matches device names, and short names, which can stand for a dot folder.
-var windowsAlias = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)|^[^ .]{1,6}~\d+(\.|$)`)
-})
+var windowsAlias = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)|^[^ .]{1,6}~\d+(\.|$)`)
 
 // stem reduces a title in any script to what every file system and Obsidian's links accept.
 func stem(title string) string {
@@ -68,7 +65,7 @@ func checkPath(rel string) error {
 			return fault.New(BadPath, "%q is hidden: no part of the path may start with a dot", rel)
 		case strings.ContainsAny(name, "\\:*?\"<>|\t\n") || printable(part) != part:
 			return fault.New(BadPath, `%q may not hold control characters or any of \ : * ? " < > |`, rel)
-		case strings.TrimRight(name, ". ") != name || windowsAlias().MatchString(name):
+		case strings.TrimRight(name, ". ") != name || windowsAlias.MatchString(name):
 			return fault.New(BadPath, "%q has a special meaning on Windows: choose another name", part)
 		case len(part) > maxPartBytes:
 			return fault.New(BadPath, "a name in the path is longer than %d bytes", maxPartBytes)

@@ -32,29 +32,24 @@ type Speech struct {
 // the caller deletes. Long text is spoken in pieces and joined. A command gets each piece on its
 // standard input and writes audio to {output}. Either kind of engine needs ffmpeg.
 func (e Engine) Speak(ctx context.Context, markdown, dir string) (Speech, error) {
-	var speech Speech
-	err := e.work(ctx, func(ctx context.Context, j job) error {
+	return work(ctx, e, func(ctx context.Context, j job) (Speech, error) {
 		if j.Preset != "" {
-			return fault.New(BadConfig, "there is no preset for speaking: give a command or a url")
+			return Speech{}, fault.New(BadConfig, "there is no preset for speaking: give a command or a url")
 		}
 		if utf8.RuneCountInString(markdown) > maxText {
-			return fault.New(TooLong, "the text is longer than %d characters", maxText)
+			return Speech{}, fault.New(TooLong, "the text is longer than %d characters", maxText)
 		}
 		parts := pieces(spoken(markdown), pieceLength)
 		if len(parts) == 0 {
-			return fault.New(NoSpeech, "the text has no words to say")
+			return Speech{}, fault.New(NoSpeech, "the text has no words to say")
 		}
 		length, err := j.record(ctx, parts)
 		if err != nil {
-			return err
+			return Speech{}, err
 		}
 		path, err := j.publish(ctx, dir)
-		if err == nil {
-			speech = Speech{path, length.Seconds()}
-		}
-		return err
+		return Speech{path, length.Seconds()}, err
 	})
-	return speech, err
 }
 
 // record speaks the pieces into all.pcm, where raw samples join without a seam.
@@ -103,12 +98,9 @@ func (j job) say(ctx context.Context, text, wav string) error {
 		return err
 	}
 	// Kokoro answers to OpenAI's names too, so these defaults suit both.
-	body, err := json.Marshal(map[string]string{
+	body, _ := json.Marshal(map[string]string{
 		"model": cmp.Or(j.Model, "tts-1"), "voice": cmp.Or(j.Voice, "alloy"), "input": text, "response_format": "wav",
-	})
-	if err != nil {
-		return err
-	}
+	}) // plain data
 	file, err := os.Create(wav)
 	if err != nil {
 		return err

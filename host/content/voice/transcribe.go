@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"mime/multipart"
 	"os"
 	"path/filepath"
@@ -24,31 +23,23 @@ const (
 // gets a 16 kHz WAV file as {input} and prints the text. An endpoint gets OGG, so it needs no
 // ffmpeg for a voice note.
 func (e Engine) Transcribe(ctx context.Context, path string) (string, error) {
-	var text string
-	err := e.work(ctx, func(ctx context.Context, j job) error {
+	return work(ctx, e, func(ctx context.Context, j job) (text string, err error) {
 		info, err := os.Stat(path)
 		if err != nil || !info.Mode().IsRegular() {
-			return fault.New(BadAudio, "there is no audio file at %s", path)
+			return "", fault.New(BadAudio, "there is no audio file at %s", path)
 		}
 		if j.URL == "" {
 			text, err = j.hearLocally(ctx, path)
 		} else {
 			text, err = j.hearRemotely(ctx, path, info.Size())
 		}
-		if err != nil {
-			return err
-		}
 		// Engines break lines where they please, and whisper.cpp has a word for silence.
 		text = strings.Join(strings.Fields(strings.ReplaceAll(text, "[BLANK_AUDIO]", "")), " ")
-		if text == "" {
-			return fault.New(NoSpeech, "the engine heard no words")
+		if err == nil && text == "" {
+			return "", fault.New(NoSpeech, "the engine heard no words")
 		}
-		return nil
+		return strings.ToValidUTF8(text, "\ufffd"), err
 	})
-	if err != nil {
-		return "", err
-	}
-	return strings.ToValidUTF8(text, "\ufffd"), nil
 }
 
 func (j job) hearLocally(ctx context.Context, path string) (string, error) {
@@ -93,17 +84,15 @@ func (j job) hearRemotely(ctx context.Context, path string, size int64) (string,
 	}
 	var body, answer bytes.Buffer
 	form := multipart.NewWriter(&body)
-	err = errors.Join(form.WriteField("model", cmp.Or(j.Model, "whisper-1")), form.WriteField("response_format", "json"))
+	// Writing to memory cannot fail.
+	_ = form.WriteField("model", cmp.Or(j.Model, "whisper-1"))
+	_ = form.WriteField("response_format", "json")
 	if j.Language != "" && j.Language != "auto" {
-		err = errors.Join(err, form.WriteField("language", j.Language))
+		_ = form.WriteField("language", j.Language)
 	}
-	file, fileErr := form.CreateFormFile("file", "audio.ogg") // services refuse Telegram's .oga
-	if fileErr == nil {
-		_, fileErr = file.Write(audio)
-	}
-	if err := errors.Join(err, fileErr, form.Close()); err != nil {
-		return "", err
-	}
+	file, _ := form.CreateFormFile("file", "audio.ogg") // services refuse Telegram's .oga
+	_, _ = file.Write(audio)
+	_ = form.Close()
 	if err := j.post(ctx, "transcriptions", form.FormDataContentType(), &body, &answer, maxAnswer); err != nil {
 		return "", err
 	}

@@ -1,5 +1,5 @@
 // Package voice turns speech into text and text into voice notes, through a local command or an
-// OpenAI-compatible endpoint. Every tool is optional: each failure is an Error with a stable code.
+// OpenAI-compatible endpoint. Every tool is optional: each failure has a stable code.
 package voice
 
 import (
@@ -15,7 +15,7 @@ import (
 	"bridge/host/sys/proc"
 )
 
-// The codes of an Error.
+// The codes that this package's errors carry, for fault.Code.
 const (
 	NotConfigured = "not_configured"
 	BadConfig     = "bad_config"
@@ -29,7 +29,7 @@ const (
 	RateLimit     = "rate_limit"
 	Timeout       = "timeout"
 	Stopped       = "stopped"
-	Failed        = "failed"
+	Failed        = fault.Failed
 )
 
 // Engine is one way to transcribe or to speak. Exactly one of Command, Preset and URL is set.
@@ -56,38 +56,34 @@ type job struct {
 
 func (j job) file(name string) string { return filepath.Join(j.dir, name) }
 
-// work runs do within the engine's limits, and gives every failure a code.
-func (e Engine) work(ctx context.Context, do func(context.Context, job) error) error {
+// work runs do within the engine's limits, in a scratch folder.
+func work[T any](ctx context.Context, e Engine, do func(context.Context, job) (T, error)) (none T, err error) {
 	switch set := min(len(e.Command), 1) + min(len(e.Preset), 1) + min(len(e.URL), 1); {
 	case set == 0:
-		return fault.New(NotConfigured, "no engine is set up: give a command, a preset or a url")
+		return none, fault.New(NotConfigured, "no engine is set up: give a command, a preset or a url")
 	case set > 1:
-		return fault.New(BadConfig, "give only one of command, preset and url")
+		return none, fault.New(BadConfig, "give only one of command, preset and url")
 	}
 	e.Timeout, e.MaxDuration = cmp.Or(e.Timeout, 10*time.Minute), cmp.Or(e.MaxDuration, time.Hour)
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer backoff.AfterFunc(e.Timeout, cancel).Stop()
 	dir, err := os.MkdirTemp("", "bridge-voice-")
-	if err == nil {
-		defer func() { _ = os.RemoveAll(dir) }()
-		err = do(limited, job{e, dir})
+	if err != nil {
+		return none, err
 	}
-	coded := fault.Code(err) != fault.Failed
+	defer func() { _ = os.RemoveAll(dir) }()
+	result, err := do(limited, job{e, dir})
 	switch {
 	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
+		return result, nil
 	case limited.Err() != nil:
-		return fault.New(Timeout, "the engine took longer than %v", e.Timeout)
-	case coded:
-		return err
+		return none, cmp.Or(ctx.Err(), fault.New(Timeout, "the engine took longer than %v", e.Timeout))
 	}
-	return fault.New(Failed, "%v", err)
+	return none, err
 }
 
-// run returns a program's output, or an Error with the given code if it exits non-zero.
+// run returns a program's output, or an error with the given code if it exits non-zero.
 func (j job) run(ctx context.Context, code, stdin string, args ...string) (string, error) {
 	if _, err := proc.LookPath(args[0], j.Env); err != nil {
 		return "", fault.New(MissingTool, "install %s, or give its full path: %v", args[0], err)
