@@ -34,6 +34,7 @@ func (d *Daemon) setUpCapture() error {
 		},
 	}
 	d.pruners = append(d.pruners, func(before time.Time) error { return d.Capture.Prune(d.ctx, before) })
+	d.loops = append(d.loops, d.Capture.Resume)
 	serve(d, "note", d.Capture.Note)
 	serve(d, "media", d.Capture.Link)
 	serve(d, "send", d.sendParcel)

@@ -4,7 +4,6 @@ local conversation = require("conversation")
 local format = require("format")
 local reminders = require("features.reminders.reminders")
 local router = require("stdlib.router")
-local when = require("stdlib.when")
 
 --- Unswiped text is about a reminder for this long, while that is the bot's latest message.
 local ANSWER_WITHIN = 15 * 60
@@ -23,7 +22,7 @@ end
 ---@return bridge.when.Reading?
 local function requested(msg, day)
   if msg.typed:sub(1, OPENING):lower():find("remind", 1, true) then
-    return when.request(msg.typed, reminders.options(msg, day))
+    return reminders.grammar().request(msg.typed, reminders.options(msg, day))
   end
 end
 
@@ -34,7 +33,7 @@ end
 local function only_a_time(msg, day)
   if msg.kind == "text" and not msg.parts and #msg.typed <= OPENING then
     local options = reminders.options(msg, day)
-    local reading = when.parse(msg.typed, options) or requested(msg, day)
+    local reading = reminders.grammar().parse(msg.typed, options) or requested(msg, day)
     return reading and reading.what == "" and reading or nil
   end
 end
@@ -53,7 +52,7 @@ local function amendment(msg, origin)
   if done or format.among(bridge.settings.cancel_words, word) and (msg.quote or not origin.rung) then
     return { reminder = origin.reminder, ends = true }
   end
-  local reading = when.correction(msg.typed, reminders.options(msg, origin.day))
+  local reading = reminders.grammar().correction(msg.typed, reminders.options(msg, origin.day))
   return reading and { reading = reading, reminder = origin.reminder }
 end
 

@@ -2,9 +2,13 @@
 -- messages can be swiped with a new time.
 
 local format = require("format")
-local when = require("stdlib.when")
 
 local reminders = {}
+
+--- Returns stdlib.when. Required at the top, its tables of words would be two fifths of every event's load.
+function reminders.grammar()
+  return require("stdlib.when")
+end
 
 ---@class bridge.Reminder
 ---@field id string The id of its timer.
@@ -185,7 +189,7 @@ end
 ---@param press bridge.Press
 ---@param data { reminder: bridge.Reminder, length: string }
 function reminders.snooze(press, data)
-  local reading = when.parse(data.length, reminders.options())
+  local reading = reminders.grammar().parse(data.length, reminders.options())
   if not reading then
     error("the setting reminder_snoozes holds no time: " .. data.length, 0)
   elseif #reading.times ~= 1 then
@@ -303,6 +307,7 @@ end
 local function read_arguments(args)
   local options = reminders.options()
   local all = table.concat(args, " ")
+  local when = reminders.grammar()
   local reading = when.request(all, options) or when.request("remind me " .. all, options)
   -- In an unquoted `tomorrow 9am call Ann`, the first word alone is a time too.
   local quoted = #args == 2 or #args > 2 and args[1]:find(" ")
