@@ -1,6 +1,7 @@
 # The Windows build, tested under Wine. `make test-windows WINDOWS_TESTS=./host/store` runs one package.
 WINDOWS_TESTS := ./tests/windows ./tests/service \
-	$(addprefix ./host/,atomicfile config control directives install logs notes presence proc retention script service store)
+	$(addprefix ./host/,agent/claude/install config content/directives content/notes control daemon ops/logs ops/service) \
+	$(addprefix ./host/,script store sys/atomicfile sys/presence sys/proc)
 
 .PHONY: test-windows
 
@@ -12,4 +13,5 @@ test-windows:
 	wine=$$(bash .ci/wine-setup.sh) && \
 	go build -overlay "$$wine/overlay.json" -ldflags='-s -w' -o .tools/windows/ ./cmd/bridge ./tests/fakeagent && \
 	BRIDGE_TEST_BUILT='Z:$(CURDIR)/.tools/windows' \
-	go test -overlay "$$wine/overlay.json" -exec "$$wine/run" -count=1 -timeout 20m -skip FollowsLinks $(WINDOWS_TESTS)
+	go test -overlay "$$wine/overlay.json" -exec "bash '$(CURDIR)/.ci/wine-retry.sh' '$$wine/run'" \
+		-count=1 -timeout 20m -skip FollowsLinks $(WINDOWS_TESTS)
