@@ -20,11 +20,7 @@ import (
 const idleSetting = "TELEGRAM_BROKER_IDLE"
 
 func brokerCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "broker",
-		Short: "Run the bot in the foreground, never asking for settings",
-		Args:  cobra.NoArgs,
-	}
+	cmd := command("broker", "Run the bot in the foreground, never asking for settings")
 	selfStarted := cmd.Flags().Bool(autostart.Flag, false, "exit when idle")
 	_ = cmd.Flags().MarkHidden(autostart.Flag) // the flag exists
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
@@ -52,18 +48,15 @@ func brokerCommand() *cobra.Command {
 }
 
 func brokerStopCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "broker-stop",
-		Short: "Stop the running bot",
-		Long:  "Stop the running bot. An ask or a listen that still waits starts it again.",
-		Args:  cobra.NoArgs,
-		RunE: located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
-			if _, err := control.Find(paths.State); err != nil {
-				return checkConfigured()
-			}
-			return daemon.Shutdown(cmd.Context(), paths.State)
-		}),
-	}
+	cmd := command("broker-stop", "Stop the running bot")
+	cmd.Long = "Stop the running bot. An ask or a listen that still waits starts it again."
+	cmd.RunE = located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
+		if !control.Running(paths.State) {
+			return checkConfigured()
+		}
+		return daemon.Shutdown(cmd.Context(), paths.State)
+	})
+	return cmd
 }
 
 // checkConfigured is for a command that has found no daemon, and needs none.
@@ -76,25 +69,14 @@ func checkConfigured() error {
 }
 
 func chatIDCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "chat-id",
-		Short: "List the chats that have lately written to the bot",
-		Long:  "List the chats that have lately written to the bot, with their ids. It needs only the token, and takes no message.",
-		Args:  cobra.NoArgs,
-	}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("chat-id", "List the chats that have lately written to the bot")
+	cmd.Long = "List the chats that have lately written to the bot, with their ids. It needs only the token, and takes no message."
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 		chats, err := recentChats(cmd.Context(), cfg)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = printJSON(chats)
-		} else {
-			for _, chat := range chats {
-				fmt.Printf("%d\t%s\n", chat.ID, chat.Name)
-			}
-		}
+		err = show(cmd, chats, lines(chats, func(c sessions.Chat) string { return fmt.Sprintf("%d\t%s", c.ID, c.Name) }))
 		if len(chats) == 0 {
 			return errors.New("no chat has written lately: send the bot a message, and run this again")
 		}
@@ -107,7 +89,7 @@ func recentChats(ctx context.Context, cfg *config.Config) ([]sessions.Chat, erro
 	if control.InRun() {
 		return nil, errInRun
 	} else if cfg.Token == "" {
-		return nil, control.Errorf(control.Usage, "no token: set TELEGRAM_BOT_TOKEN (from @BotFather) in %s", cfg.Env)
+		return nil, badUsage("no token: set TELEGRAM_BOT_TOKEN (from @BotFather) in %s", cfg.Env)
 	}
 	// Only the holder of the lock may poll. Beside a daemon, its database has everything.
 	lock, err := daemon.Acquire(ctx, cfg.Paths, cfg.State)

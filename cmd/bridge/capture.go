@@ -19,21 +19,21 @@ import (
 	"bridge/host/script/loader"
 )
 
-// atDesk runs a method in the daemon or, for a user who has none running, in this process.
-func atDesk[A, R any](cmd *cobra.Command, name string, args A,
+// callCapture runs a method in the daemon or, for a user who has none running, in this process.
+func callCapture[A, R any](cmd *cobra.Command, name string, args A,
 	method func(*capture.Service, context.Context, *runs.Active, A) (R, error),
 ) (result R, err error) {
 	if err = call(cmd, name, args, &result); control.InRun() || !errors.Is(err, control.ErrNotRunning) {
 		return result, err
 	}
-	desk, err := ownDesk(cmd.Context())
+	service, err := localCapture(cmd.Context())
 	if err != nil {
 		return result, err
 	}
-	return method(desk, cmd.Context(), nil, args)
+	return method(service, cmd.Context(), nil, args)
 }
 
-func ownDesk(ctx context.Context) (*capture.Service, error) {
+func localCapture(ctx context.Context) (*capture.Service, error) {
 	cfg, err := config.Load()
 	if err != nil {
 		return nil, err
@@ -58,23 +58,20 @@ func ownDesk(ctx context.Context) (*capture.Service, error) {
 
 func sendFileCommand() *cobra.Command {
 	var req capture.SendRequest
-	cmd := &cobra.Command{
-		Use:   "send FILE",
-		Short: "Send a file from the calling run's folder to its chat",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if (len(args) == 0) == (req.Say == "") {
-				return control.Errorf(control.Usage, "give either a file or --say")
-			}
-			if len(args) > 0 {
-				if req.Path, err = filepath.Abs(args[0]); err != nil {
-					return err
-				}
-			}
-			return call(cmd, "send", req, nil)
-		},
-	}
+	cmd := command("send FILE", "Send a file from the calling run's folder to its chat")
+	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.Flags().StringVar(&req.Caption, "caption", "", "words to show with the file")
 	cmd.Flags().StringVar(&req.Say, "say", "", "send these words as a voice note instead")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if (len(args) == 0) == (req.Say == "") {
+			return badUsage("give either a file or --say")
+		}
+		if len(args) > 0 {
+			if req.Path, err = filepath.Abs(args[0]); err != nil {
+				return err
+			}
+		}
+		return call(cmd, "send", req, nil)
+	}
 	return cmd
 }

@@ -17,16 +17,15 @@ import (
 
 // claudeCommand makes a command that changes Claude Code's configuration folder.
 func claudeCommand(name, short string, change func(configDir string) error) *cobra.Command {
-	return &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: atTerminal(func(*cobra.Command, *config.Config, []string) error {
-			dir, err := transcripts.ConfigDir(os.Getenv)
-			if err != nil {
-				return err
-			}
-			return change(dir)
-		}),
-	}
+	cmd := command(name, short)
+	cmd.RunE = atTerminal(func(*cobra.Command, *config.Config, []string) error {
+		dir, err := transcripts.ConfigDir(os.Getenv)
+		if err != nil {
+			return err
+		}
+		return change(dir)
+	})
+	return cmd
 }
 
 func skillsCommand() *cobra.Command {
@@ -53,12 +52,8 @@ func skillsCommand() *cobra.Command {
 }
 
 func mcpCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "mcp",
-		Short: "Serve reply, notify and ask as MCP tools",
-		Long:  "Serve reply, notify and ask as MCP tools on standard input and output:\n  claude mcp add --scope user bridge -- bridge mcp",
-		Args:  cobra.NoArgs,
-	}
+	cmd := command("mcp", "Serve reply, notify and ask as MCP tools")
+	cmd.Long = "Serve reply, notify and ask as MCP tools on standard input and output:\n  claude mcp add --scope user bridge -- bridge mcp"
 	session := cmd.Flags().String("session", "", "the `name` that tags its messages; by default the folder's")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return mcp.Server{Version: currentVersion(), Session: *session, Spoke: settleParent}.Serve(cmd.Context())

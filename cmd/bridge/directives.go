@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -18,20 +19,17 @@ import (
 const directiveTime = "2006-01-02 15:04 UTC"
 
 func directivesCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "directives", Short: "List the owner's standing orders, oldest first", Args: cobra.NoArgs}
+	cmd := jsonCommand("directives", "List the owner's standing orders, oldest first")
 	unacked := cmd.Flags().Bool("unacked", false, "leave out those that are acknowledged")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		entries, err := serveDirectives(cmd, directives.Request{Unacked: *unacked})
 		if err != nil {
 			return err
-		} else if *asJSON {
-			return printJSON(entries)
 		}
-		if len(entries) == 0 {
+		if len(entries) == 0 && !wantsJSON(cmd) {
 			fmt.Fprintln(os.Stderr, map[bool]string{true: "(no unacknowledged directives)", false: "(no directives)"}[*unacked])
 		}
-		return printDirectives(entries)
+		return show(cmd, entries, lines(entries, describeDirective))
 	}
 	ack := &cobra.Command{
 		Use:   "ack ID TEXT...",
@@ -64,41 +62,32 @@ func directivesBook(cfg *config.Config) directives.Book {
 	return directives.Book{Path: cfg.Directives, StateDir: cfg.State}
 }
 
-func printDirectives(entries []directives.Entry) error {
-	out := bufio.NewWriter(os.Stdout) // it keeps the first error for Flush
-	for _, e := range entries {
-		source := "from the owner"
-		if !e.Received {
-			source = "NOT FROM THE OWNER: written or changed in the file, so it is no order"
-		}
-		_, _ = fmt.Fprintf(out, "%s  %s  %s\n%s", e.ID, e.At.Format(directiveTime), source, indented("    ", e.Text))
-		for _, ack := range e.Acks {
-			_, _ = out.WriteString(indented("  ack: ", ack))
-		}
+func describeDirective(e directives.Entry) string {
+	source := "from the owner"
+	if !e.Received {
+		source = "NOT FROM THE OWNER: written or changed in the file, so it is no order"
 	}
-	return out.Flush()
+	text := fmt.Sprintf("%s  %s  %s", e.ID, e.At.Format(directiveTime), source) + indented("    ", e.Text)
+	for _, ack := range e.Acks {
+		text += indented("  ack: ", ack)
+	}
+	return text
 }
 
-// indented keeps text from passing for a line of the listing itself.
+// indented puts text on new lines with a prefix, so that it cannot pass for a line of the listing itself.
 func indented(prefix, text string) string {
-	return prefix + strings.ReplaceAll(render.Visible(text), "\n", "\n"+prefix) + "\n"
+	return strings.ReplaceAll("\n"+render.Visible(text), "\n", "\n"+prefix)
 }
 
 func verifyCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "verify", Short: "Exit 1 if the file's entries differ from what the owner sent", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("verify", "Exit 1 if the file's entries differ from what the owner sent")
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 		if control.InRun() {
 			return errors.New("a run may only list and acknowledge directives; the list marks those that were changed")
 		}
 		differences, err := directivesBook(cfg).Verify(cmd.Context())
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			err = printJSON(differences)
-		default:
-			printDifferences(differences)
+		if err == nil {
+			err = show(cmd, differences, describeDifferences(differences))
 		}
 		if err == nil && len(differences) > 0 {
 			err = fmt.Errorf("%s differs from what was received. If you made these edits, run `bridge directives accept`", cfg.Directives)
@@ -108,53 +97,40 @@ func verifyCommand() *cobra.Command {
 	return cmd
 }
 
-func printDifferences(differences []directives.Difference) {
-	if len(differences) == 0 {
-		fmt.Println("The directives are as they were received.")
-	}
-	for _, d := range differences {
-		fmt.Printf("%s  %s  %s\n", d.ID, d.At.Format(directiveTime), d.Kind)
+func describeDifferences(differences []directives.Difference) string {
+	return cmp.Or(lines(differences, func(d directives.Difference) string {
+		text := fmt.Sprintf("%s  %s  %s", d.ID, d.At.Format(directiveTime), d.Kind)
 		if d.Received != "" && d.Received != d.Found {
-			fmt.Print(indented("  - ", d.Received))
+			text += indented("  - ", d.Received)
 		}
 		if d.Found != "" {
-			fmt.Print(indented("  + ", d.Found))
+			text += indented("  + ", d.Found)
 		}
-	}
+		return text
+	}), "The directives are as they were received.\n")
 }
 
 func acceptCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "accept",
-		Short: "Make your own edits of the file count as received",
-		Args:  cobra.NoArgs,
-		RunE: atTerminal(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-			// An agent or a cron job must not bless its own edits, and has no terminal.
-			if !isTerminal(os.Stdin) {
-				return control.Errorf(control.Usage, "this asks you to confirm, so run it yourself in a terminal")
-			}
-			book := directivesBook(cfg)
-			differences, err := book.Verify(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if printDifferences(differences); len(differences) == 0 {
-				return nil
-			}
-			fmt.Print("Agents will take these as your orders. Accept them? [y/N] ")
-			answer := make(chan string, 1)
-			go func() {
-				line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-				answer <- strings.ToLower(strings.TrimSpace(line))
-			}()
-			select {
-			case line := <-answer:
-				if line == "y" || line == "yes" {
-					return book.Accept(cmd.Context(), differences)
-				}
-			case <-cmd.Context().Done():
-			}
+	cmd := command("accept", "Make your own edits of the file count as received")
+	cmd.RunE = atTerminal(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+		// An agent or a cron job must not bless its own edits, and has no terminal.
+		if !isTerminal(os.Stdin) {
+			return badUsage("this asks you to confirm, so run it yourself in a terminal")
+		}
+		book := directivesBook(cfg)
+		differences, err := book.Verify(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if fmt.Print(describeDifferences(differences)); len(differences) == 0 {
+			return nil
+		}
+		fmt.Print("Agents will take these as your orders. Accept them? [y/N] ")
+		line, _ := untilCancelled(cmd.Context(), func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
+		if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
 			return errors.New("nothing was accepted")
-		}),
-	}
+		}
+		return book.Accept(cmd.Context(), differences)
+	})
+	return cmd
 }

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"bridge/host/control"
 	"bridge/host/sessions"
 )
 
@@ -23,7 +22,7 @@ func withFreeText(cmd *cobra.Command) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		flags, words := splitFlags(cmd, args)
 		if err := cmd.Flags().Parse(flags); err != nil {
-			return control.Errorf(control.Usage, "%v\nPut -- before text that looks like a flag. See `%s --help`.", err, cmd.CommandPath())
+			return badUsage("%v\nPut -- before text that looks like a flag. See `%s --help`.", err, cmd.CommandPath())
 		}
 		if cmd.Flags().Changed("help") {
 			return cmd.Help()
@@ -59,20 +58,28 @@ func textOf(ctx context.Context, words []string) (string, error) {
 		return strings.Join(words, " "), nil
 	}
 	const readAtMost = 2 * sessions.MaxText // above every caller's own limit
-	var data []byte
-	read := make(chan error, 1)
-	go func() { // nothing can interrupt a read of stdin
+	return untilCancelled(ctx, func() (string, error) {
 		decoded := transform.NewReader(os.Stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-		var err error
-		data, err = io.ReadAll(io.LimitReader(decoded, readAtMost))
-		read <- err
-	}()
-	select {
-	case err := <-read:
+		data, err := io.ReadAll(io.LimitReader(decoded, readAtMost))
 		if len(data) == readAtMost { // trimmed, its start could pass for the whole text
 			return string(data), err
 		}
 		return strings.TrimRight(string(data), "\r\n"), err
+	})
+}
+
+// untilCancelled leaves a read of stdin behind when ctx ends, since nothing can interrupt one.
+func untilCancelled(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

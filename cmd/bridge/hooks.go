@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/agent/claude"
 	"bridge/host/agent/claude/install"
+	"bridge/host/chat"
 	"bridge/host/chat/access"
 	"bridge/host/config"
 	"bridge/host/control"
@@ -26,7 +26,7 @@ func hooksCommand() *cobra.Command {
 		claudeCommand("install", "Add the hooks to Claude Code's settings", installHooks),
 		claudeCommand("uninstall", "Remove them", func(dir string) error {
 			changed, err := install.RemoveHooks(dir)
-			return tellHooks(dir, err, map[bool]string{true: "hooks removed", false: "the hooks were not installed"}[changed])
+			return confirm(err, install.SettingsPath(dir)+": "+map[bool]string{true: "hooks removed", false: "the hooks were not installed"}[changed])
 		}),
 		hookRunCommand(),
 	)
@@ -44,14 +44,7 @@ func installHooks(dir string) error {
 		// The setting ask_timeout ends the wait long before this.
 		install.Hook{Event: install.PermissionRequest, Path: self, Args: args, Timeout: 24 * time.Hour},
 	)
-	return tellHooks(dir, err, map[bool]string{true: "hooks installed", false: "the hooks are already installed"}[changed])
-}
-
-func tellHooks(dir string, err error, outcome string) error {
-	if err == nil {
-		fmt.Printf("%s: %s\n", install.SettingsPath(dir), outcome)
-	}
-	return err
+	return confirm(err, install.SettingsPath(dir)+": "+map[bool]string{true: "hooks installed", false: "the hooks are already installed"}[changed])
 }
 
 func hookRunCommand() *cobra.Command {
@@ -112,4 +105,33 @@ func relayPrompt(ctx context.Context, paths config.Paths, prompt sessions.Prompt
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// oweReply arms the Stop hook of the Claude Code session, if any, that has just been handed a message.
+func oweReply(session string, at chat.Place) {
+	if debts, agent, ok := callerDebts(); ok {
+		debt := sessions.Debt{Place: at, Session: session, Process: os.Getenv(claude.ProcessVar)}
+		_ = debts.Owe(agent, debt) // the message counts for more than its safety net
+	}
+}
+
+// settleReply disarms that hook.
+func settleReply() {
+	if debts, agent, ok := callerDebts(); ok {
+		debts.Settle(agent)
+	}
+}
+
+// settleParent disarms it from an MCP server, which outlives /clear and so cannot trust the session id that it began with.
+func settleParent() {
+	if debts, agent, ok := callerDebts(); ok {
+		debts.Settle(agent)
+		debts.SettleProcess(os.Getppid())
+	}
+}
+
+func callerDebts() (debts sessions.Debts, agent string, ok bool) {
+	paths, err := config.Locate()
+	agent = os.Getenv(claude.SessionVar)
+	return sessions.Debts{StateDir: paths.State}, agent, err == nil && agent != ""
 }

@@ -10,29 +10,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/host/config"
-	"bridge/host/control"
 	"bridge/host/ops/logs"
 )
 
 func logsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:       "logs [messages|crash]",
-		Short:     "Show the end of the daemon's log, of its messages, or of the service's crashes",
-		ValidArgs: []string{"messages", "crash"},
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
-	}
+	cmd := command("logs [messages|crash]", "Show the end of the daemon's log, of its messages, or of the service's crashes")
+	cmd.ValidArgs = []string{"messages", "crash"}
+	cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs)
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on showing new lines")
-	lines := cmd.Flags().IntP("lines", "n", 50, "how many lines to start with")
+	count := cmd.Flags().IntP("lines", "n", 50, "how many lines to start with")
 	cmd.RunE = located(func(cmd *cobra.Command, paths config.Paths, args []string) (err error) {
-		if *lines < 0 {
-			return control.Errorf(control.Usage, "--lines must be 0 or more")
+		if *count < 0 {
+			return badUsage("--lines must be 0 or more")
 		}
 		name := logs.MainFile
 		if len(args) > 0 {
 			name = map[string]string{"messages": logs.MessagesFile, "crash": logs.CrashFile}[args[0]]
 		}
 		reader := logs.Reader{Path: filepath.Join(paths.Logs, name), To: os.Stdout}
-		if err = reader.Tail(*lines); errors.Is(err, fs.ErrNotExist) {
+		if err = reader.Tail(*count); errors.Is(err, fs.ErrNotExist) {
 			_, err = fmt.Fprintf(os.Stderr, "Nothing has been written to %s yet.\n", reader.Path)
 		}
 		if err != nil || !*follow {

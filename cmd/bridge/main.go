@@ -60,7 +60,7 @@ func execute(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !parsed {
-		err = control.Errorf(control.Usage, "%v\nSee `%s --help`.", err, cmd.CommandPath())
+		err = badUsage("%v\nSee `%s --help`.", err, cmd.CommandPath())
 	}
 	return report(err)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,44 +12,31 @@ import (
 
 	"bridge/host/content/capture"
 	"bridge/host/content/media"
-	"bridge/host/control"
 )
 
 func mediaCommand() *cobra.Command {
 	var req capture.LinkRequest
-	cmd := &cobra.Command{
-		Use:   "media URL",
-		Short: "Print a page's readable text, or a video's metadata and transcript",
-		Long:  "Reads a public link. If it cannot, it prints the reason after `blocked:` and exits with 1.",
-		Args:  cobra.ExactArgs(1),
-	}
+	cmd := jsonCommand("media URL", "Print a page's readable text, or a video's metadata and transcript")
+	cmd.Long = "Reads a public link. If it cannot, it prints the reason after `blocked:` and exits with 1."
+	cmd.Args = cobra.ExactArgs(1)
 	cmd.Flags().StringVar(&req.Kind, "as", "", "read it as a `page` or as a video")
 	cmd.Flags().StringVar(&req.Dir, "dir", "", "where to save a PDF or an image; a run's go among its attachments")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if req.URL = args[0]; req.Dir != "" {
 			if req.Dir, err = filepath.Abs(req.Dir); err != nil {
 				return err
 			}
 		}
-		result, err := atDesk(cmd, "media", req, (*capture.Service).Link)
+		result, err := callCapture(cmd, "media", req, (*capture.Service).Link)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = printJSON(result)
-		} else {
-			printLink(result)
-		}
-		if err == nil && result.Blocked != "" {
-			return exitWith(control.Failed)
-		}
-		return err
+		return cmp.Or(show(cmd, result, describeLink(result)), failUnless(result.Blocked == ""))
 	}
 	return cmd
 }
 
-func printLink(r media.Result) {
+func describeLink(r media.Result) (text string) {
 	fields := [][2]string{
 		{"url", r.URL}, {"blocked", r.Blocked}, {"kind", r.Kind}, {"no_transcript", r.NoTranscript}, {"detail", r.Detail},
 		{"title", r.Title}, {"author", r.Author}, {"published", r.Published}, {"description", r.Description},
@@ -61,13 +49,9 @@ func printLink(r media.Result) {
 		fields = append(fields, [2]string{"truncated", "true"})
 	}
 	for _, field := range fields {
-		if field[1] != "" {
-			fmt.Printf("%s: %s\n", field[0], strings.ReplaceAll(withoutControls(field[1]), "\n", " "))
-		}
+		text += optional(field[0]+": %s\n", strings.ReplaceAll(field[1], "\n", " "))
 	}
-	if r.Text != "" {
-		fmt.Printf("\n%s\n", withoutControls(r.Text))
-	}
+	return withoutControls(text + optional("\n%s\n", r.Text))
 }
 
 // withoutControls keeps a stranger's text from steering the terminal.

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"bridge/host/content/capture"
-	"bridge/host/control"
 )
 
 // maxNoteInput is what the control channel is sure to carry.
@@ -16,40 +14,32 @@ const maxNoteInput = 1 << 20
 
 func noteCommand() *cobra.Command {
 	var req capture.NoteRequest
-	cmd := &cobra.Command{
-		Use:   "note [TEXT...]",
-		Short: "Save a Markdown note, or add to one",
-		Long:  "Saves a note in the inbox of the notes folder, and prints its path there. Without TEXT it reads standard input.",
-	}
+	cmd := jsonCommand("note [TEXT...]", "Save a Markdown note, or add to one")
+	cmd.Long = "Saves a note in the inbox of the notes folder, and prints its path there. Without TEXT it reads standard input."
 	cmd.Flags().StringVar(&req.Title, "title", "", "the title, which also names the file")
 	cmd.Flags().StringSliceVar(&req.Tags, "tag", nil, "a tag; may be repeated")
 	cmd.Flags().StringVar(&req.To, "to", "", "add to this note, such as Ideas/garden.md, creating it if need be")
 	cmd.Flags().StringArrayVar(&req.Files, "attach", nil, "a file to keep with the note; may be repeated")
-	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if req.Text, err = textOf(cmd.Context(), args); err != nil {
 			return err
 		}
 		if len(req.Text) > maxNoteInput {
-			return control.Errorf(control.Usage, "the text is over 1 MB: keep it as a file, with --attach")
+			return badUsage("the text is over 1 MB: keep it as a file, with --attach")
 		}
 		if strings.TrimSpace(req.Text+req.Title) == "" && len(req.Files) == 0 {
-			return control.Errorf(control.Usage, "the note is empty: give its text as arguments or on standard input")
+			return badUsage("the note is empty: give its text as arguments or on standard input")
 		}
 		for i, file := range req.Files {
 			if req.Files[i], err = filepath.Abs(file); err != nil {
 				return err
 			}
 		}
-		saved, err := atDesk(cmd, "note", req, (*capture.Service).Note)
+		saved, err := callCapture(cmd, "note", req, (*capture.Service).Note)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(saved)
-		}
-		fmt.Println(saved.Path)
-		return nil
+		return show(cmd, saved, saved.Path+"\n")
 	}
 	return withFreeText(cmd)
 }

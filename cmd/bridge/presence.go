@@ -9,67 +9,53 @@ import (
 	"github.com/spf13/cobra"
 
 	"bridge/host/config"
-	"bridge/host/control"
 	"bridge/host/daemon"
 	"bridge/host/sys/presence"
 )
 
-func presenceStates() []string {
-	return []string{presence.Home, presence.Out, presence.Driving, presence.Parked}
-}
+var presenceStates = []string{presence.Home, presence.Out, presence.Driving, presence.Parked}
 
 func presenceCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:       "presence [home|out|driving|parked]",
-		Short:     "Show or declare where you are",
-		ValidArgs: presenceStates(),
-		Args:      cobra.MaximumNArgs(1),
-	}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("presence [home|out|driving|parked]", "Show or declare where you are")
+	cmd.ValidArgs = presenceStates
+	cmd.Args = cobra.MaximumNArgs(1)
 	phone := cmd.Flags().Bool("phone", false, "print the addresses through which your phone declares, with their key")
 	newKey := cmd.Flags().Bool("new-key", false, "replace the phone's key, and print the new addresses")
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
 		tracker := presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar)})
 		if len(args) > 0 {
 			if err := tracker.Declare(cmd.Context(), args[0]); errors.Is(err, presence.ErrUnknownState) {
-				return control.Errorf(control.Usage, "%v", err)
+				return badUsage("%v", err)
 			} else if err != nil {
 				return err
 			}
 		}
 		if *phone || *newKey {
-			return printPhoneAddresses(cmd, *newKey, *asJSON)
+			return printPhoneAddresses(cmd, *newKey)
 		}
 		state, err := tracker.State(cmd.Context())
 		if err != nil {
 			return err
-		} else if *asJSON {
-			return printJSON(state)
 		}
-		printPresence(state)
-		return nil
+		return show(cmd, state, describePresence(state))
 	})
 	return cmd
 }
 
-func printPresence(s presence.State) {
-	left := func(until int64) int { return int(time.Until(time.Unix(until, 0)).Round(time.Minute).Minutes()) }
-	fmt.Println(s.Summary)
+func describePresence(s presence.State) string {
+	input := "unknown, which counts as away"
 	if s.IdleSeconds != nil {
-		fmt.Println("Last input:", time.Duration(*s.IdleSeconds)*time.Second, "ago")
-	} else {
-		fmt.Println("Last input: unknown, which counts as away")
+		input = fmt.Sprint(time.Duration(*s.IdleSeconds)*time.Second, " ago")
 	}
-	if s.Place != "" {
-		fmt.Printf("Place: %s, for %d more minutes\n", s.Place, left(s.PlaceUntil))
+	left := func(until int64) string {
+		return fmt.Sprintf(", for %d more minutes\n", time.Until(time.Unix(until, 0)).Round(time.Minute)/time.Minute)
 	}
-	if s.Mode != "" {
-		fmt.Printf("Mode: %s, for %d more minutes\n", s.Mode, left(s.ModeUntil))
-	}
-	fmt.Println("`bridge presence --phone` prints the addresses through which your phone declares.")
+	return s.Summary + "\nLast input: " + input + "\n" +
+		optional("Place: %s"+left(s.PlaceUntil), s.Place) + optional("Mode: %s"+left(s.ModeUntil), s.Mode) +
+		"`bridge presence --phone` prints the addresses through which your phone declares.\n"
 }
 
-func printPhoneAddresses(cmd *cobra.Command, newKey, asJSON bool) error {
+func printPhoneAddresses(cmd *cobra.Command, newKey bool) error {
 	var access daemon.PhoneAccess
 	if err := call(cmd, "presence.phone", newKey, &access); err != nil {
 		return err
@@ -79,17 +65,12 @@ func printPhoneAddresses(cmd *cobra.Command, newKey, asJSON bool) error {
 		return errors.New("the phone's requests go to the dashboard's port, which is closed: `bridge dashboard` says why")
 	}
 	addresses := map[string]string{}
-	for _, state := range presenceStates() {
+	for _, state := range presenceStates {
 		addresses[state] = base + presence.Path + state + "?key=" + access.Key
-		if !asJSON {
-			fmt.Println(addresses[state])
-		}
 	}
+	err := show(cmd, addresses, lines(presenceStates, func(state string) string { return addresses[state] }))
 	if access.Tailscale == "" {
 		cmd.PrintErrln("These work only on this computer. For your phone, install Tailscale on both and run this again.")
 	}
-	if asJSON {
-		return printJSON(addresses)
-	}
-	return nil
+	return err
 }

@@ -7,39 +7,33 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bridge/host/control"
+	"bridge/host/ops/autostart"
 	"bridge/host/script/api"
 )
 
 const maxReminderBytes = 16 << 10
 
 func remindCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "remind TIME TEXT",
-		Short: "Set, list or cancel reminders that ring in the chat",
-		Long: "Set a reminder that rings in the owner's chat, or from an agent's run in that run's chat.\n" +
-			"Times are read as in the chat, in the owner's zone. An ambiguous one sets nothing, and its meanings are listed.",
-		Example: `  bridge remind "in 20 min" "take the bread out"
+	cmd := jsonCommand("remind TIME TEXT", "Set, list or cancel reminders that ring in the chat")
+	cmd.Long = "Set a reminder that rings in the owner's chat, or from an agent's run in that run's chat.\n" +
+		"Times are read as in the chat, in the owner's zone. An ambiguous one sets nothing, and its meanings are listed."
+	cmd.Example = `  bridge remind "in 20 min" "take the bread out"
   bridge remind tomorrow 9am to call the dentist
-  bridge remind "2030-03-05 17:00" "renew the domain"`,
-	}
-	asJSON := jsonFlag(cmd)
+  bridge remind "2030-03-05 17:00" "renew the domain"`
 	list := cmd.Flags().Bool("list", false, "list the reminders, soonest first")
 	cancel := cmd.Flags().String("cancel", "", "cancel the reminder with this `ID`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if size := len(strings.Join(args, " ")); size > maxReminderBytes {
-			return control.Errorf(control.Usage, "a reminder may take 16 KB, and this takes %d bytes", size)
+			return badUsage("a reminder may take 16 KB, and this takes %d bytes", size)
 		} else if (len(args) == 0) != (*list || *cancel != "") || *list && *cancel != "" {
-			return control.Errorf(control.Usage, "give either a time and a text, or --list, or --cancel ID")
+			return badUsage("give either a time and a text, or --list, or --cancel ID")
 		}
 		result, err := remind(cmd, api.RemindRequest{Args: args, Cancel: *cancel})
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return errors.Join(printJSON(result), remindProblem(result))
-		} else if result.Problem != "" {
-			return remindProblem(result)
+		if result.Problem != "" {
+			return errors.Join(show(cmd, result, ""), remindProblem(result))
 		}
 		verb := "Set: "
 		if *list {
@@ -47,10 +41,9 @@ func remindCommand() *cobra.Command {
 		} else if *cancel != "" {
 			verb = "Cancelled: "
 		}
-		for _, r := range result.Reminders {
-			fmt.Printf("%s%s  %s  %q\n", verb, r.ID, r.When, r.Text)
-		}
-		return nil
+		return show(cmd, result, lines(result.Reminders, func(r api.Reminder) string {
+			return fmt.Sprintf("%s%s  %s  %q", verb, r.ID, r.When, r.Text)
+		}))
 	}
 	return withFreeText(cmd)
 }
@@ -59,7 +52,7 @@ func remindCommand() *cobra.Command {
 func remind(cmd *cobra.Command, request api.RemindRequest) (all api.RemindResult, err error) {
 	for {
 		var page api.RemindResult
-		if err := callStarting(cmd, "remind", request, &page); err != nil {
+		if err := autostart.Call(cmd.Context(), "remind", request, &page); err != nil {
 			return all, err
 		}
 		switch {
@@ -78,8 +71,6 @@ func remind(cmd *cobra.Command, request api.RemindRequest) (all api.RemindResult
 
 func remindProblem(result api.RemindResult) error {
 	switch result.Problem {
-	case "":
-		return nil
 	case "not_found":
 		return errors.New("no reminder has that id: see `bridge remind --list`")
 	case "full":
@@ -89,10 +80,10 @@ func remindProblem(result api.RemindResult) error {
 		for _, r := range result.Reminders {
 			meanings = append(meanings, r.When)
 		}
-		return control.Errorf(control.Usage, "nothing was set, because that time is ambiguous. Say which of these you mean:\n  %s",
+		return badUsage("nothing was set, because that time is ambiguous. Say which of these you mean:\n  %s",
 			strings.Join(meanings, "\n  "))
 	}
-	return control.Errorf(control.Usage, "nothing was set: %s", map[string]string{
+	return badUsage("nothing was set: %s", map[string]string{
 		"no_time": `no time was found that can be read in full. Write one such as "in 2h", "tomorrow 9am" or "2030-03-05 17:00"`,
 		"past":    "that time has passed",
 		"invalid": "there is no such date or time",

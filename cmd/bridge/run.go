@@ -14,13 +14,9 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "run",
-		Short: "Run the bot, setting it up first if need be",
-		Args:  cobra.NoArgs,
-	}
+	cmd := command("run", "Run the bot, setting it up first if need be")
 	asService := cmd.Flags().Bool("service", false, "run as the installed service")
-	cmd.Flags().Lookup("service").Hidden = true
+	cmd.Flag("service").Hidden = true
 	inTerminal := configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 		return serve(cmd.Context(), cfg, false, func(*daemon.Daemon) {
 			fmt.Println("The bot is live. Ctrl-C stops it; messages sent meanwhile are answered at the next start.")
@@ -36,11 +32,7 @@ func runCommand() *cobra.Command {
 }
 
 func setupCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "setup",
-		Short: "Connect a bot and pair it with its owner",
-		Args:  cobra.NoArgs,
-	}
+	cmd := command("setup", "Connect a bot and pair it with its owner")
 	again := cmd.Flags().Bool("again", false, "ask for a token and pair again, even if both are set")
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 		if cfg.Complete() && !*again {
@@ -77,14 +69,11 @@ func serve(ctx context.Context, cfg *config.Config, again bool, ready func(*daem
 }
 
 func consoleCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "console",
-		Short: "Talk to the same bot in this terminal, with no Telegram",
-		Args:  cobra.NoArgs,
-		RunE: configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-			return runConsole(cmd.Context(), cfg)
-		}),
-	}
+	cmd := command("console", "Talk to the same bot in this terminal, with no Telegram")
+	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+		return runConsole(cmd.Context(), cfg)
+	})
+	return cmd
 }
 
 func runConsole(ctx context.Context, cfg *config.Config) error {

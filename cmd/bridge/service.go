@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,10 +37,11 @@ func serviceCommand() *cobra.Command {
 	)
 }
 
-// managed is the service of this home.
+// managed is the service of this home, with the command that acts on it.
 type managed struct {
 	*service.Service
 	paths config.Paths
+	cmd   *cobra.Command
 }
 
 func serviceVerb(name, short string, run func(context.Context, managed) error) *cobra.Command {
@@ -50,7 +52,7 @@ func serviceVerb(name, short string, run func(context.Context, managed) error) *
 		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), managed{s, paths})
+		return run(cmd.Context(), managed{s, paths, cmd})
 	})}
 }
 
@@ -73,9 +75,9 @@ func serviceInstallCommand() *cobra.Command {
 			return err
 		}
 		fmt.Println("Installed. It starts at every logon.")
-		for _, finding := range doctor.LeftBehind(cfg) {
-			printProblem(finding.Detail, finding.Advice)
-		}
+		fmt.Print(lines(doctor.LeftBehind(cfg), func(f doctor.Finding) string {
+			return describeProblem(service.Problem{Detail: f.Detail, Advice: f.Advice})
+		}))
 		return s.awaitStart(ctx)
 	})
 	cmd.Flags().BoolVar(&printOnly, "print", false, "show the unit, property list or task, and change nothing")
@@ -88,13 +90,10 @@ func (s managed) awaitStart(ctx context.Context) error {
 	defer cancel()
 	up := false
 	for !up && !s.Ended() && backoff.Sleep(waiting, 50*time.Millisecond) {
-		_, err := control.Find(s.paths.State)
-		up = err == nil
+		up = control.Running(s.paths.State)
 	}
 	status := s.Status(ctx)
-	for _, problem := range status.Problems {
-		printProblem(problem.Detail, problem.Advice)
-	}
+	fmt.Print(lines(status.Problems, describeProblem))
 	switch {
 	case s.Ended():
 		return errors.New("the service did not stay up")
@@ -106,43 +105,29 @@ func (s managed) awaitStart(ctx context.Context) error {
 	return nil
 }
 
-func printProblem(detail, advice string) { fmt.Printf("problem: %s\n  → %s\n", detail, advice) }
+func describeProblem(p service.Problem) string { return "problem: " + p.Detail + "\n  → " + p.Advice }
 
 func serviceStatusCommand() *cobra.Command {
-	var asJSON *bool
 	cmd := serviceVerb("status", "Say whether the service is installed and running; exit 1 if not", func(ctx context.Context, s managed) error {
 		status := s.Status(ctx)
-		if !*asJSON {
-			printServiceStatus(status)
-		} else if err := printJSON(status); err != nil {
-			return err
-		}
-		if !status.Running {
-			return exitWith(control.Failed)
-		}
-		return nil
+		return cmp.Or(show(s.cmd, status, describeService(status)), failUnless(status.Running))
 	})
-	asJSON = jsonFlag(cmd)
+	cmd.Flags().Bool("json", false, "print JSON")
 	return cmd
 }
 
-func printServiceStatus(status service.Status) {
-	if !status.Installed {
-		fmt.Println("installed: no (run `bridge service install`)")
-		return
-	}
-	fmt.Printf("installed: yes, with %s\ndefinition: %s\nprogram: %s\n", status.Manager, status.File, status.Executable)
+func describeService(s service.Status) string {
+	running := "no"
 	switch {
-	case status.Running:
-		fmt.Printf("running: yes, as process %d\n", status.PID)
-	case status.Stopped:
-		fmt.Println("running: no, stopped until `bridge service start` or the next logon")
-	default:
-		fmt.Println("running: no")
+	case !s.Installed:
+		return "installed: no (run `bridge service install`)\n"
+	case s.Running:
+		running = fmt.Sprintf("yes, as process %d", s.PID)
+	case s.Stopped:
+		running = "no, stopped until `bridge service start` or the next logon"
 	}
-	for _, problem := range status.Problems {
-		printProblem(problem.Detail, problem.Advice)
-	}
+	return fmt.Sprintf("installed: yes, with %s\ndefinition: %s\nprogram: %s\nrunning: %s\n", s.Manager, s.File, s.Executable, running) +
+		lines(s.Problems, describeProblem)
 }
 
 // runService is the process that the service manager starts. It returns the exit code.
@@ -172,7 +157,7 @@ func serveUnattended(ctx context.Context) error {
 		return err
 	}
 	if !cfg.Complete() {
-		return control.Errorf(control.Usage, "not set up: %s names no bot or no owner, so run `bridge setup`", cfg.Env)
+		return badUsage("not set up: %s names no bot or no owner, so run `bridge setup`", cfg.Env)
 	}
 	// At logon a command may have started a daemon first.
 	if err := daemon.Shutdown(ctx, cfg.State); err != nil {

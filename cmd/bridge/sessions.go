@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,12 +67,9 @@ func printReply(reply sessions.Reply) error {
 }
 
 func notifyCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "notify [TEXT...]",
-		Short: "Send the owner a message",
-		Long: "Send the owner a message, from the arguments or else from stdin.\n" +
-			"When Telegram cannot be reached, the message is stored and sent later. If Telegram refuses it, this exits 1.",
-	}
+	cmd := command("notify [TEXT...]", "Send the owner a message")
+	cmd.Long = "Send the owner a message, from the arguments or else from stdin.\n" +
+		"When Telegram cannot be reached, the message is stored and sent later. If Telegram refuses it, this exits 1."
 	var notice sessions.Notice
 	cmd.Flags().StringVar(&notice.File, "file", "", "send the file at `PATH`, with the text as its caption")
 	cmd.Flags().BoolVar(&notice.Markdown, "markdown", false, "format the text as Markdown")
@@ -94,11 +92,8 @@ func notifyCommand() *cobra.Command {
 const waitHelp = "\nIt exits 3 when the time is up, and prints __STOP__ and exits 4 when it is stopped from the chat."
 
 func askCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "ask [QUESTION...]",
-		Short: "Ask the owner a question, and print the answer",
-		Long:  "Ask the owner a question, and print the answer. It waits for $TELEGRAM_ASK_TIMEOUT, or 6 hours." + waitHelp,
-	}
+	cmd := command("ask [QUESTION...]", "Ask the owner a question, and print the answer")
+	cmd.Long = "Ask the owner a question, and print the answer. It waits for $TELEGRAM_ASK_TIMEOUT, or 6 hours." + waitHelp
 	var question sessions.Question
 	cmd.Flags().StringArrayVar(&question.Choices, "choice", nil, "offer a button with this `LABEL`; may be repeated")
 	cmd.Flags().StringVar(&question.Exact, "exact", "", "accept only this `PHRASE`, typed by the owner")
@@ -106,7 +101,7 @@ func askCommand() *cobra.Command {
 	asSession(cmd, func(ctx context.Context, s session, words []string) (err error) {
 		// An unset shell variable must not turn a grave question into one that anything answers.
 		if cmd.Flags().Changed("exact") && question.Exact == "" {
-			return control.Errorf(control.Usage, "--exact needs a phrase")
+			return badUsage("--exact needs a phrase")
 		}
 		if question.Text, err = textOf(ctx, words); err != nil {
 			return err
@@ -118,12 +113,8 @@ func askCommand() *cobra.Command {
 }
 
 func listenCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "listen",
-		Short: "Wait for one message to this session, and print it",
-		Long:  "Wait for one message to this session, and print it. It waits for $TELEGRAM_LISTEN_TIMEOUT, or 6 hours." + waitHelp,
-		Args:  cobra.NoArgs,
-	}
+	cmd := command("listen", "Wait for one message to this session, and print it")
+	cmd.Long = "Wait for one message to this session, and print it. It waits for $TELEGRAM_LISTEN_TIMEOUT, or 6 hours." + waitHelp
 	asSession(cmd, func(ctx context.Context, s session, _ []string) error {
 		return s.Listen(ctx, s.timeout, func(reply sessions.Reply) error {
 			err := printReply(reply)
@@ -137,12 +128,8 @@ func listenCommand() *cobra.Command {
 }
 
 func testCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "test",
-		Short: "Check that messages go both ways",
-		Long:  "Send a note, ask for a reply and print it. It waits for 300 seconds." + waitHelp,
-		Args:  cobra.NoArgs,
-	}
+	cmd := command("test", "Check that messages go both ways")
+	cmd.Long = "Send a note, ask for a reply and print it. It waits for 300 seconds." + waitHelp
 	asSession(cmd, func(ctx context.Context, s session, _ []string) error {
 		if s.timeout == sessions.Configured {
 			s.timeout = 5 * time.Minute
@@ -151,36 +138,23 @@ func testCommand() *cobra.Command {
 			return err
 		}
 		fmt.Fprintln(os.Stderr, "Reply to the bot's question in Telegram.")
-		err := s.Ask(ctx, sessions.Question{Text: cmd.CommandPath(), Test: true}, s.timeout, printReply)
-		if err == nil {
-			fmt.Println("Two-way OK")
-		}
-		return err
+		return confirm(s.Ask(ctx, sessions.Question{Text: cmd.CommandPath(), Test: true}, s.timeout, printReply), "Two-way OK")
 	})
 	return cmd
 }
 
 func sessionsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "sessions", Short: "List the live sessions", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("sessions", "List the live sessions")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		live := []sessions.Session{}
 		err := call(cmd, sessions.ListMethod, nil, &live)
 		if errors.Is(err, control.ErrNotRunning) {
 			err = checkConfigured()
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case *asJSON:
-			return printJSON(live)
-		case len(live) == 0:
-			fmt.Println("(no live sessions)")
 		}
-		for _, s := range live {
-			fmt.Println(s.Name)
-		}
-		return nil
+		return show(cmd, live, cmp.Or(lines(live, func(s sessions.Session) string { return s.Name }), "(no live sessions)\n"))
 	}
 	return cmd
 }

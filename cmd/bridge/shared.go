@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -13,19 +14,25 @@ import (
 	"bridge/host/chat/access"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/ops/autostart"
 	"bridge/host/store"
 )
 
 // action is what a command does.
 type action = func(cmd *cobra.Command, args []string) error
 
+// command starts a command from its usage line. If that line names no argument, the command takes none.
+func command(use, short string) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short}
+	if !strings.Contains(use, " ") {
+		cmd.Args = cobra.NoArgs
+	}
+	return cmd
+}
+
 // parent makes a command that only holds others. Without an action, cobra would take a misspelt one for a success.
 func parent(name, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := command(name, short)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(children...)
 	return cmd
 }
@@ -97,7 +104,35 @@ func call(cmd *cobra.Command, method string, args, result any) error {
 	return control.Call(cmd.Context(), paths.State, method, args, result)
 }
 
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+// listStored reads a list from the database. Before the first run there is no database, and the list is empty.
+func listStored[T any](state string, list func(*store.DB) ([]T, error)) ([]T, error) {
+	db, err := store.OpenReadOnly(state)
+	if errors.Is(err, fs.ErrNotExist) {
+		return []T{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	items, err := list(db)
+	return items, errors.Join(err, db.Close())
+}
+
+// jsonCommand is command with the flag --json, which show obeys.
+func jsonCommand(use, short string) *cobra.Command {
+	cmd := command(use, short)
+	cmd.Flags().Bool("json", false, "print JSON")
+	return cmd
+}
+
+func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
+
+// show prints a command's result: value under --json, and otherwise text.
+func show(cmd *cobra.Command, value any, text string) error {
+	if wantsJSON(cmd) {
+		return printJSON(value)
+	}
+	_, err := fmt.Print(text)
+	return err
+}
 
 func printJSON(value any) error {
 	encoder := json.NewEncoder(os.Stdout)
@@ -106,14 +141,21 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-// exitWith ends a command with a code and no message.
-func exitWith(code int) error { return &control.Error{Exit: code} }
+// lines describes each item, and ends each description with a line break.
+func lines[T any](items []T, describe func(T) string) string {
+	var text strings.Builder
+	for _, item := range items {
+		text.WriteString(describe(item) + "\n")
+	}
+	return text.String()
+}
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// callStarting is call for a command that needs the daemon: with none running, it starts one in the background.
-func callStarting(cmd *cobra.Command, method string, args, result any) error {
-	return autostart.Call(cmd.Context(), method, args, result)
+// optional formats a value, or is empty if the value is.
+func optional(format, value string) string {
+	if value == "" {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
 }
 
 // confirm prints done unless there is an error, which it returns.
@@ -123,3 +165,20 @@ func confirm(err error, done string) error {
 	}
 	return err
 }
+
+func badUsage(format string, args ...any) error {
+	return control.Errorf(control.Usage, format, args...)
+}
+
+// exitWith ends a command with a code and no message.
+func exitWith(code int) error { return &control.Error{Exit: code} }
+
+// failUnless is for a command whose output has already said what is wrong.
+func failUnless(ok bool) error {
+	if ok {
+		return nil
+	}
+	return exitWith(control.Failed)
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -22,45 +23,29 @@ type status struct {
 }
 
 func statusCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "status",
-		Short: "Say whether the bridge is set up, running and receiving",
-		Long:  "Say whether the bridge is set up, running and receiving. It makes no network call, and exits 1 when not set up.",
-		Args:  cobra.NoArgs,
-	}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("status", "Say whether the bridge is set up, running and receiving")
+	cmd.Long = "Say whether the bridge is set up, running and receiving. It makes no network call, and exits 1 when not set up."
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 		s := status{Configured: cfg.Complete(), Paused: runs.Paused(cfg.Paths), Home: cfg.Home}
 		err := call(cmd, "status", nil, &s.Daemon)
 		if s.Running = err == nil; errors.Is(err, control.ErrNotRunning) {
 			err = nil
 		}
-		if *asJSON {
-			err = errors.Join(err, printJSON(s))
-		} else {
-			s.print()
-		}
-		if err == nil && !s.Configured {
-			return exitWith(control.Failed)
-		}
-		return err
+		return cmp.Or(errors.Join(err, show(cmd, s, s.describe())), failUnless(s.Configured))
 	})
 	return cmd
 }
 
-func (s status) print() {
+func (s status) describe() string {
 	yes := map[bool]string{true: "yes", false: "no"}
-	fmt.Printf("configured: %s\nhome: %s\nrunning: %s\npaused: %s\n", yes[s.Configured], s.Home, yes[s.Running], yes[s.Paused])
-	d := s.Daemon
-	if d == nil {
-		return
+	text := fmt.Sprintf("configured: %s\nhome: %s\nrunning: %s\npaused: %s\n", yes[s.Configured], s.Home, yes[s.Running], yes[s.Paused])
+	if d := s.Daemon; d != nil {
+		text += fmt.Sprintf("process: %d, version %s, up %s\n", d.PID, d.Version, time.Since(d.Started).Round(time.Second))
+		text += fmt.Sprintf("polling: %s since %s\n", d.Polling.State, d.Polling.Since.Format(time.DateTime))
+		text += fmt.Sprintf("unsent: %d\nruns: %d\n", d.Unsent, len(d.Runs))
+		text += optional("polling error: %s\n", d.Polling.Error)
+		text += optional("sending error: %s\n", d.SendError)
+		text += optional("script error: %s\n", d.ScriptError)
 	}
-	fmt.Printf("process: %d, version %s, up %s\n", d.PID, d.Version, time.Since(d.Started).Round(time.Second))
-	fmt.Printf("polling: %s since %s\n", d.Polling.State, d.Polling.Since.Format(time.DateTime))
-	fmt.Printf("unsent: %d\nruns: %d\n", d.Unsent, len(d.Runs))
-	for _, problem := range [][2]string{{"polling", d.Polling.Error}, {"sending", d.SendError}, {"script", d.ScriptError}} {
-		if problem[1] != "" {
-			fmt.Printf("%s error: %s\n", problem[0], problem[1])
-		}
-	}
+	return text
 }

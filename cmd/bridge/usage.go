@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
@@ -14,20 +13,14 @@ import (
 	"bridge/host/agent/claude"
 	"bridge/host/agent/quota"
 	"bridge/host/config"
-	"bridge/host/control"
 	"bridge/host/store"
 	"bridge/host/sys/duration"
 )
 
 func usageCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "usage",
-		Short: "Count the tokens that Claude Code has used on this computer",
-		Long: "Count the tokens that Claude Code has used on this computer, from its transcripts in CLAUDE_CONFIG_DIR\n" +
-			"or else ~/.claude and ~/.config/claude. It needs no setup and no daemon.",
-		Args: cobra.NoArgs,
-	}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("usage", "Count the tokens that Claude Code has used on this computer")
+	cmd.Long = "Count the tokens that Claude Code has used on this computer, from its transcripts in CLAUDE_CONFIG_DIR\n" +
+		"or else ~/.claude and ~/.config/claude. It needs no setup and no daemon."
 	sinceText := cmd.Flags().String("since", "all", "how far back to count: a duration such as 7d, a date such as 2026-01-31, or all")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		since, err := parseSince(*sinceText)
@@ -50,7 +43,7 @@ func usageCommand() *cobra.Command {
 		if dbErr != nil && !errors.Is(dbErr, fs.ErrNotExist) {
 			report.Problems = append(report.Problems, "the bridge's own share is missing: "+dbErr.Error())
 		}
-		if *asJSON {
+		if wantsJSON(cmd) {
 			return printJSON(report)
 		}
 		return report.Print(os.Stdout)
@@ -75,49 +68,42 @@ func parseSince(text string) (time.Time, error) {
 	} else if back, err := duration.Parse(text, time.Second); err == nil {
 		return time.Now().Add(-back), nil
 	}
-	return time.Time{}, control.Errorf(control.Usage, "--since takes seconds, a duration such as 7d or 12h, a date such as 2026-01-31, or all, not %.40q", text)
+	return time.Time{}, badUsage("--since takes seconds, a duration such as 7d or 12h, a date such as 2026-01-31, or all, not %.40q", text)
 }
 
 func calibrateCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "calibrate PERCENT|off",
-		Short: "Say how much of the weekly quota is spent now, so that percentages can be shown",
-		Long: "Say how much of the weekly quota is spent now, as /usage in Claude Code shows it. The reading is set against\n" +
-			"all use on this computer in that week, and serves while the agent reports none of its own. `off` forgets it.",
-		Args: cobra.ExactArgs(1),
-	}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("calibrate PERCENT|off", "Say how much of the weekly quota is spent now, so that percentages can be shown")
+	cmd.Long = "Say how much of the weekly quota is spent now, as /usage in Claude Code shows it. The reading is set against\n" +
+		"all use on this computer in that week, and serves while the agent reports none of its own. `off` forgets it."
+	cmd.Args = cobra.ExactArgs(1)
 	resets := cmd.Flags().String("resets-in", "", "the time until the quota resets, such as 2d4h; without it the last 7 days stand for its week")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		meter, err := newMeter()
 		if err != nil {
 			return err
 		} else if args[0] == "off" {
-			if err := meter.ForgetCalibration(); err != nil || !*asJSON {
-				return confirm(err, "The calibration is forgotten.")
+			if err := meter.ForgetCalibration(); err != nil {
+				return err
 			}
-			return printJSON(nil)
+			return show(cmd, nil, "The calibration is forgotten.\n")
 		}
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(args[0], "%"), 64)
 		if err != nil {
-			return control.Errorf(control.Usage, "PERCENT must be a number such as 42, not %.40q", args[0])
+			return badUsage("PERCENT must be a number such as 42, not %.40q", args[0])
 		}
 		var resetsIn time.Duration
 		if *resets != "" {
 			if resetsIn, err = duration.Parse(*resets, time.Second); err != nil {
-				return control.Errorf(control.Usage, "--resets-in %v", err)
+				return badUsage("--resets-in %v", err)
 			}
 		}
 		basis, err := meter.Calibrate(cmd.Context(), percent, resetsIn)
 		if errors.Is(err, quota.ErrBadReading) {
-			return control.Errorf(control.Usage, "%v", err)
+			return badUsage("%v", err)
 		} else if err != nil {
 			return err
-		} else if *asJSON {
-			return printJSON(basis)
 		}
-		_, err = fmt.Println(basis.Describe())
-		return err
+		return show(cmd, basis, basis.Describe()+"\n")
 	}
 	return cmd
 }

@@ -20,14 +20,10 @@ func currentVersion() string {
 }
 
 func versionCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
-		if *asJSON {
-			return printJSON(map[string]string{"version": currentVersion(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH})
-		}
-		_, err := fmt.Printf("bridge %s (%s, %s/%s)\n", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-		return err
+	cmd := jsonCommand("version", "Print the version")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		facts := map[string]string{"version": currentVersion(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH}
+		return show(cmd, facts, fmt.Sprintf("bridge %s (%s, %s/%s)\n", facts["version"], facts["go"], facts["os"], facts["arch"]))
 	}
 	return cmd
 }

@@ -9,35 +9,21 @@ import (
 
 	"bridge/host/chat/receipt"
 	"bridge/host/config"
-	"bridge/host/control"
 	"bridge/host/store"
 )
 
 func whyCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "why [ID]",
-		Short: "Tell what became of a message, by default the latest",
-		Args:  cobra.MaximumNArgs(1),
-	}
-	asJSON := jsonFlag(cmd)
+	cmd := jsonCommand("why [ID]", "Tell what became of a message, by default the latest")
+	cmd.Args = cobra.MaximumNArgs(1)
 	list := cmd.Flags().Bool("list", false, "list the latest 20 messages with their ids")
-	cmd.RunE = withDatabase(func(_ *cobra.Command, _ *config.Config, db *store.DB, args []string) error {
+	cmd.RunE = withDatabase(func(cmd *cobra.Command, _ *config.Config, db *store.DB, args []string) error {
 		stories, err := findStories(db, args, *list)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case *asJSON && *list:
-			return printJSON(stories)
-		case *asJSON:
-			return printJSON(stories[0])
-		case *list:
-			for _, story := range stories {
-				fmt.Println(story.Line())
-			}
-		default:
-			fmt.Print(stories[0].Report())
+		} else if *list {
+			return show(cmd, stories, lines(stories, func(s receipt.Story) string { return s.Line() }))
 		}
-		return nil
+		return show(cmd, stories[0], stories[0].Report())
 	})
 	return cmd
 }
@@ -56,7 +42,7 @@ func findStories(db *store.DB, args []string, list bool) ([]receipt.Story, error
 	}
 	id, err := strconv.ParseInt(args[0], 10, 64)
 	if err != nil {
-		return nil, control.Errorf(control.Usage, "%.40q is no id; `bridge why --list` shows the latest", args[0])
+		return nil, badUsage("%.40q is no id; `bridge why --list` shows the latest", args[0])
 	}
 	story, err := receipt.Tell(db, id)
 	if err != nil {

@@ -10,10 +10,14 @@ import (
 	"strings"
 
 	"github.com/natefinch/atomic"
+
+	"bridge/host/sys/atomicfile"
 )
 
 // WindowlessName is the copy of the program that the Windows service runs. A plain copy is beside it.
 const WindowlessName = "bridge-service.exe"
+
+var commandName = "bridge" + map[string]string{"windows": ".exe"}[runtime.GOOS]
 
 // ChildEnv is the environment for an agent or another child: the process's own, less the bridge's secrets, with
 // BRIDGE_HOME and BRIDGE_CHILD=1, and with this executable first on PATH as `bridge`. Nothing comes from .env.
@@ -97,12 +101,13 @@ func install(self, target string) error {
 	}
 	fresh := target + "." + rand.Text()
 	defer func() { _ = os.Remove(fresh) }() // Only a failure leaves it behind.
-	if link(self, fresh) != nil {
+	// On Windows a symbolic link needs a privilege that most users lack, and a hard one cannot be deleted while any bridge runs.
+	if runtime.GOOS == "windows" || os.Symlink(self, fresh) != nil {
 		if err := copyExecutable(self, fresh, want); err != nil {
 			return err
 		}
 	}
-	return replace(fresh, target)
+	return atomicfile.ReplaceProgram(fresh, target)
 }
 
 func copyExecutable(from, to string, info os.FileInfo) error {

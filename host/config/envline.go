@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -15,17 +14,16 @@ import (
 // assignment is a line of .env taken apart. Save keeps its export word and its comment.
 type assignment struct{ export, key, value, comment string }
 
-var assignmentPattern = sync.OnceValue(func() *regexp.Regexp {
-	const space = `[\s\x{A0}]`
-	return regexp.MustCompile(`^((?i:export|set)` + space + `+|(?i:\$env:))?([A-Za-z_][\w.]*)` + space + `*(?:=|:\s)` +
-		`(` + space + `*(?:"[^"]*"|'[^']*'|[“„][^”“]*[”“]|‘[^’]*’)|.*?)(` + space + `+#.*)?$`)
-})
+const space = `[\s\x{A0}]`
+
+var assignmentPattern = regexp.MustCompile(`^((?i:export|set)` + space + `+|(?i:\$env:))?([A-Za-z_][\w.]*)` + space + `*(?:=|:\s)` +
+	`(` + space + `*(?:"[^"]*"|'[^']*'|[“„][^”“]*[”“]|‘[^’]*’)|.*?)(` + space + `+#.*)?$`)
 
 // padding is what editors and chat apps leave unseen around text.
 func padding(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
 func splitLine(line string) (assignment, bool) {
-	m := assignmentPattern().FindStringSubmatch(strings.TrimFunc(line, padding))
+	m := assignmentPattern.FindStringSubmatch(strings.TrimFunc(line, padding))
 	if m == nil {
 		return assignment{}, false
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,11 +12,18 @@ import (
 
 const (
 	redacted = "[redacted]"
-	// Telegram's secrets have about 35 characters. One far shorter, as test servers take, could be an ordinary word.
-	usualSecret    = 30
+	// A shorter secret, as test servers take, could be an ordinary word.
 	distinctSecret = 8
 	// A shorter key is a placeholder for a local server, such as "not-needed".
 	distinctKey = 16
+)
+
+// Telegram's secrets have about 35 characters.
+var (
+	wholeToken  = regexp.MustCompile(`^\d+:[\w-]+$`)
+	tokenInText = regexp.MustCompile(`(\d+)(?::|%3[Aa])([\w-]{30,})`)
+	// A token that was pasted twice runs into itself.
+	pastedAgain = regexp.MustCompile(`^(?::[\w-]{30,})*`)
 )
 
 // BotID is the bot's user id, which starts its token, or 0 with no token.
@@ -101,76 +109,37 @@ func Redact(s string) string {
 		out.WriteString(redacted)
 		done = end
 	}
-	if done == 0 {
-		return s
-	}
 	return out.String() + s[done:]
 }
 
-// tokenSpans yields where each token-shaped run starts and ends. It scans by hand, as every log record and outgoing
-// message passes through it and a regexp would be many times slower.
+// tokenSpans yields where each token-shaped run starts and ends.
 func tokenSpans(s string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		for i := 0; i < len(s); {
-			start := i
-			for i < len(s) && isDigit(s[i]) {
-				i++
-			}
-			if i == start {
-				i++
-				continue
-			}
-			from := i + colonSize(s[i:])
-			if from == i {
-				continue
-			}
-			end := from + secretSize(s[from:])
-			if !looksSecret(i-start, s[from:end]) {
-				continue
-			}
-			for end < len(s) && s[end] == ':' && secretSize(s[end+1:]) >= usualSecret {
-				end += 1 + secretSize(s[end+1:]) // A token pasted twice runs into itself.
-			}
-			if !yield(start, end) {
+		for from := 0; ; {
+			m := tokenInText.FindStringSubmatchIndex(s[from:])
+			if m == nil {
 				return
 			}
-			i = end
+			start, colon, secret, end := from+m[0], from+m[3], from+m[4], from+m[1]
+			if !looksSecret(colon-start, s[secret:end]) {
+				from = colon // what was taken for a secret may end in a real token's id
+				continue
+			}
+			if from = end + len(pastedAgain.FindString(s[end:])); !yield(start, from) {
+				return
+			}
 		}
 	}
 }
 
 // looksSecret spares what agents often print: "sha256:" digests, grep's "12:long_name" and "id:uuid" pairs.
 func looksSecret(idSize int, secret string) bool {
-	if len(secret) < usualSecret {
-		return false
-	}
 	digest := len(secret) != 35 && strings.Trim(secret, "0123456789abcdef-") == ""
 	return strings.HasPrefix(secret, "AA") || idSize >= 5 && !digest
 }
 
 func wellFormed(token string) bool {
-	id, secret, _ := strings.Cut(token, ":")
+	id, _, _ := strings.Cut(token, ":")
 	n, err := strconv.ParseUint(id, 10, 63)
-	return err == nil && n > 0 && secret != "" && secretSize(secret) == len(secret)
+	return err == nil && n > 0 && wholeToken.MatchString(token)
 }
-
-func colonSize(s string) int {
-	switch {
-	case strings.HasPrefix(s, ":"):
-		return 1
-	case strings.HasPrefix(s, "%3A"), strings.HasPrefix(s, "%3a"):
-		return 3
-	}
-	return 0
-}
-
-func secretSize(s string) int {
-	for i := range len(s) {
-		if c := s[i]; !isDigit(c) && c != '_' && c != '-' && (c|0x20 < 'a' || c|0x20 > 'z') {
-			return i
-		}
-	}
-	return len(s)
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }

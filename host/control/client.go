@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 )
 
-// The ways of having no daemon to talk to.
+// Call fails with ErrNotRunning before it has sent anything, and with ErrLost when the daemon may have acted on the call.
 var (
 	ErrNotRunning = errors.New("the bridge is not running: start it with `bridge run`")
 	ErrLost       = errors.New("the bridge stopped before it answered")
@@ -19,7 +19,8 @@ var (
 // InRun reports whether this process was started by an agent's run.
 func InRun() bool { return os.Getenv(RunKeyVar) != "" }
 
-// Find returns the contact of the daemon that uses the state folder dir. Inside a run it is always that run's.
+// Find returns the address and key of the daemon that uses the state folder dir. Inside an agent's run they come from
+// the environment instead, and carry only that run's rights.
 func Find(dir string) (Contact, error) {
 	if InRun() {
 		return Contact{Addr: os.Getenv(AddrVar), Key: os.Getenv(RunKeyVar)}, nil
@@ -31,6 +32,12 @@ func Find(dir string) (Contact, error) {
 		return Contact{}, ErrNotRunning
 	}
 	return contact, nil
+}
+
+// Running reports whether Find finds a daemon.
+func Running(dir string) bool {
+	_, err := Find(dir)
+	return err == nil
 }
 
 // Call runs a method in the daemon that uses the state folder dir. The result may be nil.

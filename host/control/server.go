@@ -79,7 +79,7 @@ type Caller struct {
 // Rights say who may call a method.
 type Rights int
 
-// A method for runs must check for itself that the key belongs to one.
+// A UserOrRun method also takes calls from the user, so one that needs a run must check Caller.RunKey.
 const (
 	UserOnly Rights = iota
 	UserOrRun
@@ -125,7 +125,7 @@ func Handle[A, R any](s *Server, name string, rights Rights, call func(context.C
 	}}
 }
 
-// Serve publishes the contact in dir, and answers until ctx ends.
+// Serve writes the server's Contact into dir, where Find reads it, and answers calls until ctx ends.
 func (s *Server) Serve(ctx context.Context, dir string) error {
 	var calls sync.WaitGroup
 	defer calls.Wait()

@@ -124,7 +124,8 @@ func (s *Scheduler) read(clauses string, args ...any) ([]Timer, error) {
 	})
 }
 
-// Needs returns the events that set the timers, whose messages carry their buttons. A timer's key begins with that event.
+// Needs returns the ids of the events that retention must keep: those that set a pending timer, since their messages
+// carry its buttons. A timer's key begins with that id.
 func (s *Scheduler) Needs() ([]int64, error) {
 	return store.Column[int64](s.DB, "SELECT DISTINCT CAST(key AS INTEGER) FROM timers")
 }

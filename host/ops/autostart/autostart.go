@@ -77,16 +77,11 @@ func awaitDaemon(ctx context.Context, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	paths, _ := config.Locate() // it has worked before
-	for backoff.Sleep(ctx, limit/10) && !running(paths) {
+	for backoff.Sleep(ctx, limit/10) && !control.Running(paths.State) {
 	}
 }
 
-func running(paths config.Paths) bool {
-	_, err := control.Find(paths.State)
-	return err == nil
-}
-
-// Configured says what to set unless there is a token and an owner.
+// Configured returns nil if there is a token and an owner, and otherwise an error that says what to set.
 func Configured(cfg *config.Config) error {
 	switch {
 	case cfg.Token == "" || cfg.ChatID == 0 && cfg.OwnerID == 0:
@@ -118,17 +113,10 @@ func start(ctx context.Context) error {
 	defer cancel()
 	turn := flock.New(filepath.Join(cfg.State, "start.lock"))
 	defer func() { _ = turn.Close() }()
-	for {
-		mine, err := turn.TryLock()
-		switch {
-		case err != nil || running(cfg.Paths):
-			return err
-		case mine:
-			return launch(ctx, cfg.Paths)
-		case !backoff.Sleep(ctx, 4*startCheck):
-			return context.Cause(ctx)
-		}
+	if _, err := turn.TryLockContext(ctx, 4*startCheck); err != nil || control.Running(cfg.State) {
+		return cmp.Or(context.Cause(ctx), err)
 	}
+	return launch(ctx, cfg.Paths)
 }
 
 func launch(ctx context.Context, paths config.Paths) error {
@@ -151,7 +139,7 @@ func launch(ctx context.Context, paths config.Paths) error {
 	for {
 		alive := process.Alive()
 		switch {
-		case running(paths):
+		case control.Running(paths.State):
 			return nil
 		case !alive:
 			said, _ := os.ReadFile(output.Name()) // without it, the log is the next best thing

@@ -20,15 +20,11 @@ import (
 )
 
 func (e *exam) loadScripts(ctx context.Context) (*loader.Generation, error) {
-	var user fs.FS
-	if _, err := os.Stat(e.Lua); !errors.Is(err, fs.ErrNotExist) {
-		user = os.DirFS(e.Lua)
-	}
 	shipped, err := loader.Shipped(nil)
 	if err != nil {
 		return nil, err
 	}
-	return loader.Load(ctx, shipped, user, api.Env{Config: e.Config, Log: slog.New(slog.DiscardHandler), Now: time.Now}, nil)
+	return loader.Load(ctx, shipped, os.DirFS(e.Lua), api.Env{Config: e.Config, Log: slog.New(slog.DiscardHandler), Now: time.Now}, nil)
 }
 
 func (e *exam) scripts(context.Context) []Finding {

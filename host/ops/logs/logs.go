@@ -98,10 +98,8 @@ type redacting struct {
 }
 
 func (r redacting) Write(record []byte) (int, error) {
-	if _, err := io.WriteString(r.to, r.redact(string(record))); err != nil {
-		return 0, err
-	}
-	return len(record), nil
+	_, err := io.WriteString(r.to, r.redact(string(record)))
+	return len(record), err
 }
 
 // file stays closed once closed, where lumberjack alone would reopen for a late record.

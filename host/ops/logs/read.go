@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,122 +18,71 @@ import (
 const followEvery = 200 * time.Millisecond
 
 // Reader copies a log to a writer. It keeps no file open, because on Windows that would block rotation.
+// It reads files whole, since rotation keeps them small.
 type Reader struct {
 	Path string
 	To   io.Writer
 
-	file   fs.FileInfo // the one that offset is in
-	offset int64
-	last   []byte // the line that ends at offset
+	seen    []byte    // the file, as it was last read
+	changed time.Time // and its modification time then
 }
 
 // Tail copies the last lines of the current file.
-func (r *Reader) Tail(lines int) error {
-	return withFile(r.Path, func(file *os.File, stat fs.FileInfo) (err error) {
-		r.file = stat
-		if r.offset, err = startOfLast(file, stat.Size(), lines); err != nil {
-			return err
-		}
-		return r.copyRest(file)
-	})
+func (r *Reader) Tail(lines int) (err error) {
+	if r.seen, err = os.ReadFile(r.Path); err != nil {
+		return err
+	}
+	_, err = io.Copy(r.To, bytes.NewReader(lastLines(r.seen, lines)))
+	return err
 }
 
 // Follow copies what is written after Tail until ctx ends, through rotations. The file need not exist yet.
 func (r *Reader) Follow(ctx context.Context) error {
 	for backoff.Sleep(ctx, followEvery) {
-		err := withFile(r.Path, func(file *os.File, stat fs.FileInfo) error {
-			if r.file != nil && !os.SameFile(r.file, stat) {
-				r.finishRotated()
-			}
-			r.file = stat
-			if err := r.findPlace(file); err != nil {
-				return err
-			}
-			return r.copyRest(file)
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := r.catchUp(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
 
-// findPlace moves the offset to after the last line that was copied, or to the start of a file that lacks it.
-// Pruning moves the lines that stay.
-func (r *Reader) findPlace(file *os.File) error {
-	there := make([]byte, len(r.last))
-	if _, err := file.ReadAt(there, r.offset-int64(len(there))); err == nil && bytes.Equal(there, r.last) {
-		return nil
-	}
-	all, err := io.ReadAll(file)
-	if r.offset = int64(bytes.Index(all, r.last)); r.offset < 0 {
-		r.offset = 0
-	} else {
-		r.offset += int64(len(r.last))
-	}
-	return err
-}
-
-// finishRotated copies the end of the file that was renamed, if it is still there.
-func (r *Reader) finishRotated() {
-	for _, path := range rotated(r.Path) {
-		_ = withFile(path, func(file *os.File, stat fs.FileInfo) error {
-			if !os.SameFile(r.file, stat) {
-				return nil
-			}
-			return r.copyRest(file)
-		})
-	}
-}
-
-func (r *Reader) copyRest(file *os.File) error {
-	if _, err := file.Seek(r.offset, io.SeekStart); err != nil {
+func (r *Reader) catchUp() error {
+	stat, err := os.Stat(r.Path)
+	if err != nil || stat.Size() == int64(len(r.seen)) && stat.ModTime().Equal(r.changed) {
 		return err
 	}
-	copied, err := io.Copy(r.To, file)
-	if r.offset += copied; err != nil {
-		return err
-	}
-	start, err := startOfLast(file, r.offset, 1)
-	if err == nil {
-		r.last = make([]byte, r.offset-start)
-		_, err = file.ReadAt(r.last, start)
-	}
-	return err
-}
-
-func withFile(path string, use func(*os.File, fs.FileInfo) error) error {
-	file, err := os.Open(path)
+	text, err := os.ReadFile(r.Path)
 	if err != nil {
 		return err
 	}
-	stat, err := file.Stat()
-	if err == nil {
-		err = use(file, stat)
-	}
-	return errors.Join(err, file.Close())
+	_, err = io.Copy(r.To, bytes.NewReader(r.unseen(text)))
+	r.seen, r.changed = text, stat.ModTime()
+	return err
 }
 
-// startOfLast reads backwards to where the last lines begin.
-func startOfLast(file io.ReaderAt, size int64, lines int) (int64, error) {
-	if lines == 0 {
-		return size, nil
+// unseen returns what has been written since the last look, given the file's text now.
+func (r *Reader) unseen(text []byte) []byte {
+	if rest, grown := bytes.CutPrefix(text, r.seen); grown {
+		return rest
 	}
-	buffer := make([]byte, 64<<10)
-	for end := size - 1; end > 0; { // the final byte ends a line and begins none
-		start := max(0, end-int64(len(buffer)))
-		block := buffer[:end-start]
-		if _, err := file.ReadAt(block, start); err != nil {
-			return 0, err
+	for _, path := range rotated(r.Path) {
+		old, _ := os.ReadFile(path) // it may have been pruned
+		if rest, renamed := bytes.CutPrefix(old, r.seen); renamed {
+			return slices.Concat(rest, text)
 		}
-		for at := bytes.LastIndexByte(block, '\n'); at >= 0; at = bytes.LastIndexByte(block[:at], '\n') {
-			if lines--; lines == 0 {
-				return start + int64(at) + 1, nil
-			}
-		}
-		end = start
 	}
-	return 0, nil
+	if _, rest, pruned := bytes.Cut(text, lastLines(r.seen, 1)); pruned {
+		return rest
+	}
+	return text
+}
+
+func lastLines(text []byte, lines int) []byte {
+	start := len(text)
+	for ; lines > 0 && start > 0; lines-- {
+		start = bytes.LastIndexByte(text[:start-1], '\n') + 1
+	}
+	return text[start:]
 }
 
 // rotated lists the earlier files of a log, which lumberjack names NAME-TIME.log.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"strings"
 
 	"bridge/host/sys/proc"
@@ -13,13 +12,8 @@ import (
 // environment is the caller's variables, which also find and configure the manager's programs.
 type environment []string
 
-func (e environment) get(name string) (value string) {
-	for _, entry := range e {
-		key, rest, _ := strings.Cut(entry, "=")
-		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			value = rest
-		}
-	}
+func (e environment) get(name string) string {
+	value, _ := proc.LookupEnv(e, name)
 	return value
 }
 

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"bridge/host/sys/backoff"
 )
 
 const agentLabel = "local.bridge"
@@ -99,10 +101,7 @@ func (m launchd) stop(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	for m.loaded(ctx) {
-		select {
-		case <-ctx.Done():
-		case <-time.After(100 * time.Millisecond):
-		}
+		backoff.Sleep(ctx, 100*time.Millisecond)
 	}
 	if ctx.Err() != nil {
 		return fmt.Errorf("launchd has not stopped the agent: %w", errors.Join(err, ctx.Err()))

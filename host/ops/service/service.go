@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -29,9 +30,9 @@ const commandTimeout = 2 * stopSeconds * time.Second
 // ErrNotInstalled means that there is no service to start or stop.
 var ErrNotInstalled = errors.New("the service is not installed: run `bridge service install`")
 
-// Options configure a Service.
+// Options configure a Service. Status and Definition need only Home.
 type Options struct {
-	Home       string   // BRIDGE_HOME
+	Home       string   // BRIDGE_HOME, as an absolute path
 	Executable string   // empty: this program
 	Env        []string // nil: our environment
 	OS         string   // empty: this system
@@ -68,13 +69,7 @@ func New(opts Options) (*Service, error) {
 	if opts.Env == nil {
 		opts.Env = os.Environ()
 	}
-	if opts.Home == "" {
-		return nil, errors.New("the service needs a home folder: set BRIDGE_HOME")
-	}
 	var err error
-	if opts.Home, err = filepath.Abs(opts.Home); err != nil {
-		return nil, err
-	}
 	if opts.Executable == "" {
 		if opts.Executable, err = lastingExecutable(opts.Env); err != nil {
 			return nil, err
@@ -93,21 +88,13 @@ func New(opts Options) (*Service, error) {
 	default:
 		s.manager = systemd{env}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
+	return s, err
 }
 
 // capture returns what the service keeps of this environment. The list is fixed, so that no secret is written.
 func (s *Service) capture() (settings, error) {
 	env := environment(s.opts.Env)
-	var path []string
-	for _, dir := range filepath.SplitList(env.get("PATH")) {
-		if filepath.IsAbs(dir) {
-			path = append(path, dir)
-		}
-	}
+	path := slices.DeleteFunc(filepath.SplitList(env.get("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
 	set := settings{Executable: s.opts.Executable, Env: map[string]string{"BRIDGE_HOME": s.opts.Home}}
 	if len(path) > 0 {
 		set.Env["PATH"] = strings.Join(path, string(filepath.ListSeparator))
@@ -248,9 +235,6 @@ func (s *Service) Stop(ctx context.Context) error {
 }
 
 func (s *Service) stopDaemon(ctx context.Context) error {
-	if s.opts.StopDaemon == nil {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, stopSeconds*time.Second)
 	defer cancel()
 	if err := s.opts.StopDaemon(ctx); err != nil {

@@ -2,15 +2,13 @@ package service
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"bridge/host/config"
+	"bridge/host/sys/atomicfile"
 )
 
 // The task runs the windowless copy. The plain one beside it is what agents find on their PATH, since
@@ -61,22 +59,9 @@ func windowless(image []byte) ([]byte, error) {
 	return nil, errors.New("not a Windows executable")
 }
 
-// replaceProgram writes an executable that may be running, which Windows lets one rename but not replace.
 func replaceProgram(path string, image []byte) error {
-	staged := path + ".new"
-	if err := os.WriteFile(staged, image, 0o700); err != nil {
+	if err := os.WriteFile(path+".new", image, 0o700); err != nil {
 		return err
 	}
-	if err := os.Rename(path, path+"."+rand.Text()+".old"); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := os.Rename(staged, path); err != nil {
-		return err
-	}
-	dir := filepath.Dir(path)
-	old, _ := fs.Glob(os.DirFS(dir), "*.old")
-	for _, name := range old {
-		_ = os.Remove(filepath.Join(dir, name)) // one that still runs goes next time
-	}
-	return nil
+	return atomicfile.ReplaceProgram(path+".new", path)
 }

@@ -18,7 +18,6 @@ import (
 	"bridge/host/chat/telegram"
 	"bridge/host/config"
 	"bridge/host/control"
-	"bridge/host/ops/pairing"
 )
 
 const (
@@ -30,7 +29,7 @@ const (
 // ErrNoToken means that the user chose to go on without Telegram.
 var ErrNoToken = errors.New("no token was given")
 
-// Possible says what to set when there is neither a token nor a terminal to ask at.
+// Possible returns an error that says what to set, if there is neither a token nor a terminal at which to ask for one.
 func Possible(cfg *config.Config, terminal bool) error {
 	if cfg.Token != "" || terminal {
 		return nil
@@ -112,19 +111,19 @@ func pair(ctx context.Context, cfg *config.Config) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	offer := pairing.NewOffer(bot)
+	offer := newOffer(bot)
 	offer.Keep = cfg.OwnerID != 0
 	code, err := qrcode.New(offer.Link(), qrcode.Low)
 	if err != nil {
 		return nil, err
 	}
 	fmt.Printf("\n%s\nScan this, or open the link, and tap Start. Whoever does becomes the owner of @%s.\n%s\nIt works once, for %.0f minutes.\n",
-		code.ToSmallString(false), bot.Username, offer.Link(), pairing.Lifetime.Minutes())
+		code.ToSmallString(false), bot.Username, offer.Link(), codeLifetime.Minutes())
 
 	client := telegram.NewClient(cfg.APIURL, cfg.Token, cfg.Redact)
 	defer client.Close()
 	owner, err := offer.Await(ctx, client, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
-	if errors.Is(err, pairing.ErrExpired) {
+	if errors.Is(err, errExpired) {
 		return nil, control.Errorf(control.TimedOut, "%v: run this again for a new one", err)
 	} else if err != nil {
 		return nil, errors.New("pairing was cancelled")

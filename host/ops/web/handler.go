@@ -15,7 +15,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 )
 
 //go:embed page
@@ -84,10 +83,10 @@ func (s *Server) serveData(ctx context.Context, w http.ResponseWriter, get func(
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(jsonString().ReplaceAllFunc(data, s.redactString)) // the reader may have left
+	_, _ = w.Write(jsonString.ReplaceAllFunc(data, s.redactString)) // the reader may have left
 }
 
-var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // redactString decodes a JSON string first, because an escape's digits would run into a token that follows it.
 func (s *Server) redactString(literal []byte) []byte {

@@ -69,7 +69,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	s := &Server{config: config, sleep: backoff.Sleep}
 	s.tailscale = func() (netip.Addr, bool) { return tailscaleAddr(runtime.GOOS, links()) }
-	s.handler = sync.OnceValue(s.routes)
+	s.handler = sync.OnceValue(s.routes) // Pages may grow until the first request
 	var key string
 	_, offErr := saved.Get(config.DB, "off", &s.offDuring)
 	found, err := saved.Get(config.DB, "key", &key)
@@ -117,7 +117,7 @@ type Change struct {
 	NewKey bool  `json:"new_key,omitempty" doc:"Replaces the key, which shuts out every browser that has the old one."`
 }
 
-// Open makes a change, and is then Listen with addresses that open the dashboard: they hold its key.
+// Open applies a change, and returns the state with the key in each address, so that a browser can use it.
 func (s *Server) Open(change Change) (state State, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

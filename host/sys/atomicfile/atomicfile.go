@@ -3,9 +3,12 @@ package atomicfile
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"time"
 
@@ -35,4 +38,46 @@ func patiently(change func() error) error {
 		}
 		time.Sleep(pause)
 	}
+}
+
+// WriteThrough is Write for a file that people also keep by hand. A link, as into a folder of dotfiles, stays a link, and
+// a read-only file is refused. The folder must exist, and the result outlasts a power cut.
+func WriteThrough(path string, data []byte) error {
+	// Opening creates the target of a dangling link.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err = cmp.Or(file.Close(), err); err != nil {
+		return err
+	}
+	defer SyncDir(filepath.Dir(target))
+	return Write(target, data)
+}
+
+// SyncDir makes a folder's list of names outlast a power cut, where that is possible: Windows and some network drives
+// cannot sync a folder.
+func SyncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+}
+
+// ReplaceProgram moves fresh to the place of a program that may be running. Windows lets that be renamed but not
+// overwritten, so it is moved aside, and a later call removes it.
+func ReplaceProgram(fresh, path string) error {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	earlier, _ := fs.Glob(os.DirFS(dir), name+"*.old")
+	for _, old := range earlier {
+		_ = os.Remove(filepath.Join(dir, old)) // it may still run
+	}
+	if err := os.Rename(fresh, path); err == nil || runtime.GOOS != "windows" {
+		return err
+	}
+	if err := os.Rename(path, path+"."+rand.Text()+".old"); err != nil {
+		return err
+	}
+	return os.Rename(fresh, path)
 }

@@ -65,6 +65,6 @@ func (t *Timer) advance() bool {
 		return false
 	}
 	t.step = 0
-	t.C <- struct{}{}
+	t.C.Send()
 	return true
 }

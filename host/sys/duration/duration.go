@@ -19,7 +19,7 @@ const (
 	Max = 100 * 365 * Day
 )
 
-// ErrTooLong comes with Max, so that a caller for whom that is as good as for ever can go on.
+// ErrTooLong is returned together with Max, so a caller that only means "for ever" may ignore it.
 var ErrTooLong = errors.New("must be between 0 seconds and 100 years")
 
 var units = []struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +11,8 @@ import (
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/screensaver"
 	"github.com/jezek/xgb/xproto"
+
+	"bridge/host/sys/proc"
 )
 
 func systemIdle(ctx context.Context) (time.Duration, bool) {
@@ -50,12 +51,8 @@ func desktopEnv(ctx context.Context, bus *dbus.Conn) func(string) string {
 	_ = bus.Object(systemd, "/org/freedesktop/systemd1").CallWithContext(ctx, // no systemd, no variables
 		"org.freedesktop.DBus.Properties.Get", dbus.FlagNoAutoStart, systemd+".Manager", "Environment").Store(&entries)
 	return func(name string) string {
-		for _, entry := range entries {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				return value
-			}
-		}
-		return ""
+		value, _ := proc.LookupEnv(entries, name)
+		return value
 	}
 }
 

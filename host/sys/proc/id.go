@@ -22,11 +22,9 @@ type info struct {
 
 func (p info) id() ID { return ID{PID: p.pid, Started: p.started, Boot: BootID()} }
 
-var bootID = sync.OnceValue(readBootID)
-
 // BootID returns a text that is the same until the computer restarts, or on Windows until the user logs off.
 // It is empty if the system does not tell.
-func BootID() string { return bootID() }
+var BootID = sync.OnceValue(readBootID)
 
 // Self identifies this process.
 func Self() ID { return Identify(os.Getpid()) }

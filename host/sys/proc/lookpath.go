@@ -19,7 +19,11 @@ func LookPath(name string, env []string) (string, error) {
 	candidates := []string{name}
 	if !hasFolder(name) {
 		candidates = nil
-		for _, dir := range filepath.SplitList(searchPath(env)) {
+		path, set := LookupEnv(env, "PATH")
+		if !set {
+			path = os.Getenv("PATH")
+		}
+		for _, dir := range filepath.SplitList(path) {
 			if filepath.IsAbs(dir) {
 				candidates = append(candidates, filepath.Join(dir, name))
 			}
@@ -54,14 +58,15 @@ func (notFound) Is(target error) bool { return target == exec.ErrNotFound }
 
 func hasFolder(name string) bool { return filepath.Base(name) != name }
 
-func searchPath(env []string) string {
+// LookupEnv is os.LookupEnv for a list of NAME=value entries, of which the last counts.
+func LookupEnv(env []string, name string) (string, bool) {
 	for _, entry := range slices.Backward(env) {
 		key, value, _ := strings.Cut(entry, "=")
-		if key == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(key, "PATH") {
-			return value
+		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+			return value, true
 		}
 	}
-	return os.Getenv("PATH")
+	return "", false
 }
 
 // unwrapShim returns the executable to run in place of a Windows batch file.

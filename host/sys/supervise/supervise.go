@@ -6,9 +6,7 @@ package supervise
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
@@ -18,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
@@ -171,10 +170,7 @@ func (s *Supervisor) switchPath(name string) string {
 
 func (s *Supervisor) saveSwitch(name string, on bool) error {
 	if on {
-		if err := os.Remove(s.switchPath(name)); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return atomicfile.Remove(s.switchPath(name))
 	}
 	if err := os.MkdirAll(s.opts.StateDir, 0o700); err != nil {
 		return err

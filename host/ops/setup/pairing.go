@@ -1,5 +1,4 @@
-// Package pairing finds the owner: whoever first sends the bot a one-time code.
-package pairing
+package setup
 
 import (
 	"context"
@@ -15,35 +14,35 @@ import (
 	"bridge/host/chat/telegram"
 )
 
-// Lifetime is how long a code works.
-const Lifetime = 10 * time.Minute
+// codeLifetime is how long a code works.
+const codeLifetime = 10 * time.Minute
 
-// ErrExpired means that nobody sent the code in time.
-var ErrExpired = errors.New("the pairing link has expired")
+// errExpired means that nobody sent the code in time.
+var errExpired = errors.New("the pairing link has expired")
 
-// Offer is a code of 128 random bits for one bot.
-type Offer struct {
+// offer finds the owner of a bot: whoever first sends it a one-time code of 128 random bits.
+type offer struct {
 	Bot     telegram.Identity
 	Code    string
 	Expires time.Time
 	Keep    bool // the bot has an owner already, whose waiting messages must stay for the daemon
 }
 
-// NewOffer makes a fresh code.
-func NewOffer(bot telegram.Identity) Offer {
-	return Offer{Bot: bot, Code: rand.Text(), Expires: time.Now().Round(0).Add(Lifetime)}
+// newOffer makes a fresh code.
+func newOffer(bot telegram.Identity) offer {
+	return offer{Bot: bot, Code: rand.Text(), Expires: time.Now().Round(0).Add(codeLifetime)}
 }
 
 // Link opens the bot's chat and sends the code.
-func (o Offer) Link() string { return "https://t.me/" + o.Bot.Username + "?start=" + o.Code }
+func (o offer) Link() string { return "https://t.me/" + o.Bot.Username + "?start=" + o.Code }
 
 // fullBatch is the most updates that Telegram shows before some are acknowledged.
 const fullBatch = 100
 
 // Await polls until someone sends the code in a private chat, and returns that user. The batch that holds the code
 // stays unacknowledged, so the daemon greets the new owner and misses nothing sent just after.
-func (o Offer) Await(ctx context.Context, api telegram.API, log *slog.Logger) (owner chat.User, err error) {
-	ctx, cancel := context.WithDeadlineCause(ctx, o.Expires, ErrExpired)
+func (o offer) Await(ctx context.Context, api telegram.API, log *slog.Logger) (owner chat.User, err error) {
+	ctx, cancel := context.WithDeadlineCause(ctx, o.Expires, errExpired)
 	defer cancel()
 	telegram.NewPoller(telegram.PollConfig{
 		API: api, Wait: 30 * time.Second, Log: log,
@@ -67,7 +66,7 @@ func (o Offer) Await(ctx context.Context, api telegram.API, log *slog.Logger) (o
 	return owner, nil
 }
 
-func (o Offer) accepts(m *chat.Message) bool {
+func (o offer) accepts(m *chat.Message) bool {
 	return m != nil && m.Command == "start" && m.Chat == m.From.ID && !m.Edited &&
 		subtle.ConstantTimeCompare([]byte(m.Args), []byte(o.Code)) == 1 &&
 		time.Now().Before(o.Expires) // the deadline's timer stops while the computer sleeps
