@@ -44,7 +44,6 @@ type Set struct {
 	protos  map[string]*lua.FunctionProto
 	filters []string
 	texts   map[string]string
-	frozen  map[string]*lua51.Frozen // modules whose value is given, so that their code need not run
 }
 
 // Compile compiles every Lua file of the sources: routes/chat.lua becomes the module "routes.chat". A later source
@@ -63,7 +62,7 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 			return nil, err
 		}
 	}
-	next := &Set{protos: map[string]*lua.FunctionProto{}, filters: slices.Clone(s.filters), frozen: maps.Clone(s.frozen), texts: texts}
+	next := &Set{protos: map[string]*lua.FunctionProto{}, filters: slices.Clone(s.filters), texts: texts}
 	maps.Copy(next.protos, s.protos)
 	for _, module := range slices.Sorted(maps.Keys(files)) {
 		proto, err := lua51.Compile(files[module].name, files[module].text, cover)
@@ -71,7 +70,6 @@ func (s *Set) With(sources []Source, cover *lua51.Coverage) (*Set, error) {
 			return nil, err
 		}
 		next.protos[module] = proto
-		delete(next.frozen, module)
 		for _, match := range filterName.FindAllSubmatch(files[module].text, -1) {
 			next.filters = append(next.filters, string(match[1]))
 		}
@@ -96,7 +94,7 @@ func (s *Set) WithFile(module, label string, folder fs.FS, name string) (*Set, e
 		return nil, err
 	}
 	proto, err := lua51.Compile(label, w.files[w.module(name)].text, nil)
-	next := &Set{protos: maps.Clone(s.protos), filters: s.filters, frozen: s.frozen}
+	next := &Set{protos: maps.Clone(s.protos), filters: s.filters}
 	next.protos[module] = proto
 	return next, err
 }

@@ -3,7 +3,6 @@ package script
 import (
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -66,24 +65,6 @@ func (st *State) Close() {
 	st.vm.Close()
 }
 
-// Freeze closes the state, and returns its set with the present values of some loaded modules, which must be plain
-// data, in place of their code. A state then pays only for the entries that it reads.
-func (st *State) Freeze(modules ...string) (*Set, error) {
-	defer st.Close()
-	set := *st.set
-	set.frozen = map[string]*lua51.Frozen{}
-	maps.Copy(set.frozen, st.set.frozen)
-	for _, module := range modules {
-		if table, ok := st.loaded[module].(*lua.LTable); ok {
-			set.frozen[module] = lua51.Freeze(table)
-		}
-		if set.frozen[module] == nil {
-			return nil, &Error{File: set.File(module), Message: "the module must return a table of plain data"}
-		}
-	}
-	return &set, nil
-}
-
 // Load is Call for the scripts' top level: functions that are not Pure raise.
 func (st *State) Load(module, fn string, args ...any) error {
 	defer func(was bool) { st.loading = was }(st.loading)
@@ -130,9 +111,6 @@ func (st *State) requireModule(L *lua.LState) int {
 }
 
 func (st *State) runModule(L *lua.LState, name string) lua.LValue {
-	if frozen := st.set.frozen[name]; frozen != nil {
-		return frozen.View()
-	}
 	proto := st.set.protos[name]
 	if proto == nil {
 		if near := nearest(name, st.set.Modules()); near != "" {

@@ -70,21 +70,12 @@ func (d *Description) Duration(name string, bare time.Duration) time.Duration {
 
 // Shipped compiles the embedded scripts. cover may be nil.
 func Shipped(cover *lua51.Coverage) (*script.Set, error) {
-	set, err := script.Compile([]script.Source{
+	return script.Compile([]script.Source{
 		{Prefix: "stdlib.", Label: "stdlib", FS: stdlib.Files},
 		{Prefix: "shipped.", Label: "shipped", FS: lua.Tables},
 		{Label: "shipped", FS: lua.Files},
 	}, cover)
-	if err != nil {
-		return nil, err
-	}
-	// Building the settings, words and prompts anew would add a quarter to what each event allocates.
-	state := set.NewState(context.Background(), script.Options{})
-	defer state.Close()
-	if err := state.Load(BootModule, "tables"); err != nil {
-		return nil, err
-	}
-	return state.Freeze("shipped.settings", "shipped.words", "shipped.prompts")
+
 }
 
 // Load lays the user's scripts, if any, over the shipped ones and tries them out. env needs no services.

@@ -25,7 +25,7 @@ var baseLibrary = []entry{
 	export("error", baseError),
 	export("getfenv", baseGetfenv),
 	export("setfenv", baseSetfenv),
-	export("getmetatable", baseGetMetatable),
+	export("getmetatable", func(L *lua.LState) int { return push(L, L.GetMetatable(anyArg(L, 1))) }),
 	export("setmetatable", baseSetMetatable),
 	export("load", baseLoad),
 	export("loadstring", baseLoadString),
@@ -35,6 +35,16 @@ var baseLibrary = []entry{
 	export("select", baseSelect),
 	export("tonumber", baseToNumber),
 	export("unpack", baseUnpack),
+}
+
+// Entries returns the table to walk in place of t. A proxy names the table behind it as __entries in its metatable.
+func Entries(t *lua.LTable) *lua.LTable {
+	if metatable, ok := t.Metatable.(*lua.LTable); ok {
+		if behind, ok := metatable.RawGetString("__entries").(*lua.LTable); ok {
+			return behind
+		}
+	}
+	return t
 }
 
 func baseNext(L *lua.LState) int {
@@ -139,13 +149,6 @@ func baseSetfenv(L *lua.LState) int {
 	}
 	fn.Env = env
 	return push(L, fn)
-}
-
-func baseGetMetatable(L *lua.LState) int {
-	if t, ok := anyArg(L, 1).(*lua.LTable); ok {
-		fillView(t)
-	}
-	return push(L, L.GetMetatable(L.Get(1)))
 }
 
 func baseSetMetatable(L *lua.LState) int {

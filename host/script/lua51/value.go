@@ -120,7 +120,6 @@ func tableArg(L *lua.LState, n int) *lua.LTable {
 	if !ok {
 		failType(L, n, "table")
 	}
-	fillView(t)
 	return t
 }
 
