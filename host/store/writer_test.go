@@ -1,12 +1,14 @@
 package store
 
 import (
-	"database/sql"
-	"errors"
 	"fmt"
+	"log/slog"
 	"os"
-	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"bridge/tests/must"
 )
@@ -19,46 +21,32 @@ func empty(t *testing.T) *DB {
 	return db
 }
 
-// onSync replaces the call that syncs the log. Nothing may be queued.
-func onSync(db *DB, sync func() error) {
-	db.writer.wal.syncData = func(*os.File) error { return sync() }
-}
+func keys(db *DB) string { return fmt.Sprint(must.Get(space.Keys(db, ""))) }
 
 func TestABadWriteFailsAlone(t *testing.T) {
 	db := empty(t)
-	never := func() { t.Error("it was committed") }
 	db.Queue(space.Set("before", 1), nil)
-	db.Queue(All(space.Set("half", 1), Early(never), Exec("INSERT INTO nowhere VALUES (1)")), never)
-	if _, err := db.Start(Exec("INSERT INTO nowhere VALUES (1)")); err == nil {
-		t.Error("Start took a bad write")
+	db.Queue(All(space.Set("half", 1), Exec("INSERT INTO nowhere VALUES (1)")), func() { t.Error("it was committed") })
+	if db.Do(Exec("INSERT INTO nowhere VALUES (1)")) == nil {
+		t.Error("Do took a bad write")
 	}
-	must.Do(db.Do(space.Set("after", 1)))
-	if keys := must.Get(space.Keys(db, "")); fmt.Sprint(keys) != "[after before]" {
-		t.Errorf("the keys are %v", keys)
+	if must.Do(db.Do(space.Set("after", 1))); keys(db) != "[after before]" {
+		t.Errorf("the keys are %s", keys(db))
 	}
 }
 
-func TestOnlyEarlyWorkGoesAheadOfASync(t *testing.T) {
-	db, events, proceed := empty(t), make(chan string, 10), make(chan struct{})
-	note := func(event string) func() { return func() { events <- event } }
-	onSync(db, func() error {
-		<-proceed
-		events <- "sync"
-		return nil
-	})
-	onDisk := must.Get(db.Start(space.Set("message", 1)))
-	if keys := must.Get(space.Keys(db, "")); fmt.Sprint(keys) != "[message]" {
-		t.Errorf("while the disk syncs the keys are %v", keys)
+func TestWritesAreConfirmedInOrderAndOnlyOnceCommitted(t *testing.T) {
+	db := empty(t)
+	var confirmed []int
+	for i := range 5 {
+		db.Queue(space.Set(fmt.Sprint(i), 1), func() {
+			if must.Get(space.Get(db, fmt.Sprint(i), new(int))) {
+				confirmed = append(confirmed, i)
+			}
+		})
 	}
-	db.Queue(All(space.Set("reply", 1), Early(note("send"))), note("committed"))
-	close(proceed)
-	if must.Do(onDisk()); len(events) == 0 {
-		t.Error("onDisk returned ahead of the sync")
-	}
-	for _, want := range []string{"sync", "send", "sync", "committed"} {
-		if got := <-events; got != want {
-			t.Fatalf("got %s, want %s", got, want)
-		}
+	if must.Do(db.CatchUp()); fmt.Sprint(confirmed) != "[0 1 2 3 4]" {
+		t.Errorf("confirmed were %v", confirmed)
 	}
 }
 
@@ -70,72 +58,61 @@ func TestBookkeepingKeepsItsOrderAndNeedsNoOtherWrite(t *testing.T) {
 		t.Errorf("the last write is %s", last)
 	}
 	written := make(chan struct{})
-	db.Soon(Early(func() { close(written) }))
+	tell := sync.OnceFunc(func() { close(written) })
+	db.Soon(func(*Tx) error {
+		tell()
+		return nil
+	})
 	<-written
 }
 
+// SQLite syncs only when it has added to its log.
 func TestCatchingUpCostsNoSyncOfItsOwn(t *testing.T) {
-	db, syncs := empty(t), 0
-	onSync(db, func() error {
-		syncs++
-		return nil
-	})
+	db := empty(t)
+	logged := func() int64 {
+		must.Do(db.CatchUp())
+		return must.Get(os.Stat(db.path + "-wal")).Size()
+	}
+	before := logged()
 	db.Soon(space.Set("key", 1))
-	if must.Do(errors.Join(db.CatchUp(), db.CatchUp())); syncs != 1 {
-		t.Errorf("there were %d syncs", syncs)
+	if first, second := logged(), logged(); first == before || second != first {
+		t.Errorf("the log had %d, %d and %d bytes", before, first, second)
 	}
 }
 
-func TestAfterAFailedSyncTheLogIsNotTrusted(t *testing.T) {
-	db, early := empty(t), 0
-	onSync(db, func() error { return errors.New("input/output error") })
-	must.Do(db.Do(All(Exec("INSERT INTO spoken VALUES ('once', '', 0)"), Early(func() { early++ }))))
-	if early != 1 {
-		t.Errorf("the early work ran %d times", early)
-	}
-
-	// The main file alone must have it.
-	copied := t.TempDir()
-	must.Do(os.WriteFile(filepath.Join(copied, FileName), must.Get(os.ReadFile(db.path)), 0o600))
-	other := must.Get(open(copied))
-	defer func() { must.Do(other.Close()) }()
-	if count := text(other, "SELECT count(*) FROM spoken"); count != "1" {
-		t.Errorf("the main file has %s rows", count)
-	}
-}
-
-func TestACheckpointFlushesTheDriveOnMacOS(t *testing.T) {
+func TestEveryCommitIsSyncedAndFlushesTheDriveOnMacOS(t *testing.T) {
 	var flags string
 	must.Do(empty(t).Do(func(tx *Tx) error {
 		_, err := tx.Get("SELECT synchronous || ' ' || fullfsync FROM pragma_synchronous, pragma_fullfsync", nil, &flags)
 		return err
 	}))
-	if flags != "1 1" {
+	if flags != "2 1" {
 		t.Errorf("synchronous and fullfsync are %s", flags)
 	}
 }
 
 func TestNothingIsConfirmedUntilTheDiskWorksAgain(t *testing.T) {
-	db, committed := empty(t), make(chan struct{})
-	onSync(db, func() error { return errors.New("input/output error") })
-	// With a closed pool the log cannot be moved either.
-	wal, working := db.writer.wal, db.writer.wal.pool
-	wal.pool = must.Get(sql.Open("sqlite", source(db.path)))
-	must.Do(wal.pool.Close())
-
-	db.Queue(space.Set("reply", 1), func() { close(committed) })
-	onDisk := must.Get(db.Start(space.Set("message", 1)))
-	if onDisk() == nil || db.CatchUp() == nil {
-		t.Error("a failed sync was taken for a good one")
-	}
-	if keys := must.Get(space.Keys(db, "")); fmt.Sprint(keys) != "[message reply]" {
-		t.Errorf("the keys are %v", keys)
-	}
-	select {
-	case <-committed:
-		t.Fatal("a write was confirmed")
-	default:
-	}
-	db.Queue(Early(func() { wal.pool = working }), nil)
-	<-committed
+	db := must.Get(OpenScratch(t.TempDir(), slog.New(slog.DiscardHandler)))
+	defer func() { must.Do(db.Close()) }()
+	synctest.Test(t, func(t *testing.T) {
+		defer must.Get(db.Afresh())()
+		var room, confirmed atomic.Int64
+		room.Store(1)
+		limit := func(tx *Tx) error { // a pragma takes effect when it is prepared
+			_, err := tx.conn.ExecContext(t.Context(), fmt.Sprint("PRAGMA max_page_count = ", room.Load()))
+			return err
+		}
+		db.Queue(All(limit, space.Set("large", make([]byte, 1<<20))), func() { confirmed.Add(1) })
+		db.Queue(space.Set("behind", 1), func() { confirmed.Add(1) })
+		if db.Do(space.Set("message", 1)) == nil || db.CatchUp() == nil {
+			t.Error("a write overtook one that waits for the disk")
+		}
+		if time.Sleep(1500 * time.Millisecond); confirmed.Load() != 0 || keys(db.DB) != "[]" {
+			t.Errorf("on a full disk %d writes were confirmed, and the keys are %s", confirmed.Load(), keys(db.DB))
+		}
+		room.Store(1 << 20)
+		if time.Sleep(time.Second); confirmed.Load() != 2 || keys(db.DB) != "[behind large]" {
+			t.Errorf("then %d writes were confirmed, and the keys are %s", confirmed.Load(), keys(db.DB))
+		}
+	})
 }
