@@ -33,13 +33,9 @@ func (d *Daemon) setUpPresence() error {
 
 func (d *Daemon) setUpHelpers() {
 	cfg := d.Config
-	// Helpers start before the inbox takes events.
-	started, start := context.WithCancel(d.ctx)
-	d.loops = append(d.loops, func(context.Context) { start() })
 	d.Helpers = supervise.New(supervise.Options{
 		StateDir: cfg.State, LogDir: cfg.Logs, Env: cfg.ChildEnv(), Registry: d.Registry, Logger: d.Log,
 		OnFailing: func(status supervise.Status) {
-			<-started.Done()
 			d.Post(inbox.Event{Name: api.HelperFailingEvent, From: inbox.Owner, Data: status})
 		},
 	})

@@ -53,7 +53,7 @@ func (h *Hub) Hold(job *inbox.Job, name string) error {
 		s.wake()
 	})
 	context.AfterFunc(job.Context(), func() {
-		if h.Inbox.Context().Err() == nil {
+		if !h.Inbox.Stopping() {
 			h.DB.Queue(store.All(), release) // behind what the job wrote
 		}
 	})

@@ -82,7 +82,7 @@ func (h *Hub) Wait(ctx context.Context, request WaitRequest) (*Reply, error) {
 		case <-deadline.C:
 			late = true
 		case <-ctx.Done():
-			if h.Inbox.Context().Err() == nil {
+			if !h.Inbox.Stopping() {
 				h.locked(func() { h.abandon(w, Withdrawn) })()
 			}
 			return nil, ctx.Err()
@@ -238,6 +238,7 @@ func (h *Hub) Taken(receipt Receipt) error {
 	err := h.DB.Do(store.All(
 		deleteMessage(keyOf(receipt.Session), receipt.Message, &deleted),
 		store.Exec("DELETE FROM session_waits WHERE id = ?", receipt.Wait),
+		h.Questions.Forget(questionKey(receipt.Wait)),
 	))
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -34,7 +34,7 @@ func (r *Runs) replace(job *inbox.Job, key string, next Conversation) (*Conversa
 	if r.wait(t, func(string) {}); !job.Enter(inbox.Acting) || t.ctx.Err() != nil {
 		return nil, ErrBusy
 	}
-	if w := r.pool.remove(key, nil); w != nil {
+	if w := r.pool.claim(key, nil); w != nil {
 		r.pool.end(w)
 	}
 	old := r.Conversation(key, Limits{})

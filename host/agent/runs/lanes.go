@@ -80,6 +80,9 @@ func (r *Runs) Queue(job *inbox.Job, req Request, data []byte) (reason string) {
 	t := r.enter(job, req.withDefaults())
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	context.AfterFunc(job.Context(), func() {
+		r.remove(func(other *ticket) bool { return other == t && t.wakeJob != nil }) // no Run has followed
+	})
 	if t.running() || t.ctx.Err() != nil {
 		t.wakeJob = func() {}
 		return ""
@@ -112,7 +115,6 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 		Profile: req.Profile.Name, Background: req.Background, Queued: time.Now(), Started: req.Started,
 	}}
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
-	context.AfterFunc(job.Context(), func() { r.remove(t) }) // in case no Run follows
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
 		t.end(CodeTooMany)
 	}
@@ -192,6 +194,7 @@ func (r *Runs) schedule() {
 
 // Schedule looks at the waiting runs again, as after a change of the limits.
 func (r *Runs) Schedule() {
+	r.pool.change(r.pool.trim)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.schedule()
@@ -201,13 +204,13 @@ func (r *Runs) Schedule() {
 func (r *Runs) leave(t *ticket) {
 	t.cancel(nil)
 	t.job.Enter(inbox.Acting)
-	t.job.AfterFlush(func() { r.remove(t) })
+	t.job.AfterFlush(func() { r.remove(func(other *ticket) bool { return other == t }) })
 }
 
-func (r *Runs) remove(t *ticket) {
+func (r *Runs) remove(match func(*ticket) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if i := slices.Index(r.tickets, t); i >= 0 {
+	if i := slices.IndexFunc(r.tickets, match); i >= 0 {
 		r.tickets = slices.Delete(r.tickets, i, i+1)
 		r.schedule()
 	}

@@ -52,8 +52,9 @@ type pool struct {
 
 	mu       sync.Mutex
 	idle     map[string]*worker
-	agents   int       // at work, idle, starting or ending
-	freed    sync.Cond // tells of one fewer
+	agents   int // at work, idle, starting or ending
+	ending   int
+	freed    sync.Cond // tells of any change
 	starting bool      // a spare is on its way
 	closed   bool
 }
@@ -62,10 +63,10 @@ type pool struct {
 func (p *pool) take(req Request, c Conversation, files string) (*worker, error) {
 	session := c.Session
 	if req.Conversation != "" {
-		if w := p.remove(req.Conversation, nil); w != nil {
+		if w := p.claim(req.Conversation, nil); w != nil {
 			switch {
 			case w.session.ID() != session:
-				p.endSoon(w)
+				p.discard(w)
 			case w.session.Responds() && w.is(setupOf(req)):
 				return w, nil
 			default:
@@ -75,11 +76,11 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 	}
 	if session == "" {
 		files = ""
-		if w := p.remove(spare, func(w *worker) bool { return w.is(setupOf(req)) }); w != nil {
+		if w := p.claim(spare, func(w *worker) bool { return w.is(setupOf(req)) }); w != nil {
 			if w.session.Responds() {
 				return w, nil
 			}
-			p.endSoon(w)
+			p.discard(w)
 		}
 	}
 	if req.Conversation == "" {
@@ -89,35 +90,28 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 	return p.start(setupOf(req), c, files)
 }
 
-// reserve counts one more agent until release is called. At the limit it first ends the one that has been idle longest,
-// or waits for one that is ending: the queue lets no more than the limit work at once.
+// reserve counts one more agent until release is called. At the limit it first ends the one that has been idle longest.
+// It never waits for one that is at work: the queue has let those in, perhaps under a higher limit.
 func (p *pool) reserve() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.agents >= p.config.Limits().Agents {
-		if key, ok := p.oldest(false); ok {
-			p.idle[key].expiry.Reset(0)
+	for p.agents >= p.config.Limits().Agents && (len(p.idle) > 0 || p.ending > 0 || p.starting) {
+		if p.ending == 0 {
+			p.evict(p.oldest(false))
 		}
 		p.freed.Wait()
 	}
 	p.agents++
 }
 
-func (p *pool) release() {
+func (p *pool) release() { p.change(func() { p.agents-- }) }
+
+// change calls f under the lock, and lets whoever waits for room look again.
+func (p *pool) change(f func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.agents--
+	f()
 	p.freed.Broadcast()
-}
-
-// oldest finds the process that has been idle longest. The caller holds p.mu.
-func (p *pool) oldest(keepSpare bool) (oldest string, found bool) {
-	for key, w := range p.idle {
-		if (key != spare || !keepSpare) && (!found || w.used.Before(p.idle[oldest].used)) {
-			oldest, found = key, true
-		}
-	}
-	return oldest, found
 }
 
 // start runs an agent that has been counted.
@@ -147,7 +141,8 @@ func (p *pool) end(w *worker) {
 	p.release()
 }
 
-func (p *pool) endSoon(w *worker) { p.tasks.Go(func() { p.end(w) }) }
+// discard is end without the wait.
+func (p *pool) discard(w *worker) { p.change(func() { p.endSoon(w) }) }
 
 // put keeps a process for its conversation's next turn, and has a spare ready for a new one.
 func (p *pool) put(w *worker, req Request, code string) {
@@ -158,11 +153,11 @@ func (p *pool) put(w *worker, req Request, code string) {
 	case code != "" && code != agent.CodeStopped:
 		// A new process reads the login afresh.
 		p.end(w)
-		p.drop(spare, nil)
+		p.change(func() { p.evict(spare) })
 	case req.Conversation == "" || req.Warm <= 0:
-		p.endSoon(w)
+		p.discard(w)
 	default:
-		p.keep(req.Conversation, w, req.Warm)
+		p.change(func() { p.keep(req.Conversation, w, req.Warm) })
 		if req.Dir == p.config.Workspace && code == "" {
 			p.prepare(w.setup, req.Warm)
 		}
@@ -183,58 +178,84 @@ func (p *pool) prepare(s setup, warm time.Duration) {
 	p.starting, p.agents = true, p.agents+1
 	p.tasks.Go(func() {
 		time.Sleep(spareDelay)
-		if w, err := p.start(s, Conversation{}, ""); err == nil { // otherwise the turn that needs it reports why
-			p.keep(spare, w, warm)
-		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.starting = false
+		w, err := p.start(s, Conversation{}, "")
+		p.change(func() {
+			if p.starting = false; err == nil { // otherwise the turn that needs it reports why
+				p.keep(spare, w, warm)
+			}
+		})
 	})
 }
 
-func (p *pool) keep(key string, w *worker, warm time.Duration) {
-	p.drop(key, nil)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		p.endSoon(w)
-		return
-	}
-	p.idle[key], w.used = w, time.Now()
-	w.expiry = time.AfterFunc(warm, func() { p.drop(key, func(kept *worker) bool { return kept == w }) })
-	if oldest, _ := p.oldest(true); len(p.idle) > maxIdle+1 {
-		p.idle[oldest].expiry.Reset(0)
-	}
-	p.freed.Broadcast() // whoever waits for room can end this one
-}
-
-// remove takes the process kept under key out of the pool, if match is nil or accepts it.
-func (p *pool) remove(key string, match func(*worker) bool) *worker {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	w := p.idle[key]
-	if w == nil || match != nil && !match(w) {
-		return nil
-	}
-	w.expiry.Stop()
-	delete(p.idle, key)
+// claim takes the process kept under key out of the pool, if match is nil or accepts it.
+func (p *pool) claim(key string, match func(*worker) bool) (w *worker) {
+	p.change(func() {
+		if kept := p.idle[key]; kept != nil && (match == nil || match(kept)) {
+			w = kept
+			w.expiry.Stop()
+			delete(p.idle, key)
+		}
+	})
 	return w
 }
 
-func (p *pool) drop(key string, match func(*worker) bool) {
-	if w := p.remove(key, match); w != nil {
-		p.endSoon(w)
+func (p *pool) close() {
+	p.change(func() {
+		p.closed = true
+		p.trim()
+	})
+	p.tasks.Wait()
+}
+
+// The callers of the rest hold p.mu.
+
+func (p *pool) keep(key string, w *worker, warm time.Duration) {
+	p.evict(key)
+	p.idle[key], w.used = w, time.Now()
+	w.expiry = time.AfterFunc(warm, func() {
+		p.change(func() {
+			if p.idle[key] == w {
+				p.evict(key)
+			}
+		})
+	})
+	if len(p.idle) > maxIdle+1 {
+		p.evict(p.oldest(true))
+	}
+	p.trim()
+}
+
+// trim ends the idle processes that are over the limit, or all of them once the pool is closed.
+func (p *pool) trim() {
+	for len(p.idle) > 0 && (p.closed || p.agents-p.ending > p.config.Limits().Agents) {
+		p.evict(p.oldest(false))
 	}
 }
 
-func (p *pool) close() {
-	p.mu.Lock()
-	p.closed = true
+// oldest returns the key of the process that has been idle longest.
+func (p *pool) oldest(keepSpare bool) (oldest string) {
+	var since time.Time
 	for key, w := range p.idle {
+		if (key != spare || !keepSpare) && (since.IsZero() || w.used.Before(since)) {
+			oldest, since = key, w.used
+		}
+	}
+	return oldest
+}
+
+// evict ends the process that is kept under key, if there is one.
+func (p *pool) evict(key string) {
+	if w := p.idle[key]; w != nil {
 		w.expiry.Stop()
 		delete(p.idle, key)
 		p.endSoon(w)
 	}
-	p.mu.Unlock()
-	p.tasks.Wait()
+}
+
+func (p *pool) endSoon(w *worker) {
+	p.ending++
+	p.tasks.Go(func() {
+		p.end(w)
+		p.change(func() { p.ending-- })
+	})
 }

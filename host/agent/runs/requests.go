@@ -53,7 +53,9 @@ func (u *run) decide(ctx context.Context, request agent.Request) agent.Decision 
 // ask puts a request to the scripts, and so to the owner. It reports whether anyone decided it.
 func (u *run) ask(ctx context.Context, key string, request agent.Request) (decision agent.Decision, decided bool) {
 	job := u.t.job
+	u.mu.Lock() // after a restart it may still be waiting to start
 	asking := Asking{ID: key, Run: u.t.Info}
+	u.mu.Unlock()
 	if u.Dir != u.Workspace {
 		asking.Dir = u.Dir
 	}

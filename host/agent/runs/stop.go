@@ -107,17 +107,20 @@ type stop struct {
 
 // Stop ends the runs that a stop covers, and those that earlier messages have yet to ask for. Background runs end only
 // when nothing else is going, and builds are left to the scripts, which know which one is meant.
-// It may be called again for the same stop, and returns how many that has ended in all.
+// It may be called again for the same stop, which then spares later messages, and returns how many that has ended in all.
 func (r *Runs) Stop(given inbox.Stop) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	key := inbox.Stop{Place: given.Place, From: given.From}
 	s := r.stops[key]
-	if s == nil || s.Seq < given.Seq {
+	first := s == nil || s.Seq < given.Seq
+	if first {
 		s = &stop{Stop: given}
 		r.stops[key] = s
 	}
-	covered := func(t *ticket) bool { return t.Build == 0 && given.Covers(t.Place, t.From) }
+	covered := func(t *ticket) bool {
+		return t.Build == 0 && (first || t.job.Seq <= given.Seq) && given.Covers(t.Place, t.From)
+	}
 	s.ended += r.end(agent.CodeStopped, func(t *ticket) bool { return covered(t) && !t.Background })
 	if s.ended == 0 || given.Everywhere {
 		s.ended += r.end(agent.CodeStopped, covered)

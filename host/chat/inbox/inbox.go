@@ -49,6 +49,7 @@ type Config struct {
 type Inbox struct {
 	Config
 	seqs    store.Sequence
+	parent  context.Context
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	workers sync.WaitGroup
@@ -58,6 +59,8 @@ type Inbox struct {
 	queues  map[int64]*queue // by chat
 	jobs    map[*Job]struct{}
 	halting *halting
+	early   []Event // posted before Resume
+	resumed bool
 }
 
 // item is one stored row on its way to a job.
@@ -85,22 +88,29 @@ var errShutdown = errors.New("the bridge is shutting down")
 
 // New returns an inbox that handles nothing until Resume, and interrupts every job when ctx ends.
 func New(ctx context.Context, config Config) *Inbox {
-	in := &Inbox{Config: config, queues: map[int64]*queue{}, jobs: map[*Job]struct{}{}}
+	in := &Inbox{Config: config, parent: ctx, queues: map[int64]*queue{}, jobs: map[*Job]struct{}{}}
 	in.ctx, in.cancel = context.WithCancelCause(ctx)
 	return in
 }
 
-// Resume queues what an earlier process left unfinished. Add nothing new before it calls first, which comes ahead of
-// any of that.
+// Resume queues what an earlier process left unfinished. It calls first ahead of that.
+// Call it before Commit and Deliver.
 func (in *Inbox) Resume(first func() error) error {
-	if _, err := state.Get(in.DB, "me", &in.me); err != nil {
-		return err
-	}
-	if err := in.seqs.Resume(in.DB, "SELECT coalesce(max(seq), 0) FROM inbox WHERE done IS NULL"); err != nil {
-		return err
-	}
+	_, meErr := state.Get(in.DB, "me", &in.me)
 	rows, err := load(in.DB, "INDEXED BY inbox_open WHERE done IS NULL ORDER BY seq")
-	if err = errors.Join(err, first()); err != nil {
+	if err = errors.Join(err, meErr); err != nil {
+		return err
+	}
+	if len(rows) > 0 {
+		in.seqs.Next(rows[len(rows)-1].seq) // in case the clock was set back
+	}
+	in.mu.Lock()
+	for _, e := range in.early {
+		in.post(e)
+	}
+	in.early, in.resumed = nil, true
+	in.mu.Unlock()
+	if err := first(); err != nil {
 		return err
 	}
 	items := make([]*item, 0, len(rows))
@@ -127,6 +137,10 @@ func (in *Inbox) Close() {
 
 // Context ends when the daemon stops.
 func (in *Inbox) Context() context.Context { return in.ctx }
+
+// Stopping reports whether the daemon is stopping. It knows so before any context has ended for that reason, so it tells
+// a shutdown from a caller who has hung up.
+func (in *Inbox) Stopping() bool { return in.parent.Err() != nil || in.ctx.Err() != nil }
 
 // Pending returns how many events are queued or being handled.
 func (in *Inbox) Pending() int {

@@ -114,7 +114,7 @@ func (in *Inbox) Standin(id, number int64, at chat.Place, message *chat.Message)
 }
 
 // Interrupted reports whether the daemon is stopping, so that the job will be handled again at the next start.
-func (j *Job) Interrupted() bool { return j.in.ctx.Err() != nil }
+func (j *Job) Interrupted() bool { return j.in.Stopping() }
 
 // Context ends when the job is abandoned, for a shutdown or a later message.
 func (j *Job) Context() context.Context { return j.ctx }
@@ -229,7 +229,6 @@ func (j *Job) run() (yielded bool) {
 		}
 	}
 	j.yielded = false
-	j.Shelter()() // each handler has a grace of its own
 	err := j.handle()
 	if err == nil && j.park() {
 		return true

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"encoding/json"
+	"time"
 
 	"bridge/host/store"
 )
@@ -60,6 +61,8 @@ func (j *Job) unpark(change func()) {
 func (j *Job) claim() (parked bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	parked, j.parked = j.parked, false
+	if parked, j.parked = j.parked, false; parked {
+		j.exposed = time.Now() // each handler has a grace of its own
+	}
 	return parked
 }

@@ -29,6 +29,16 @@ const Owner = -1
 
 // Post stores an event and queues it, without waiting.
 func (in *Inbox) Post(e Event) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.resumed {
+		in.post(e)
+	} else {
+		in.early = append(in.early, e) // or Resume would find its row, and queue it a second time
+	}
+}
+
+func (in *Inbox) post(e Event) {
 	it, write := in.prepare(e)
 	in.DB.Queue(write, func() {
 		if it.id != 0 {

@@ -30,7 +30,7 @@ func (it *item) insert(key string) store.Write {
 
 // skip finishes an item that no script will see. why is a code that scripts can word.
 func (it *item) skip(why string) store.Write {
-	return store.Exec("UPDATE inbox SET done = ?, why = ? WHERE id = ?", time.Now().UnixMilli(), why, it.id)
+	return store.Exec("UPDATE inbox SET done = ?, why = ?, later = NULL WHERE id = ?", time.Now().UnixMilli(), why, it.id)
 }
 
 func load(db *store.DB, clauses string, args ...any) ([]*item, error) {

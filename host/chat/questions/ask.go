@@ -23,8 +23,11 @@ func (b *Board) Ask(ctx context.Context, key string, event inbox.Event, about, a
 		b.inbox.Post(event)
 	}
 	value, err := b.Wait(ctx, key, 0)
-	if b.inbox.Context().Err() == nil {
-		b.db.Queue(b.Forget(key), nil)
+	if b.inbox.Stopping() {
+		return errStopping
+	}
+	if b.db.Queue(b.Forget(key), nil); err == nil {
+		err = b.db.CatchUp() // or a crash would let the decision count a second time
 	}
 	if err != nil {
 		return err
@@ -66,15 +69,9 @@ func (b *Board) Handled(job *inbox.Job, key string) {
 
 // Run withdraws the questions whose asker has not come back after a restart, and then returns.
 func (b *Board) Run(ctx context.Context) {
-	orphans := b.Find(func(q Question) bool { return q.About != nil })
-	if len(orphans) == 0 || !backoff.Sleep(ctx, comeBack) {
-		return
-	}
-	for _, key := range orphans {
-		b.mu.Lock()
-		orphan := b.all[key] != nil && b.all[key].changed == nil
-		b.mu.Unlock()
-		if orphan {
+	isOrphan := func(q Question) bool { return q.About != nil && b.all[q.Key].changed == nil }
+	if len(b.Find(isOrphan)) > 0 && backoff.Sleep(ctx, comeBack) {
+		for _, key := range b.Find(isOrphan) {
 			b.db.Queue(b.Forget(key), nil)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
 
@@ -27,6 +28,8 @@ const (
 
 // maxAnswers bounds the answers to a question that takes several.
 const maxAnswers = 1000
+
+var errStopping = fault.New(Withdrawn, "the bridge is stopping")
 
 // Question is one row of the table.
 type Question struct {
@@ -60,17 +63,22 @@ type Board struct {
 func Open(db *store.DB, in *inbox.Inbox) (*Board, error) {
 	b := &Board{db: db, inbox: in, all: map[string]*entry{}}
 	stored, err := store.Records[Question](db, "SELECT record FROM questions")
+	unfinished, again := in.Needs()
+	if err = errors.Join(err, again); err != nil {
+		return nil, err
+	}
 	for _, q := range stored {
 		b.all[q.Key] = &entry{Question: q, stored: len(q.Answers)}
 	}
 	// A handler that was waiting gets its earlier answers again. One that had gone on to act on them asks afresh,
 	// or a crash would repeat what it did with nobody's say.
 	for _, q := range stored {
-		if q.Awaited && !slices.ContainsFunc(stored, func(other Question) bool { return other.Awaited && other.Event == q.Event && !other.Taken }) {
+		waiting := slices.ContainsFunc(stored, func(other Question) bool { return other.Awaited && other.Event == q.Event && !other.Taken })
+		if q.Awaited && (!waiting || !slices.Contains(unfinished, q.Event)) {
 			db.Queue(b.Forget(q.Key), nil)
 		}
 	}
-	return b, err
+	return b, nil
 }
 
 func (e *entry) save() store.Write {
@@ -116,7 +124,7 @@ func (b *Board) Get(key string) (q Question) {
 	return q
 }
 
-// Find returns the keys of the questions that match.
+// Find returns the keys of the questions that match. It calls match with the board locked.
 func (b *Board) Find(match func(Question) bool) (keys []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -205,13 +213,13 @@ func (b *Board) Wait(ctx context.Context, key string, n int) (json.RawMessage, e
 		select {
 		case <-e.changed:
 		case <-b.inbox.Context().Done():
-			return nil, fault.New(Withdrawn, "the bridge is stopping")
+			return nil, errStopping
 		case <-done:
 			why := Withdrawn
 			if done = nil; fault.Code(context.Cause(ctx)) == Timeout {
 				why = Timeout
 			}
-			if b.inbox.Context().Err() == nil {
+			if !b.inbox.Stopping() {
 				b.Close(key, why)
 			}
 		}
