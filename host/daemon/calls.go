@@ -17,7 +17,7 @@ import (
 type none = struct{}
 
 // setUpCalls adds the control methods of the core commands.
-func (d *Daemon) setUpCalls() error {
+func (d *Daemon) setUpCalls() {
 	serveUser(d, "status", func(context.Context, none) (api.Status, error) {
 		return d.status(), nil
 	})
@@ -34,12 +34,10 @@ func (d *Daemon) setUpCalls() error {
 		return none{}, err
 	})
 	serveUser(d, builds.StopMethod, func(_ context.Context, id int64) (none, error) { return none{}, d.Builds.End(id, agent.CodeStopped) })
-	serve(d, "poll", d.poll)
 	d.Directives = directives.Book{Path: d.Config.Directives, StateDir: d.Config.State}
 	serve(d, "directives", func(ctx context.Context, _ *runs.Active, request directives.Request) ([]directives.Entry, error) {
 		return d.Directives.Serve(ctx, request)
 	})
-	return nil
 }
 
 // needs names what a call reaches of the owner's.

@@ -2,18 +2,21 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
 	"time"
 
 	"bridge/host/agent/runs"
+	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/telegram"
 	"bridge/host/config"
 	"bridge/host/content/capture"
 	"bridge/host/content/download"
 	"bridge/host/script/api"
+	"bridge/host/sys/fault"
 )
 
 // downloads is the folder for files that this daemon needs only while it runs.
@@ -24,7 +27,7 @@ func (d *Daemon) downloads(cfg *config.Config) string {
 	return filepath.Join(cfg.Media, "daemon")
 }
 
-func (d *Daemon) setUpCapture() error {
+func (d *Daemon) setUpCapture() {
 	d.Download = download.Downloader{Open: d.openFile, Redact: d.Config.Redact}.Save
 	d.Capture = &capture.Service{
 		Config: d.Config, State: d.dir(capture.StateFolder), Temp: d.Files, DB: d.DB, Engine: d.Engine, Download: d.Download,
@@ -34,10 +37,26 @@ func (d *Daemon) setUpCapture() error {
 		},
 	}
 	d.pruners = append(d.pruners, func(before time.Time) error { return d.Capture.Prune(d.ctx, before) })
+	serve(d, "poll", d.poll)
 	serve(d, "note", d.Capture.Note)
 	serve(d, "media", d.Capture.Link)
 	serve(d, "send", d.sendParcel)
-	return nil
+}
+
+// poll gives a run its own messages, and no others.
+func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Polled, error) {
+	if run == nil {
+		return nil, errNoRun
+	}
+	return d.Capture.Poll(run, func(file chat.Attachment, err error) {
+		if run.Allowed.Files {
+			return // its script knew before the run began
+		}
+		d.Post(inbox.Event{
+			Name: api.DownloadFailedEvent, From: run.From, Place: run.Place, Key: fmt.Sprint("download:", run.Job.Seq, ":", file.FileID),
+			Data: api.DownloadFailed{File: file, Code: fault.Code(err), Error: err.Error()},
+		})
+	}), nil
 }
 
 // sendParcel sends to the run's own chat, which is the only one that it can reach.

@@ -33,6 +33,7 @@ import (
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/duration"
 	"bridge/host/sys/proc"
+	"bridge/host/sys/wake"
 )
 
 // Options say how to run a daemon.
@@ -74,18 +75,6 @@ type Daemon struct {
 	needed   []func() bool                  // whether something is pending that a daemon must stay up for
 }
 
-// features are set up in this order, after the core and before the first event is handled.
-var features = []func(*Daemon) error{
-	(*Daemon).setUpCalls,
-	(*Daemon).setUpMenu,
-	(*Daemon).setUpSessions,
-	(*Daemon).setUpCapture,
-	(*Daemon).setUpSchedule,
-	(*Daemon).setUpPresence,
-	(*Daemon).setUpDashboard,
-	(*Daemon).setUpUpkeep,
-}
-
 // Run runs the bridge until ctx ends or it is told to stop. What is unfinished then is handled at the next start.
 func Run(ctx context.Context, options Options) error {
 	d := &Daemon{lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(), pages: map[string]http.Handler{}}
@@ -94,10 +83,14 @@ func Run(ctx context.Context, options Options) error {
 	if err := d.open(options); err != nil {
 		return err
 	}
-	for _, setUp := range features {
-		if err := setUp(d); err != nil {
-			return err
-		}
+	d.setUpCalls()
+	d.setUpMenu()
+	d.setUpSessions()
+	d.setUpCapture()
+	d.setUpPresence()
+	d.setUpUpkeep()
+	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard()); err != nil {
+		return err
 	}
 	if err := d.start(); err != nil {
 		return err
@@ -248,6 +241,13 @@ func (d *Daemon) loaded(g *loader.Generation) {
 	for _, reloaded := range d.reloaded {
 		reloaded(g)
 	}
+}
+
+// reloads returns a signal that is sent whenever the scripts have loaded.
+func (d *Daemon) reloads() wake.Signal {
+	signal := wake.New()
+	d.reloaded = append(d.reloaded, func(*loader.Generation) { signal.Send() })
+	return signal
 }
 
 func (d *Daemon) scriptsBroken(err error) {

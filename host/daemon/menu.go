@@ -7,9 +7,7 @@ import (
 	"time"
 
 	"bridge/host/chat/telegram"
-	"bridge/host/script/loader"
 	"bridge/host/sys/backoff"
-	"bridge/host/sys/wake"
 )
 
 // Telegram's limits on the "/" menu.
@@ -19,11 +17,8 @@ const (
 )
 
 // setUpMenu keeps the "/" menu of each allowed chat in step with the scripts. Strangers see none.
-func (d *Daemon) setUpMenu() error {
-	due := wake.New()
-	d.reloaded = append(d.reloaded, func(*loader.Generation) {
-		due.Send()
-	})
+func (d *Daemon) setUpMenu() {
+	due := d.reloads()
 	d.loops = append(d.loops, func(ctx context.Context) {
 		shown := map[int64]string{}
 		for {
@@ -37,7 +32,6 @@ func (d *Daemon) setUpMenu() error {
 			}
 		}
 	})
-	return nil
 }
 
 // showMenu updates the chats whose menu differs, and reports false if that is worth trying again.

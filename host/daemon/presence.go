@@ -18,7 +18,7 @@ type PhoneAccess struct {
 	Key string `json:"key"`
 }
 
-func (d *Daemon) setUpPresence() error {
+func (d *Daemon) setUpPresence() {
 	cfg := d.Config
 	d.Presence = presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar)})
 	phone := &presence.Phone{DB: d.DB, Tracker: d.Presence}
@@ -28,7 +28,6 @@ func (d *Daemon) setUpPresence() error {
 		return PhoneAccess{State: d.Web.Listen(), Key: key}, err
 	})
 	d.setUpHelpers()
-	return nil
 }
 
 func (d *Daemon) setUpHelpers() {

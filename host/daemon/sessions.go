@@ -13,7 +13,7 @@ import (
 )
 
 // setUpSessions serves the commands of agents and people that the bridge did not start.
-func (d *Daemon) setUpSessions() error {
+func (d *Daemon) setUpSessions() {
 	hub := d.Sessions
 	d.loops = append(d.loops, hub.Run, d.Questions.Run)
 	d.pruners = append(d.pruners, hub.Prune, sessions.Debts{StateDir: d.Dir}.Prune)
@@ -34,7 +34,6 @@ func (d *Daemon) setUpSessions() error {
 	})
 	serveUser(d, "keyboard.take", func(_ context.Context, offers []sessions.Offered) ([]int64, error) { return hub.Take(offers) })
 	serveUser(d, "keyboard.taken", func(context.Context, none) ([]sessions.Message, error) { return hub.Unanswered(), nil })
-	return nil
 }
 
 // catchUp gives a daemon that was started for this call a moment to fetch and route what Telegram holds.

@@ -8,10 +8,8 @@ import (
 	"bridge/host/chat/inbox"
 	"bridge/host/control"
 	"bridge/host/script/api"
-	"bridge/host/script/loader"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/duration"
-	"bridge/host/sys/wake"
 )
 
 const upkeepEvery = 24 * time.Hour
@@ -22,17 +20,13 @@ type upkeepRecord struct {
 	Days float64   `json:"days"`
 }
 
-func (d *Daemon) setUpUpkeep() error {
+func (d *Daemon) setUpUpkeep() {
 	serveUser(d, "stop", func(context.Context, none) (none, error) {
 		d.Stop()
 		return none{}, nil
 	})
-	reloaded := wake.New()
-	d.reloaded = append(d.reloaded, func(*loader.Generation) {
-		reloaded.Send()
-	})
+	reloaded := d.reloads()
 	d.loops = append(d.loops, d.stopOnDamage, func(ctx context.Context) { d.keepUp(ctx, reloaded) })
-	return nil
 }
 
 // keepUp looks after the stored data once a day, and when the retention setting changes.

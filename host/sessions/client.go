@@ -91,11 +91,27 @@ func (c *Client) Notify(ctx context.Context, notice Notice) (delayed string, err
 			return "", err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, uploadPatience+lateness)
+	return speak(ctx, NotifyMethod, NotifyRequest{ID: rand.Text(), Caller: c.caller, Notice: notice}, "message", uploadPatience+lateness)
+}
+
+// SendReply hands a reply to the daemon, and reports as Notify does.
+func SendReply(ctx context.Context, r ReplyRequest) (delayed string, err error) {
+	switch {
+	case len(r.Text) > MaxText:
+		return "", misuse("the reply is over the limit of 1 MB: send it with `bridge notify --file`")
+	case r.Fallback == nil && strings.TrimSpace(r.Text) == "":
+		return "", misuse("the reply is empty: give its text as arguments or on standard input")
+	}
+	r.ID = rand.Text()
+	return speak(ctx, ReplyMethod, r, "reply", 2*time.Minute) // time to start a daemon, also a second time
+}
+
+// speak calls a method that sends something. It starts the daemon if need be, also after a crash.
+func speak(ctx context.Context, method string, request any, what string, patience time.Duration) (delayed string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err = autostart.Persist(ctx, NotifyMethod, NotifyRequest{ID: rand.Text(), Caller: c.caller, Notice: notice}, &delayed)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("the bridge does not answer, so the message may not be stored: run `bridge doctor`")
+	if err = autostart.Persist(ctx, method, request, &delayed); errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("the bridge does not answer, so the %s may not be stored: run `bridge doctor`", what)
 	}
 	return delayed, err
 }

@@ -25,10 +25,9 @@ func (h *Hub) Deliver(job *inbox.Job, name, text string) error {
 		return errFull
 	}
 	var added bool
-	key := s.key()
 	job.Defer(func(tx *store.Tx) (err error) {
 		const query = "INSERT INTO session_messages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id"
-		added, err = tx.Get(query, store.Args{job.ID, key, job.Chat, job.Thread, text}, new(int64))
+		added, err = tx.Get(query, store.Args{job.ID, keyOf(name), job.Chat, job.Thread, text}, new(int64))
 		return err
 	}, h.locked(func() {
 		if added {

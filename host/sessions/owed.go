@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bridge/host/chat"
+	"bridge/host/store"
 )
 
 // Debt says that an agent has taken a message and not yet replied.
@@ -33,11 +34,10 @@ func (d Debts) path(agent string) string {
 
 // Owe records the debt of a Claude Code session, in place of any earlier one.
 func (d Debts) Owe(agent string, debt Debt) error {
-	data, err := json.Marshal(debt)
-	if err = errors.Join(err, os.MkdirAll(d.dir(), 0o700)); err != nil {
+	if err := os.MkdirAll(d.dir(), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(d.path(agent), data, 0o600)
+	return os.WriteFile(d.path(agent), store.Encode(debt), 0o600)
 }
 
 // Owed returns a session's debt, if it has one.

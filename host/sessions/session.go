@@ -164,11 +164,8 @@ func (h *Hub) enter(c Caller) *session {
 }
 
 func (h *Hub) inFolder(dir string) *session {
-	if dir == "" {
-		return nil
-	}
 	for _, s := range h.sessions {
-		if s.Dir == dir {
+		if dir != "" && s.Dir == dir {
 			return s
 		}
 	}
@@ -204,9 +201,7 @@ func (h *Hub) oneOtherIsLive(s *session) bool {
 	others, now := 0, time.Now()
 	for _, other := range h.sessions {
 		if other != s && other.state(now) != Away {
-			if others++; others > 1 {
-				break
-			}
+			others++
 		}
 	}
 	return others == 1

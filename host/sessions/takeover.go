@@ -2,20 +2,16 @@ package sessions
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"bridge/host/agent/runs"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/content/capture"
-	"bridge/host/ops/autostart"
 	"bridge/host/store"
 )
 
@@ -206,22 +202,4 @@ func (h *Hub) Reply(ctx context.Context, r ReplyRequest) (delayed string, err er
 		}
 	}
 	return delayed, err
-}
-
-// SendReply hands a reply to the daemon, which it starts if need be, also after a crash.
-// When Telegram cannot be reached the reply is stored to be sent later, and delay says why.
-func SendReply(ctx context.Context, a ReplyRequest) (delay string, err error) {
-	switch {
-	case len(a.Text) > MaxText:
-		return "", misuse("the reply is over the limit of 1 MB: send it with `bridge notify --file`")
-	case a.Fallback == nil && strings.TrimSpace(a.Text) == "":
-		return "", misuse("the reply is empty: give its text as arguments or on standard input")
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute) // time to start a daemon, also a second time
-	defer cancel()
-	a.ID = rand.Text()
-	if err = autostart.Persist(ctx, ReplyMethod, a, &delay); errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("the bridge does not answer, so the reply may not be stored: run `bridge doctor`")
-	}
-	return delay, err
 }

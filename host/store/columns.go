@@ -2,17 +2,26 @@ package store
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 )
 
 // List returns a value for each row of a query. columns says where in the value each column goes.
 func List[T any](db *DB, query string, args Args, columns func(*T) []any) ([]T, error) {
+	stmt, err := db.prepared(query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return nil, db.watch(err)
+	}
 	list := []T{}
-	err := db.Each(query, args, func(scan func(...any) error) error {
+	for err == nil && rows.Next() {
 		list = append(list, *new(T))
-		return scan(columns(&list[len(list)-1])...)
-	})
-	return list, err
+		err = rows.Scan(columns(&list[len(list)-1])...)
+	}
+	return list, db.watch(errors.Join(err, rows.Err(), rows.Close()))
 }
 
 // Column is List for a query with one column.

@@ -118,12 +118,7 @@ func (db *DB) admit() error {
 
 // probe reads the pages that lead to the newest row of each table, which is where new rows go.
 func (db *DB) probe() error {
-	var tables []string
-	err := db.Each("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND NOT wr", nil,
-		func(scan func(...any) error) error {
-			tables = append(tables, "")
-			return scan(&tables[len(tables)-1])
-		})
+	tables, err := Column[string](db, "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND NOT wr")
 	for i := 0; err == nil && i < len(tables); i++ {
 		err = db.watch(db.readers.QueryRow(fmt.Sprintf("SELECT max(rowid) FROM %q", tables[i])).Scan(new(any)))
 	}

@@ -15,13 +15,12 @@ func OpenScratch(dir string, log *slog.Logger) (*Scratch, error) {
 		return nil, err
 	}
 	db.writer.stop()
+	tables, err := Column[string](db, "SELECT name FROM sqlite_schema WHERE type = 'table'")
 	s := &Scratch{DB: db}
-	return s, db.Each("SELECT name FROM sqlite_schema WHERE type = 'table'", nil, func(scan func(...any) error) error {
-		var table string
-		err := scan(&table)
+	for _, table := range tables {
 		s.empty = append(s.empty, Exec("DELETE FROM "+table))
-		return err
-	})
+	}
+	return s, err
 }
 
 // Afresh empties the database, and takes writes until stop is called. Its goroutine belongs to the caller's

@@ -2,7 +2,6 @@
 package store
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -113,27 +112,11 @@ func (db *DB) Get(query string, args Args, dest ...any) (bool, error) {
 	return found(db.watch(stmt.QueryRow(args...).Scan(dest...)))
 }
 
-// Each calls row for every row. It must not read the database itself.
-func (db *DB) Each(query string, args Args, row func(scan func(dest ...any) error) error) error {
-	stmt, err := db.prepared(query)
-	if err != nil {
-		return err
-	}
-	rows, err := stmt.Query(args...)
-	if err != nil {
-		return db.watch(err)
-	}
-	for err == nil && rows.Next() {
-		err = row(rows.Scan)
-	}
-	return db.watch(errors.Join(err, rows.Err(), rows.Close()))
-}
-
 func (db *DB) prepared(query string) (*sql.Stmt, error) {
 	if stmt, ok := db.queries.Load(query); ok {
 		return stmt.(*sql.Stmt), nil
 	}
-	stmt, err := db.readers.PrepareContext(context.Background(), query)
+	stmt, err := db.readers.Prepare(query)
 	if err != nil {
 		return nil, fmt.Errorf("reading the database: %w", db.watch(err))
 	}

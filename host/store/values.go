@@ -10,12 +10,7 @@ type Space string
 
 // Get decodes the value at key into dest, and reports whether there was one.
 func (s Space) Get(db *DB, key string, dest any) (bool, error) {
-	var data []byte
-	ok, err := db.Get("SELECT value FROM kv WHERE space = ? AND key = ?", Args{string(s), key}, &data)
-	if !ok {
-		return false, err
-	}
-	return true, json.Unmarshal(data, dest)
+	return db.Get("SELECT value FROM kv WHERE space = ? AND key = ?", Args{string(s), key}, JSON(dest))
 }
 
 // Keys lists the keys that start with prefix, in order.

@@ -74,22 +74,6 @@ func (tx *Tx) Exec(query string, args ...any) error {
 	return err
 }
 
-// Insert runs a statement that adds a row, and returns the row's id, or 0 if it added none.
-func (tx *Tx) Insert(query string, args ...any) (int64, error) {
-	stmt, err := tx.prepared(query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := stmt.Exec(args...)
-	if err != nil {
-		return 0, err
-	}
-	if added, err := result.RowsAffected(); added == 0 {
-		return 0, err
-	}
-	return result.LastInsertId()
-}
-
 // Get runs a query, or a statement with RETURNING, and reports whether it gave a row.
 func (tx *Tx) Get(query string, args Args, dest ...any) (bool, error) {
 	stmt, err := tx.prepared(query)

@@ -195,7 +195,7 @@ func (b *Builds) Needs() (events []int64, _ error) {
 }
 
 // Prune forgets the builds that finished before a time, and leaves their branches. The latest stays, so that no
-// number is used twice. Ignored files have a term of their own.
+// number is used twice. It also removes the git-ignored files that builds left, once those have expired.
 func (b *Builds) Prune(before time.Time) error {
 	return errors.Join(worktree.ExpireIgnored(Worktrees(b.Paths)),
 		b.DB.Do(store.Exec("DELETE FROM builds WHERE finished < ? AND id < (SELECT max(id) FROM builds)", before.UnixMilli())))

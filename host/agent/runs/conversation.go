@@ -107,10 +107,11 @@ func (r *Runs) useFiles(c *conversation, files string) {
 	}
 }
 
-func (r *Runs) edit(c *conversation, change func(*Conversation)) {
+// edit changes a conversation under the lock, and stores it.
+func (r *Runs) edit(c *conversation, change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	change(&c.Conversation)
+	change()
 	if c.key != "" {
 		r.DB.Soon(conversations.Set(c.key, c))
 	}
@@ -118,20 +119,20 @@ func (r *Runs) edit(c *conversation, change func(*Conversation)) {
 
 // forget drops a session that is gone.
 func (r *Runs) forget(c *conversation) {
-	r.edit(c, func(s *Conversation) {
+	r.edit(c, func() {
 		now := time.Now().Round(0)
-		c.Lost, *s = s.Turns > 0 || s.Borrowed, Conversation{Dir: s.Dir, Began: now, Last: now}
+		c.Lost, c.Conversation = c.Turns > 0 || c.Borrowed, Conversation{Dir: c.Dir, Began: now, Last: now}
 	})
 	c.grants.Clear()
 }
 
 func (r *Runs) advance(c *conversation, result *Result) {
-	r.edit(c, func(s *Conversation) {
-		s.moveTo(result.Session)
-		s.Last = time.Now().Round(0)
+	r.edit(c, func() {
+		c.moveTo(result.Session)
+		c.Last = time.Now().Round(0)
 		if result.Code == "" {
 			result.Reset, c.Lost = c.Lost, false
-			s.Turns, s.Model = s.Turns+1, cmp.Or(result.Model, s.Model)
+			c.Turns, c.Model = c.Turns+1, cmp.Or(result.Model, c.Model)
 		}
 	})
 }
@@ -151,7 +152,6 @@ func (r *Runs) Conversation(key string, limits Limits) *Conversation {
 func (r *Runs) Reset(key string, seq int64) {
 	r.mu.Lock()
 	c := r.lookUp(key)
-	c.Resets = append(c.Resets, seq)
 	r.mu.Unlock()
-	r.edit(c, func(*Conversation) {})
+	r.edit(c, func() { c.Resets = append(c.Resets, seq) })
 }

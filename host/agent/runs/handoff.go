@@ -40,9 +40,8 @@ func (r *Runs) replace(job *inbox.Job, key string, next Conversation) (*Conversa
 	old := r.Conversation(key, Limits{})
 	r.mu.Lock()
 	c := r.lookUp(key)
-	c.Resets = nil
 	r.mu.Unlock()
 	c.grants.Clear()
-	r.edit(c, func(s *Conversation) { *s = next })
+	r.edit(c, func() { c.Conversation, c.Resets = next, nil })
 	return old, nil
 }

@@ -30,10 +30,6 @@ type setup struct {
 	hidden             []string
 }
 
-func setupOf(req Request) setup {
-	return setup{req.Profile, req.Dir, req.System, req.Model, req.hidden}
-}
-
 func (s setup) is(other setup) bool { return reflect.DeepEqual(s, other) }
 
 type worker struct {
@@ -61,22 +57,22 @@ type pool struct {
 
 // take returns a process for the turn: the conversation's own, the spare, or a new one.
 func (p *pool) take(req Request, c Conversation, files string) (*worker, error) {
-	session := c.Session
+	wanted := setup{req.Profile, req.Dir, req.System, req.Model, req.hidden}
 	if req.Conversation != "" {
 		if w := p.claim(req.Conversation, nil); w != nil {
 			switch {
-			case w.session.ID() != session:
+			case w.session.ID() != c.Session:
 				p.discard(w)
-			case w.session.Responds() && w.is(setupOf(req)):
+			case w.session.Responds() && w.is(wanted):
 				return w, nil
 			default:
 				p.end(w) // two processes must never write one session
 			}
 		}
 	}
-	if session == "" {
+	if c.Session == "" {
 		files = ""
-		if w := p.claim(spare, func(w *worker) bool { return w.is(setupOf(req)) }); w != nil {
+		if w := p.claim(spare, func(w *worker) bool { return w.is(wanted) }); w != nil {
 			if w.session.Responds() {
 				return w, nil
 			}
@@ -87,7 +83,7 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 		files = filepath.Join(p.config.Files, rand.Text())
 	}
 	p.reserve()
-	return p.start(setupOf(req), c, files)
+	return p.start(wanted, c, files)
 }
 
 // reserve counts one more agent until release is called. At the limit it first ends the one that has been idle longest.

@@ -95,10 +95,10 @@ func (u *run) converse() Result {
 	u.talk = u.conversationFor(u.t.job, u.Request)
 	switch {
 	case u.answered != nil:
-		u.edit(u.talk, func(c *Conversation) { c.moveTo(u.past.session) })
+		u.edit(u.talk, func() { u.talk.moveTo(u.past.session) })
 	case u.Session != nil:
 		session := u.Session()
-		u.edit(u.talk, func(c *Conversation) { c.Session, c.Turns = session, 1 })
+		u.edit(u.talk, func() { u.talk.Session, u.talk.Turns = session, 1 })
 	}
 	u.open()
 	result := u.turn()
@@ -155,7 +155,7 @@ func (u *run) turn() Result {
 // The agent gets leave to use the tool only after this returns.
 func (u *run) noteTool(session string) {
 	u.t.job.Enter(inbox.Acting)
-	u.edit(u.talk, func(c *Conversation) { c.moveTo(session) })
+	u.edit(u.talk, func() { u.talk.moveTo(session) })
 	if err := u.DB.Do(store.Exec("UPDATE runs SET used_tool = 1 WHERE id = ?", u.id)); err != nil {
 		u.t.cancel(fault.Or(agent.CodeFailed, err))
 		u.Log.Error("cannot record that a run uses a tool, so it ends", "error", err)

@@ -51,7 +51,7 @@ type Config struct {
 // AtOnce is how many agents may exist at once, and how many of those may be builds.
 type AtOnce struct{ Agents, Builds int }
 
-// Runs is every run that is going or waiting, and the processes kept for the next.
+// Runs holds every run that is going or waiting, and the processes kept for the next.
 type Runs struct {
 	Config
 	ids     store.Sequence
@@ -144,7 +144,7 @@ func ResultOf(turn agent.Result) Result {
 	}
 }
 
-// Open closes the books on runs that an earlier process left open.
+// Open ends the records of the runs that a crash left open, and returns an empty queue.
 func Open(config Config) (*Runs, error) {
 	r := &Runs{Config: config, stops: map[inbox.Stop]*stop{}, conversations: map[string]*conversation{}}
 	r.pool = pool{config: &r.Config, idle: map[string]*worker{}}

@@ -62,13 +62,15 @@ func price(db *store.DB, model, code string, u *agent.Usage) {
 // Labels names each run's part of its session after its route, for the runs that ended from a time on. The rest of a
 // session may be another route's, or typed at the keyboard.
 func Labels(db *store.DB, since int64) (map[string][]usage.Label, error) {
+	type part struct {
+		session string
+		usage.Label
+	}
+	const query = "SELECT session, route, started, finished FROM runs WHERE finished >= ? AND session != '' ORDER BY finished"
+	parts, err := store.List(db, query, store.Args{since}, func(p *part) []any { return []any{&p.session, &p.Name, &p.From, &p.To} })
 	labels := map[string][]usage.Label{}
-	return labels, db.Each("SELECT session, route, started, finished FROM runs WHERE finished >= ? AND session != '' ORDER BY finished",
-		store.Args{since}, func(scan func(...any) error) error {
-			var session string
-			var label usage.Label
-			err := scan(&session, &label.Name, &label.From, &label.To)
-			labels[session] = append(labels[session], label)
-			return err
-		})
+	for _, p := range parts {
+		labels[p.session] = append(labels[p.session], p.Label)
+	}
+	return labels, err
 }

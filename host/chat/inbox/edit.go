@@ -6,7 +6,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"bridge/host/chat"
 	"bridge/host/store"
 )
 
@@ -41,13 +40,9 @@ func (in *Inbox) replace(original, edit *item) *item {
 func (in *Inbox) edited(edit *item) []*item {
 	earlier, err := load(in.DB, "WHERE "+versions+" AND id < ?4 ORDER BY id DESC LIMIT 1",
 		edit.Chat, edit.messageID(), edit.bot, edit.id)
-	if err == nil && len(earlier) > 0 {
-		before, ok := in.decode(earlier[0])
-		if ok && markdown(before.Message) == markdown(edit.message) && slices.Equal(before.Message.URLs, edit.message.URLs) &&
-			files(earlier[0]) == files(edit) {
-			in.DB.Queue(edit.skip("unchanged"), nil)
-			return nil
-		}
+	if err == nil && len(earlier) > 0 && in.decode(earlier[0]) && earlier[0].saysTheSame(edit) {
+		in.DB.Queue(edit.skip("unchanged"), nil)
+		return nil
 	}
 	var original *Job
 	in.mu.Lock()
@@ -63,10 +58,13 @@ func (in *Inbox) edited(edit *item) []*item {
 	return []*item{edit}
 }
 
-// files names a message's files by the ids that, unlike file_id, never change.
-func files(it *item) string { return gjson.GetBytes(it.data, "@dig:file_unique_id").Raw }
-
-func markdown(m *chat.Message) string { return m.Formatting.Markdown(m.Text, false) }
+// saysTheSame compares files by the ids that, unlike file_id, never change.
+func (it *item) saysTheSame(other *item) bool {
+	const files = "@dig:file_unique_id"
+	a, b := it.message, other.message
+	return a.Formatting.Markdown(a.Text, false) == b.Formatting.Markdown(b.Text, false) && slices.Equal(a.URLs, b.URLs) &&
+		gjson.GetBytes(it.data, files).Raw == gjson.GetBytes(other.data, files).Raw
+}
 
 // superseded reports whether a message has been edited again since this edit of it.
 func (in *Inbox) superseded(edit *item) (bool, error) {
@@ -80,7 +78,7 @@ func (in *Inbox) withAlbum(edit *item) []*item {
 		edit.Chat, edit.messageID(), edit.bot) // without them it is run alone
 	group := []*item{edit}
 	for _, it := range others {
-		if _, ok := in.decode(it); ok && it.message.Album == edit.message.Album &&
+		if in.decode(it) && it.message.Album == edit.message.Album &&
 			!slices.ContainsFunc(group, func(part *item) bool { return part.messageID() == it.messageID() }) {
 			it.message.ID, group = it.id, append(group, it)
 		}

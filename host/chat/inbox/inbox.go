@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,10 +32,10 @@ type Config struct {
 	Access   *access.List
 	Log      *slog.Logger
 	Messages *slog.Logger
-	// Arrived sees each allowed message and press at once, ahead of every queue. It may fill in the message.
+	// Arrived sees each allowed message or press (the other is nil) at once, ahead of every queue. It may fill in the message.
 	// It may see a message again if that could not be stored.
 	// It reports whether the message took effect there, so that nothing may be grouped with it.
-	Arrived func(update telegram.Update, seq int64) (urgent bool)
+	Arrived func(m *chat.Message, press *chat.Press, seq int64) (urgent bool)
 	// Decode reads an update. It is telegram.Decode, except in the tests of scripts.
 	Decode func(gjson.Result, telegram.Identity) (telegram.Update, bool)
 	// Quiet is how long an album, a forward or a long paste waits for its rest.
@@ -113,11 +114,10 @@ func (in *Inbox) Resume(first func() error) error {
 	if err := first(); err != nil {
 		return err
 	}
-	items := make([]*item, 0, len(rows))
+	var items []*item
 	for _, it := range rows {
-		it.resumed = true
-		if update, ok := in.decode(it); ok {
-			in.arrive(it, update)
+		if it.resumed = true; in.decode(it) {
+			in.arrive(it)
 			items = append(items, it)
 		} else {
 			in.DB.Queue(it.skip("sender_removed"), nil)
@@ -156,9 +156,8 @@ func (in *Inbox) Pending() int {
 // Commit stores a batch of updates, and queues those that are new. Of a stranger's update only the sender is kept.
 func (in *Inbox) Commit(me telegram.Identity, batch []gjson.Result) error {
 	var (
-		writes  []store.Write
-		items   []*item
-		updates []telegram.Update
+		writes []store.Write
+		items  []*item
 	)
 	strangers := map[[2]int64]telegram.Update{}
 	for _, raw := range batch {
@@ -177,7 +176,7 @@ func (in *Inbox) Commit(me telegram.Identity, batch []gjson.Result) error {
 		}
 		// Update ids start again after a quiet week, so one alone does not prove a redelivery.
 		key := fmt.Sprint(me.ID, raw.Get("update_id").Int(), it.Chat, it.messageID())
-		writes, items, updates = append(writes, it.insert(key)), append(items, it), append(updates, update)
+		writes, items = append(writes, it.insert(key)), append(items, it)
 	}
 	in.noteStrangers(strangers)
 	in.mu.Lock()
@@ -191,31 +190,28 @@ func (in *Inbox) Commit(me telegram.Identity, batch []gjson.Result) error {
 	}
 	if err := in.DB.Do(store.All(writes...)); err != nil {
 		// An agent that is filling the disk must still be stoppable.
-		for i, it := range items {
+		for _, it := range items {
 			if it.message != nil {
-				in.arrive(it, updates[i])
+				in.arrive(it)
 			}
 		}
 		return err
 	}
-	fresh := items[:0]
-	for i, it := range items {
-		if it.id != 0 {
-			in.logArrival(it)
-			in.arrive(it, updates[i])
-			fresh = append(fresh, it)
-		}
+	items = slices.DeleteFunc(items, func(it *item) bool { return it.id == 0 })
+	for _, it := range items {
+		in.logArrival(it)
+		in.arrive(it)
 	}
-	in.push(fresh...)
+	in.push(items...)
 	return nil
 }
 
 func (in *Inbox) logArrival(it *item) {
+	what := []any{"kind", it.name}
 	if m := it.message; m != nil {
-		in.Messages.Info("in", "id", it.id, "chat", it.Chat, "thread", it.Thread, "from", m.From.ID, "kind", m.Kind, "text", m.Text)
-	} else {
-		in.Messages.Info("in", "id", it.id, "chat", it.Chat, "thread", it.Thread, "from", it.press.From.ID, "kind", it.name)
+		what = []any{"kind", m.Kind, "text", m.Text}
 	}
+	in.Messages.Info("in", append([]any{"id", it.id, "chat", it.Chat, "thread", it.Thread, "from", it.from}, what...)...)
 }
 
 func (in *Inbox) newItem(name string, at chat.Place, data json.RawMessage) *item {
@@ -225,21 +221,21 @@ func (in *Inbox) newItem(name string, at chat.Place, data json.RawMessage) *item
 func (in *Inbox) nextSeq() int64 { return in.seqs.Next(time.Now().UnixMicro()) }
 
 // decode reads a stored row again, and reports whether its sender is still allowed.
-func (in *Inbox) decode(it *item) (telegram.Update, bool) {
+func (in *Inbox) decode(it *item) bool {
 	if it.name != MessageEvent && it.name != PressEvent {
-		return telegram.Update{}, true
+		return true
 	}
 	in.mu.Lock()
 	me := in.me
 	in.mu.Unlock()
 	update, ok := in.Decode(gjson.ParseBytes(it.data), me)
 	it.from, it.message, it.press = update.From.ID, update.Message, update.Press
-	return update, ok && in.Access.Allows(update.Chat, update.From.ID)
+	return ok && in.Access.Allows(update.Chat, update.From.ID)
 }
 
 // arrive adds what only the host can vouch for.
-func (in *Inbox) arrive(it *item, update telegram.Update) {
-	owner := in.Access.IsOwner(update.From.ID)
+func (in *Inbox) arrive(it *item) {
+	owner := in.Access.IsOwner(it.from)
 	switch m := it.message; {
 	case m != nil:
 		m.ID, m.Owner = it.id, owner
@@ -251,5 +247,5 @@ func (in *Inbox) arrive(it *item, update telegram.Update) {
 	default:
 		return
 	}
-	it.urgent = in.Arrived(update, it.seq)
+	it.urgent = in.Arrived(it.message, it.press, it.seq)
 }

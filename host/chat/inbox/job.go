@@ -104,7 +104,10 @@ func (in *Inbox) newJob(q *queue, group []*item) *Job {
 // chat's queue, and what it defers is committed when it yields. number keeps its keys apart from those of the
 // event's other work. Call end when the work is over.
 func (in *Inbox) Standin(id, number int64, at chat.Place, message *chat.Message) (j *Job, end func()) {
-	j = &Job{Place: at, ID: id, Seq: in.nextSeq(), Message: message, in: in, from: in.Access.Owner(), items: []*item{{round: -int(number)}}, yielded: true}
+	j = &Job{
+		Place: at, ID: id, Seq: in.nextSeq(), Message: message,
+		in: in, from: in.Access.Owner(), items: []*item{{round: -int(number)}}, yielded: true,
+	}
 	j.ctx, j.cancel = context.WithCancelCause(in.ctx)
 	j.handler = j.ctx
 	return j, func() {
@@ -145,7 +148,7 @@ func (j *Job) key(round int, content string) string {
 	return fmt.Sprint(key, ".", j.seen[key])
 }
 
-// Cause implements outbox.Author.
+// Cause gives the outbox the key for something that the job says. See outbox.Author.
 func (j *Job) Cause(content string) outbox.Cause {
 	j.said++
 	return outbox.Cause{Event: j.ID, From: j.from, Key: j.RowKey(content), Bot: j.items[0].bot, Resumed: j.Resumed, Awaited: j.Data == nil}

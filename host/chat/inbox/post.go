@@ -105,7 +105,7 @@ func (in *Inbox) Retry(by *Job, id int64, route string) error {
 	if len(items) == 0 {
 		return ErrNotRetriable
 	}
-	if _, ok := in.decode(items[0]); ok && items[0].message != nil && items[0].message.Edited {
+	if in.decode(items[0]) && items[0].message != nil && items[0].message.Edited {
 		if superseded, err := in.superseded(items[0]); superseded || err != nil {
 			return cmp.Or(err, fault.New("superseded", "that message has been edited again since"))
 		}
@@ -113,11 +113,10 @@ func (in *Inbox) Retry(by *Job, id int64, route string) error {
 	writes := []store.Write{store.Exec("UPDATE inbox SET retried_by = ? WHERE id = ?", key, id)}
 	for _, it := range items {
 		it.seq, it.round, it.attempts, it.forced = in.nextSeq(), it.round+1, 0, route
-		update, allowed := in.decode(it)
-		if !allowed {
+		if !in.decode(it) {
 			return ErrNotRetriable
 		}
-		in.arrive(it, update)
+		in.arrive(it)
 		writes = append(writes, it.requeue())
 	}
 	by.Defer(store.All(writes...), func() { in.push(items...) })

@@ -65,11 +65,7 @@ func (in *Inbox) pop(q *queue) *item {
 
 func (q *queue) take(i int) *item {
 	it := q.items[i]
-	if i == 0 {
-		q.items[0], q.items = nil, q.items[1:]
-	} else {
-		q.items = slices.Delete(q.items, i, i+1)
-	}
+	q.items = slices.Delete(q.items, i, i+1)
 	return it
 }
 

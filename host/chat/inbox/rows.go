@@ -20,10 +20,12 @@ func (it *item) messageID() int64 {
 
 // insert stores the item and sets its id, which stays 0 if the key is known. An empty key is never known.
 func (it *item) insert(key string) store.Write {
-	return func(tx *store.Tx) (err error) {
-		it.id, err = tx.Insert(`INSERT INTO inbox (key, seq, name, bot, chat, thread, message_id, raw, received, sender)
-			VALUES (nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-			key, it.seq, it.name, it.bot, it.Chat, it.Thread, it.messageID(), []byte(it.data), it.received.UnixMilli(), it.from)
+	const query = `INSERT INTO inbox (key, seq, name, bot, chat, thread, message_id, raw, received, sender)
+		VALUES (nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`
+	args := store.Args{key, it.seq, it.name, it.bot, it.Chat, it.Thread, it.messageID(), []byte(it.data), it.received.UnixMilli(), it.from}
+	return func(tx *store.Tx) error {
+		it.id = 0 // after a rollback
+		_, err := tx.Get(query, args, &it.id)
 		return err
 	}
 }

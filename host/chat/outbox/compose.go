@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"time"
 
 	"bridge/host/chat"
@@ -55,11 +55,7 @@ func (o *Outbox) parts(m Message) ([]render.Part, error) {
 	if len(m.Text) > MaxText {
 		return nil, fmt.Errorf("the text has %d bytes and the limit is %d: send it as a file", len(m.Text), MaxText)
 	}
-	buttons := 0
-	for _, line := range m.Buttons {
-		buttons += len(line)
-	}
-	if buttons > MaxButtons {
+	if buttons := len(slices.Concat(m.Buttons...)); buttons > MaxButtons {
 		return nil, fmt.Errorf("there are %d buttons and the limit is %d", buttons, MaxButtons)
 	}
 	if m.Plain {
@@ -172,9 +168,4 @@ func (r *row) insert(cause Cause, state string) store.Write {
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			r.id, cause.Event, cause.Key, r.kind, r.bot, r.Chat, r.Thread, r.handle, data, state, now)
 	}
-}
-
-// buttonKey is all that Telegram learns of a button.
-func buttonKey(id int64, line, column int) string {
-	return strconv.FormatInt(id, 10) + " " + strconv.Itoa(line) + " " + strconv.Itoa(column)
 }

@@ -3,7 +3,6 @@ package outbox
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -74,21 +73,17 @@ func (o *Outbox) Resolve(press *chat.Press) error {
 	}
 	var (
 		handle int64
-		data   []byte
 		usable bool
 		b      body
 	)
 	const query = "SELECT handle, body, coalesce(pressed, ?1) = ?1 FROM outbox WHERE id = ?2 AND chat = ?3"
-	ok, err := o.DB.Get(query, store.Args{press.ID, id, press.Chat}, &handle, &data, &usable)
+	ok, err := o.DB.Get(query, store.Args{press.ID, id, press.Chat}, &handle, store.JSON(&b), &usable)
 	if !ok {
 		return err
 	}
 	press.Message, err = o.find("id = ?", handle)
-	if err = errors.Join(err, json.Unmarshal(data, &b)); err != nil {
+	if err != nil || line >= uint(len(b.Buttons)) || column >= uint(len(b.Buttons[line])) {
 		return err
-	}
-	if line >= uint(len(b.Buttons)) || column >= uint(len(b.Buttons[line])) {
-		return nil
 	}
 	button := b.Buttons[line][column]
 	if !usable && !button.Keep {

@@ -50,7 +50,7 @@ type Outbox struct {
 	lines   map[int64]*line // chats with something to send
 	parked  map[int64]int   // how many of each chat's rows wait for a sign of life
 	typists map[chat.Place]*typist
-	changed chan struct{} // closed and replaced whenever a line moves
+	changed sync.Cond // tells of each move of a line
 }
 
 // line is one chat's queue. The first row is being sent.
@@ -104,10 +104,8 @@ type body struct {
 
 // Open resumes sending what an earlier process left.
 func Open(config Config) (*Outbox, error) {
-	o := &Outbox{
-		Config: config, changed: make(chan struct{}),
-		lines: map[int64]*line{}, parked: map[int64]int{}, typists: map[chat.Place]*typist{},
-	}
+	o := &Outbox{Config: config, lines: map[int64]*line{}, parked: map[int64]int{}, typists: map[chat.Place]*typist{}}
+	o.changed.L = &o.mu
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	if err := o.ids.Resume(o.DB, "SELECT coalesce(max(id), 0) FROM outbox"); err != nil {
 		return nil, err
@@ -180,25 +178,20 @@ func (o *Outbox) update(change func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	change()
-	close(o.changed)
-	o.changed = make(chan struct{})
+	o.changed.Broadcast()
 }
 
 // await waits until ready, which runs under the lock, is true.
 func (o *Outbox) await(ctx context.Context, ready func() bool) error {
-	for {
-		o.mu.Lock()
-		ok, changed := ready(), o.changed
-		o.mu.Unlock()
-		if ok {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
+	defer context.AfterFunc(ctx, func() { o.update(func() {}) })()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for ; !ready(); o.changed.Wait() {
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
+	return nil
 }
 
 // Backlog returns how many calls are in line, how many more are parked, and why if sending is failing.

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/go-telegram/bot/models"
@@ -96,7 +97,8 @@ func (r *row) markup() any {
 	for i, line := range r.Buttons {
 		var keys []models.InlineKeyboardButton
 		for j, button := range line {
-			keys = append(keys, models.InlineKeyboardButton{Text: button.Text, CallbackData: buttonKey(r.id, i, j)})
+			// Telegram learns only where the button is. Resolve finds what it does.
+			keys = append(keys, models.InlineKeyboardButton{Text: button.Text, CallbackData: fmt.Sprint(r.id, i, j)})
 		}
 		if len(keys) > 0 {
 			keyboard = append(keyboard, keys)

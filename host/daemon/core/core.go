@@ -70,7 +70,7 @@ type Outside struct {
 	Measured func(runs.Info, runs.Result)
 }
 
-// Core is those mechanisms, running.
+// Core holds the running mechanisms, from the inbox to the outbox.
 type Core struct {
 	Outside
 	Access    *access.List

@@ -12,16 +12,16 @@ import (
 )
 
 // arrived does what must not wait in any queue, and must work whatever the scripts do.
-func (c *Core) arrived(update telegram.Update, seq int64) (urgent bool) {
-	c.Outbox.Heard(update.Chat)
-	if press := update.Press; press != nil {
+func (c *Core) arrived(m *chat.Message, press *chat.Press, seq int64) (urgent bool) {
+	if press != nil {
+		c.Outbox.Heard(press.Chat)
 		// Until this is answered the button spins. If it fails, the press still counts.
 		go func() {
 			_, _ = telegram.Ask(c.Inbox.Context(), c.Telegram, "answerCallbackQuery", telegram.Params{"callback_query_id": press.Query})
 		}()
 		return false
 	}
-	m := update.Message
+	c.Outbox.Heard(m.Chat)
 	stop := inbox.Stop{Place: m.Place, Seq: seq, From: m.From.ID, Owner: m.Owner}
 	switch {
 	case m.Edited:
