@@ -18,7 +18,7 @@ type PhoneAccess struct {
 	Key string `json:"key"`
 }
 
-func (d *Daemon) setUpPresence() error {
+func (d *Daemon) setUpPresence() {
 	cfg := d.Config
 	d.Presence = presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar)})
 	phone := &presence.Phone{DB: d.DB, Tracker: d.Presence}
@@ -28,18 +28,13 @@ func (d *Daemon) setUpPresence() error {
 		return PhoneAccess{State: d.Web.Listen(), Key: key}, err
 	})
 	d.setUpHelpers()
-	return nil
 }
 
 func (d *Daemon) setUpHelpers() {
 	cfg := d.Config
-	// Helpers start before the inbox takes events.
-	started, start := context.WithCancel(d.ctx)
-	d.loops = append(d.loops, func(context.Context) { start() })
 	d.Helpers = supervise.New(supervise.Options{
 		StateDir: cfg.State, LogDir: cfg.Logs, Env: cfg.ChildEnv(), Registry: d.Registry, Logger: d.Log,
 		OnFailing: func(status supervise.Status) {
-			<-started.Done()
 			d.Post(inbox.Event{Name: api.HelperFailingEvent, From: inbox.Owner, Data: status})
 		},
 	})

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,7 +93,8 @@ func (w *world) builds() (list []builds.Build) {
 func (w *world) process(id int64) (process proc.ID) {
 	w.Eventually("the build's process", func() bool {
 		data, _ := os.ReadFile(w.Path(fmt.Sprintf("state/builds/%d/status.json", id)))
-		return json.Unmarshal([]byte(gjson.GetBytes(data, "Process").Raw), &process) == nil || w.builds()[len(w.builds())-1].State == builds.Finished
+		return json.Unmarshal([]byte(gjson.GetBytes(data, "Process").Raw), &process) == nil ||
+			slices.ContainsFunc(w.builds(), func(b builds.Build) bool { return b.ID == id && b.State == builds.Finished })
 	})
 	return process
 }

@@ -34,15 +34,14 @@ func (r *Runs) replace(job *inbox.Job, key string, next Conversation) (*Conversa
 	if r.wait(t, func(string) {}); !job.Enter(inbox.Acting) || t.ctx.Err() != nil {
 		return nil, ErrBusy
 	}
-	if w := r.pool.remove(key, nil); w != nil {
+	if w := r.pool.claim(key, nil); w != nil {
 		r.pool.end(w)
 	}
 	old := r.Conversation(key, Limits{})
 	r.mu.Lock()
 	c := r.lookUp(key)
-	c.Resets = nil
 	r.mu.Unlock()
 	c.grants.Clear()
-	r.edit(c, func(s *Conversation) { *s = next })
+	r.edit(c, func() { c.Conversation, c.Resets = next, nil })
 	return old, nil
 }

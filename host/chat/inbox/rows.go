@@ -20,17 +20,19 @@ func (it *item) messageID() int64 {
 
 // insert stores the item and sets its id, which stays 0 if the key is known. An empty key is never known.
 func (it *item) insert(key string) store.Write {
-	return func(tx *store.Tx) (err error) {
-		it.id, err = tx.Insert(`INSERT INTO inbox (key, seq, name, bot, chat, thread, message_id, raw, received, sender)
-			VALUES (nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-			key, it.seq, it.name, it.bot, it.Chat, it.Thread, it.messageID(), []byte(it.data), it.received.UnixMilli(), it.from)
+	const query = `INSERT INTO inbox (key, seq, name, bot, chat, thread, message_id, raw, received, sender)
+		VALUES (nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`
+	args := store.Args{key, it.seq, it.name, it.bot, it.Chat, it.Thread, it.messageID(), []byte(it.data), it.received.UnixMilli(), it.from}
+	return func(tx *store.Tx) error {
+		it.id = 0 // after a rollback
+		_, err := tx.Get(query, args, &it.id)
 		return err
 	}
 }
 
 // skip finishes an item that no script will see. why is a code that scripts can word.
 func (it *item) skip(why string) store.Write {
-	return store.Exec("UPDATE inbox SET done = ?, why = ? WHERE id = ?", time.Now().UnixMilli(), why, it.id)
+	return store.Exec("UPDATE inbox SET done = ?, why = ?, later = NULL WHERE id = ?", time.Now().UnixMilli(), why, it.id)
 }
 
 func load(db *store.DB, clauses string, args ...any) ([]*item, error) {

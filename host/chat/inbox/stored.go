@@ -84,7 +84,13 @@ func Identity(db *store.DB) (me telegram.Identity, err error) {
 
 // Stored puts a handled message together again as its job had it, or returns nil. It only reads.
 func Stored(db *store.DB, id int64, me telegram.Identity, owner int64) (*chat.Message, error) {
-	group, err := load(db, "WHERE (id = ?1 OR head = ?1) AND name = ?2 ORDER BY id", id, MessageEvent)
+	// Not load: the database may lack its newer columns, since only the daemon migrates it.
+	const query = "SELECT id, raw, round, forced FROM inbox WHERE (id = ?1 OR head = ?1) AND name = ?2 ORDER BY id"
+	group, err := store.List(db, query, store.Args{id, MessageEvent}, func(to **item) []any {
+		it := &item{}
+		*to = it
+		return []any{&it.id, (*[]byte)(&it.data), &it.round, &it.forced}
+	})
 	if err != nil || len(group) == 0 {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ end
 ---@field id string The id of its timer.
 ---@field text string What it is about. It may be empty.
 ---@field message_id? integer The message that it quotes when it rings.
+---@field owner? boolean The owner asked for it, so nobody else can use up its buttons.
 
 local PAGE, SHELL_PAGE, QUOTE, LINE = 8, 250, 300, 60
 --- Telegram keeps a message for a day, so an older date on one is a wrong clock.
@@ -46,7 +47,7 @@ end
 ---@param data table
 ---@return bridge.Button
 local function button(label, action, data)
-  return { text = label, action = "reminder_" .. action, data = data }
+  return { text = label, action = "reminder_" .. action, data = data, owner = (data.reminder or data).owner }
 end
 
 --- The options for stdlib.when. A message that waited for the bridge counts from when it was sent.
@@ -64,6 +65,7 @@ end
 ---@param time number
 ---@return string? id
 ---@return string? problem
+---@return string? code
 local function start(reminder, time)
   return bridge.schedule.timer({ handler = "reminder", id = reminder.id, at = time, data = reminder, always = true })
 end
@@ -88,8 +90,9 @@ end
 ---@param from? integer
 ---@return bridge.chat.SendOptions
 local function set(reminder, time, from)
-  local id, problem = start(reminder, time)
-  return id and confirmation(reminder, time, from) or { text = bridge.word("reminder_failed", { error = problem }) }
+  local id, problem, code = start(reminder, time)
+  local word = code == "owner_only" and code or "reminder_failed"
+  return id and confirmation(reminder, time, from) or { text = bridge.word(word, { error = problem }) }
 end
 
 --- Asks which time a reading means, or says why it has none.
@@ -122,6 +125,7 @@ function reminders.take(msg, reading, reminder)
     id = "r" .. msg.id,
     text = reading.what == "" and quote and bridge.text.truncate(quote.text, QUOTE) or reading.what,
     message_id = quote and quote.message_id or msg.message_id,
+    owner = msg.owner or nil,
   }
   if #times == 1 then
     return msg:reply(set(reminder, times[1], msg.from.id))
