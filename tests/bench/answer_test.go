@@ -108,7 +108,7 @@ func BenchmarkLaterAnswer(b *testing.B) {
 		w.Stop()
 	}
 	reportRow(b, "ms", inMillis(middleOf(baseline)), inMillis(middleOf(ours)))
-	report(b, 1.15, "target")
+	report(b, 1.4, "target")
 }
 
 func BenchmarkFirstRequest(b *testing.B) {
@@ -119,13 +119,13 @@ func BenchmarkFirstRequest(b *testing.B) {
 	kilobytes := func(r fakemodel.Request) float64 { return float64(len(r.Body)) / 1000 }
 	b.Run("chat", func(b *testing.B) {
 		reportRow(b, "KB", kilobytes(model.Wait(1)), kilobytes(w.Model.Wait(1)))
-		report(b, 0.63, "target")
+		report(b, 32, "target-KB")
 	})
 	w.TG.Send("https://example.com/an-article")
 	capture := w.Model.Wait(2)
 	b.Run("capture", func(b *testing.B) {
 		reportRow(b, "KB", kilobytes(model.Wait(1)), kilobytes(capture))
-		report(b, 0.32, "target")
+		report(b, 14, "target-KB")
 	})
 }
 

@@ -14,16 +14,23 @@ bridge.schedule.handler { name = "count", run = function(due) if due.data then b
 bridge.command { name = "fill", run = function(msg)
   local handler, n, after = msg.args:match("(%a+) (%d+) (%d+)")
   for i = 1, tonumber(n) do
-    local data = handler == "reminder" and { id = "b" .. i, text = "reminder " .. i } or i == tonumber(n) or nil
+    local data = handler == "reminder" and { id = "b" .. msg.id .. "-" .. i, text = "reminder " .. i } or i == tonumber(n) or nil
     bridge.schedule.timer { handler = handler, after = tonumber(after), data = data }
   end
   msg:reply("filled")
 end }`
 
+// setTenThousandReminders takes ten commands, since one handler may set at most 1,000 timers.
+func setTenThousandReminders(w *harness.World) {
+	for range 10 {
+		untilSaid(w, "/fill reminder 1000 86400", "filled")()
+	}
+}
+
 // BenchmarkWithTenThousandTimers compares it with a bridge that starts with none.
 func BenchmarkWithTenThousandTimers(b *testing.B) {
 	empty, full := harness.New(b).Lua(timersScript).Start(), harness.New(b).Lua(timersScript).Start()
-	untilSaid(full, "/fill reminder 10000 86400", "filled")()
+	setTenThousandReminders(full)
 	for _, c := range []struct{ name, text, want string }{
 		{"ping", "/ping", "pong"},
 		{"remind", "remind me in 2h to stir", "I will remind you"},
@@ -42,7 +49,7 @@ func BenchmarkWithTenThousandTimers(b *testing.B) {
 
 // BenchmarkTimersAtOnce sets timers from one script, and then has as many fall due together.
 func BenchmarkTimersAtOnce(b *testing.B) {
-	for _, n := range []int{100, 10_000} {
+	for _, n := range []int{100, 1000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			w := harness.New(b).Lua(timersScript).Start()
 			set := untilSaid(w, fmt.Sprint("/fill count ", n, " 86400"), "filled")()

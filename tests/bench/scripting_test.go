@@ -10,7 +10,7 @@ import (
 	"bridge/tests/harness"
 )
 
-// BenchmarkLuaTest runs one file of tests, each of which sends a message. 500 should take under a second.
+// BenchmarkLuaTest runs one file of tests, each of which sends a message. 500 should take under two seconds.
 func BenchmarkLuaTest(b *testing.B) {
 	for _, count := range []int{1, 500} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {

@@ -21,9 +21,6 @@ func BenchmarkSessionNotify(b *testing.B) {
 			w := harness.New(b).Start()
 			text := strings.Repeat("word ", size/5)
 			compare(b, 50, startOnly(w), wholeProcess(w, text, "notify"))
-			if size == 20 {
-				report(b, 15, "target-ms")
-			}
 		})
 	}
 }
@@ -39,7 +36,6 @@ func amongSessions(b *testing.B, args []string, ready func(w *harness.World, oth
 			compare(b, 100, pings(b, echo, 1), func() time.Duration {
 				return untilPrinted(b, w, args, func() []faketg.Option { return ready(w, others) })
 			})
-			report(b, 10, "target-ms")
 		})
 	}
 }

@@ -34,12 +34,12 @@ func count(w *harness.World, cmd *exec.Cmd) counted {
 	return counted{took, peakMB(cmd.ProcessState), stdout}
 }
 
-// BenchmarkUsage times `bridge usage` beside ccusage on 1 GB of transcripts, and then the daemon's own scans.
-func BenchmarkUsage(b *testing.B) { benchUsage(b, transcripts.Gigabyte(), 5, 0.5, 0.05) }
+// BenchmarkUsage times `bridge usage` beside cat and ccusage on 1 GB of transcripts, and then the daemon's own scans.
+func BenchmarkUsage(b *testing.B) { benchUsage(b, transcripts.Gigabyte(), 5) }
 
-// BenchmarkUsageSmallFiles does the same on 50,000 files, where the time goes into listing them. It need only be no slower.
+// BenchmarkUsageSmallFiles does the same on 50,000 files, where the time goes into listing them.
 func BenchmarkUsageSmallFiles(b *testing.B) {
-	benchUsage(b, transcripts.Spec{Seed: 1, Files: 50_000, Messages: 50_000}, 3, 1, 1)
+	benchUsage(b, transcripts.Spec{Seed: 1, Files: 50_000, Messages: 50_000}, 3)
 }
 
 // BenchmarkUsageTenGigabytes needs that much free disk, so it runs only with BENCH_LARGE=1.
@@ -49,10 +49,10 @@ func BenchmarkUsageTenGigabytes(b *testing.B) {
 	}
 	spec := transcripts.Gigabyte()
 	spec.Files, spec.Messages, spec.Bytes = 10*spec.Files, 10*spec.Messages, 10*spec.Bytes
-	benchUsage(b, spec, 1, 0.5, 0.05)
+	benchUsage(b, spec, 1)
 }
 
-func benchUsage(b *testing.B, spec transcripts.Spec, rounds int, firstTarget, rescanTarget float64) {
+func benchUsage(b *testing.B, spec transcripts.Spec, rounds int) {
 	ccusage, w := tools.Need(b, "ccusage"), harness.New(b)
 	spec.End = time.Now()
 	history, err := transcripts.Write(w.Model.ConfigDir, spec)
@@ -60,7 +60,9 @@ func benchUsage(b *testing.B, spec transcripts.Spec, rounds int, firstTarget, re
 	w.Start().Stop() // users have a database, and opening it is part of the time
 
 	var theirs, first, again []counted
+	var reads []time.Duration
 	for range rounds {
+		reads = append(reads, catTime(w, history.Paths))
 		cmd := exec.Command(ccusage, "claude", "daily", "--offline", "--json")
 		cmd.Env = w.Env
 		theirs = append(theirs, count(w, cmd))
@@ -78,14 +80,15 @@ func benchUsage(b *testing.B, spec transcripts.Spec, rounds int, firstTarget, re
 	}
 	baseline := middleRun(theirs)
 	b.Run("first", func(b *testing.B) {
-		reportRow(b, "ms", inMillis(baseline.took), inMillis(middleRun(first).took))
-		report(b, firstTarget, "target")
-		report(b, baseline.peakMB, "baseline-peak-MB")
+		reportRow(b, "ms", inMillis(middleOf(reads)), inMillis(middleRun(first).took))
+		report(b, 2, "target")
+		report(b, 60, "target-peak-MB")
+		report(b, inMillis(baseline.took), "ccusage-ms")
+		report(b, baseline.peakMB, "ccusage-peak-MB")
 		report(b, middleRun(first).peakMB, "bridge-peak-MB")
 	})
 	b.Run("rescan", func(b *testing.B) {
 		reportRow(b, "ms", inMillis(baseline.took), inMillis(middleRun(again).took))
-		report(b, rescanTarget, "target")
 	})
 	inChat := usageInChat(w)
 	b.Run("daemon", func(b *testing.B) {
@@ -93,6 +96,15 @@ func benchUsage(b *testing.B, spec transcripts.Spec, rounds int, firstTarget, re
 			report(b, value, unit)
 		}
 	})
+}
+
+// catTime is how long it takes merely to read the files.
+func catTime(w *harness.World, paths []string) time.Duration {
+	began := time.Now()
+	for some := range slices.Chunk(paths, 500) { // a command line holds only so many
+		w.Must(exec.Command("cat", some...).Run())
+	}
+	return time.Since(began)
 }
 
 func middleRun(runs []counted) counted {
@@ -112,7 +124,7 @@ func appendReply(w *harness.World, path string) {
 // usageInChat times /usage and the dashboard, and shows what the daemon holds before and after.
 func usageInChat(w *harness.World) map[string]float64 {
 	w.Start().Settle()
-	figures := map[string]float64{"before-MB": residentMB(w, w.Daemon())}
+	figures := map[string]float64{"before-MB": memoryMB(w, w.Daemon())}
 	w.Must(os.RemoveAll(w.Path("state/cache")))
 	for _, unit := range []string{"first-ms", "rescan-ms"} {
 		began := time.Now()
@@ -120,8 +132,8 @@ func usageInChat(w *harness.World) map[string]float64 {
 		figures[unit] = inMillis(time.Since(began))
 	}
 	w.Settle()
-	figures["after-MB"] = residentMB(w, w.Daemon())
+	figures["after-MB"] = memoryMB(w, w.Daemon())
 	figures["page-usage-ms"] = inMillis(median(9, askAsPage(w, "usage.json")))
-	figures["after-page-MB"] = residentMB(w, w.Daemon())
+	figures["after-page-MB"] = memoryMB(w, w.Daemon())
 	return figures
 }

@@ -33,7 +33,7 @@ func askAsPage(w *harness.World, path string) timer {
 func BenchmarkDashboard(b *testing.B) {
 	fresh, used := harness.New(b).Start(), harness.New(b).Lua(timersScript+keepAll)
 	withYear(used, 0)
-	untilSaid(used.Start(), "/fill reminder 10000 86400", "filled")()
+	setTenThousandReminders(used.Start())
 	addListeners(b, used, 200)
 	for _, page := range [][2]string{{"page", ""}, {"state", "state.json"}, {"usage", "usage.json"}} {
 		b.Run(page[0], func(b *testing.B) { scale(b, 21, askAsPage(fresh, page[1]), askAsPage(used, page[1])) })
