@@ -122,7 +122,7 @@ return {
   progress_compact = "🗜 Compactando la conversación…",
   holding = "Sigo en ello. /stop lo termina.",
   waiting_for_button = "Esto espera a que toques un botón de arriba.",
-  waiting_for_agent = "Esto espera su turno, porque trabajan como mucho {n} agentes a la vez.",
+  waiting_for_agent = "Esto espera su turno, porque el límite de agentes a la vez es {n}.",
   waiting_for_resume = "Estoy en pausa, así que esto espera. Envía RESUME para seguir.",
   empty_answer = "Hecho. El agente no tenía nada que añadir.",
   context_reset = "_No pude retomar nuestra conversación, así que esta es nueva._\n\n{answer:raw}",

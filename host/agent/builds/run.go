@@ -19,16 +19,17 @@ const progressEvery = 20 * time.Second
 type building struct {
 	*Builds
 	record
-	order Order
-	work  *worktree.Result
-	shown time.Time // when its progress was last posted
+	resumed bool // an earlier daemon took it on
+	order   Order
+	work    *worktree.Result
+	shown   time.Time // when its progress was last posted
 }
 
 // run puts a build in the one queue of runs, with its branch as its lane, and says what it waits for.
 // The caller holds b.mu.
 func (b *Builds) run(r *record, resumed bool) (reason string) {
 	b.open[r.ID] = r
-	u := &building{Builds: b, record: *r, order: Order{
+	u := &building{Builds: b, record: *r, resumed: resumed, order: Order{
 		Brief: r.Brief, Worktree: r.Worktree, RunKey: r.RunKey,
 		// Its number would not do as the name: a console's builds have the same.
 		Files: filepath.Join(b.Paths.Media, "build-"+filepath.Base(r.Worktree.Dir)),
@@ -51,7 +52,7 @@ func (b *Builds) run(r *record, resumed bool) (reason string) {
 
 // mayStart lets the scripts look again at a build that has waited, since the budget may be spent by now.
 func (u *building) mayStart(ctx context.Context, waited bool) (refusal string) {
-	if waited && !u.isStale() {
+	if (waited || u.resumed) && !u.isStale() {
 		key := fmt.Sprint(DueEvent, " ", u.ID)
 		event := inbox.Event{Name: DueEvent, From: inbox.Owner, Place: u.Place, Data: Due{ID: key, Build: u.Build}}
 		var decision agent.Decision
