@@ -48,7 +48,7 @@ func (b *Board) Decide(job *inbox.Job, key string, decide func(context.Context, 
 		return nil
 	}
 	answer, err := decide(ctx, about)
-	if err == nil && answer != nil && job.Context().Err() == nil {
+	if err == nil && answer != nil && job.Context().Err() == nil && !job.Interrupted() {
 		_ = b.Answer(job, key, answer, false) // it may have closed meanwhile
 	}
 	return err

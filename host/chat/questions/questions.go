@@ -5,6 +5,7 @@
 package questions
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -55,8 +56,9 @@ type Board struct {
 	db    *store.DB
 	inbox *inbox.Inbox
 
-	mu  sync.Mutex
-	all map[string]*entry
+	mu     sync.Mutex
+	all    map[string]*entry
+	latest Question // the last that a handler had its answer to
 }
 
 // Open loads the questions that an earlier process left.
@@ -108,7 +110,9 @@ func (b *Board) Forget(key string) store.Write {
 	defer b.mu.Unlock()
 	if e := b.all[key]; e != nil {
 		e.close(Withdrawn)
-		delete(b.all, key)
+		if delete(b.all, key); e.Awaited && e.Closed == Answered {
+			b.latest = e.Question
+		}
 	}
 	return store.Exec("DELETE FROM questions WHERE key = ?", key)
 }
@@ -177,6 +181,13 @@ func (b *Board) Answer(job *inbox.Job, key string, value json.RawMessage, more b
 			e.changed.Send()
 		})
 	})
+}
+
+// Repeats reports whether value is a double tap: the answer that a message has just had, though its handler has ended.
+func (b *Board) Repeats(sent int64, value json.RawMessage) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.latest.Sent == sent && slices.ContainsFunc(b.latest.Answers, func(had json.RawMessage) bool { return bytes.Equal(had, value) })
 }
 
 // Close ends a question with no answer, unless it has one.

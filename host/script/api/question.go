@@ -57,6 +57,7 @@ func wait(c call, a struct {
 	defer backoff.AfterFunc(time.Duration(a.Timeout), func() { cancel(fault.New(questions.Timeout, "nobody answered in time")) }).Stop()
 	value, err := c.Questions.Wait(ctx, q.key, q.seen)
 	if q.seen++; c.Job.Interrupted() {
+		<-c.Ctx.Done() // or the script would go on for a moment, as if the question were withdrawn
 		return nil, err
 	} else if fault.Code(err) == questions.Refused {
 		err = fault.New(questions.Withdrawn, "Telegram refused the question")
@@ -70,8 +71,8 @@ func answer(c call, a struct {
 	More  bool            `json:"more,omitempty" doc:"Leave the message open for further answers."`
 }) (bool, error) {
 	err := c.Questions.Answer(c.Job, c.awaitedAs(a.ID), a.Value, a.More)
-	if fault.Code(err) == questions.Answered {
-		return false, err
+	if fault.Code(err) == questions.Answered || err != nil && c.Questions.Repeats(a.ID, a.Value) {
+		return false, fault.New(questions.Answered, "the question has its answer")
 	}
 	return err == nil, nil
 }
