@@ -78,7 +78,7 @@ func TestChangedFilesAreNoticed(t *testing.T) {
 			scan(t, opts)
 			if c.replace {
 				must.Do(os.Rename(write(t, opts, "p/other", c.content), path))
-				if after, _ := stampOf(path); after.identity == before.identity {
+				if after, _ := stampOf(path); after.Identity == before.Identity {
 					t.Skip("this file system gives a replacement the same identity")
 				}
 			} else {

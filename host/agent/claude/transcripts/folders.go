@@ -97,7 +97,7 @@ func startDir(folder, cwd string) string {
 // projectOf names a transcript's project by its directory, or failing that by its folder.
 func projectOf(folder string, origins []origin) string {
 	for _, o := range origins {
-		if dir := startDir(folder, o.cwd); dir != "" {
+		if dir := startDir(folder, o.Dir); dir != "" {
 			return dir
 		}
 	}

@@ -1,24 +1,27 @@
 package transcripts
 
 import (
+	"bytes"
+	"encoding/gob"
 	"reflect"
 	"testing"
 	"time"
 
 	"bridge/host/agent/usage"
+	"bridge/tests/must"
 )
 
 func encode(path string, t *transcript) []byte {
-	var c codec
-	c.entry(&path, t)
-	return c.data
+	var data bytes.Buffer
+	must.Do(gob.NewEncoder(&data).Encode(cached{path, *t}))
+	return data.Bytes()
 }
 
 // FuzzCache checks that whatever passes for a cache can be summed, and is written back as it was read.
 func FuzzCache(f *testing.F) {
 	f.Add(encode("a.jsonl", &transcript{
-		stamp: stamp{size: 9}, offset: 9, settled: 1, origins: []origin{{"model", "session", "/work"}},
-		records: []record{{id: 7, at: 1e12, counts: counts{1, 2, 3, 4}}, {id: 7, at: 5}},
+		Stamp: stamp{Size: 9}, Offset: 9, Settled: 1, Origins: []origin{{"model", "session", "/work"}},
+		Records: []record{{ID: 7, At: 1e12, Counts: Counts{1, 2, 3, 4}}, {ID: 7, At: 5}},
 	}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for path, read := range decodeCache(append([]byte(cacheHeader), data...)) {

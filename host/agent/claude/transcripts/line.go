@@ -9,12 +9,12 @@ import (
 // maxCount is far above any one request, and keeps sums from overflowing.
 const maxCount = 1e11
 
-// counts holds a message's tokens.
-type counts struct{ input, output, cacheCreation, cacheRead int64 }
+// Counts holds a message's tokens.
+type Counts struct{ Input, Output, CacheCreation, CacheRead int64 }
 
-func (c counts) prompt() int64 { return c.input + c.cacheCreation + c.cacheRead }
+func (c Counts) prompt() int64 { return c.Input + c.CacheCreation + c.CacheRead }
 
-func (c counts) sum() int64 { return c.prompt() + c.output }
+func (c Counts) sum() int64 { return c.prompt() + c.Output }
 
 // verdict is what a line turned out to be.
 type verdict int
@@ -75,14 +75,14 @@ type entry struct {
 	timestamp, request, id, model []byte
 	sidechain, streaming          bool
 	hasUsage, badCount            bool
-	counts                        counts
+	Counts                        Counts
 	extras                        []extra
 }
 
 // extra is a request that the API made while it answered, and left out of the reply's own counts.
 type extra struct {
 	model []byte // empty for the reply's own
-	counts
+	Counts
 }
 
 // parse reads a line. If more is not nil, it supplies what follows start.
@@ -187,7 +187,7 @@ func (p *lineParser) readUsage(e *entry) {
 			p.readTokens(name, &t)
 		}
 	}
-	e.counts, e.badCount = t.total(), t.bad != [6]bool{}
+	e.Counts, e.badCount = t.total(), t.bad != [6]bool{}
 }
 
 // readIterations keeps the steps that the reply's counts leave out: an advisor's, a compaction, and what a model had
@@ -218,7 +218,7 @@ func (p *lineParser) readIterations(e *entry) {
 		case "message":
 			attempts = append(attempts, step)
 		case "fallback_message":
-			attempts = slices.DeleteFunc(attempts, func(a extra) bool { return a.output == 0 || bytes.Equal(a.model, model) })
+			attempts = slices.DeleteFunc(attempts, func(a extra) bool { return a.Output == 0 || bytes.Equal(a.model, model) })
 			e.extras, attempts = append(e.extras, attempts...), nil
 		}
 	}
@@ -226,27 +226,27 @@ func (p *lineParser) readIterations(e *entry) {
 
 // tokenFields are the numbers of a usage object.
 type tokenFields struct {
-	counts
+	Counts
 	fiveMinutes, oneHour int64 // cache writes by how long they last
 	bad                  [6]bool
 }
 
 // total takes the cache writes from their sum or from their parts, since either may be missing.
-func (t *tokenFields) total() counts {
-	return counts{t.input, t.output, max(t.cacheCreation, t.fiveMinutes+t.oneHour), t.cacheRead}
+func (t *tokenFields) total() Counts {
+	return Counts{t.Input, t.Output, max(t.CacheCreation, t.fiveMinutes+t.oneHour), t.CacheRead}
 }
 
 // readTokens reads the value of one member of a usage object.
 func (p *lineParser) readTokens(name []byte, t *tokenFields) {
 	switch string(name) {
 	case "input_tokens":
-		t.input, t.bad[0] = p.readCount()
+		t.Input, t.bad[0] = p.readCount()
 	case "output_tokens":
-		t.output, t.bad[1] = p.readCount()
+		t.Output, t.bad[1] = p.readCount()
 	case "cache_creation_input_tokens":
-		t.cacheCreation, t.bad[2] = p.readCount()
+		t.CacheCreation, t.bad[2] = p.readCount()
 	case "cache_read_input_tokens":
-		t.cacheRead, t.bad[3] = p.readCount()
+		t.CacheRead, t.bad[3] = p.readCount()
 	case "cache_creation":
 		t.fiveMinutes, t.oneHour, t.bad[4], t.bad[5] = 0, 0, false, false
 		for ok := p.object(); ok; ok = p.next('}') {

@@ -36,7 +36,7 @@ func FuzzLine(f *testing.F) {
 			if (v == counted) != counts {
 				t.Fatalf("%s: verdict %d, but encoding/json says %v", how, v, counts)
 			}
-			got := transcripts.Totals{Input: p.counts.input, Output: p.counts.output, CacheCreation: p.counts.cacheCreation, CacheRead: p.counts.cacheRead, Messages: 1}
+			got := transcripts.Totals{Input: p.Counts.Input, Output: p.Counts.Output, CacheCreation: p.Counts.CacheCreation, CacheRead: p.Counts.CacheRead, Messages: 1}
 			if counts && (got != want || len(line) <= maxToken && string([]rune(string(p.id))) != id) {
 				t.Fatalf("%s: got %q %v, want %q %v", how, p.id, got, id, want)
 			}

@@ -2,38 +2,25 @@ package transcripts
 
 import (
 	"cmp"
-	"math/bits"
 )
 
 // markRepeats marks each record from earliest on that another copy of its message beats.
-// This is the hot spot of a rescan. Ids are hashes already, so a bare table serves in place of a map.
 func markRepeats(files []file, earliest int64) {
-	n := 0
-	for _, f := range files {
-		if f.wanted {
-			n += len(f.records)
-		}
-	}
-	best := make([]*record, 1<<bits.Len(uint(n+n/2)))
-	mask := uint64(len(best) - 1)
+	best := map[uint64]*record{}
 	reused := map[[2]uint64]*record{} // further replies under an id that best already has
 	for _, f := range files {
 		if !f.wanted {
 			continue
 		}
-		for i := range f.records {
-			r := &f.records[i]
-			if r.id == 0 || r.at < earliest {
+		for i := range f.Records {
+			r := &f.Records[i]
+			if r.ID == 0 || r.At < earliest {
 				continue
 			}
-			slot := (r.id ^ r.id>>32) & mask
-			for best[slot] != nil && best[slot].id != r.id {
-				slot = (slot + 1) & mask
-			}
-			if other := best[slot]; other == nil || r.sameReply(other) {
-				best[slot] = better(r, other)
+			if other := best[r.ID]; other == nil || r.sameReply(other) {
+				best[r.ID] = better(r, other)
 			} else {
-				key := [2]uint64{r.id, cmp.Or(r.request, uint64(r.prompt()))}
+				key := [2]uint64{r.ID, cmp.Or(r.Request, uint64(r.prompt()))}
 				reused[key] = better(r, reused[key])
 			}
 		}

@@ -68,40 +68,40 @@ func noteSkips(r *usage.Report, f file) {
 	if f.err != nil && !errors.Is(f.err, fs.ErrNotExist) {
 		note(usage.Skip{Path: f.path, Reason: usage.SkipUnreadable, Error: f.err.Error()})
 	}
-	if f.wanted && f.malformed > 0 {
-		note(usage.Skip{Path: f.path, Reason: usage.SkipMalformed, Lines: f.malformed})
+	if f.wanted && f.Malformed > 0 {
+		note(usage.Skip{Path: f.path, Reason: usage.SkipMalformed, Lines: f.Malformed})
 	}
-	if f.wanted && f.unfinished > 0 {
-		note(usage.Skip{Path: f.path, Reason: usage.SkipUnfinished, Lines: f.unfinished})
+	if f.wanted && f.Unfinished > 0 {
+		note(usage.Skip{Path: f.path, Reason: usage.SkipUnfinished, Lines: f.Unfinished})
 	}
 }
 
 // addFile adds a file's records to their groups, and to the figures of the report that need their exact times.
 func (s sums) addFile(f file, opts usage.Options, report *usage.Report) {
-	since, now, project := opts.Since.UnixMilli(), opts.Now.UnixMilli(), projectOf(f.folder, f.origins)
+	since, now, project := opts.Since.UnixMilli(), opts.Now.UnixMilli(), projectOf(f.folder, f.Origins)
 	var last group
 	var sum *usage.Tokens
-	for i := range f.records {
-		r := &f.records[i]
+	for i := range f.Records {
+		r := &f.Records[i]
 		if r.repeat {
 			continue
 		}
-		tokens := usage.Tokens{Input: r.input, Output: r.output, CacheCreation: r.cacheCreation, CacheRead: r.cacheRead, Total: r.sum(), Messages: 1}
+		tokens := usage.Tokens{Input: r.Input, Output: r.Output, CacheCreation: r.CacheCreation, CacheRead: r.CacheRead, Total: r.sum(), Messages: 1}
 		for j, span := range opts.Spans {
-			if span.Holds(r.at) {
+			if span.Holds(r.At) {
 				report.Spans[j].Add(tokens)
 			}
 		}
-		from := &f.origins[r.origin]
-		g := group{model: from.model, project: project, inWindow: r.at >= since, recent: r.at <= now && r.at >= now-usage.RecentSpan.Milliseconds()}
+		from := &f.Origins[r.Origin]
+		g := group{model: from.Model, project: project, inWindow: r.At >= since, recent: r.At <= now && r.At >= now-usage.RecentSpan.Milliseconds()}
 		if !g.inWindow && !g.recent {
 			continue
 		}
-		labels := opts.Labels[from.session]
-		if j := sort.Search(len(labels), func(j int) bool { return labels[j].To >= r.at }); j < len(labels) && labels[j].Holds(r.at) {
-			g.labelled, g.label, report.LastLabelled = true, labels[j].Name, max(report.LastLabelled, r.at)
+		labels := opts.Labels[from.Session]
+		if j := sort.Search(len(labels), func(j int) bool { return labels[j].To >= r.At }); j < len(labels) && labels[j].Holds(r.At) {
+			g.labelled, g.label, report.LastLabelled = true, labels[j].Name, max(report.LastLabelled, r.At)
 		}
-		at := time.UnixMilli(r.at).In(opts.Zone)
+		at := time.UnixMilli(r.At).In(opts.Zone)
 		_, offset := at.Zone()
 		g.day = int64(math.Floor(float64(at.Unix()+int64(offset)) / daySeconds))
 		if g != last { // neighbours mostly share a group, which saves looking it up

@@ -48,14 +48,11 @@ func Scan(ctx context.Context, opts usage.Options) (*usage.Report, error) {
 		return nil, err
 	}
 	var known map[string]*transcript
-	var loading sync.WaitGroup
 	cache := cachePath(opts.CacheDir, opts.ConfigDirs)
 	if opts.CacheDir != "" {
-		loading.Go(func() { known = loadCache(cache) })
+		known = loadCache(cache)
 	}
 	files := listFiles(ctx, opts.ConfigDirs)
-	loading.Wait()
-
 	stale, kept := matchCache(files, known, earliest(opts))
 	read := refresh(ctx, stale)
 	if err := ctx.Err(); err != nil {
@@ -160,8 +157,8 @@ func matchCache(files []file, known map[string]*transcript, earliest time.Time) 
 		if f.transcript = known[f.path]; f.transcript != nil {
 			kept++
 		}
-		f.wanted = !time.Unix(0, f.now.modified).Before(earliest)
-		if f.wanted && (f.transcript == nil || f.stamp != f.now) {
+		f.wanted = !time.Unix(0, f.now.Modified).Before(earliest)
+		if f.wanted && (f.transcript == nil || f.Stamp != f.now) {
 			stale = append(stale, f)
 		}
 	}
@@ -170,7 +167,7 @@ func matchCache(files []file, known map[string]*transcript, earliest time.Time) 
 
 // refresh reads files, largest first so that all cores finish together, and returns how many bytes that took.
 func refresh(ctx context.Context, stale []*file) int64 {
-	slices.SortFunc(stale, func(a, b *file) int { return cmp.Compare(b.now.size, a.now.size) })
+	slices.SortFunc(stale, func(a, b *file) int { return cmp.Compare(b.now.Size, a.now.Size) })
 	var read atomic.Int64
 	readers := sync.Pool{New: func() any { return newReader(&read) }}
 	parallel(ctx, len(stale), func(i int) {

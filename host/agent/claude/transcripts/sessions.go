@@ -76,7 +76,7 @@ func sessionFiles(configDir, dir string) (found []file, err error) {
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b file) int { return cmp.Compare(b.now.modified, a.now.modified) })
+	slices.SortStableFunc(found, func(a, b file) int { return cmp.Compare(b.now.Modified, a.now.Modified) })
 	return found, nil
 }
 
@@ -111,12 +111,12 @@ func readSession(f file) (s *agent.Resumable, cwd string) {
 	if s == nil {
 		return nil, ""
 	}
-	tail := make([]byte, min(f.now.size, tailSize))
-	n, _ := in.ReadAt(tail, f.now.size-int64(len(tail))) // without the tail, the prompt is the title
+	tail := make([]byte, min(f.now.Size, tailSize))
+	n, _ := in.ReadAt(tail, f.now.Size-int64(len(tail))) // without the tail, the prompt is the title
 	for line := range bytes.Lines(tail[:n]) {
 		note(line)
 	}
-	s.ID, s.LastActivity = strings.TrimSuffix(filepath.Base(f.path), ".jsonl"), time.Unix(0, f.now.modified)
+	s.ID, s.LastActivity = strings.TrimSuffix(filepath.Base(f.path), ".jsonl"), time.Unix(0, f.now.Modified)
 	s.Title = oneLine(cmp.Or(titles["customTitle"], titles["aiTitle"], titles["summary"], prompt))
 	return s, cwd
 }

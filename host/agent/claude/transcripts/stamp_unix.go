@@ -21,5 +21,5 @@ func stampOf(path string) (stamp, error) {
 	if st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return stamp{}, errNotRegular
 	}
-	return stamp{size: st.Size, modified: st.Mtim.Nano(), changed: st.Ctim.Nano(), identity: int64(st.Ino)}, nil
+	return stamp{Size: st.Size, Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano(), Identity: int64(st.Ino)}, nil
 }

@@ -15,9 +15,9 @@ func stampOf(path string) (stamp, error) {
 	if !info.Mode().IsRegular() {
 		return stamp{}, errNotRegular
 	}
-	s := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+	s := stamp{Size: info.Size(), Modified: info.ModTime().UnixNano()}
 	if data, ok := info.Sys().(*syscall.Win32FileAttributeData); ok {
-		s.identity = data.CreationTime.Nanoseconds()
+		s.Identity = data.CreationTime.Nanoseconds()
 	}
 	return s, nil
 }

@@ -22,20 +22,20 @@ const (
 
 // stamp changes whenever a file does.
 type stamp struct {
-	size, modified int64
-	changed        int64 // of the inode, which no program can set back; 0 on Windows
-	identity       int64 // tells a file from one put in its place
+	Size, Modified int64
+	Changed        int64 // of the inode, which no program can set back; 0 on Windows
+	Identity       int64 // tells a file from one put in its place
 }
 
 // record is one message as one file has it.
 type record struct {
-	id      uint64 // a hash of the message id, or 0 without one
-	request uint64 // the same of the request id
-	at      int64  // Unix milliseconds
-	origin  uint32 // index into the transcript's origins
-	flags   uint16
+	ID      uint64 // a hash of the message id, or 0 without one
+	Request uint64 // the same of the request id
+	At      int64  // Unix milliseconds
+	Origin  uint32 // index into the transcript's origins
+	Flags   uint16
 	repeat  bool // set by markRepeats, and not cached
-	counts
+	Counts
 }
 
 // The flags of a record.
@@ -47,11 +47,11 @@ const (
 // sameReply reports whether two records with one message id are copies. Some gateways give many replies the same
 // id, and some send no request id either. Then only the size of the prompt tells them apart.
 func (r *record) sameReply(other *record) bool {
-	switch flags := r.flags | other.flags; {
+	switch flags := r.Flags | other.Flags; {
 	case flags&sidechain != 0:
 		return true
-	case r.request != 0 && other.request != 0:
-		return r.request == other.request
+	case r.Request != 0 && other.Request != 0:
+		return r.Request == other.Request
 	default:
 		return flags&streaming != 0 || r.prompt() == other.prompt()
 	}
@@ -59,30 +59,30 @@ func (r *record) sameReply(other *record) bool {
 
 // beats reports whether r is the better copy of a message: not a replay, or else the larger, or else the earlier.
 func (r *record) beats(other *record) bool {
-	if a, b := r.flags&sidechain, other.flags&sidechain; a != b {
+	if a, b := r.Flags&sidechain, other.Flags&sidechain; a != b {
 		return a < b
 	}
 	if a, b := r.sum(), other.sum(); a != b {
 		return a > b
 	}
-	return r.at < other.at
+	return r.At < other.At
 }
 
 // origin is what many records of a file share.
-type origin struct{ model, session, cwd string }
+type origin struct{ Model, Session, Dir string }
 
-// transcript is all that is known of one file, and what the cache keeps.
+// transcript is all that is known of one file, and what the cache keeps. For that its fields, and theirs, are exported.
 type transcript struct {
-	stamp   stamp
-	edges   uint32 // checksum of both ends of the file
-	origins []origin
-	records []record
+	Stamp   stamp
+	Edges   uint32 // checksum of both ends of the file
+	Origins []origin
+	Records []record
 
 	// A last line without its newline may still grow, so reading resumes before it.
-	offset     int64 // where whole lines end
-	settled    int   // how many records came from whole lines
-	malformed  int   // whole lines that may have held usage
-	unfinished int   // 1 if the last line is incomplete and may hold usage
+	Offset     int64 // where whole lines end
+	Settled    int   // how many records came from whole lines
+	Malformed  int   // whole lines that may have held usage
+	Unfinished int   // 1 if the last line is incomplete and may hold usage
 }
 
 // reader reads transcripts, one at a time, reusing its buffers.
@@ -107,17 +107,17 @@ func (r *reader) update(ctx context.Context, path string, now stamp, old *transc
 	defer func() { _ = f.Close() }()
 
 	t := &transcript{}
-	if old != nil && now.identity == old.stamp.identity && now.size > old.stamp.size {
-		if sum, err := r.edges(f, old.stamp.size); err == nil && sum == old.edges {
+	if old != nil && now.Identity == old.Stamp.Identity && now.Size > old.Stamp.Size {
+		if sum, err := r.edges(f, old.Stamp.Size); err == nil && sum == old.Edges {
 			*t = *old
-			t.records, t.unfinished = old.records[:old.settled], 0
+			t.Records, t.Unfinished = old.Records[:old.Settled], 0
 		}
 	}
-	t.stamp = now
-	if t.edges, err = r.edges(f, now.size); err != nil {
+	t.Stamp = now
+	if t.Edges, err = r.edges(f, now.Size); err != nil {
 		return nil, err
 	}
-	return t, r.readLines(ctx, io.NewSectionReader(f, t.offset, now.size-t.offset), t)
+	return t, r.readLines(ctx, io.NewSectionReader(f, t.Offset, now.Size-t.Offset), t)
 }
 
 // edges sums the start and the end of a file's first size bytes.
@@ -136,7 +136,7 @@ func (r *reader) edges(f io.ReaderAt, size int64) (sum uint32, err error) {
 func (r *reader) readLines(ctx context.Context, src io.Reader, t *transcript) error {
 	r.in.Reset(src)
 	clear(r.origins)
-	for i, o := range t.origins {
+	for i, o := range t.Origins {
 		r.origins[o] = uint32(i)
 	}
 	var read int64
@@ -151,15 +151,15 @@ func (r *reader) readLines(ctx context.Context, src io.Reader, t *transcript) er
 		case v == counted:
 			r.addRecords(t, whole)
 		case v == malformed && whole:
-			t.malformed++
+			t.Malformed++
 		case v == malformed:
-			t.unfinished = 1
+			t.Unfinished = 1
 		}
 		if !whole {
 			return nil
 		}
-		t.offset += size
-		t.settled = len(t.records)
+		t.Offset += size
+		t.Settled = len(t.Records)
 	}
 }
 
@@ -194,21 +194,21 @@ func (r *reader) readLongLine(ctx context.Context, start []byte) (v verdict, siz
 // addRecords turns the line just parsed into records of t: one for the reply, and one for each of its extras.
 func (r *reader) addRecords(t *transcript, whole bool) {
 	p := &r.parser
-	rec := record{id: hash(p.id), request: hash(p.request), at: p.at.UnixMilli(), origin: r.origin(t, p.model), counts: p.counts}
+	rec := record{ID: hash(p.id), Request: hash(p.request), At: p.at.UnixMilli(), Origin: r.origin(t, p.model), Counts: p.Counts}
 	if p.sidechain {
-		rec.flags |= sidechain
+		rec.Flags |= sidechain
 	}
 	if p.streaming {
-		rec.flags |= streaming
+		rec.Flags |= streaming
 	}
 	t.add(rec, whole)
 	for i, e := range p.extras {
 		part := rec
-		if part.counts = e.counts; len(e.model) > 0 {
-			part.origin = r.origin(t, e.model)
+		if part.Counts = e.Counts; len(e.model) > 0 {
+			part.Origin = r.origin(t, e.model)
 		}
-		if rec.id != 0 {
-			part.id = hash(fmt.Appendf(nil, "%s\x00%d", p.id, i))
+		if rec.ID != 0 {
+			part.ID = hash(fmt.Appendf(nil, "%s\x00%d", p.id, i))
 		}
 		t.add(part, whole)
 	}
@@ -230,9 +230,9 @@ func (r *reader) origin(t *transcript, model []byte) uint32 {
 	i, known := r.origins[origin{string(model), string(p.session), string(p.cwd)}]
 	if !known {
 		o := origin{string(model), string(p.session), string(p.cwd)}
-		i = uint32(len(t.origins))
+		i = uint32(len(t.Origins))
 		r.origins[o] = i
-		t.origins = append(t.origins, o)
+		t.Origins = append(t.Origins, o)
 	}
 	return i
 }
@@ -240,10 +240,10 @@ func (r *reader) origin(t *transcript, model []byte) uint32 {
 // add appends a record. A reply has a line for each content block, so neighbours are merged here,
 // unless the line is not whole and may yet turn out otherwise.
 func (t *transcript) add(rec record, whole bool) {
-	n := len(t.records)
-	if !whole || n == 0 || rec.id == 0 || t.records[n-1].id != rec.id || !rec.sameReply(&t.records[n-1]) {
-		t.records = append(t.records, rec)
-	} else if rec.beats(&t.records[n-1]) {
-		t.records[n-1] = rec
+	n := len(t.Records)
+	if !whole || n == 0 || rec.ID == 0 || t.Records[n-1].ID != rec.ID || !rec.sameReply(&t.Records[n-1]) {
+		t.Records = append(t.Records, rec)
+	} else if rec.beats(&t.Records[n-1]) {
+		t.Records[n-1] = rec
 	}
 }
