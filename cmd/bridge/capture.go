@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,8 +39,7 @@ func localCapture(ctx context.Context) (*capture.Service, error) {
 	if err := cfg.Create(); err != nil {
 		return nil, err
 	}
-	env := api.Env{Config: cfg, Log: slog.New(slog.DiscardHandler), Now: time.Now}
-	scripts, err := loader.Open(ctx, env, filepath.Join(cfg.State, "last-good-lua"))
+	scripts, err := loader.Open(ctx, api.Offline(cfg), filepath.Join(cfg.State, "last-good-lua"))
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/content/directives"
 	"bridge/host/control"
+	"bridge/host/sys/backoff"
 )
 
 const directiveTime = "2006-01-02 15:04 UTC"
@@ -126,7 +127,7 @@ func acceptCommand() *cobra.Command {
 			return nil
 		}
 		fmt.Print("Agents will take these as your orders. Accept them? [y/N] ")
-		line, _ := untilCancelled(cmd.Context(), func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
+		line, _ := backoff.Await(cmd.Context(), func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
 		if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
 			return errors.New("nothing was accepted")
 		}

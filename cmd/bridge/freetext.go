@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"bridge/host/sessions"
+	"bridge/host/sys/backoff"
 )
 
 // withFreeText lets a command's words start with a dash, as "- done" and "-5 degrees" do.
@@ -58,7 +59,7 @@ func textOf(ctx context.Context, words []string) (string, error) {
 		return strings.Join(words, " "), nil
 	}
 	const readAtMost = 2 * sessions.MaxText // above every caller's own limit
-	return untilCancelled(ctx, func() (string, error) {
+	return backoff.Await(ctx, func() (string, error) {
 		decoded := transform.NewReader(os.Stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 		data, err := io.ReadAll(io.LimitReader(decoded, readAtMost))
 		if len(data) == readAtMost { // trimmed, its start could pass for the whole text
@@ -66,21 +67,4 @@ func textOf(ctx context.Context, words []string) (string, error) {
 		}
 		return strings.TrimRight(string(data), "\r\n"), err
 	})
-}
-
-// untilCancelled leaves a read of stdin behind when ctx ends, since nothing can interrupt one.
-func untilCancelled(ctx context.Context, read func() (string, error)) (string, error) {
-	var text string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return text, err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
 }

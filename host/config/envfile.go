@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,10 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
 
@@ -49,24 +46,16 @@ func (p Paths) protectEnv() error {
 
 // readText returns a settings file as UTF-8, or "" if there is none.
 func readText(name string) (string, error) {
-	file, err := os.Open(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	var text []byte
-	if err == nil {
-		text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxEnvSize+1))
-		err = errors.Join(err, file.Close())
-	}
+	text, err := files.ReadText(name, maxEnvSize)
 	switch {
+	case errors.Is(err, files.ErrTooLarge):
+		return "", fmt.Errorf("%w: %s is over 1 MB; it should hold only KEY=value lines", ErrInvalid, name)
 	case err != nil:
 		return "", fmt.Errorf("%w: cannot read the settings: %w", ErrInvalid, err)
-	case len(text) > maxEnvSize:
-		return "", fmt.Errorf("%w: %s is over 1 MB; it should hold only KEY=value lines", ErrInvalid, name)
-	case slices.Contains(text, 0):
+	case strings.ContainsRune(text, 0):
 		return "", fmt.Errorf("%w: %s is not plain text, or mixes encodings (as PowerShell's >> does); save it as UTF-8", ErrInvalid, name)
 	}
-	return string(text), nil
+	return text, nil
 }
 
 func splitLines(text string) []string {

@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+
+	"bridge/host/sys/atomicfile"
 )
 
 // Call fails with ErrNotRunning before it has sent anything, and with ErrLost when the daemon may have acted on the call.
@@ -26,9 +28,8 @@ func Find(dir string) (Contact, error) {
 		return Contact{Addr: os.Getenv(AddrVar), Key: os.Getenv(RunKeyVar)}, nil
 	}
 	var contact Contact
-	data, err := os.ReadFile(filepath.Join(dir, fileName))
 	// After a crash some other program may have the port.
-	if err != nil || json.Unmarshal(data, &contact) != nil || !contact.Process.Alive() {
+	if atomicfile.ReadJSON(filepath.Join(dir, fileName), &contact) != nil || !contact.Process.Alive() {
 		return Contact{}, ErrNotRunning
 	}
 	return contact, nil

@@ -130,12 +130,8 @@ func (s *Server) Serve(ctx context.Context, dir string) error {
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	defer s.Close()
-	data, err := json.Marshal(s.contact)
-	if err != nil {
-		return err
-	}
 	path := filepath.Join(dir, fileName)
-	if err := atomicfile.Write(path, data); err != nil {
+	if err := atomicfile.WriteJSON(path, s.contact); err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(path) }() // a stale file names a dead process, and is ignored

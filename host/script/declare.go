@@ -25,7 +25,7 @@ type None struct{}
 
 // Duration is a length of time. Lua gives it as seconds or as text that package duration reads, such as "1h30m", and
 // receives it as seconds.
-type Duration time.Duration
+type Duration = time.Duration
 
 // Call is what a host function knows of its caller.
 type Call struct {

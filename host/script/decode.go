@@ -64,10 +64,6 @@ type decoder struct {
 // decode stores v in out, which is addressable.
 func (d *decoder) decode(v lua.LValue, out reflect.Value) (err error) {
 	switch target := out.Addr().Interface().(type) {
-	case *Duration:
-		length, err := decodeDuration(v)
-		*target = Duration(length)
-		return err
 	case *time.Duration:
 		*target, err = decodeDuration(v)
 		return err

@@ -27,7 +27,7 @@ func (e *encoder) encode(v reflect.Value, depth int) (lua.LValue, error) {
 		return lua.LNil, nil
 	}
 	switch v.Type() {
-	case reflect.TypeFor[Duration](), reflect.TypeFor[time.Duration]():
+	case reflect.TypeFor[time.Duration]():
 		return lua.LNumber(time.Duration(v.Int()).Seconds()), nil
 	case reflect.TypeFor[time.Time]():
 		if t, _ := reflect.TypeAssert[time.Time](v); !t.IsZero() {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"bridge/host/sys/files"
 )
 
 // settle is how long the folder must be quiet before a change is reported: one save is several events.
@@ -88,7 +90,7 @@ func (w *watcher) add(dir string) {
 
 func (w *watcher) addTree(dir string) {
 	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil || w.folders[dir] || !isFolder(dir) {
+	if err != nil || w.folders[dir] || !files.IsDir(dir) {
 		return
 	}
 	w.folders[dir] = true
@@ -112,7 +114,7 @@ func (w *watcher) matters(event fsnotify.Event) bool {
 		return true
 	}
 	return w.folders[filepath.Dir(event.Name)] && !ignored(filepath.Base(event.Name)) &&
-		(strings.HasSuffix(event.Name, ".lua") || isFolder(event.Name))
+		(strings.HasSuffix(event.Name, ".lua") || files.IsDir(event.Name))
 }
 
 // wait returns once something has changed and settled, or ctx has ended.
@@ -133,9 +135,4 @@ func (w *watcher) wait(ctx context.Context) {
 			}
 		}
 	}
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

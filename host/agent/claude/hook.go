@@ -9,6 +9,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/claude/install"
+	"bridge/host/sys/files"
 )
 
 // The variables in which Claude Code names its session and its process to a command.
@@ -34,13 +35,10 @@ type HookCall struct {
 
 // ReadHookCall reads a hook's standard input.
 func ReadHookCall(stdin io.Reader) (HookCall, error) {
-	data, err := io.ReadAll(io.LimitReader(stdin, maxInput+1))
-	switch {
-	case err != nil:
+	data, err := files.ReadAtMost(stdin, maxInput, fmt.Errorf("the hook's input is over the limit of %d MB", maxInput>>20))
+	if err != nil {
 		return HookCall{}, err
-	case len(data) > maxInput:
-		return HookCall{}, fmt.Errorf("the hook's input is over the limit of %d MB", maxInput>>20)
-	case !gjson.ValidBytes(data):
+	} else if !gjson.ValidBytes(data) {
 		return HookCall{}, errors.New("the hook's input is not JSON: this command is for Claude Code to run")
 	}
 	in := gjson.ParseBytes(data)

@@ -10,6 +10,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/agent/claude/transcripts"
 	"bridge/host/sys/files"
+	"bridge/host/sys/proc"
 )
 
 // settingsName is the file in a process's scratch folder that Process.configure writes.
@@ -58,13 +59,7 @@ var switches = []string{
 }
 
 // environment returns env without the marks of an enclosing Claude Code session, and with our own switches.
-func environment(env []string) []string {
-	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return reserved(name)
-	})
-	return append(kept, switches...)
-}
+func environment(env []string) []string { return append(proc.Without(env, reserved), switches...) }
 
 func reserved(name string) bool {
 	switch name {
@@ -86,12 +81,5 @@ func homeDir(env []string) string { return transcripts.Home(getenv(env)) }
 
 // getenv returns an os.Getenv for env.
 func getenv(env []string) func(string) string {
-	return func(name string) string {
-		for _, entry := range slices.Backward(env) {
-			if key, value, _ := strings.Cut(entry, "="); strings.EqualFold(key, name) {
-				return value
-			}
-		}
-		return ""
-	}
+	return func(name string) string { return proc.Getenv(env, name) }
 }

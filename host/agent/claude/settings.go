@@ -4,18 +4,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // settingsFor returns the only settings that the process loads.
@@ -109,10 +107,9 @@ func readSettings(path string) (file settingsFile, err error) {
 }
 
 func readOptional(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	text, err := files.ReadText(path, math.MaxInt32)
+	if err != nil && !errors.Is(err, syscall.ENOTDIR) {
 		return "", fmt.Errorf("cannot read Claude Code's configuration: %w", err)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return text, err
+	return text, nil
 }

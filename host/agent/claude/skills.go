@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"bridge/host/sys/files"
 )
 
 // writeSkills makes a plugin in plugins for each skill in from, which the agent then knows as NAME:NAME. Loaded
@@ -24,18 +26,11 @@ func writeSkills(from, plugins string) error {
 		name := strings.ReplaceAll(entry.Name(), " ", "-")
 		manifest, _ := json.Marshal(object{"name": name})
 		// As a command, since Claude Code would name the copy's folder as a skill's base.
-		err = errors.Join(writeBelow(filepath.Join(plugins, name, ".claude-plugin"), "plugin.json", string(manifest)),
-			writeBelow(filepath.Join(plugins, name, "commands"), name+".md", text+"\n\nBase directory for this skill: "+dir+"\n"))
+		err = errors.Join(files.Write(filepath.Join(plugins, name, ".claude-plugin", "plugin.json"), manifest),
+			files.Write(filepath.Join(plugins, name, "commands", name+".md"), []byte(text+"\n\nBase directory for this skill: "+dir+"\n")))
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func writeBelow(dir, name, text string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
 }

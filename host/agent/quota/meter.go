@@ -17,6 +17,7 @@ import (
 	"bridge/host/agent/runs"
 	"bridge/host/agent/usage"
 	"bridge/host/store"
+	"bridge/host/sys/atomicfile"
 )
 
 // Meter measures use. Its methods are safe for concurrent use.
@@ -124,7 +125,7 @@ func (m *Meter) Calibrate(ctx context.Context, percent float64, resetsIn time.Du
 	} else if !basis.usable() {
 		return nil, errors.New("the transcripts show no use in that week, so there is nothing to set the reading against")
 	}
-	return basis, m.saveCalibration(basis)
+	return basis, atomicfile.WriteJSON(m.calibrationFile(), basis)
 }
 
 func (m *Meter) usedIn(ctx context.Context, span usage.Span) (usage.Tokens, error) {

@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -82,26 +81,16 @@ func (m *Meter) reported() (readings []Reading, err error) {
 func (m *Meter) calibrationFile() string { return filepath.Join(m.State, "calibration.json") }
 
 func (m *Meter) calibration() (*Basis, error) {
-	data, err := os.ReadFile(m.calibrationFile())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
 	var basis Basis
-	if err != nil || json.Unmarshal(data, &basis) != nil || !basis.usable() {
+	if err := atomicfile.ReadJSON(m.calibrationFile(), &basis); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil || !basis.usable() {
 		return nil, fmt.Errorf("cannot read %s: run `bridge usage calibrate` again", m.calibrationFile())
 	}
 	return &basis, nil
 }
 
 func (b *Basis) usable() bool { return b.Percent > 0 && b.Tokens.Total > 0 }
-
-func (m *Meter) saveCalibration(basis *Basis) error {
-	data, _ := json.Marshal(basis) // plain data
-	if err := os.MkdirAll(m.State, 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(m.calibrationFile(), data)
-}
 
 // ForgetCalibration removes the owner's reading, if there is one.
 func (m *Meter) ForgetCalibration() error { return os.RemoveAll(m.calibrationFile()) }

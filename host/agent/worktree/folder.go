@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/files"
 )
 
 // marker exists while the folder is being filled or emptied. Without it, a crash in either step would look like a
@@ -25,10 +26,7 @@ func (w Worktree) holdsWork() bool {
 // clear sets the marker and removes the worktree. `git worktree remove` would trust the folder's .git file, and
 // `git worktree prune` would also drop the owner's worktrees on a disk that is not plugged in.
 func (w Worktree) clear() error {
-	if err := os.MkdirAll(filepath.Dir(w.Dir), 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(w.marker(), nil, 0o600); err != nil {
+	if err := files.Write(w.marker(), nil); err != nil {
 		return err
 	}
 	atomicfile.SyncDir(filepath.Dir(w.Dir))

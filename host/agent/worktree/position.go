@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"bridge/host/sys/files"
 )
 
 // position is where a build left its HEAD, and where that has been.
@@ -31,7 +33,7 @@ func (w Worktree) position(ctx context.Context) (at position, err error) {
 	}
 	if _, refused := errors.AsType[*exitError](err); err != nil && !refused {
 		return at, err
-	} else if refused || !sameFile(common, w.GitDir) {
+	} else if refused || !files.Same(common, w.GitDir) {
 		return at, nil
 	}
 	at.intact = true

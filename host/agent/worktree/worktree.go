@@ -13,20 +13,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 	"unicode"
 
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
-
-	"github.com/gofrs/flock"
 )
 
 const (
 	branchPrefix = "bridge/"
 	sparePrefix  = "bridge-" // for a repository with a branch called bridge, beside which git allows no bridge/...
 	maxSlug      = 32        // bytes; Windows has little room for long paths
-	lockRetry    = 20 * time.Millisecond
 )
 
 // Worktree names a build's branch and folder. It is plain data, and can be stored.
@@ -91,7 +87,7 @@ func discover(ctx context.Context, dir string) (*git, string, error) {
 	} else if err != nil {
 		return nil, "", err
 	}
-	if !sameFile(top, dir) {
+	if !files.Same(top, dir) {
 		return nil, "", fault.New(CodeSubfolder, "%s is only a part of the repository at %s: build there", dir, top)
 	}
 	gitDir, err := g.commonDir(ctx)
@@ -115,7 +111,7 @@ func Plan(ctx context.Context, repo, parent, title string) (Worktree, error) {
 	name := slug(title) + strings.ToLower(rand.Text()[:6])
 	w.Branch, w.Dir = w.Branch+name, filepath.Join(files.RealPath(parent), name)
 	for dir := w.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if sameFile(dir, w.Repo) {
+		if files.Same(dir, w.Repo) {
 			return Worktree{}, fault.New(CodeBadFolder, "%s is inside the checkout %s: keep worktrees elsewhere", parent, w.Repo)
 		}
 	}
@@ -227,11 +223,11 @@ func (w Worktree) locked(ctx context.Context, do func(repo *git, tip string) err
 	if err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(w.GitDir, "bridge.flock"))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+	unlock, err := files.Lock(ctx, filepath.Join(w.GitDir, "bridge.flock"))
+	if err != nil {
 		return err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 	tip, err := repo.object(ctx, w.ref())
 	if err != nil {
 		return err
@@ -270,10 +266,4 @@ func (w Worktree) noBranch() error {
 func absent(path string) bool {
 	_, err := os.Lstat(path)
 	return errors.Is(err, fs.ErrNotExist)
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"bridge/host/sys/files"
 )
 
 // maxResponse is far above a full batch of 100 updates.
@@ -50,6 +51,11 @@ func (e *Error) Error() string {
 // Says reports whether the description holds a lower-case phrase.
 func (e *Error) Says(phrase string) bool {
 	return strings.Contains(strings.ToLower(e.Description), phrase)
+}
+
+// BadToken reports whether Telegram does not know the token.
+func (e *Error) BadToken() bool {
+	return e.Status == http.StatusUnauthorized || e.Status == http.StatusNotFound
 }
 
 // AsError returns the *Error in err, or one with no status that describes it.
@@ -131,10 +137,7 @@ func (c *Client) post(ctx context.Context, method string, params Params) (int, [
 		return 0, nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse+1))
-	if len(data) > maxResponse {
-		return 0, nil, fmt.Errorf("the answer is over the limit of %d MB", maxResponse>>20)
-	}
+	data, err := files.ReadAtMost(resp.Body, maxResponse, fmt.Errorf("the answer is over the limit of %d MB", maxResponse>>20))
 	return resp.StatusCode, data, err
 }
 

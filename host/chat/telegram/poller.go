@@ -165,7 +165,7 @@ func classify(err error) string {
 		return Webhook
 	case e.Status == http.StatusConflict:
 		return Conflict
-	case e.Status == http.StatusUnauthorized, e.Status == http.StatusNotFound:
+	case e.BadToken():
 		return Unauthorized
 	}
 	return Unreachable

@@ -6,7 +6,8 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
-	"os"
+
+	"bridge/host/sys/files"
 )
 
 // MaxUpload is the largest file that the hosted Bot API takes.
@@ -41,14 +42,9 @@ func writeField(form *multipart.Writer, name string, value any) error {
 	case string:
 		return form.WriteField(name, value)
 	case Upload:
-		file, err := os.Open(value.Path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
 		part, err := form.CreateFormFile(name, value.Name)
 		if err == nil {
-			_, err = io.Copy(part, file)
+			err = files.CopyTo(part, value.Path)
 		}
 		return err
 	}

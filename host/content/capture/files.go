@@ -6,12 +6,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/telegram"
 	"bridge/host/control"
+	"bridge/host/sys/files"
 )
 
 // SendRequest is a call of `bridge send`, with either an absolute path or words to say.
@@ -61,7 +61,7 @@ func (d *Service) takeFile(run *runs.Active, path string) (string, error) {
 func (d *Service) openOwn(run *runs.Active, path string) (*os.File, error) {
 	refusal := control.Errorf(control.Usage, "%s is refused: give a file inside %s that is not a secret", path, run.Dir)
 	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || isAny(resolved, d.Config.Env) {
+	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || files.Same(resolved, d.Config.Env) {
 		return nil, refusal // the same answer whether or not something outside exists
 	}
 	if denied, err := d.Engine.Denies(agent.Spec{Dir: run.Dir, Checkout: run.Checkout}, path); err != nil {
@@ -71,24 +71,15 @@ func (d *Service) openOwn(run *runs.Active, path string) (*os.File, error) {
 	}
 	// The nearest of these folders decides, since a project may hold the bridge's home, and that home the workspace.
 	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if isAny(dir, run.Dir, run.Files) && !isAny(dir, d.Config.Home) {
+		if files.Same(dir, run.Dir, run.Files) && !files.Same(dir, d.Config.Home) {
 			rel, _ := filepath.Rel(dir, resolved) // one is the other's parent
 			return openRegular(dir, rel)
 		}
-		if isAny(dir, d.Config.Home, d.Config.Lua, d.Config.State, d.Config.Logs) {
+		if files.Same(dir, d.Config.Home, d.Config.Lua, d.Config.State, d.Config.Logs) {
 			break
 		}
 	}
 	return nil, refusal
-}
-
-// isAny compares files by identity, which no spelling or link can get around.
-func isAny(path string, others ...string) bool {
-	info, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(others, func(other string) bool {
-		otherInfo, err := os.Stat(other)
-		return err == nil && os.SameFile(info, otherInfo)
-	})
 }
 
 func openRegular(dir, rel string) (*os.File, error) {

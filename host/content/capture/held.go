@@ -2,7 +2,6 @@ package capture
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -59,8 +58,7 @@ func (d *Service) hold(to string, n notes.Note) (err error) {
 		err = errors.Join(err, copyFile(file.Path, n.Attachments[i].Path))
 	}
 	if err == nil {
-		data, _ := json.Marshal(heldNote{To: to, Note: n}) // plain data
-		err = atomicfile.Write(filepath.Join(dir, heldFile), data)
+		err = atomicfile.WriteJSON(filepath.Join(dir, heldFile), heldNote{To: to, Note: n})
 	}
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
@@ -95,8 +93,8 @@ func (d *Service) Resume(ctx context.Context) {
 	missing := isMissing(d.Notes().Recover(ctx))
 	for _, file := range Held(d.State) {
 		var held heldNote
-		data, err := os.ReadFile(file)
-		if err = errors.Join(err, json.Unmarshal(data, &held)); err == nil {
+		err := atomicfile.ReadJSON(file, &held)
+		if err == nil {
 			_, err = d.save(ctx, d.Notes(), held.To, held.Note)
 		}
 		if missing = isMissing(err); missing {

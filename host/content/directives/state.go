@@ -10,20 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"github.com/gofrs/flock"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/files"
 )
 
-const (
-	maxFile   = 64 << 20
-	lockRetry = 10 * time.Millisecond
-)
+const maxFile = 64 << 20
 
 // receipt is the ledger's record of one directive.
 type receipt struct {
@@ -44,14 +37,11 @@ func (b Book) ledgerPath() string { return filepath.Join(b.StateDir, "directives
 
 // exclusively keeps other processes and goroutines out while do runs.
 func (b Book) exclusively(ctx context.Context, do func() error) error {
-	if err := os.MkdirAll(b.StateDir, 0o700); err != nil {
+	unlock, err := files.Lock(ctx, filepath.Join(b.StateDir, "directives.lock"))
+	if err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(b.StateDir, "directives.lock"))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return err
-	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 	return do()
 }
 
@@ -151,20 +141,13 @@ func (s *state) saveLedger() error {
 
 // read returns a file as UTF-8 with LF or CRLF line ends, and takes a missing file for an empty one.
 func read(path string) (string, error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	} else if err == nil && info.Size() > maxFile {
+	text, err := files.ReadText(path, maxFile)
+	if errors.Is(err, files.ErrTooLarge) {
 		return "", tooLarge(path)
-	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if err != nil {
+	} else if err != nil {
 		return "", err
 	}
-	text := strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(data))
+	text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text)
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {

@@ -20,6 +20,7 @@ import (
 	"bridge/host/chat/telegram"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // TooBig is the code of the error for a file that Telegram will not hand out.
@@ -82,25 +83,18 @@ func (d Downloader) attempt(ctx context.Context, file chat.Attachment, dest stri
 		return err
 	}
 	defer func() { _ = body.Close() }()
-	if err := os.MkdirAll(filepath.Dir(dest), 0o700); err != nil {
-		return err
+	limit := cmp.Or(d.limit, maxBytes)
+	if file.Size > limit {
+		return errOverLimit
 	}
-	part, err := os.CreateTemp(filepath.Dir(dest), ".part-*")
+	part, err := files.Create(filepath.Dir(dest), ".part-*", func(part *os.File) error {
+		return files.CopyAtMost(part, watched{body, watchdog}, limit, errOverLimit)
+	})
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(part.Name()) }()
-	size, limit := file.Size, cmp.Or(d.limit, maxBytes)
-	if size <= limit {
-		size, err = io.Copy(part, io.LimitReader(watched{body, watchdog}, limit+1))
-	}
-	if size > limit {
-		err = errOverLimit
-	}
-	if err := errors.Join(err, part.Close()); err != nil {
-		return err
-	}
-	return os.Rename(part.Name(), dest)
+	defer func() { _ = os.Remove(part) }()
+	return os.Rename(part, dest)
 }
 
 // watched puts off a watchdog for as long as bytes keep coming.

@@ -1,6 +1,7 @@
 package media
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	readability "codeberg.org/readeck/go-readability/v2"
 	"golang.org/x/net/html"
 
+	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
 )
 
@@ -24,22 +26,16 @@ const (
 
 // readArticle stops waiting when ctx ends, which the parser itself cannot be told.
 func readArticle(ctx context.Context, page string, u *url.URL) (Result, error) {
-	var r Result
-	done := make(chan error, 1)
-	go func() {
+	r, err := backoff.Await(ctx, func() (r Result, err error) {
 		defer func() {
 			if p := recover(); p != nil {
-				done <- fault.New(Failed, "the page could not be parsed: %v", p)
+				err = fault.New(Failed, "the page could not be parsed: %v", p)
 			}
 		}()
-		done <- parseArticle(&r, page, u)
-	}()
-	select {
-	case err := <-done:
+		err = parseArticle(&r, page, u)
 		return r, err
-	case <-ctx.Done():
-		return Result{}, context.Cause(ctx)
-	}
+	})
+	return r, cmp.Or(context.Cause(ctx), err)
 }
 
 func parseArticle(r *Result, page string, u *url.URL) error {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"mime"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 const (
@@ -76,7 +76,10 @@ func (f fetcher) read(ctx context.Context, resp *http.Response, deadline *time.T
 	case slices.Contains(fileTypes, mediaType) && f.Dir != "":
 		deadline.Stop()
 		r.Kind = File
-		r.Path, err = f.save(body, resp.ContentLength, "."+subtype)
+		// The name is ours: of what the server says, only one of fileTypes reaches the path.
+		r.Path, err = files.Create(f.Dir, "download-*."+subtype, func(file *os.File) error {
+			return copyAtMost(file, body, resp.ContentLength, f.MaxBytes)
+		})
 	case subtype == "html" || subtype == "xhtml+xml":
 		if r.Text, err = f.text(body, resp.ContentLength, contentType, true); err == nil {
 			next = findRefresh(resp.Header.Get("Refresh"), r.Text, resp.Request.URL)
@@ -138,29 +141,11 @@ func (f fetcher) text(body io.Reader, length int64, contentType string, isHTML b
 	return decode(raw.Bytes(), contentType, isHTML)
 }
 
-// save names the file itself: nothing from the server reaches the path.
-func (f fetcher) save(body io.Reader, length int64, ext string) (string, error) {
-	if err := os.MkdirAll(f.Dir, 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(f.Dir, "download-*"+ext)
-	if err != nil {
-		return "", err
-	}
-	if err := errors.Join(copyAtMost(file, body, length, f.MaxBytes), file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-		return "", err
-	}
-	return file.Name(), nil
-}
-
 // copyAtMost refuses a body by its declared length, or else as soon as it passes the limit.
-func copyAtMost(dst io.Writer, body io.Reader, length, limit int64) (err error) {
-	if length <= limit {
-		length, err = io.Copy(dst, io.LimitReader(body, limit+1))
-	}
+func copyAtMost(dst io.Writer, body io.Reader, length, limit int64) error {
+	tooBig := fault.New(TooBig, "the content is over the limit of %d bytes", limit)
 	if length > limit {
-		return fault.New(TooBig, "the content is over the limit of %d bytes", limit)
+		return tooBig
 	}
-	return err
+	return files.CopyAtMost(dst, body, limit, tooBig)
 }

@@ -59,10 +59,7 @@ func (y ytdlp) run(ctx context.Context, args ...string) (string, error) {
 
 // proxyEnv points whatever yt-dlp starts at the proxy too, and drops any list of exceptions.
 func proxyEnv(proxyURL string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasSuffix(strings.ToLower(name), "_proxy")
-	})
+	env := proc.Without(os.Environ(), func(name string) bool { return strings.HasSuffix(strings.ToLower(name), "_proxy") })
 	return append(env, "http_proxy="+proxyURL, "https_proxy="+proxyURL, "all_proxy="+proxyURL)
 }
 

@@ -13,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // write is one change to the vault. A keyed one is on disk in the pending folder before it is made, and moves out of
@@ -147,9 +146,7 @@ func (f Folder) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Join(f.State, pendingFolder), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(f.State, "notes.lock"))
-	_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
-	return func() { _ = lock.Close() }, err
+	return files.Lock(ctx, filepath.Join(f.State, "notes.lock"))
 }
 
 // recall loads a key's write, and finishes it if it was cut short.
@@ -289,10 +286,6 @@ func (v *vault) settle(record string, w write) error {
 
 // remember replaces a record in one step.
 func remember(record string, w write) error {
-	data, err := json.Marshal(w)
-	if err != nil {
-		return err
-	}
 	defer syncDirs(filepath.Dir(record))
-	return atomicfile.Write(record, data)
+	return atomicfile.WriteJSON(record, w)
 }

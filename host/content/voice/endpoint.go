@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 const (
@@ -46,11 +47,7 @@ func (j job) post(ctx context.Context, name, contentType string, body io.Reader,
 	if resp.StatusCode != http.StatusOK {
 		return j.refusal(u.Host, resp)
 	}
-	n, err := io.Copy(dst, io.LimitReader(resp.Body, limit+1))
-	if n > limit {
-		return fault.New(Failed, "%s answered with more than %d MB", u.Host, limit>>20)
-	}
-	return err
+	return files.CopyAtMost(dst, resp.Body, limit, fault.New(Failed, "%s answered with more than %d MB", u.Host, limit>>20))
 }
 
 func (j job) refusal(host string, resp *http.Response) error {

@@ -6,12 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"time"
 	"unicode/utf8"
 
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // maxText is the most characters that Speak takes: most of an hour of speech.
@@ -47,7 +47,9 @@ func (e Engine) Speak(ctx context.Context, markdown, dir string) (Speech, error)
 		if err != nil {
 			return Speech{}, err
 		}
-		path, err := j.publish(ctx, dir)
+		path, err := files.Create(dir, "voice-*.ogg", func(note *os.File) error {
+			return j.encode(ctx, j.file("all.pcm"), note.Name(), speakingRate)
+		})
 		return Speech{path, length.Seconds()}, err
 	})
 }
@@ -73,20 +75,11 @@ func (j job) record(ctx context.Context, parts []string) (total time.Duration, e
 		}
 		total += length
 		// The piece is removed so that an engine which writes nothing cannot repeat it.
-		if err := errors.Join(j.checkLength(total), appendFile(all, pcm), os.Remove(wav)); err != nil {
+		if err := errors.Join(j.checkLength(total), files.CopyTo(all, pcm), os.Remove(wav)); err != nil {
 			return 0, err
 		}
 	}
 	return total, nil
-}
-
-func appendFile(dst io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(dst, file)
-	return errors.Join(err, file.Close())
 }
 
 func (j job) say(ctx context.Context, text, wav string) error {
@@ -106,19 +99,4 @@ func (j job) say(ctx context.Context, text, wav string) error {
 		return err
 	}
 	return errors.Join(j.post(ctx, "speech", "application/json", bytes.NewReader(body), file, maxAudio), file.Close())
-}
-
-func (j job) publish(ctx context.Context, dir string) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(dir, "voice-*.ogg")
-	if err != nil {
-		return "", err
-	}
-	if err := errors.Join(file.Close(), j.encode(ctx, j.file("all.pcm"), file.Name(), speakingRate)); err != nil {
-		_ = os.Remove(file.Name())
-		return "", err
-	}
-	return file.Name(), nil
 }

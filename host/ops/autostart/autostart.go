@@ -12,12 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/ops/service"
 	"bridge/host/sys/backoff"
+	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
 
@@ -111,10 +110,13 @@ func start(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("the bridge did not start in time: see %s", cfg.Logs))
 	defer cancel()
-	turn := flock.New(filepath.Join(cfg.State, "start.lock"))
-	defer func() { _ = turn.Close() }()
-	if _, err := turn.TryLockContext(ctx, 4*startCheck); err != nil || control.Running(cfg.State) {
+	unlock, err := files.Lock(ctx, filepath.Join(cfg.State, "start.lock"))
+	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
+	}
+	defer unlock()
+	if control.Running(cfg.State) {
+		return nil
 	}
 	return launch(ctx, cfg.Paths)
 }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"bridge/host/sys/proc"
 )
 
 // kept are the variables that a self-started daemon takes from its caller. The rest may be some project's secrets,
@@ -32,7 +34,7 @@ var clouds = [][2]string{
 }
 
 // environment returns the listed part of environ. Names match in any case, as on Windows and for the proxies.
-func environment(environ []string) (env []string) {
+func environment(environ []string) []string {
 	patterns := strings.Fields(kept)
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
@@ -42,14 +44,10 @@ func environment(environ []string) (env []string) {
 			}
 		}
 	}
-	for _, entry := range environ {
-		name, _, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc(patterns, func(pattern string) bool {
+	return proc.Without(environ, func(name string) bool {
+		return !slices.ContainsFunc(patterns, func(pattern string) bool {
 			matched, _ := path.Match(pattern, strings.ToUpper(name)) // the patterns are valid
 			return matched
-		}) {
-			env = append(env, entry)
-		}
-	}
-	return env
+		})
+	})
 }

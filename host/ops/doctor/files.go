@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"bridge/host/content/capture"
 	"bridge/host/content/directives"
@@ -24,7 +22,7 @@ func (e *exam) loadScripts(ctx context.Context) (*loader.Generation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loader.Load(ctx, shipped, os.DirFS(e.Lua), api.Env{Config: e.Config, Log: slog.New(slog.DiscardHandler), Now: time.Now}, nil)
+	return loader.Load(ctx, shipped, os.DirFS(e.Lua), api.Offline(e.Config), nil)
 }
 
 func (e *exam) scripts(context.Context) []Finding {

@@ -43,7 +43,7 @@ func (e *exam) telegram(ctx context.Context) []Finding {
 		return append(found, good("token", "@%s, from %s", bot.Username, source), webhook(ctx, client), e.clock(ctx))
 	}
 	problem := failure("token", err.Error(), checkNetwork)
-	if status := telegram.AsError(err).Status; status == http.StatusUnauthorized || status == http.StatusNotFound {
+	if telegram.AsError(err).BadToken() {
 		problem = failure("token", "Telegram does not know the token from "+source, newToken)
 	}
 	return append(append(found, problem), unasked...)

@@ -12,10 +12,7 @@ import (
 // environment is the caller's variables, which also find and configure the manager's programs.
 type environment []string
 
-func (e environment) get(name string) string {
-	value, _ := proc.LookupEnv(e, name)
-	return value
-}
+func (e environment) get(name string) string { return proc.Getenv(e, name) }
 
 // output runs one of the manager's programs. A non-zero exit is an error with the program's own words.
 func (e environment) output(ctx context.Context, args ...string) (string, error) {

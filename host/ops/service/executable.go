@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
 
@@ -28,12 +29,8 @@ func lastingExecutable(env []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if link, err := proc.LookPath("bridge", env); err == nil && !isTemporary(self) {
-		ours, _ := os.Stat(self)
-		theirs, _ := os.Stat(link)
-		if os.SameFile(ours, theirs) {
-			return link, nil
-		}
+	if link, err := proc.LookPath("bridge", env); err == nil && !isTemporary(self) && files.Same(self, link) {
+		return link, nil
 	}
 	return self, nil
 }

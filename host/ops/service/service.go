@@ -159,7 +159,7 @@ func (s *Service) register(ctx context.Context, set settings) error {
 	if err := s.dir.write(settingsFile, set); err != nil {
 		return err
 	}
-	if err := writeFile(s.manager.file(), []byte(text)); err != nil {
+	if err := atomicfile.WriteAll(s.manager.file(), []byte(text)); err != nil {
 		return err
 	}
 	return s.manager.register(ctx, set)

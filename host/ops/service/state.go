@@ -1,8 +1,6 @@
 package service
 
 import (
-	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"bridge/host/sys/atomicfile"
@@ -36,17 +34,12 @@ func dirOf(home string) stateDir { return stateDir(filepath.Join(home, "state", 
 func (d stateDir) path(name string) string { return filepath.Join(string(d), name) }
 
 func (d stateDir) write(name string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return writeFile(d.path(name), data)
+	return atomicfile.WriteJSON(d.path(name), value)
 }
 
 // read reports whether a record exists and is whole.
 func (d stateDir) read(name string, value any) bool {
-	data, err := os.ReadFile(d.path(name))
-	return err == nil && json.Unmarshal(data, value) == nil
+	return atomicfile.ReadJSON(d.path(name), value) == nil
 }
 
 func (d stateDir) settings() (set settings) {
@@ -65,11 +58,4 @@ func (d stateDir) markStopped() error { return d.write(stoppedFile, proc.BootID(
 func (d stateDir) stopped() bool {
 	var boot string
 	return d.read(stoppedFile, &boot) && boot == proc.BootID()
-}
-
-func writeFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data)
 }

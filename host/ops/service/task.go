@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"bridge/host/sys/atomicfile"
 )
 
 // taskFormat repeats every minute because RestartOnFailure covers only a failure to start. While the daemon
@@ -109,7 +111,7 @@ func (m task) register(ctx context.Context, set settings) error {
 	if err != nil {
 		return err
 	}
-	if err := writeFile(m.file(), []byte(wide)); err != nil {
+	if err := atomicfile.WriteAll(m.file(), []byte(wide)); err != nil {
 		return err
 	}
 	return m.env.run(ctx, "schtasks", "/create", "/tn", m.id, "/xml", m.file(), "/f")

@@ -36,9 +36,6 @@ func newOffer(bot telegram.Identity) offer {
 // Link opens the bot's chat and sends the code.
 func (o offer) Link() string { return "https://t.me/" + o.Bot.Username + "?start=" + o.Code }
 
-// fullBatch is the most updates that Telegram shows before some are acknowledged.
-const fullBatch = 100
-
 // Await polls until someone sends the code in a private chat, and returns that user. The batch that holds the code
 // stays unacknowledged, so the daemon greets the new owner and misses nothing sent just after.
 func (o offer) Await(ctx context.Context, api telegram.API, log *slog.Logger) (owner chat.User, err error) {
@@ -54,7 +51,7 @@ func (o offer) Await(ctx context.Context, api telegram.API, log *slog.Logger) (o
 					return telegram.ErrKeep
 				}
 			}
-			if o.Keep && len(batch) < fullBatch {
+			if o.Keep && len(batch) < telegram.MaxBatch {
 				return telegram.ErrKeep
 			}
 			return nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"strconv"
 
@@ -69,10 +68,7 @@ func identify(ctx context.Context, cfg *config.Config, token string) (telegram.I
 	client := telegram.NewClient(cfg.APIURL, token, cfg.Redact)
 	defer client.Close()
 	bot, err := telegram.Identify(ctx, client)
-	if err == nil {
-		return bot, nil
-	}
-	if status := telegram.AsError(err).Status; status == http.StatusUnauthorized || status == http.StatusNotFound {
+	if err != nil && telegram.AsError(err).BadToken() {
 		return bot, control.Errorf(control.Usage, "Telegram does not know this token: it may have been revoked. @BotFather's /token shows the current one")
 	}
 	return bot, err

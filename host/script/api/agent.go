@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"time"
 
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
@@ -41,7 +40,7 @@ type resumeLimits struct {
 }
 
 func (l resumeLimits) limits() runs.Limits {
-	return runs.Limits{Idle: time.Duration(l.Idle), Age: time.Duration(l.Age), Turns: l.Turns}
+	return runs.Limits{Idle: l.Idle, Age: l.Age, Turns: l.Turns}
 }
 
 type conversationArg struct {
@@ -99,7 +98,7 @@ func (o turnOptions) request(e *Env) runs.Request {
 	return runs.Request{
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
-		Warm: time.Duration(o.Warm), Stall: time.Duration(o.Stall), Timeout: time.Duration(o.Timeout), Ask: o.Ask, GoOn: o.GoOn,
+		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn,
 	}
 }
 

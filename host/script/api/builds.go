@@ -1,8 +1,6 @@
 package api
 
 import (
-	"time"
-
 	"bridge/host/agent"
 	"bridge/host/agent/builds"
 	"bridge/host/chat/access"
@@ -68,8 +66,7 @@ func startBuild(c call, a struct {
 func (o buildOptions) brief() builds.Brief {
 	return builds.Brief{
 		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Denial: o.Denial, Unanswered: o.Unanswered,
-		Timeout: time.Duration(o.Timeout), Stall: time.Duration(o.Stall),
-		AskTimeout: time.Duration(o.AskTimeout), MaxWait: time.Duration(o.MaxWait),
+		Timeout: o.Timeout, Stall: o.Stall, AskTimeout: o.AskTimeout, MaxWait: o.MaxWait,
 	}
 }
 

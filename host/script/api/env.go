@@ -55,6 +55,11 @@ type Env struct {
 	asked      map[int64]*awaited
 }
 
+// Offline returns an Env for loading scripts without a daemon. It serves only pure functions, and logs nothing.
+func Offline(cfg *config.Config) Env {
+	return Env{Config: cfg, Log: slog.New(slog.DiscardHandler), Now: time.Now}
+}
+
 // Zone is the owner's time zone.
 func (e *Env) Zone() *time.Location {
 	if e.Location == nil {

@@ -13,6 +13,7 @@ import (
 	"bridge/host/script"
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 const (
@@ -129,24 +130,17 @@ func resolveLinks(path string, links int) (string, error) {
 // identities, since a file can have other names. Windows ignores dots and spaces that end a name, and reads what
 // follows a colon as a stream of the same file.
 func isWithin(path, root string) bool {
-	rootInfo, rootErr := os.Stat(root)
 	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
 		name, _, _ := strings.Cut(filepath.Base(path), ":")
-		if strings.EqualFold(strings.TrimRight(name, ". "), filepath.Base(root)) && samePlace(filepath.Dir(path), filepath.Dir(root)) {
-			return true
-		}
-		if info, err := os.Stat(path); err == nil && rootErr == nil && os.SameFile(info, rootInfo) {
+		named := strings.EqualFold(strings.TrimRight(name, ". "), filepath.Base(root))
+		if named && samePlace(filepath.Dir(path), filepath.Dir(root)) || files.Same(path, root) {
 			return true
 		}
 	}
 	return false
 }
 
-func samePlace(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return strings.EqualFold(a, b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
+func samePlace(a, b string) bool { return strings.EqualFold(a, b) || files.Same(a, b) }
 
 func fsFailure(err error) error {
 	switch {
@@ -172,12 +166,8 @@ func (e *Env) openRegular(path string) (string, error) {
 
 // readAtMost reads r to its end, or fails with "too_large", naming what it is.
 func readAtMost(r io.Reader, limit int64, what string) (string, error) {
-	var content strings.Builder
-	n, err := io.Copy(&content, io.LimitReader(r, limit+1))
-	if n > limit {
-		return "", fault.New("too_large", "%s is larger than %d MiB", what, limit>>20)
-	}
-	return content.String(), err
+	content, err := files.ReadAtMost(r, limit, fault.New("too_large", "%s is larger than %d MiB", what, limit>>20))
+	return string(content), err
 }
 
 func fsRead(c call, a fsPath) (string, error) {

@@ -52,7 +52,7 @@ var httpModule = module("http",
 func httpRequest(c call, a struct {
 	Options httpOptions `json:"options" doc:"The request."`
 }) (httpResponse, error) {
-	limit := cmp.Or(time.Duration(a.Options.Timeout), defaultHTTPTimeout)
+	limit := cmp.Or(a.Options.Timeout, defaultHTTPTimeout)
 	ctx, cancel := context.WithTimeout(c.Ctx, limit)
 	defer cancel()
 	request, err := a.Options.build(ctx)

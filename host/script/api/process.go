@@ -60,7 +60,7 @@ func processRun(c call, a struct {
 	}
 	result, err := proc.Run(c.Ctx, proc.Spec{
 		Args: o.Args, Dir: dir, Env: variables, Stdin: o.Stdin,
-		Timeout: cmp.Or(time.Duration(o.Timeout), defaultProcessTimeout), MaxOutput: maxProcessOutput,
+		Timeout: cmp.Or(o.Timeout, defaultProcessTimeout), MaxOutput: maxProcessOutput,
 	})
 	switch {
 	case errors.Is(err, proc.ErrTimeout):

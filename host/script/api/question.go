@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"time"
 
 	"bridge/host/agent"
 	"bridge/host/chat/questions"
@@ -54,7 +53,7 @@ func wait(c call, a struct {
 	}
 	ctx, cancel := context.WithCancelCause(cmp.Or(c.scope, c.Ctx))
 	defer cancel(nil)
-	defer backoff.AfterFunc(time.Duration(a.Timeout), func() { cancel(fault.New(questions.Timeout, "nobody answered in time")) }).Stop()
+	defer backoff.AfterFunc(a.Timeout, func() { cancel(fault.New(questions.Timeout, "nobody answered in time")) }).Stop()
 	value, err := c.Questions.Wait(ctx, q.key, q.seen)
 	if q.seen++; c.Job.Interrupted() {
 		return nil, err

@@ -72,7 +72,7 @@ func addTimer(c call, a struct {
 		return "", script.Misuse("an id may take 200 bytes and data 64 KB, and these take %d and %d bytes", len(o.ID), len(o.Data))
 	}
 	if o.At == nil {
-		o.At = new(c.Now().Add(time.Duration(*o.After)))
+		o.At = new(c.Now().Add(*o.After))
 	}
 	// The time stays out of the key, since a second handling reads a later clock.
 	newKey := c.Job.Key

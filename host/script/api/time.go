@@ -148,10 +148,10 @@ func timeFromParts(c call, a struct {
 }
 
 func timeSleep(c call, a durationArg) (none, error) {
-	if time.Duration(a.Duration) > maxSleep {
+	if a.Duration > maxSleep {
 		return none{}, script.Misuse("duration is longer than 24 hours")
 	}
-	end := time.Now().Round(0).Add(time.Duration(a.Duration)) // Round(0) makes Until use the wall clock
+	end := time.Now().Round(0).Add(a.Duration) // Round(0) makes Until use the wall clock
 	for time.Until(end) > 0 {
 		if !backoff.Sleep(c.Ctx, min(time.Until(end), sleepCheck)) {
 			return none{}, c.Ctx.Err()

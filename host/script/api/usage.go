@@ -15,7 +15,7 @@ type periodArg struct {
 	Period script.Duration `json:"period" doc:"How far back to count."`
 }
 
-func (p periodArg) since(e *Env) time.Time { return e.Now().Add(-time.Duration(p.Period)) }
+func (p periodArg) since(e *Env) time.Time { return e.Now().Add(-p.Period) }
 
 // meter first lets a run that has just ended reach the books.
 func meter(c call) *quota.Meter {

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"bridge/host/config"
 	"bridge/host/script/api"
@@ -21,7 +19,7 @@ func Check(ctx context.Context, user fs.FS, paths config.Paths) (problems []stri
 	if err != nil {
 		return nil, err
 	}
-	env := api.Env{Config: &config.Config{Paths: paths}, Log: slog.New(slog.DiscardHandler), Now: time.Now}
+	env := api.Offline(&config.Config{Paths: paths})
 	g, err := Load(ctx, shipped, user, env, nil)
 	if err != nil {
 		return strings.Split(err.Error(), "\n"), ctx.Err()

@@ -75,7 +75,6 @@ func Shipped(cover *lua51.Coverage) (*script.Set, error) {
 		{Prefix: "shipped.", Label: "shipped", FS: lua.Tables},
 		{Label: "shipped", FS: lua.Files},
 	}, cover)
-
 }
 
 // Load lays the user's scripts, if any, over the shipped ones and tries them out. env needs no services.

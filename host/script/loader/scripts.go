@@ -11,6 +11,7 @@ import (
 	"bridge/host/chat/inbox"
 	"bridge/host/script"
 	"bridge/host/script/api"
+	"bridge/host/sys/files"
 )
 
 // Scripts holds the generation in use, and replaces it after each good edit. A running handler keeps the one that it started with.
@@ -96,11 +97,7 @@ func save(dir string, texts map[string]string) error {
 		return err
 	}
 	for name, text := range texts {
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		if err := files.Write(filepath.Join(dir, filepath.FromSlash(name)), []byte(text)); err != nil {
 			return err
 		}
 	}

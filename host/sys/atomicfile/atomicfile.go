@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -18,6 +19,37 @@ import (
 // Write puts data on disk and then in path's place. A new file is private; an existing one keeps its mode.
 func Write(path string, data []byte) error {
 	return patiently(func() error { return atomic.WriteFile(path, bytes.NewReader(data)) })
+}
+
+// WriteAll is Write after making the file's folders.
+func WriteAll(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return Write(path, data)
+}
+
+// WriteJSON is WriteAll for a value.
+func WriteJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return WriteAll(path, data)
+}
+
+// ReadJSON reads what WriteJSON wrote.
+func ReadJSON(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+// Rename puts a file in another's place.
+func Rename(from, to string) error {
+	return patiently(func() error { return os.Rename(from, to) })
 }
 
 // Remove removes a file, if it is there.

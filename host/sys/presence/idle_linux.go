@@ -12,6 +12,7 @@ import (
 	"github.com/jezek/xgb/screensaver"
 	"github.com/jezek/xgb/xproto"
 
+	"bridge/host/sys/backoff"
 	"bridge/host/sys/proc"
 )
 
@@ -50,10 +51,7 @@ func desktopEnv(ctx context.Context, bus *dbus.Conn) func(string) string {
 	var entries []string
 	_ = bus.Object(systemd, "/org/freedesktop/systemd1").CallWithContext(ctx, // no systemd, no variables
 		"org.freedesktop.DBus.Properties.Get", dbus.FlagNoAutoStart, systemd+".Manager", "Environment").Store(&entries)
-	return func(name string) string {
-		value, _ := proc.LookupEnv(entries, name)
-		return value
-	}
+	return func(name string) string { return proc.Getenv(entries, name) }
 }
 
 // x11Turn admits one question at a time: xgb has global tables, and no way to give up on a frozen server.
@@ -68,20 +66,11 @@ func x11Idle(ctx context.Context, display, authority string) (time.Duration, boo
 	case <-ctx.Done():
 		return 0, false
 	}
-	answer := make(chan time.Duration, 1)
-	go func() {
+	idle, err := backoff.Await(ctx, func() (time.Duration, error) {
 		defer func() { <-x11Turn() }()
-		defer close(answer)
-		if idle, err := askX11(display, authority); err == nil {
-			answer <- idle
-		}
-	}()
-	select {
-	case idle, ok := <-answer:
-		return idle, ok
-	case <-ctx.Done():
-		return 0, false
-	}
+		return askX11(display, authority)
+	})
+	return idle, err == nil
 }
 
 func askX11(display, authority string) (time.Duration, error) {

@@ -14,10 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // What can be declared. Home and Out are places; Driving is a mode, which Parked ends.
@@ -137,11 +136,7 @@ func (t *Tracker) Declare(ctx context.Context, word string) error {
 		default:
 			return fmt.Errorf("%w, not %.40q", ErrUnknownState, word)
 		}
-		data, err := json.Marshal(d)
-		if err != nil {
-			return err
-		}
-		return atomicfile.Write(t.path, data)
+		return atomicfile.WriteJSON(t.path, d)
 	})
 }
 
@@ -159,16 +154,13 @@ func within(at, now time.Time, limit time.Duration) bool {
 
 // withFile calls use under the lock. Readers take it too, because Windows cannot replace an open file.
 func (t *Tracker) withFile(ctx context.Context, use func(d stored, now time.Time) error) error {
-	if err := os.MkdirAll(t.opts.StateDir, 0o700); err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	lock := flock.New(t.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("lock %s: %w", lock.Path(), err)
+	unlock, err := files.Lock(ctx, t.path+".lock")
+	if err != nil {
+		return fmt.Errorf("lock %s.lock: %w", t.path, err)
 	}
-	defer func() { _ = lock.Close() }()
+	defer unlock()
 
 	data, err := os.ReadFile(t.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -69,6 +69,20 @@ func LookupEnv(env []string, name string) (string, bool) {
 	return "", false
 }
 
+// Getenv is os.Getenv for such a list.
+func Getenv(env []string, name string) string {
+	value, _ := LookupEnv(env, name)
+	return value
+}
+
+// Without returns a copy of such a list, less the variables whose names drop picks.
+func Without(env []string, drop func(name string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return drop(name)
+	})
+}
+
 // unwrapShim returns the executable to run in place of a Windows batch file.
 func unwrapShim(path string) (string, error) {
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".cmd" && ext != ".bat" {

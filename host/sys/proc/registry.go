@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"bridge/host/sys/files"
 )
 
 // Registry remembers running trees in a folder, so that they can be ended after their owner has crashed.
@@ -29,9 +31,7 @@ func (r *Registry) record(token string, root ID) (forget func(), err error) {
 		return func() {}, nil
 	}
 	path := filepath.Join(r.dir, recordName(token, Self(), root))
-	if err = os.MkdirAll(r.dir, 0o700); err == nil {
-		err = os.WriteFile(path, nil, 0o600)
-	}
+	err = files.Write(path, nil)
 	return func() { _ = os.Remove(path) }, err // Sweep removes a record that stays
 }
 

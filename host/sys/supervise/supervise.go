@@ -18,6 +18,7 @@ import (
 
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
 
@@ -172,10 +173,7 @@ func (s *Supervisor) saveSwitch(name string, on bool) error {
 	if on {
 		return atomicfile.Remove(s.switchPath(name))
 	}
-	if err := os.MkdirAll(s.opts.StateDir, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(s.switchPath(name), []byte(proc.BootID()), 0o600)
+	return files.Write(s.switchPath(name), []byte(proc.BootID()))
 }
 
 func (s *Supervisor) isOff(name string) bool {

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bridge/host/sys/files"
 )
 
 // cacheHeader must change with the fields of a transcript, and with any rule of counting.
@@ -30,18 +32,15 @@ func cachePath(cacheDir string, configDirs []string) string {
 
 // saveCache replaces the cache. It neither locks nor syncs: whatever a crash or
 // a second writer leaves behind is either a whole cache or fails its checksum.
-func saveCache(path string, files []file) error {
+func saveCache(path string, all []file) error {
 	data := bytes.NewBufferString(cacheHeader)
 	encoder := gob.NewEncoder(data)
-	for _, f := range files {
+	for _, f := range all {
 		if f.transcript != nil {
 			_ = encoder.Encode(cached{f.path, *f.transcript}) // plain data, written to memory
 		}
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(path+".new", binary.LittleEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes())), 0o600); err != nil {
+	if err := files.Write(path+".new", binary.LittleEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

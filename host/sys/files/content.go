@@ -1,0 +1,79 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ErrTooLarge means that a file is over the limit given to ReadText.
+var ErrTooLarge = errors.New("the file is too large")
+
+// CopyAtMost copies src to its end, or fails with tooLarge as soon as it has passed limit bytes.
+func CopyAtMost(dst io.Writer, src io.Reader, limit int64, tooLarge error) error {
+	n, err := io.Copy(dst, io.LimitReader(src, limit+1))
+	if n > limit {
+		return tooLarge
+	}
+	return err
+}
+
+// ReadAtMost is CopyAtMost into memory.
+func ReadAtMost(src io.Reader, limit int64, tooLarge error) ([]byte, error) {
+	var data bytes.Buffer
+	err := CopyAtMost(&data, src, limit, tooLarge)
+	return data.Bytes(), err
+}
+
+// ReadText reads a file that people edit, and takes a missing one for empty. A byte order mark, which Windows editors
+// write, is dropped, and one that says UTF-16 is obeyed.
+func ReadText(path string, limit int64) (string, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	text, err := ReadAtMost(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit, ErrTooLarge)
+	return string(text), errors.Join(err, file.Close())
+}
+
+// CopyTo copies the file at path to dst.
+func CopyTo(dst io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(dst, file)
+	return errors.Join(err, file.Close())
+}
+
+// Write writes a private file, and makes its folders. For one that others read meanwhile, see package atomicfile.
+func Write(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
+// Create makes dir and a new file in it, named as by os.CreateTemp, and returns its path. If fill fails, no file is left.
+func Create(dir, pattern string, fill func(*os.File) error) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(dir, pattern)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(fill(file), file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
