@@ -1,6 +1,9 @@
 package agent
 
-import "sync"
+import (
+	"maps"
+	"sync"
+)
 
 // Grants holds the standing grants of one conversation. They are kept here, not in the engine's rules, so that they
 // match exactly and can lapse. The zero value is ready, nil grants nothing, and it is safe for concurrent use.
@@ -41,11 +44,7 @@ func (g *Grants) Covers(profile Profile, r Request) (ok bool) {
 // all shell commands stays, since a shell that may run anything can fetch anything unseen.
 func (g *Grants) Lapse(source Grant) {
 	g.locked(func() {
-		for one := range g.given {
-			if one != source {
-				delete(g.given, one)
-			}
-		}
+		maps.DeleteFunc(g.given, func(one Grant, _ bool) bool { return one != source })
 	})
 }
 

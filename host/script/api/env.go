@@ -61,12 +61,7 @@ func Offline(cfg *config.Config) Env {
 }
 
 // Zone is the owner's time zone.
-func (e *Env) Zone() *time.Location {
-	if e.Location == nil {
-		return time.Local
-	}
-	return e.Location
-}
+func (e *Env) Zone() *time.Location { return cmp.Or(e.Location, time.Local) }
 
 // place resolves a script's choice of chat and topic, each 0 for where the event came from. The chat must be allowed.
 func (e *Env) place(id, thread int64) (chat.Place, error) {
