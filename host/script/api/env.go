@@ -55,13 +55,13 @@ type Env struct {
 	asked      map[int64]*awaited
 }
 
-// Zone is the owner's time zone.
-func (e *Env) Zone() *time.Location {
-	if e.Location == nil {
-		return time.Local
-	}
-	return e.Location
+// Offline returns an Env for loading scripts without a daemon. It serves only pure functions, and logs nothing.
+func Offline(cfg *config.Config) Env {
+	return Env{Config: cfg, Log: slog.New(slog.DiscardHandler), Now: time.Now}
 }
+
+// Zone is the owner's time zone.
+func (e *Env) Zone() *time.Location { return cmp.Or(e.Location, time.Local) }
 
 // place resolves a script's choice of chat and topic, each 0 for where the event came from. The chat must be allowed.
 func (e *Env) place(id, thread int64) (chat.Place, error) {
