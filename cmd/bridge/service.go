@@ -139,7 +139,7 @@ func runService(ctx context.Context) int {
 		}
 		// Nobody reads a service's error output.
 		if paths, locateErr := config.Locate(); locateErr == nil {
-			log := logs.Open(paths.Logs, config.Redact)
+			log := logs.Open(paths.Logs, config.Redact, nil)
 			log.Main.Error("the service ends", "error", err)
 			_ = log.Close()
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -134,10 +133,7 @@ func (d *Daemon) open(options Options) (err error) {
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}
-	logOptions, logDir := []logs.Option{logs.WithLevel(slog.LevelDebug)}, cfg.Logs // for bridge.log.debug
-	if options.Terminal != nil {
-		logOptions = append(logOptions, logs.WithTerminal(options.Terminal))
-	}
+	logDir := cfg.Logs
 	if d.console != nil {
 		outside.Telegram, outside.Bot = d.console, console.Bot
 		logDir = filepath.Join(logDir, "console") // two processes cannot rotate one file
@@ -146,7 +142,7 @@ func (d *Daemon) open(options Options) (err error) {
 		outside.Telegram = client
 		d.onClose(client.Close)
 	}
-	log := logs.Open(logDir, cfg.Redact, logOptions...)
+	log := logs.Open(logDir, cfg.Redact, options.Terminal)
 	outside.Log, outside.Messages, d.pruners = log.Main, log.Messages, append(d.pruners, log.Prune)
 	d.onClose(func() { _ = log.Close() })
 

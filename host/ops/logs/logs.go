@@ -33,35 +33,18 @@ type Logs struct {
 	files []*file
 }
 
-// Option changes what Open sets up.
-type Option func(*options)
-
-type options struct {
-	terminal io.Writer
-	level    slog.Level
-}
-
-// WithTerminal also writes Main's warnings and errors to w.
-func WithTerminal(w io.Writer) Option { return func(o *options) { o.terminal = w } }
-
-// WithLevel sets the lowest level that bridge.log keeps. The default is Info.
-func WithLevel(level slog.Level) Option { return func(o *options) { o.level = level } }
-
 // Open returns loggers that write in dir. A file is made on its first record, private to the user (on Windows by
-// inheriting from dir), and rotates at 10 MB with three old files kept.
-func Open(dir string, redact func(string) string, opts ...Option) *Logs {
-	var o options
-	for _, opt := range opts {
-		opt(&o)
-	}
+// inheriting from dir), and rotates at 10 MB with three old files kept. bridge.log keeps every level, and its warnings
+// and errors also go to terminal, unless that is nil.
+func Open(dir string, redact func(string) string, terminal io.Writer) *Logs {
 	mainFile, messageFile := newFile(dir, MainFile), newFile(dir, MessagesFile)
 	// Texts are redacted before they are escaped or cut, and whole lines after, which covers keys and nested values.
 	handling := func(level slog.Level) *slog.HandlerOptions {
 		return &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr { return clean(a, redact) }}
 	}
-	var handler slog.Handler = slog.NewTextHandler(redacting{mainFile, redact}, handling(o.level))
-	if o.terminal != nil {
-		handler = slog.NewMultiHandler(handler, slog.NewTextHandler(redacting{o.terminal, redact}, handling(slog.LevelWarn)))
+	var handler slog.Handler = slog.NewTextHandler(redacting{mainFile, redact}, handling(slog.LevelDebug))
+	if terminal != nil {
+		handler = slog.NewMultiHandler(handler, slog.NewTextHandler(redacting{terminal, redact}, handling(slog.LevelWarn)))
 	}
 	return &Logs{
 		Main:     slog.New(handler),

@@ -3,6 +3,7 @@ package logs
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,9 +19,9 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("gopkg.in/natefinch/lumberjack%2ev2.(*Logger).millRun"))
 }
 
-func open(t *testing.T, opts ...Option) (*Logs, string) {
+func open(t *testing.T, terminal io.Writer) (*Logs, string) {
 	dir := t.TempDir()
-	l := Open(dir, strings.NewReplacer("SECRET", "[redacted]").Replace, opts...)
+	l := Open(dir, strings.NewReplacer("SECRET", "[redacted]").Replace, terminal)
 	t.Cleanup(func() {
 		if err := l.Close(); err != nil {
 			t.Error(err)
@@ -40,7 +41,7 @@ func read(t *testing.T, dir, name string) string {
 
 func TestEveryRecordIsRedactedAndPrivate(t *testing.T) {
 	var terminal strings.Builder
-	l, dir := open(t, WithTerminal(&terminal))
+	l, dir := open(t, &terminal)
 	for _, logger := range []*slog.Logger{l.Main, l.Messages} {
 		logger.With("bound", "SECRET").Warn("a\nSECRET", "err", errors.New("SECRET"), "nested", map[string]string{"k": "SECRET"}, "SECRET", 1)
 	}
@@ -59,7 +60,7 @@ func TestEveryRecordIsRedactedAndPrivate(t *testing.T) {
 
 func TestLevels(t *testing.T) {
 	var terminal strings.Builder
-	l, dir := open(t, WithTerminal(&terminal), WithLevel(slog.LevelDebug))
+	l, dir := open(t, &terminal)
 	l.Main.Debug("detail")
 	l.Main.Info("news")
 	if got := read(t, dir, "bridge.log"); !strings.Contains(got, "detail") || terminal.Len() > 0 {
@@ -68,7 +69,7 @@ func TestLevels(t *testing.T) {
 }
 
 func TestLargeRecordsAreCutAndFilesRotate(t *testing.T) {
-	l, dir := open(t)
+	l, dir := open(t, nil)
 	l.Messages.Info("huge", "text", strings.Repeat("a", fileMegabytes<<20))
 	if size := len(read(t, dir, "messages.log")); size < maxValue || size > 2*maxValue {
 		t.Errorf("the record has %d bytes", size)
@@ -82,7 +83,7 @@ func TestLargeRecordsAreCutAndFilesRotate(t *testing.T) {
 }
 
 func TestALateRecordOpensNothing(t *testing.T) {
-	l, dir := open(t)
+	l, dir := open(t, nil)
 	if err := l.Close(); err != nil {
 		t.Fatal(err)
 	}

@@ -55,7 +55,7 @@ func TestFollowMissesNothingAcrossARotation(t *testing.T) {
 }
 
 func TestPruneRemovesOldRecordsAndAFollowerRepeatsNone(t *testing.T) {
-	l, dir := open(t)
+	l, dir := open(t, nil)
 	const old = `{"time":"2020-01-01T00:00:00.5+01:00","text":"old"}` + "\n"
 	for name, text := range map[string]string{MessagesFile: old + old, "messages-1.log": old, MainFile: "time=2020-01-01T00:00:00.000Z msg=old\n"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {

@@ -85,7 +85,7 @@ func (w *World) rest(_ *script.Call, a one[script.Duration]) (ended bool, _ erro
 		}
 		select {
 		case <-nudge:
-		case <-time.After(time.Duration(a.Value)):
+		case <-time.After(a.Value):
 		case <-c.ctx.Done():
 		}
 		ended = c.ctx.Err() != nil

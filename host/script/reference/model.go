@@ -139,7 +139,7 @@ func (d *describer) luaType(t reflect.Type, owner, name string, dir direction) s
 			return "bridge.Duration"
 		}
 		return "number"
-	case reflect.TypeFor[time.Time](), reflect.TypeFor[time.Duration]():
+	case reflect.TypeFor[time.Time]():
 		return "number"
 	case reflect.TypeFor[script.Callback]():
 		return "function"
