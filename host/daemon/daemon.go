@@ -173,8 +173,8 @@ func (d *Daemon) open(options Options) (err error) {
 	d.poller = telegram.NewPoller(telegram.PollConfig{
 		API: outside.Telegram, Wait: pollWait(cfg), Log: log.Main, Commit: d.commit, Report: d.watchPolling(outside.DB),
 	})
-	d.onClose(d.Core.Close)
-	return d.Core.Open(d.ctx, outside)
+	d.onClose(d.Close)
+	return d.Open(d.ctx, outside)
 }
 
 // quiet is how long after its last work the daemon gives memory back.

@@ -32,7 +32,7 @@ func open(t *testing.T, writes ...store.Write) *store.DB {
 // pruneOnce prunes as a daemon does that has just started on db, and leaves its builds waiting.
 func pruneOnce(t *testing.T, db *store.DB, paths config.Paths, days float64) (removed int) {
 	d, quiet := &Daemon{}, slog.New(slog.DiscardHandler)
-	defer d.Core.Close()
+	defer d.Close()
 	must.Do(d.Open(t.Context(), core.Outside{
 		Config: &config.Config{Paths: paths, OwnerID: 1}, Dir: paths.State, DB: db, Log: quiet, Messages: quiet,
 		Scripts: noScripts{}, Telegram: offline{},
