@@ -1,6 +1,7 @@
 -- What scripts declare to happen without a message: cron schedules, the handlers of timers, and helper programs.
 
 local registry = require("stdlib.registry")
+local tables = require("stdlib.tables")
 
 ---@class bridge.Cron
 ---@field name string Its name, by which it is known across reloads.
@@ -82,20 +83,13 @@ function bridge.helpers.keep(helper)
   helpers[helper.name] = helper
 end
 
----@param cron bridge.Cron
----@return string|false|nil
-local function time_of(cron)
-  local at = cron.at
-  if type(at) == "function" then
-    return at()
-  end
-  return at --[[@as string]]
-end
-
 function registry.describers.crons()
   local list = {}
   for name, cron in pairs(crons) do
-    local at = time_of(cron)
+    local at = cron.at --[[@as any]]
+    if type(at) == "function" then
+      at = at()
+    end
     local problem = at and bad_cron({ at = at })
     if problem then
       error("the schedule " .. name .. ": " .. problem, 0)
@@ -107,8 +101,8 @@ end
 
 function registry.describers.helpers()
   local list = {}
-  for _, helper in pairs(helpers) do
-    list[#list + 1] = helper
+  for i, name in ipairs(tables.keys(helpers)) do
+    list[i] = helpers[name]
   end
   assert(bridge.helpers.check(list))
   return list[1] and list

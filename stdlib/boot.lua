@@ -3,6 +3,7 @@
 local registry = require("stdlib.registry")
 local message = require("stdlib.message")
 local router = require("stdlib.router")
+local tables = require("stdlib.tables")
 require("stdlib.template")
 
 local boot = {}
@@ -25,9 +26,7 @@ local function overlay(name)
   end
   local checker = registry.checker or {}
   checker.file = "lua/" .. name .. ".lua"
-  for key, value in pairs(own) do
-    bridge[name][key] = value
-  end
+  tables.merge(bridge[name], own)
   checker.file = nil
 end
 
@@ -83,19 +82,14 @@ local function try_scripts(plan)
   end
 end
 
---- Sets up the shipped settings, words and prompts.
-function boot.tables()
+---@param plan bridge.Plan
+function boot.load(plan)
   ---@type bridge.Settings
   bridge.settings = require("shipped.settings")
   ---@type bridge.Words
   bridge.words = require("shipped.words")
   ---@type bridge.Prompts
   bridge.prompts = require("shipped.prompts")
-end
-
----@param plan bridge.Plan
-function boot.load(plan)
-  boot.tables()
   if plan.events then
     try_scripts(plan)
   else
@@ -107,25 +101,16 @@ end
 ---@return { name: string, help: string }[]
 function bridge.commands()
   local list = {}
-  for name, command in pairs(registry.command) do
-    local help = command.help or bridge.words["help_" .. name] and bridge.word("help_" .. name)
-    if help then
-      list[#list + 1] = { name = name, help = help }
-    end
+  for _, name in ipairs(tables.keys(registry.command)) do
+    local help = registry.command[name].help or bridge.words["help_" .. name] and bridge.word("help_" .. name)
+    list[#list + 1] = help and { name = name, help = help } or nil
   end
-  table.sort(list, function(a, b)
-    return a.name < b.name
-  end)
   return list
 end
 
 --- Tells the host what the trial load found.
 ---@return table
 function boot.describe()
-  local events = {}
-  for event in pairs(registry.handlers) do
-    events[#events + 1] = event
-  end
   local declared = {}
   for kind, describer in pairs(registry.describers) do
     declared[kind] = describer()
@@ -133,7 +118,7 @@ function boot.describe()
   return {
     declared = declared,
     commands = bridge.commands(),
-    events = events,
+    events = tables.keys(registry.handlers),
     settings = require("shipped.settings"),
     warnings = registry.checker.warnings,
   }

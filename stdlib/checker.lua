@@ -1,5 +1,7 @@
 -- The checks of the trial load, which would be too slow for every event.
 
+local tables = require("stdlib.tables")
+
 ---@class bridge.Checker
 ---@field events table<string, boolean> The events that exist.
 ---@field filters? table<string, boolean> Where filters apply.
@@ -42,12 +44,7 @@ local shapes = {
 ---@param set table
 ---@return string
 local function names(set)
-  local list = {}
-  for name in pairs(set) do
-    list[#list + 1] = name
-  end
-  table.sort(list)
-  return table.concat(list, ", ")
+  return table.concat(tables.keys(set), ", ")
 end
 
 ---@param shape table<string, string>

@@ -81,20 +81,8 @@ function registry.route(name)
   return registry.routes[position(registry.routes, name)]
 end
 
---- How each kind of declaration enters the registry.
+--- How a route, a filter and an event's handler enter the registry. The other kinds are kept by name.
 local add = {}
-
-function add.command(command)
-  registry.command[command.name] = command
-end
-
-function add.action(action)
-  registry.action[action.name] = action
-end
-
-function add.origin(origin)
-  registry.origin[origin.name] = origin
-end
 
 ---@param route bridge.Route
 ---@param place { order: number, rank: integer? }
@@ -139,8 +127,12 @@ end
 ---@param kind string
 ---@param spec table
 local function declare(kind, spec)
-  if not registry.checker or registry.checker.accepts(kind, spec) then
+  if registry.checker and not registry.checker.accepts(kind, spec) then
+    return
+  elseif add[kind] then
     add[kind](spec)
+  else
+    registry[kind][spec.name] = spec
   end
 end
 

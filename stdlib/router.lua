@@ -41,6 +41,14 @@ function router.route(msg)
   bridge.apply("handled", msg)
 end
 
+--- Gives the origin that says what one of the bot's messages is about. For a build's question that is the build's.
+---@param sent bridge.Sent?
+---@return table origin Empty if there is none.
+function router.about(sent)
+  local origin = sent and type(sent.origin) == "table" and sent.origin or {}
+  return origin.kind == "question" and origin.asker or origin
+end
+
 --- Finds what stands behind one of the bot's messages.
 ---@param sent bridge.Sent?
 ---@return bridge.Origin?
@@ -55,6 +63,13 @@ end
 function router.is_open(sent)
   local handler = router.origin(sent)
   return sent and handler and handler.open and handler.open(sent.origin, sent) or false
+end
+
+--- Tells whether one of the bot's messages asked something, so that a short reply may be its answer.
+---@param sent bridge.Sent?
+---@return boolean
+function router.asked(sent)
+  return router.about(sent).asked or router.is_open(sent)
 end
 
 --- Finds a command by its name or an alias.

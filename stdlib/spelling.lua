@@ -53,15 +53,4 @@ function spelling.near(text, names)
   return only(text, names, one_slip)
 end
 
---- Lists the names of commands, projects or the like.
----@param list { name: string }[]
----@return string[]
-function spelling.names(list)
-  local names = {}
-  for i, item in ipairs(list) do
-    names[i] = item.name
-  end
-  return names
-end
-
 return spelling

@@ -279,7 +279,7 @@ function when.request(text, options)
   end
   local second, unclear = read(t, body, not head), false
   if second then -- with a leading one too, as in "tomorrow remind me at 5pm"
-    head, body = not head and second or joined(head, second), second.last + 1
+    head, body = not head and second or head and joined(head, second), second.last + 1
     if not head then
       return nil
     end
@@ -292,6 +292,7 @@ function when.request(text, options)
     return nil
   end
   local found, unread = candidates(t, body)
+  ---@type bridge.when.Phrase[], bridge.when.Phrase?
   local meanings, taken = found, found[1]
   if head then
     meanings, taken = combine(t, head, found, DESCRIBES[t.w[body]])

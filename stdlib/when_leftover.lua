@@ -179,7 +179,7 @@ function leftover.follows(t, p, inside)
     if word == "to" then
       return number or sure or phrase.read(w, i + 1) ~= nil
     end
-    return not (p.clock or p.seconds) and (number or sure and part == "clock")
+    return not (p.clock or p.seconds) and (number or sure == true and part == "clock")
   elseif word == "of" or word == "and" then
     local j = FILLERS[w[i + 1]] and i + 2 or i + 1
     return LEADS[w[j]] or phrase.hint(w[j]) ~= nil or p.seconds ~= nil and j > i + 1

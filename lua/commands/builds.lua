@@ -11,8 +11,6 @@ bridge.command({
     if verb ~= "cancel" and verb ~= "stop" then
       return msg:reply(bridge.word("builds_usage"))
     end
-    msg:reply(build.stop(function(b)
-      return b.id == tonumber(number)
-    end) or bridge.word("build_not_running"))
+    msg:reply(build.stop({ id = tonumber(number) }) or bridge.word("build_not_running"))
   end,
 })

@@ -77,7 +77,7 @@ bridge.command({
       return msg:reply(bridge.word("nothing_to_compact"))
     end
     -- The rest of the message is left out: in a command, the agent would read any @file that it names.
-    local run, problem, _, failed = agent.run({
+    local run, problem, _, failed = bridge.agent.run({
       prompt = "/compact",
       command = true,
       conversation = thread.key,

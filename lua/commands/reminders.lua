@@ -1,20 +1,8 @@
 local format = require("format")
 local reminders = require("features.reminders.reminders")
 
-bridge.command({
-  name = "reminders",
-  run = function(msg)
-    reminders.command(msg)
-  end,
-})
-
-bridge.filter({
-  name = "timers_in_loops",
-  on = "loops",
-  run = function(open)
-    reminders.add_open(open.lines)
-  end,
-})
+bridge.command({ name = "reminders", run = reminders.command })
+bridge.filter({ name = "timers_in_loops", on = "loops", run = reminders.add_open })
 
 bridge.filter({
   name = "next_run_in_status",

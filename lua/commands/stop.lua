@@ -1,5 +1,6 @@
 -- The host has already acted on /stop and PAUSE when these run; they word the reply, and cover the other spellings.
 
+local registry = require("stdlib.registry")
 local router = require("stdlib.router")
 local voice = require("voice")
 
@@ -12,9 +13,10 @@ end
 bridge.command({
   name = "stop",
   run = function(msg)
-    local origin = router.origin(msg.swiped)
-    if origin and origin.stop and msg.swiped.origin.stops then
-      return origin.stop(msg, msg.swiped.origin)
+    local about = router.about(msg.swiped)
+    local origin = about.stops and registry.origin[about.kind]
+    if origin and origin.stop then
+      return origin.stop(msg, about)
     end
     local handlers = bridge.inbox.stop() or 0
     local count = math.max(msg.stopped or 0, bridge.agent.stop() or 0)

@@ -1,8 +1,3 @@
 local receipt = require("features.status.receipt")
 
-bridge.command({
-  name = "why",
-  run = function(msg)
-    receipt.tell(msg)
-  end,
-})
+bridge.command({ name = "why", run = receipt.tell })

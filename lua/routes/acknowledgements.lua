@@ -6,12 +6,6 @@ local router = require("stdlib.router")
 --- Skin tones and the emoji selector, which do not change what a thumb means.
 local MODIFIERS = [=[[\x{1F3FB}-\x{1F3FF}\x{FE0F}]]=]
 
----@param sent bridge.Sent?
----@return boolean
-local function asked(sent)
-  return sent ~= nil and (type(sent.origin) == "table" and sent.origin.asked or router.is_open(sent))
-end
-
 --- Tells whether a text is a run of acknowledgements, such as "great, thank you 🙏".
 ---@param text string
 ---@return boolean
@@ -42,7 +36,7 @@ end
 bridge.route({
   name = "acknowledgement",
   match = function(msg)
-    return is_acknowledgement(msg) and not asked(msg.swiped or msg.previous), "because_ack"
+    return is_acknowledgement(msg) and not router.asked(msg.swiped or msg.previous), "because_ack"
   end,
   run = function(msg)
     msg:react(bridge.word("react_ack"))

@@ -2,13 +2,4 @@
 
 local budget = require("features.agent.budget")
 
-bridge.filter({
-  name = "budget",
-  on = "start",
-  run = function(options)
-    local settings = bridge.settings
-    if settings.budget_percent or settings.budget_tokens or settings.budget_usd then
-      return budget.check(options.msg)
-    end
-  end,
-})
+bridge.filter({ name = "budget", on = "start", run = budget.check })

@@ -18,17 +18,30 @@ bridge.route({
   end,
 })
 
+---@param at bridge.Message|bridge.Press
+---@param which table As for build.stop.
+local function stop(at, which)
+  if not bridge.access.may("builds") then
+    return at:reply(bridge.word("not_shared"))
+  end
+  at:reply({ text = build.stop(which) or bridge.word("build_not_running"), silent = true })
+end
+
 bridge.origin({
   name = "build",
   reply = build.continue,
   stop = function(msg, origin)
-    build.stop_for(msg, function(b)
-      return b.worktree.branch == origin.branch
-    end)
+    stop(msg, { branch = origin.branch })
   end,
 })
 
-bridge.action({ name = "build_stop", run = build.stop_one })
+bridge.action({
+  name = "build_stop",
+  run = function(press, id)
+    stop(press, { id = id })
+  end,
+})
+
 bridge.action({ name = "build_diff", run = build_report.diff })
 bridge.action({ name = "build_discard", run = build_report.confirm_discard })
 bridge.action({ name = "build_delete", run = build_report.delete })
@@ -42,9 +55,7 @@ bridge.filter({
   name = "stop_builds",
   on = "stop",
   run = function(msg)
-    return build.stop(function(b)
-      return b.chat == msg.chat and b.thread == msg.thread
-    end)
+    return build.stop({ chat = msg.chat, thread = msg.thread })
   end,
 })
 
@@ -52,9 +63,7 @@ bridge.filter({
   name = "edit_replaces_build",
   on = "replaced",
   run = function(replaced)
-    build.stop(function(b)
-      return b.event == replaced.id
-    end)
+    build.stop({ event = replaced.id })
   end,
 })
 
@@ -62,9 +71,7 @@ bridge.filter({
   name = "stop_all_builds",
   on = "stop_all",
   run = function(report)
-    report.lines[#report.lines + 1] = build.stop(function()
-      return true
-    end)
+    report.lines[#report.lines + 1] = build.stop({})
   end,
 })
 

@@ -66,9 +66,7 @@ bridge.route({
     local what = msg.owner and shared(msg)
     return what, what or nil
   end,
-  run = function(msg)
-    capture.file(msg)
-  end,
+  run = capture.file,
 })
 
 ---@param failed bridge.DownloadFailedEvent

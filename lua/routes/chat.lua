@@ -1,6 +1,5 @@
 -- Whatever no other route takes is conversation.
 
-local agent = require("features.agent.agent")
 local conversation = require("conversation")
 
 bridge.route({
@@ -23,13 +22,6 @@ bridge.origin({
     conversation.talk(msg, { thread = origin.thread })
   end,
 })
-
----@param turn bridge.TurnEvent
-bridge.on("turn", function(turn)
-  if type(turn.data) == "table" and turn.data.finish then
-    agent.resume(turn.data)
-  end
-end)
 
 -- No message ends in silence, even if its route had nothing to say.
 bridge.filter({

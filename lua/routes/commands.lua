@@ -4,6 +4,7 @@ local ask = require("features.agent.ask")
 local format = require("format")
 local router = require("stdlib.router")
 local spelling = require("stdlib.spelling")
+local tables = require("stdlib.tables")
 
 ---@param msg bridge.Message
 ---@return string? name
@@ -41,7 +42,7 @@ local function unknown(name)
   if FORMS[name] then
     return bridge.word(FORMS[name])
   end
-  local names = spelling.names(bridge.commands())
+  local names = tables.pluck(bridge.commands(), "name")
   local meant = MEANT[name] or names[spelling.near(name, names) or 0]
   return bridge.word(meant and "mistyped_command" or "unknown_command", { command = "/" .. name, meant = meant })
 end

@@ -49,10 +49,7 @@ bridge.filter({
     end
     local saved, problem = capture.keep_copy(msg)
     if not saved then
-      msg:reply({
-        text = bridge.word("note_failed", { error = problem }),
-        buttons = { { format.retry_button(msg, nil, "note") } },
-      })
+      capture.report(msg, problem, "note")
     end
   end,
 })

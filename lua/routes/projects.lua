@@ -2,6 +2,7 @@
 
 local format = require("format")
 local projects = require("features.projects.projects")
+local tables = require("stdlib.tables")
 
 bridge.route({
   name = "project",
@@ -18,9 +19,7 @@ bridge.filter({
   on = "conversation",
   run = function(found)
     local project = bridge.access.may("projects") and projects.bound(found.place)
-    for key, value in pairs(project and projects.thread(found.place, project) or {}) do
-      found.thread[key] = value
-    end
+    tables.merge(found.thread, project and projects.thread(found.place, project) or nil)
   end,
 })
 
@@ -46,6 +45,17 @@ bridge.route({
     projects.uses[use.act](msg, use)
     if not msg.kept then
       bridge.store.set("project_choice:" .. msg.id, nil)
+    end
+  end,
+})
+
+-- A message that had to wait for its turn has kept its choice until now.
+bridge.filter({
+  name = "project_choice_used",
+  on = "answered",
+  run = function(answered)
+    if answered.msg.route == "project_choice" then
+      bridge.store.set("project_choice:" .. answered.msg.id, nil)
     end
   end,
 })

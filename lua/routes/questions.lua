@@ -1,17 +1,8 @@
--- Presses and typed answers for the questions of bridge.ask, and the requests of runs and builds.
+-- Presses and typed answers for the questions of bridge.ask.
 
-local approval = require("features.agent.approval")
 local ask = require("features.agent.ask")
-local build = require("features.builds.build")
 local conversation = require("conversation")
 local format = require("format")
-
----@param event bridge.RequestEvent
-bridge.on("request", function(event)
-  bridge.agent.decide(event.id, function(request)
-    return approval.decide(event, request)
-  end)
-end)
 
 bridge.action({
   name = "answer",
@@ -46,9 +37,6 @@ end
 
 bridge.origin({
   name = "question",
-  stop = function(msg, origin)
-    build.stop_one(msg, origin.build)
-  end,
   open = function(_, sent)
     return bridge.chat.is_open(sent.id) or false
   end,

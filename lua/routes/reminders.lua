@@ -10,13 +10,6 @@ local ANSWER_WITHIN = 15 * 60
 --- "remind" must come this early in a request, which spares other messages the parser.
 local OPENING = 100
 
----@param sent bridge.Sent?
----@return table? origin Of a message about a reminder.
-local function reminder_origin(sent)
-  local origin = sent and sent.origin
-  return type(origin) == "table" and origin.kind == "reminder" and origin or nil
-end
-
 ---@param msg bridge.Message
 ---@param day number?
 ---@return bridge.when.Reading?
@@ -65,26 +58,19 @@ local function comes_next(msg)
   return (not before or before.id <= msg.previous.event) and (not from or from == msg.from.id)
 end
 
---- Tells whether the swiped message asked something, so that a time may be its answer.
----@param msg bridge.Message
----@return boolean
-local function swipes_a_question(msg)
-  local sent = msg.swiped
-  if sent and (type(sent.origin) == "table" and sent.origin.asked or router.is_open(sent)) then
-    return true
-  end
-  return format.asks(msg.quote.text)
-end
-
 bridge.route({
   name = "reminder_swipe",
   match = function(msg)
-    local origin = reminder_origin(msg.quote and msg.swiped or not msg.quote and msg.previous or nil)
+    local about = router.about(msg.quote and msg.swiped or not msg.quote and msg.previous or nil)
+    local origin = about.kind == "reminder" and about or nil
     local follows = origin and not msg.quote and msg.time - msg.previous.time < ANSWER_WITHIN
     local amended = origin and (msg.quote or follows) and amendment(msg, origin)
     if amended and (msg.quote or comes_next(msg)) then
       return amended, "because_amends"
-    elseif msg.quote and (origin or not swipes_a_question(msg)) or follows and origin and origin.needs_time then
+    end
+    -- A time that swipes a question may be its answer.
+    local swipes = msg.quote and (origin or not (router.asked(msg.swiped) or format.asks(msg.quote.text)))
+    if swipes or follows and about.needs_time then
       local reading = only_a_time(msg, origin and origin.day)
       return reading and { reading = reading, reminder = origin and origin.reminder }, "because_time"
     end

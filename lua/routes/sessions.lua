@@ -1,16 +1,13 @@
 -- Agents and scripts that use `bridge notify`, `ask` and `listen`.
 
 local messages = require("features.sessions.messages")
+local router = require("stdlib.router")
 local sessions = require("features.sessions.sessions")
 local target = require("features.sessions.target")
 
 bridge.on("session_notice", messages.notify)
 bridge.on("session_question", messages.ask)
-
----@param ended bridge.SessionQuestionEnded
-bridge.on("session_question_ended", function(ended)
-  messages.close(ended --[[@as bridge.SessionQuestion]], ended.why)
-end)
+bridge.on("session_question_ended", messages.ended)
 
 ---@param session bridge.Session
 bridge.on("session_joined", function(session)
@@ -94,28 +91,12 @@ bridge.filter({
   name = "sessions_give_way",
   on = "run",
   run = function(options)
-    local swiped = options.msg and options.msg.swiped
-    local origin = swiped and swiped.origin
-    if type(origin) == "table" and origin.kind == "conversation" and #bridge.sessions.list() > 0 then
+    if router.about(options.msg and options.msg.swiped).kind == "conversation" and #bridge.sessions.list() > 0 then
       target.choose(options.msg)
     end
   end,
 })
 
 bridge.filter({ name = "sessions_stop", on = "stop", run = sessions.stop_default })
-
-bridge.filter({
-  name = "sessions_stop_all",
-  on = "stop_all",
-  run = function(report)
-    sessions.stop_all(report.lines)
-  end,
-})
-
-bridge.filter({
-  name = "sessions_loops",
-  on = "loops",
-  run = function(report)
-    sessions.loops(report.lines)
-  end,
-})
+bridge.filter({ name = "sessions_stop_all", on = "stop_all", run = sessions.stop_all })
+bridge.filter({ name = "sessions_loops", on = "loops", run = sessions.loops })

@@ -12,12 +12,7 @@ bridge.filter({
   end,
 })
 
-bridge.command({
-  name = "voice",
-  run = function(msg)
-    voice.command(msg)
-  end,
-})
+bridge.command({ name = "voice", run = voice.command })
 
 bridge.filter({
   name = "speak_answer",

@@ -1,6 +1,7 @@
 -- The `assert` of tests. As in Busted, what is expected comes first.
 
 local harness = require("stdlib.testing.harness")
+local tables = require("stdlib.tables")
 
 local plain_assert = assert
 
@@ -35,11 +36,7 @@ local function show(value, indent)
   elseif #indent > 16 then
     return "{...}"
   end
-  local keys, lines = {}, { "{" }
-  for key in pairs(value) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys, in_order)
+  local keys, lines = tables.keys(value, in_order), { "{" }
   for i, key in ipairs(keys) do
     local label = key == i and "" or (type(key) == "string" and key or "[" .. tostring(key) .. "]") .. " = "
     lines[i + 1] = indent .. "  " .. label .. show(value[key], indent .. "  ") .. ","

@@ -1,5 +1,7 @@
 -- Carries what a test changes in settings, words and prompts to the state of each event.
 
+local tables = require("stdlib.tables")
+
 local changes = {}
 
 local TABLES = { "settings", "words", "prompts" }
@@ -26,7 +28,7 @@ end
 --- Makes the three tables of this state check and record each assignment.
 ---@param changed fun(name: string, key: string)
 function changes.record(changed)
-  local checker = require("stdlib.checker")
+  local checker = require("stdlib.checker") -- not at the top, where each event would load it
   for _, name in ipairs(TABLES) do
     local values = bridge[name]
     local guard = checker.guard(name, values)
@@ -71,9 +73,7 @@ end
 ---@param setups function[]
 function changes.apply(made, setups)
   for name, values in pairs(made) do
-    for key, value in pairs(values) do
-      bridge[name][key] = value
-    end
+    tables.merge(bridge[name], values)
   end
   for _, setup in ipairs(setups) do
     setup()

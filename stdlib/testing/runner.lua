@@ -1,6 +1,7 @@
 -- describe, it, before_each and after_each, and the host's way to run what they declare.
 -- luacheck: globals describe it before_each after_each assert bot
 
+local tables = require("stdlib.tables")
 local world = require("stdlib.testing.world")
 
 local runner = {}
@@ -62,11 +63,7 @@ function runner.collect(module)
   rawset(_G, "assert", require("stdlib.testing.assert"))
   require(module)
   group = nil
-  local names = {}
-  for i, test in ipairs(tests) do
-    names[i] = test.name
-  end
-  return names
+  return tables.pluck(tests, "name")
 end
 
 ---@param of bridge.testing.Group?

@@ -1,5 +1,5 @@
--- The made-up world of a test. The chat, runs, builds, questions and sessions are the daemon's own; the doubles stand for
--- all else.
+-- The made-up world of a test. The chat, runs, builds, questions and sessions are the daemon's own; the doubles stand
+-- for all else.
 --
 -- Each file in doubles/ returns `function(fake, bot, world)`, which is called afresh for each test. It defines
 -- `fake.MODULE.NAME` for host functions, and adds to `bot` what tests steer and read. A double gets checked arguments,
@@ -10,9 +10,12 @@
 
 local changes = require("stdlib.testing.changes")
 local harness = require("stdlib.testing.harness")
+local tables = require("stdlib.tables")
 
 --- Monday 7 January 2030, 09:00 UTC.
 local START = 1894006800
+
+---@alias bridge.testing.Double fun(fake: table, bot: bridge.testing.Bot, world: bridge.testing.World)
 
 --- The handling of one event.
 ---@class bridge.testing.Job: bridge.Place
@@ -47,17 +50,6 @@ local doubles, fake, last_id = {}, {}, 0
 function world.id()
   last_id = last_id + 1
   return last_id
-end
-
---- Lays the fields of one table over another, and returns that.
----@param base table
----@param fields table?
----@return table
-function world.merge(base, fields)
-  for key, value in pairs(fields or {}) do
-    base[key] = value
-  end
-  return base
 end
 
 --- Return this from a double to raise at the line of the script that called it.
@@ -120,7 +112,7 @@ function world.settle()
   until not due
 end
 
-world.set_time = harness.set_time
+world.merge, world.set_time = tables.merge, harness.set_time
 
 --- Moves the clock forward, stopping wherever something is due.
 ---@param target number
@@ -157,7 +149,9 @@ function world.reset()
   world.set_time(START)
   tasks, last_id, fake, world.watch = {}, 0, setmetatable({}, modules), setmetatable({}, modules)
   world.jobs, world.allow_errors = {}, false
-  world.job = { id = 0, name = "test", chat = world.OWNER, thread = 0, owner = true, from = world.OWNER, forward = false }
+  world.job = {
+    id = 0, name = "test", chat = world.OWNER, thread = 0, owner = true, from = world.OWNER, forward = false,
+  }
   ---@class bridge.testing.Bot
   local bot = {}
   for _, double in ipairs(doubles) do

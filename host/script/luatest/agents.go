@@ -63,20 +63,14 @@ func (s site) Turn(ctx context.Context, id int64, o builds.Order, in agent.Input
 func (site) Show(*builds.Build) {}
 func (site) Forget(int64)       {}
 
-// tell reports an event of the agent whose turn is being played.
-func (w *World) tell(_ *script.Call, a one[agent.Event]) (none, error) {
-	w.aside(func(c *caller) { c.turn.OnEvent(a.Value) })
-	return none{}, nil
-}
-
-// request makes a request of that agent.
-func (w *World) request(_ *script.Call, a one[agent.Request]) (decision agent.Decision, _ error) {
-	w.aside(func(c *caller) { decision = c.turn.OnRequest(c.ctx, a.Value) })
+// request makes a request of the agent whose turn is being played.
+func (w *World) request(r agent.Request) (decision agent.Decision, _ error) {
+	w.aside(func(c *caller) { decision = c.turn.OnRequest(c.ctx, r) })
 	return decision, nil
 }
 
 // rest waits until anything may have changed, or at most so long. It reports whether its caller has been ended.
-func (w *World) rest(_ *script.Call, a one[script.Duration]) (ended bool, _ error) {
+func (w *World) rest(most script.Duration) (ended bool, _ error) {
 	nudge := w.nudge
 	w.aside(func(c *caller) {
 		if c.job != nil {
@@ -85,7 +79,7 @@ func (w *World) rest(_ *script.Call, a one[script.Duration]) (ended bool, _ erro
 		}
 		select {
 		case <-nudge:
-		case <-time.After(time.Duration(a.Value)):
+		case <-time.After(time.Duration(most)):
 		case <-c.ctx.Done():
 		}
 		ended = c.ctx.Err() != nil
@@ -95,15 +89,15 @@ func (w *World) rest(_ *script.Call, a one[script.Duration]) (ended bool, _ erro
 
 // spawn runs two functions beside the test, as a program at the computer and whoever may end it. When one returns,
 // the other is ended.
-func (w *World) spawn(_ *script.Call, a two[script.Callback, script.Callback]) (none, error) {
+func (w *World) spawn(_ *script.Call, both two[script.Callback, script.Callback]) (none, error) {
 	w.core()
 	ctx, cancel := context.WithCancel(w.bubble)
-	for _, f := range []script.Callback{a.First, a.Second} {
-		w.tasks.Go(func() {
-			defer cancel()
-			w.enter(&caller{ctx: ctx}, func() { w.failure = cmp.Or(w.failure, f.Call(nil)) })
-		})
+	run := func(f script.Callback) {
+		defer cancel()
+		w.enter(&caller{ctx: ctx}, func() { w.failure = cmp.Or(w.failure, f.Call(nil)) })
 	}
+	w.tasks.Go(func() { run(both.First) })
+	w.tasks.Go(func() { run(both.Second) })
 	return none{}, nil
 }
 
@@ -116,8 +110,8 @@ type command struct {
 }
 
 // command runs one as a program that stays alive would, and returns what it prints or is told.
-func (w *World) command(_ *script.Call, a one[command]) (result any, err error) {
-	hub, id, c := w.core().Sessions, rand.Text(), a.Value
+func (w *World) command(c command) (result any, err error) {
+	hub, id := w.core().Sessions, rand.Text()
 	from := sessions.Caller{Name: c.Session, Agent: os.Getpid()}
 	w.aside(func(at *caller) {
 		var reply *sessions.Reply

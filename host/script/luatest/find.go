@@ -1,6 +1,7 @@
 package luatest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,8 +79,5 @@ func scriptsFor(file, scripts string) string {
 			found = dir
 		}
 	}
-	if found == "" {
-		return scripts
-	}
-	return found
+	return cmp.Or(found, scripts)
 }

@@ -95,11 +95,7 @@ func (j Job) Watch(ctx context.Context, failed func(error)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	edited := wake.New()
 	for folder := range folders {
-		group.Go(func() error {
-			return script.Watch(ctx, folder, func() {}, func() {
-				edited.Send()
-			})
-		})
+		group.Go(func() error { return script.Watch(ctx, folder, func() {}, edited.Send) })
 	}
 	for ctx.Err() == nil {
 		if _, err := j.Run(ctx); err != nil && ctx.Err() == nil {

@@ -84,6 +84,10 @@ func TestEveryEffectBeyondTheCoreHasADouble(t *testing.T) {
 	}
 }
 
+func TestWaitsAndRequestsWorkWithReplacedRoutes(t *testing.T) {
+	pass(t, must.Get(findTests("testdata/replaced", "testdata/replaced")), runOptions{})
+}
+
 func TestATestMeetsTheDaemonsOwnRules(t *testing.T) {
 	pass(t, must.Get(findTests("testdata/core_test.lua", "")), runOptions{})
 }

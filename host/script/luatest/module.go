@@ -8,6 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"bridge/host/agent"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/render"
@@ -26,49 +27,53 @@ type (
 	}
 )
 
+// gives declares a function of the harness that takes one value.
+func gives[A, R any](name string, run func(A) (R, error)) script.Func {
+	return script.Declare(name, script.Pure, "", func(_ *script.Call, a one[A]) (R, error) { return run(a.Value) })
+}
+
+// does declares one that has no result, and cannot fail.
+func does[A any](name string, run func(A)) script.Func {
+	return gives(name, func(value A) (none, error) {
+		run(value)
+		return none{}, nil
+	})
+}
+
 // module is bridge.harness, which only stdlib/testing uses. That folder's harness.lua describes it.
 func (w *World) module() script.Module {
 	return script.Module{Name: "harness", Funcs: []script.Func{
-		script.Declare("people", script.Pure, "", func(_ *script.Call, a one[people]) (none, error) {
-			w.people = a.Value
-			return none{}, nil
-		}),
-		script.Declare("change", script.Pure, "", func(_ *script.Call, a one[map[string]map[string]json.RawMessage]) (none, error) {
-			w.changes.Store(&a.Value)
-			return none{}, nil
-		}),
-		script.Declare("setup", script.Pure, "", func(_ *script.Call, a one[script.Callback]) (none, error) {
-			w.setups = append(w.setups, a.Value)
-			return none{}, nil
-		}),
+		does("people", func(p people) { w.people = p }),
+		does("change", func(made map[string]map[string]json.RawMessage) { w.changes.Store(&made) }),
+		does("setup", func(setup script.Callback) { w.setups = append(w.setups, setup) }),
+		does("tell", func(event agent.Event) { w.aside(func(c *caller) { c.turn.OnEvent(event) }) }),
+		does("set_time", w.setTime),
+		gives("set_zone", w.setZone),
+		gives("send", w.send),
+		gives("message_id", w.messageID),
+		gives("press", w.press),
+		gives("post", w.post),
+		gives("request", w.request),
+		gives("rest", w.rest),
+		gives("command", w.command),
+		gives("shipped", w.shipped),
 		script.Declare("check", script.Pure, "", w.check),
 		script.Declare("settle", script.Pure, "", func(*script.Call, none) (none, error) { return none{}, w.settle() }),
 		script.Declare("next_id", script.Pure, "", func(*script.Call, none) (int64, error) { return w.phone.ids.Add(1), nil }),
-		script.Declare("send", script.Pure, "", w.send),
-		script.Declare("message_id", script.Pure, "", w.messageID),
-		script.Declare("press", script.Pure, "", w.press),
-		script.Declare("post", script.Pure, "", w.post),
-		script.Declare("tell", script.Pure, "", w.tell),
-		script.Declare("request", script.Pure, "", w.request),
-		script.Declare("rest", script.Pure, "", w.rest),
 		script.Declare("spawn", script.Pure, "", w.spawn),
-		script.Declare("command", script.Pure, "", w.command),
-		script.Declare("set_time", script.Pure, "", func(_ *script.Call, a one[time.Time]) (none, error) {
-			w.setTime(a.Value)
-			return none{}, nil
-		}),
-		script.Declare("set_zone", script.Pure, "", w.setZone),
-		script.Declare("shipped", script.Pure, "", func(_ *script.Call, a one[string]) (values any, err error) {
-			state := w.scripts.Set.NewState(w.ctx, script.Options{})
-			defer state.Close()
-			err = state.Call(prefix+"changes", "shipped", &values, a.Value)
-			return values, err
-		}),
 		script.Declare("render", script.Pure, "", rendered),
 		script.Declare("diff", script.Pure, "", func(_ *script.Call, a two[string, string]) (string, error) {
 			return udiff.Unified("expected", "actual", a.First+"\n", a.Second+"\n"), nil
 		}),
 	}}
+}
+
+// shipped returns the settings, words or prompts from a state that has loaded no script.
+func (w *World) shipped(name string) (values any, err error) {
+	state := w.scripts.Set.NewState(w.ctx, script.Options{})
+	defer state.Close()
+	err = state.Call(prefix+"changes", "shipped", &values, name)
+	return values, err
 }
 
 // check loads the scripts and the setups with the checks of a reload.
@@ -78,11 +83,11 @@ func (w *World) check(_ *script.Call, _ none) (none, error) {
 	return none{}, err
 }
 
-func (w *World) setZone(_ *script.Call, a one[string]) (none, error) {
-	if w.host.Location = w.DefaultZone; a.Value == "" {
+func (w *World) setZone(name string) (none, error) {
+	if w.host.Location = w.DefaultZone; name == "" {
 		return none{}, nil
 	}
-	zone, err := time.LoadLocation(a.Value)
+	zone, err := time.LoadLocation(name)
 	if err != nil {
 		return none{}, script.Misuse("%v", err)
 	}
@@ -111,8 +116,8 @@ type event struct {
 }
 
 // post queues an event that is no message or press.
-func (w *World) post(_ *script.Call, a one[event]) (none, error) {
-	e, events := a.Value, api.Events()
+func (w *World) post(e event) (none, error) {
+	events := api.Events()
 	i := slices.IndexFunc(events, func(known api.Event) bool { return known.Name == e.Name })
 	if i < 0 || e.Name == inbox.PressEvent {
 		return none{}, script.Misuse("there is no event named %s to emit", e.Name)

@@ -62,8 +62,8 @@ func (w *World) deliver(update object) (err error) {
 }
 
 // send delivers a message, and returns its id in the inbox.
-func (w *World) send(_ *script.Call, a one[any]) (int64, error) {
-	shaped, err := w.Shape(a.Value, reflect.TypeFor[chat.Message]())
+func (w *World) send(fields any) (int64, error) {
+	shaped, err := w.Shape(fields, reflect.TypeFor[chat.Message]())
 	if err != nil {
 		return 0, script.Misuse("the message: %v", err)
 	}
@@ -85,10 +85,10 @@ type shown struct {
 }
 
 // messageID returns Telegram's id for it.
-func (w *World) messageID(_ *script.Call, a one[shown]) (id int64, _ error) {
-	said, err := outbox.Said(w.core().DB, a.Value.Event, -1)
+func (w *World) messageID(m shown) (id int64, _ error) {
+	said, err := outbox.Said(w.core().DB, m.Event, -1)
 	for _, r := range said {
-		if r.Handle == a.Value.ID {
+		if r.Handle == m.ID {
 			id = r.MessageID
 		}
 	}
@@ -102,8 +102,8 @@ type press struct {
 	Label     string    `json:"label"`
 }
 
-func (w *World) press(_ *script.Call, a one[press]) (none, error) {
-	p, key := a.Value, ""
+func (w *World) press(p press) (none, error) {
+	key := ""
 	if keyboard, ok := w.phone.keyboards.Load(p.MessageID); ok {
 		for _, button := range gjson.GetBytes(keyboard.([]byte), "inline_keyboard.@flatten").Array() {
 			if button.Get("text").Str == p.Label {

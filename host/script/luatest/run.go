@@ -1,6 +1,7 @@
 package luatest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -122,9 +123,7 @@ func (w *World) runTest(number int, result *Result) bool {
 		err = w.Call(runner, "run", nil, number)
 		after = w.Call(runner, "finish", nil, number)
 	})
-	if err == nil {
-		err = after
-	}
+	err = cmp.Or(err, after)
 	if result.Took = time.Since(start); err != nil {
 		result.Failure, result.Printed = explain(err, result.File), w.printed.text.String()
 	}

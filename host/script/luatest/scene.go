@@ -3,6 +3,7 @@ package luatest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +17,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"encoding/json"
 
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"

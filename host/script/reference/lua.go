@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"regexp"
@@ -17,16 +16,6 @@ const filterPrefix = "bridge.filter."
 type Library struct {
 	functions []*entry
 	types     map[string]*entry
-}
-
-// entry is a function, a class or an alias.
-type entry struct {
-	name, doc string
-	is        string   // what an alias stands for, or a class's parents
-	signature string   // of a function
-	values    []value  // its parameters or fields
-	results   []value  // of a function
-	methods   []*entry // of a class
 }
 
 // Read gathers the functions that are added to `bridge` in the Lua files of some folders, and every class and alias.
@@ -57,11 +46,11 @@ func (l *Library) read(source string) {
 		e := parse(m[1])
 		switch owner, member, params, local := m[2], m[3], m[4], m[5]; {
 		case owner == "bridge":
-			e.name, e.signature = owner+member, owner+member+params
+			e.name, e.title = owner+member, owner+member+params
 			l.functions = append(l.functions, e)
 		case locals[owner] != nil:
 			e.name = "msg:" + member[1:]
-			e.signature = e.name + strings.NewReplacer("(self, ", "(", "(self)", "()").Replace(params)
+			e.title = e.name + strings.NewReplacer("(self, ", "(", "(self)", "()").Replace(params)
 			locals[owner].methods = append(locals[owner].methods, e)
 		case e.name == "":
 		case l.types[e.name] != nil: // a class may be added to anywhere
@@ -83,6 +72,9 @@ func parse(block string) *entry {
 		switch tag {
 		case "@class", "@alias":
 			e.name, e.is = strings.TrimSuffix(name, ":"), after
+			if point, ok := strings.CutPrefix(e.name, filterPrefix); ok {
+				e.title = `on = "` + point + `"`
+			}
 		case "@param", "@field":
 			v := value{name: strings.TrimSuffix(name, "?"), optional: strings.HasSuffix(name, "?")}
 			v.luaType, v.doc = cutType(after)
@@ -151,39 +143,23 @@ func (l *Library) Lint() (problems []string) {
 func (l *Library) blocks() []string {
 	blocks := []string{"## bridge", "What scripts declare, and the helpers that are written in Lua."}
 	for _, f := range l.functions {
-		blocks = append(blocks, f.blocks(f.name)...)
+		blocks = append(blocks, f.markdown())
 	}
 	filters := []string{"## Filters", "Where `bridge.filter` can step in, and the value that its `run` gets."}
 	for _, point := range l.Filters() {
-		filters = append(filters, l.types[filterPrefix+point].blocks("on = \""+point+"\"")...)
+		filters = append(filters, l.types[filterPrefix+point].markdown())
 	}
 	mention := regexp.MustCompile(`bridge\.[\w.]*\w`)
 	shown := map[string]bool{}
-	pending := strings.Join(slices.Concat(blocks, filters), " ")
-	for pending != "" {
-		names := mention.FindAllString(pending, -1)
-		pending = ""
-		for _, name := range names {
+	for pending := slices.Concat(blocks, filters); len(pending) > 0; pending = pending[1:] {
+		for _, name := range mention.FindAllString(pending[0], -1) {
 			if e := l.types[name]; e != nil && !shown[name] && !strings.HasPrefix(name, filterPrefix) {
-				shown[name] = true
-				pending += " " + strings.Join(e.blocks(""), " ")
+				shown[name], pending = true, append(pending, e.markdown())
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(shown)) {
-		blocks = append(blocks, l.types[name].blocks(name)...)
+		blocks = append(blocks, l.types[name].markdown())
 	}
 	return append(blocks, filters...)
-}
-
-func (e *entry) blocks(title string) []string {
-	prose := paragraphs(e.doc)
-	if e.is != "" {
-		prose = append(prose, "It is a `"+e.is+"`.")
-	}
-	blocks := []string{item(cmp.Or(e.signature, title), prose, e.values, e.results)}
-	for _, method := range e.methods {
-		blocks = append(blocks, method.blocks(method.name)...)
-	}
-	return blocks
 }

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,11 +40,8 @@ func Markdown(api *script.API, library *Library) (authors, replacers string) {
 		page, about := slices.Contains(common, strings.TrimPrefix(m.name, "bridge.")), paragraphs(m.doc)
 		heads[page] += fmt.Sprintf("| [`%s`](#%s) | %s |\n", m.name, strings.ReplaceAll(m.name, ".", ""), strings.ReplaceAll(about[0], "|", `\|`))
 		blocks := append(append(bodies[page], "## "+m.name), about...)
-		for _, f := range m.functions {
-			blocks = append(blocks, functionEntry(f))
-		}
-		for _, c := range m.classes {
-			blocks = append(blocks, item(c.name, paragraphs(c.doc), c.fields, nil))
+		for _, e := range slices.Concat(m.functions, m.classes) {
+			blocks = append(blocks, e.markdown())
 		}
 		bodies[page] = blocks
 	}
@@ -51,27 +49,26 @@ func Markdown(api *script.API, library *Library) (authors, replacers string) {
 	return text(true), text(false)
 }
 
-func functionEntry(f function) string {
-	summary := f.summary + map[script.Kind]string{script.Pure: " *Anywhere.*", script.Waits: " *Waits.*"}[f.kind]
-	if f.fallible {
-		summary += " *May fail.*"
+// markdown is the entry's section of the reference, with those of its methods.
+func (e *entry) markdown() string {
+	lines := append([]string{"### " + cmp.Or(e.title, e.name)}, paragraphs(e.doc)...)
+	lines[1] += e.marks
+	if e.is != "" {
+		lines = append(lines, "It is a `"+e.is+"`.")
 	}
-	var results []value
-	if r := f.result; r != nil && (r.luaType != "true" || r.doc != "") {
-		results = []value{*r}
+	list := func(start string, v value) {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s `%s` (`%s`): %s", start, v.marked("?"), v.luaType, v.doc), ": "))
 	}
-	return item(f.signature("?"), append([]string{summary}, f.notes...), f.params, results)
-}
-
-// item is the entry of a function or a class.
-func item(title string, prose []string, values, results []value) string {
-	var lines []string
-	for _, v := range values {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("- `%s` (`%s`): %s", v.marked("?"), v.luaType, v.doc), ": "))
+	for _, v := range e.values {
+		list("-", v)
 	}
-	for _, v := range results {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("- Returns `%s` (`%s`): %s", v.marked("?"), v.luaType, v.doc), ": "))
+	for _, v := range e.results {
+		if v.luaType != "true" || v.doc != "" {
+			list("- Returns", v)
+		}
 	}
-	blocks := slices.Concat([]string{"### " + title}, prose, []string{strings.Join(lines, "\n")})
-	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
+	for _, method := range e.methods {
+		lines = append(lines, "\n"+method.markdown())
+	}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }

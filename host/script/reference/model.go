@@ -13,25 +13,22 @@ import (
 	"bridge/host/script"
 )
 
-// module, function, class and value are the API in Lua's terms, ready to print.
+// module, entry and value are the API in Lua's terms, ready to print.
 type module struct {
-	name, doc string // such as "bridge.text"
-	functions []function
-	classes   []*class
+	name, doc          string // such as "bridge.text"
+	functions, classes []*entry
 }
 
-type function struct {
-	name, summary string
-	notes         []string
-	kind          script.Kind
-	params        []value
-	result        *value // nil if there is none
-	fallible      bool
-}
-
-type class struct {
+// entry is a function, a class or an alias, whether it is declared in Go or in Lua.
+type entry struct {
 	name, doc string
-	fields    []value
+	is        string   // what an alias stands for, or a class's parents
+	title     string   // its heading, if that is more than its name
+	values    []value  // its parameters or fields
+	results   []value  // of a function
+	methods   []*entry // of a class
+	marks     string   // follows a host function's summary in the reference
+	fallible  bool
 }
 
 type value struct {
@@ -50,18 +47,18 @@ const (
 // describer names each struct once. Names come from DeclareClass or else from the struct's first use, and never from
 // Go, so that renaming a Go type changes nothing for scripts.
 type describer struct {
-	declared map[reflect.Type]*class
-	classes  map[reflect.Type]*class
+	declared map[reflect.Type]*entry
+	classes  map[reflect.Type]*entry
 	taken    map[string]bool
 	current  *module
 	problems []string
 }
 
 func describe(api *script.API) (modules []module, problems []string) {
-	d := describer{declared: map[reflect.Type]*class{}, classes: map[reflect.Type]*class{}, taken: map[string]bool{}}
+	d := describer{declared: map[reflect.Type]*entry{}, classes: map[reflect.Type]*entry{}, taken: map[string]bool{}}
 	for _, m := range api.Modules() {
 		for _, c := range m.Classes {
-			d.declared[c.Type] = &class{name: d.claim("bridge." + c.Name), doc: d.prose("bridge."+c.Name, c.Doc)}
+			d.declared[c.Type] = &entry{name: d.claim("bridge." + c.Name), doc: d.prose("bridge."+c.Name, c.Doc)}
 		}
 	}
 	for _, m := range api.Modules() {
@@ -78,31 +75,29 @@ func describe(api *script.API) (modules []module, problems []string) {
 	return modules, d.problems
 }
 
-func (d *describer) function(f script.Func) function {
+func (d *describer) function(f script.Func) *entry {
 	name := d.claim(d.current.name + "." + d.identifier(d.current.name, f.Name))
 	stem := d.current.name + "." + camel(f.Name)
-	out := function{name: name, kind: f.Kind, fallible: f.Fallible}
-	var returns string
-	for i, paragraph := range paragraphs(d.prose(name, f.Doc)) {
-		if rest, ok := strings.CutPrefix(paragraph, "Returns "); ok && i > 0 && returns == "" {
-			returns = capital(rest)
-		} else if i > 0 {
-			out.notes = append(out.notes, paragraph)
-		} else {
-			out.summary = paragraph
-		}
+	prose, returns := paragraphs(d.prose(name, f.Doc)), ""
+	if i := 1 + slices.IndexFunc(prose[1:], func(p string) bool { return strings.HasPrefix(p, "Returns ") }); i > 0 {
+		returns = capital(strings.TrimPrefix(prose[i], "Returns "))
+		prose = slices.Delete(prose, i, i+1)
 	}
-	out.params = d.values(f.Args, name, stem, given)
-	for _, param := range out.params {
+	out := &entry{name: name, doc: strings.Join(prose, "\n\n"), fallible: f.Fallible, values: d.values(f.Args, name, stem, given)}
+	for _, param := range out.values {
 		d.identifier(name, param.name)
 	}
+	out.title = out.signature("?")
+	if out.marks = map[script.Kind]string{script.Pure: " *Anywhere.*", script.Waits: " *Waits.*"}[f.Kind]; f.Fallible {
+		out.marks += " *May fail.*"
+	}
 	if f.Result != reflect.TypeFor[script.None]() {
-		out.result = &value{
+		out.results = []value{{
 			name: "result", doc: returns, optional: f.Result.Kind() == reflect.Pointer,
 			luaType: d.luaType(f.Result, name, stem+"Result", received),
-		}
+		}}
 	} else if f.Kind != script.Pure {
-		out.result = &value{name: "ok", luaType: "true", doc: returns}
+		out.results = []value{{name: "ok", luaType: "true", doc: returns}}
 	}
 	return out
 }
@@ -168,17 +163,17 @@ func (d *describer) luaType(t reflect.Type, owner, name string, dir direction) s
 	return "unknown"
 }
 
-func (d *describer) class(t reflect.Type, owner, name string, dir direction) *class {
+func (d *describer) class(t reflect.Type, owner, name string, dir direction) *entry {
 	if c := d.classes[t]; c != nil {
 		return c
 	}
 	c := d.declared[t]
 	if c == nil {
-		c = &class{name: d.claim(name), doc: "A table used by `" + owner + "`."}
+		c = &entry{name: d.claim(name), doc: "A table used by `" + owner + "`."}
 	}
 	d.classes[t] = c // before the fields, which may lead back here
 	d.current.classes = append(d.current.classes, c)
-	c.fields = d.values(t, c.name, c.name, dir)
+	c.values = d.values(t, c.name, c.name, dir)
 	return c
 }
 
@@ -217,12 +212,12 @@ func Lint(api *script.API) []string {
 }
 
 // signature returns a function's name and parameters, with mark after each optional one.
-func (f function) signature(mark string) string {
-	names := make([]string, len(f.params))
-	for i, param := range f.params {
+func (e *entry) signature(mark string) string {
+	names := make([]string, len(e.values))
+	for i, param := range e.values {
 		names[i] = param.marked(mark)
 	}
-	return f.name + "(" + strings.Join(names, ", ") + ")"
+	return e.name + "(" + strings.Join(names, ", ") + ")"
 }
 
 func (v value) marked(mark string) string {

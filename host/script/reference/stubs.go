@@ -29,10 +29,10 @@ func Stubs(api *script.API) map[string]string {
 	files := map[string]string{"bridge.lua": rootStub}
 	modules, _ := describe(api)
 	for _, m := range modules {
-		lines := []string{stubHeader, comment(paragraphs(m.doc)), "---@class " + m.name, m.name + " = {}"}
+		lines := []string{stubHeader, comment(m.doc), "---@class " + m.name, m.name + " = {}"}
 		for _, c := range m.classes {
-			lines = append(lines, "", comment(paragraphs(c.doc)), "---@class "+c.name)
-			for _, field := range c.fields {
+			lines = append(lines, "", comment(c.doc), "---@class "+c.name)
+			for _, field := range c.values {
 				lines = append(lines, annotation("field", field))
 			}
 		}
@@ -52,12 +52,12 @@ func Names(events, filters []string) string {
 	return stubHeader + alias("EventName", events) + alias("FilterName", filters)
 }
 
-func functionStub(f function) []string {
-	lines := []string{"", comment(append([]string{f.summary}, f.notes...))}
-	for _, param := range f.params {
+func functionStub(f *entry) []string {
+	lines := []string{"", comment(f.doc)}
+	for _, param := range f.values {
 		lines = append(lines, annotation("param", param))
 	}
-	if r := f.result; r != nil {
+	for _, r := range f.results {
 		luaType := r.luaType
 		if (r.optional || f.fallible) && luaType != "any" {
 			luaType += "?"
@@ -75,6 +75,6 @@ func annotation(tag string, v value) string {
 	return strings.TrimSpace(fmt.Sprintf("---@%s %s %s # %s", tag, v.marked("?"), v.luaType, v.doc))
 }
 
-func comment(paragraphs []string) string {
-	return "---" + strings.ReplaceAll(strings.Join(paragraphs, "\n\n"), "\n", "\n---")
+func comment(doc string) string {
+	return "---" + strings.ReplaceAll(strings.Join(paragraphs(doc), "\n\n"), "\n", "\n---")
 }

@@ -3,6 +3,7 @@
 local format = require("format")
 local message = require("stdlib.message")
 local progress = require("features.agent.progress")
+local tables = require("stdlib.tables")
 
 local agent = {}
 
@@ -27,25 +28,10 @@ function agent.limits()
   return { idle = settings.resume_idle, age = settings.resume_age, turns = settings.resume_turns }
 end
 
----@param msg bridge.Message?
----@return boolean
-local function is_slow(msg)
-  if not msg then
-    return false
-  end
-  local slow = bridge.settings.slow
-  for _, attachment in ipairs(msg.attachments) do
-    if format.among(slow, attachment.kind) then
-      return true
-    end
-  end
-  return #msg.urls > 0 and format.among(slow, "link")
-end
-
 --- Words why a run failed.
 ---@param run bridge.Run
 ---@return string
-function agent.failure(run)
+local function failure(run)
   local word = "run_" .. run.code
   if run.code == "usage_limit" and run.resets_at then
     return bridge.word("run_usage_limit_until", { time = format.time(run.resets_at) })
@@ -71,8 +57,8 @@ end
 ---@return bridge.Run? failed
 local function take_turn(options, told)
   local settings, msg = bridge.settings, options.msg
-  local shown = not options.quiet and progress.new(msg, is_slow(msg), told)
-  local turn = {
+  local shown = not options.quiet and progress.new(msg, told) or {}
+  local turn = tables.merge({
     model = settings.model or nil,
     denial = bridge.prompt(options.profile == "capture" and "refused_capture" or "refused"),
     timeout = settings.run_timeout,
@@ -81,29 +67,24 @@ local function take_turn(options, told)
     resume = agent.limits(),
     ask = true,
     go_on = agent.sealed(bridge.prompt("go_on")),
-    on_event = shown and function(event)
-      shown:on_event(event)
-    end or nil,
+    on_event = shown.on_event,
     on_start = function()
       return bridge.apply("start", options)
     end,
-  }
-  for key, value in pairs(options) do
-    turn[key] = value
-  end
+  }, options)
   turn.msg, turn.quiet = nil, nil
   turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
   local profile = options.profile or "chat"
   turn.system = agent.sealed((options.system or bridge.prompts[profile] and bridge.prompt(profile) or "") .. "\n")
 
   local run = assert(bridge.agent.turn(turn))
-  if shown then
-    shown:finish(run.code ~= nil and run.code ~= "stopped")
+  if shown.finish then
+    shown.finish(run.code ~= nil and run.code ~= "stopped")
   end
   if run.code == "refused" then
     return nil, run.detail, run.code
   elseif run.code then
-    return nil, agent.failure(run), run.code, run
+    return nil, failure(run), run.code, run
   end
   return run
 end
@@ -145,8 +126,9 @@ end
 ---@param told? boolean
 local function advance(queued, told)
   local o = queued.options
-  local lane = { prompt = "", profile = o.profile, conversation = o.conversation, lane = o.lane }
-  lane.background = o.background
+  local lane = {
+    prompt = "", profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
+  }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)
   if not reason then
@@ -170,20 +152,22 @@ function agent.start(options, finish, data)
   advance({ options = options, finish = finish, data = data })
 end
 
---- Goes on with a run that `agent.start` has left in line.
----@param queued bridge.QueuedRun
-function agent.resume(queued)
-  message.wrap(queued.options.msg)
-  advance(queued, true)
-end
+-- Goes on with a run that `agent.start` has left in line. No route does this, since any of those may be replaced.
+---@param turn bridge.TurnEvent
+bridge.on("turn", function(turn)
+  if type(turn.data) == "table" and turn.data.finish then
+    message.wrap(turn.data.options.msg)
+    advance(turn.data, true)
+  end
+end)
 
---- Is bridge.agent.run.
+--- Runs the agent as a conversation does: with the settings and prompts, typing, progress and approval buttons.
 ---@param options bridge.RunOptions
----@return bridge.Run? run
----@return string? message
----@return string? code
----@return bridge.Run? failed
-function agent.run(options)
+---@return bridge.Run? run Nil unless it succeeded.
+---@return string? message What went wrong, worded for the chat.
+---@return string? code What went wrong, as in bridge.Run.
+---@return bridge.Run? failed What there is of a run that failed.
+function bridge.agent.run(options)
   if type(options) ~= "table" or type(options.prompt) ~= "string" then
     error("bridge.agent.run: expected a table with a prompt", 2)
   end

@@ -1,5 +1,7 @@
 -- Puts an agent's requests to the owner as buttons that show exactly what is asked.
 
+local build = require("features.builds.build")
+
 local approval = {}
 
 --- A request of more bytes goes as a file, with its start in the chat.
@@ -11,7 +13,7 @@ local SHOWN = 2500
 ---@field dir? string Where the agent works, if not in the workspace.
 ---@field heading? string Markdown that goes above a question, to say who asks.
 ---@field owner? boolean Only the owner may answer a question.
----@field build? integer The build that asks, which may be given the shell for good.
+---@field build? table The origin of the build that asks, which may be given the shell for good.
 
 ---@param code string?
 ---@param prompt string
@@ -59,11 +61,23 @@ local function describe(request, asker)
   return signed(table.concat(lines, "\n"), asker)
 end
 
+--- Has the owner choose between decisions. A choice whose value is false denies.
+---@param text string
+---@param choices bridge.Choice[]
+---@param asker bridge.Asker
+---@param denied string The name of the prompt for a denial.
+---@return bridge.AgentDecision
+local function choose(text, choices, asker, denied)
+  local decision, _, code = bridge.ask({
+    text = text, choices = choices, owner = true, chat = asker.chat, asker = asker.build,
+  })
+  return decision or denial(code, denied)
+end
+
+--- How each kind of request is put to the owner.
+---@type table<string, fun(request: bridge.AgentRequest, asker: bridge.Asker): bridge.AgentDecision>
 local kinds = {}
 
----@param request bridge.AgentRequest
----@param asker bridge.Asker
----@return bridge.AgentDecision
 function kinds.tool(request, asker)
   local choices = {
     { label = bridge.word("button_allow"), value = { allow = true } },
@@ -77,32 +91,17 @@ function kinds.tool(request, asker)
     local label = bridge.word(request.action == "shell" and "button_always_command" or "button_always_host", request)
     choices[#choices + 1] = { label = label, value = { allow = true, always = true } }
   end
-  local decision, _, code = bridge.ask({
-    text = text, choices = choices, owner = true, chat = asker.chat, build = asker.build,
-  })
-  return decision or denial(code, "denied")
+  return choose(text, choices, asker, "denied")
 end
 
----@param request bridge.AgentRequest
----@param asker bridge.Asker
----@return bridge.AgentDecision
 function kinds.plan(request, asker)
-  local decision, _, code = bridge.ask({
-    text = signed(bridge.word("request_plan", { plan = bridge.text.visible(request.subject) }) .. "\n", asker),
-    choices = {
-      { label = bridge.word("button_approve"), value = { allow = true } },
-      { label = bridge.word("button_reject"), value = false },
-    },
-    owner = true,
-    chat = asker.chat,
-    build = asker.build,
-  })
-  return decision or denial(code, "plan_rejected")
+  local text = signed(bridge.word("request_plan", { plan = bridge.text.visible(request.subject) }) .. "\n", asker)
+  return choose(text, {
+    { label = bridge.word("button_approve"), value = { allow = true } },
+    { label = bridge.word("button_reject"), value = false },
+  }, asker, "plan_rejected")
 end
 
----@param request bridge.AgentRequest
----@param asker bridge.Asker
----@return bridge.AgentDecision
 function kinds.question(request, asker)
   local answers = {}
   for _, question in ipairs(request.questions) do
@@ -122,7 +121,7 @@ function kinds.question(request, asker)
       text = (asker.heading and asker.heading .. "\n" or "") .. table.concat(lines, "\n"),
       choices = choices,
       owner = asker.owner,
-      build = asker.build,
+      asker = asker.build,
       many = question.multi_select,
       typed = typed,
     })
@@ -147,17 +146,24 @@ end
 ---@param event bridge.RequestEvent
 ---@param request bridge.AgentRequest|{ project: string?, build: integer? }
 ---@return bridge.AgentDecision
-function approval.decide(event, request)
+local function decide(event, request)
   local run, home = event.run, bridge.chat.home()
   local asker = { dir = event.dir, name = event.name, owner = not event.name }
   asker.chat = event.name and home ~= run.chat and home or nil
   for _, b in ipairs(run.build and assert(bridge.build.list()) or {}) do
     if b.id == run.build then
       request.project, request.build = b.project, b.id
-      asker = { heading = bridge.word("build_asks", b), owner = true, build = b.id }
+      asker = { heading = bridge.word("build_asks", b), owner = true, build = build.origin(b) }
     end
   end
   return bridge.apply("request", request) or approval.ask(request, asker)
 end
+
+---@param event bridge.RequestEvent
+bridge.on("request", function(event)
+  bridge.agent.decide(event.id, function(request)
+    return decide(event, request)
+  end)
+end)
 
 return approval

@@ -3,6 +3,7 @@
 
 local format = require("format")
 local spelling = require("stdlib.spelling")
+local tables = require("stdlib.tables")
 
 local ask = {}
 
@@ -19,7 +20,7 @@ local ask = {}
 ---@field owner? boolean Only the owner may answer.
 ---@field timeout? string|number By default the setting `ask_timeout`.
 ---@field chat? integer Where to ask. By default where the event came from.
----@field build? integer The build that asks, which a swiped `stop` then ends.
+---@field asker? table The origin of what asks, such as a build. A command that swipes the question is about that.
 
 --- A longer question may be split, and then only its end can be edited.
 local EDITABLE = 3500
@@ -52,19 +53,14 @@ end
 ---@param ticked table<integer, boolean>
 ---@return bridge.Button[][]
 local function keyboard(options, choices, ticked)
-  ---@param label string
-  ---@param data table
-  ---@return bridge.Button
-  local function button(label, data)
-    return { text = label, action = "answer", data = data, owner = options.owner, keep = true }
-  end
-  local buttons = {}
+  local button, buttons = { action = "answer", owner = options.owner, keep = true }, {}
   for i, choice in ipairs(choices) do
     local label = ticked[i] and bridge.word("button_chosen", choice) or choice.label
-    buttons[i] = button(label, { choice = i, more = options.many })
+    buttons[i] = tables.merge({ text = label, data = { choice = i, more = options.many } }, button)
   end
   local rows = format.rows(buttons)
-  rows[#rows + 1] = options.many and { button(bridge.word("button_done"), { done = true }) } or nil
+  local done = tables.merge({ text = bridge.word("button_done"), data = { done = true } }, button)
+  rows[#rows + 1] = options.many and { done } or nil
   return rows
 end
 
@@ -88,39 +84,24 @@ end
 local function normalise(list)
   local choices = {}
   for i, choice in ipairs(list) do
-    choices[i] = type(choice) == "table" and { label = choice.label, value = choice.value } or { label = choice }
-    if choices[i].value == nil then
-      choices[i].value = choices[i].label
-    end
+    local given = type(choice) == "table" and choice or { label = choice }
+    choices[i] = tables.merge({ value = given.label }, given)
   end
   return choices
 end
 
---- Lists the labels that may be typed in place of a tap. The owner's decisions take a button.
----@param options bridge.AskOptions
----@param choices bridge.Choice[]
----@return string[]?
-local function typable(options, choices)
-  if options.typed == false or options.owner or options.many or #choices == 0 then
-    return nil
-  end
-  local labels = {}
-  for i, choice in ipairs(choices) do
-    labels[i] = choice.label
-  end
-  return labels
-end
-
+--- Asks a question and waits for a button or for typed text. Other messages are handled meanwhile.
 ---@param options string|bridge.AskOptions
----@return any answer
+---@return any answer The choice's value, or the text. Nil without an answer.
 ---@return string? message
----@return string? code
-function ask.ask(options)
+---@return string? code "timeout" or "withdrawn".
+function bridge.ask(options)
   if type(options) == "string" then
     options = { text = options }
   end
   local choices, ticked, text = normalise(options.choices or {}), {}, options.text
-  local typed = options.typed or #choices == 0
+  -- A label may be typed in place of a tap, but the owner's decisions take a button.
+  local typable = #choices > 0 and options.typed ~= false and not options.owner and not options.many
   if #text > EDITABLE then
     bridge.send({ text = text, chat = options.chat })
     text = bridge.word("ask_continued")
@@ -130,8 +111,9 @@ function ask.ask(options)
     chat = options.chat,
     buttons = keyboard(options, choices, ticked),
     origin = {
-      kind = "question", typed = typed, owner = options.owner, labels = typable(options, choices),
-      build = options.build, stops = options.build and true,
+      kind = "question", typed = options.typed or #choices == 0, owner = options.owner,
+      labels = typable and tables.pluck(choices, "label") or nil,
+      asker = options.asker, stops = options.asker and options.asker.stops,
     },
     await = true,
   }, choices)

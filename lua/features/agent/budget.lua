@@ -45,9 +45,13 @@ local function ask(over, chat)
 end
 
 --- Warns or asks if a budget is spent.
----@param msg bridge.Message? What the run is for.
+---@param options bridge.RunOptions
 ---@return string? refusal
-function budget.check(msg)
+function budget.check(options)
+  local settings, msg = bridge.settings, options.msg
+  if not (settings.budget_percent or settings.budget_tokens or settings.budget_usd) then
+    return nil
+  end
   local which, over = exceeded()
   local warned
   if which or bridge.store.get("budget:warned") then

@@ -1,5 +1,6 @@
 -- Shows that a run is alive: typing, the tools and text so far, and a holding line when it takes long.
 
+local format = require("format")
 local router = require("stdlib.router")
 
 local progress = {}
@@ -7,95 +8,83 @@ local progress = {}
 local TOOLS_SHOWN = 4
 local TEXT_SHOWN = 1500
 
----@class bridge.Progress
----@field msg? bridge.Message
----@field told? boolean
----@field hold_after number
----@field seconds integer How long the agent has worked, not counting waits for the owner.
----@field tools string[]
----@field text string
----@field holding? integer The id of the holding line.
-local methods = {}
-local meta = { __index = methods }
-
----@param msg bridge.Message?
----@param slow boolean? The work is known to be slow.
----@param told boolean? The message has been told already that it waits.
----@return bridge.Progress
-function progress.new(msg, slow, told)
-  local hold_after = bridge.time.seconds(slow and bridge.settings.holding_after_slow or bridge.settings.holding_after)
-  return setmetatable({ msg = msg, told = told, hold_after = hold_after, seconds = 0, tools = {}, text = "" }, meta)
-end
-
----@param line string
-function methods:add_line(line)
-  if self.tools[#self.tools] ~= line then
-    table.insert(self.tools, line)
+---@param msg bridge.Message
+---@return boolean
+local function is_slow(msg)
+  local slow = bridge.settings.slow
+  for _, attachment in ipairs(msg.attachments) do
+    if format.among(slow, attachment.kind) then
+      return true
+    end
   end
-  if #self.tools > TOOLS_SHOWN then
-    table.remove(self.tools, 1)
-  end
-  self.text = ""
+  return #msg.urls > 0 and format.among(slow, "link")
 end
 
 --- Shows that a message waits, and says what for unless that is only the messages before it.
 ---@param msg bridge.Message
 ---@param reason string
 function progress.waiting(msg, reason)
+  local latest = router.about(msg.previous)
   msg:react(bridge.word("react_queued"))
   if reason == "paused" then
     msg:reply(bridge.word("waiting_for_resume"))
   elseif reason == "busy" then
     msg:reply({ text = bridge.word("waiting_for_agent", { n = bridge.settings.agent_limit }), silent = true })
-  elseif not msg.again and router.is_open(msg.previous)
-    and msg.previous.origin.kind == "question" and msg.previous.origin.typed == false then
+  elseif not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous) then
     msg:reply({ text = bridge.word("waiting_for_button"), silent = true })
   end
 end
 
-function methods:tick()
-  self.seconds = self.seconds + 1
-  if self.seconds >= self.hold_after and not self.holding then
-    self.holding = bridge.send({ text = bridge.word("holding"), silent = true })
-  end
-end
-
+--- Words a step that is no text.
 ---@param event bridge.AgentEvent
-function methods:on_event(event)
-  local kind = event.kind
-  if kind == "tick" then
-    return self:tick()
-  elseif kind == "started" or kind == "answered" then
-    return bridge.chat.typing(true)
-  elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work meanwhile
-    bridge.chat.typing(false)
-    return bridge.chat.progress()
-  elseif kind == "queued" or kind == "paused" or kind == "busy" then
-    return self.msg and not self.told and progress.waiting(self.msg, kind)
-  elseif not bridge.settings.progress then
-    return
-  elseif kind == "text" then
-    self.text = bridge.text.tail(event.text or "", TEXT_SHOWN)
-  elseif kind == "tool" then
-    local detail = bridge.text.truncate(bridge.text.squeeze(event.detail or ""), 80)
-    self:add_line(bridge.word("progress_tool", { tool = event.tool, detail = detail }))
-  else
-    self:add_line(bridge.word("progress_" .. kind))
-  end
-  bridge.chat.progress(table.concat(self.tools, "\n") .. "\n\n" .. self.text)
+---@return string
+local function step(event)
+  local detail = bridge.text.truncate(bridge.text.squeeze(event.detail or ""), 80)
+  return bridge.word("progress_" .. event.kind, { tool = event.tool, detail = detail })
 end
 
---- Ends what is showing. The holding line goes once the answer is out, and stays after a failure.
----@param failed boolean
-function methods:finish(failed)
-  bridge.chat.typing(false)
-  bridge.chat.progress()
-  local holding = self.holding
-  if holding and not failed then
-    bridge.finally(function()
-      bridge.chat.delete(holding)
-    end)
+--- Makes what shows one run.
+---@param msg bridge.Message?
+---@param told boolean? The message has been told already that it waits.
+---@return { on_event: fun(event: bridge.AgentEvent), finish: fun(failed: boolean) }
+function progress.new(msg, told)
+  local settings, shown, steps = bridge.settings, {}, {}
+  -- Each second of work has a tick, and a wait for the owner has none.
+  local ticks_left = bridge.time.seconds(msg and is_slow(msg) and settings.holding_after_slow or settings.holding_after)
+  local holding
+
+  function shown.on_event(event)
+    local kind = event.kind
+    if kind == "tick" then
+      ticks_left = ticks_left - 1
+      holding = holding or ticks_left <= 0 and bridge.send({ text = bridge.word("holding"), silent = true })
+    elseif kind == "started" or kind == "answered" then
+      bridge.chat.typing(true)
+    elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work
+      bridge.chat.typing(false)
+      bridge.chat.progress()
+    elseif kind == "queued" or kind == "paused" or kind == "busy" then
+      return msg and not told and progress.waiting(msg, kind)
+    elseif settings.progress then
+      local line = kind ~= "text" and step(event)
+      steps[#steps + 1] = line ~= steps[#steps] and line or nil
+      local text = line and "" or bridge.text.tail(event.text or "", TEXT_SHOWN)
+      bridge.chat.progress(table.concat(steps, "\n", math.max(1, #steps - TOOLS_SHOWN + 1)) .. "\n\n" .. text)
+    end
   end
+
+  --- Ends what is showing. The holding line goes once the answer is out, and stays after a failure.
+  function shown.finish(failed)
+    bridge.chat.typing(false)
+    bridge.chat.progress()
+    if holding and not failed then
+      bridge.finally(function()
+        bridge.chat.delete(holding)
+      end)
+    end
+  end
+
+  return shown
 end
 
 return progress

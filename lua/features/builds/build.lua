@@ -5,6 +5,7 @@ local capture = require("features.capture.capture")
 local conversation = require("conversation")
 local format = require("format")
 local projects = require("features.projects.projects")
+local tables = require("stdlib.tables")
 
 local build = {}
 
@@ -34,9 +35,8 @@ end
 ---@param values? table
 ---@return string
 function build.word(word, b, values)
-  values = values or {}
-  values.id, values.project, values.branch, values.task = b.id, b.project, b.worktree.branch, brief(b.task)
-  return bridge.word(word, values)
+  local own = { id = b.id, project = b.project, branch = b.worktree.branch, task = brief(b.task) }
+  return bridge.word(word, tables.merge(own, values))
 end
 
 --- Words why git or the bridge refused.
@@ -218,35 +218,19 @@ function build.continue(msg, origin)
   propose(msg, { act = "build", words = msg.typed, after = origin.id, project = project }, true)
 end
 
---- Stops the open builds that pass a test.
----@param test fun(b: bridge.Build): boolean
+--- Stops the open builds that fit.
+---@param which { id: integer?, event: integer?, chat: integer?, thread: integer?, branch: string? } Empty for all.
 ---@return string? reply Nil if there were none.
-function build.stop(test)
+function build.stop(which)
   local lines = {}
   for _, b in ipairs(assert(bridge.build.list())) do
-    if test(b) and bridge.build.stop(b.id) then
-      lines[#lines + 1] = build.word("build_stopping", b)
+    local fits = true
+    for field, value in pairs(which) do
+      fits = fits and (b[field] or b.worktree[field]) == value
     end
+    lines[#lines + 1] = fits and bridge.build.stop(b.id) and build.word("build_stopping", b) or nil
   end
   return #lines > 0 and table.concat(lines, "\n") or nil
-end
-
---- Stops the open builds that pass a test, if the sender may, and says what came of that.
----@param at bridge.Message|bridge.Press
----@param test fun(b: bridge.Build): boolean
-function build.stop_for(at, test)
-  if not bridge.access.may("builds") then
-    return at:reply(bridge.word("not_shared"))
-  end
-  at:reply({ text = build.stop(test) or bridge.word("build_not_running"), silent = true })
-end
-
----@param at bridge.Message|bridge.Press
----@param id integer
-function build.stop_one(at, id)
-  build.stop_for(at, function(b)
-    return b.id == id
-  end)
 end
 
 --- Words a build's state in one line.

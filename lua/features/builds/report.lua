@@ -100,6 +100,15 @@ local function heading(b, run)
   return build.word(run.code == "stopped" and "build_stopped" or "build_unfinished", b, { why = why })
 end
 
+--- Makes one of the owner's buttons for a branch.
+---@param action string
+---@param data bridge.BuildBranch
+---@param keep? boolean
+---@return bridge.Button
+local function button(action, data, keep)
+  return { text = bridge.word("button_" .. action), action = action, data = data, owner = true, keep = keep }
+end
+
 ---@param b bridge.Build
 ---@param run bridge.Run
 ---@return bridge.Button[][]
@@ -107,13 +116,8 @@ local function buttons(b, run)
   local rows, worked = {}, holds_work(b)
   if worked then
     local data = { worktree = b.worktree, project = b.project }
-    rows[1] = {
-      { text = bridge.word("button_build_discard"), action = "build_discard", data = data, owner = true, keep = true },
-    }
-    if b.work.commits > 0 then
-      table.insert(rows[1], 1,
-        { text = bridge.word("button_build_diff"), action = "build_diff", data = data, owner = true, keep = true })
-    end
+    rows[1] = { b.work.commits > 0 and button("build_diff", data, true) or nil }
+    table.insert(rows[1], button("build_discard", data, true))
   end
   if run.code and run.code ~= "stopped" and run.code ~= "no_branch" then
     local use = {
@@ -183,10 +187,7 @@ end
 function report.confirm_discard(press, data)
   press:reply({
     text = bridge.word("build_discard_confirm", { branch = data.worktree.branch, project = data.project }),
-    buttons = { {
-      { text = bridge.word("button_build_delete"), action = "build_delete", data = data, owner = true },
-      { text = bridge.word("button_build_keep"), action = "build_keep", data = data, owner = true },
-    } },
+    buttons = { { button("build_delete", data), button("build_keep", data) } },
   })
 end
 

@@ -3,6 +3,7 @@
 local agent = require("features.agent.agent")
 local conversation = require("conversation")
 local format = require("format")
+local tables = require("stdlib.tables")
 
 local capture = {}
 
@@ -136,24 +137,23 @@ end
 ---@param path string
 ---@param text string
 local function receipt(msg, draft, path, text)
-  local links = {}
-  for i, url in ipairs(msg.urls) do
-    links[i] = url.url
-  end
   table.insert(draft.problems, 1, bridge.text.trim(text))
   conversation.deliver(table.concat(draft.problems, "\n\n"), {
-    origin = { kind = "note", path = path, links = links },
+    origin = { kind = "note", path = path, links = tables.pluck(msg.urls, "url") },
     reply_to = msg.message_id,
     buttons = draft.retry and { { format.retry_button(msg, nil, msg.route) } } or nil,
   })
 end
 
+--- Says that a note could not be saved, and keeps its message behind a Retry button.
 ---@param msg bridge.Message
 ---@param problem string?
-local function report(msg, problem)
+---@param route string? The route that the retry goes to.
+---@param done? string What has been done all the same.
+function capture.report(msg, problem, route, done)
   msg:reply({
-    text = bridge.word("note_failed", { error = problem }),
-    buttons = { { format.retry_button(msg, nil, msg.route) } },
+    text = (done and done .. "\n\n" or "") .. bridge.word("note_failed", { error = problem }),
+    buttons = { { format.retry_button(msg, nil, route) } },
     reply_to = msg.message_id,
   })
 end
@@ -201,7 +201,7 @@ end
 function capture.save(msg, words, path)
   local saved, problem, draft = capture.keep(msg, words, { path = path })
   if not saved then
-    return report(msg, problem)
+    return capture.report(msg, problem, msg.route)
   elseif not path or #draft.problems > 0 then
     receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
   end
@@ -240,7 +240,7 @@ function capture.file(msg)
   draft.note.source = link and bridge.text.truncate(link, 2000) or draft.note.source
   local saved, problem = bridge.notes.capture(draft.note)
   if not saved then
-    return report(msg, problem)
+    return capture.report(msg, problem, msg.route)
   elseif not is_readable(msg, draft) or msg.again and not saved.raw then
     return receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
   end
@@ -257,11 +257,9 @@ function capture.file(msg)
   }, "capture", { draft = draft, saved = saved })
 end
 
----@param msg bridge.Message
+--- Says where the agent has filed a message, or why it is still raw.
 ---@param filing { draft: bridge.Draft, saved: bridge.SavedNote }
----@param run bridge.Run?
----@param failure string?
-agent.finish.capture = function(msg, filing, run, failure)
+function agent.finish.capture(msg, filing, run, failure)
   local draft = filing.draft
   -- After a restart only capturing again tells where the note is. That writes nothing.
   local saved = bridge.notes.captured() or bridge.notes.capture(draft.note) or filing.saved

@@ -26,10 +26,7 @@ function directives.follow(msg, directive)
     local text = bridge.word("directive_text_only", { id = directive.id, path = saved.path })
     return msg:reply({ text = text, origin = { kind = "note", path = saved.path }, silent = true })
   end
-  msg:reply({
-    text = bridge.word("directive_added", directive) .. "\n\n" .. bridge.word("note_failed", { error = problem }),
-    buttons = { { format.retry_button(msg, nil, "capture") } },
-  })
+  capture.report(msg, problem, "capture", bridge.word("directive_added", directive))
 end
 
 ---@param msg bridge.Message

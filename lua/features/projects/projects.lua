@@ -2,7 +2,9 @@
 
 local conversation = require("conversation")
 local format = require("format")
+local router = require("stdlib.router")
 local spelling = require("stdlib.spelling")
+local tables = require("stdlib.tables")
 
 local projects = {}
 
@@ -18,7 +20,7 @@ local CANDIDATES_SHOWN = 8
 ---@field label? string The name of the word for a candidate's button, if the project's name is not enough.
 
 --- What can be done with a project, by name. Each feature adds its own.
----@type table<string, fun(msg: bridge.Message, use: bridge.ProjectUse)>
+---@type table<string, fun(msg: bridge.Message, use: bridge.ProjectUse): any>
 projects.uses = {}
 
 --- A project's conversation in a chat or topic.
@@ -50,18 +52,11 @@ function projects.latest(place)
   return (bridge.store.get(format.key("latest_project", place)))
 end
 
----@param msg bridge.Message
----@return table origin Empty if the message swipes nothing that has one.
-local function swiped_origin(msg)
-  local origin = msg.swiped and msg.swiped.origin
-  return type(origin) == "table" and origin or {}
-end
-
 --- The conversation of the answer that a message swipes.
 ---@param msg bridge.Message
 ---@return bridge.Thread?
 function projects.swiped(msg)
-  local origin = swiped_origin(msg)
+  local origin = router.about(msg.swiped)
   return origin.kind == "conversation" and origin.thread or nil
 end
 
@@ -69,7 +64,7 @@ end
 ---@param msg bridge.Message
 ---@return bridge.Project?
 function projects.swiped_project(msg)
-  local about = projects.swiped(msg) or swiped_origin(msg)
+  local about = projects.swiped(msg) or router.about(msg.swiped)
   return about.project and about.dir and { name = about.project, path = about.dir } or nil
 end
 
@@ -77,7 +72,7 @@ end
 ---@param msg bridge.Message
 ---@return string?
 function projects.not_a_conversation(msg)
-  local origin = swiped_origin(msg)
+  local origin = router.about(msg.swiped)
   if origin.kind == "build" then
     return bridge.word("swiped_build", origin)
   elseif origin.kind == "session" or origin.kind == "session_question" then
@@ -122,7 +117,7 @@ end
 ---@return bridge.Project[]
 local function mistyped(name)
   local all = bridge.project.list() or {}
-  return { all[spelling.near(name, spelling.names(all)) or 0] }
+  return { all[spelling.near(name, tables.pluck(all, "name")) or 0] }
 end
 
 --- Gives the project of a match, or else replies with why there is none.

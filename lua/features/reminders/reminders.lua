@@ -285,9 +285,9 @@ function reminders.command(msg)
 end
 
 --- Adds the lines for /loops.
----@param lines string[]
-function reminders.add_open(lines)
-  local timers, total = pending(nil, 0, 1)
+---@param open bridge.filter.loops
+function reminders.add_open(open)
+  local lines, timers, total = open.lines, pending(nil, 0, 1)
   local others = assert(bridge.schedule.timers({ limit = 1 })).total - total
   lines[#lines + 1] = timers[1] and bridge.word("reminders_open", { n = total, time = short(timers[1].at) })
   lines[#lines + 1] = others > 0 and bridge.word("timers_open", { n = others }) or nil

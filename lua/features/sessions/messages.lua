@@ -114,16 +114,15 @@ function messages.mark(question, word, values)
 end
 
 --- Shows that a question takes no answer any more.
----@param question bridge.SessionQuestion
----@param why "expired"|"withdrawn"|"unread"
-function messages.close(question, why)
-  local reason = bridge.word("sessions_" .. why)
+---@param question bridge.SessionQuestion|bridge.SessionQuestionEnded Without `why` it was withdrawn.
+function messages.ended(question)
+  local reason = bridge.word("sessions_" .. (question.why or "withdrawn"))
   if not messages.mark(question, "sessions_closed", { why = reason }) then
     local start = bridge.text.escape(tagged(question, messages.words(question, 120)))
     bridge.send({
       text = bridge.word("sessions_closed", { question = start, why = reason }),
       origin = messages.question_origin(question),
-      silent = why ~= "unread",
+      silent = question.why ~= "unread",
     })
   end
 end
@@ -143,7 +142,7 @@ function messages.ask(question)
   end
   question.sent = ask.show({ text = text, origin = messages.question_origin(question) }, buttons)
   if not bridge.sessions.posed(question.id, question.sent) then
-    messages.close(question, "withdrawn")
+    messages.ended(question)
   end
 end
 

@@ -3,8 +3,10 @@
 local conversation = require("conversation")
 local format = require("format")
 local messages = require("features.sessions.messages")
+local router = require("stdlib.router")
 local session_text = require("features.sessions.text")
 local spelling = require("stdlib.spelling")
+local tables = require("stdlib.tables")
 local target = require("features.sessions.target")
 
 local sessions = {}
@@ -15,9 +17,7 @@ local sessions = {}
 ---@param values table?
 ---@return string
 local function about(word, name, values)
-  values = values or {}
-  values.tag = messages.tag(name)
-  return bridge.word(word, values)
+  return bridge.word(word, tables.merge({ tag = messages.tag(name) }, values))
 end
 
 ---@param list bridge.Session[]
@@ -37,21 +37,12 @@ local function with_problem(text, problem)
   return problem and text .. "\n" .. bridge.word("sessions_no_file", { why = problem }) or text
 end
 
----@param msg bridge.Message
----@param session bridge.Session
----@return boolean
-local function swipes_known(msg, session)
-  local origin = msg.swiped and msg.swiped.origin
-  return type(origin) == "table" and origin.name == session.name
-    and (origin.receipt or msg.swiped.event == session.notice)
-end
-
+--- Makes the quiet reply that says what a session got. A swipe on it goes to that session too.
 ---@param name string
----@return table
-local function receipt_origin(name)
-  local origin = messages.origin(name)
-  origin.receipt = true
-  return origin
+---@param text string
+---@return bridge.chat.SendOptions
+local function receipt(name, text)
+  return { text = text, origin = tables.merge(messages.origin(name), { receipt = true }), silent = true }
 end
 
 --- Gives a message to a session's listen, now or when it next has one.
@@ -60,10 +51,9 @@ end
 ---@param options? { words: string?, note: string? } `note` goes ahead of the acknowledgement.
 function sessions.deliver(msg, session, options)
   options = options or {}
-  local name = session.name
-  local text, problem = session_text.of(msg, name, {
-    words = options.words, known = swipes_known(msg, session),
-  })
+  local name, swiped = session.name, router.about(msg.swiped)
+  local known = swiped.name == name and (swiped.receipt or msg.swiped.event == session.notice)
+  local text, problem = session_text.of(msg, name, { words = options.words, known = known })
   local state = (bridge.sessions.find(name) or session).state
   local delivered, failure, code = bridge.sessions.deliver(name, text)
   assert(delivered or code == "full" or code == "unknown", failure)
@@ -72,13 +62,11 @@ function sessions.deliver(msg, session, options)
     bridge.inbox.claim({ session = name })
     button.action, button.data = "session_withdraw", { name = name, id = msg.id }
   end
-  msg:reply({
-    text = (options.note and options.note .. "\n" or "")
-      .. with_problem(about("sessions_" .. (code or state), name), problem),
-    buttons = { not (delivered and state == "listening") and { button } or nil },
-    origin = receipt_origin(name),
-    silent = delivered and state ~= "away",
-  })
+  local note = options.note and options.note .. "\n" or ""
+  local reply = receipt(name, note .. with_problem(about("sessions_" .. (code or state), name), problem))
+  reply.buttons = { not (delivered and state == "listening") and { button } or nil }
+  reply.silent = delivered and state ~= "away"
+  msg:reply(reply)
 end
 
 --- Gives a message to a question as its answer, or says why it is none.
@@ -88,8 +76,7 @@ end
 ---@return boolean handled False if the question has closed, or is newer than the message.
 local function answer(msg, question, words)
   local name = question.session
-  local origin = msg.swiped and msg.swiped.origin
-  local known = type(origin) == "table" and origin.name == name
+  local known = router.about(msg.swiped).name == name
   local text, problem = "", nil
   if not question.exact then
     text, problem = session_text.of(msg, name, { words = words, known = known, answer = true })
@@ -99,9 +86,7 @@ local function answer(msg, question, words)
   end
   local answered, failure, code = bridge.sessions.answer(question.id, text)
   if answered then
-    msg:reply({
-      text = with_problem(about("sessions_listening", name), problem), origin = receipt_origin(name), silent = true,
-    })
+    msg:reply(receipt(name, with_problem(about("sessions_listening", name), problem)))
     messages.mark(question, "ask_answered", { answer = bridge.text.truncate(text, 200) })
   elseif code == "inexact" then
     msg:reply({
@@ -145,8 +130,7 @@ function sessions.press(press, data)
     return format.expired(press)
   end
   if not messages.mark(question, "ask_answered", { answer = label }) then
-    local name = question.session
-    press:reply({ text = about("sessions_listening", name), origin = receipt_origin(name), silent = true })
+    press:reply(receipt(question.session, about("sessions_listening", question.session)))
   end
 end
 
@@ -172,9 +156,8 @@ end
 ---@return string|bridge.chat.SendOptions|nil reply Nil when no session is live.
 function sessions.stop_default(msg)
   local live = target.reachable()
-  local latest = msg.previous and msg.previous.origin
-  local asked = type(latest) == "table" and latest.kind == "session_question"
-    and bridge.sessions.question(latest.question)
+  local latest = router.about(msg.previous)
+  local asked = latest.kind == "session_question" and bridge.sessions.question(latest.question)
   local default = target.default(msg, live)
   if asked then
     return sessions.stop(asked.session)
@@ -188,9 +171,9 @@ function sessions.stop_default(msg)
 end
 
 --- Stops every live session.
----@param lines string[] Gains what to tell the chat.
-function sessions.stop_all(lines)
-  local stopped, busy = {}, {}
+---@param report bridge.filter.stop_all
+function sessions.stop_all(report)
+  local lines, stopped, busy = report.lines, {}, {}
   for _, session in ipairs(target.reachable()) do
     table.insert(end_waits(session.name) > 0 and stopped or busy, session)
   end
@@ -210,7 +193,7 @@ function sessions.pick(from, name)
   local question = session and session.questions[#session.questions]
   if session and target.listens(session) then
     target.choose(from, session.name)
-    from:reply({ text = about("sessions_picked", name), origin = receipt_origin(name), silent = true })
+    from:reply(receipt(name, about("sessions_picked", name)))
   elseif question then
     local text = about("sessions_waiting", name, { question = messages.words(question, 500) })
     from:reply({ text = text, origin = messages.question_origin(question), silent = true })
@@ -299,9 +282,9 @@ function sessions.replace(msg, kept)
 end
 
 --- Adds what sessions have open to the lines of /loops.
----@param lines string[]
-function sessions.loops(lines)
-  local listeners, questions = {}, 0
+---@param open bridge.filter.loops
+function sessions.loops(open)
+  local lines, listeners, questions = open.lines, {}, 0
   for _, session in ipairs(target.reachable()) do
     listeners[#listeners + 1] = target.listens(session) and session or nil
     for _, question in ipairs(session.questions) do

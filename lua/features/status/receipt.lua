@@ -2,6 +2,7 @@
 
 local amounts = require("features.status.amounts")
 local format = require("format")
+local router = require("stdlib.router")
 
 local receipt = {}
 
@@ -92,8 +93,8 @@ function receipt.tell(msg)
     return msg:reply(bridge.word("why_usage"))
   end
   -- A build reports by itself, and its run is in the story of the message that asked for it.
-  local origin = msg.swiped and msg.swiped.origin
-  id = id and tonumber(id) or type(origin) == "table" and origin.kind == "build" and origin.cause
+  local origin = router.about(msg.swiped)
+  id = id and tonumber(id) or origin.kind == "build" and origin.cause
   local story, problem = bridge.receipt.story(id and { id = id } or { message_id = msg.quote and msg.quote.message_id })
   if problem then
     error(problem)

@@ -2,6 +2,7 @@
 
 local amounts = require("features.status.amounts")
 local format = require("format")
+local router = require("stdlib.router")
 
 local usage = {}
 
@@ -99,8 +100,8 @@ end
 ---@return integer? id
 ---@return boolean? unfinished
 local function cause(msg)
-  local origin = msg.swiped and msg.swiped.origin
-  local build_id = type(origin) == "table" and origin.kind == "build" and origin.id
+  local origin = router.about(msg.swiped)
+  local build_id = origin.kind == "build" and origin.id
   local story = msg.quote.message_id and bridge.receipt.story({ message_id = msg.quote.message_id })
   for _, build in ipairs(assert(bridge.build.list(MAX_BUILDS))) do
     if build.id == build_id or story and build.event == story.id then

@@ -7,7 +7,7 @@ local harness = require("stdlib.testing.harness")
 ---@field takes? string|number How long it runs on the test's clock.
 ---@field events? bridge.AgentEvent[] What it reports first.
 ---@field requests? bridge.AgentRequest[] What it then asks of the owner, one after another.
----@field during? fun(run: bridge.testing.Run) Called next, to stand for what the agent does with its tools.
+---@field during? fun(run: bridge.testing.Run) Called next, to stand for what its tools do.
 
 --- A turn that a script asked for.
 ---@class bridge.testing.Run: bridge.agent.TurnOptions
@@ -22,7 +22,9 @@ local harness = require("stdlib.testing.harness")
 ---@class bridge.testing.World
 ---@field request fun(request: table): table # Completes a request. By default it is for a shell command.
 
-local ACTIONS = { Bash = "shell", Read = "read", Edit = "edit", Write = "edit", WebFetch = "fetch", WebSearch = "fetch" }
+local ACTIONS = {
+  Bash = "shell", Read = "read", Edit = "edit", Write = "edit", WebFetch = "fetch", WebSearch = "fetch",
+}
 
 ---@param run bridge.testing.Run
 ---@param turn bridge.testing.Turn
@@ -52,9 +54,7 @@ local function play(run, turn, world)
   return run.scripted
 end
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   ---@class bridge.testing.Agent
   ---@field runs bridge.testing.Run[] Every turn that has begun, oldest first.

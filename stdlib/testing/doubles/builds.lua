@@ -33,8 +33,7 @@ local function resolve(names, query)
   return { status = "unknown", query = query }
 end
 
----@param fake table
----@param bot bridge.testing.Bot
+---@type bridge.testing.Double
 local function projects(fake, bot)
   ---@class bridge.testing.Projects
   ---@field names string[]? The projects, each at /projects/NAME. Nil means that no root is set.
@@ -76,9 +75,7 @@ local function projects(fake, bot)
   end
 end
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 local function worktrees(fake, bot, world)
   local branches = bot.builds.branches
 
@@ -182,9 +179,7 @@ local function running(fake, builds, world)
   end
 end
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   ---@class bridge.testing.Builds
   ---@field started bridge.testing.Build[] By number.

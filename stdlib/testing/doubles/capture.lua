@@ -5,9 +5,7 @@
 ---@field media bridge.testing.Media
 ---@field voice bridge.testing.Voice
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 local function notes(fake, bot, world)
   ---@class bridge.testing.Notes
   ---@field saved table[] Every note, oldest first, with its `path`.
@@ -54,8 +52,7 @@ local function notes(fake, bot, world)
   end
 end
 
----@param fake table
----@param bot bridge.testing.Bot
+---@type bridge.testing.Double
 local function media(fake, bot)
   ---@class bridge.testing.Media
   ---@field links table<string, table> What each link gives. Any other is blocked as unreachable.
@@ -79,9 +76,7 @@ local function media(fake, bot)
   end
 end
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 local function voice(fake, bot, world)
   ---@class bridge.testing.Voice
   ---@field words? string What every recording says. Without it there is no transcriber.
@@ -130,9 +125,7 @@ local function voice(fake, bot, world)
   end
 end
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   notes(fake, bot, world)
   media(fake, bot)

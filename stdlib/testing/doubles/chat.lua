@@ -36,9 +36,7 @@ end
 ---@field status table Fields to lay over what bridge.system.status returns.
 ---@field [string] any What further doubles add.
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   local watch, by_id, showing = world.watch, {}, nil
   bot.messages, bot.typing, bot.story, bot.status = {}, false, {}, {}

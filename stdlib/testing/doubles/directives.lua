@@ -1,9 +1,7 @@
 ---@class bridge.testing.Bot
 ---@field directives bridge.Directive[] The directives, oldest first. A test may add entries, or give one `acks`.
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   bot.directives = {}
 

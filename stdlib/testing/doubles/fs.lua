@@ -1,5 +1,7 @@
 -- Files in memory. Paths are taken as they are written.
 
+local tables = require("stdlib.tables")
+
 ---@class bridge.testing.Bot
 ---@field files table<string, string> The content of each file, by path.
 
@@ -9,9 +11,7 @@ local function missing(path)
   return nil, path .. ": no such file or directory", "not_found"
 end
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   local folders = {}
   bot.files = {}
@@ -19,17 +19,14 @@ return function(fake, bot, world)
   ---@param folder string
   ---@return string[]
   local function names_in(folder)
-    local prefix, seen, names = folder == "." and "" or folder:gsub("/$", "") .. "/", {}, {}
-    for _, paths in ipairs({ bot.files, folders }) do
-      for path in pairs(paths) do
-        local name = path:sub(1, #prefix) == prefix and path:match("^[^/]+", #prefix + 1)
-        if name and not seen[name] then
-          seen[name], names[#names + 1] = true, name
-        end
+    local prefix, names = folder == "." and "" or folder:gsub("/$", "") .. "/", {}
+    for path in pairs(tables.merge(tables.merge({}, bot.files), folders)) do
+      local name = path:sub(1, #prefix) == prefix and path:match("^[^/]+", #prefix + 1)
+      if name then
+        names[name] = true
       end
     end
-    table.sort(names)
-    return names
+    return tables.keys(names)
   end
 
   function fake.fs.read(path)

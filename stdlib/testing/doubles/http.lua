@@ -1,9 +1,7 @@
 ---@class bridge.testing.Bot
 ---@field http bridge.testing.Http
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   ---@class bridge.testing.Http
   ---@field requests table[] The options of every request, oldest first.

@@ -3,8 +3,7 @@
 
 local GB = 1024 ^ 3
 
----@param fake table
----@param bot bridge.testing.Bot
+---@type bridge.testing.Double
 return function(fake, bot)
   bot.machine = {
     load = { cpu = 10, cores = 4, memory = { total = 16 * GB, free = 12 * GB, percent = 25 } },

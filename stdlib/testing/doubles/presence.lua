@@ -4,9 +4,7 @@ local registry = require("stdlib.registry")
 ---@field presence { keyboard: boolean?, place: string?, mode: string? } Where the owner is. By default away.
 ---@field helpers table<string, table> By a helper's name, fields to lay over its status. By default it is running.
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   bot.presence, bot.helpers = {}, {}
 
@@ -41,9 +39,6 @@ return function(fake, bot, world)
       local running = { name = helper.name, state = "running", since = math.floor(world.now) }
       list[i] = world.merge(running, bot.helpers[helper.name])
     end
-    table.sort(list, function(a, b)
-      return a.name < b.name
-    end)
     return list
   end
 

@@ -1,8 +1,7 @@
 ---@class bridge.testing.Bot
 ---@field process bridge.testing.Process
 
----@param fake table
----@param bot bridge.testing.Bot
+---@type bridge.testing.Double
 return function(fake, bot)
   ---@class bridge.testing.Process
   ---@field runs table[] The options of every program that was run, oldest first.

@@ -5,9 +5,7 @@ local registry = require("stdlib.registry")
 
 local LATE_AFTER = 60
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   ---@class bridge.testing.Bot
   local api = bot

@@ -14,9 +14,7 @@ local harness = require("stdlib.testing.harness")
 ---@field decision? bridge.AgentDecision What the terminal was told.
 ---@field withdrawn? boolean Set it to stand for an answer at the keyboard.
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   ---@type table<string, bridge.testing.Session>
   local all = {}

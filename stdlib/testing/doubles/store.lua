@@ -1,8 +1,9 @@
+local tables = require("stdlib.tables")
+
 ---@class bridge.testing.Bot
 ---@field store table<string, any> What bridge.store holds.
 
----@param fake table
----@param bot bridge.testing.Bot
+---@type bridge.testing.Double
 return function(fake, bot)
   bot.store = {}
 
@@ -22,12 +23,9 @@ return function(fake, bot)
 
   function fake.store.keys(prefix)
     local keys = {}
-    for key in pairs(bot.store) do
-      if key:sub(1, #(prefix or "")) == (prefix or "") then
-        keys[#keys + 1] = key
-      end
+    for _, key in ipairs(tables.keys(bot.store)) do
+      keys[#keys + 1] = key:sub(1, #(prefix or "")) == (prefix or "") and key or nil
     end
-    table.sort(keys)
     return keys
   end
 end

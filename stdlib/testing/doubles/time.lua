@@ -1,5 +1,4 @@
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(_, bot, world)
   ---@class bridge.testing.Bot
   local api = bot

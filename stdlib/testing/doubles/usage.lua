@@ -10,9 +10,7 @@
 ---@field dashboard bridge.DashboardState What bridge.dashboard.open returns while the dashboard is on.
 ---@field dashboard_errors string[] What bridge.dashboard.error was given.
 
----@param fake table
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(fake, bot, world)
   local off = false
   bot.usage = { report = {}, spent = {}, messages = {} }

@@ -2,6 +2,7 @@
 
 local changes = require("stdlib.testing.changes")
 local harness = require("stdlib.testing.harness")
+local tables = require("stdlib.tables")
 
 --- A message to send. Any other field of bridge.MessageData may be given too.
 ---@class bridge.testing.Outgoing
@@ -49,13 +50,11 @@ end
 local function find_button(messages, label)
   local labels = {}
   for i = #messages, 1, -1 do
-    for _, row in ipairs(messages[i].buttons or {}) do
-      for _, button in ipairs(row) do
-        if button.text == label then
-          return messages[i]
-        end
-        labels[#labels + 1] = button.text
+    for _, shown in ipairs(messages[i].labels) do
+      if shown == label then
+        return messages[i]
       end
+      labels[#labels + 1] = shown
     end
   end
   error('there is no button "' .. tostring(label) .. '" among: ' .. table.concat(labels, ", "), 3)
@@ -76,11 +75,7 @@ local function reading(bot, world)
   --- The texts of all the bot's messages, oldest first.
   ---@return string[]
   function api.texts()
-    local texts = {}
-    for i, message in ipairs(bot.messages) do
-      texts[i] = message.text
-    end
-    return texts
+    return tables.pluck(bot.messages, "text")
   end
 
   --- The route that took the latest message.
@@ -126,8 +121,7 @@ end
 ---@field sent bridge.MessageData[] What users have sent, oldest first.
 ---@field reactions table<integer, string> The bot's reactions, by message_id.
 
----@param bot bridge.testing.Bot
----@param world bridge.testing.World
+---@type bridge.testing.Double
 return function(_, bot, world)
   reading(bot, world)
   bot.owner, bot.guest = { id = world.OWNER, name = "Owner" }, { id = world.GUEST, name = "Guest" }
@@ -135,15 +129,15 @@ return function(_, bot, world)
   ---@class bridge.testing.Bot
   local api = bot
 
-  ---@param action function
+  ---@param action function It gets the further arguments.
   ---@return bridge.testing.Message? reply
-  local function act(action)
+  local function act(action, ...)
     local before = 0
     for _, message in ipairs(bot.messages) do
       before = math.max(before, message.id)
     end
     harness.change(changes.made)
-    action()
+    action(...)
     world.settle()
     local last = bot.messages[#bot.messages]
     return last and last.id > before and last or nil
@@ -152,12 +146,13 @@ return function(_, bot, world)
   --- Hands the scripts an event, such as "start".
   ---@param name string
   ---@param data? table
-  ---@param place? { chat: integer?, thread: integer? }
+  ---@param place? { chat: integer?, thread: integer?, from: integer? }
   ---@return bridge.testing.Message? reply The last new message of the bot, if there is one.
   function api.emit(name, data, place)
-    return name == "message" and bot.send(data or {}) or name ~= "message" and act(function()
-      world.post(name, data, place)
-    end) or nil
+    if name == "message" then
+      return bot.send(data or {})
+    end
+    return act(world.post, name, data, place)
   end
 
   --- Sends a message.
@@ -195,9 +190,8 @@ return function(_, bot, world)
     options = options or {}
     world.settle()
     local on = find_button(options.on and { options.on } or bot.messages, label)
-    return act(function()
-      local from = options.from or bot.owner
-      harness.press({ chat = on.chat, thread = on.thread, from = from, message_id = message_id(on), label = label })
-    end)
+    return act(harness.press, {
+      chat = on.chat, thread = on.thread, from = options.from or bot.owner, message_id = message_id(on), label = label,
+    })
   end
 end
