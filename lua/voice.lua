@@ -105,11 +105,7 @@ local function report(msg, problem, code)
       or bridge.word("note_failed", { error = failure })
   end
   bridge.inbox.note("voice", bridge.word("because_unheard"))
-  msg:reply({
-    text = table.concat(lines, "\n\n"),
-    buttons = { { format.retry_button(msg, nil, msg.route) } },
-    reply_to = msg.message_id,
-  })
+  conversation.report(msg, table.concat(lines, "\n\n"))
 end
 
 --- Ends the voice notes of this chat or topic that are still being transcribed.

@@ -13,30 +13,14 @@ local tables = require("stdlib.tables")
 ---@field name string What a timer's `handler` says.
 ---@field run fun(due: bridge.Due, place: bridge.Place): any # What to do. `due.data` is the timer's data.
 
-local shapes = {
-  ["schedule.cron"] = { name = "string", at = "string", run = "function", always = "boolean?" },
-  ["schedule.handler"] = { name = "string", run = "function" },
-  ["helpers.keep"] = { name = "string", args = "table", dir = "string?", env = "table?" },
-}
-
 ---@type table<string, bridge.Cron>, table<string, bridge.TimerHandler>, table<string, bridge.Helper>
 local crons, handlers, helpers = {}, {}, {}
+registry["schedule.cron"], registry["schedule.handler"], registry["helpers.keep"] = crons, handlers, helpers
 
---- Raises at the declaring line, in the trial load only.
----@param kind string
----@param spec any
----@param more? fun(spec: any): string? # Finds a further problem.
-local function check(kind, spec, more)
-  local problem = registry.checker and (registry.checker.declaration(kind, spec, shapes[kind]) or more and more(spec))
-  if problem then
-    error("bridge." .. kind .. ": " .. problem, 3)
-  end
-end
-
----@param cron { at: string }
+---@param cron { at: any }
 ---@return string?
 local function bad_cron(cron)
-  return (select(2, bridge.schedule.next(cron.at)))
+  return type(cron.at) ~= "function" and select(2, bridge.schedule.next(cron.at)) or nil
 end
 
 ---@param helper bridge.Helper
@@ -49,19 +33,13 @@ end
 --- After sleep or downtime it runs once, marked late. What falls due while the bridge is paused is skipped.
 ---@param cron bridge.Cron
 function bridge.schedule.cron(cron)
-  if type(cron) == "table" and type(cron.at) == "function" then
-    check("schedule.cron", { name = cron.name, at = "", run = cron.run, always = cron.always })
-  else
-    check("schedule.cron", cron, bad_cron)
-  end
-  crons[cron.name] = cron
+  registry.declare("schedule.cron", cron, bad_cron)
 end
 
 --- Says what the timers with this handler's name do, or replaces the handler with this name.
 ---@param handler bridge.TimerHandler
 function bridge.schedule.handler(handler)
-  check("schedule.handler", handler)
-  handlers[handler.name] = handler
+  registry.declare("schedule.handler", handler)
 end
 
 --- Sets a timer that fires once, also across restarts. Its handler must be declared with bridge.schedule.handler.
@@ -79,8 +57,7 @@ end
 --- Keeps a program running for as long as the scripts declare it, or replaces the helper with this name.
 ---@param helper bridge.Helper
 function bridge.helpers.keep(helper)
-  check("helpers.keep", helper, bad_helper)
-  helpers[helper.name] = helper
+  registry.declare("helpers.keep", helper, bad_helper)
 end
 
 function registry.describers.crons()

@@ -39,6 +39,9 @@ local shapes = {
   origin = { name = "string", reply = "function", open = "function?", stop = "function?" },
   filter = { name = "string", on = "string", run = "function" },
   on = { event = "string", handler = "function" },
+  ["schedule.cron"] = { name = "string", at = "string or function", run = "function", always = "boolean?" },
+  ["schedule.handler"] = { name = "string", run = "function" },
+  ["helpers.keep"] = { name = "string", args = "table", dir = "string?", env = "table?" },
 }
 
 ---@param set table
@@ -60,8 +63,8 @@ local function misshapen(shape, spec)
     end
   end
   for key, want in pairs(shape) do
-    local kind, optional = want:match("^(%a+)(%??)$")
-    if type(spec[key]) ~= kind and not (spec[key] == nil and optional == "?") then
+    local kind, optional = want:match("^([%a ]+)(%??)$")
+    if not kind:find(type(spec[key])) and not (spec[key] == nil and optional == "?") then
       return key .. " must be a " .. kind .. ", got " .. type(spec[key])
     end
   end
@@ -83,32 +86,22 @@ local function misnamed(kind, spec)
   end
 end
 
---- Says what is wrong with a declaration, if anything. Call it from a helper of the function that declares.
+--- Checks a declaration for the registry, and tells whether it is sound.
 ---@param kind string
 ---@param spec any
----@param shape? table<string, string> For a kind from outside the registry.
----@return string?
-function checker.declaration(kind, spec, shape)
-  local problem = misshapen(shape or shapes[kind], spec) or misnamed(kind, spec)
-  if not problem and spec.name then
-    local key, here = kind .. " " .. spec.name, position(shape and 4 or 5)
+---@param more? fun(spec: any): string? # Finds a further problem in one that has the right shape.
+---@return boolean
+function checker.accepts(kind, spec, more)
+  local problem, here = misshapen(shapes[kind], spec) or misnamed(kind, spec) or more and more(spec), position(4)
+  if problem then
+    refuse(here .. "bridge." .. kind .. ": " .. problem)
+  elseif spec.name then
+    local key = kind .. " " .. spec.name
     local earlier = checker.declared[key]
     if earlier then
       table.insert(checker.warnings, here .. "the " .. key .. " is declared twice, and replaces that of " .. earlier)
     end
     checker.declared[key] = here:sub(1, -3)
-  end
-  return problem
-end
-
---- Checks a declaration for the registry, and tells whether it is sound.
----@param kind string
----@param spec any
----@return boolean
-function checker.accepts(kind, spec)
-  local problem = checker.declaration(kind, spec)
-  if problem then
-    refuse(position(4) .. "bridge." .. kind .. ": " .. problem)
   end
   return not problem
 end

@@ -124,10 +124,12 @@ function add.on(on)
   registry.handlers[on.event] = handlers
 end
 
+--- Enters a declaration, unless the trial load finds fault with it.
 ---@param kind string
 ---@param spec table
-local function declare(kind, spec)
-  if registry.checker and not registry.checker.accepts(kind, spec) then
+---@param more? fun(spec: any): string? # Finds a further problem, in the trial load.
+function registry.declare(kind, spec, more)
+  if registry.checker and not registry.checker.accepts(kind, spec, more) then
     return
   elseif add[kind] then
     add[kind](spec)
@@ -139,31 +141,31 @@ end
 --- Adds a /command, or replaces the one with this name.
 ---@param command bridge.Command
 function bridge.command(command)
-  declare("command", command)
+  registry.declare("command", command)
 end
 
 --- Adds what a button does, or replaces the action with this name.
 ---@param action bridge.Action
 function bridge.action(action)
-  declare("action", action)
+  registry.declare("action", action)
 end
 
 --- Says where replies go to the messages that were sent with `origin = { kind = NAME }`.
 ---@param origin bridge.Origin
 function bridge.origin(origin)
-  declare("origin", origin)
+  registry.declare("origin", origin)
 end
 
 --- Adds a route, or replaces the one with this name. The first route that matches takes a message.
 ---@param route bridge.Route
 function bridge.route(route)
-  declare("route", route)
+  registry.declare("route", route)
 end
 
 --- Adds a step to one of the shipped scripts' decisions, or replaces the filter with this name.
 ---@param filter bridge.Filter
 function bridge.filter(filter)
-  declare("filter", filter)
+  registry.declare("filter", filter)
 end
 
 --- Runs the filters on a value, in the order in which they were added.
@@ -186,7 +188,7 @@ end
 ---@param event bridge.EventName The event.
 ---@param handler fun(data: any, place: bridge.Place): any # Gets the event's data, and where it happened.
 function bridge.on(event, handler)
-  declare("on", { event = event, handler = handler })
+  registry.declare("on", { event = event, handler = handler })
 end
 
 return registry

@@ -58,7 +58,7 @@ func runFiles(ctx context.Context, files []testFile, options runOptions) ([]Resu
 		homes <- home
 	}
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(cap(homes))
 	for i, file := range files {
 		if loads[file.Scripts] == nil {
 			loads[file.Scripts] = sync.OnceValues(func() (*loader.Generation, error) {

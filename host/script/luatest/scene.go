@@ -144,15 +144,19 @@ func (w *World) core() *core.Core {
 
 // settle returns when every handler has ended or waits, with the first failure of a script or a double.
 func (w *World) settle() (err error) {
-	for seen := -1; w.services != nil && seen != w.entries; {
-		seen = w.entries
-		close(w.nudge)
-		w.nudge = make(chan struct{})
+	for seen := -1; w.services != nil; {
+		// This comes before the nudge, or a stop could meet a waiting double just as it looks up from its wait.
 		w.aside(func(*caller) {
 			synctest.Wait()
 			_ = w.services.DB.CatchUp() // a scratch database does not fail
 			synctest.Wait()
 		})
+		if seen == w.entries {
+			break
+		}
+		seen = w.entries
+		close(w.nudge)
+		w.nudge = make(chan struct{})
 	}
 	err, w.failure, w.events = w.failure, nil, 0
 	return err

@@ -114,7 +114,7 @@ function messages.mark(question, word, values)
 end
 
 --- Shows that a question takes no answer any more.
----@param question bridge.SessionQuestion|bridge.SessionQuestionEnded Without `why` it was withdrawn.
+---@param question table A bridge.SessionQuestionEnded, or a bridge.SessionQuestion that was withdrawn.
 function messages.ended(question)
   local reason = bridge.word("sessions_" .. (question.why or "withdrawn"))
   if not messages.mark(question, "sessions_closed", { why = reason }) then

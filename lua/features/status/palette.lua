@@ -48,20 +48,17 @@ local function short(path)
   return bridge.text.tail(path, 60)
 end
 
----@param setting string
----@param example string
----@return string
-local function unset(setting, example)
-  local line = "bridge.settings." .. setting .. " = " .. example
-  return bridge.word("palette_unset", { setting = setting, example = line })
-end
-
 --- Reads a Markdown file, less its front matter, with plain line ends and spaces whatever the editor wrote.
----@param path string
+---@param path string|false
 ---@param setting string The setting that names it.
+---@param example string A value for that setting.
 ---@return string? text
----@return string problem
-local function read(path, setting)
+---@return string otherwise Why there is no text, or else what to say if it has no entries.
+local function read(path, setting, example)
+  if not path then
+    local line = "bridge.settings." .. setting .. " = " .. example
+    return nil, bridge.word("palette_unset", { setting = setting, example = line })
+  end
   local text = bridge.fs.read(path)
   if not text then
     return nil, bridge.word("palette_unreadable", { file = short(path), setting = setting })
@@ -71,19 +68,15 @@ local function read(path, setting)
     text = bridge.text.replace(text, odd[1], odd[2])
   end
   local preamble = bridge.re.match(text:sub(1, 8192), [[\A(?:--- *\n(?s:.*?)\n--- *\n)?]])
-  return text:sub(#assert(preamble).text + 1), ""
+  return text:sub(#assert(preamble).text + 1), bridge.word("palette_empty", { file = short(path) })
 end
 
 --- The top of the to-do file, less what is ticked off.
 ---@return string
 function palette.now()
-  local path = bridge.settings.todo_file
-  if not path then
-    return unset("todo_file", '"~/todo.md"')
-  end
-  local text, problem = read(path, "todo_file")
+  local text, otherwise = read(bridge.settings.todo_file, "todo_file", '"~/todo.md"')
   if not text then
-    return problem
+    return otherwise
   end
   local lines, total = {}, 0
   for line in text:gmatch("%S[^\n]*") do
@@ -95,7 +88,7 @@ function palette.now()
       lines[#lines + 1] = task and item(task) or bridge.word("now_line", { text = plain })
     end
   end
-  return #lines > 0 and palette.fit(lines, total) or bridge.word("palette_empty", { file = short(path) })
+  return #lines > 0 and palette.fit(lines, total) or otherwise
 end
 
 --- The open checkboxes of the task files.
@@ -103,14 +96,11 @@ end
 function palette.tasks()
   local setting, paths, todo = "task_files", bridge.settings.task_files, bridge.settings.todo_file
   if #paths == 0 then
-    if not todo then
-      return unset(setting, '{ "~/todo.md" }')
-    end
-    setting, paths = "todo_file", { todo }
+    setting, paths = todo and "todo_file" or setting, { todo }
   end
   local lines, items, count = {}, {}, 0
   for _, path in ipairs(paths) do
-    local text, problem = read(path, setting)
+    local text, problem = read(path, setting, '{ "~/todo.md" }')
     lines[#lines + 1] = not text and problem or nil
     for task in ("\n" .. (text or "")):gmatch("\n[ >]*[-*+%d.)]+ +%[ %] +(%S[^\n]*)") do
       count = count + 1
@@ -166,13 +156,9 @@ end
 --- The changelog's latest entries. They are at its top, unless its dates grow downwards.
 ---@return string
 function palette.changes()
-  local path = bridge.settings.changelog_file
-  if not path then
-    return unset("changelog_file", '"~/project/CHANGELOG.md"')
-  end
-  local text, problem = read(path, "changelog_file")
+  local text, otherwise = read(bridge.settings.changelog_file, "changelog_file", '"~/project/CHANGELOG.md"')
   if not text then
-    return problem
+    return otherwise
   end
   local all, lines = entries(text), {}
   local first, last = date(all[1]), date(all[#all])
@@ -181,7 +167,7 @@ function palette.changes()
     -- Escaping makes a line longer than it shows, so these are cut to fit rather than counted.
     lines[i] = item(gist(all[appended and #all + 1 - i or i]), LIMIT / CHANGES - 4)
   end
-  return #lines > 0 and table.concat(lines, "\n") or bridge.word("palette_empty", { file = short(path) })
+  return #lines > 0 and table.concat(lines, "\n") or otherwise
 end
 
 ---@param bytes number

@@ -186,7 +186,7 @@ return function(fake, bot, world)
   ---@field branches table<string, boolean> The branches that exist.
   ---@field refusal? string The code with which every folder is refused, such as "no_commit".
   bot.builds = { started = {}, branches = {} }
-  projects(fake, bot)
+  projects(fake, bot, world)
   worktrees(fake, bot, world)
   running(fake, bot.builds, world)
 

@@ -128,6 +128,6 @@ end
 ---@type bridge.testing.Double
 return function(fake, bot, world)
   notes(fake, bot, world)
-  media(fake, bot)
+  media(fake, bot, world)
   voice(fake, bot, world)
 end

@@ -9,7 +9,7 @@ local LATE_AFTER = 60
 return function(fake, bot, world)
   ---@class bridge.testing.Bot
   local api = bot
-  local pending = {}
+  local pending, orders = {}, {}
 
   function fake.schedule.cancel(id)
     local found = pending[id]
@@ -27,11 +27,10 @@ return function(fake, bot, world)
       always = options.always, data = options.data,
       chat = options.chat or world.job.chat, thread = options.thread or not options.chat and world.job.thread or 0,
     }
-    local entry = { timer = timer, order = order }
-    pending[timer.id] = entry
+    pending[timer.id], orders[timer] = timer, order
     local place = { chat = timer.chat, thread = timer.thread, from = world.job.from }
     world.at(timer.at, function()
-      if pending[timer.id] == entry then
+      if pending[timer.id] == timer then
         pending[timer.id] = nil
         local late = world.now - timer.at > LATE_AFTER
         world.post("due", { name = timer.handler, id = timer.id, at = timer.at, late = late, data = timer.data }, place)
@@ -44,21 +43,17 @@ return function(fake, bot, world)
 
   function fake.schedule.timers(filter)
     filter = filter or {}
-    local all, timers, offset = {}, {}, filter.offset or 0
-    for _, entry in pairs(pending) do
-      local timer = entry.timer
+    local all, offset = {}, filter.offset or 0
+    for _, timer in pairs(pending) do
       if (filter.handler or timer.handler) == timer.handler and (filter.chat or timer.chat) == timer.chat
         and (filter.id or timer.id) == timer.id then
-        all[#all + 1] = entry
+        all[#all + 1] = timer
       end
     end
     table.sort(all, function(a, b)
-      return a.timer.at < b.timer.at or a.timer.at == b.timer.at and a.order < b.order
+      return a.at < b.at or a.at == b.at and orders[a] < orders[b]
     end)
-    for i = offset + 1, math.min(#all, offset + (filter.limit or 100)) do
-      timers[#timers + 1] = all[i].timer
-    end
-    return { timers = timers, total = #all }
+    return { timers = { unpack(all, offset + 1, math.min(#all, offset + (filter.limit or 100))) }, total = #all }
   end
 
   function fake.schedule.report(_, result)
