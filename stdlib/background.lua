@@ -1,6 +1,7 @@
 -- What scripts declare to happen without a message: cron schedules, the handlers of timers, and helper programs.
 
 local registry = require("stdlib.registry")
+local tables = require("stdlib.tables")
 
 ---@class bridge.Cron
 ---@field name string Its name, by which it is known across reloads.
@@ -12,30 +13,14 @@ local registry = require("stdlib.registry")
 ---@field name string What a timer's `handler` says.
 ---@field run fun(due: bridge.Due, place: bridge.Place): any # What to do. `due.data` is the timer's data.
 
-local shapes = {
-  ["schedule.cron"] = { name = "string", at = "string", run = "function", always = "boolean?" },
-  ["schedule.handler"] = { name = "string", run = "function" },
-  ["helpers.keep"] = { name = "string", args = "table", dir = "string?", env = "table?" },
-}
-
 ---@type table<string, bridge.Cron>, table<string, bridge.TimerHandler>, table<string, bridge.Helper>
 local crons, handlers, helpers = {}, {}, {}
+registry["schedule.cron"], registry["schedule.handler"], registry["helpers.keep"] = crons, handlers, helpers
 
---- Raises at the declaring line, in the trial load only.
----@param kind string
----@param spec any
----@param more? fun(spec: any): string? # Finds a further problem.
-local function check(kind, spec, more)
-  local problem = registry.checker and (registry.checker.declaration(kind, spec, shapes[kind]) or more and more(spec))
-  if problem then
-    error("bridge." .. kind .. ": " .. problem, 3)
-  end
-end
-
----@param cron { at: string }
+---@param cron { at: any }
 ---@return string?
 local function bad_cron(cron)
-  return (select(2, bridge.schedule.next(cron.at)))
+  return type(cron.at) ~= "function" and select(2, bridge.schedule.next(cron.at)) or nil
 end
 
 ---@param helper bridge.Helper
@@ -48,19 +33,13 @@ end
 --- After sleep or downtime it runs once, marked late. What falls due while the bridge is paused is skipped.
 ---@param cron bridge.Cron
 function bridge.schedule.cron(cron)
-  if type(cron) == "table" and type(cron.at) == "function" then
-    check("schedule.cron", { name = cron.name, at = "", run = cron.run, always = cron.always })
-  else
-    check("schedule.cron", cron, bad_cron)
-  end
-  crons[cron.name] = cron
+  registry.declare("schedule.cron", cron, bad_cron)
 end
 
 --- Says what the timers with this handler's name do, or replaces the handler with this name.
 ---@param handler bridge.TimerHandler
 function bridge.schedule.handler(handler)
-  check("schedule.handler", handler)
-  handlers[handler.name] = handler
+  registry.declare("schedule.handler", handler)
 end
 
 --- Sets a timer that fires once, also across restarts. Its handler must be declared with bridge.schedule.handler.
@@ -78,24 +57,16 @@ end
 --- Keeps a program running for as long as the scripts declare it, or replaces the helper with this name.
 ---@param helper bridge.Helper
 function bridge.helpers.keep(helper)
-  check("helpers.keep", helper, bad_helper)
-  helpers[helper.name] = helper
-end
-
----@param cron bridge.Cron
----@return string|false|nil
-local function time_of(cron)
-  local at = cron.at
-  if type(at) == "function" then
-    return at()
-  end
-  return at --[[@as string]]
+  registry.declare("helpers.keep", helper, bad_helper)
 end
 
 function registry.describers.crons()
   local list = {}
   for name, cron in pairs(crons) do
-    local at = time_of(cron)
+    local at = cron.at --[[@as any]]
+    if type(at) == "function" then
+      at = at()
+    end
     local problem = at and bad_cron({ at = at })
     if problem then
       error("the schedule " .. name .. ": " .. problem, 0)
@@ -107,8 +78,8 @@ end
 
 function registry.describers.helpers()
   local list = {}
-  for _, helper in pairs(helpers) do
-    list[#list + 1] = helper
+  for i, name in ipairs(tables.keys(helpers)) do
+    list[i] = helpers[name]
   end
   assert(bridge.helpers.check(list))
   return list[1] and list

@@ -33,10 +33,14 @@ func Check(ctx context.Context, user fs.FS, paths config.Paths) (problems []stri
 	for _, name := range slices.Sorted(maps.Keys(g.Set.Texts())) {
 		for _, use := range uses(g.Set.Texts()[name]) {
 			var exists bool
-			if err := state.Call("stdlib.checker", "exists", &exists, use.table, use.key); err != nil {
+			if use.table == "" {
+				if g.Set.File(use.key) == "" {
+					problems = append(problems, fmt.Sprintf("lua/%s:%d: there is no module %s; `bridge lua eject` lists them", name, use.line, use.key))
+				}
+			} else if err := state.Call("stdlib.checker", "exists", &exists, use.table+"s", use.key); err != nil {
 				return nil, err
 			} else if !exists {
-				problems = append(problems, fmt.Sprintf("lua/%s:%d: bridge.%s.%s does not exist", name, use.line, use.table, use.key))
+				problems = append(problems, fmt.Sprintf("lua/%s:%d: bridge.%ss.%s does not exist", name, use.line, use.table, use.key))
 			}
 		}
 	}
@@ -45,16 +49,17 @@ func Check(ctx context.Context, user fs.FS, paths config.Paths) (problems []stri
 
 type use struct {
 	line       int
-	table, key string
+	table, key string // setting, word or prompt, and "" for a module
 }
 
-// uses finds the settings, words and prompts that a script names, also in handlers, which loading does not run.
+// uses finds the settings, words, prompts and modules that a script names, also in handlers, which loading does not run.
 func uses(source string) (found []use) {
-	pattern := regexp.MustCompile(`\bbridge\.(?:(setting|word|prompt)s\.(\w+)|(word|prompt)\(\s*["'](\w+)["']\s*[,)])`)
+	pattern := regexp.MustCompile(`\bbridge\.(?:(setting|word|prompt)s\.(\w+)|(word|prompt)\(\s*["'](\w+)["']\s*[,)])` +
+		`|\brequire\(\s*["']([\w.]+)["']\s*\)`)
 	for i, line := range strings.Split(source, "\n") {
 		code, _, _ := strings.Cut(line, "--")
 		for _, m := range pattern.FindAllStringSubmatch(code, -1) {
-			found = append(found, use{i + 1, m[1] + m[3] + "s", m[2] + m[4]})
+			found = append(found, use{i + 1, m[1] + m[3], m[2] + m[4] + m[5]})
 		}
 	}
 	return found
