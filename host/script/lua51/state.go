@@ -20,7 +20,6 @@ package lua51
 import (
 	"context"
 	"math/rand/v2"
-	"sync"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -42,7 +41,7 @@ type State struct {
 	started time.Time
 	random  *rand.Rand
 	threads []*lua.LState // the root, then one for each protected call in progress
-	spare   []*lua.LState
+	spare   []*lua.LState // threads whose calls returned: making one costs as much as forty pcalls
 }
 
 // NewState returns a state with the base, table, string and math libraries and the time functions of os.
@@ -68,11 +67,6 @@ func (s *State) Context() context.Context { return s.meter.Context }
 
 // Close releases the state. Closing it again does nothing.
 func (s *State) Close() {
-	for _, thread := range s.spare {
-		thread.G, thread.Env = nil, nil
-		thread.RemoveContext()
-		idleThreads.Put(thread)
-	}
 	s.spare = nil
 	if !s.IsClosed() {
 		s.LState.Close()
@@ -89,9 +83,6 @@ func (s *State) Aside() (resume func()) {
 
 func stateOf(L *lua.LState) *State { return L.Context().(*meter).state }
 
-// idleThreads holds empty stacks that belong to no state.
-var idleThreads sync.Pool
-
 func newThread(calls, registers int) *lua.LState {
 	thread := lua.NewState(lua.Options{
 		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: calls,
@@ -107,10 +98,7 @@ func (s *State) takeThread() *lua.LState {
 		s.spare = s.spare[:last]
 		return thread
 	}
-	thread, ok := idleThreads.Get().(*lua.LState)
-	if !ok {
-		thread = newThread(maxCalls, 256)
-	}
+	thread := newThread(maxCalls, 256)
 	thread.G, thread.Env = s.G, s.Env
 	thread.SetContext(&s.meter)
 	return thread
