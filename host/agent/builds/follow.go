@@ -143,7 +143,7 @@ func (p Processes) follow(ctx context.Context, id int64, process proc.ID, o Orde
 			if s.Asking != 0 {
 				open, cancel := context.WithCancelCause(ctx)
 				withdraw = cancel
-				asking.Go(func() { p.answer(open, f, s, in) })
+				asking.Go(func() { f.answer(open, s, in) })
 			}
 		}
 		switch {
@@ -164,11 +164,11 @@ func (p Processes) follow(ctx context.Context, id int64, process proc.ID, o Orde
 }
 
 // answer has the request in a status decided, unless an earlier daemon has.
-func (p Processes) answer(ctx context.Context, f folder, s status, in agent.Input) {
+func (f folder) answer(ctx context.Context, s status, in agent.Input) {
 	if s.Request.ID = strconv.Itoa(s.Asking); f.has(answerFile(s.Asking)) {
 		return
 	}
-	if decision := in.OnRequest(ctx, s.Request); ctx.Err() == nil && p.Closing.Err() == nil {
+	if decision := in.OnRequest(ctx, s.Request); ctx.Err() == nil {
 		_ = f.write(answerFile(s.Asking), decision) // or else the request expires
 	}
 }

@@ -71,6 +71,9 @@ func (u *run) ask(ctx context.Context, key string, request agent.Request) (decis
 	}
 	event := inbox.Event{Name: RequestEvent, From: u.t.From, Place: u.t.Place, Data: asking}
 	err := u.Questions.Ask(ctx, key, event, request, &decision)
+	if job.Interrupted() {
+		<-ctx.Done() // or the agent would take the shutdown for a denial
+	}
 	return decision, err == nil && !decision.Unanswered
 }
 

@@ -182,7 +182,7 @@ func (j *Job) Yield() {
 }
 
 func (j *Job) flush() {
-	if committed := j.committed; len(j.writes) > 0 && j.ctx.Err() == nil {
+	if committed := j.committed; len(j.writes) > 0 && j.ctx.Err() == nil && !j.Interrupted() {
 		j.in.DB.Queue(store.All(j.writes...), func() {
 			for _, f := range committed {
 				f()

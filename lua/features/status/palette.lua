@@ -96,7 +96,7 @@ end
 function palette.tasks()
   local setting, paths, todo = "task_files", bridge.settings.task_files, bridge.settings.todo_file
   if #paths == 0 then
-    setting, paths = todo and "todo_file" or setting, { todo }
+    setting, paths = todo and "todo_file" or setting, { todo --[[@as string]] }
   end
   local lines, items, count = {}, {}, 0
   for _, path in ipairs(paths) do
