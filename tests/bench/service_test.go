@@ -29,7 +29,7 @@ func busyDay(at time.Time) store.Write {
 			SELECT i, i, hex(randomblob(12)), 'chat', 'chat', 'chat:1:0', ?1, ?1, ?1, randomblob(1250) FROM n`, at.UnixMilli()),
 		store.Exec(turns+`INSERT INTO outbox (id, event, key, kind, bot, chat, thread, handle, body, state, message_id, created, finished)
 			SELECT ?1 + (i - ?1) * 4 + column1, i, hex(randomblob(12)), column2, 42, 1, 0, ?1 + (i - ?1) * 4 + column3,
-				randomblob(column4), 'sent', i, ?1, ?1
+				CAST(json_object('text', hex(randomblob(column4 / 2))) AS BLOB), 'sent', i, ?1, ?1
 			FROM n, (VALUES (0, 'text', 0, 200), (1, 'edit', 0, 400), (2, 'edit', 0, 800), (3, 'text', 3, 1200))`, at.UnixMilli()),
 	)
 }
