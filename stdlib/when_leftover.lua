@@ -88,12 +88,13 @@ local function is_free(t, i)
     or is_sign(t.w[i - 1]) and phrase.hint(t.w[i - 2]) == "number"
 end
 
---- Tells whether a zone is named at a token: "JST", "Tokyo time" or "Asia/Tokyo".
+--- Tells whether a zone is named at a token: "JST", "Tokyo time", "Asia/Tokyo" or perhaps "(Tokyo)".
 ---@param t bridge.when.Text
 ---@param i integer
 ---@return boolean
 local function names_a_zone(t, i)
   return phrase.hint(t.w[i]) == "zone" or t.w[i + 1] == "timezone" or t.w[i + 1] == "time" and typed(t, i, "^%u")
+    or t.w[i - 1] == "(" and typed(t, i, "^%u%l+ ?%a*%)")
     or typed(t, i, "^%u%l+/%u") and pcall(bridge.time.parts, 0, t.ends:match("^[%a/_]+", t.tokens[i].from))
 end
 

@@ -18,8 +18,8 @@ type Engine interface {
 	// Start returns at once, so that a session can be started ahead of need. It refuses a profile that the engine
 	// cannot keep, and the fault's code is CodeNotInstalled if the program is missing. The caller must Close the session.
 	Start(Spec) (Session, error)
-	// Denies reports whether the owner's or the project's own rules keep a session in spec's folders from reading a file.
-	Denies(spec Spec, file string) (bool, error)
+	// Denies reports whether the owner's or the project's own rules keep a session in spec's folders from reading a file or a link.
+	Denies(spec Spec, target string) (bool, error)
 	// Extensions returns the files and folders that hold the owner's own instructions, skills and the like.
 	Extensions() []string
 	// Count adds up tokens from the engine's transcripts.

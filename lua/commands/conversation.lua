@@ -22,14 +22,15 @@ bridge.command({
 })
 
 ---@param at bridge.Message|bridge.Press
----@param model string
-local function set_model(at, model)
+---@param choice string|{ model: string, key: string } With a key it is for that conversation, and not this chat's.
+local function set_model(at, choice)
+  local model = type(choice) == "table" and choice.model or choice --[[@as string]]
   if at.chat < 0 and not bridge.access.may("workspace") then -- a group's choice is the owner's too
     return at:reply(bridge.word("owner_only"))
   elseif #model > 200 or not model:find("^%w[%w%._:/@%[%]%-]*$") then
     return at:reply(bridge.word("model_invalid", { model = bridge.text.truncate(model, 60) }))
   end
-  bridge.store.set("model:" .. conversation.at(at).key, model)
+  bridge.store.set("model:" .. (type(choice) == "table" and choice.key or conversation.at(at).key), model)
   at:reply(bridge.word("model_set", { model = model }))
 end
 
@@ -37,15 +38,16 @@ bridge.action({ name = "model", run = set_model })
 
 --- Takes a typed name. A slip in a known one would otherwise show only when the next run fails.
 ---@param msg bridge.Message
-local function name_model(msg)
+---@param key string
+local function name_model(msg, key)
   local models = bridge.settings.models
   local same, near = spelling.same(msg.args, models), spelling.near(msg.args, models)
   if same or not near then
-    return set_model(msg, same and models[same] or msg.args)
+    return set_model(msg, { model = same and models[same] or msg.args, key = key })
   end
   local row = {}
   for i, model in ipairs({ models[near], msg.args }) do
-    row[i] = { text = model, action = "model", data = model }
+    row[i] = { text = model, action = "model", data = { model = model, key = key } }
   end
   msg:reply({ text = bridge.word("model_which"), buttons = { row } })
 end
@@ -53,16 +55,19 @@ end
 bridge.command({
   name = "model",
   run = function(msg)
-    if msg.args ~= "" then
-      return name_model(msg)
+    local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
+    if refusal then
+      return msg:reply(refusal)
+    elseif msg.args ~= "" then
+      return name_model(msg, thread.key)
     end
-    local buttons = {}
+    local buttons, key = {}, thread.key
     for i, model in ipairs(bridge.settings.models) do
       local row = math.ceil(i / 2)
       buttons[row] = buttons[row] or {}
-      table.insert(buttons[row], { text = model, action = "model", data = model })
+      table.insert(buttons[row], { text = model, action = "model", data = { model = model, key = key } })
     end
-    local model = conversation.model(conversation.at(msg)) or "default"
+    local model = conversation.model(thread) or "default"
     msg:reply({ text = bridge.word("model_choose", { model = model }), buttons = buttons })
   end,
 })

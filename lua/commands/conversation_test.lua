@@ -16,6 +16,17 @@ describe("/model", function()
     assert.is_nil(bot.agent.runs[2].model)
   end)
 
+  it("is for the conversation whose answer it swipes", function()
+    bot.projects.names = { "shop" }
+    local answer = bot.send("@shop where is the till?")
+    bot.reply(answer, "/model")
+    bot.press("opus")
+    bot.reply(answer, "and the safe?")
+    bot.send("hello")
+    assert.equal("opus", bot.agent.runs[2].model)
+    assert.is_nil(bot.agent.runs[3].model)
+  end)
+
   it("forgives a capital, and asks about a slip", function()
     assert.equal("The model is now opus.", bot.send("/model Opus.").text)
     assert.same({ "sonnet", "Sonet" }, bot.send("/model Sonet").labels)

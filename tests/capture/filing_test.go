@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -283,4 +284,14 @@ func TestDownloadsLeftByACrashGoAtTheNextStart(t *testing.T) {
 	}
 	w.Start().TG.WaitMessage("without a summary")
 	w.Eventually("the downloads to go", func() bool { return len(filesIn(w, "media")) == 0 })
+}
+
+func TestARunReadsNoLinkToADeniedHost(t *testing.T) {
+	page := newSite(t, article("Bake at 230 degrees."))
+	w := world(t).WithClaude().Lua(page.allowed())
+	w.Must(os.WriteFile(filepath.Join(w.Model.ConfigDir, "settings.json"), []byte(`{"permissions":{"deny":["WebFetch(domain:127.0.0.1)"]}}`), 0o600))
+	w.Model.Script(fakemodel.Bash("bridge media "+page.URL), fakemodel.Text("Not read."))
+	w.Start().TG.Send(page.URL)
+	w.TG.WaitMessage("Not read.")
+	w.Contains(result(w, 2), "a deny rule")
 }

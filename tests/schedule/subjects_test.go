@@ -15,6 +15,7 @@ func TestATimeInTheSubjectIsNeverPassedOver(t *testing.T) {
 		"tomorrow at 5pm to call Bob, no wait, 6pm", "tomorrow at 5pm berlin call Bob",
 		"at 4:44pm to call Ann two fridays from now", "tomorrow to call Bob 1730", "at 5pm to call Bob the day he lands",
 		"in 10 minutes to stir, actually 20", "tomorrow at 5pm to call Bob his time",
+		"tomorrow at 5pm to call Bob (Tokyo)", "at 5pm to call Bob (New York)",
 	} {
 		asked := w.TG.Send("remind me " + text)
 		answer := w.TG.WaitFor(func(m faketg.Message) bool {

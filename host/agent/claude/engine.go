@@ -6,8 +6,11 @@ package claude
 
 import (
 	"context"
+	"net/url"
+	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"bridge/host/agent"
@@ -28,10 +31,17 @@ func (Engine) Name() string { return "Claude Code" }
 func (e Engine) Start(spec agent.Spec) (agent.Session, error) { return start(e.Executable, spec) }
 
 // Denies implements agent.Engine.
-func (e Engine) Denies(spec agent.Spec, file string) (bool, error) {
+func (e Engine) Denies(spec agent.Spec, target string) (bool, error) {
 	spec.Env = e.Env
 	limits, err := readLimits(spec)
-	return limits.deny.covers(toolRead, file), err
+	if link, _ := url.Parse(target); link != nil && link.Host != "" && link.Scheme != "" {
+		return slices.ContainsFunc(limits.deny.rules, func(rule string) bool {
+			domain, ok := strings.CutPrefix(strings.TrimSuffix(rule, ")"), toolFetch+"(domain:")
+			match, _ := path.Match(strings.ToLower(domain), strings.ToLower(strings.TrimSuffix(link.Hostname(), ".")))
+			return ok && match
+		}), err
+	}
+	return limits.deny.covers(toolRead, target), err
 }
 
 // Count implements agent.Engine.

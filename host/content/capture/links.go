@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
@@ -46,6 +48,9 @@ func (d *Service) Link(ctx context.Context, run *runs.Active, req LinkRequest) (
 		own := ownLinks(run.Job.Message)
 		if !slices.Contains(own, req.URL) {
 			return media.Result{}, control.Errorf(control.Usage, "a run can read only the links of its own message, exactly as written: %q", own)
+		}
+		if denied, err := d.Engine.Denies(agent.Spec{Dir: run.Dir, Checkout: run.Checkout}, req.URL); err != nil || denied {
+			return media.Result{}, cmp.Or(err, control.Errorf(control.Usage, "%s is refused: a deny rule names its host", req.URL))
 		}
 		run.Grants.Clear()
 		req.Dir = run.Files

@@ -99,10 +99,12 @@ func (s *Service) capture() (settings, error) {
 	if len(path) > 0 {
 		set.Env["PATH"] = strings.Join(path, string(filepath.ListSeparator))
 	}
-	if dir := env.get("CLAUDE_CONFIG_DIR"); dir != "" {
-		var err error
-		if set.Env["CLAUDE_CONFIG_DIR"], err = filepath.Abs(dir); err != nil {
-			return set, err
+	for _, name := range []string{"CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME"} { // they say where the agent's transcripts are
+		if dir := env.get(name); dir != "" {
+			var err error
+			if set.Env[name], err = filepath.Abs(dir); err != nil {
+				return set, err
+			}
 		}
 	}
 	err := checkText("the program's path", set.Executable)

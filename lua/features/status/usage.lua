@@ -38,6 +38,8 @@ local function own(report)
     local route = report.routes[i]
     routes[i] = bridge.word("usage_route", { name = route.name, tokens = amounts.tokens(route.total.total_tokens) })
   end
+  local more = #report.routes - #routes
+  routes[#routes + 1] = more > 0 and bridge.word("palette_more", { n = more }) or nil
   if #routes > 0 then
     local tokens = amounts.tokens(report.bridge.total.total_tokens)
     lines[1] = bridge.word("usage_bridge", { tokens = tokens, routes = table.concat(routes, ", ") })
