@@ -17,7 +17,7 @@ func (o *Outbox) DropFloods(match func(chat.Place, Cause) bool) (handlers int) {
 	o.update(func() {
 		for chatID, l := range o.lines {
 			calls, messages := map[int64]int{}, map[int64]int{}
-			for _, r := range l.rows {
+			for _, r := range l.behindFirst() {
 				if event := r.cause.Event; event != 0 && match(r.Place, r.cause) {
 					if calls[event]++; !r.speaks() || r.id == r.handle {
 						messages[event]++
@@ -35,10 +35,13 @@ func (o *Outbox) DropFloods(match func(chat.Place, Cause) bool) (handlers int) {
 	return handlers
 }
 
-// drop leaves the first row alone, since it is being sent. The caller holds o.mu.
+// behindFirst leaves out the row that is being sent, which its sender changes without the lock.
+func (l *line) behindFirst() []*row { return l.rows[min(1, len(l.rows)):] }
+
+// drop takes an event's rows out of a line. The caller holds o.mu.
 func (o *Outbox) drop(chatID int64, l *line, event int64) {
 	var last int64 // what the event says from now on stays
-	rest := slices.DeleteFunc(l.rows[1:], func(r *row) bool {
+	rest := slices.DeleteFunc(l.behindFirst(), func(r *row) bool {
 		last = max(last, r.id)
 		return r.cause.Event == event
 	})
