@@ -17,7 +17,7 @@ import (
 
 func accessCommand() *cobra.Command {
 	cmd := parent("access", "List or change who may talk to the bot",
-		accessListCommand(),
+		withAction(jsonCommand("list", "List the allowed ids, and who was turned away lately"), atTerminal(listAccess)),
 		accessChangeCommand("add", "Allow users or chats", access.Add),
 		accessChangeCommand("remove", "Stop allowing users or chats", access.Remove),
 	)
@@ -25,21 +25,17 @@ func accessCommand() *cobra.Command {
 	return cmd
 }
 
-func accessListCommand() *cobra.Command {
-	cmd := jsonCommand("list", "List the allowed ids, and who was turned away lately")
-	cmd.RunE = atTerminal(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		strangers, err := listStored(cfg.State, inbox.Strangers)
-		if err != nil {
-			return err
-		}
-		allowed := access.New(cfg, nil)
-		strangers = slices.DeleteFunc(strangers, func(s inbox.Stranger) bool { return allowed.Allows(s.Chat, s.User) })
-		return show(cmd, map[string]any{
-			"owner": cfg.OwnerID, "chat": cfg.ChatID, "allowed": append([]int64{}, cfg.Allowed...),
-			"turned_away": append([]inbox.Stranger{}, strangers...),
-		}, describeAccess(cfg, strangers))
-	})
-	return cmd
+func listAccess(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+	strangers, err := listStored(cfg.State, inbox.Strangers)
+	if err != nil {
+		return err
+	}
+	allowed := access.New(cfg, nil)
+	strangers = slices.DeleteFunc(strangers, func(s inbox.Stranger) bool { return allowed.Allows(s.Chat, s.User) })
+	return show(cmd, map[string]any{
+		"owner": cfg.OwnerID, "chat": cfg.ChatID, "allowed": append([]int64{}, cfg.Allowed...),
+		"turned_away": append([]inbox.Stranger{}, strangers...),
+	}, describeAccess(cfg, strangers))
 }
 
 func describeAccess(cfg *config.Config, strangers []inbox.Stranger) (text string) {

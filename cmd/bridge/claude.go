@@ -17,15 +17,13 @@ import (
 
 // claudeCommand makes a command that changes Claude Code's configuration folder.
 func claudeCommand(name, short string, change func(configDir string) error) *cobra.Command {
-	cmd := command(name, short)
-	cmd.RunE = atTerminal(func(*cobra.Command, *config.Config, []string) error {
+	return withAction(command(name, short), atTerminal(func(*cobra.Command, *config.Config, []string) error {
 		dir, err := transcripts.ConfigDir(os.Getenv)
 		if err != nil {
 			return err
 		}
 		return change(dir)
-	})
-	return cmd
+	}))
 }
 
 func skillsCommand() *cobra.Command {

@@ -42,7 +42,9 @@ func directivesCommand() *cobra.Command {
 		},
 	}
 	ack.Flags().SetInterspersed(false) // the text may mention a flag
-	cmd.AddCommand(ack, verifyCommand(), acceptCommand())
+	cmd.AddCommand(ack,
+		withAction(jsonCommand("verify", "Exit 1 if the file's entries differ from what the owner sent"), configured(verifyDirectives)),
+		withAction(command("accept", "Make your own edits of the file count as received"), atTerminal(acceptDirectives)))
 	return cmd
 }
 
@@ -80,22 +82,18 @@ func indented(prefix, text string) string {
 	return strings.ReplaceAll("\n"+render.Visible(text), "\n", "\n"+prefix)
 }
 
-func verifyCommand() *cobra.Command {
-	cmd := jsonCommand("verify", "Exit 1 if the file's entries differ from what the owner sent")
-	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		if control.InRun() {
-			return errors.New("a run may only list and acknowledge directives; the list marks those that were changed")
-		}
-		differences, err := directivesBook(cfg).Verify(cmd.Context())
-		if err == nil {
-			err = show(cmd, differences, describeDifferences(differences))
-		}
-		if err == nil && len(differences) > 0 {
-			err = fmt.Errorf("%s differs from what was received. If you made these edits, run `bridge directives accept`", cfg.Directives)
-		}
-		return err
-	})
-	return cmd
+func verifyDirectives(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+	if control.InRun() {
+		return errors.New("a run may only list and acknowledge directives; the list marks those that were changed")
+	}
+	differences, err := directivesBook(cfg).Verify(cmd.Context())
+	if err == nil {
+		err = show(cmd, differences, describeDifferences(differences))
+	}
+	if err == nil && len(differences) > 0 {
+		err = fmt.Errorf("%s differs from what was received. If you made these edits, run `bridge directives accept`", cfg.Directives)
+	}
+	return err
 }
 
 func describeDifferences(differences []directives.Difference) string {
@@ -111,27 +109,23 @@ func describeDifferences(differences []directives.Difference) string {
 	}), "The directives are as they were received.\n")
 }
 
-func acceptCommand() *cobra.Command {
-	cmd := command("accept", "Make your own edits of the file count as received")
-	cmd.RunE = atTerminal(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		// An agent or a cron job must not bless its own edits, and has no terminal.
-		if !isTerminal(os.Stdin) {
-			return badUsage("this asks you to confirm, so run it yourself in a terminal")
-		}
-		book := directivesBook(cfg)
-		differences, err := book.Verify(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if fmt.Print(describeDifferences(differences)); len(differences) == 0 {
-			return nil
-		}
-		fmt.Print("Agents will take these as your orders. Accept them? [y/N] ")
-		line, _ := backoff.Await(cmd.Context(), func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
-		if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
-			return errors.New("nothing was accepted")
-		}
-		return book.Accept(cmd.Context(), differences)
-	})
-	return cmd
+func acceptDirectives(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+	// An agent or a cron job must not bless its own edits, and has no terminal.
+	if !isTerminal(os.Stdin) {
+		return badUsage("this asks you to confirm, so run it yourself in a terminal")
+	}
+	book := directivesBook(cfg)
+	differences, err := book.Verify(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if fmt.Print(describeDifferences(differences)); len(differences) == 0 {
+		return nil
+	}
+	fmt.Print("Agents will take these as your orders. Accept them? [y/N] ")
+	line, _ := backoff.Await(cmd.Context(), func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
+	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was accepted")
+	}
+	return book.Accept(cmd.Context(), differences)
 }

@@ -22,7 +22,9 @@ import (
 
 func luaCommand() *cobra.Command {
 	return parent("lua", "Write, check and test your scripts",
-		luaInitCommand(), luaCheckCommand(), luaTestCommand(), luaReplayCommand(), luaEjectCommand())
+		withAction(command("init", "Write a starter init.lua, a test, and what an editor needs to complete the API"), located(initScripts)),
+		withAction(jsonCommand("check", "Report load errors, unknown settings, words, events and filters, and duplicate names"), located(checkScripts)),
+		luaTestCommand(), luaReplayCommand(), luaEjectCommand())
 }
 
 // manyStatesGC lets the heap grow further between collections, in commands that make Lua states by the thousand.
@@ -58,30 +60,22 @@ func luaTestCommand() *cobra.Command {
 	return cmd
 }
 
-func luaInitCommand() *cobra.Command {
-	cmd := command("init", "Write a starter init.lua, a test, and what an editor needs to complete the API")
-	cmd.RunE = located(func(_ *cobra.Command, paths config.Paths, _ []string) error {
-		if err := paths.Create(); err != nil {
-			return err
-		}
-		written, err := scaffold.Init(paths.Lua)
-		return confirm(err, fmt.Sprintf("Wrote %s in %s.\n", strings.Join(append(written, scaffold.Types), ", "), paths.Lua)+
-			"Open that folder in your editor. Tests go in init_test.lua, and `bridge lua test` runs them.")
-	})
-	return cmd
+func initScripts(_ *cobra.Command, paths config.Paths, _ []string) error {
+	if err := paths.Create(); err != nil {
+		return err
+	}
+	written, err := scaffold.Init(paths.Lua)
+	return confirm(err, fmt.Sprintf("Wrote %s in %s.\n", strings.Join(append(written, scaffold.Types), ", "), paths.Lua)+
+		"Open that folder in your editor. Tests go in init_test.lua, and `bridge lua test` runs them.")
 }
 
-func luaCheckCommand() *cobra.Command {
-	cmd := jsonCommand("check", "Report load errors, unknown settings, words, events and filters, and duplicate names")
-	cmd.RunE = located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
-		problems, err := loader.Check(cmd.Context(), os.DirFS(paths.Lua), paths)
-		if err != nil {
-			return err
-		}
-		ok, text := len(problems) == 0, cmp.Or(config.Redact(strings.Join(problems, "\n")), "No problems in "+paths.Lua+".")
-		return cmp.Or(show(cmd, map[string]any{"ok": ok, "problems": append([]string{}, problems...)}, text+"\n"), failUnless(ok))
-	})
-	return cmd
+func checkScripts(cmd *cobra.Command, paths config.Paths, _ []string) error {
+	problems, err := loader.Check(cmd.Context(), os.DirFS(paths.Lua), paths)
+	if err != nil {
+		return err
+	}
+	ok, text := len(problems) == 0, cmp.Or(config.Redact(strings.Join(problems, "\n")), "No problems in "+paths.Lua+".")
+	return cmp.Or(show(cmd, map[string]any{"ok": ok, "problems": append([]string{}, problems...)}, text+"\n"), failUnless(ok))
 }
 
 func luaEjectCommand() *cobra.Command {

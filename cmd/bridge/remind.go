@@ -76,12 +76,8 @@ func remindProblem(result api.RemindResult) error {
 	case "full":
 		return errors.New("no more timers can be set: cancel some")
 	case "ambiguous":
-		var meanings []string
-		for _, r := range result.Reminders {
-			meanings = append(meanings, r.When)
-		}
-		return badUsage("nothing was set, because that time is ambiguous. Say which of these you mean:\n  %s",
-			strings.Join(meanings, "\n  "))
+		meanings := lines(result.Reminders, func(r api.Reminder) string { return "  " + r.When })
+		return badUsage("nothing was set, because that time is ambiguous. Say which of these you mean:\n%s", strings.TrimSuffix(meanings, "\n"))
 	}
 	return badUsage("nothing was set: %s", map[string]string{
 		"no_time": `no time was found that can be read in full. Write one such as "in 2h", "tomorrow 9am" or "2030-03-05 17:00"`,

@@ -144,8 +144,7 @@ func testCommand() *cobra.Command {
 }
 
 func sessionsCommand() *cobra.Command {
-	cmd := jsonCommand("sessions", "List the live sessions")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	return withAction(jsonCommand("sessions", "List the live sessions"), func(cmd *cobra.Command, _ []string) error {
 		live := []sessions.Session{}
 		err := call(cmd, sessions.ListMethod, nil, &live)
 		if errors.Is(err, control.ErrNotRunning) {
@@ -155,6 +154,5 @@ func sessionsCommand() *cobra.Command {
 			return err
 		}
 		return show(cmd, live, cmp.Or(lines(live, func(s sessions.Session) string { return s.Name }), "(no live sessions)\n"))
-	}
-	return cmd
+	})
 }

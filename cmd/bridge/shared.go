@@ -29,6 +29,12 @@ func command(use, short string) *cobra.Command {
 	return cmd
 }
 
+// withAction completes a command that has no flags of its own to declare.
+func withAction(cmd *cobra.Command, run action) *cobra.Command {
+	cmd.RunE = run
+	return cmd
+}
+
 // parent makes a command that only holds others. Without an action, cobra would take a misspelt one for a success.
 func parent(name, short string, children ...*cobra.Command) *cobra.Command {
 	cmd := command(name, short)

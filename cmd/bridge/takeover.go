@@ -26,14 +26,12 @@ func resumeCommand() *cobra.Command {
 }
 
 func setPausedCommand(name string, paused bool, short, done string) *cobra.Command {
-	cmd := command(name, short)
-	cmd.RunE = atTerminal(func(_ *cobra.Command, cfg *config.Config, _ []string) error {
+	return withAction(command(name, short), atTerminal(func(_ *cobra.Command, cfg *config.Config, _ []string) error {
 		if err := cfg.Create(); err != nil {
 			return err
 		}
 		return confirm(runs.SetPaused(cfg.Paths, paused), done)
-	})
-	return cmd
+	}))
 }
 
 func pausedCommand() *cobra.Command {

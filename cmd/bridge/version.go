@@ -20,10 +20,8 @@ func currentVersion() string {
 }
 
 func versionCommand() *cobra.Command {
-	cmd := jsonCommand("version", "Print the version")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	return withAction(jsonCommand("version", "Print the version"), func(cmd *cobra.Command, _ []string) error {
 		facts := map[string]string{"version": currentVersion(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH}
 		return show(cmd, facts, fmt.Sprintf("bridge %s (%s, %s/%s)\n", facts["version"], facts["go"], facts["os"], facts["arch"]))
-	}
-	return cmd
+	})
 }
