@@ -110,10 +110,7 @@ func (db *DB) admit() error {
 	if err != nil {
 		return err
 	}
-	if err := os.Remove(db.path + sealSuffix); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return os.RemoveAll(db.path + sealSuffix)
 }
 
 // probe reads the pages that lead to the newest row of each table, which is where new rows go.

@@ -42,10 +42,7 @@ func migrate(tx *Tx) error {
 		return err
 	}
 	for i, name := range migrations()[version:] {
-		script, err := migrationFiles.ReadFile(name)
-		if err != nil {
-			return err
-		}
+		script, _ := migrationFiles.ReadFile(name) // it is embedded
 		step := fmt.Sprintf("%s;\nPRAGMA user_version = %d", script, version+i+1)
 		if _, err := tx.conn.ExecContext(context.Background(), step); err != nil {
 			return fmt.Errorf("%s: %w", name, err)

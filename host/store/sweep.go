@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -25,10 +24,10 @@ func (db *DB) Sweep(ctx context.Context, s Sweep, before time.Time, needed []int
 		SELECT count(*), coalesce(max(id), 0), json_group_array(id) FROM
 		(SELECT id FROM ` + s.Table + " WHERE id > ?2 AND " + s.Old + " AND " + s.Unneeded + " ORDER BY id LIMIT ?3)"
 	change := s.Change + " WHERE id IN (SELECT value FROM json_each(?2)) AND " + s.Old // a retry may have come between
-	list, _ := json.Marshal(needed)                                                    // plain data
+	list := string(Encode(needed))
 	for count, last := sweepRows, int64(0); count == sweepRows; changed += count {
 		var ids string
-		if _, err = db.Get(find, Args{before.UnixMilli(), last, sweepRows, string(list)}, &count, &last, &ids); err == nil && count > 0 {
+		if _, err = db.Get(find, Args{before.UnixMilli(), last, sweepRows, list}, &count, &last, &ids); err == nil && count > 0 {
 			began := time.Now()
 			if err = db.Do(Exec(change, before.UnixMilli(), ids)); count == sweepRows {
 				backoff.Sleep(ctx, 2*time.Since(began)) // most replies then find the writer free

@@ -30,7 +30,7 @@ type Logs struct {
 	Main     *slog.Logger // bridge.log, as text
 	Messages *slog.Logger // messages.log, as JSON lines
 
-	files []*file
+	mainFile, messageFile *file
 }
 
 // Open returns loggers that write in dir. A file is made on its first record, private to the user (on Windows by
@@ -49,19 +49,13 @@ func Open(dir string, redact func(string) string, terminal io.Writer) *Logs {
 	return &Logs{
 		Main:     slog.New(handler),
 		Messages: slog.New(slog.NewJSONHandler(redacting{messageFile, redact}, handling(slog.LevelInfo))),
-		files:    []*file{mainFile, messageFile},
+		mainFile: mainFile, messageFile: messageFile,
 	}
 }
 
 // Close closes the files. Later records are dropped. lumberjack keeps one idle goroutine for each file that was
 // written, which a leak check must ignore.
-func (l *Logs) Close() error {
-	var err error
-	for _, f := range l.files {
-		err = errors.Join(err, f.close())
-	}
-	return err
-}
+func (l *Logs) Close() error { return errors.Join(l.mainFile.close(), l.messageFile.close()) }
 
 func clean(a slog.Attr, redact func(string) string) slog.Attr {
 	if a.Value.Kind() != slog.KindString {

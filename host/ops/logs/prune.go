@@ -1,10 +1,8 @@
 package logs
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"time"
@@ -13,11 +11,8 @@ import (
 )
 
 // Prune removes the records from before a time, from the current files and the rotated ones.
-func (l *Logs) Prune(before time.Time) (err error) {
-	for _, f := range l.files {
-		err = errors.Join(err, f.prune(before))
-	}
-	return err
+func (l *Logs) Prune(before time.Time) error {
+	return errors.Join(l.mainFile.prune(before), l.messageFile.prune(before))
 }
 
 func (f *file) prune(before time.Time) error {
@@ -34,35 +29,21 @@ func (f *file) prune(before time.Time) error {
 
 // dropOld cuts a file's start, up to its first record that is not from before a time. A file with none is removed.
 func dropOld(path string, before time.Time) error {
-	rest, cut, err := readFrom(path, before)
+	text, err := os.ReadFile(path) // rotation keeps it small
+	old := 0
+	for line := range bytes.Lines(text) {
+		if !timeOf(line).Before(before) {
+			break
+		}
+		old += len(line)
+	}
 	switch {
-	case err != nil || !cut:
+	case err != nil || old == 0:
 		return err
-	case len(rest) == 0:
+	case old == len(text):
 		return os.Remove(path)
 	}
-	return atomicfile.Write(path, rest)
-}
-
-// readFrom returns what follows a file's old records. If it has none, the file is left unread and cut is false.
-func readFrom(path string, before time.Time) (rest []byte, cut bool, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, false, err
-	}
-	defer func() { _ = file.Close() }()
-	lines := bufio.NewReader(file)
-	line, err := lines.ReadBytes('\n')
-	for ; len(line) > 0 && timeOf(line).Before(before); cut = true {
-		line, err = lines.ReadBytes('\n')
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, false, err
-	} else if cut {
-		rest, err = io.ReadAll(io.MultiReader(bytes.NewReader(line), lines))
-		return rest, true, err
-	}
-	return nil, false, nil
+	return atomicfile.Write(path, text[old:])
 }
 
 // timeOf reads the time that a record of either log begins with. What has none, such as half a record, counts as old.

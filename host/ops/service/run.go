@@ -24,7 +24,8 @@ const (
 // because a Go program that panics exits with 2, and that must be restarted. Status repeats the cause.
 // A panic's trace goes to logs/crash.log.
 func Run(daemon func() (exit int, cause string)) int {
-	if dir, ok := taskDir(); ok {
+	if self, err := os.Executable(); err == nil && filepath.Base(self) == windowlessName {
+		dir := stateDir(filepath.Dir(self)) // the Windows task's copy lives there
 		// The task fires every minute to revive a crashed daemon, and cannot carry variables.
 		if dir.stopped() {
 			return 0
@@ -50,12 +51,6 @@ func Run(daemon func() (exit int, cause string)) int {
 	}
 	warn(dir.markStopped())
 	return 0
-}
-
-// taskDir returns the state folder if this process is the Windows task's copy, which lives there.
-func taskDir() (stateDir, bool) {
-	self, err := os.Executable()
-	return stateDir(filepath.Dir(self)), err == nil && filepath.Base(self) == windowlessName
 }
 
 func logCrashes(home string) error {

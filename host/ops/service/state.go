@@ -37,18 +37,13 @@ func (d stateDir) write(name string, value any) error {
 	return atomicfile.WriteJSON(d.path(name), value)
 }
 
-// read reports whether a record exists and is whole.
-func (d stateDir) read(name string, value any) bool {
-	return atomicfile.ReadJSON(d.path(name), value) == nil
-}
-
 func (d stateDir) settings() (set settings) {
-	d.read(settingsFile, &set)
+	_ = atomicfile.ReadJSON(d.path(settingsFile), &set) // empty before an install
 	return set
 }
 
 func (d stateDir) lastRun() (run runRecord) {
-	d.read(runFile, &run)
+	_ = atomicfile.ReadJSON(d.path(runFile), &run) // empty before the first run
 	return run
 }
 
@@ -57,5 +52,5 @@ func (d stateDir) markStopped() error { return d.write(stoppedFile, proc.BootID(
 // stopped reports whether the service was stopped on purpose during this boot.
 func (d stateDir) stopped() bool {
 	var boot string
-	return d.read(stoppedFile, &boot) && boot == proc.BootID()
+	return atomicfile.ReadJSON(d.path(stoppedFile), &boot) == nil && boot == proc.BootID()
 }

@@ -8,11 +8,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/disk"
 	"github.com/shirou/gopsutil/v4/mem"
+
+	"bridge/host/sys/backoff"
 )
 
 const (
@@ -63,29 +66,18 @@ func Disks(ctx context.Context, paths []string) []Disk {
 	if len(paths) == 0 {
 		paths = mounts(ctx)
 	}
-	// The system call cannot be interrupted, so a stuck one is left behind.
-	answers := make(chan Disk, len(paths))
-	for _, path := range paths {
-		go func() {
-			d := Disk{Path: path}
-			if usage, err := disk.UsageWithContext(ctx, path); err == nil {
-				d.Space = Space{usage.Total, usage.Free, usage.UsedPercent}
+	disks := make([]Disk, len(paths))
+	var measuring sync.WaitGroup
+	for i, path := range paths {
+		measuring.Go(func() {
+			// The system call cannot be interrupted, so a stuck one is left behind.
+			if usage, err := backoff.Await(ctx, func() (*disk.UsageStat, error) { return disk.UsageWithContext(ctx, path) }); err == nil {
+				disks[i] = Disk{path, Space{usage.Total, usage.Free, usage.UsedPercent}}
 			}
-			answers <- d
-		}()
+		})
 	}
-	disks := []Disk{}
-	for range paths {
-		select {
-		case d := <-answers:
-			if d.Total > 0 {
-				disks = append(disks, d)
-			}
-		case <-ctx.Done():
-		}
-	}
-	slices.SortFunc(disks, func(a, b Disk) int { return slices.Index(paths, a.Path) - slices.Index(paths, b.Path) })
-	return disks
+	measuring.Wait()
+	return slices.DeleteFunc(disks, func(d Disk) bool { return d.Total == 0 })
 }
 
 // mounts lists each device that a user can fill, once.

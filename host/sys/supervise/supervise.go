@@ -198,10 +198,7 @@ func (s *Supervisor) List() []Status {
 func (s *Supervisor) Close() {
 	s.mu.Lock()
 	s.closed = true
-	for _, slot := range s.slots {
-		slot.helper = nil
-		slot.cancel()
-	}
 	s.mu.Unlock()
+	_ = s.Apply(nil) // an empty list is valid
 	s.workers.Wait()
 }

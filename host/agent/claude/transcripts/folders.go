@@ -3,14 +3,14 @@ package transcripts
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"bridge/host/sys/files"
 )
 
 var errNoConfigDir = errors.New("cannot tell where Claude Code keeps its transcripts: set CLAUDE_CONFIG_DIR")
@@ -48,7 +48,7 @@ func ConfigDirs(getenv func(string) string) (dirs []string, err error) {
 	} else if _, err := os.Stat(first); err != nil { // a folder's own name may hold a comma
 		named = strings.Split(first, ",")
 	}
-	var seen []fs.FileInfo
+	var seen []string
 	for _, dir := range named {
 		if dir = strings.TrimSpace(dir); dir == "" {
 			continue
@@ -58,9 +58,8 @@ func ConfigDirs(getenv func(string) string) (dirs []string, err error) {
 		if _, err := os.Stat(filepath.Join(dir, "projects")); err != nil && filepath.Base(dir) == "projects" {
 			dir = filepath.Dir(filepath.Clean(dir))
 		}
-		info, _ := os.Stat(filepath.Join(dir, "projects")) // the scan reports what cannot be read
-		if !slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
-			dirs, seen = append(dirs, dir), append(seen, info)
+		if projects := filepath.Join(dir, "projects"); !files.Same(projects, seen...) { // the scan reports what cannot be read
+			dirs, seen = append(dirs, dir), append(seen, projects)
 		}
 	}
 	return dirs, nil
