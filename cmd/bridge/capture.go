@@ -1,17 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"bridge/host/agent/runs"
 	"bridge/host/config"
 	"bridge/host/content/capture"
+	"bridge/host/content/media"
 	"bridge/host/control"
 	"bridge/host/script/api"
 	"bridge/host/script/loader"
@@ -71,4 +75,102 @@ func sendFileCommand() *cobra.Command {
 		return call(cmd, "send", req, nil)
 	}
 	return cmd
+}
+
+// maxNoteInput is what the control channel is sure to carry.
+const maxNoteInput = 1 << 20
+
+func noteCommand() *cobra.Command {
+	var req capture.NoteRequest
+	cmd := jsonCommand("note [TEXT...]", "Save a Markdown note, or add to one")
+	cmd.Long = "Saves a note in the inbox of the notes folder, and prints its path there. Without TEXT it reads standard input."
+	cmd.Flags().StringVar(&req.Title, "title", "", "the title, which also names the file")
+	cmd.Flags().StringSliceVar(&req.Tags, "tag", nil, "a tag; may be repeated")
+	cmd.Flags().StringVar(&req.To, "to", "", "add to this note, such as Ideas/garden.md, creating it if need be")
+	cmd.Flags().StringArrayVar(&req.Files, "attach", nil, "a file to keep with the note; may be repeated")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if req.Text, err = textOf(cmd.Context(), args); err != nil {
+			return err
+		}
+		if len(req.Text) > maxNoteInput {
+			return badUsage("the text is over 1 MB: keep it as a file, with --attach")
+		}
+		if strings.TrimSpace(req.Text+req.Title) == "" && len(req.Files) == 0 {
+			return badUsage("the note is empty: give its text as arguments or on standard input")
+		}
+		for i, file := range req.Files {
+			if req.Files[i], err = filepath.Abs(file); err != nil {
+				return err
+			}
+		}
+		saved, err := callCapture(cmd, "note", req, (*capture.Service).Note)
+		if err != nil {
+			return err
+		}
+		return show(cmd, saved, saved.Path+"\n")
+	}
+	return withFreeText(cmd)
+}
+
+func mediaCommand() *cobra.Command {
+	var req capture.LinkRequest
+	cmd := jsonCommand("media URL", "Print a page's readable text, or a video's metadata and transcript")
+	cmd.Long = "Reads a public link. If it cannot, it prints the reason after `blocked:` and exits with 1."
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.Flags().StringVar(&req.Kind, "as", "", "read it as a `page` or as a video")
+	cmd.Flags().StringVar(&req.Dir, "dir", "", "where to save a PDF or an image; a run's go among its attachments")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if req.URL = args[0]; req.Dir != "" {
+			if req.Dir, err = filepath.Abs(req.Dir); err != nil {
+				return err
+			}
+		}
+		result, err := callCapture(cmd, "media", req, (*capture.Service).Link)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(show(cmd, result, describeLink(result)), failUnless(result.Blocked == ""))
+	}
+	return cmd
+}
+
+func describeLink(r media.Result) (text string) {
+	fields := [][2]string{
+		{"url", r.URL}, {"blocked", r.Blocked}, {"kind", r.Kind}, {"no_transcript", r.NoTranscript}, {"detail", r.Detail},
+		{"title", r.Title}, {"author", r.Author}, {"published", r.Published}, {"description", r.Description},
+		{"text_from", r.TextFrom}, {"path", r.Path},
+	}
+	if r.Duration > 0 {
+		fields = append(fields, [2]string{"seconds", fmt.Sprintf("%.0f", r.Duration)})
+	}
+	if r.Truncated {
+		fields = append(fields, [2]string{"truncated", "true"})
+	}
+	for _, field := range fields {
+		text += optional(field[0]+": %s\n", strings.ReplaceAll(field[1], "\n", " "))
+	}
+	return withoutControls(text + optional("\n%s\n", r.Text))
+}
+
+// withoutControls keeps a stranger's text from steering the terminal.
+func withoutControls(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func readLinkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: capture.ReaderCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			result, err := capture.Read(cmd.Context(), os.Stdin)
+			if err != nil {
+				return err
+			}
+			return printJSON(result)
+		},
+	}
 }

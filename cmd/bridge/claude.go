@@ -2,16 +2,28 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/agent"
+	"bridge/host/agent/claude"
 	"bridge/host/agent/claude/install"
 	"bridge/host/agent/claude/transcripts"
+	"bridge/host/chat"
+	"bridge/host/chat/access"
 	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/ops/service"
+	"bridge/host/sessions"
 	"bridge/host/sessions/mcp"
+	"bridge/host/sys/backoff"
 	"bridge/skills"
 )
 
@@ -57,4 +69,119 @@ func mcpCommand() *cobra.Command {
 		return mcp.Server{Version: currentVersion(), Session: *session, Spoke: settleParent}.Serve(cmd.Context())
 	}
 	return cmd
+}
+
+func hooksCommand() *cobra.Command {
+	return parent("hooks", "Relay Claude Code's permission prompts, and catch turns that forget to reply",
+		claudeCommand("install", "Add the hooks to Claude Code's settings", installHooks),
+		claudeCommand("uninstall", "Remove them", func(dir string) error {
+			changed, err := install.RemoveHooks(dir)
+			return confirm(err, install.SettingsPath(dir)+": "+map[bool]string{true: "hooks removed", false: "the hooks were not installed"}[changed])
+		}),
+		hookRunCommand(),
+	)
+}
+
+func installHooks(dir string) error {
+	self, err := service.Executable()
+	if err != nil {
+		return err
+	}
+	args := []string{"hooks", "run"}
+	changed, err := install.Hooks(dir,
+		install.Hook{Event: install.Stop, Path: self, Args: args, Timeout: 30 * time.Second},
+		install.Hook{Event: install.StopFailure, Path: self, Args: args, Timeout: 30 * time.Second},
+		// The setting ask_timeout ends the wait long before this.
+		install.Hook{Event: install.PermissionRequest, Path: self, Args: args, Timeout: 24 * time.Hour},
+	)
+	return confirm(err, install.SettingsPath(dir)+": "+map[bool]string{true: "hooks installed", false: "the hooks are already installed"}[changed])
+}
+
+func hookRunCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "run", Short: "Act on the hook event on standard input", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Claude Code takes exit code 2 for an order to block, and shows any other failure. Neither is wanted.
+			if err := runHook(cmd); err != nil && !errors.Is(err, control.ErrNotRunning) && !errors.Is(err, context.Canceled) {
+				report(err)
+			}
+			return nil
+		},
+	}
+}
+
+func runHook(cmd *cobra.Command) error {
+	in, err := claude.ReadHookCall(os.Stdin)
+	if err != nil {
+		return err
+	}
+	paths, err := config.Locate()
+	if err != nil {
+		return err
+	}
+	debts := sessions.Debts{StateDir: paths.State}
+	debt, owed := debts.Owed(in.Agent)
+	prompts, stops := in.Event == install.PermissionRequest, in.Event == install.Stop || in.Event == install.StopFailure
+	switch {
+	case !prompts && (!stops || !owed), access.AtTerminal(&config.Config{Paths: paths}) != nil:
+		return nil
+	case prompts:
+		ctx, cancel := in.UntilAnswered(cmd.Context())
+		defer cancel()
+		decision, err := relayPrompt(ctx, paths, sessions.Prompt{Prompted: sessions.Prompted{ID: rand.Text(), Dir: in.Dir}, Request: in.Request()})
+		if err != nil || decision == nil {
+			return err
+		}
+		return printJSON(in.Output(*decision))
+	}
+	fallback := &sessions.Fallback{Session: debt.Session, Failed: in.Event == install.StopFailure}
+	_, err = sessions.SendReply(cmd.Context(), sessions.ReplyRequest{Replied: sessions.Replied{Text: in.LastText, Fallback: fallback}, Place: debt.Place})
+	if err == nil {
+		debts.Settle(in.Agent)
+	}
+	return err
+}
+
+// relayPrompt starts no daemon, but waits a minute for one that has gone to come back and take the question up again.
+func relayPrompt(ctx context.Context, paths config.Paths, prompt sessions.Prompt) (decision *agent.Decision, err error) {
+	for patience := time.Now(); ; {
+		err = control.Call(ctx, paths.State, sessions.PromptMethod, prompt, &decision)
+		if errors.Is(err, control.ErrLost) {
+			patience = time.Now().Add(time.Minute)
+		} else if !errors.Is(err, control.ErrNotRunning) || time.Now().After(patience) {
+			return decision, err
+		}
+		if !backoff.Sleep(ctx, 200*time.Millisecond) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// oweReply arms the Stop hook of the Claude Code session, if any, that has just been handed a message.
+func oweReply(session string, at chat.Place) {
+	if debts, agent, ok := callerDebts(); ok {
+		debt := sessions.Debt{Place: at, Session: session, Process: os.Getenv(claude.ProcessVar)}
+		_ = debts.Owe(agent, debt) // the message counts for more than its safety net
+	}
+}
+
+// settleReply disarms that hook.
+func settleReply() {
+	if debts, agent, ok := callerDebts(); ok {
+		debts.Settle(agent)
+	}
+}
+
+// settleParent disarms it from an MCP server, which outlives /clear and so cannot trust the session id that it began with.
+func settleParent() {
+	if debts, agent, ok := callerDebts(); ok {
+		debts.Settle(agent)
+		debts.SettleProcess(os.Getppid())
+	}
+}
+
+func callerDebts() (debts sessions.Debts, agent string, ok bool) {
+	paths, err := config.Locate()
+	agent = os.Getenv(claude.SessionVar)
+	return sessions.Debts{StateDir: paths.State}, agent, err == nil && agent != ""
 }

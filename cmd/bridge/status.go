@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +15,7 @@ import (
 	"bridge/host/agent/runs"
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/ops/doctor"
 	"bridge/host/script/api"
 )
 
@@ -48,4 +53,37 @@ func (s status) describe() string {
 		text += optional("script error: %s\n", d.ScriptError)
 	}
 	return text
+}
+
+func doctorCommand() *cobra.Command {
+	cmd := jsonCommand("doctor", "Check everything that the bot needs, and say what to do about each failure")
+	cmd.Long = "Check everything that the bot needs, and say what to do about each failure. It exits 1 if a check fails.\n" +
+		"It prints no secret, takes no message from Telegram and calls no model."
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		findings := doctor.Examine(cmd.Context(), currentVersion())
+		ok := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.State == doctor.Fail })
+		return cmp.Or(show(cmd, map[string]any{"ok": ok, "checks": findings}, lines(findings, describeFinding)), failUnless(ok))
+	}
+	return cmd
+}
+
+func describeFinding(f doctor.Finding) string {
+	return fmt.Sprintf("%-4s  %-11s  %s", f.State, f.Check, f.Detail) + optional("\n"+strings.Repeat(" ", 19)+"→ %s", f.Advice)
+}
+
+// version is set by the release build.
+var version string
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(version, info.Main.Version, "dev")
+	}
+	return cmp.Or(version, "dev")
+}
+
+func versionCommand() *cobra.Command {
+	return withAction(jsonCommand("version", "Print the version"), func(cmd *cobra.Command, _ []string) error {
+		facts := map[string]string{"version": currentVersion(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH}
+		return show(cmd, facts, fmt.Sprintf("bridge %s (%s, %s/%s)\n", facts["version"], facts["go"], facts["os"], facts["arch"]))
+	})
 }
