@@ -74,11 +74,8 @@ func serve(ctx context.Context, cfg *config.Config, again bool, ready func(*daem
 }
 
 func consoleCommand() *cobra.Command {
-	cmd := command("console", "Talk to the same bot in this terminal, with no Telegram")
-	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		return runConsole(cmd.Context(), cfg)
-	})
-	return cmd
+	return withAction(command("console", "Talk to the same bot in this terminal, with no Telegram"),
+		configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error { return runConsole(cmd.Context(), cfg) }))
 }
 
 func runConsole(ctx context.Context, cfg *config.Config) error {

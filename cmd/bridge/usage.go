@@ -43,10 +43,7 @@ func usageCommand() *cobra.Command {
 		if dbErr != nil && !errors.Is(dbErr, fs.ErrNotExist) {
 			report.Problems = append(report.Problems, "the bridge's own share is missing: "+dbErr.Error())
 		}
-		if wantsJSON(cmd) {
-			return printJSON(report)
-		}
-		return report.Print(os.Stdout)
+		return show(cmd, report, report.Text())
 	}
 	cmd.AddCommand(calibrateCommand())
 	return cmd

@@ -1,10 +1,8 @@
 package quota
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 	"unicode"
@@ -20,10 +18,9 @@ const (
 	momentFormat      = "Mon 2 Jan 15:04"
 )
 
-// Print writes the report for a terminal.
-func (r *Report) Print(out io.Writer) error {
-	w := bufio.NewWriter(out)
-	say := func(format string, args ...any) { _, _ = fmt.Fprintf(w, format+"\n", args...) } // Flush has the error
+// Text is the report for a terminal.
+func (r *Report) Text() (text string) {
+	say := func(format string, args ...any) { text += fmt.Sprintf(format+"\n", args...) }
 	if r.Since.IsZero() {
 		say("Claude Code on this computer, in all the transcripts that it keeps")
 	} else {
@@ -63,7 +60,7 @@ func (r *Report) Print(out io.Writer) error {
 	for _, problem := range r.Problems {
 		say("Note: %s", problem)
 	}
-	return w.Flush()
+	return text
 }
 
 // table puts the names last, where no length or script can upset the columns.

@@ -1,6 +1,7 @@
 package presence
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -89,11 +90,8 @@ func askX11(display, authority string) (time.Duration, error) {
 		return 0, err
 	}
 	info, err := screensaver.QueryInfo(conn, xproto.Drawable(xproto.Setup(conn).Roots[0].Root)).Reply()
-	if err != nil {
-		return 0, err
-	}
-	if info == nil { // the server hung up
-		return 0, io.ErrUnexpectedEOF
+	if err != nil || info == nil { // neither a reply nor an error: the server hung up
+		return 0, cmp.Or(err, io.ErrUnexpectedEOF)
 	}
 	return time.Duration(info.MsSinceUserInput) * time.Millisecond, nil
 }

@@ -173,13 +173,11 @@ func markRepeats(files []file, earliest int64) {
 
 // better returns the copy that counts, and marks the other one, which may be nil.
 func better(r, other *record) *record {
-	switch {
-	case other == nil:
-	case r.beats(other):
+	if other != nil {
+		if !r.beats(other) {
+			r, other = other, r
+		}
 		other.repeat = true
-	default:
-		r.repeat = true
-		return other
 	}
 	return r
 }
