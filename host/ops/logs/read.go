@@ -88,11 +88,9 @@ func lastLines(text []byte, lines int) []byte {
 // rotated lists the earlier files of a log, which lumberjack names NAME-TIME.log.
 func rotated(path string) (paths []string) {
 	dir, name := filepath.Split(path)
-	entries, _ := os.ReadDir(dir) // no folder, no files
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, ".log")+"-") {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
+	names, _ := fs.Glob(os.DirFS(dir), strings.TrimSuffix(name, ".log")+"-*") // the pattern is valid
+	for _, old := range names {
+		paths = append(paths, filepath.Join(dir, old))
 	}
 	return paths
 }
