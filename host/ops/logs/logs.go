@@ -2,6 +2,7 @@
 package logs
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -131,21 +132,35 @@ func (f *file) prune(before time.Time) error {
 
 // dropOld cuts a file's start, up to its first record that is not from before a time. A file with none is removed.
 func dropOld(path string, before time.Time) error {
-	text, err := os.ReadFile(path) // rotation keeps it small
-	old := 0
-	for line := range bytes.Lines(text) {
-		if !timeOf(line).Before(before) {
-			break
-		}
-		old += len(line)
-	}
+	rest, cut, err := readFrom(path, before)
 	switch {
-	case err != nil || old == 0:
+	case err != nil || !cut:
 		return err
-	case old == len(text):
+	case len(rest) == 0:
 		return os.Remove(path)
 	}
-	return atomicfile.Write(path, text[old:])
+	return atomicfile.Write(path, rest)
+}
+
+// readFrom returns what follows a file's old records. If it has none, the file is left unread and cut is false.
+func readFrom(path string, before time.Time) (rest []byte, cut bool, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, false, err
+	}
+	defer func() { _ = file.Close() }()
+	lines := bufio.NewReader(file)
+	line, err := lines.ReadBytes('\n')
+	for ; len(line) > 0 && timeOf(line).Before(before); cut = true {
+		line, err = lines.ReadBytes('\n')
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, err
+	} else if cut {
+		rest, err = io.ReadAll(io.MultiReader(bytes.NewReader(line), lines))
+		return rest, true, err
+	}
+	return nil, false, nil
 }
 
 // timeOf reads the time that a record of either log begins with. What has none, such as half a record, counts as old.
