@@ -37,13 +37,18 @@ local OWNED = leftover.OWNED
 local NAMELIKE = set("mon wed sat sun")
 local DESCRIBES = set("about abt of that")
 
+---@class bridge.when.Token
+---@field from integer Its first byte.
+---@field to integer Its last byte.
+
 ---@class bridge.when.Text
 ---@field text string
 ---@field ends string The same, with the middle of a long one blanked into one word.
 ---@field tokens bridge.when.Token[]
----@field w string[] The text of each token.
+---@field w string[] The text of each token, in lower case.
 ---@field last integer The last token that is more than courtesy or punctuation.
 
+--- Splits a text into words, numbers and single signs.
 ---@param text string
 ---@return bridge.when.Text
 local function scan(text)
@@ -51,9 +56,14 @@ local function scan(text)
   local ends = middle > 0 and text:sub(1, ENDS) .. ("x"):rep(middle) .. text:sub(-ENDS) or text
   -- Phones put a no-break space in "5:00 PM". Every byte keeps its place.
   ends = ends:gsub("\194\160", "  "):gsub("\226\128\175", "   ")
-  local tokens, w = phrase.tokens(ends), {}
-  for i, token in ipairs(tokens) do
-    w[i] = token.text
+  local lower, tokens, w = ends:lower(), {}, {}
+  local from = lower:find("%S")
+  while from do
+    local digits = lower:match("^%d[%d:./-]*", from)
+    local word = digits and digits:match("^.*%d") or lower:match("^[ap]%.m%.?", from)
+      or lower:match("^[%a'\128-\255]+", from) or lower:sub(from, from)
+    w[#w + 1], tokens[#tokens + 1] = word, { from = from, to = from + #word - 1 }
+    from = lower:find("%S", from + #word)
   end
   local last = #w
   while CLOSING[w[last]] do

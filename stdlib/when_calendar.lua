@@ -1,5 +1,7 @@
 -- Turns time phrases into the moments that they can mean in a zone.
 
+local tables = require("stdlib.tables")
+
 local calendar = {}
 
 local DAY = 86400
@@ -122,11 +124,7 @@ local function collect(p, options, now, list, zone, home)
     return
   end
   local today = bridge.time.parts(not p.day and math.max(options.day or now, now) or now, home)
-  local hours = setmetatable({}, {
-    __index = function(_, part)
-      return options.hours and options.hours[part] or HOURS[part]
-    end,
-  })
+  local hours = tables.merge(tables.merge({}, HOURS), options.hours)
   for _, minute in ipairs(minutes(p, today, hours)) do
     for _, date in ipairs(dates(p.day or { days = 0 }, today)) do
       local found = moments(date + (p.day and minute or minute % 1440) * 60, zone)

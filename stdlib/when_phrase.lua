@@ -3,11 +3,6 @@
 
 local phrase = {}
 
----@class bridge.when.Token
----@field text string In lower case.
----@field from integer Its first byte.
----@field to integer Its last byte.
-
 ---@class bridge.when.Day
 ---@field days? integer From today.
 ---@field months? integer From today.
@@ -92,7 +87,7 @@ local TOMORROW = set("tomorrow tomorow tommorow tommorrow tmrw tmr tmw tomoz")
 local AT, ROUGHLY = set("at @ by around"), set("about around like roughly ~")
 local ORDINAL, OCLOCK = set("st nd rd th"), set("o'clock o’clock oclock h hrs sharp")
 
-phrase.ORDINAL, phrase.MEALS = ORDINAL, set("breakfast brunch lunch dinner supper")
+phrase.MEALS = set("breakfast brunch lunch dinner supper")
 
 --- Words of time that no reader below knows.
 local UNREAD = index({
@@ -110,13 +105,6 @@ local NAMELIKE = index({
 })
 phrase.NAMELIKE = NAMELIKE
 local NTH = set("fifth sixth seventh eighth ninth tenth eleventh twelfth twentieth thirtieth")
-
---- Tells whether a word counts days, weeks or months.
----@param word string?
----@return boolean
-function phrase.is_span(word)
-  return MONTH_UNITS[word] ~= nil or (SECONDS[UNITS[word]] or 0) >= DAY
-end
 
 --- Tells which part of a time a word may speak of, whether or not a phrase can be read there.
 ---@param word string?
@@ -139,26 +127,11 @@ function phrase.hint(word)
     return "day", true -- also when misspelt
   elseif ZONES[word] and #word > 2 and word ~= "eastern" and word ~= "pacific" then
     return "zone", true
-  elseif ORDINAL[word] or NTH[word] or word:find("teenth$") or phrase.is_span(word) then
+  elseif ORDINAL[word] or NTH[word] or word:find("teenth$") or MONTH_UNITS[word]
+    or (SECONDS[UNITS[word]] or 0) >= DAY then
     return "day"
   end
   return (UNITS[word] or PARTS[word] or phrase.MEALS[word]) and "clock" or nil
-end
-
---- Splits a text into words, numbers and single signs.
----@param text string
----@return bridge.when.Token[]
-function phrase.tokens(text)
-  text = text:lower()
-  local tokens, from = {}, text:find("%S")
-  while from do
-    local word = text:match("^%d[%d:./-]*", from)
-    word = word and word:match("^.*%d") or text:match("^[ap]%.m%.?", from) or text:match("^[%a'\128-\255]+", from)
-      or text:sub(from, from)
-    tokens[#tokens + 1] = { text = word, from = from, to = from + #word - 1 }
-    from = text:find("%S", from + #word)
-  end
-  return tokens
 end
 
 -- Each reader below takes the words and a position, and returns the position after what it read, or nil.
@@ -500,8 +473,6 @@ local function zone(w, i, p)
   end
 end
 
-local READERS = { day, part, relative, clock, zone }
-
 --- Reads the longest phrase that starts at a word.
 ---@param w string[] The text of each token.
 ---@param first integer
@@ -510,13 +481,7 @@ local READERS = { day, part, relative, clock, zone }
 function phrase.read(w, first, alone)
   local p, i = { first = first, last = first - 1 }, first
   while not p.seconds do
-    local after
-    for _, reader in ipairs(READERS) do
-      after = reader(w, i, p, alone)
-      if after then
-        break
-      end
-    end
+    local after = day(w, i, p) or part(w, i, p) or relative(w, i, p, alone) or clock(w, i, p) or zone(w, i, p)
     if not after then
       break
     end
