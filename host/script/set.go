@@ -102,6 +102,19 @@ func (s *Set) WithFile(module, label string, folder fs.FS, name string) (*Set, e
 // IsTest reports whether a file holds tests, which Compile leaves out.
 func IsTest(name string) bool { return strings.HasSuffix(name, "_test.lua") }
 
+func isScript(name string) bool { return strings.HasSuffix(name, ".lua") && !IsTest(name) }
+
+// Embedded lists the Lua files of an embedded folder that are not tests.
+func Embedded(folder fs.FS) (names []string) {
+	_ = fs.WalkDir(folder, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files can always be read
+		if isScript(name) {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
+
 // Modules returns the sorted names of the modules.
 func (s *Set) Modules() []string {
 	return slices.Sorted(maps.Keys(s.protos))
@@ -131,13 +144,13 @@ type walker struct {
 func (w *walker) visit(name string, parents []fs.FileInfo) error {
 	info, err := fs.Stat(w.FS, name)
 	switch {
-	case err != nil && (w.wants(name) || name == "." && !errors.Is(err, fs.ErrNotExist)):
+	case err != nil && (isScript(name) || name == "." && !errors.Is(err, fs.ErrNotExist)):
 		return w.unreadable(name, err)
 	case err != nil:
 		return nil // an absent source, or a broken link that is no script
 	case info.IsDir():
 		return w.folder(name, info, parents)
-	case info.Mode().IsRegular() && w.wants(name):
+	case info.Mode().IsRegular() && isScript(name):
 		return w.read(name)
 	}
 	return nil
@@ -163,10 +176,6 @@ func (w *walker) folder(name string, info fs.FileInfo, parents []fs.FileInfo) er
 		}
 	}
 	return nil
-}
-
-func (w *walker) wants(name string) bool {
-	return strings.HasSuffix(name, ".lua") && !IsTest(name)
 }
 
 func (w *walker) read(name string) error {

@@ -34,8 +34,8 @@ func (e *Error) Error() string {
 
 // Raise raises err in a host function. An error from Protected or Compile keeps its file, line and Lua value.
 func Raise(L *lua.LState, err error) {
-	var script *Error
-	if !errors.As(err, &script) {
+	script, ok := errors.AsType[*Error](err)
+	if !ok {
 		L.RaiseError("%s", err)
 	}
 	value := script.value

@@ -22,16 +22,12 @@ type Library struct {
 func Read(folders ...fs.FS) (*Library, error) {
 	l := &Library{types: map[string]*entry{}}
 	for _, folder := range folders {
-		err := fs.WalkDir(folder, ".", func(name string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(name, ".lua") || script.IsTest(name) {
-				return err
-			}
+		for _, name := range script.Embedded(folder) {
 			text, err := fs.ReadFile(folder, name)
+			if err != nil {
+				return nil, err
+			}
 			l.read(string(text))
-			return err
-		})
-		if err != nil {
-			return nil, err
 		}
 	}
 	slices.SortFunc(l.functions, func(a, b *entry) int { return strings.Compare(a.name, b.name) })

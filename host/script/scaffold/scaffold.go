@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,23 +46,12 @@ func Init(dir string) (written []string, err error) {
 }
 
 func copyAll(from fs.FS, dir string) error {
-	for _, name := range sources(from) {
+	for _, name := range script.Embedded(from) {
 		if err := create(from, name, filepath.Join(dir, filepath.FromSlash(name))); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// sources lists the files of an embedded folder that are not tests.
-func sources(folder fs.FS) (names []string) {
-	_ = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, _ error) error { // embedded files can always be read
-		if path.Ext(name) == ".lua" && !entry.IsDir() && !script.IsTest(name) {
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names
 }
 
 // create copies a file to a path where there is none.
@@ -85,7 +73,7 @@ func create(from fs.FS, name, target string) error {
 
 // Modules lists the shipped modules, such as "routes.chat".
 func Modules() []string {
-	names := sources(lua.Files)
+	names := script.Embedded(lua.Files)
 	for i, name := range names {
 		names[i] = moduleOf(name)
 	}
