@@ -66,9 +66,23 @@ func (b *body) text(f fields, key, entitiesKey string) {
 	}
 }
 
+// attach adds the file that f holds, if any.
 func (b *body) attach(f fields) {
-	if file, ok := f.attachment(); ok {
-		b.files = append(b.files, file)
+	kinds := [][2]string{
+		{"photo", "photo"}, {"voice", "voice"}, {"video", "video"}, {"video_note", "video"},
+		{"animation", "video"}, {"audio", "audio"}, {"document", "document"}, {"live_photo", "video"},
+		{"voice_note", "audio"}, // inside a rich message, so not what its sender says to the bot
+	}
+	for _, kind := range kinds {
+		// A photo is a list of sizes, the largest last. Array wraps anything else as a list of one.
+		if sizes := f[kind[0]].Array(); len(sizes) > 0 {
+			file := sizes[len(sizes)-1].Map()
+			b.files = append(b.files, chat.Attachment{
+				Kind: kind[1], FileID: file["file_id"].String(), Name: file["file_name"].String(),
+				MIME: file["mime_type"].String(), Size: file["file_size"].Int(), Duration: file["duration"].Int(),
+			})
+			return
+		}
 	}
 }
 

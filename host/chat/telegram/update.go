@@ -65,10 +65,7 @@ func Decode(raw gjson.Result, me Identity) (Update, bool) {
 
 // Migration returns the old and new id of a group that an update says has become a supergroup, or a to of 0.
 func Migration(raw gjson.Result) (from, to int64) {
-	if to = raw.Get("message.migrate_to_chat_id").Int(); to != 0 {
-		from = raw.Get("message.chat.id").Int()
-	}
-	return from, to
+	return raw.Get("message.chat.id").Int(), raw.Get("message.migrate_to_chat_id").Int()
 }
 
 // address matches a mention at the start of a text, and what sets it off from the rest.
@@ -187,25 +184,6 @@ func (f fields) content() chat.Content {
 		c.Kind = "other"
 	}
 	return c
-}
-
-func (f fields) attachment() (chat.Attachment, bool) {
-	kinds := [][2]string{
-		{"photo", "photo"}, {"voice", "voice"}, {"video", "video"}, {"video_note", "video"},
-		{"animation", "video"}, {"audio", "audio"}, {"document", "document"}, {"live_photo", "video"},
-		{"voice_note", "audio"}, // inside a rich message, so not what its sender says to the bot
-	}
-	for _, kind := range kinds {
-		// A photo is a list of sizes, the largest last. Array wraps anything else as a list of one.
-		if sizes := f[kind[0]].Array(); len(sizes) > 0 {
-			file := sizes[len(sizes)-1].Map()
-			return chat.Attachment{
-				Kind: kind[1], FileID: file["file_id"].String(), Name: file["file_name"].String(),
-				MIME: file["mime_type"].String(), Size: file["file_size"].Int(), Duration: file["duration"].Int(),
-			}, true
-		}
-	}
-	return chat.Attachment{}, false
 }
 
 func (f fields) forward() *chat.Forward {

@@ -132,18 +132,18 @@ func (s *state) saveFile(file string) error {
 }
 
 func (s *state) saveLedger() error {
-	data, err := json.MarshalIndent(s.ledger, "", " ")
-	if err != nil {
-		return err
-	}
+	data, _ := json.MarshalIndent(s.ledger, "", " ") // plain data
 	return write(s.ledgerPath(), string(data)+"\n")
 }
 
-// read returns a file as UTF-8 with LF or CRLF line ends, and takes a missing file for an empty one.
-func read(path string) (string, error) {
-	text, err := files.ReadText(path, maxFile)
+// readFile returns the directives file as UTF-8 with LF or CRLF line ends. It is empty if only it, and not its folder, is missing.
+func (b Book) readFile() (string, error) {
+	if err := b.Check(); err != nil {
+		return "", err
+	}
+	text, err := files.ReadText(b.Path, maxFile)
 	if errors.Is(err, files.ErrTooLarge) {
-		return "", tooLarge(path)
+		return "", tooLarge(b.Path)
 	} else if err != nil {
 		return "", err
 	}
@@ -151,7 +151,7 @@ func read(path string) (string, error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", fmt.Errorf("line %d of %s is not UTF-8 text: save the file as UTF-8", number, path)
+			return "", fmt.Errorf("line %d of %s is not UTF-8 text: save the file as UTF-8", number, b.Path)
 		}
 	}
 	return text, nil
@@ -166,4 +166,33 @@ func write(path, content string) error {
 		return tooLarge(path)
 	}
 	return atomicfile.WriteThrough(path, []byte(content))
+}
+
+// Check fails if the folder of the file is gone, as a renamed vault or an unplugged disk is. The folder is never made,
+// since a new one would pass for the real one.
+func (b Book) Check() error {
+	if _, err := os.Stat(b.Path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	dir := filepath.Dir(b.Path)
+	if target, err := os.Readlink(b.Path); err == nil {
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		dir = filepath.Dir(target)
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the directives folder %s does not exist: bring it back, create it, or correct BRIDGE_DIRECTIVES_FILE", dir)
+	} else if err == nil && len(entries) == 0 && b.used() { // a disk that is not mounted leaves an empty folder
+		return fmt.Errorf("the directives folder %s is empty: mount its disk, or put any file there to use it as it is", dir)
+	}
+	return err
+}
+
+// used reports whether the ledger may hold a directive.
+func (b Book) used() bool {
+	data, _ := os.ReadFile(b.ledgerPath())
+	ledger, err := parseLedger(data)
+	return err != nil || len(ledger) > 0
 }

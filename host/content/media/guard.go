@@ -91,10 +91,8 @@ func (g *guard) dial(ctx context.Context, network, address string) (net.Conn, er
 	return dialer.DialContext(ctx, network, address)
 }
 
-type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
-
 // transport ignores the environment's proxy, which would hide the real address from the guard.
-func transport(dial dialFunc) *http.Transport {
+func transport(dial func(ctx context.Context, network, address string) (net.Conn, error)) *http.Transport {
 	return &http.Transport{
 		DialContext: dial, DisableKeepAlives: true, ForceAttemptHTTP2: true,
 		TLSHandshakeTimeout: 15 * time.Second, MaxResponseHeaderBytes: 1 << 20,
