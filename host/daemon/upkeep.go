@@ -63,6 +63,7 @@ func (d *Daemon) retentionDays() (days float64) {
 }
 
 func (d *Daemon) tidy(ctx context.Context, days float64) error {
+	defer d.worked()
 	if err := d.DB.Check(ctx); err != nil || days <= 0 {
 		return err
 	}

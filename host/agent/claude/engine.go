@@ -6,16 +6,21 @@ package claude
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"bridge/host/agent"
 	"bridge/host/agent/claude/transcripts"
 	"bridge/host/agent/usage"
+	"bridge/host/sys/proc"
 )
 
 // Engine implements agent.Engine.
@@ -68,4 +73,58 @@ func (e Engine) Extensions() (paths []string) {
 		paths = append(paths, filepath.Join(configDir(e.Env), name))
 	}
 	return paths
+}
+
+// resumeCommand returns the line that goes on with a session in a terminal: for PowerShell if goos is windows, and
+// for sh elsewhere.
+func resumeCommand(goos, dir, session string) string {
+	if goos == "windows" {
+		// PowerShell takes each of the curly single quotes for a plain one.
+		quote := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace
+		return fmt.Sprintf("Set-Location -LiteralPath '%s'; if ($?) { claude --resume %s }", quote(dir), word(session, quote))
+	}
+	quote := strings.NewReplacer("'", `'\''`).Replace
+	return fmt.Sprintf("cd '%s' && claude --resume %s", quote(dir), word(session, quote))
+}
+
+// word leaves a session's id bare when it has the usual form.
+func word(session string, quote func(string) string) string {
+	if strings.Trim(session, "0123456789abcdef-") == "" {
+		return session
+	}
+	return "'" + quote(session) + "'"
+}
+
+// Version returns the version of Claude Code, such as "2.1.358".
+func Version(ctx context.Context, executable string, env []string) (string, error) {
+	out, err := query(ctx, executable, env, "--version")
+	if err != nil {
+		return "", err
+	}
+	words := strings.Fields(out.Stdout)
+	if out.Code != 0 || len(words) == 0 {
+		return "", fmt.Errorf("`claude --version` gave no version (exit %d): %s", out.Code, strings.TrimSpace(out.Stderr))
+	}
+	return words[0], nil
+}
+
+// LoggedIn reports whether Claude Code has a credential. It calls no model, so it cannot tell that one has expired.
+func LoggedIn(ctx context.Context, executable string, env []string) (bool, error) {
+	out, err := query(ctx, executable, env, "--setting-sources=user", "auth", "status")
+	if err != nil {
+		return false, err
+	}
+	state := gjson.Get(out.Stdout, "loggedIn")
+	if !state.IsBool() {
+		return false, fmt.Errorf("`claude auth status` gave no status (exit %d): %s", out.Code, strings.TrimSpace(out.Stderr))
+	}
+	return state.Bool(), nil
+}
+
+func query(ctx context.Context, executable string, env []string, args ...string) (proc.Result, error) {
+	path, err := find(executable, env)
+	if err != nil {
+		return proc.Result{}, err
+	}
+	return proc.Run(ctx, proc.Spec{Args: append([]string{path}, args...), Env: environment(env), Timeout: 30 * time.Second})
 }

@@ -2,7 +2,6 @@
 package logs
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -132,35 +131,18 @@ func (f *file) prune(before time.Time) error {
 
 // dropOld cuts a file's start, up to its first record that is not from before a time. A file with none is removed.
 func dropOld(path string, before time.Time) error {
-	rest, cut, err := readFrom(path, before)
+	all, err := os.ReadFile(path)
+	rest := all
+	for len(rest) > 0 && timeOf(rest).Before(before) {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
 	switch {
-	case err != nil || !cut:
+	case err != nil || len(rest) == len(all):
 		return err
 	case len(rest) == 0:
 		return os.Remove(path)
 	}
 	return atomicfile.Write(path, rest)
-}
-
-// readFrom returns what follows a file's old records. If it has none, the file is left unread and cut is false.
-func readFrom(path string, before time.Time) (rest []byte, cut bool, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, false, err
-	}
-	defer func() { _ = file.Close() }()
-	lines := bufio.NewReader(file)
-	line, err := lines.ReadBytes('\n')
-	for ; len(line) > 0 && timeOf(line).Before(before); cut = true {
-		line, err = lines.ReadBytes('\n')
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, false, err
-	} else if cut {
-		rest, err = io.ReadAll(io.MultiReader(bytes.NewReader(line), lines))
-		return rest, true, err
-	}
-	return nil, false, nil
 }
 
 // timeOf reads the time that a record of either log begins with. What has none, such as half a record, counts as old.
