@@ -8,7 +8,7 @@ local conversation = {}
 --- Which conversation a message belongs to. It travels in the origin of each answer.
 ---@class bridge.Thread
 ---@field key string The conversation's name.
----@field profile? "chat"|"project"
+---@field profile? "chat"|"project"|"work"
 ---@field dir? string
 ---@field project? string The name of the project that it is about.
 
@@ -143,6 +143,8 @@ function conversation.talk(msg, options)
     dir = thread.dir,
     model = conversation.model(thread),
     msg = msg,
+    steers = true,
+    trails = true,
   }, "talk", thread)
 end
 

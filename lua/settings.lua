@@ -26,6 +26,8 @@ local settings = {
   resume_age = "24h",
   --- or has had this many turns.
   resume_turns = 40,
+  --- What you write during a run joins it after its current tool. With `false`, each message gets a turn of its own.
+  steer = true,
   --- How long the agent's process stays ready after a turn.
   keep_warm = "30m",
   --- How long the agent may be silent before it counts as stuck.

@@ -4,10 +4,13 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 
 	"bridge/host/agent/usage"
+	"bridge/host/control"
 	"bridge/host/sys/proc"
 )
 
@@ -18,8 +21,10 @@ type Engine interface {
 	// Start returns at once, so that a session can be started ahead of need. It refuses a profile that the engine
 	// cannot keep, and the fault's code is CodeNotInstalled if the program is missing. The caller must Close the session.
 	Start(Spec) (Session, error)
-	// Denies reports whether the owner's or the project's own rules keep a session in spec's folders from reading a file or a link.
-	Denies(spec Spec, target string) (bool, error)
+	// Rules reads the owner's and the project's own limits for a session in spec's folders.
+	Rules(Spec) (Rules, error)
+	// Heard reports whether a stored session has had a message from Input.Steering.
+	Heard(session, id string) bool
 	// Extensions returns the files and folders that hold the owner's own instructions, skills and the like.
 	Extensions() []string
 	// Count adds up tokens from the engine's transcripts.
@@ -56,26 +61,56 @@ type Spec struct {
 	Profile      Profile
 	Dir          string // the working directory, outside the protected parts of Home
 	Checkout     string // for a build, the checkout that Dir is a worktree of, whose rules apply too
-	SystemPrompt string // added to the engine's own
+	SystemPrompt string // added to the engine's own in a project, and in its place elsewhere
 	Model        string // empty means the owner's usual model
+	Effort       string // likewise
 	Resume       string // a session id; empty starts a new session
 	Fork         bool   // go on from Resume under a new id, because someone else may be writing to it
 	Env          []string
-	Home         string   // the bridge's home, whose private parts are denied
-	Notes        string   // readable if the profile says so
-	Hidden       []string // never read or written, except for Dir and ReadDirs within them
-	Directives   string   // the directives file, which is never editable
-	ReadDirs     []string // more folders readable without asking
-	Scratch      string   // a private folder for the process's own files, which Close removes
+	Contact      control.Contact // where its calls go, with its key
+	Calls        []Call          // those that it gets as tools
+	Sandbox      *Sandbox        // nil where commands have none
+	Shown        []string        // secret files that commands read all the same, by their paths from Dir
+	Home         string          // the bridge's home, whose private parts are denied
+	Notes        string          // readable if the profile says so
+	Projects     []string        // likewise
+	Hidden       []string        // never read or written, except for Dir and ReadDirs within them
+	Directives   string          // the directives file, which is never editable
+	ReadDirs     []string        // more folders readable without asking
+	Scratch      string          // a private folder for the sessions' own files, which Close removes
 	Registry     *proc.Registry
+}
+
+// Environment returns Env with the variables through which `bridge` commands reach the daemon.
+func (s Spec) Environment() []string { return slices.Concat(s.Env, s.Contact.Env()) }
+
+// Call is one of our calls as a tool. It is the control method of that name.
+type Call struct {
+	Name, Description string
+	Schema            json.RawMessage // of its arguments
+}
+
+// Message is text of the owner's that joins a turn.
+type Message struct {
+	ID, Text string
+	Links    []string // those in the text
 }
 
 // Input is one message and the means to follow its turn. Callbacks may be nil. They run on Turn's goroutine.
 type Input struct {
 	Text    string
 	Command bool   // lets Text be a built-in command such as /compact; never set it for a user's text
+	Plan    bool   // nothing is changed until the owner has approved a plan
 	Denial  string // what the agent is told when its profile refuses a call, or a Decision gives no reason
 	Grants  *Grants
+	Screen  bool // OnRequest also gets what needs no asking, so that it can refuse
+	// Steering is called after each of the agent's own tools. The turn takes what it returns, and answers that too.
+	Steering func() []Message
+	// Linger has the turn wait for its background work, until that has been silent for Stall.
+	Linger bool
+	// Listen, if set, sends no Text. The turn ends once background work has led to an answer or has ended, or else when
+	// Listen is closed.
+	Listen <-chan struct{}
 	// Stall ends a turn that is silent for so long; zero never does. Time in OnRequest does not count, and a
 	// running shell command or an announced retry adds its own time.
 	Stall   time.Duration
@@ -88,10 +123,17 @@ type Input struct {
 
 // Event is a sign of progress.
 type Event struct {
-	Kind   string `json:"kind" doc:"One of text, tool, retry and compact."`
+	Kind   string `json:"kind" doc:"One of text, tool, tool_done, todo, retry and compact."`
 	Text   string `json:"text,omitempty" doc:"The current block of text so far."`
 	Tool   string `json:"tool,omitempty" doc:"The name of the tool being called."`
 	Detail string `json:"detail,omitempty" doc:"The tool's command, path or URL, or the cause of a retry."`
+	Todo   []Todo `json:"todo,omitempty" doc:"The agent's whole to-do list."`
+}
+
+// Todo is one entry of an agent's to-do list.
+type Todo struct {
+	Text  string `json:"text" doc:"What is to be done."`
+	State string `json:"state" enum:"open,doing,done" doc:"How far it is."`
 }
 
 // Request is something that the agent asks of the owner.
@@ -104,13 +146,19 @@ type Request struct {
 	Subject     string     `json:"subject" doc:"The exact command, path, URL, query or plan."`
 	Detail      string     `json:"detail,omitempty" doc:"Every other input, such as the content to write."`
 	Description string     `json:"description,omitempty" doc:"The agent's own account of the purpose. It may be untrue."`
-	Grant       string     `json:"grant,omitempty" doc:"The command or host that a standing grant would cover, if one is offered."`
+	Diff        string     `json:"diff,omitempty" doc:"For an edit, what it would change, as a unified diff."`
+	Sandbox     string     `json:"sandbox,omitempty" enum:"inside,leaves" doc:"Whether a command stays in the sandbox, where there is one. A fetch that leaves it is a command's connection to a host."`
+	Unasked     bool       `json:"unasked,omitempty" doc:"The profile or a grant allows it, so it goes ahead unless a filter refuses."`
+	Grant       string     `json:"grant,omitempty" doc:"The host, tool or commands, one a line, that a standing grant would cover, if one is offered."`
+	Commands    [][]string `json:"-"` // the words of each command, if a shell line is no more than those
+	Scope       string     `json:"-"` // the host or tool that a grant must name
 	Questions   []Question `json:"questions,omitempty" doc:"What the agent asks."`
 }
 
 // Same reports whether two requests ask for exactly the same thing, whatever purpose they give.
 func (r Request) Same(other Request) bool {
-	return r.Tool == other.Tool && r.Subject == other.Subject && r.Detail == other.Detail && reflect.DeepEqual(r.Questions, other.Questions)
+	return r.Tool == other.Tool && r.Subject == other.Subject && r.Detail == other.Detail && r.Sandbox == other.Sandbox &&
+		reflect.DeepEqual(r.Questions, other.Questions)
 }
 
 // The actions of a Request.
@@ -120,6 +168,12 @@ const (
 	Edit  = "edit"
 	Fetch = "fetch"
 	Tool  = "tool" // any other
+)
+
+// How a Request stands to the sandbox.
+const (
+	Inside = "inside"
+	Leaves = "leaves"
 )
 
 // Question is a multiple-choice question. Any text is a valid answer.
@@ -139,8 +193,8 @@ type Option struct {
 // Decision answers a Request. The zero value denies.
 type Decision struct {
 	Allow   bool              `json:"allow,omitempty" doc:"Whether the agent may go ahead."`
-	Always  bool              `json:"always,omitempty" doc:"With allow, also gives the standing grant that was offered."`
-	Shell   bool              `json:"shell,omitempty" doc:"With allow, lets a build run every shell command unasked."`
+	Always  bool              `json:"always,omitempty" doc:"With allow, also gives the standing grant that was offered, which its project remembers."`
+	Shell   bool              `json:"shell,omitempty" doc:"With allow, lets every command of this turn run unasked, unless it leaves a sandbox."`
 	Message string            `json:"message,omitempty" doc:"What the agent is told about a denial."`
 	Answers map[string]string `json:"answers,omitempty" doc:"With allow, the answers by question."`
 
@@ -173,6 +227,8 @@ type Result struct {
 	Overage   bool      // the subscription's limit is spent, and the turn was paid for as extra usage
 	Usage     Usage
 	Limits    []Limit
+	Context   int  // how full the model's context is, in percent; 0 if unknown
+	Pending   bool // background work goes on, which a turn with Listen can follow
 }
 
 // Usage is what one turn cost.

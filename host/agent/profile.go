@@ -18,31 +18,40 @@ type Profile struct {
 
 	Reads      bool  // its working folder. It can always read its attachments.
 	Notes      bool  // it reads the notes folder
+	Projects   bool  // it reads the projects
 	Edits      Leave // in its working folder
 	EditsOther Leave // anywhere else; at most Asked
 	Asks       bool  // it may ask for the shell, the web and other files. Otherwise they are refused.
-	AllShell   bool  // one button may grant it every command
-	Plans      bool  // it may put a plan to the owner
+	Trusted    bool  // it searches the web, and runs commands in the sandbox, unasked
 	Repository bool  // its folder is a project, whose instructions for agents it gets
 	Extensions bool  // it has the owner's own instructions and skills
 
-	Calls []string // the `bridge` commands that run unasked
+	Calls []string // our calls that need no button
 	Files bool     // it files one capture: `note` completes that note, and can write no other
 }
 
 // The profiles.
 var (
 	Chat = Profile{
-		Name: "chat", Reads: true, Notes: true, Edits: Asked, EditsOther: Asked, Asks: true, Plans: true, Extensions: true,
-		Calls: []string{"poll", "media", "directives", "send", "note", "remind"},
+		Name: "chat", Reads: true, Notes: true, Projects: true, Edits: Free, EditsOther: Asked, Asks: true, Trusted: true, Extensions: true,
+		Calls: slices.Concat(Project.Calls, []string{"note", "remind"}),
 	}
-	Project = Profile{Name: "project", Reads: true, Asks: true, Repository: true, Calls: []string{"poll", "media", "directives", "send"}}
-	Build   = Profile{Name: "build", Reads: true, Edits: Free, Asks: true, AllShell: true, Repository: true, Calls: Project.Calls}
+	Project = Profile{
+		Name: "project", Reads: true, Asks: true, Trusted: true, Repository: true, Extensions: true,
+		Calls: []string{"poll", "media", "directives", "send", "notify"},
+	}
+	Work    = Project.editing("work", Asked)
+	Build   = Project.editing("build", Never)
 	Capture = Profile{Name: "capture", Calls: []string{"poll", "media", "note"}, Files: true}
 
-	Profiles = map[string]Profile{Chat.Name: Chat, Project.Name: Project, Build.Name: Build, Capture.Name: Capture}
+	Profiles = map[string]Profile{Chat.Name: Chat, Project.Name: Project, Work.Name: Work, Build.Name: Build, Capture.Name: Capture}
 )
 
-// Has reports whether a run with this profile may use a `bridge` command. One that Asks may use any, since the owner
-// approves the shell command that holds it.
-func (p Profile) Has(call string) bool { return p.Asks || slices.Contains(p.Calls, call) }
+func (p Profile) editing(name string, other Leave) Profile {
+	p.Name, p.Edits, p.EditsOther = name, Free, other
+	return p
+}
+
+// Rules are the owner's and the project's own limits. They give the leave for an action on a link, or on a file
+// under the name that is given.
+type Rules func(action, target string) Leave

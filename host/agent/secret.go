@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -74,14 +75,45 @@ func unless(head string, endings []string, tail string) []string {
 // may read. A command that takes a path from an agent must refuse these itself, after resolving links.
 func IsSecret(file string) bool {
 	above := ""
-	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(file)), "/") {
-		for _, pattern := range SecretNames() {
-			alone, _ := path.Match(pattern, name)
-			if below, _ := path.Match(pattern, above+"/"+name); alone || below {
-				return true
-			}
+	for name := range strings.SplitSeq(filepath.ToSlash(file), "/") {
+		if isSecretName(above, name) {
+			return true
 		}
 		above = name
 	}
 	return false
 }
+
+func isSecretName(above, name string) bool {
+	name, both := strings.ToLower(name), strings.ToLower(above+"/"+name)
+	for _, group := range secretsByClue() {
+		if strings.Contains(both, group.clue) && slices.ContainsFunc(group.patterns, func(pattern string) bool {
+			alone, _ := path.Match(pattern, name)
+			below, _ := path.Match(pattern, both)
+			return alone || below
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+type secretGroup struct {
+	clue     string
+	patterns []string
+}
+
+// secretsByClue groups the patterns by a piece of text that each needs. Matching hundreds of them against every file
+// of a project would take seconds.
+var secretsByClue = sync.OnceValue(func() (groups []secretGroup) {
+	literal := regexp.MustCompile(`(?:^|[*?\]])([^*?\[\]]{3,5})`)
+	for _, pattern := range SecretNames() {
+		clue := append(literal.FindStringSubmatch(pattern), "", "")[1]
+		i := slices.IndexFunc(groups, func(g secretGroup) bool { return g.clue == clue })
+		if i < 0 {
+			i, groups = len(groups), append(groups, secretGroup{clue: clue})
+		}
+		groups[i].patterns = append(groups[i].patterns, pattern)
+	}
+	return groups
+})

@@ -34,6 +34,8 @@ type Config struct {
 	NotesDir     string   // BRIDGE_NOTES_DIR or Home/notes; absolute
 	ProjectRoots []string // BRIDGE_PROJECT_ROOTS; absolute
 	Claude       string   // BRIDGE_CLAUDE: an absolute path or a name to find on PATH, by default "claude"
+	NoSandbox    bool     // BRIDGE_SANDBOX is off
+	SandboxRead  []string // BRIDGE_SANDBOX_READ; absolute
 	WebAddr      string   // BRIDGE_WEB_ADDR as given; empty when unset
 
 	file    map[string]string
@@ -173,9 +175,19 @@ func (c *Config) loadPaths() error {
 	c.NotesDir = resolve(notesKey, cmp.Or(c.Get(notesKey), "notes"))
 	const directivesKey = "BRIDGE_DIRECTIVES_FILE"
 	c.Directives = resolve(directivesKey, cmp.Or(c.Get(directivesKey), c.Directives))
-	for _, root := range filepath.SplitList(c.Get(rootsKey)) {
-		if root = strings.TrimSpace(root); root != "" {
-			c.ProjectRoots = append(c.ProjectRoots, resolve(rootsKey, root))
+	list := func(key string) (paths []string) {
+		for _, path := range filepath.SplitList(c.Get(key)) {
+			if path = strings.TrimSpace(path); path != "" {
+				paths = append(paths, resolve(key, path))
+			}
+		}
+		return paths
+	}
+	c.ProjectRoots, c.SandboxRead = list(rootsKey), list("BRIDGE_SANDBOX_READ")
+	const sandboxKey = "BRIDGE_SANDBOX"
+	if choice := strings.ToLower(c.Get(sandboxKey)); choice != "" && choice != "on" {
+		if c.NoSandbox = true; choice != "off" {
+			problems = append(problems, c.invalid(sandboxKey, "it must be on or off"))
 		}
 	}
 	if c.Claude = cmp.Or(c.Get(claudeKey), "claude"); strings.ContainsAny(c.Claude, `/\`) {

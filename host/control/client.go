@@ -1,11 +1,16 @@
 package control
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -19,13 +24,14 @@ var (
 )
 
 // InRun reports whether this process was started by an agent's run.
-func InRun() bool { return os.Getenv(RunKeyVar) != "" }
+func InRun() bool { return os.Getenv(RunKeyVar)+os.Getenv(RunFileVar) != "" }
 
 // Find returns the address and key of the daemon that uses the state folder dir. Inside an agent's run they come from
 // the environment instead, and carry only that run's rights.
 func Find(dir string) (Contact, error) {
 	if InRun() {
-		return Contact{Addr: os.Getenv(AddrVar), Key: os.Getenv(RunKeyVar)}, nil
+		key, _ := os.ReadFile(os.Getenv(RunFileVar)) // outside a sandbox there is none
+		return Contact{Addr: os.Getenv(AddrVar), Key: cmp.Or(os.Getenv(RunKeyVar), string(key))}, nil
 	}
 	var contact Contact
 	// After a crash some other program may have the port.
@@ -47,11 +53,16 @@ func Call(ctx context.Context, dir, method string, args, result any) error {
 	if err != nil {
 		return err
 	}
-	req := request{Key: contact.Key, Method: method}
+	return contact.Call(ctx, method, args, result)
+}
+
+// Call runs a method in the daemon. The result may be nil.
+func (c Contact) Call(ctx context.Context, method string, args, result any) (err error) {
+	req := request{Key: c.Key, Method: method}
 	if req.Args, err = json.Marshal(args); err != nil {
 		return err
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", contact.Addr)
+	conn, err := dial(ctx, c.Addr)
 	if err != nil {
 		return ErrNotRunning
 	}
@@ -72,4 +83,25 @@ func Call(ctx context.Context, dir, method string, args, result any) error {
 		return nil
 	}
 	return json.Unmarshal(resp.Result, result)
+}
+
+// dial connects to the daemon. A sandbox has a network of its own, from which only its proxy leads out.
+func dial(ctx context.Context, addr string) (net.Conn, error) {
+	proxy, err := url.Parse(os.Getenv("HTTP_PROXY"))
+	if os.Getenv(RunFileVar) == "" || err != nil || proxy.Host == "" {
+		return new(net.Dialer).DialContext(ctx, "tcp", addr)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", proxy.Host)
+	if err != nil {
+		return nil, err
+	}
+	password, _ := proxy.User.Password()
+	login := base64.StdEncoding.EncodeToString([]byte(proxy.User.Username() + ":" + password))
+	_, _ = fmt.Fprintf(conn, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\nProxy-Authorization: Basic %s\r\n\r\n", addr, login) // the read fails too
+	// The daemon never speaks first, so the reader takes nothing but the proxy's answer.
+	answer, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // its body is the connection
+	if err != nil || answer.StatusCode != http.StatusOK {
+		return nil, errors.Join(ErrNotRunning, conn.Close())
+	}
+	return conn, nil
 }

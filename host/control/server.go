@@ -25,6 +25,8 @@ import (
 const (
 	AddrVar   = "BRIDGE_RUN_ADDR"
 	RunKeyVar = "BRIDGE_RUN_KEY"
+	// In a sandbox no variable holds a key, since programs print their environment. This one names a file with it.
+	RunFileVar = "BRIDGE_RUN_FILE"
 )
 
 // MaxRequest leaves room for 1 MB of text at its most escaped.
@@ -38,6 +40,9 @@ type Contact struct {
 	Key     string  `json:"key"`
 	Process proc.ID `json:"process"`
 }
+
+// Env returns the variables that give a run's commands this contact.
+func (c Contact) Env() []string { return []string{AddrVar + "=" + c.Addr, RunKeyVar + "=" + c.Key} }
 
 type request struct {
 	Key    string          `json:"key"`

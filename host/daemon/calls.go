@@ -2,11 +2,15 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"bridge/host/agent"
@@ -22,6 +26,7 @@ import (
 	"bridge/host/content/download"
 	"bridge/host/control"
 	"bridge/host/script/api"
+	"bridge/host/store"
 	"bridge/host/sys/fault"
 )
 
@@ -54,9 +59,10 @@ func (d *Daemon) setUpCalls() {
 // needs names what a call reaches of the owner's.
 var needs = map[string]string{"note": access.Notes, "directives": access.Directives}
 
-// serve adds the control method of one of our calls. It gets the run that calls, or nil for the user at the computer.
-// Whether a run has a call is decided here and nowhere else.
+// serve adds one of our calls, as a control method and as a tool. It gets the run that calls, or nil for the user at the
+// computer. Whether a run has a call is decided here and nowhere else.
 func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.Active, A) (R, error)) {
+	d.schemas[call] = schemaOf(reflect.TypeFor[A]())
 	control.Handle(d.control, call, control.UserOrRun, func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
 		if caller.RunKey == "" {
 			return method(ctx, nil, args)
@@ -64,14 +70,34 @@ func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.
 		switch run := d.Runs.ByKey(caller.RunKey); {
 		case run == nil:
 			return result, errNoRun
-		case !run.Allowed.Has(call):
-			return result, control.Errorf(control.Usage, "this run cannot use `bridge %s`", call)
 		case needs[call] != "" && !run.Job.May(needs[call]):
 			return result, control.Errorf(control.Usage, "the owner has not shared their %s with this user", needs[call])
+		case !slices.Contains(run.Allowed.Calls, call) && !run.Allowed.Asks:
+			return result, control.Errorf(control.Usage, "this run cannot use `bridge %s`", call)
+		case !slices.Contains(run.Allowed.Calls, call) && run.Sandboxed: // elsewhere the owner has seen the command
+			request := agent.Request{Kind: "tool", Action: agent.Tool, Tool: "bridge", Subject: call, Detail: string(store.Encode(args))}
+			if err := run.Ask(ctx, request); err != nil {
+				return result, err
+			}
+			fallthrough
 		default:
 			return method(ctx, run, args)
 		}
 	})
+}
+
+// schemaOf describes the fields of a call's arguments that have the tag `tool`.
+func schemaOf(args reflect.Type) json.RawMessage {
+	properties := map[string]any{}
+	for _, field := range reflect.VisibleFields(args) {
+		if _, ok := field.Tag.Lookup("tool"); ok {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			properties[name] = json.RawMessage(map[reflect.Kind]string{
+				reflect.String: `{"type":"string"}`, reflect.Bool: `{"type":"boolean"}`, reflect.Slice: `{"type":"array","items":{"type":"string"}}`,
+			}[field.Type.Kind()])
+		}
+	}
+	return store.Encode(map[string]any{"type": "object", "properties": properties})
 }
 
 // serveUser adds a control method that no run may call.
@@ -111,7 +137,7 @@ func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Po
 	if run == nil {
 		return nil, errNoRun
 	}
-	return d.Capture.Poll(run, func(file chat.Attachment, err error) {
+	failed := func(file chat.Attachment, err error) {
 		if run.Allowed.Files {
 			return // its script knew before the run began
 		}
@@ -119,7 +145,12 @@ func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Po
 			Name: api.DownloadFailedEvent, From: run.From, Place: run.Place, Key: fmt.Sprint("download:", run.Job.Seq, ":", file.FileID),
 			Data: api.DownloadFailed{File: file, Code: fault.Code(err), Error: err.Error()},
 		})
-	}), nil
+	}
+	polled := []capture.Polled{}
+	for _, one := range run.Joined() {
+		polled = append(polled, d.Capture.Poll(one, failed)...)
+	}
+	return polled, nil
 }
 
 // sendParcel sends to the run's own chat, which is the only one that it can reach.
@@ -127,7 +158,7 @@ func (d *Daemon) sendParcel(ctx context.Context, run *runs.Active, req capture.S
 	if run == nil {
 		return none{}, errNoRun
 	}
-	parcel, err := d.Capture.Pack(run, req)
+	parcel, err := d.Capture.Pack(ctx, run, req)
 	if err == nil {
 		_, err = d.Inbox.Deliver(ctx, inbox.Event{Name: api.ParcelEvent, From: run.From, Place: run.Place, Data: parcel})
 	}

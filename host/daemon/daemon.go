@@ -3,6 +3,7 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/agent/builds"
 	"bridge/host/agent/claude"
 	"bridge/host/agent/quota"
@@ -32,6 +34,7 @@ import (
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/duration"
 	"bridge/host/sys/proc"
+	"bridge/host/sys/sandbox"
 	"bridge/host/sys/wake"
 )
 
@@ -67,6 +70,7 @@ type Daemon struct {
 	closers []func() // run last to first, once the tasks have ended
 
 	// Features add to these while they are set up.
+	schemas  map[string]json.RawMessage // of the arguments of each call that a run can make
 	loops    []func(ctx context.Context)
 	reloaded []func(*loader.Generation)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting
@@ -76,7 +80,10 @@ type Daemon struct {
 
 // Run runs the bridge until ctx ends or it is told to stop. What is unfinished then is handled at the next start.
 func Run(ctx context.Context, options Options) error {
-	d := &Daemon{lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(), pages: map[string]http.Handler{}}
+	d := &Daemon{
+		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
+		pages: map[string]http.Handler{}, schemas: map[string]json.RawMessage{},
+	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
 	if err := d.open(options); err != nil {
@@ -127,8 +134,12 @@ func (d *Daemon) open(options Options) (err error) {
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
 		Engine: claude.Engine{Executable: cfg.Claude, Env: cfg.ProbeEnv()}, Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d},
-		AgentEnv: sync.OnceValue(func() []string { return append(cfg.ChildEnv(), control.AddrVar+"="+d.control.Addr()) }),
-		Site:     builds.Processes{Config: cfg, Dir: d.lock.Dir, Engine: cfg.Claude, Closing: d.ctx},
+		Host: runs.Host{
+			Env: sync.OnceValue(cfg.ChildEnv), Addr: func() string { return d.control.Addr() },
+			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
+			Sandbox: func() (*agent.Sandbox, error) { return agent.FindSandbox(cfg) },
+		},
+		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Engine: cfg.Claude, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
@@ -166,6 +177,7 @@ func (d *Daemon) open(options Options) (err error) {
 	if ended := outside.Registry.Sweep(); ended > 0 {
 		log.Main.Info("ended the processes left by a crash", "count", ended)
 	}
+	sandbox.Sweep(agent.LitterNotes(cfg.Home))
 	if err := errors.Join(os.RemoveAll(d.dir("agents")), os.RemoveAll(outside.Files)); err != nil {
 		log.Main.Warn("cannot remove the files of an earlier daemon", "error", err)
 	}
@@ -282,6 +294,9 @@ func (d *Daemon) status() api.Status {
 	inLine, parked, trouble := d.Outbox.Backlog()
 	if s.Unsent, s.Parked = inLine+parked, parked; trouble != nil {
 		s.SendError = trouble.Error()
+	}
+	if _, err := d.Host.Sandbox(); err != nil {
+		s.NoSandbox = err.Error()
 	}
 	if err := d.scripts.Problem(); err != nil {
 		s.ScriptError = d.Config.Redact(err.Error())

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/chat/inbox"
 )
 
@@ -33,11 +34,14 @@ func (d *Daemon) prune(ctx context.Context, days float64) (removed int, err erro
 		count, failed := prune(ctx, before, needed)
 		removed, err = removed+count, errors.Join(err, failed)
 	}
-	for _, prune := range append(d.pruners, d.Builds.Prune) {
+	for _, prune := range append(d.pruners, d.Builds.Prune, d.pruneCaches) {
 		err = errors.Join(err, prune(before))
 	}
 	return removed, errors.Join(err, d.DB.Shrink(ctx))
 }
+
+// pruneCaches removes the sandbox's caches of the projects that have had no run since a time.
+func (d *Daemon) pruneCaches(before time.Time) error { return agent.PruneCaches(d.Config.Home, before) }
 
 // pruneMedia deletes the files and empty folders that were last changed before a time, and returns how many files that
 // was. What was saved while a needed event was being handled may be that event's, and stays. Links are not followed.

@@ -16,7 +16,8 @@ local function add_runs(status, add)
     elseif not run.build then
       running = running + 1
       if running <= RUNS_SHOWN then
-        add("status_running", { route = run.route, time = format.duration(bridge.time.now() - run.started) })
+        local word = run.listens and "status_background" or "status_running"
+        add(word, { route = run.route, time = format.duration(bridge.time.now() - run.started) })
       end
     end
   end
@@ -57,8 +58,14 @@ bridge.command({
     local current = bridge.agent.conversation(conversation.at(msg).key, limits)
     if current and current.turns > 0 then
       add("status_conversation", { turns = current.turns, limit = limits.turns, model = current.model })
+      if current.context then
+        add("status_context", { percent = current.context })
+      end
     end
     bridge.apply("status", { msg = msg, lines = lines })
+    if status.no_sandbox and msg.owner then
+      add("status_no_sandbox", { reason = bridge.text.truncate(status.no_sandbox, 300) })
+    end
     msg:reply(palette.fit(lines))
   end,
 })

@@ -23,6 +23,21 @@ bridge.filter({
   end,
 })
 
+-- What the owner writes while a project's run is going steers that run.
+bridge.filter({
+  name = "running_project",
+  on = "conversation",
+  run = function(found)
+    local latest = bridge.settings.steer and bridge.access.may() and projects.latest(found.place)
+    local thread = latest and projects.thread(found.place, latest)
+    for _, run in ipairs(thread and assert(bridge.system.status()).runs or {}) do
+      if run.lane == thread.key and run.started and not run.listens then
+        tables.merge(found.thread, thread)
+      end
+    end
+  end,
+})
+
 -- The message itself is handled again, since an agent must find it with `bridge poll`.
 bridge.action({
   name = "project_choice",

@@ -47,7 +47,7 @@ bridge.origin({
         return msg:reply(bridge.word("owner_only"))
       elseif choice and bridge.chat.answer(sent.id, { choice = choice }) then
         return
-      elseif not origin.typed then
+      elseif not origin.typed and not (origin.reasons and only_words(msg) and not ask.is_meant(msg, origin)) then
         return msg:reply({
           text = bridge.word("ask_use_buttons"),
           buttons = { { format.chat_button(msg) } },

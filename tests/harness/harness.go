@@ -58,6 +58,7 @@ func New(t testing.TB) *World {
 	w.Home = filepath.Join(home, "bridge home")
 	w.Env = append(w.Model.Env(), "BRIDGE_HOME="+w.Home, "TZ=UTC", "BRIDGE_WEB_ADDR=127.0.0.1:0", "GORACE=atexit_sleep_ms=0",
 		"BRIDGE_ACTIVITY_FILE="+w.Path("activity"), // no test depends on the real keyboard
+		"BRIDGE_SANDBOX=off",                       // see WithSandbox
 		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"))
 	w.Write(".env", fmt.Sprintf("TELEGRAM_BOT_TOKEN=%s\nTELEGRAM_CHAT_ID=%d\n", w.TG.Token, faketg.Owner))
 	t.Cleanup(w.cleanUp)
@@ -66,6 +67,12 @@ func New(t testing.TB) *World {
 
 // WithClaude gives the bridge the real Claude Code, which reaches only w.Model.
 func (w *World) WithClaude() *World { return w.Setenv("BRIDGE_CLAUDE", tools.Need(w.T, "claude")) }
+
+// WithSandbox is WithClaude as an owner has it by default, with commands in the sandbox. Without it they ask, on any system.
+func (w *World) WithSandbox() *World {
+	tools.Need(w.T, "bwrap")
+	return w.WithClaude().Setenv("BRIDGE_SANDBOX", "")
+}
 
 // WithFakeAgent gives the bridge the agent that can be made to misbehave.
 func (w *World) WithFakeAgent() *World {

@@ -45,7 +45,7 @@ type Build struct {
 	Queued   time.Time         `json:"queued" doc:"When it was asked for."`
 	Started  time.Time         `json:"started,omitempty,omitzero" doc:"When it started."`
 	Finished time.Time         `json:"finished,omitempty,omitzero" doc:"When it ended."`
-	Doing    *agent.Event      `json:"doing,omitempty" doc:"Its latest tool call, while it runs."`
+	Doing    *agent.Event      `json:"doing,omitempty" doc:"Its latest tool call, with its to-do list, while it runs."`
 	Asking   int               `json:"asking,omitempty" doc:"The number of the request that it waits on."`
 	Run      *runs.Result      `json:"run,omitempty" doc:"How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree."`
 	Work     *worktree.Result  `json:"work,omitempty" doc:"What is on the branch. Absent if it never started."`
@@ -60,6 +60,11 @@ type Due struct {
 // Brief is what a build's agent is told, and its limits. A zero duration is no limit.
 type Brief struct {
 	Prompt, System, Model string
+	Effort                string
+	Plan, Screen          bool // see agent.Input
+	Steers                bool // see runs.Request, also for the next two
+	Calls                 map[string]string
+	Shown                 []string
 	Commit                string // the message for what the agent leaves uncommitted
 	Denial                string // see agent.Input
 	Unanswered            string // what the agent is told when a request expires
@@ -87,7 +92,7 @@ func (r *record) save() store.Write {
 
 // brokeOff reports whether the build ended early, and not by anyone's wish.
 func (r *record) brokeOff() bool {
-	return r.State == Finished && !slices.Contains([]string{"", agent.CodeStopped, codeReplaced}, r.Run.Code)
+	return r.State == Finished && !slices.Contains([]string{"", agent.CodeStopped, codeReplaced, runs.CodeSteered}, r.Run.Code)
 }
 
 func load(db *store.DB, where string, args ...any) ([]*record, error) {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,6 +21,7 @@ import (
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
+	"bridge/host/sys/sandbox"
 )
 
 // ErrNotOpen means that no such build is running or waiting.
@@ -30,6 +32,7 @@ const (
 	statusFile = "status.json"
 	stopFile   = "stop.json"
 	errorFile  = "stderr.txt"
+	steerFile  = "steering.json"
 )
 
 // Order is all that a build's process needs. It never reads the bridge's settings, which hold the token.
@@ -42,6 +45,10 @@ type Order struct {
 	Directives string
 	RunKey     string
 	Files      string // for its attachments
+	Tools      []agent.Call
+	Sandbox    *agent.Sandbox
+	Granted    []agent.Grant
+	Links      []string // those that the owner sent
 }
 
 // status is how far a build's process has come.
@@ -59,7 +66,7 @@ type status struct {
 }
 
 // folder holds the files through which the daemon and a build's process talk, so that either may be down at any time.
-// The daemon writes the order, answers and the wish to stop; the process writes its status.
+// The daemon writes the order, answers, steering and the wish to stop; the process writes its status.
 type folder string
 
 func answerFile(number int) string { return fmt.Sprintf("answer-%d.json", number) }
@@ -99,9 +106,25 @@ func (f folder) stopCode() (code string) {
 	return code
 }
 
+// steering returns all that the owner has said to the build since it began.
+func (f folder) steering() (all []agent.Message) {
+	_ = f.read(steerFile, &all) // most builds have none
+	return all
+}
+
+// steer adds to that. An earlier daemon may have added the same.
+func (f folder) steer(messages []agent.Message) {
+	for _, m := range messages {
+		if all := f.steering(); !slices.ContainsFunc(all, func(known agent.Message) bool { return known.ID == m.ID }) {
+			_ = f.write(steerFile, append(all, m)) // or else it gets a turn of its own
+		}
+	}
+}
+
 // wrapUp ends what is left of the build's processes, commits its work and removes its worktree.
-func (f folder) wrapUp(ctx context.Context, w worktree.Worktree, message string, s *status) {
+func (f folder) wrapUp(ctx context.Context, home string, w worktree.Worktree, message string, s *status) {
 	f.registry().Sweep()
+	sandbox.Sweep(agent.LitterNotes(home)) // or its placeholders would be committed
 	work, err := w.Finish(ctx, message)
 	if err != nil {
 		work.Code, work.Problem = worktree.Code(err), err.Error()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -133,7 +134,7 @@ func (p Processes) follow(ctx context.Context, id int64, process proc.ID, o Orde
 		alive := process.Alive() // before the status, which is then the last word of a dead process
 		s := f.status()
 		if s.Finished.IsZero() && !alive && !s.Process.Alive() {
-			s = f.salvage(p.Closing, o)
+			s = f.salvage(p.Closing, p.Home, o)
 		}
 		if s.Asking != seen.Asking {
 			if passed(seen.Deadline) {
@@ -155,10 +156,11 @@ func (p Processes) follow(ctx context.Context, id int64, process proc.ID, o Orde
 			}
 		case !stopped.IsZero() && time.Since(stopped) > stopPatience:
 			cmp.Or(s.Process, process).Kill()
-		case s.Doing != nil && (seen.Doing == nil || *s.Doing != *seen.Doing):
+		case s.Doing != nil && !reflect.DeepEqual(s.Doing, seen.Doing):
 			in.OnEvent(*s.Doing)
 		}
 		seen = s
+		f.steer(in.Steering())
 		in.OnTick()
 	}
 }
@@ -174,7 +176,7 @@ func (f folder) answer(ctx context.Context, s status, in agent.Input) {
 }
 
 // salvage does what a build's process did not live to do, and returns its status.
-func (f folder) salvage(ctx context.Context, o Order) status {
+func (f folder) salvage(ctx context.Context, home string, o Order) status {
 	lock := f.lock()
 	defer func() { _ = lock.Close() }()
 	held, err := lock.TryLock()
@@ -191,7 +193,7 @@ func (f folder) salvage(ctx context.Context, o Order) status {
 		s.Run = &runs.Result{Code: cmp.Or(f.stopCode(), code), Detail: strings.TrimSpace(string(stderr)), Started: s.Session != ""}
 	}
 	_ = f.write(statusFile, s) // turns away a process that was slow to start
-	if f.wrapUp(ctx, o.Worktree, o.Commit, &s); ctx.Err() == nil {
+	if f.wrapUp(ctx, home, o.Worktree, o.Commit, &s); ctx.Err() == nil {
 		_ = f.write(statusFile, s)
 	}
 	_ = os.RemoveAll(o.Files) // whatever is left goes with retention

@@ -31,13 +31,15 @@ const glance = 100 * time.Millisecond
 // process is the build as its own process sees it.
 type process struct {
 	Order
-	engine agent.Engine
-	folder folder
-	paths  config.Paths
-	state  string // the folder of the daemon that it belongs to
-	status status
-	grants agent.Grants
-	asked  int
+	engine  agent.Engine
+	folder  folder
+	paths   config.Paths
+	state   string // the folder of the daemon that it belongs to
+	status  status
+	grants  agent.Grants
+	asked   int
+	todo    []agent.Todo
+	steered int // how many messages it has taken
 }
 
 // Work carries out the build whose folder is dir. If ctx ends, the build is interrupted and its work still committed.
@@ -64,7 +66,7 @@ func Work(ctx context.Context, paths config.Paths, dir string, engine func(progr
 	}
 	p.status.Run, p.status.Limits = &run, run.Limits
 	_ = p.folder.write(statusFile, p.status) // keeps the summary if the commit is cut short
-	p.folder.wrapUp(context.WithoutCancel(ctx), p.Worktree, p.Commit, &p.status)
+	p.folder.wrapUp(context.WithoutCancel(ctx), paths.Home, p.Worktree, p.Commit, &p.status)
 	return errors.Join(p.folder.write(statusFile, p.status), lock.Close())
 }
 
@@ -102,7 +104,8 @@ func (p *process) work(ctx context.Context) runs.Result {
 	defer func() { _ = os.RemoveAll(p.Files) }() // whatever is left goes with retention
 	session, err := p.engine.Start(agent.Spec{
 		Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
-		Env:  append(os.Environ(), control.AddrVar+"="+relay.Addr().String(), control.RunKeyVar+"="+p.RunKey),
+		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox, Shown: p.Shown,
+		Env: os.Environ(), Contact: control.Contact{Addr: relay.Addr().String(), Key: p.RunKey},
 		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},
 		Scratch: p.folder.path("agent"), Registry: p.folder.registry(),
 	})
@@ -110,10 +113,17 @@ func (p *process) work(ctx context.Context) runs.Result {
 		return runs.NotStarted(err)
 	}
 	defer session.Close()
+	p.grants.Begin(p.Granted)
+	p.grants.AddLinks(p.Links...)
 	return runs.ResultOf(session.Turn(ctx, agent.Input{
 		Text: p.Prompt, Denial: p.Denial, Grants: &p.grants, Stall: p.Stall, OnRequest: p.ask,
+		Plan: p.Plan, Screen: p.Screen, Linger: true, Steering: p.steering,
 		OnEvent: func(event agent.Event) {
+			if event.Kind == "todo" {
+				p.todo = event.Todo
+			}
 			if event.Kind == "tool" {
+				event.Todo = p.todo
 				p.status.Doing = &event
 			} else if p.status.Session == session.ID() {
 				return
@@ -122,6 +132,13 @@ func (p *process) work(ctx context.Context) runs.Result {
 			_ = p.folder.write(statusFile, p.status) // the next one may do better
 		},
 	}))
+}
+
+func (p *process) steering() []agent.Message {
+	all := p.folder.steering()
+	fresh := all[min(p.steered, len(all)):]
+	p.steered += len(fresh)
+	return fresh
 }
 
 // ask waits for the answer to a request, through any number of daemons. No answer in time is a denial.

@@ -34,12 +34,16 @@ func (b *Builds) run(r *record, resumed bool) (reason string) {
 		// Its number would not do as the name: a console's builds have the same.
 		Files: filepath.Join(b.Paths.Media, "build-"+filepath.Base(r.Worktree.Dir)),
 	}}
+	u.order.Tools = b.Runs.Host.Tools(agent.Build, r.Brief.Calls)
+	u.order.Sandbox, _ = b.Runs.Host.Sandbox() // without one, commands ask
 	job, end := b.Inbox.Standin(r.Event, r.ID, r.Place, r.Message)
 	job.Route, job.Resumed = "build", resumed
 	reason, finish := b.Runs.Begin(job, runs.Request{
 		Site: u, Build: r.ID, Profile: agent.Build, Lane: r.Worktree.Branch, Started: r.Started, Session: u.session, Ask: true,
-		Access:  runs.Access{Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files},
-		OnStart: u.mayStart, OnEvent: u.tell,
+		Access: runs.Access{
+			Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files, Sandboxed: u.order.Sandbox != nil,
+		},
+		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers,
 	})
 	b.tasks.Go(func() {
 		defer end()
@@ -88,6 +92,7 @@ func (u *building) Turn(ctx context.Context, session string, in agent.Input) (re
 		}
 	}
 	u.order.Resume, u.shown = session, u.Started
+	u.order.Granted, u.order.Links = in.Grants.All()
 	if result, u.work = u.Site.Turn(ctx, u.ID, u.order, in); u.work != nil {
 		u.order.Reopen = !u.work.Removed // for a second turn, after a stale session
 	}

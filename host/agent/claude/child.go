@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -28,16 +29,25 @@ const (
 // child is one run of the executable. Its output is always being read and writing to it never blocks, so a
 // process that misbehaves cannot hold up its caller.
 type child struct {
-	tree    *proc.Tree
-	stderr  tail
-	in      *queue[[]byte]
-	out     *queue[message]
-	alive   context.Context // ends once the process has, and all its output is in out
-	booted  context.Context // ends once the process takes input
-	overage bool            // as the process said last: it tells only of changes
+	tree   *proc.Tree
+	stderr tail
+	in     *queue[[]byte]
+	out    *queue[message]
+	alive  context.Context                                        // ends once the process has, and all its output is in out
+	booted context.Context                                        // ends once the process takes input
+	window context.Context                                        // ends with its answer about the model's context
+	serve  func(ctx context.Context, message gjson.Result) object // answers for our MCP server
+
+	// Only a turn uses these.
+	overage  bool     // as the process said last: it tells only of changes
+	box      []byte   // the sandbox settings that it has
+	hosts    []string // those that its commands have been let through to, which lasts as long as it does
+	planning bool     // we have put it in plan mode
+	tasks    int      // how many go on in the background
+	owed     bool     // one has ended, and the model has yet to hear of it
 
 	mu      sync.Mutex
-	pending map[string]context.CancelFunc // the open requests of either side, by id
+	pending map[string]context.CancelCauseFunc // the open requests of either side, by id
 }
 
 // message is one line of output.
@@ -47,9 +57,9 @@ type message struct {
 	open context.Context // for a request: ends when it is withdrawn
 }
 
-func spawn(cmd *exec.Cmd, registry *proc.Registry) (*child, error) {
+func spawn(cmd *exec.Cmd, registry *proc.Registry, initialize object, serve func(context.Context, gjson.Result) object) (*child, error) {
 	alive, ended := context.WithCancel(context.Background())
-	c := &child{in: newQueue[[]byte](), out: newQueue[message](), alive: alive, pending: map[string]context.CancelFunc{}}
+	c := &child{in: newQueue[[]byte](), out: newQueue[message](), alive: alive, serve: serve, pending: map[string]context.CancelCauseFunc{}}
 	stdin, input, err := os.Pipe()
 	if err != nil {
 		ended()
@@ -63,7 +73,7 @@ func spawn(cmd *exec.Cmd, registry *proc.Registry) (*child, error) {
 		ended()
 		return nil, errors.Join(err, input.Close())
 	}
-	c.booted = c.request(object{"subtype": "initialize", "hooks": guardHook})
+	c.booted, c.window = c.request(initialize), c.request(object{"subtype": "get_context_usage", "detail": "summary"})
 	go func() {
 		defer ended()
 		var pumps sync.WaitGroup
@@ -87,6 +97,40 @@ func (c *child) request(request object) context.Context {
 	defer c.send(object{"type": "control_request", "request_id": id, "request": request})
 	return c.openRequest(id)
 }
+
+// response is the answer to a request, as the cause with which its context ends.
+type response struct{ gjson.Result }
+
+func (r response) Error() string { return r.Get("error").Str }
+
+// answerTo returns what the process has answered to a request, which is nothing while that is open.
+func answerTo(request context.Context) gjson.Result {
+	r, _ := errors.AsType[response](context.Cause(request))
+	return r.Result
+}
+
+// call sends a request and waits for its answer.
+func (c *child) call(ctx context.Context, request object) (gjson.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	open := c.request(request)
+	select {
+	case <-open.Done():
+	case <-ctx.Done():
+	}
+	if answer := answerTo(open); answer.Get("subtype").Str == "success" {
+		return answer.Get("response"), nil
+	}
+	return gjson.Result{}, fmt.Errorf("the agent did not take %s: %w", request["subtype"], cmp.Or(context.Cause(open), ctx.Err()))
+}
+
+// reply answers a request of the process.
+func (c *child) reply(id string, answer object) {
+	c.send(object{"type": "control_response", "response": object{"subtype": "success", "request_id": id, "response": answer}})
+}
+
+// busy reports whether background work goes on, or has yet to be answered for.
+func (c *child) busy() bool { return (c.tasks > 0 || c.owed) && c.alive.Err() == nil }
 
 func (c *child) interrupt() {
 	c.send(object{"type": "control_request", "request_id": "interrupt", "request": object{"subtype": "interrupt"}})
@@ -149,12 +193,19 @@ func (c *child) accept(line string) {
 	m := message{Result: gjson.Parse(line)}
 	switch m.kind = m.Get("type").Str; m.kind {
 	case "control_cancel_request":
-		c.closeRequest(m.Get("request_id").Str)
+		c.closeRequest(m.Get("request_id").Str, nil)
 	case "control_response":
-		c.closeRequest(m.Get("response.request_id").Str)
+		c.closeRequest(m.Get("response.request_id").Str, response{m.Get("response")})
 	case "control_request":
-		m.open = c.openRequest(m.Get("request_id").Str)
-		c.out.put(m)
+		id := m.Get("request_id").Str
+		if m.open = c.openRequest(id); m.Get("request.subtype").Str != "mcp_message" {
+			c.out.put(m)
+			return
+		}
+		go func() { // these come between turns too, and a call may take minutes
+			defer c.closeRequest(id, nil)
+			c.reply(id, object{"mcp_response": c.serve(m.open, m.Get("request.message"))})
+		}()
 	case "system", "stream_event", "assistant", "user", "rate_limit_event", "result":
 		c.out.put(m)
 	}
@@ -163,15 +214,15 @@ func (c *child) accept(line string) {
 func (c *child) openRequest(id string) (open context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	open, c.pending[id] = context.WithCancel(c.alive)
+	open, c.pending[id] = context.WithCancelCause(c.alive)
 	return open
 }
 
-func (c *child) closeRequest(id string) {
+func (c *child) closeRequest(id string, cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if cancel := c.pending[id]; cancel != nil {
-		cancel()
+		cancel(cause)
 		delete(c.pending, id)
 	}
 }

@@ -1,14 +1,15 @@
 // Package claude is the engine for Claude Code, which it drives over stream-json.
 //
 // Claude Code loads no settings but ours. They deny it the protected files and make it ask before every shell
-// command and every use of the web; this package then allows, refuses or passes on each request.
+// command and every use of the web; this package then allows, refuses or passes on each request. Commands run in its sandbox.
 package claude
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"net/url"
-	"path"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -35,18 +36,21 @@ func (Engine) Name() string { return "Claude Code" }
 // Start implements agent.Engine.
 func (e Engine) Start(spec agent.Spec) (agent.Session, error) { return start(e.Executable, spec) }
 
-// Denies implements agent.Engine.
-func (e Engine) Denies(spec agent.Spec, target string) (bool, error) {
+// Rules implements agent.Engine.
+func (e Engine) Rules(spec agent.Spec) (agent.Rules, error) {
 	spec.Env = e.Env
 	limits, err := readLimits(spec)
-	if link, _ := url.Parse(target); link != nil && link.Host != "" && link.Scheme != "" {
-		return slices.ContainsFunc(limits.deny.rules, func(rule string) bool {
-			domain, ok := strings.CutPrefix(strings.TrimSuffix(rule, ")"), toolFetch+"(domain:")
-			match, _ := path.Match(strings.ToLower(domain), strings.ToLower(strings.TrimSuffix(link.Hostname(), ".")))
-			return ok && match
-		}), err
-	}
-	return limits.deny.covers(toolRead, target), err
+	return limits.leave, err
+}
+
+// Heard implements agent.Engine.
+func (e Engine) Heard(session, id string) bool {
+	projects := os.DirFS(filepath.Join(configDir(e.Env), "projects"))
+	found, _ := fs.Glob(projects, "*/"+session+".jsonl")
+	return slices.ContainsFunc(found, func(name string) bool {
+		transcript, _ := fs.ReadFile(projects, name) // what cannot be read cannot be resumed
+		return bytes.Contains(transcript, []byte(`uuid":"`+messageID(id)+`"`))
+	})
 }
 
 // Count implements agent.Engine.

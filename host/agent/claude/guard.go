@@ -14,33 +14,90 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// guardHook has Claude Code put each call of these tools to turn.guard, whose word outranks every allow rule.
-var guardHook = object{"PreToolUse": []object{{
-	"matcher": "Read|Glob|Grep|Edit|Write|Skill", "hookCallbackIds": []string{"guard"},
-	"onFailure": "block", "timeout": 7 * 24 * 3600, // seconds; it waits in line behind the owner's buttons
-}}}
+// hooks has Claude Code call us before each tool, after each of our calls, and after each batch of tools.
+var hooks = object{"PreToolUse": hook("guard", "*"), "PostToolUse": hook("documents", callPrefix+".*"), "PostToolBatch": hook("steer", "")}
 
-// guard narrows what Claude Code's rules would let a tool call do.
-func (t *turn) guard(call gjson.Result) object {
+func hook(id, matcher string) []object {
+	// In seconds. It waits in line behind the owner's buttons.
+	entry := object{"matcher": matcher, "hookCallbackIds": []string{id}, "timeout": 7 * 24 * 3600}
+	if id == "guard" {
+		entry["onFailure"] = "block"
+	}
+	return []object{entry}
+}
+
+// guard has every tool call that the profile does not plainly allow come to turn.permit. Its word outranks the allow
+// rules of a skill, and the approval of another hook.
+func (p *Process) guard(call gjson.Result) object {
 	tool, input := call.Get("tool_name").Str, call.Get("tool_input")
-	kind, file := t.p.target(tool, input)
-	t.skilled = t.skilled || tool == toolSkill
-	decision := "ask"
+	kind, file := p.target(tool, input)
+	ruled := p.ruling(tool, kind, file)
+	decision, reason := "ask", "The permission settings restrict this."
 	switch {
-	case kind == "":
+	case tool == toolAgent && input.Get("isolation").Exists():
+		decision, reason = "deny", "A subagent works in this folder: leave out isolation."
+	case kind == "" && actions[tool] == "" && !strings.HasPrefix(tool, "mcp__"):
 		return object{}
-	case t.p.limits.deny.covers(kind, file):
+	case kind == "":
+	case ruled == agent.Never, kind == toolEdit && call.Get("permission_mode").Str == "plan" && !p.isPlanFile(file):
 		decision = "deny"
-	case t.p.limits.ask.covers(kind, file):
-	case tool == toolGrep && t.p.limits.ask.coversAnyIn(file): // Claude Code would search those too
-	case t.skilled && kind == toolRead && (!t.p.reads(file) || tool == toolGlob && !staysInside(input.Get("pattern").Str)):
-		// A skill's allowed-tools are allow rules for the rest of the turn.
-	default:
+	case ruled == agent.Asked:
+	case kind == toolRead && p.reads(file) && (tool != toolGlob || staysInside(input.Get("pattern").Str)),
+		kind == toolEdit && editsByRule(p.spec.Profile) && p.editing(file) == agent.Free:
 		return object{}
 	}
-	return object{"hookSpecificOutput": object{
-		"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": "The permission settings restrict this path.",
-	}}
+	return object{"hookSpecificOutput": object{"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}}
+}
+
+// ruling returns what the secrets' names and the rules make of a tool's call on a file. The rules are those of the
+// owner, of the session's project, and of any other project that it reaches into.
+func (p *Process) ruling(tool, kind, file string) agent.Leave {
+	if kind == "" {
+		return agent.Free
+	} else if agent.IsSecret(file) || agent.IsSecret(files.RealPath(file)) {
+		return agent.Never
+	}
+	leave := agent.Free
+	for i, dir := range append([]string{p.spec.Dir}, p.projectsAround(tool, files.RealPath(file))...) {
+		l, err := p.limits, error(nil)
+		if i > 0 {
+			l, err = readLimits(agent.Spec{Dir: dir, Env: p.spec.Env})
+			l.deny.files, l.ask.files = ownRules(l.deny), ownRules(l.ask)
+		}
+		// Claude Code keeps a search from the denied files that it knows of, and from no others.
+		switch searches := tool == toolGrep; {
+		case err != nil, l.deny.covers(kind, file), searches && i > 0 && l.deny.coversAnyIn(file):
+			return agent.Never
+		case l.ask.covers(kind, file), searches && l.ask.coversAnyIn(file):
+			leave = agent.Asked
+		}
+	}
+	return leave
+}
+
+// ownRules leaves out the last file's rules, which are the owner's.
+func ownRules(l ruleList) [][]pathRule { return l.files[:max(0, len(l.files)-1)] }
+
+// projectsAround returns the folders with settings that hold a file, or that a search of it would go through.
+func (p *Process) projectsAround(tool, file string) (dirs []string) {
+	if !slices.ContainsFunc(p.spec.Projects, func(root string) bool { return files.Within(files.RealPath(root), file) }) {
+		return nil
+	}
+	for dir := file; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+	}
+	for _, pattern := range []string{"*/.claude", "*/*/.claude"} {
+		if tool == toolGrep {
+			found, _ := fs.Glob(os.DirFS(file), pattern)
+			for _, name := range found {
+				dirs = append(dirs, filepath.Join(file, filepath.Dir(name)))
+			}
+		}
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool {
+		settings := filepath.Join(dir, ".claude")
+		return !files.IsDir(settings) || files.Same(settings, configDir(p.spec.Env)) || files.Same(dir, p.spec.Dir)
+	})
 }
 
 // target returns the path that a file tool acts on, and which kind of rule governs it. Other tools have no kind.
@@ -49,24 +106,13 @@ func (p *Process) target(tool string, input gjson.Result) (kind, file string) {
 	if file == "~" || strings.HasPrefix(file, "~/") {
 		file = homeDir(p.spec.Env) + file[1:]
 	}
-	switch file = resolve(p.spec.Dir, file); tool {
+	switch file = files.Resolve(p.spec.Dir, file); tool {
 	case toolRead, toolGlob, toolGrep:
 		return toolRead, file
-	case toolEdit, toolWrite:
+	case toolEdit, toolWrite, toolNotebook:
 		return toolEdit, file
 	}
 	return "", ""
-}
-
-// resolve returns the clean, absolute form of a path that was given in dir.
-func resolve(dir, file string) string {
-	switch {
-	case filepath.IsAbs(file):
-		return filepath.Clean(file)
-	case strings.HasPrefix(filepath.ToSlash(file), "/"): // on Windows, from the root of dir's drive
-		dir = filepath.VolumeName(dir) + string(filepath.Separator)
-	}
-	return filepath.Join(dir, file)
 }
 
 func staysInside(pattern string) bool {
@@ -87,24 +133,4 @@ func (l ruleList) coversAnyIn(dir string) (found bool) {
 		return nil // what cannot be listed cannot be searched
 	})
 	return found
-}
-
-// ruled reports whether an ask rule of the owner or the project calls for a request. One that names all of Bash or
-// of the web does not count: those ask anyway, and no run works without its `bridge` calls.
-func (p *Process) ruled(r agent.Request, request gjson.Result) bool {
-	byRule := request.Get("decision_reason_type").Str == "rule"
-	if kind, file := p.target(r.Tool, request.Get("input")); kind != "" {
-		editsOnlyOwn := p.spec.Profile.Edits == agent.Free && p.spec.Profile.EditsOther == agent.Never
-		return p.limits.ask.covers(kind, file) || byRule && kind == toolEdit && editsOnlyOwn
-	}
-	// Claude Code names our rule for the whole tool when a narrower one has matched as well.
-	if byRule && request.Get("matched_ask_rule").Exists() {
-		return true
-	}
-	return r.Tool == toolBash && slices.Contains([]string{"send", "note"}, bridgeCall(r.Subject)) &&
-		slices.ContainsFunc(arguments(r.Subject), func(word string) bool {
-			file := resolve(p.spec.Dir, word)
-			info, err := os.Stat(file)
-			return err == nil && info.Mode().IsRegular() && p.limits.ask.covers(toolRead, file)
-		})
 }

@@ -25,11 +25,14 @@ func launch(spec agent.Spec, scratch string) ([]string, error) {
 	args := []string{
 		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
 		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
-		"--tools=" + toolsOf(spec.Profile), "--settings", settingsFile, "--append-system-prompt-file", promptFile,
+		"--tools=" + strings.Join(toolsOf(spec), ","), "--settings", settingsFile,
 		"--system-prompt-snapshot", "off", // otherwise a resumed session ignores a changed prompt
 	}
 	if spec.Model != "" {
 		args = append(args, "--model="+spec.Model)
+	}
+	if spec.Effort != "" {
+		args = append(args, "--effort="+spec.Effort)
 	}
 	prompt := spec.SystemPrompt
 	if config := configDir(spec.Env); spec.Profile.Extensions {
@@ -47,16 +50,19 @@ func launch(spec agent.Spec, scratch string) ([]string, error) {
 		}
 	}
 	if spec.Profile.Repository {
-		args = append(args, "--add-dir", ".") // for its CLAUDE.md
+		args = append(args, "--append-system-prompt-file", promptFile, "--add-dir", ".") // the folder for its CLAUDE.md
+	} else {
+		args = append(args, "--system-prompt-file", promptFile) // Claude Code's own is about coding, and 5 KB long
 	}
 	return args, os.WriteFile(promptFile, []byte(prompt), 0o600)
 }
 
 // switches are the variables that every agent gets, whatever the owner has set.
 var switches = []string{
-	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // or results would come after the turn
-	"CLAUDE_CODE_DISABLE_CRON=1",             // or a /loop of a continued session would start turns
-	"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",    // or an @path in a skill would be read unasked
+	"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1", // or the sandbox would put placeholders wherever a command has gone
+	"CLAUDE_CODE_ENABLE_TASKS=0",                 // for the one tool that keeps a to-do list, in place of four
+	"CLAUDE_CODE_DISABLE_CRON=1",                 // or a /loop of a continued session would start turns
+	"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",        // or an @path in a skill would be read unasked
 	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 }
 
@@ -67,10 +73,11 @@ func reserved(name string) bool {
 	switch name {
 	case "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_ENTRYPOINT",
 		"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID",
-		"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN":
+		"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+		"CLAUDE_CODE_TMPDIR", "SANDBOX_RUNTIME", "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB":
 		return true
 	}
-	return slices.Contains(switches, name+"=1")
+	return slices.ContainsFunc(switches, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 }
 
 // configDir returns the folder where a Claude Code with this environment keeps its settings and transcripts.

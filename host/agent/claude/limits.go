@@ -1,6 +1,9 @@
 package claude
 
 import (
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/match"
+
 	"cmp"
 	"os"
 	"path"
@@ -14,7 +17,10 @@ import (
 )
 
 // limits are the deny and ask rules of the owner and the project. They can only narrow, so they apply in every profile.
-type limits struct{ deny, ask ruleList }
+type limits struct {
+	deny, ask ruleList
+	allowed   []agent.Grant // the owner's own allow rules, as far as those may spare a button
+}
 
 // ruleList holds rules twice: for Claude Code to apply, and as patterns for what the bridge has to decide itself.
 type ruleList struct {
@@ -49,8 +55,85 @@ func readLimits(spec agent.Spec) (l limits, err error) {
 		}
 		l.deny.add(spec, from.base, file.Permissions.Deny)
 		l.ask.add(spec, from.base, file.Permissions.Ask)
+		if from.base == config && spec.Profile.Trusted {
+			l.allowed = grantsOf(file.all.Get("permissions.allow").Array())
+		}
 	}
 	return l, nil
+}
+
+// grantsOf translates allow rules. One for every command or every host would open the box, and counts for nothing.
+func grantsOf(rules []gjson.Result) (grants []agent.Grant) {
+	for _, rule := range rules {
+		tool, content := parseRule(rule.Str)
+		switch domain, ok := strings.CutPrefix(content, "domain:"); {
+		case actions[tool] == agent.Shell:
+			grants = append(grants, agent.Grant{Action: agent.Shell, Scope: commandPattern(content)})
+		case tool == toolFetch && ok && strings.Trim(domain, "*.") != "":
+			grants = append(grants, agent.Grant{Action: agent.Fetch, Scope: strings.ToLower(domain)})
+		case strings.HasPrefix(tool, "mcp__") && content == "" && !strings.HasPrefix(tool, "mcp__*"):
+			grants = append(grants, agent.Grant{Action: agent.Tool, Scope: tool}, agent.Grant{Action: agent.Tool, Scope: tool + "__*"})
+		}
+	}
+	return grants
+}
+
+// commandPattern gives a rule for commands its newer spelling.
+func commandPattern(content string) string {
+	if prefix, ok := strings.CutSuffix(content, ":*"); ok {
+		return prefix + " *"
+	}
+	return content
+}
+
+// leave implements agent.Rules.
+func (l limits) leave(action, target string) agent.Leave {
+	names := func(list ruleList) bool {
+		if action == agent.Fetch {
+			return list.namesCall(agent.Request{Action: action, Tool: toolFetch, Scope: host(target)}, false)
+		}
+		return slices.ContainsFunc(list.files, func(rules []pathRule) bool { return len(rules) > 0 }) &&
+			list.names(map[bool]string{true: toolEdit, false: toolRead}[action == agent.Edit], parts(target))
+	}
+	switch {
+	case names(l.deny):
+		return agent.Never
+	case names(l.ask):
+		return agent.Asked
+	}
+	return agent.Free
+}
+
+// namesCall reports whether a rule names a request's command, host or tool. One for a whole tool counts only if whole is set.
+func (l ruleList) namesCall(r agent.Request, whole bool) bool {
+	return slices.ContainsFunc(l.rules, func(rule string) bool {
+		tool, content := parseRule(rule)
+		switch {
+		case !matches(tool, r.Tool) && !strings.HasPrefix(r.Tool, tool+"__") && (tool != toolFetch || r.Tool != toolHost):
+			return false
+		case content == "" || content == "*":
+			return whole
+		case r.Action == agent.Fetch:
+			name, _, _ := strings.Cut(r.Scope, ":")
+			return matches(strings.ToLower(content), "domain:"+strings.TrimSuffix(name, "."))
+		case r.Action != agent.Shell:
+			return false
+		}
+		commands, _ := agent.Commands(r.Subject)
+		for _, words := range commands {
+			for i := range words { // as behind sudo or timeout
+				if line := strings.Join(words[i:], " "); matches(commandPattern(content), line) || commandPattern(content) == line+" *" {
+					return true
+				}
+			}
+		}
+		return false
+	})
+}
+
+// matches reports whether text fits a pattern in which * stands for anything.
+func matches(pattern, text string) bool {
+	return match.Match(text, strings.NewReplacer(`\`, `\\`, "?", `\?`).Replace(pattern))
 }
 
 // mainCheckout returns the top of the repository that dir is a folder or worktree of, where Claude Code saves local
@@ -62,7 +145,7 @@ func mainCheckout(dir string) string {
 		}
 		pointer, _ := os.ReadFile(filepath.Join(top, ".git")) // a folder, except in a worktree
 		if main, _, ok := strings.Cut(strings.TrimPrefix(string(pointer), "gitdir: "), "/.git/worktrees/"); ok {
-			return resolve(top, main)
+			return files.Resolve(top, main)
 		}
 		return top
 	}
@@ -149,7 +232,7 @@ func (l ruleList) names(tool string, file []string) bool {
 		for depth := range file {
 			named := false
 			for _, r := range rules {
-				if r.tool == tool && slices.ContainsFunc(below(r.pattern, file[:depth+1]), func(rest []string) bool { return len(rest) == 0 }) {
+				if r.tool == tool && r.mayEndIn(file[depth]) && slices.ContainsFunc(below(r.pattern, file[:depth+1]), func(rest []string) bool { return len(rest) == 0 }) {
 					named = !r.exception
 				}
 			}
@@ -161,6 +244,17 @@ func (l ruleList) names(tool string, file []string) bool {
 	return false
 }
 
+// mayEndIn spares most files of a project the whole match.
+func (r pathRule) mayEndIn(name string) bool {
+	return len(r.pattern) == 0 || fits(r.pattern[len(r.pattern)-1], name)
+}
+
+func fits(glob, name string) bool {
+	glob = strings.ReplaceAll(glob, `\\`, `\`) // undoes the escaping of the rule's parentheses
+	matched, _ := path.Match(strings.ToLower(glob), strings.ToLower(name))
+	return matched || strings.EqualFold(glob, name)
+}
+
 // below returns what may be left of a pattern once it has matched dir. An empty rest means that it names dir.
 func below(pattern, dir []string) [][]string {
 	switch {
@@ -168,9 +262,7 @@ func below(pattern, dir []string) [][]string {
 		return [][]string{pattern}
 	case pattern[0] == "**":
 		return append(below(pattern[1:], dir), below(pattern, dir[1:])...)
-	}
-	glob := strings.ReplaceAll(pattern[0], `\\`, `\`) // undoes the escaping of the rule's parentheses
-	if match, _ := path.Match(strings.ToLower(glob), strings.ToLower(dir[0])); match || strings.EqualFold(glob, dir[0]) {
+	case fits(pattern[0], dir[0]):
 		return below(pattern[1:], dir[1:])
 	}
 	return nil

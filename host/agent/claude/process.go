@@ -3,6 +3,8 @@ package claude
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -15,12 +17,14 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"bridge/host/agent"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
+	"bridge/host/sys/sandbox"
 )
 
 // patience holds how long a process gets to react.
@@ -37,15 +41,20 @@ type Process struct {
 	executable string
 	spec       agent.Spec
 	id         string
-	scratch    string
+	scratch    string // private
+	temp       string // Claude Code's temporary folder, which commands can read
+	removeTemp func()
 	args       []string
 	patience   patience
 
-	turns     sync.Mutex // held for a turn, and guards the next four
-	resumable bool       // the session has a transcript
-	warm      bool       // the child has had a turn
-	settings  []byte     // what the child was started with
-	limits    limits
+	turns         sync.Mutex // held for a turn, and guards the rest of this group
+	resumable     bool       // the session has a transcript
+	warm          bool       // the child has had a turn
+	settings      []byte     // what the child was started with, less the sandbox
+	box           []byte     // the sandbox in the settings file
+	variables     []string   // those in the owner's settings
+	limits        limits
+	releaseLitter func()
 
 	spawning sync.Mutex // keeps a child from starting once Close has begun
 	child    atomic.Pointer[child]
@@ -69,14 +78,16 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 	if spec.Fork {
 		p.id, p.resumable = uuid.NewString(), false
 	}
-	if p.scratch, err = makeScratch(spec.Scratch); err != nil {
-		return nil, fmt.Errorf("cannot make the agent's scratch folder: %w", err)
+	if !spec.Profile.Asks {
+		p.spec.Sandbox = nil // it runs only our own commands, and the sandbox's description is long
 	}
-	if p.args, err = launch(spec, p.scratch); err == nil {
-		err = p.configure()
+	if err = p.makeFolders(); err != nil {
+		err = fmt.Errorf("cannot make the agent's folders: %w", err)
+	} else if p.args, err = launch(p.spec, p.scratch); err == nil {
+		err = p.configure(false)
 	}
 	if err != nil {
-		removeScratch(p.scratch)
+		p.removeFolders()
 		return nil, err
 	}
 	return p, nil
@@ -112,23 +123,42 @@ func (p *Process) Close() {
 	c := p.child.Load()
 	c.interrupt()
 	c.stop(p.patience.exit)
-	removeScratch(p.scratch)
+	p.turns.Lock() // a turn ends with its process
+	defer p.turns.Unlock()
+	p.sweepLitter()
+	p.removeFolders()
 }
 
-// configure reads the settings of the owner and the project, and runs the executable anew if they have changed.
-func (p *Process) configure() (err error) {
-	if p.limits, err = readLimits(p.spec); err != nil {
+// configure reads the settings of the owner and the project, and runs the executable anew if they have changed, or if
+// that is wanted.
+func (p *Process) configure(anew bool) (err error) {
+	if p.limits, err = readLimits(p.spec); err != nil || p.closed.Load() {
 		return err
 	}
-	settings, err := settingsFor(p.spec, p.limits)
-	if err != nil || bytes.Equal(settings, p.settings) || p.closed.Load() {
+	all, err := settingsFor(p.spec, p.limits)
+	if err != nil {
 		return err
 	}
-	if old := p.child.Load(); old != nil {
+	settings, _ := json.Marshal(all) // plain data
+	p.variables = nil
+	for name, value := range gjson.GetBytes(settings, "env").ForEach {
+		p.variables = append(p.variables, name.Str+"="+value.Str)
+	}
+	if p.box, err = p.sandboxSettings(false); err != nil {
+		return err
+	} else if p.box != nil {
+		all["sandbox"] = json.RawMessage(p.box)
+	}
+	old := p.child.Load()
+	if anew = anew || !bytes.Equal(settings, p.settings); !anew && bytes.Equal(p.box, old.box) {
+		return nil
+	}
+	whole, _ := json.Marshal(all)
+	if err := os.WriteFile(filepath.Join(p.scratch, settingsName), whole, 0o600); err != nil || !anew {
+		return err
+	}
+	if old != nil {
 		old.stop(p.patience.exit)
-	}
-	if err := os.WriteFile(filepath.Join(p.scratch, settingsName), settings, 0o600); err != nil {
-		return err
 	}
 	if err = p.respawn(); err == nil {
 		p.settings = settings
@@ -150,11 +180,19 @@ func (p *Process) respawn() error {
 		session = append(session, "--resume="+p.spec.Resume, "--fork-session")
 	}
 	cmd := exec.Command(p.executable, slices.Concat(p.args, session)...)
-	cmd.Dir, cmd.Env = p.spec.Dir, environment(p.spec.Env)
-	c, err := spawn(cmd, p.spec.Registry)
+	cmd.Dir, cmd.Env = p.spec.Dir, append(environment(p.spec.Environment()), "CLAUDE_CODE_TMPDIR="+p.temp)
+	if p.spec.Sandbox != nil { // commands must be able to reach the socket of its proxy
+		cmd.Env = append(cmd.Env, "TMPDIR="+p.temp, "CLAUDE_ENV_FILE="+filepath.Join(p.temp, shellStart))
+	}
+	initialize := object{"subtype": "initialize", "hooks": hooks}
+	if len(p.spec.Calls) > 0 {
+		initialize["sdkMcpServers"] = []string{serverName}
+	}
+	c, err := spawn(cmd, p.spec.Registry, initialize, p.serve)
 	if err != nil {
 		return fmt.Errorf("cannot start %s: %w", p.executable, err)
 	}
+	c.box = p.box
 	p.child.Store(c)
 	p.warm = false
 	return nil
@@ -198,18 +236,35 @@ func checkFolders(spec agent.Spec) error {
 // scratchUse keeps one process from removing a Scratch that another is about to use.
 var scratchUse sync.Mutex
 
-func makeScratch(parent string) (string, error) {
+// makeFolders names the folders after the session where it can. Their paths are in the description of the sandbox, which
+// is sent again whenever it changes.
+func (p *Process) makeFolders() (err error) {
 	scratchUse.Lock()
 	defer scratchUse.Unlock()
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
+	makeIn := func(parent string) (string, error) {
+		name := fmt.Sprintf("bridge-%.5x", sha256.Sum256([]byte(p.spec.Home+p.id)))
+		if dir := filepath.Join(parent, name); os.MkdirAll(parent, 0o700) == nil && os.Mkdir(dir, 0o700) == nil {
+			return dir, nil
+		}
+		return os.MkdirTemp(parent, name)
 	}
-	return os.MkdirTemp(parent, "agent-")
+	if p.scratch, err = makeIn(p.spec.Scratch); err != nil {
+		return err
+	} else if p.temp, err = makeIn(files.RealPath(os.TempDir())); err != nil { // the path of a socket must be short
+		return err
+	}
+	p.removeTemp, err = sandbox.Litter{Temp: p.temp}.Note(agent.LitterNotes(p.spec.Home))
+	return err
 }
 
-func removeScratch(dir string) {
-	_ = os.RemoveAll(dir)
+func (p *Process) removeFolders() {
+	if p.removeTemp != nil {
+		p.removeTemp()
+		sandbox.Sweep(agent.LitterNotes(p.spec.Home))
+	}
+	_ = os.RemoveAll(p.scratch)
 	scratchUse.Lock()
 	defer scratchUse.Unlock()
-	_ = os.Remove(filepath.Dir(dir)) // only if empty
+	_ = os.Remove(p.spec.Scratch) // only if empty
+	p.removeTemp, p.scratch = nil, ""
 }

@@ -15,6 +15,7 @@ import (
 
 const (
 	defaultCommandTimeout = 2 * time.Minute // Claude Code's own
+	callTimeout           = 5 * time.Minute // for an MCP tool
 	maxLeadIn             = 160             // characters
 	maxAmount             = 1e11            // fits a Duration as milliseconds, and a four-digit year as seconds
 )
@@ -31,6 +32,9 @@ type report struct {
 	leads    bool                     // no tool call has followed it yet
 	commands map[string]time.Duration // the timeouts of shell commands under way, by tool use id
 	usedTool bool
+	counted  agent.Usage   // by the results so far
+	context  int64         // the tokens of the latest request
+	earlier  []string      // the answers of the results so far
 	retry    time.Duration // the announced pause before a retry
 	refusals int           // logins refused in a row
 	apiError string
@@ -85,10 +89,11 @@ func (r *report) stream(m message) {
 	event, usage := m.Get("event"), &r.result.Usage
 	switch event.Get("type").Str {
 	case "message_start":
-		used := event.Get("message.usage")
+		used, before := event.Get("message.usage"), *usage
 		usage.Input += int64(amount(used.Get("input_tokens")))
 		usage.CacheRead += int64(amount(used.Get("cache_read_input_tokens")))
 		usage.CacheWrite += int64(amount(used.Get("cache_creation_input_tokens")))
+		r.context = usage.Input + usage.CacheRead + usage.CacheWrite - before.Input - before.CacheRead - before.CacheWrite
 	case "message_delta":
 		usage.Output += int64(amount(event.Get("usage.output_tokens")))
 	case "content_block_start":
@@ -111,15 +116,16 @@ func (r *report) assistant(m message) {
 		return
 	}
 	r.retry, r.refusals = 0, 0
-	if m.Get("parent_tool_use_id").Str == "" { // not a skill's subagent
+	own := m.Get("parent_tool_use_id").Str == "" // not a subagent's
+	if own {
 		r.result.Model = cmp.Or(model, r.result.Model)
 	}
 	for _, block := range m.Get("message.content").Array() {
-		switch block.Get("type").Str {
-		case "text":
+		switch kind := block.Get("type").Str; {
+		case kind == "text" && own:
 			r.text(block.Get("text").Str)
-		case "tool_use":
-			r.toolUse(block)
+		case kind == "tool_use":
+			r.toolUse(block, own)
 		}
 	}
 }
@@ -135,18 +141,29 @@ func (r *report) text(text string) {
 	}
 }
 
-func (r *report) toolUse(block gjson.Result) {
+func (r *report) toolUse(block gjson.Result, own bool) {
 	tool, input := block.Get("name").Str, block.Get("input")
 	detail := subject(tool, input)
-	if tool == toolBash {
+	if actions[tool] == agent.Shell {
 		timeout := time.Duration(amount(input.Get("timeout"))) * time.Millisecond
 		r.commands[block.Get("id").Str] = cmp.Or(timeout, defaultCommandTimeout)
+	} else if strings.HasPrefix(tool, "mcp__") {
+		r.commands[block.Get("id").Str] = callTimeout
 	}
-	if r.leads && isLeadIn(r.last, detail) {
+	if own && r.leads && isLeadIn(r.last, ownCall(tool, detail)) {
 		r.blocks = r.blocks[:len(r.blocks)-1]
 	}
-	r.leads, r.usedTool = false, true
-	r.emit(agent.Event{Kind: "tool", Tool: tool, Detail: detail})
+	r.leads, r.usedTool = r.leads && !own, true
+	if tool != toolTodo {
+		r.emit(agent.Event{Kind: "tool", Tool: strings.ReplaceAll(strings.TrimPrefix(tool, "mcp__"), "__", " "), Detail: detail})
+	} else if own {
+		event := agent.Event{Kind: "todo"}
+		for _, todo := range input.Get("todos").Array() {
+			state := map[string]string{"in_progress": "doing", "completed": "done"}[todo.Get("status").Str]
+			event.Todo = append(event.Todo, agent.Todo{Text: todo.Get("content").Str, State: cmp.Or(state, "open")})
+		}
+		r.emit(event)
+	}
 }
 
 // isLeadIn reports whether text only announces the call that follows it, as "Let me look." does. Before a call
@@ -156,7 +173,7 @@ func isLeadIn(text, call string) bool {
 	if strings.Contains(text, "\n") || utf8.RuneCountInString(text) > maxLeadIn {
 		return false
 	}
-	return strings.HasSuffix(text, ":") || !slices.Contains([]string{"note", "remind", "send"}, bridgeCall(call))
+	return strings.HasSuffix(text, ":") || !slices.Contains([]string{"note", "remind", "send"}, call)
 }
 
 func (r *report) answer() string {
@@ -164,7 +181,17 @@ func (r *report) answer() string {
 	if r.streamed.Len() > 0 {
 		blocks = append(blocks, r.streamed.String())
 	}
-	return cmp.Or(strings.Join(blocks, "\n\n"), r.last)
+	all := append(slices.Clone(r.earlier), cmp.Or(strings.Join(blocks, "\n\n"), r.last))
+	return strings.Join(slices.DeleteFunc(all, func(text string) bool { return text == "" }), "\n\n")
+}
+
+// goOn begins a further answer, for which the turn is still waiting.
+func (r *report) goOn(keep bool) {
+	if keep {
+		r.earlier = []string{r.answer()}
+	}
+	r.blocks, r.last, r.leads = nil, "", false
+	r.fail("", "")
 }
 
 // limits reads the state of a subscription, and reports whether it goes on as paid extra usage.
@@ -198,8 +225,7 @@ func unix(seconds gjson.Result) time.Time {
 }
 
 func (r *report) finish(m message) {
-	usage := &r.result.Usage
-	*usage = agent.Usage{}
+	usage := &r.counted
 	for _, model := range m.Get("model_usage_since_last_result").ForEach {
 		usage.Input += int64(amount(model.Get("inputTokens")))
 		usage.Output += int64(amount(model.Get("outputTokens")))
@@ -207,6 +233,7 @@ func (r *report) finish(m message) {
 		usage.CacheWrite += int64(amount(model.Get("cacheCreationInputTokens")))
 		usage.CostUSD += amount(model.Get("costUSD"))
 	}
+	r.result.Usage = r.counted
 	text := m.Get("result").Str
 	if m.Get("is_error").Bool() {
 		r.fail(r.classify(m), cmp.Or(text, m.Get("errors.0").Str, m.Get("subtype").Str))

@@ -1,6 +1,11 @@
 package claude
 
 import (
+	"os"
+	"unicode"
+
+	"github.com/aymanbagabas/go-udiff"
+
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -8,6 +13,7 @@ import (
 	"strings"
 
 	"bridge/host/agent"
+	"bridge/host/sys/files"
 
 	"github.com/tidwall/gjson"
 )
@@ -16,11 +22,12 @@ type object = map[string]any
 
 var actions = map[string]string{
 	toolBash: agent.Shell, toolRead: agent.Read, toolGlob: agent.Read, toolGrep: agent.Read, toolEdit: agent.Edit, toolWrite: agent.Edit,
-	toolFetch: agent.Fetch, toolSearch: agent.Fetch, "PowerShell": agent.Shell, "NotebookEdit": agent.Edit,
+	toolFetch: agent.Fetch, toolSearch: agent.Fetch, toolHost: agent.Fetch, toolPowerShell: agent.Shell, toolNotebook: agent.Edit,
 }
 
 var subjectKeys = map[string]string{
 	toolBash: "command", toolFetch: "url", toolSearch: "query", toolPlan: "plan", toolGlob: "path", toolGrep: "path", toolSkill: "skill",
+	toolPowerShell: "command", toolNotebook: "notebook_path", toolHost: "host", toolAgent: "description",
 }
 
 // subjectKey names the input that says what a tool acts on.
@@ -43,14 +50,32 @@ func describe(tool string, input gjson.Result) agent.Request {
 	case toolPlan:
 		r.Kind = "plan"
 		return r
-	case toolBash:
-		r.Grant = r.Subject
+	case toolBash, toolPowerShell:
+		// PowerShell reads a line as a POSIX shell does only if that has nothing but words.
+		if commands, plain := agent.Commands(r.Subject); plain && (tool == toolBash || !strings.ContainsFunc(r.Subject, isSyntax)) {
+			r.Commands, r.Grant = commands, agent.CommandGrant(commands)
+		}
 	case toolFetch:
-		r.Grant = host(r.Subject)
+		r.Scope = host(r.Subject)
+		r.Grant = agent.HostGrant(r.Scope)
+	case toolHost:
+		r.Scope, r.Grant, r.Sandbox = strings.ToLower(r.Subject), agent.HostGrant(r.Subject), agent.Leaves
+	case toolEdit:
+		r.Diff = diff(input.Get("old_string").Str+"\n", input.Get("new_string").Str+"\n")
+	case toolWrite:
+		var old string
+		if info, err := os.Stat(r.Subject); err == nil && info.Mode().IsRegular() && !agent.IsSecret(files.RealPath(r.Subject)) {
+			old, _ = files.ReadText(r.Subject, 1<<20) // a larger one shows as new
+		}
+		r.Diff = diff(old, input.Get("content").Str)
+	default:
+		if strings.HasPrefix(tool, "mcp__") {
+			r.Subject, r.Description, r.Scope, r.Grant = tool, "", tool, tool
+		}
 	}
 	var details []string
 	for key, value := range input.ForEach {
-		if key.Str != subjectKey(tool) && key.Str != "description" && value.Type != gjson.False {
+		if shown := key.Str == subjectKey(tool) || key.Str == "description" || value.Type == gjson.False; !shown || r.Scope == tool {
 			text, separator := value.String(), " "
 			if strings.Contains(text, "\n") {
 				separator = "\n"
@@ -60,6 +85,15 @@ func describe(tool string, input gjson.Result) agent.Request {
 	}
 	r.Detail = strings.Join(details, "\n")
 	return r
+}
+
+func isSyntax(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" ./:=_-", r)
+}
+
+// diff returns the hunks of a unified diff.
+func diff(from, to string) string {
+	return strings.TrimPrefix(udiff.Unified("a", "b", from, to), "--- a\n+++ b\n")
 }
 
 // host returns the host and port of a URL, or "" where another parser might read a different one.

@@ -28,22 +28,21 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 	config := configDir(spec.Env)
 	p := permissions{
 		// Left to itself, Claude Code runs commands that it holds to be read-only, and `grep -r` ignores deny rules.
-		Ask:           slices.Concat([]string{toolBash, toolFetch, toolSearch}, limits.ask.rules),
-		Deny:          slices.Clone(limits.deny.rules),
+		Ask:           slices.Concat([]string{toolBash, toolPowerShell, toolFetch, toolSearch}, limits.ask.rules),
+		Deny:          append(slices.Clone(limits.deny.rules), "Agent(statusline-setup)", "Agent(claude)"), // of no use here
 		DisableBypass: "disable", DisableAutoMode: "disable",
 	}
 	if !spec.Profile.Reads {
 		p.Ask = append(p.Ask, toolRead)
-	}
-	if spec.Profile.Edits == agent.Asked {
-		p.Ask = append(p.Ask, toolEdit, toolWrite)
 	}
 	for _, tool := range []string{toolRead, toolEdit} {
 		for _, path := range hidden(spec.Hidden, append(readable(spec), spec.Dir)) {
 			p.Deny = append(p.Deny, fileRules(tool, path)...)
 		}
 		for _, name := range agent.SecretNames() {
-			p.Deny = append(p.Deny, tool+"(//**/"+inRule(name)+")")
+			if !searchesByShell(spec) { // there the guard and the sandbox know the secrets, and which of them commands need
+				p.Deny = append(p.Deny, tool+"(//**/"+inRule(name)+")")
+			}
 		}
 		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
@@ -54,7 +53,7 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 	}
 	p.Deny = append(p.Deny, rules(toolEdit, config, "projects")...)
 
-	if spec.Profile.Edits == agent.Free {
+	if editsByRule(spec.Profile) {
 		p.Allow = rules(toolEdit, spec.Dir, "**")
 	}
 	for _, dir := range readable(spec) {
@@ -63,11 +62,17 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 	return p
 }
 
+// editsByRule reports whether a profile's own edits are no requests at all, so that they need no daemon.
+func editsByRule(p agent.Profile) bool { return p.Edits == agent.Free && p.EditsOther == agent.Never }
+
 // readable returns the folders that a profile reads unasked, besides its working folder.
 func readable(spec agent.Spec) []string {
 	dirs := slices.Clone(spec.ReadDirs)
 	if spec.Profile.Notes && spec.Notes != "" {
 		dirs = append(dirs, spec.Notes)
+	}
+	if spec.Profile.Projects {
+		dirs = append(dirs, spec.Projects...)
 	}
 	if spec.Profile.Extensions {
 		dirs = append(dirs, filepath.Join(configDir(spec.Env), "skills"))

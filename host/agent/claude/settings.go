@@ -17,7 +17,7 @@ import (
 )
 
 // settingsFor returns the only settings that the process loads.
-func settingsFor(spec agent.Spec, limits limits) ([]byte, error) {
+func settingsFor(spec agent.Spec, limits limits) (object, error) {
 	settings, err := ownerSettings(spec.Env)
 	if err != nil {
 		return nil, err
@@ -28,8 +28,8 @@ func settingsFor(spec agent.Spec, limits limits) ([]byte, error) {
 	settings["disableBundledSkills"] = true
 	settings["skillOverrides"] = object{"plugin-authoring": "off"} // the one that outlasts the line above
 	settings["autoMemoryEnabled"] = false
-	settings["includeGitInstructions"] = spec.Profile.Repository
-	return json.Marshal(settings)
+	settings["includeGitInstructions"] = spec.Profile.Repository && spec.Sandbox == nil // they are about committing
+	return settings, nil
 }
 
 // carried lists the owner's settings that widen nothing, by the form of their value. The form must be checked:
@@ -72,8 +72,8 @@ func ownerSettings(env []string) (object, error) {
 	}
 	vars := map[string]string{}
 	for name, value := range file.all.Get("env").Map() {
-		// The first two decide which `bridge` runs unasked, and for which run.
-		if !strings.EqualFold(name, "PATH") && !strings.HasPrefix(name, "BRIDGE_") && !reserved(name) {
+		// These decide which `bridge` runs unasked, and for which run.
+		if !strings.EqualFold(name, "PATH") && name != "TMPDIR" && !strings.HasPrefix(name, "BRIDGE_") && !reserved(name) {
 			vars[name] = value.String()
 		}
 	}

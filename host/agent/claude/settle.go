@@ -2,125 +2,114 @@ package claude
 
 import (
 	"path/filepath"
-	"regexp"
+	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"bridge/host/agent"
 	"bridge/host/sys/files"
 )
 
 const (
-	toolBash     = "Bash"
-	toolRead     = "Read"
-	toolGlob     = "Glob"
-	toolGrep     = "Grep"
-	toolEdit     = "Edit"
-	toolWrite    = "Write"
-	toolFetch    = "WebFetch"
-	toolSearch   = "WebSearch"
-	toolSkill    = "Skill"
-	toolQuestion = "AskUserQuestion"
-	toolPlan     = "ExitPlanMode"
+	toolBash       = "Bash"
+	toolPowerShell = "PowerShell"
+	toolRead       = "Read"
+	toolGlob       = "Glob"
+	toolGrep       = "Grep"
+	toolEdit       = "Edit"
+	toolWrite      = "Write"
+	toolNotebook   = "NotebookEdit"
+	toolFetch      = "WebFetch"
+	toolSearch     = "WebSearch"
+	toolSkill      = "Skill"
+	toolAgent      = "Agent"
+	toolTodo       = "TodoWrite"
+	toolQuestion   = "AskUserQuestion"
+	toolPlan       = "ExitPlanMode"
+	toolHost       = "SandboxNetworkAccess" // no tool of the model's: a command wants to connect
 )
 
-// toolsOf lists the tools that exist for a profile.
-func toolsOf(p agent.Profile) string {
-	all := []string{toolBash, toolRead}
+// toolsOf lists the tools that exist for a session.
+func toolsOf(spec agent.Spec) []string {
+	p, all := spec.Profile, []string{toolBash, toolRead}
 	add := func(wanted bool, names ...string) {
 		if wanted {
 			all = append(all, names...)
 		}
 	}
-	add(p.Asks, toolGlob, toolGrep, toolFetch, toolSearch, toolQuestion)
-	add(p.Edits != agent.Never, toolEdit, toolWrite)
+	// ToolSearch keeps the rarer tools, and those of MCP servers, out of each request until they are wanted.
+	add(p.Asks, toolFetch, toolSearch, toolQuestion, toolAgent, toolTodo, "TaskStop", "EnterPlanMode", toolPlan, "ToolSearch")
+	add(p.Asks && runtime.GOOS == "windows", toolPowerShell) // the only shell where Git Bash is missing
+	add(p.Asks && !searchesByShell(spec), toolGlob, toolGrep)
+	add(p.Edits != agent.Never, toolEdit, toolWrite, toolNotebook)
+	add(p.Edits == agent.Never && p.Asks, toolWrite) // for a plan
 	add(p.Extensions, toolSkill)
-	// ToolSearch keeps the web and plan tools, 7 KB of text, out of each request until they are wanted.
-	add(p.Plans, "EnterPlanMode", toolPlan, "ToolSearch")
-	return strings.Join(all, ",")
+	return all
 }
 
-// settle decides a request that the profile does not leave to the owner. What the profile allows is left to the
-// owner after all if it is ruled, that is, if an ask rule names it.
-func (p *Process) settle(r agent.Request, ruled bool) (d agent.Decision, settled bool) {
-	profile := p.spec.Profile
-	writes := r.Tool == toolEdit || r.Tool == toolWrite
-	switch {
-	case r.Tool == toolBash && slices.Contains(profile.Calls, bridgeCall(r.Subject)):
-		return agent.Decision{Allow: !ruled}, !ruled
-	case !profile.Asks:
-		reads := r.Tool == toolRead && p.reads(r.Subject)
-		return agent.Decision{Allow: reads && !ruled}, !reads || !ruled
-	case writes && profile.EditsOther == agent.Never:
-		// The rules allow its own files, so what else asks is outside, or is configuration of git or Claude Code.
-		return agent.Decision{}, !ruled || profile.Edits == agent.Never || !p.ownsFile(r.Subject)
-	case writes && p.isPlanFile(r.Subject):
-		return agent.Decision{Allow: !ruled}, !ruled // the plan is put to the owner when it is finished
+// searchesByShell reports whether commands can search all that the session reads, unasked. The tools for that are 4 KB.
+func searchesByShell(spec agent.Spec) bool {
+	return spec.Sandbox != nil && spec.Profile.Trusted && spec.Profile.Repository
+}
+
+// isOurs reports whether a request is part of how a run works, and so concerns neither the owner nor their filters.
+func (p *Process) isOurs(r agent.Request, file string) bool {
+	switch r.Action {
+	case agent.Read:
+		return r.Tool == toolRead && p.reads(file)
+	case agent.Edit:
+		return p.isPlanFile(file) // the plan is put to the owner when it is finished
 	}
-	return agent.Decision{}, false
+	return r.Sandbox != agent.Leaves && slices.Contains(p.spec.Profile.Calls, ownCall(r.Tool, r.Subject))
+}
+
+// leave says what the profile makes of any other request. file is what a file tool acts on.
+func (p *Process) leave(r agent.Request, file string) agent.Leave {
+	switch profile := p.spec.Profile; {
+	case !profile.Asks:
+		return agent.Never
+	case r.Action == agent.Edit:
+		return p.editing(file)
+	case profile.Trusted && (r.Sandbox == agent.Inside || r.Tool == toolSearch):
+		return agent.Free
+	}
+	return agent.Asked
+}
+
+// editing says what the profile makes of a change to a file.
+func (p *Process) editing(file string) agent.Leave {
+	profile, file := p.spec.Profile, files.RealPath(file)
+	rel, own := strings.CutPrefix(file, files.RealPath(p.spec.Dir)+string(filepath.Separator))
+	has := func(names []string) bool {
+		return slices.ContainsFunc(parts(strings.ToLower(rel)), func(name string) bool { return slices.Contains(names, name) })
+	}
+	configures := has(agent.Configuration) || !own && files.Within(files.RealPath(configDir(p.spec.Env)), file)
+	switch {
+	case configures && profile.Repository:
+		return agent.Never
+	case !own:
+		return profile.EditsOther
+	case configures || has(agent.Starters):
+		return min(profile.Edits, agent.Asked)
+	}
+	return profile.Edits
 }
 
 func (p *Process) isPlanFile(path string) bool {
 	plans := files.RealPath(filepath.Join(configDir(p.spec.Env), "plans"))
-	return filepath.Ext(path) == ".md" && filepath.Dir(files.RealPath(filepath.Clean(path))) == plans
+	return p.spec.Profile.Asks && filepath.Ext(path) == ".md" && filepath.Dir(files.RealPath(path)) == plans
 }
 
-// reads reports whether the profile reads path unasked. That includes this session's long output, which Claude Code
-// puts in a file.
+// reads reports whether the profile reads path unasked. That includes this session's long output and that of its
+// background work, which Claude Code puts in files.
 func (p *Process) reads(path string) bool {
-	path = files.RealPath(filepath.Clean(path))
+	path = files.RealPath(path)
 	if files.Within(files.RealPath(filepath.Join(configDir(p.spec.Env), "projects")), path) {
 		return strings.HasSuffix(filepath.Dir(path), filepath.Join(p.ID(), "tool-results"))
 	}
-	dirs := readable(p.spec)
+	dirs := append(readable(p.spec), p.temp)
 	if p.spec.Profile.Reads {
 		dirs = append(dirs, p.spec.Dir)
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool { return files.Within(files.RealPath(dir), path) })
-}
-
-// ownsFile reports whether path is in the working folder, and no configuration of git or Claude Code.
-func (p *Process) ownsFile(path string) bool {
-	rel, err := filepath.Rel(files.RealPath(p.spec.Dir), files.RealPath(resolve(p.spec.Dir, path)))
-	return err == nil && filepath.IsLocal(rel) && !slices.ContainsFunc(parts(strings.ToLower(rel)), func(name string) bool {
-		return name == ".git" || name == ".claude" || name == ".mcp.json"
-	})
-}
-
-// plainCall matches the one shape of shell command that may run unasked: `bridge`, a subcommand and literal
-// arguments, with nothing that a shell would expand, redirect or chain. A quoted here-document may follow.
-var plainCall = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		quoted  = `'[^']*'|\\'|"(?:[^"$\\\x60]|\\.)*"`
-		literal = `[\pL\pN_@%+:,./-]|` + quoted
-		word    = `(?:` + literal + `)(?:=|` + literal + `)*` // zsh expands a leading "="
-		heredoc = `<< ?(?:'(\w+)'|"(\w+)") *\n((?s).*)`
-	)
-	return regexp.MustCompile(`^bridge +([a-z]+)(?: +` + word + `)*(?: +2>&1)?(?: +` + heredoc + `)?$`)
-})
-
-// bridgeCall returns the subcommand if command is nothing but one plain call of `bridge`, else "".
-func bridgeCall(command string) string {
-	match := plainCall().FindStringSubmatch(strings.Trim(command, " \n"))
-	if match == nil || strings.ContainsAny(command, "\x00\x01\x7f\r") { // shells drop these, which could form a delimiter
-		return ""
-	}
-	if delimiter := match[2] + match[3]; delimiter != "" {
-		// Whatever followed the delimiter's first line would run as a command.
-		if lines := strings.Split(match[4], "\n"); slices.Index(lines, delimiter) != len(lines)-1 {
-			return ""
-		}
-	}
-	return match[1]
-}
-
-// arguments returns the words of a plain call, without their quotes or the name of a --flag=.
-func arguments(command string) []string {
-	words := regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\\.|[^\s'"])+`).FindAllString(command, -1)
-	syntax := regexp.MustCompile(`^--\w+=|'([^']*)'|"([^"]*)"|\\(.)`)
-	for i, word := range words {
-		words[i] = syntax.ReplaceAllString(word, "$1$2$3")
-	}
-	return words
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 
 	"bridge/host/agent"
 	"bridge/host/sys/backoff"
@@ -21,14 +20,16 @@ type turn struct {
 	p     *Process
 	child *child
 	in    agent.Input
-	id    string // of the message, if it is the first of its process
 	report
 
-	heard    bool // the process has printed something
+	id       string          // of the message
+	open     map[string]bool // the ids of the messages that have yet to be answered
+	searches map[string]bool // the ids of its web searches
+	heard    bool            // the process has printed something
+	working  bool            // the model is at work on an answer
+	answered bool            // every message has its answer, and only background work is waited for
 	done     bool
-	skilled  bool // a skill has been called
 	deadline *backoff.Timer
-	fetches  map[string]agent.Grant // the web calls under way, by tool use id
 }
 
 // Turn implements agent.Session. A child that has ended or gone deaf since its last turn is replaced, and so is one
@@ -36,11 +37,18 @@ type turn struct {
 func (p *Process) Turn(ctx context.Context, in agent.Input) agent.Result {
 	p.turns.Lock()
 	defer p.turns.Unlock()
-	if err := p.configure(); err != nil {
-		return agent.Result{Code: agent.CodeFailed, Detail: err.Error()}
+	if in.Listen == nil {
+		// A host stays open for as long as the child lives, so one that is not granted takes a new child.
+		c := p.child.Load()
+		lapsed := !c.busy() && slices.ContainsFunc(c.hosts, func(name string) bool {
+			return !in.Grants.Covers(agent.Request{Action: agent.Fetch, Sandbox: agent.Leaves, Scope: name}, p.limits.allowed)
+		})
+		if err := cmp.Or(p.configure(lapsed), p.noteLitter()); err != nil {
+			return agent.Result{Code: agent.CodeFailed, Detail: err.Error()}
+		}
 	}
 	t := p.attempt(ctx, in)
-	lost := !t.heard && p.warm && (t.result.Code == agent.CodeStalled || t.result.Code == agent.CodeKilled)
+	lost := !t.heard && p.warm && in.Listen == nil && (t.result.Code == agent.CodeStalled || t.result.Code == agent.CodeKilled)
 	if lost && p.respawn() == nil {
 		t = p.attempt(ctx, in)
 	}
@@ -60,31 +68,78 @@ func (p *Process) Turn(ctx context.Context, in agent.Input) agent.Result {
 	}
 	t.result.Text = t.answer()
 	t.result.Overage = t.child.overage && t.result.Usage != agent.Usage{}
+	if window := int64(amount(answerTo(t.child.window).Get("response.maxTokens"))); window > 0 && t.context > 0 {
+		t.result.Context = int(min(100, max(1, 100*t.context/window)))
+	}
+	if t.child.busy() && (in.Linger || t.result.Code != "") { // nobody will listen
+		t.child.stop(p.patience.exit)
+	}
+	if t.result.Pending = t.child.busy(); !t.result.Pending {
+		p.sweepLitter()
+	}
 	return t.result
 }
 
 func (p *Process) attempt(ctx context.Context, in agent.Input) *turn {
-	t := &turn{p: p, child: p.child.Load(), in: in, report: newReport(in.OnEvent), fetches: map[string]agent.Grant{}}
-	if ctx.Err() != nil {
+	t := &turn{p: p, child: p.child.Load(), in: in, report: newReport(in.OnEvent), open: map[string]bool{}, searches: map[string]bool{}}
+	switch {
+	case in.Listen != nil:
+		t.answered, t.done = true, !t.child.busy() && t.child.alive.Err() == nil
+	case ctx.Err() != nil:
 		t.fail(agent.CodeStopped, "")
 		return t
-	}
-	if len(in.Text) > maxText {
+	case len(in.Text) > maxText:
 		t.fail(agent.CodeTooLong, "the message is over 8 MB")
 		return t
-	}
-	for ok := p.warm; ok; { // what came after the last result is not this turn's
-		_, ok = t.child.out.take()
-	}
-	line := object{"type": "user", "client_composed": !in.Command, "message": object{"role": "user", "content": in.Text}}
-	if !p.warm { // only a new process begins a turn by itself, and an id costs more output
+	default:
+		for ok := p.warm && !t.child.busy(); ok; { // what came after the last result is not this turn's
+			_, ok = t.child.out.take()
+		}
+		if err := t.plan(ctx, in.Plan); err != nil && t.child.alive.Err() == nil {
+			t.fail(map[bool]string{true: agent.CodeFailed, false: agent.CodeStopped}[ctx.Err() == nil], err.Error())
+			return t
+		}
 		t.id = uuid.NewString()
-		line["uuid"] = t.id
+		t.say(t.id, in.Text, in.Command)
 	}
-	t.child.send(line)
 	t.follow(ctx)
 	return t
 }
+
+// plan begins or ends plan mode. That alone would let commands write, so their folder is read-only meanwhile.
+func (t *turn) plan(ctx context.Context, on bool) (err error) {
+	c, box := t.child, t.p.box
+	if on != c.planning {
+		if _, err = c.call(ctx, object{"subtype": "set_permission_mode", "mode": map[bool]string{true: "plan", false: "default"}[on]}); err != nil {
+			return err
+		}
+	}
+	if c.planning = on; on {
+		if box, err = t.p.sandboxSettings(true); err != nil {
+			return err
+		}
+	}
+	return t.p.confine(ctx, c, box)
+}
+
+func (t *turn) say(id, text string, command bool) {
+	t.open[id], t.answered = true, false
+	t.child.send(object{"type": "user", "uuid": id, "client_composed": !command, "message": object{"role": "user", "content": text}})
+}
+
+// steer hands over what the owner has said meanwhile. The model waits for this hook, so it sees that with the tool's result.
+func (t *turn) steer() {
+	if t.child.owed = false; t.in.Steering == nil {
+		return
+	}
+	for _, m := range t.in.Steering() {
+		t.in.Grants.AddLinks(m.Links...)
+		t.say(messageID(m.ID), m.Text, false)
+	}
+}
+
+// messageID returns the id under which the transcript has a message that joined a turn.
+func messageID(id string) string { return uuid.NewSHA1(uuid.Nil, []byte(id)).String() }
 
 // follow handles output until the turn ends.
 func (t *turn) follow(ctx context.Context) {
@@ -94,7 +149,13 @@ func (t *turn) follow(ctx context.Context) {
 	defer t.deadline.Stop()
 	t.rearm()
 	for !t.done && t.result.Code == "" {
+		wanted := t.in.Listen
+		if t.working || !t.answered {
+			wanted = nil
+		}
 		select {
+		case <-wanted:
+			t.done = !t.next(ctx)
 		case <-t.child.out.ready:
 			t.next(ctx)
 		case <-t.child.alive.Done():
@@ -105,7 +166,11 @@ func (t *turn) follow(ctx context.Context) {
 		case <-ctx.Done():
 			t.fail(agent.CodeStopped, "")
 		case <-t.deadline.C:
-			if !t.next(ctx) {
+			if t.next(ctx) {
+				continue
+			} else if t.answered && !t.working {
+				t.done, t.child.owed = true, false
+			} else {
 				t.fail(agent.CodeStalled, "")
 				t.child.stop(t.p.patience.exit)
 				return
@@ -128,7 +193,7 @@ func (t *turn) follow(ctx context.Context) {
 // one behind, so after any use of a tool the process goes too, and the next turn resumes its session.
 func (t *turn) sweep() {
 	t.child.tree.KillDescendants()
-	if t.usedTool {
+	if t.usedTool || t.child.busy() {
 		t.child.stop(t.p.patience.exit)
 	}
 }
@@ -136,7 +201,9 @@ func (t *turn) sweep() {
 // rearm starts the wait for the next line.
 func (t *turn) rearm() {
 	switch {
-	case t.p.warm && !t.heard:
+	case t.in.Listen != nil && t.answered && !t.working && t.child.tasks > 0:
+		t.deadline.Stop()
+	case t.answered && !t.working && t.child.tasks == 0, t.p.warm && !t.heard:
 		t.deadline.Reset(t.p.patience.message)
 	case t.in.Stall > 0:
 		t.deadline.Reset(t.in.Stall + t.allowance())
@@ -150,6 +217,7 @@ func (t *turn) abort() {
 	code, detail := t.result.Code, t.result.Detail
 	t.emit = func(agent.Event) {}
 	t.child.interrupt()
+	t.done = t.answered && !t.working // no result will come
 	giveUp := time.NewTimer(t.p.patience.interrupt)
 	defer giveUp.Stop()
 	for !t.done {
@@ -188,7 +256,11 @@ func (t *turn) observe(m message) (begins bool) {
 	switch m.kind {
 	case "system":
 		begins = t.system(m)
-		t.p.resumable = t.p.resumable || begins
+		t.p.resumable, t.working = t.p.resumable || begins, t.working || begins
+		t.child.owed = t.child.owed && !begins || m.Get("subtype").Str == "task_notification" && t.child.tasks > 0
+		if m.Get("subtype").Str == "background_tasks_changed" {
+			t.child.tasks = len(m.Get("tasks").Array())
+		}
 	case "stream_event":
 		t.stream(m)
 	case "assistant":
@@ -196,78 +268,35 @@ func (t *turn) observe(m message) (begins bool) {
 	case "user":
 		for _, id := range m.Get("message.content.#.tool_use_id").Array() {
 			delete(t.commands, id.Str)
-			if source, ok := t.fetches[id.Str]; ok {
-				t.in.Grants.Lapse(source)
+			t.emit(agent.Event{Kind: "tool_done"})
+		}
+		if found := m.Get("tool_use_result"); found.Get("query").Exists() && t.searches[m.Get("message.content.0.tool_use_id").Str] {
+			for _, link := range found.Get("results.@dig:url").Array() {
+				t.in.Grants.AddLinks(link.Str)
 			}
 		}
 	case "rate_limit_event":
 		t.child.overage = t.limits(m.Get("rate_limit_info"))
 	case "result":
-		if t.done = t.endsWith(m); t.done {
-			t.finish(m)
-		} else {
-			t.blocks, t.last, t.leads = nil, "", false
-		}
+		t.ended(m)
 	}
 	return begins
 }
 
-// endsWith reports whether a result is this turn's. Claude Code also begins turns by itself, as when a continued
-// session had work in the background. Their results name an origin, and list the message only if it joined them.
-func (t *turn) endsWith(result message) bool {
-	origin := result.Get("origin.kind").Str
-	return origin == "" || origin == "human" ||
-		slices.ContainsFunc(result.Get("user_message_uuids").Array(), func(id gjson.Result) bool { return id.Str == t.id })
-}
-
-// respond answers a request of the process.
-func (t *turn) respond(ctx context.Context, m message) {
-	id, request := m.Get("request_id").Str, m.Get("request")
-	defer t.child.closeRequest(id)
-	response := object{"subtype": "error", "request_id": id, "error": "unsupported request"}
-	switch request.Get("subtype").Str {
-	case "hook_callback":
-		response = object{"subtype": "success", "request_id": id, "response": t.guard(request.Get("input"))}
-	case "can_use_tool":
-		open, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(m.open, cancel)()
-		if m.open.Err() != nil || ctx.Err() != nil {
-			return
-		}
-		response = object{"subtype": "success", "request_id": id, "response": t.permit(open, request)}
-		if open.Err() != nil {
-			return // a denial now would let the model go on before the interrupt lands
-		}
+// ended takes a result. Claude Code also begins turns by itself, when background work has ended. Their results name an
+// origin, and list a message only if it joined them.
+func (t *turn) ended(result message) {
+	origin, had, stopping := result.Get("origin.kind").Str, len(t.open), t.result.Code != ""
+	if origin == "" || origin == "human" {
+		delete(t.open, t.id)
 	}
-	t.child.send(object{"type": "control_response", "response": response})
-}
-
-// permit decides a tool call: by the profile, else by a standing grant, else by asking. An ask rule outranks
-// what the first two allow.
-func (t *turn) permit(ctx context.Context, request gjson.Result) object {
-	input := request.Get("input")
-	r := describe(request.Get("tool_name").Str, input)
-	scope := agent.Grant{Action: r.Action, Scope: r.Grant}
-	ruled := t.p.ruled(r, request)
-	if ruled {
-		r.Grant = ""
+	for _, id := range result.Get("user_message_uuids").Array() {
+		delete(t.open, id.Str)
 	}
-	d, settled := t.p.settle(r, ruled)
-	switch {
-	case settled:
-	case !ruled && t.in.Grants.Covers(t.p.spec.Profile, r):
-		d.Allow = true
-	case t.in.OnRequest != nil:
-		if d = t.in.OnRequest(ctx, r); ctx.Err() == nil {
-			t.in.Grants.Add(r, d)
-		}
+	ours := len(t.open) < had || t.answered
+	t.finish(result)
+	t.working, t.answered = false, len(t.open) == 0
+	if t.done = ours && (stopping || t.result.Code != "" || t.answered && (!t.in.Linger || !t.child.busy())); !t.done {
+		t.goOn(ours || t.p.warm) // a new process speaks only of work that ended with an earlier one
 	}
-	if d.Allow && r.Action == agent.Fetch {
-		// Now, in case the turn is cut short, and again with the result, for what is granted meanwhile.
-		t.in.Grants.Lapse(scope)
-		t.fetches[request.Get("tool_use_id").Str] = scope
-	}
-	d.Message = cmp.Or(d.Message, t.in.Denial)
-	return verdictOf(r, input, d)
 }

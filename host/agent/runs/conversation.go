@@ -27,6 +27,7 @@ type Conversation struct {
 	Began   time.Time `json:"began" doc:"When it began."`
 	Last    time.Time `json:"last" doc:"When its latest turn ended."`
 	Turns   int       `json:"turns" doc:"How many turns it has had."`
+	Context int       `json:"context,omitempty" doc:"How full the model's context is, in percent."`
 	// Borrowed keeps the next turn from writing to a session that a terminal may have open.
 	Borrowed bool `json:"borrowed,omitempty" doc:"The session is a terminal's, so the next turn goes on in a copy."`
 }
@@ -71,6 +72,9 @@ func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c, now := r.lookUp(req.Conversation), time.Now().Round(0)
+	if req.Listen {
+		return c
+	}
 	due := len(c.Resets)
 	c.Resets = slices.DeleteFunc(c.Resets, func(seq int64) bool { return seq <= job.Seq })
 	if len(c.Resets) < due || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) {
@@ -126,11 +130,12 @@ func (r *Runs) forget(c *conversation) {
 	c.grants.Clear()
 }
 
-func (r *Runs) advance(c *conversation, result *Result) {
+func (r *Runs) advance(c *conversation, result *Result, listened bool) {
 	r.edit(c, func() {
 		c.moveTo(result.Session)
 		c.Last = time.Now().Round(0)
-		if result.Code == "" {
+		if result.Code == "" && !listened {
+			c.Context = result.Context
 			result.Reset, c.Lost = c.Lost, false
 			c.Turns, c.Model = c.Turns+1, cmp.Or(result.Model, c.Model)
 		}

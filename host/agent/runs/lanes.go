@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/sys/fault"
@@ -36,6 +37,7 @@ type Info struct {
 	Profile    string    `json:"profile" doc:"What the agent may do."`
 	Build      int64     `json:"build,omitempty" doc:"Its number, if it is a build."`
 	Background bool      `json:"background" doc:"It lets conversations go first."`
+	Listens    bool      `json:"listens,omitempty" doc:"It only follows the background work of an earlier turn."`
 	Queued     time.Time `json:"queued" doc:"When it was asked for."`
 	Started    time.Time `json:"started,omitempty,omitzero" doc:"When it started. Absent while it waits."`
 }
@@ -53,6 +55,11 @@ type ticket struct {
 	waited  bool
 	wakeJob func() // set from Queue until Run takes it up
 	active  *Active
+
+	steer    *agent.Message // how it may join the run ahead of it
+	joined   *ticket        // the run that it was handed to
+	answered bool           // all that it was handed has its answer
+	yield    func()         // tells one that only listens that another run wants its lane
 }
 
 func (t *ticket) running() bool { return !t.Started.IsZero() }
@@ -106,13 +113,13 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 		} else if other.Lane == req.Lane {
 			ahead++
 		}
-		if other.job.Seq <= job.Seq {
+		if other.job.Seq <= job.Seq || req.Listen {
 			at = i + 1
 		}
 	}
-	t := &ticket{job: job, chore: req.chore, changed: wake.New(), Info: Info{
+	t := &ticket{job: job, chore: req.chore, steer: steeringOf(job, req), changed: wake.New(), Info: Info{
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
-		Profile: req.Profile.Name, Background: req.Background, Queued: time.Now(), Started: req.Started,
+		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
@@ -162,6 +169,9 @@ func (r *Runs) schedule() {
 	for _, t := range r.tickets {
 		if t.running() {
 			count(t)
+		}
+		if t.yield != nil && slices.ContainsFunc(r.tickets, func(other *ticket) bool { return other.Lane == t.Lane && !other.Listens }) {
+			t.yield()
 		}
 	}
 	limits, paused, recheck := r.Limits(), sync.OnceValue(r.paused), false

@@ -11,6 +11,7 @@ import (
 	"bridge/host/chat/access"
 	"bridge/host/chat/inbox"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // confine gives a request its folder. Another user's agent gets a folder of that user's own, and nothing of the owner's
@@ -21,9 +22,6 @@ func (r *Runs) confine(job *inbox.Job, req *Request) error {
 		return fault.New(CodeNotShared, "the owner has not shared their projects")
 	} else if req.Dir == "" && !job.May(access.Workspace) {
 		req.Dir = filepath.Join(users, fmt.Sprint(job.Sender()))
-		if req.Profile.Edits == agent.Asked {
-			req.Profile.Edits = agent.Free
-		}
 		if err := os.MkdirAll(req.Dir, 0o700); err != nil {
 			return err
 		}
@@ -31,6 +29,12 @@ func (r *Runs) confine(job *inbox.Job, req *Request) error {
 	if req.Dir = cmp.Or(req.Dir, r.Workspace); job.ByOwner() {
 		return nil
 	}
+	// What is shared they may read, and change only on the owner's button.
+	req.Profile.Trusted = false
+	if req.Profile.Edits == agent.Free && !files.Within(users, req.Dir) {
+		req.Profile.Edits = agent.Asked
+	}
+	req.Profile.Projects = req.Profile.Projects && job.May(access.Projects)
 	req.Profile.Notes = req.Profile.Notes && job.May(access.Notes)
 	req.Profile.Extensions = req.Profile.Extensions && job.May(access.Extensions)
 	req.hidden = []string{users}

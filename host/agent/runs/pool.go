@@ -6,12 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"sync"
 	"time"
 
 	"bridge/host/agent"
 	"bridge/host/control"
+	"bridge/host/sys/fault"
 )
 
 // maxIdle bounds the memory of kept processes, each of which holds over 100 MB.
@@ -25,9 +25,11 @@ const spareDelay = 50 * time.Millisecond
 
 // setup is what a process was started with. One with another setup cannot take the turn.
 type setup struct {
-	profile            agent.Profile
-	dir, system, model string
-	hidden             []string
+	profile                    agent.Profile
+	dir, system, model, effort string
+	hidden, shown              []string
+	calls                      []agent.Call
+	sandbox                    *agent.Sandbox
 }
 
 func (s setup) is(other setup) bool { return reflect.DeepEqual(s, other) }
@@ -57,7 +59,15 @@ type pool struct {
 
 // take returns a process for the turn: the conversation's own, the spare, or a new one.
 func (p *pool) take(req Request, c Conversation, files string) (*worker, error) {
-	wanted := setup{req.Profile, req.Dir, req.System, req.Model, req.hidden}
+	if req.Listen {
+		if w := p.claim(req.Conversation, nil); w != nil {
+			return w, nil
+		}
+		return nil, fault.New(CodeInterrupted, "the agent with that background work has ended")
+	}
+	host := p.config.Host
+	sandbox, _ := host.Sandbox() // without one, commands ask
+	wanted := setup{req.Profile, req.Dir, req.System, req.Model, req.Effort, req.hidden, req.Shown, host.Tools(req.Profile, req.Calls), sandbox}
 	if req.Conversation != "" {
 		if w := p.claim(req.Conversation, nil); w != nil {
 			switch {
@@ -118,9 +128,10 @@ func (p *pool) start(s setup, c Conversation, files string) (*worker, error) {
 	if err == nil {
 		w.session, err = p.config.Engine.Start(agent.Spec{
 			Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: c.Session, Fork: c.Borrowed,
-			Env:  append(slices.Clone(p.config.Env()), control.RunKeyVar+"="+w.key),
-			Home: p.config.Home, Notes: p.config.NotesDir, Hidden: s.hidden, Directives: p.config.Directives, ReadDirs: []string{w.files},
-			Scratch: filepath.Join(p.config.Scratch, name), Registry: p.config.Registry,
+			Effort: s.effort, Calls: s.calls, Sandbox: s.sandbox, Shown: s.shown,
+			Env: p.config.Host.Env(), Contact: control.Contact{Addr: p.config.Host.Addr(), Key: w.key},
+			Home: p.config.Home, Notes: p.config.NotesDir, Projects: p.config.ProjectRoots, Hidden: s.hidden, Directives: p.config.Directives,
+			ReadDirs: []string{w.files}, Scratch: p.config.Scratch, Registry: p.config.Registry,
 		})
 	}
 	if err != nil {
@@ -141,7 +152,8 @@ func (p *pool) end(w *worker) {
 func (p *pool) discard(w *worker) { p.change(func() { p.endSoon(w) }) }
 
 // put keeps a process for its conversation's next turn, and has a spare ready for a new one.
-func (p *pool) put(w *worker, req Request, code string) {
+func (p *pool) put(w *worker, req Request, turn agent.Result) {
+	code := turn.Code
 	if req.Conversation == "" {
 		_ = os.RemoveAll(w.files) // whatever is left goes with retention
 	}
@@ -150,11 +162,13 @@ func (p *pool) put(w *worker, req Request, code string) {
 		// A new process reads the login afresh.
 		p.end(w)
 		p.change(func() { p.evict(spare) })
+	case turn.Pending:
+		p.change(func() { p.keep(req.Conversation, w, max(req.Warm, time.Minute)) }) // until the run that listens takes it
 	case req.Conversation == "" || req.Warm <= 0:
 		p.discard(w)
 	default:
 		p.change(func() { p.keep(req.Conversation, w, req.Warm) })
-		if req.Dir == p.config.Workspace && code == "" {
+		if req.Dir == p.config.Workspace && code == "" && !req.Listen {
 			p.prepare(w.setup, req.Warm)
 		}
 	}

@@ -36,7 +36,8 @@ func (a *answered) prompt(goOn string) string { return goOn + "\n" + string(stor
 func requestKey(run, request string) string { return fmt.Sprint("request ", run, " ", request) }
 
 // decide answers a request of the run's agent.
-func (u *run) decide(ctx context.Context, request agent.Request) agent.Decision {
+func (u *run) decide(ctx context.Context, request agent.Request) (decision agent.Decision) {
+	defer func() { u.remember(request, decision) }()
 	if a := u.answered; a != nil && a.Request.Same(request) {
 		u.answered = nil // the owner's tap is good for one use
 		return a.Decision
@@ -44,14 +45,24 @@ func (u *run) decide(ctx context.Context, request agent.Request) agent.Decision 
 	if u.OnRequest != nil {
 		return u.OnRequest(ctx, request)
 	} else if !u.Ask {
-		return agent.Decision{}
+		return agent.Decision{Allow: request.Unasked}
 	}
-	decision, _ := u.ask(ctx, requestKey(u.key, cmp.Or(request.ID, rand.Text())), request)
+	decision, _ = u.ask(ctx, requestKey(u.key, cmp.Or(request.ID, rand.Text())), request)
 	return decision
 }
 
-// ask puts a request to the scripts, and so to the owner. It reports whether anyone decided it.
+// ask is put for a run that stands still meanwhile.
 func (u *run) ask(ctx context.Context, key string, request agent.Request) (decision agent.Decision, decided bool) {
+	if u.Site == nil && !request.Unasked {
+		u.OnEvent(agent.Event{Kind: "asking"})
+		u.t.job.Yield()
+		defer u.OnEvent(agent.Event{Kind: "answered"})
+	}
+	return u.put(ctx, key, request)
+}
+
+// put gives a request to the scripts, and so to the owner. It reports whether anyone decided it.
+func (u *run) put(ctx context.Context, key string, request agent.Request) (decision agent.Decision, decided bool) {
 	job := u.t.job
 	u.mu.Lock() // after a restart it may still be waiting to start
 	asking := Asking{ID: key, Run: u.t.Info}
@@ -63,11 +74,6 @@ func (u *run) ask(ctx context.Context, key string, request agent.Request) (decis
 		if asking.Name = fmt.Sprint(job.Sender()); job.Message != nil {
 			asking.Name = job.Message.From.Name
 		}
-	}
-	if u.Site == nil {
-		u.OnEvent(agent.Event{Kind: "asking"})
-		job.Yield()
-		defer u.OnEvent(agent.Event{Kind: "answered"})
 	}
 	event := inbox.Event{Name: RequestEvent, From: u.t.From, Place: u.t.Place, Data: asking}
 	err := u.Questions.Ask(ctx, key, event, request, &decision)

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,7 +40,7 @@ func (r *Runs) Begin(job *inbox.Job, req Request) (reason string, finish func() 
 		u.chore = u.past.settled // which keeps its result behind the earlier messages of its lane
 	}
 	if u.t = r.enter(job, u.Request); u.Site != nil {
-		r.attach(u.t, u.Access, nil) // its agent may be running already
+		u.attach(u.Access, nil) // its agent may be running already
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -60,6 +61,8 @@ func (u *run) finish() Result {
 		return u.past.result
 	case refusal != nil:
 		return NotStarted(refusal)
+	case t.ctx.Err() == nil && u.Started.IsZero() && u.enterConversation():
+		return Result{Code: CodeSteered}
 	case t.ctx.Err() == nil && u.OnStart != nil && u.Started.IsZero():
 		if refusal := u.OnStart(t.ctx, t.waited); refusal != "" && t.ctx.Err() == nil {
 			return Result{Code: CodeRefused, Detail: refusal, Waited: t.waited}
@@ -83,6 +86,7 @@ func (u *run) finish() Result {
 	if result.Code == agent.CodeStopped && t.ctx.Err() != nil {
 		result.Code = t.code()
 	}
+	result.Started = result.Started && (!u.Listen || result.Usage != agent.Usage{})
 	if u.record(&result); result.Started {
 		u.Measured(t.Info, result)
 		job.AfterFlush(func() { u.Finished(t.Info, result) }) // the answer goes first
@@ -90,8 +94,11 @@ func (u *run) finish() Result {
 	return result
 }
 
-// converse takes the turn in the request's conversation, starting a new one if the old cannot be resumed.
-func (u *run) converse() Result {
+// enterConversation finds the conversation that the turn goes on from, and reports whether that has had its message already.
+func (u *run) enterConversation() (steered bool) {
+	if u.talk != nil {
+		return false
+	}
 	u.talk = u.conversationFor(u.t.job, u.Request)
 	switch {
 	case u.answered != nil:
@@ -100,6 +107,12 @@ func (u *run) converse() Result {
 		session := u.Session()
 		u.edit(u.talk, func() { u.talk.Session, u.talk.Turns = session, 1 })
 	}
+	return u.steered()
+}
+
+// converse takes the turn in the request's conversation, starting a new one if the old cannot be resumed.
+func (u *run) converse() Result {
+	u.enterConversation()
 	u.open()
 	result := u.turn()
 	if result.Code == agent.CodeStaleResume {
@@ -107,7 +120,7 @@ func (u *run) converse() Result {
 		u.forget(u.talk)
 		result = u.turn()
 	}
-	u.advance(u.talk, &result)
+	u.advance(u.talk, &result, u.Listen)
 	return result
 }
 
@@ -115,10 +128,15 @@ func (u *run) turn() Result {
 	state, files := u.talk.snapshot(u.Runs)
 	in := agent.Input{
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
+		Plan: u.Plan, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
 		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.OnEvent(agent.Event{Kind: "tick"}) },
 	}
 	if u.answered != nil {
 		in.Text, in.Command = u.answered.prompt(u.GoOn), false
+	}
+	if u.t.job.ByOwner() {
+		in.Grants.Begin(u.Granted(u.project()))
+		in.Grants.AddLinks(ownersLinks(u.t.job)...)
 	}
 	if u.Site != nil {
 		u.pool.reserve()
@@ -133,8 +151,14 @@ func (u *run) turn() Result {
 		u.DB.Soon(store.Exec("UPDATE runs SET session = ? WHERE id = ?", session, u.id))
 	}
 	u.useFiles(u.talk, w.files)
-	u.attach(u.t, Access{Key: w.key, Allowed: u.Profile, Dir: u.Dir, Files: w.files}, in.Grants)
-	defer u.attach(u.t, Access{}, nil)
+	u.attach(Access{Key: w.key, Allowed: u.Profile, Dir: u.Dir, Files: w.files, Sandboxed: w.sandbox != nil}, in.Grants)
+	defer u.attach(Access{}, nil)
+	if u.Listen {
+		wanted, yield := context.WithCancel(context.Background())
+		defer yield()
+		in.Listen = wanted.Done()
+		u.locked(func() { u.t.yield = yield; u.schedule() })
+	}
 	noteTool := sync.OnceFunc(func() { u.noteTool(w.session.ID()) })
 	in.OnEvent = func(event agent.Event) {
 		if event.Kind == "tool" {
@@ -147,8 +171,23 @@ func (u *run) turn() Result {
 		return u.decide(ctx, request)
 	}
 	turn := w.session.Turn(u.t.ctx, in)
-	u.pool.put(w, u.Request, turn.Code)
+	u.locked(func() { u.t.answered = turn.Code == "" })
+	u.pool.put(w, u.Request, turn)
 	return ResultOf(turn)
+}
+
+// lingers reports whether the turn must wait for background work, because no run will listen for that. A run that
+// trails takes the listening over from those that wait to.
+func (u *run) lingers() (lingers bool) {
+	listens := func(t *ticket) bool { return t.Listens && t.Lane == u.Lane && !t.running() }
+	u.locked(func() {
+		if u.Trails && u.Request.Conversation != "" {
+			u.end(CodeTaken, listens)
+		} else {
+			lingers = !slices.ContainsFunc(u.tickets, listens)
+		}
+	})
+	return lingers
 }
 
 // noteTool stores that the run uses a tool: it must then not be repeated silently, and must be there to continue.
@@ -160,4 +199,10 @@ func (u *run) noteTool(session string) {
 		u.t.cancel(fault.Or(agent.CodeFailed, err))
 		u.Log.Error("cannot record that a run uses a tool, so it ends", "error", err)
 	}
+}
+
+func (r *Runs) locked(f func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f()
 }

@@ -5,7 +5,7 @@ package runs
 import (
 	"cmp"
 	"context"
-	"crypto/subtle"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"sync"
@@ -28,6 +28,7 @@ const (
 	CodeTooMany     = "too_many"    // its lane is full
 	CodeTaken       = "taken"       // someone else deals with its message, so nothing is said
 	CodePaused      = "paused"      // PAUSE interrupted it
+	CodeSteered     = "steered"     // its text joined the run before it, whose answer is its own too
 	CodeInterrupted = "interrupted" // the bridge went down during it, and it is not safe to repeat unasked
 	codeAborted     = "aborted"     // stored only: its job was abandoned, or the process died with it
 )
@@ -40,12 +41,20 @@ type Config struct {
 	Engine    agent.Engine
 	Questions *questions.Board
 	Registry  *proc.Registry
-	Scratch   string          // for the processes' own files
-	Files     string          // for the attachments of runs that are never resumed
-	Env       func() []string // the environment of an agent, less its key
+	Scratch   string // for the processes' own files
+	Files     string // for the attachments of runs that are never resumed
+	Host      Host
 	Limits    func() AtOnce
 	// Measured hears at once of each run that reached an agent, and Finished once its answer has its place in line.
 	Measured, Finished func(Info, Result)
+}
+
+// Host is what the daemon gives each agent.
+type Host struct {
+	Env     func() []string
+	Addr    func() string                     // where its calls go
+	Schema  func(call string) json.RawMessage // of a call's arguments; nil if it is no tool
+	Sandbox func() (*agent.Sandbox, error)    // as agent.FindSandbox
 }
 
 // AtOnce is how many agents may exist at once, and how many of those may be builds.
@@ -83,9 +92,17 @@ type Request struct {
 	GoOn         string // the prompt with which a turn goes on that a restart cut off while it waited for the owner
 	Dir          string
 	Model        string
-	Conversation string // empty for a run that is never resumed
-	Lane         string // by default the conversation
-	Background   bool   // lets conversations go first
+	Effort       string
+	Plan         bool // see agent.Input, also for the next
+	Screen       bool
+	Calls        map[string]string // the descriptions of our calls, which make tools of them
+	Shown        []string          // see agent.Spec
+	Steers       bool              // its prompt may join the run ahead of it in its lane
+	Trails       bool              // background work may go on after it, because a run that listens follows
+	Listen       bool              // it has no prompt, and follows that work until it has led to an answer or another run waits
+	Conversation string            // empty for a run that is never resumed
+	Lane         string            // by default the conversation
+	Background   bool              // lets conversations go first
 	Resume       Limits
 	Warm         time.Duration // how long to keep the process, and a spare one for a new conversation
 	Stall        time.Duration
@@ -118,7 +135,7 @@ func (req Request) withDefaults() Request {
 // Result is how a run ended.
 type Result struct {
 	Text     string      `json:"text" doc:"The answer, or what there was of it."`
-	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
 	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
 	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
 	Overage  bool        `json:"overage,omitempty" doc:"The subscription's limit was spent, so it was paid for as extra usage."`
@@ -130,6 +147,9 @@ type Result struct {
 	Waited   bool        `json:"waited" doc:"It had to wait for its lane, or for RESUME."`
 	Reset    bool        `json:"reset" doc:"The conversation could not be resumed, so this turn began a new one."`
 
+	Pending bool `json:"pending,omitempty" doc:"Background work goes on, which a turn with listen must follow."`
+	Context int  `json:"context,omitempty" doc:"How full the model's context is, in percent."`
+
 	Limits []agent.Limit `json:"-"`
 }
 
@@ -140,7 +160,7 @@ func NotStarted(err error) Result { return Result{Code: fault.Code(err), Detail:
 func ResultOf(turn agent.Result) Result {
 	return Result{
 		Text: turn.Text, Code: turn.Code, Detail: turn.Detail, ResetsAt: turn.ResetsAt, Overage: turn.Overage, Started: true,
-		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits,
+		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits, Pending: turn.Pending, Context: turn.Context,
 	}
 }
 
@@ -158,39 +178,4 @@ func Open(config Config) (*Runs, error) {
 func (r *Runs) Close() {
 	r.recheck.Stop()
 	r.pool.close()
-}
-
-// Access is what a run's own `bridge` commands may reach.
-type Access struct {
-	Key      string // which those commands hold
-	Allowed  agent.Profile
-	Dir      string // its working directory
-	Checkout string // for a build, what Dir is a worktree of
-	Files    string // the folder for its attachments, which it may read
-}
-
-// Active is a run as its agent's own `bridge` commands see it.
-type Active struct {
-	Info
-	Access
-	Job    *inbox.Job
-	Grants *agent.Grants
-}
-
-func (r *Runs) attach(t *ticket, access Access, grants *agent.Grants) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	t.active = &Active{Info: t.Info, Access: access, Job: t.job, Grants: grants}
-}
-
-// ByKey returns the run whose agent holds key, or nil. A key is worth nothing between turns.
-func (r *Runs) ByKey(key string) *Active {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, t := range r.tickets {
-		if t.active != nil && key != "" && subtle.ConstantTimeCompare([]byte(t.active.Key), []byte(key)) == 1 {
-			return t.active
-		}
-	}
-	return nil
 }

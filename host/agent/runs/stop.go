@@ -96,7 +96,9 @@ func (r *Runs) end(code string, match func(*ticket) bool) (ended int) {
 func (r *Runs) Take(take func(*inbox.Job) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.end(CodeTaken, func(t *ticket) bool { return !t.running() && t.Build == 0 && t.job.Message != nil && take(t.job) })
+	r.end(CodeTaken, func(t *ticket) bool {
+		return !t.running() && t.Build == 0 && !t.Listens && t.joined == nil && t.job.Message != nil && take(t.job)
+	})
 }
 
 // stop is a user's latest stop in a place.

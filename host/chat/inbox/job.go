@@ -138,6 +138,9 @@ func (j *Job) Key(content string) string { return j.key(j.items[0].round-j.items
 // RowKey is Key for a reply or a run, which every retry makes anew.
 func (j *Job) RowKey(content string) string { return j.key(j.items[0].round, content) }
 
+// Round tells a retry of the event from its earlier handlings. It stays the same after a crash.
+func (j *Job) Round() int { return j.items[0].round }
+
 func (j *Job) key(round int, content string) string {
 	digest := sha256.Sum256([]byte(content))
 	key := fmt.Sprintf("%d.%d.%x", j.ID, round, digest[:8])

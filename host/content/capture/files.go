@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +15,12 @@ import (
 	"bridge/host/sys/files"
 )
 
-// SendRequest is a call of `bridge send`, with either an absolute path or words to say.
-type SendRequest struct{ Path, Caption, Say string }
+// SendRequest is a call of `bridge send`, with either a path or words to say.
+type SendRequest struct {
+	Path    string `json:"path" tool:""`
+	Caption string `json:"caption" tool:""`
+	Say     string `json:"say" tool:""`
+}
 
 // Parcel is what an agent sends to its chat.
 type Parcel struct {
@@ -25,19 +30,19 @@ type Parcel struct {
 }
 
 // Pack checks that a run may send what it asks to, and copies its file to where the run cannot change it.
-func (d *Service) Pack(run *runs.Active, req SendRequest) (p Parcel, err error) {
+func (d *Service) Pack(ctx context.Context, run *runs.Active, req SendRequest) (p Parcel, err error) {
 	p = Parcel{Caption: req.Caption, Say: req.Say}
 	if req.Say != "" {
 		_, err = d.engine(speaker)
 	} else {
-		p.Path, err = d.takeFile(run, req.Path)
+		p.Path, err = d.takeFile(ctx, run, req.Path)
 	}
 	return p, err
 }
 
 // takeFile copies a file that a run may hand over to where the run cannot change it, and returns the copy's path.
-func (d *Service) takeFile(run *runs.Active, path string) (string, error) {
-	source, err := d.openOwn(run, path)
+func (d *Service) takeFile(ctx context.Context, run *runs.Active, path string) (string, error) {
+	source, err := d.openOwn(ctx, run, files.Resolve(run.Dir, path))
 	if err != nil {
 		return "", err
 	}
@@ -58,16 +63,14 @@ func (d *Service) takeFile(run *runs.Active, path string) (string, error) {
 }
 
 // openOwn opens a file in the run's folder or among its attachments, unless it is a secret or the bridge's own.
-func (d *Service) openOwn(run *runs.Active, path string) (*os.File, error) {
+func (d *Service) openOwn(ctx context.Context, run *runs.Active, path string) (*os.File, error) {
 	refusal := control.Errorf(control.Usage, "%s is refused: give a file inside %s that is not a secret", path, run.Dir)
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || files.Same(resolved, d.Config.Env) {
 		return nil, refusal // the same answer whether or not something outside exists
 	}
-	if denied, err := d.Engine.Denies(agent.Spec{Dir: run.Dir, Checkout: run.Checkout}, path); err != nil {
+	if err := d.obeyRules(ctx, run, agent.Read, path, resolved); err != nil {
 		return nil, err
-	} else if denied {
-		return nil, control.Errorf(control.Usage, "%s is refused: a deny rule in the agent's settings names it", path)
 	}
 	// The nearest of these folders decides, since a project may hold the bridge's home, and that home the workspace.
 	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -80,6 +83,26 @@ func (d *Service) openOwn(run *runs.Active, path string) (*os.File, error) {
 		}
 	}
 	return nil, refusal
+}
+
+// obeyRules refuses a file or link that a deny rule names under any of its names, and asks about one that an ask rule does.
+func (d *Service) obeyRules(ctx context.Context, run *runs.Active, action string, names ...string) error {
+	rules, err := d.Engine.Rules(agent.Spec{Dir: run.Dir, Checkout: run.Checkout})
+	if err != nil {
+		return err
+	}
+	leave := agent.Free
+	for _, name := range names {
+		leave = min(leave, rules(action, name))
+	}
+	switch leave {
+	case agent.Never:
+		return control.Errorf(control.Usage, "%s is refused: a deny rule in the agent's settings names it", names[0])
+	case agent.Asked:
+		return run.Ask(ctx, agent.Request{Kind: "tool", Action: action, Tool: "bridge", Subject: names[0]})
+	default:
+		return nil
+	}
 }
 
 func openRegular(dir, rel string) (*os.File, error) {

@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +26,10 @@ import (
 const ReaderCommand = "read-link"
 
 // LinkRequest is a call of `bridge media`. Dir is where a PDF or an image goes, and is the run's own in a run.
-type LinkRequest struct{ URL, Kind, Dir string }
+type LinkRequest struct {
+	URL       string `json:"url" tool:""`
+	Kind, Dir string
+}
 
 // order is all that the reading process is told.
 type order struct {
@@ -45,14 +47,17 @@ func (d *Service) Link(ctx context.Context, run *runs.Active, req LinkRequest) (
 	}
 	if run != nil {
 		// Any other address could carry the run's data away.
-		own := ownLinks(run.Job.Message)
+		var own []string
+		for _, one := range run.Joined() {
+			own = append(own, ownLinks(one.Job.Message)...)
+		}
 		if !slices.Contains(own, req.URL) {
 			return media.Result{}, control.Errorf(control.Usage, "a run can read only the links of its own message, exactly as written: %q", own)
 		}
-		if denied, err := d.Engine.Denies(agent.Spec{Dir: run.Dir, Checkout: run.Checkout}, req.URL); err != nil || denied {
-			return media.Result{}, cmp.Or(err, control.Errorf(control.Usage, "%s is refused: a deny rule names its host", req.URL))
+		if err := d.obeyRules(ctx, run, agent.Fetch, req.URL); err != nil {
+			return media.Result{}, err
 		}
-		run.Grants.Clear()
+		run.Grants.Lapse()
 		req.Dir = run.Files
 	}
 	return d.readApart(ctx, req)

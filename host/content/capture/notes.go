@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"bridge/host/agent/runs"
@@ -78,15 +79,20 @@ func (d *Service) Captured(job *inbox.Job) *notes.Saved {
 	return t.filed
 }
 
-// NoteRequest is a call of `bridge note`. Its files are absolute paths.
+// NoteRequest is a call of `bridge note`. The user's files are absolute paths.
 type NoteRequest struct {
-	Text, Title, To string
-	Tags, Files     []string
+	Title string   `json:"title" tool:""`
+	Text  string   `json:"text" tool:""`
+	Tags  []string `json:"tags" tool:""`
+	To    string   `json:"to" tool:""`
+	Files []string `json:"attach" tool:""`
 }
 
 // Note carries out `bridge note`. run is nil for the user.
 func (d *Service) Note(ctx context.Context, run *runs.Active, req NoteRequest) (notes.Saved, error) {
-	if run != nil && run.Allowed.Files {
+	if strings.TrimSpace(req.Text+req.Title) == "" && len(req.Files) == 0 {
+		return notes.Saved{}, control.Errorf(control.Usage, "the note is empty: give its text")
+	} else if run != nil && run.Allowed.Files {
 		return d.file(ctx, run.Job, req)
 	}
 	n := notes.Note{Text: req.Text, Title: req.Title, Tags: req.Tags, Source: "shell"}
@@ -98,7 +104,7 @@ func (d *Service) Note(ctx context.Context, run *runs.Active, req NoteRequest) (
 	for _, path := range req.Files {
 		if run != nil {
 			var err error
-			if path, err = d.takeFile(run, path); err != nil {
+			if path, err = d.takeFile(ctx, run, path); err != nil {
 				return notes.Saved{}, err
 			}
 		}

@@ -37,7 +37,7 @@ func (d *Service) Poll(run *runs.Active, failed func(chat.Attachment, error)) []
 		return polled
 	}
 	if slices.ContainsFunc(m.Contents(), isOutsideData) {
-		run.Grants.Clear()
+		run.Grants.Lapse()
 	}
 	for _, c := range m.Contents() {
 		p := Polled{Content: c}

@@ -63,7 +63,7 @@ type Outside struct {
 	Quiet    time.Duration // see inbox.Config
 
 	Engine   agent.Engine
-	AgentEnv func() []string
+	Host     runs.Host
 	Registry *proc.Registry
 	Files    string // for the attachments of runs that are never resumed
 	Site     builds.Site
@@ -106,7 +106,7 @@ func (c *Core) Open(ctx context.Context, outside Outside) (err error) {
 		return err
 	}
 	c.Runs, err = runs.Open(runs.Config{
-		Config: c.Config, DB: c.DB, Log: c.Log, Engine: c.Engine, Questions: c.Questions, Registry: c.Registry, Env: c.AgentEnv,
+		Config: c.Config, DB: c.DB, Log: c.Log, Engine: c.Engine, Questions: c.Questions, Registry: c.Registry, Host: c.Host,
 		Scratch: filepath.Join(c.Dir, "agents"), Files: c.Files, Limits: c.limits, Measured: c.Measured, Finished: c.runFinished,
 	})
 	if c.closers = []func(){c.Runs.Close, func() { c.Outbox.Close(5 * time.Second) }}; err != nil {

@@ -7,17 +7,21 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
+	"bridge/host/chat/access"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
 )
 
 type turnOptions struct {
-	Prompt       string          `json:"prompt" doc:"The instruction. Keep other people's words out of it: the agent gets those from bridge poll."`
-	Profile      string          `json:"profile,omitempty" enum:"chat,project,capture" doc:"What the agent may do. By default chat."`
-	System       string          `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
-	Denial       string          `json:"denial,omitempty" doc:"What the agent is told when its profile refuses a call, or a denial gives no reason."`
-	Dir          string          `json:"dir,omitempty" doc:"The working folder. By default the workspace."`
-	Model        string          `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	Prompt  string `json:"prompt" doc:"The instruction. Keep other people's words out of it: the agent gets those from bridge poll."`
+	Profile string `json:"profile,omitempty" enum:"chat,project,work,capture" doc:"What the agent may do. By default chat."`
+	System  string `json:"system,omitempty" doc:"The system prompt. In a project it is added to the agent's own."`
+	Denial  string `json:"denial,omitempty" doc:"What the agent is told when its profile refuses a call, or a denial gives no reason."`
+	Dir     string `json:"dir,omitempty" doc:"The working folder. By default the workspace."`
+	Model   string `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	agentOptions
+	Trails       bool            `json:"trails,omitempty" doc:"End with the answer even if background work goes on. Otherwise the turn waits for that."`
+	Listen       bool            `json:"listen,omitempty" doc:"Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane."`
 	Conversation string          `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
 	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
 	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
@@ -28,9 +32,19 @@ type turnOptions struct {
 	Timeout      script.Duration `json:"timeout,omitempty" doc:"How long the run may take."`
 	OnStart      script.Callback `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
 	OnEvent      script.Callback `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick."`
-	OnRequest    script.Callback `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides what the profile leaves to the owner. Without it or ask, all of that is denied."`
+	OnRequest    script.Callback `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides every request. Without it or ask, all that the profile leaves to the owner is denied."`
 	Ask          bool            `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
 	GoOn         string          `json:"go_on,omitempty" doc:"The prompt with which the turn then goes on. The request and its decision follow it, as JSON."`
+}
+
+// agentOptions are those that a turn and a build share.
+type agentOptions struct {
+	Effort string            `json:"effort,omitempty" doc:"How hard the model thinks, as the engine names it. By default the agent's own."`
+	Plan   bool              `json:"plan,omitempty" doc:"Change nothing until the owner has approved a plan."`
+	Screen bool              `json:"screen,omitempty" doc:"What needs no asking becomes a request too, marked as unasked."`
+	Calls  map[string]string `json:"calls,omitempty" doc:"The descriptions of the bridge's calls by name, which make tools of them."`
+	Shown  []string          `json:"shown,omitempty" doc:"Secret files that commands in the sandbox may read, by their paths in the working folder."`
+	Steers bool              `json:"steers,omitempty" doc:"The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered."`
 }
 
 type resumeLimits struct {
@@ -50,10 +64,12 @@ type conversationArg struct {
 var agentModule = module("agent",
 	"Runs of the coding agent.",
 	script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
+	script.DeclareClass[agent.Todo]("AgentTodo", "One entry of an agent's to-do list."),
 	script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
 	script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
 	script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
 	script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
+	script.DeclareClass[runs.Remembered]("Grant", "A standing leave that a project remembers."),
 	script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
 	script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
 	script.DeclareClass[runs.Result]("Run", "How a run ended."),
@@ -88,6 +104,15 @@ var agentModule = module("agent",
 		"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
 	declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
 		"The code is busy while the conversation has a run.", adopt),
+	declare("places", script.Effect, "Tells where an agent of this event's user finds things, and whether its commands have a sandbox.\n\nReturns that.", places),
+	declare("grants", script.Effect, "Lists what the projects remember that they may do unasked.\n\nReturns the grants. For another user the list is empty.",
+		func(c call, _ none) ([]runs.Remembered, error) {
+			if !c.Job.ByOwner() {
+				return []runs.Remembered{}, nil
+			}
+			return c.Runs.Grants()
+		}),
+	declare("revoke", script.Effect, "Ends a remembered grant, from the next turn on.\n\nThe code is owner_only for another user's message or press.", revoke),
 	declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
 		"Returns how many runs and builds it interrupted.",
 		func(c call, _ none) (int, error) { return c.Pause(c.Job.AsStop(true)) }),
@@ -98,12 +123,13 @@ func (o turnOptions) request(e *Env) runs.Request {
 	return runs.Request{
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
-		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn,
+		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, Trails: o.Trails, Listen: o.Listen,
+		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 	}
 }
 
 func queue(c call, a struct {
-	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, profile and background count."`
+	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt."`
 	Data    json.RawMessage `json:"data" doc:"Plain data for the turn event."`
 }) (*string, error) {
 	if reason := c.Runs.Queue(c.Job, a.Options.request(c.Env), a.Data); reason != "" {
@@ -160,6 +186,34 @@ func resume(c call, _ none) (none, error) {
 		return none{}, fault.New("owner_only", "only the owner may resume")
 	}
 	return none{}, c.Runs.Resume(c.Job.Seq)
+}
+
+func revoke(c call, a struct {
+	Grant runs.Remembered `json:"grant" doc:"One that agent.grants gave."`
+}) (none, error) {
+	if !c.Job.ByOwner() {
+		return none{}, fault.New("owner_only", "only the owner may revoke")
+	}
+	return none{}, c.Runs.Revoke(a.Grant)
+}
+
+type agentPlaces struct {
+	Workspace string   `json:"workspace" doc:"The chat's working folder."`
+	Notes     string   `json:"notes,omitempty" doc:"The notes folder, if the user may read it."`
+	Projects  []string `json:"projects" doc:"The folders that hold projects, likewise."`
+	Sandbox   bool     `json:"sandbox" doc:"Commands run in a sandbox."`
+}
+
+func places(c call, _ none) (agentPlaces, error) {
+	sandbox, _ := c.Host.Sandbox() // system.status has the reason
+	p := agentPlaces{Workspace: c.Config.Workspace, Projects: []string{}, Sandbox: sandbox != nil}
+	if c.Job.May(access.Notes) {
+		p.Notes = c.Config.NotesDir
+	}
+	if c.Job.May(access.Projects) {
+		p.Projects = append(p.Projects, c.Config.ProjectRoots...)
+	}
+	return p, nil
 }
 
 type handOff struct {

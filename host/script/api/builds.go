@@ -9,16 +9,17 @@ import (
 )
 
 type buildOptions struct {
-	Task       string          `json:"task" doc:"What is to be done, for lists and reports."`
-	Title      string          `json:"title,omitempty" doc:"The words to name a new branch after."`
-	Prompt     string          `json:"prompt" doc:"The instruction. The agent gets the event's message from bridge poll."`
-	Commit     string          `json:"commit" doc:"The message for the commit of what the agent leaves uncommitted."`
-	Project    string          `json:"project,omitempty" doc:"The name to show for the repository."`
-	Dir        string          `json:"dir,omitempty" doc:"The checkout to branch from."`
-	After      int64           `json:"after,omitempty" doc:"Instead of dir, a build whose branch and session to go on with."`
-	Replaces   int64           `json:"replaces,omitempty" doc:"An open build to end with the code replaced. This one gets its message too."`
-	System     string          `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
-	Model      string          `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	Task     string `json:"task" doc:"What is to be done, for lists and reports."`
+	Title    string `json:"title,omitempty" doc:"The words to name a new branch after."`
+	Prompt   string `json:"prompt" doc:"The instruction. The agent gets the event's message from bridge poll."`
+	Commit   string `json:"commit" doc:"The message for the commit of what the agent leaves uncommitted."`
+	Project  string `json:"project,omitempty" doc:"The name to show for the repository."`
+	Dir      string `json:"dir,omitempty" doc:"The checkout to branch from."`
+	After    int64  `json:"after,omitempty" doc:"Instead of dir, a build whose branch and session to go on with."`
+	Replaces int64  `json:"replaces,omitempty" doc:"An open build to end with the code replaced. This one gets its message too."`
+	System   string `json:"system,omitempty" doc:"Text to add to the agent's system prompt."`
+	Model    string `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
+	agentOptions
 	Denial     string          `json:"denial,omitempty" doc:"What the agent is told when its profile refuses a call, or a denial gives no reason."`
 	Unanswered string          `json:"unanswered,omitempty" doc:"What the agent is told when a request expires."`
 	Timeout    script.Duration `json:"timeout,omitempty" doc:"How long the build may take."`
@@ -67,6 +68,7 @@ func (o buildOptions) brief() builds.Brief {
 	return builds.Brief{
 		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Denial: o.Denial, Unanswered: o.Unanswered,
 		Timeout: o.Timeout, Stall: o.Stall, AskTimeout: o.AskTimeout, MaxWait: o.MaxWait,
+		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 	}
 }
 

@@ -29,6 +29,7 @@ func (e engine) Start(spec agent.Spec) (agent.Session, error) {
 	return e, nil
 }
 
+func (e engine) Heard(_, _ string) bool                 { return false }
 func (e engine) Extensions() []string                   { return nil }
 func (e engine) ResumeCommand(_, session string) string { return "claude --resume " + session }
 func (e engine) ID() string                             { return e.spec.Resume }
@@ -38,7 +39,7 @@ func (e engine) Close()                                 {}
 func (e engine) Turn(ctx context.Context, in agent.Input) agent.Result {
 	r, _ := outside[runs.Result](e.World, &caller{ctx: ctx, turn: in}, nil, "world.turn", in.Text) // its failure fails the test
 	return agent.Result{
-		Text: r.Text, Code: r.Code, Detail: r.Detail, ResetsAt: r.ResetsAt, Overage: r.Overage, Usage: r.Usage,
+		Text: r.Text, Code: r.Code, Detail: r.Detail, ResetsAt: r.ResetsAt, Overage: r.Overage, Usage: r.Usage, Pending: r.Pending, Context: r.Context,
 		SessionID: cmp.Or(r.Session, e.ID()), Model: cmp.Or(r.Model, e.spec.Model, "default"),
 	}
 }
@@ -65,7 +66,11 @@ func (site) Forget(int64)       {}
 
 // request makes a request of the agent whose turn is being played.
 func (w *World) request(r agent.Request) (decision agent.Decision, _ error) {
-	w.aside(func(c *caller) { decision = c.turn.OnRequest(c.ctx, r) })
+	w.aside(func(c *caller) {
+		if decision.Allow = r.Unasked; !r.Unasked || c.turn.Screen {
+			decision = c.turn.OnRequest(c.ctx, r)
+		}
+	})
 	return decision, nil
 }
 

@@ -137,7 +137,7 @@ func (w *World) core() *core.Core {
 	w.failure = errors.Join(err, runs.SetPaused(cfg.Paths, false), s.Open(w.bubble, core.Outside{
 		Config: cfg, Dir: cfg.State, DB: w.home.db.DB, Log: quiet, Messages: quiet, Scripts: scripts{w},
 		Telegram: &w.phone, Bot: bot.ID, Decode: decode, Engine: engine{World: w}, Site: site{w},
-		AgentEnv: func() []string { return nil }, Files: filepath.Join(cfg.Media, "runs"), Measured: func(runs.Info, runs.Result) {},
+		Host: runs.Bare(), Files: filepath.Join(cfg.Media, "runs"), Measured: func(runs.Info, runs.Result) {},
 	}), s.Resume())
 	return &s.Core
 }

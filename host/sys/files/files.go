@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,6 +33,23 @@ func RealPath(path string) string {
 func Within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
+}
+
+// Resolve returns the clean, absolute form of a path that was given in dir.
+func Resolve(dir, path string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	case strings.HasPrefix(filepath.ToSlash(path), "/"): // on Windows, from the root of dir's drive
+		dir = filepath.VolumeName(dir) + string(filepath.Separator)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Exists reports whether path leads to anything.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // IsDir reports whether path leads to a folder.

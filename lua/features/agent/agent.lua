@@ -1,5 +1,6 @@
 -- Runs the agent with the owner's settings, and words what comes of it.
 
+local briefing = require("features.agent.briefing")
 local format = require("format")
 local message = require("stdlib.message")
 local progress = require("features.agent.progress")
@@ -9,16 +10,21 @@ local agent = {}
 
 ---@class bridge.RunOptions
 ---@field prompt string The instruction. Keep other people's words out of it: the agent gets those from `bridge poll`.
----@field profile? "chat"|"project"|"capture" What the agent may do. By default chat.
+---@field profile? "chat"|"project"|"work"|"capture" What the agent may do. By default chat.
 ---@field system? string By default the prompt named like the profile.
 ---@field conversation? string A name under which turns resume each other. Without it the run starts fresh.
 ---@field dir? string The working folder. By default the workspace.
 ---@field model? string By default the setting `model`.
+---@field effort? string How hard the model thinks. By default the agent's own.
+---@field plan? boolean Change nothing until the owner has approved a plan.
 ---@field lane? string Runs in one lane keep order and never overlap.
 ---@field background? boolean Let conversations go first.
 ---@field timeout? string|number By default the setting `run_timeout`.
 ---@field msg? bridge.Message The message that it is for, which gets a reaction if it has to wait.
 ---@field quiet? boolean Show no typing, progress or holding line.
+---@field steers? boolean For `agent.start`: the prompt may join the run ahead of it, if the setting `steer` is on.
+---@field trails? boolean For `agent.start`: answer before background work has ended, and again when it has.
+---@field listen? boolean Set while background work is followed.
 ---@field command? boolean The prompt is one of the agent's commands, such as /compact.
 
 --- When a conversation is too old to resume.
@@ -58,28 +64,28 @@ end
 local function take_turn(options, told)
   local settings, msg = bridge.settings, options.msg
   local shown = not options.quiet and progress.new(msg, told) or {}
-  local turn = tables.merge({
+  local profile = options.profile or "chat"
+  local turn = tables.merge(briefing.options(profile), {
     model = settings.model or nil,
     denial = bridge.prompt(options.profile == "capture" and "refused_capture" or "refused"),
     timeout = settings.run_timeout,
-    stall = settings.stall_after,
     warm = settings.keep_warm,
     resume = agent.limits(),
     ask = true,
     go_on = agent.sealed(bridge.prompt("go_on")),
     on_event = shown.on_event,
     on_start = function()
-      return bridge.apply("start", options)
+      return not options.listen and bridge.apply("start", options) or nil
     end,
-  }, options)
-  turn.msg, turn.quiet = nil, nil
+  })
+  tables.merge(turn, options)
+  turn.msg, turn.quiet, turn.steers = nil, nil, options.steers and settings.steer
   turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
-  local profile = options.profile or "chat"
-  turn.system = agent.sealed((options.system or bridge.prompts[profile] and bridge.prompt(profile) or "") .. "\n")
+  turn.system = agent.sealed((options.system or briefing.system(profile)) .. "\n")
 
   local run = assert(bridge.agent.turn(turn))
   if shown.finish then
-    shown.finish(run.code ~= nil and run.code ~= "stopped")
+    shown.finish(run.code ~= nil and run.code ~= "stopped" and run.code ~= "steered")
   end
   if run.code == "refused" then
     return nil, run.detail, run.code
@@ -103,11 +109,38 @@ agent.finish = {}
 ---@type bridge.QueuedRun?
 local left
 
+--- How many answers the background work of one message may lead to.
+local LATE_ANSWERS = 50
+
+--- Follows the background work that a turn has left, and finishes each answer that it leads to.
+---@param queued bridge.QueuedRun
+local function trail(queued)
+  local options = tables.merge(tables.merge({}, queued.options), { listen = true, quiet = true, steers = false })
+  for _ = 1, LATE_ANSWERS do
+    local run, problem, code = take_turn(options)
+    if run and bridge.text.trim(run.text) ~= "" then
+      agent.finish[queued.finish](options.msg, queued.data, tables.merge(run, { waited = true }))
+    elseif code and code ~= "taken" and code ~= "stopped" and code ~= "paused" then
+      local word = bridge.words["background_" .. code] and "background_" .. code or "background_failed"
+      options.msg:reply({ text = bridge.word(word, { problem = problem }), reply_to = options.msg.message_id })
+    end
+    if not (run and run.pending) then
+      return
+    end
+  end
+end
+
 ---@param queued bridge.QueuedRun
 ---@param told? boolean
 local function complete(queued, told)
-  local run, problem, _, failed = take_turn(queued.options, told)
+  local run, problem, code, failed = take_turn(queued.options, told)
+  if code == "steered" then
+    return queued.options.msg:react(bridge.word("react_done"))
+  end
   agent.finish[queued.finish](queued.options.msg, queued.data, run, problem, failed)
+  if run and run.pending and queued.options.trails then
+    trail(queued)
+  end
 end
 
 --- Runs the `run` filters. A run that the handler has left in line goes first, so that its runs keep their order.
@@ -127,7 +160,8 @@ end
 local function advance(queued, told)
   local o = queued.options
   local lane = {
-    prompt = "", profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
+    prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
+    steers = o.steers and bridge.settings.steer,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)

@@ -12,6 +12,7 @@ local SHOWN = 2500
 ---@field name? string The user that the agent works for, if not the owner.
 ---@field dir? string Where the agent works, if not in the workspace.
 ---@field heading? string Markdown that goes above a question, to say who asks.
+---@field run? boolean It is one of our runs, which can be given leave for a whole turn.
 ---@field owner? boolean Only the owner may answer a question.
 ---@field build? table The origin of the build that asks, which may be given the shell for good.
 
@@ -33,23 +34,41 @@ local function signed(text, asker)
   return table.concat(lines, "\n")
 end
 
+--- Chooses the word that a tool request begins with.
+---@param request bridge.AgentRequest
+---@return string
+local function heading(request)
+  if request.action == "shell" then
+    return request.sandbox == "leaves" and "request_escape" or "request_command"
+  elseif request.sandbox == "leaves" then
+    return request.grant and "request_host" or "request_private_host"
+  end
+  return request.tool:find("^mcp__") and "request_mcp" or "request_tool"
+end
+
 --- Words a tool request. One that is too long to show is first sent as a file.
 ---@param request bridge.AgentRequest
 ---@param asker bridge.Asker
 ---@return string
 local function describe(request, asker)
   local text = bridge.text
-  local subject, detail = text.visible(request.subject), text.visible(request.detail or "")
+  local subject, detail = text.visible(request.subject), text.visible(request.diff or request.detail or "")
+  if request.action == "shell" then
+    detail = text.trim((detail:gsub("dangerouslyDisableSandbox: true", ""))) -- the heading says that in words
+  end
   local too_long = #subject + #detail > SHOWN
   if too_long then
     local file = { name = bridge.word("request_file_name"), content = subject .. "\n\n" .. detail }
     bridge.send({ file = file, chat = asker.chat, silent = true })
     subject, detail = text.truncate(subject, 400), text.truncate(detail, 400)
   end
-  local heading = request.action == "shell" and "request_command" or "request_tool"
-  local lines = { bridge.word(heading, { tool = request.tool, subject = subject }) }
+  local name = request.tool:gsub("^mcp__(.-)__", "%1: ")
+  local lines = { bridge.word(heading(request), { tool = name, subject = subject }) }
   if detail ~= "" then
     lines[#lines + 1] = bridge.word("request_detail", { detail = detail })
+  end
+  if request.diff and (request.detail or ""):find("replace_all: true", 1, true) then
+    lines[#lines + 1] = bridge.word("request_everywhere")
   end
   if too_long then
     lines[#lines + 1] = bridge.word("request_file")
@@ -61,7 +80,7 @@ local function describe(request, asker)
   return signed(table.concat(lines, "\n"), asker)
 end
 
---- Has the owner choose between decisions. A choice whose value is false denies.
+--- Has the owner choose between decisions. A choice whose value is false denies, and so does a swiped reply.
 ---@param text string
 ---@param choices bridge.Choice[]
 ---@param asker bridge.Asker
@@ -70,7 +89,12 @@ end
 local function choose(text, choices, asker, denied)
   local decision, _, code = bridge.ask({
     text = text, choices = choices, owner = true, chat = asker.chat, asker = asker.build,
+    -- In strict mode the reason would reach the model outside `bridge poll`.
+    reasons = not bridge.settings.strict,
   })
+  if type(decision) == "string" then
+    return { message = bridge.prompt(denied .. "_because", { reason = decision }) }
+  end
   return decision or denial(code, denied)
 end
 
@@ -83,13 +107,20 @@ function kinds.tool(request, asker)
     { label = bridge.word("button_allow"), value = { allow = true } },
     { label = bridge.word("button_deny"), value = false },
   }
-  local text = describe(request, asker)
-  if asker.build and request.action == "shell" then
-    text = text .. "\n" .. bridge.word("build_shell_hint")
-    choices[3] = { label = bridge.word("button_build_shell"), value = { allow = true, shell = true } }
-  elseif request.grant and not asker.name and not asker.build then
-    local label = bridge.word(request.action == "shell" and "button_always_command" or "button_always_host", request)
-    choices[#choices + 1] = { label = label, value = { allow = true, always = true } }
+  local text, grant = describe(request, asker), not asker.name and request.grant
+  if request.action == "shell" and not request.sandbox and asker.run then
+    text = asker.build and text .. "\n" .. bridge.word("build_shell_hint") or text
+    local label = bridge.word(asker.build and "button_build_shell" or "button_turn_shell")
+    choices[3] = { label = label, value = { allow = true, shell = true } }
+  end
+  if grant and request.sandbox == "leaves" then -- a host is asked about once
+    choices[1].value.always = true
+  elseif grant then
+    local scopes = bridge.text.visible(grant):gsub("\n", ", ")
+    local label = request.action == "tool" and "button_always_tool"
+      or request.action == "shell" and "button_always_command" or "button_always_host"
+    text = request.action == "shell" and text .. "\n" .. bridge.word("request_grant", { grant = scopes }) or text
+    choices[#choices + 1] = { label = bridge.word(label, request), value = { allow = true, always = true } }
   end
   return choose(text, choices, asker, "denied")
 end
@@ -148,15 +179,15 @@ end
 ---@return bridge.AgentDecision
 local function decide(event, request)
   local run, home = event.run, bridge.chat.home()
-  local asker = { dir = event.dir, name = event.name, owner = not event.name }
+  local asker = { dir = event.dir, name = event.name, owner = not event.name, run = true }
   asker.chat = event.name and home ~= run.chat and home or nil
   for _, b in ipairs(run.build and assert(bridge.build.list()) or {}) do
     if b.id == run.build then
       request.project, request.build = b.project, b.id
-      asker = { heading = bridge.word("build_asks", b), owner = true, build = build.origin(b) }
+      asker = { heading = bridge.word("build_asks", b), owner = true, run = true, build = build.origin(b) }
     end
   end
-  return bridge.apply("request", request) or approval.ask(request, asker)
+  return bridge.apply("request", request) or request.unasked and { allow = true } or approval.ask(request, asker)
 end
 
 ---@param event bridge.RequestEvent

@@ -18,6 +18,7 @@ local ask = {}
 ---@field typed? boolean Any typed text also answers it. By default only when there are no choices, though a typed
 --- label does pick its choice, unless this is false or the question has `owner` or `many`.
 ---@field owner? boolean Only the owner may answer.
+---@field reasons? boolean A swiped reply also answers it, with its text, unless that is a bare yes or no.
 ---@field timeout? string|number By default the setting `ask_timeout`.
 ---@field chat? integer Where to ask. By default where the event came from.
 ---@field asker? table The origin of what asks, such as a build. A command that swipes the question is about that.
@@ -111,7 +112,7 @@ function bridge.ask(options)
     chat = options.chat,
     buttons = keyboard(options, choices, ticked),
     origin = {
-      kind = "question", typed = options.typed or #choices == 0, owner = options.owner,
+      kind = "question", typed = options.typed or #choices == 0, owner = options.owner, reasons = options.reasons,
       labels = typable and tables.pluck(choices, "label") or nil,
       asker = options.asker, stops = options.asker and options.asker.stops,
     },
@@ -130,7 +131,7 @@ function bridge.ask(options)
       close("ask_" .. code)
       return nil, bridge.word("ask_unanswered"), code
     elseif answer.text then
-      close("ask_answered", bridge.text.truncate(answer.text, 200))
+      close(options.reasons and "ask_refused" or "ask_answered", bridge.text.truncate(answer.text, 200))
       return options.many and { answer.text } or answer.text
     elseif answer.choice then
       ticked[answer.choice] = not ticked[answer.choice]

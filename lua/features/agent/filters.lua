@@ -29,7 +29,7 @@
 ---@alias bridge.filter.start bridge.RunOptions
 
 --- An agent asks for something. A result is the `bridge.AgentDecision`, and the owner is not asked.
---- From a build it also has `project` and `build`.
+--- One that is `unasked` goes ahead without a result. From a build it also has `project` and `build`.
 ---@alias bridge.filter.request bridge.AgentRequest
 
 --- Decides which conversation a chat or topic has.

@@ -7,6 +7,9 @@ local progress = {}
 
 local TOOLS_SHOWN = 4
 local TEXT_SHOWN = 1500
+local TODO_SHOWN = 12
+--- How often the time of a tool that is still running is shown, in seconds.
+local TIME_EVERY = 5
 
 ---@param msg bridge.Message
 ---@return boolean
@@ -43,6 +46,20 @@ local function step(event)
   return bridge.word("progress_" .. event.kind, { tool = event.tool, detail = detail })
 end
 
+--- Words an agent's to-do list. Of a long one, the start is left out as it gets done.
+---@param todo bridge.AgentTodo[]?
+---@return string
+function progress.todo(todo)
+  local lines = {}
+  for i, entry in ipairs(todo or {}) do
+    if #lines < TODO_SHOWN and (entry.state ~= "done" or #(todo or {}) - i < TODO_SHOWN) then
+      local text = bridge.text.truncate(bridge.text.squeeze(entry.text), 80)
+      lines[#lines + 1] = bridge.word("progress_" .. entry.state, { text = text }) .. "\n"
+    end
+  end
+  return #lines > 0 and table.concat(lines) .. "\n" or ""
+end
+
 --- Makes what shows one run.
 ---@param msg bridge.Message?
 ---@param told boolean? The message has been told already that it waits.
@@ -52,12 +69,26 @@ function progress.new(msg, told)
   -- Each second of work has a tick, and a wait for the owner has none.
   local ticks_left = bridge.time.seconds(msg and is_slow(msg) and settings.holding_after_slow or settings.holding_after)
   local holding
+  -- `running` is how many seconds the latest tool has run, until it is done.
+  local todo, text, running = "", "", nil
+
+  local function show()
+    local time = running and running >= TIME_EVERY and bridge.word("progress_time", { time = format.duration(running) })
+    local latest = table.concat(steps, "\n", math.max(1, #steps - TOOLS_SHOWN + 1))
+    bridge.chat.progress(todo .. latest .. (time and " " .. time or "") .. "\n\n" .. text)
+  end
 
   function shown.on_event(event)
     local kind = event.kind
     if kind == "tick" then
       ticks_left = ticks_left - 1
       holding = holding or ticks_left <= 0 and bridge.send({ text = bridge.word("holding"), silent = true })
+      running = running and running + 1
+      if running and running % TIME_EVERY == 0 then
+        show()
+      end
+    elseif kind == "tool_done" then
+      running = nil
     elseif kind == "started" or kind == "answered" then
       bridge.chat.typing(true)
     elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work
@@ -65,11 +96,14 @@ function progress.new(msg, told)
       bridge.chat.progress()
     elseif kind == "queued" or kind == "paused" or kind == "busy" then
       return msg and not told and progress.waiting(msg, kind)
+    elseif settings.progress and kind == "todo" then
+      todo = progress.todo(event.todo)
+      show()
     elseif settings.progress then
       local line = kind ~= "text" and step(event)
       steps[#steps + 1] = line ~= steps[#steps] and line or nil
-      local text = line and "" or bridge.text.tail(event.text or "", TEXT_SHOWN)
-      bridge.chat.progress(table.concat(steps, "\n", math.max(1, #steps - TOOLS_SHOWN + 1)) .. "\n\n" .. text)
+      text, running = line and "" or bridge.text.tail(event.text or "", TEXT_SHOWN), kind == "tool" and 0 or nil
+      show()
     end
   end
 

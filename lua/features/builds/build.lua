@@ -1,9 +1,11 @@
 -- Starts, lists and stops builds.
 
 local agent = require("features.agent.agent")
+local briefing = require("features.agent.briefing")
 local capture = require("features.capture.capture")
 local conversation = require("conversation")
 local format = require("format")
+local progress = require("features.agent.progress")
 local projects = require("features.projects.projects")
 local tables = require("stdlib.tables")
 
@@ -68,11 +70,22 @@ end
 local function already_built(msg, use)
   for _, b in ipairs(msg.again and assert(bridge.build.list(REMEMBERED)) or {}) do
     local code = b.run and b.run.code
-    local broke_off = code and code ~= "stopped" and code ~= "replaced"
+    local broke_off = code and code ~= "stopped" and code ~= "replaced" and code ~= "steered"
     if b.event == msg.id and b.project == use.project.name and b.task == use.words and not broke_off then
       return b
     end
   end
+end
+
+---@param branch string
+---@return boolean
+local function is_running(branch)
+  for _, b in ipairs(assert(bridge.build.list())) do
+    if b.worktree.branch == branch and b.state == "running" then
+      return true
+    end
+  end
+  return false
 end
 
 --- Starts a build that needs no more confirming.
@@ -95,7 +108,7 @@ function build.start(msg, use)
     project = project.name,
     dir = project.path,
     prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or nil),
-    system = bridge.prompt("build"),
+    system = briefing.system("build"),
     model = settings.build_model or conversation.model(conversation.at(msg)),
     timeout = settings.build_timeout,
     msg = msg,
@@ -106,7 +119,7 @@ function build.start(msg, use)
   end
   -- The agent's prompt shows its branch and the latest commits, so in strict mode they cannot quote the task.
   local title = not settings.strict and brief(use.words) or nil
-  local b, problem, code = bridge.build.start({
+  local b, problem, code = bridge.build.start(tables.merge(briefing.options("build"), {
     project = project.name,
     dir = not use.after and project.path or nil,
     after = use.after,
@@ -120,10 +133,12 @@ function build.start(msg, use)
     denial = bridge.prompt("refused_build"),
     unanswered = bridge.prompt("denied_timeout"),
     timeout = run.timeout,
-    stall = settings.stall_after,
+    effort = run.effort,
+    plan = run.plan,
+    steers = settings.steer and use.after ~= nil,
     ask_timeout = settings.ask_timeout,
     max_wait = settings.build_confirm_after,
-  })
+  }))
   if use.replaces and code == "gone" then
     return capture.file(msg)
   elseif not b then
@@ -134,9 +149,11 @@ function build.start(msg, use)
     bridge.inbox.claim({ build = { words = use.words, project = project, replaces = b.id } })
   end
   local word = b.state ~= "waiting" and "build_started"
-    or assert(bridge.system.status()).paused and "build_waits_for_resume" or "build_waits"
+    or assert(bridge.system.status()).paused and "build_waits_for_resume"
+    or settings.steer and is_running(b.worktree.branch) and "build_steers" or "build_waits"
   local id = msg:reply({
     text = build.word(word, b),
+    silent = true,
     buttons = { { stop_button(b, "button_build_stop") } },
     origin = build.origin(b),
   })
@@ -162,7 +179,7 @@ function build.progress(b)
   if id and b.doing and bridge.settings.progress then
     local detail = bridge.text.replace(b.doing.detail or "", b.worktree.dir, ".")
     local step = bridge.word("progress_tool", { tool = b.doing.tool, detail = brief(detail) })
-    local text = build.word("build_started", b) .. "\n" .. step
+    local text = build.word("build_started", b) .. "\n" .. progress.todo(b.doing.todo) .. step
     bridge.chat.edit({ id = id, text = text, buttons = { { stop_button(b, "button_build_stop") } } })
   end
 end
@@ -237,7 +254,8 @@ end
 ---@param b bridge.Build
 ---@return string
 function build.line(b)
-  local state = b.asking and "asking" or b.state == "finished" and b.run and b.run.code and "unfinished" or b.state
+  local code = b.state == "finished" and b.run and b.run.code
+  local state = b.asking and "asking" or code == "steered" and code or code and "unfinished" or b.state
   local time = format.duration(bridge.time.now() - (b.finished or b.started or b.queued))
   return build.word("build_line_" .. state, b, { time = time })
 end

@@ -137,7 +137,7 @@ end
 function report.send(b)
   local run, text = b.run --[[@as bridge.Run]], bridge.text
   local announced = bridge.store.get("build:" .. b.id)
-  local superseded = run.code == "replaced" and (not b.work or b.work.removed and not holds_work(b))
+  local superseded = run.code == "steered" or run.code == "replaced" and (not b.work or b.work.removed and not holds_work(b))
   if announced and superseded then
     bridge.chat.delete(announced)
   elseif announced then

@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"bridge/host/config"
+	"bridge/host/control"
+	"bridge/host/sys/files"
+	"bridge/host/sys/sandbox"
+)
+
+// Sandbox holds the owner's choices for the sandbox.
+type Sandbox struct {
+	Read []string // more folders that commands read
+}
+
+// FindSandbox returns the sandbox that commands get on this computer. Its error says why there is none, and what to do.
+func FindSandbox(cfg *config.Config) (*Sandbox, error) {
+	if cfg.NoSandbox {
+		return nil, errors.New("BRIDGE_SANDBOX is off: remove that setting to use it")
+	} else if err := sandbox.Probe(cfg.ProbeEnv()); err != nil {
+		return nil, err
+	}
+	return &Sandbox{Read: cfg.SandboxRead}, nil
+}
+
+// Configuration lists what holds the settings of git or of an agent. No profile writes those in a project, since they
+// start programs outside the sandbox.
+var Configuration = strings.Fields(".git .claude .mcp.json .codex .gemini .opencode opencode.json .cursor")
+
+// Starters lists what git, a shell or an editor runs by itself. Changing one takes the owner's button.
+var Starters = strings.Fields(".husky .githooks .gitmodules .gitconfig .vscode .idea .ripgreprc .bashrc .bash_profile .profile .zshrc .zprofile")
+
+// Caches is the folder in which commands keep downloads and compiled code, apart for each project.
+func Caches(home string) string { return filepath.Join(home, "caches") }
+
+// PruneCaches removes the caches of the projects that have had no run since a time.
+func PruneCaches(home string, before time.Time) (err error) {
+	entries, _ := os.ReadDir(Caches(home)) // there is none before the first run
+	for _, entry := range entries {
+		if info, gone := entry.Info(); gone == nil && info.ModTime().Before(before) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(Caches(home), entry.Name())))
+		}
+	}
+	return err
+}
+
+// LitterNotes is the folder of the notes that sandbox.Sweep reads.
+func LitterNotes(home string) string { return filepath.Join(home, "state", "sandboxes") }
+
+// Project returns the folder that stands for the project of a session, whichever worktree it works in.
+func (s Spec) Project() string { return cmp.Or(s.Checkout, s.Dir) }
+
+// Box works out what the session's commands may reach as the disk is now, and writes their script to temp, which they
+// can read but not change. ignored names what the sandbox itself puts in the working folder.
+func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, err error) {
+	dir := files.RealPath(s.Dir)
+	cache := filepath.Join(files.RealPath(Caches(s.Home)), fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Project()))))
+	box = sandbox.Box{Write: []string{cache}, Unset: sandbox.Unneeded(s.Environment()), Script: filepath.Join(temp, "commands.sh")}
+	box.Read, box.Hide = sandbox.System(s.Env)
+	self, _ := os.Executable() // without it only the `bridge` commands fail
+	for _, path := range slices.Concat([]string{self, temp, cache}, s.ReadDirs, s.Sandbox.Read) {
+		box.Read = append(box.Read, files.RealPath(path))
+	}
+	repository, isRepository := sandbox.FindRepository(dir)
+	if s.Profile.Reads {
+		box.Read = append(box.Read, dir)
+		if s.survey(&box, rules, dir); isRepository {
+			surveyRepository(&box, repository)
+		}
+	}
+	if s.Profile.Edits == Free {
+		box.Write = append(box.Write, dir)
+	} else {
+		box.Keep = append(box.Keep, dir)
+	}
+
+	var patterns []string
+	for _, name := range slices.Concat(ignored, Configuration) {
+		if info, err := os.Lstat(filepath.Join(dir, name)); err != nil || info.Size() == 0 {
+			patterns = append(patterns, "/"+name)
+		}
+	}
+	git, err := sandbox.GitScript(s.Env, temp, patterns)
+	hiding, again := repository.HidingScript(temp, box.Hide)
+	key := filepath.Join(temp, "run")
+	script := sandbox.CacheScript(s.Env, cache) + git + hiding + sandbox.Export(control.RunFileVar, key)
+	return box, errors.Join(err, again, os.MkdirAll(cache, 0o700), os.Chtimes(cache, time.Time{}, time.Now()),
+		files.Write(key, []byte(s.Contact.Key)), files.Write(box.Script, []byte(script)))
+}
+
+// survey adds what commands may not read or write in the working folder. Patterns would do, but a sandbox has to look
+// for those before every command.
+func (s Spec) survey(box *sandbox.Box, rules Rules, dir string) {
+	for _, name := range Configuration {
+		box.Keep = append(box.Keep, filepath.Join(dir, name))
+	}
+	kept := "" // the latest folder that may not be edited
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == dir || entry.Type()&fs.ModeSymlink != 0 { // a link's target is judged where it is
+			return nil
+		}
+		name, hidden := entry.Name(), true
+		switch {
+		case rules(Read, path) != Free, isSecretName(filepath.Base(filepath.Dir(path)), name) && !s.shows(path[len(dir)+1:]):
+			box.Hide = append(box.Hide, path)
+		case kept != "" && strings.HasPrefix(path, kept):
+			hidden = false
+		case slices.Contains(Configuration, name), slices.Contains(Starters, name), rules(Edit, path) != Free:
+			box.Keep, kept, hidden = append(box.Keep, path), path+"/", name == ".git"
+		default: // other people's packages are many, and the keys in them are public
+			hidden = name == "node_modules" || name == "site-packages"
+		}
+		if hidden && entry.IsDir() {
+			return filepath.SkipDir
+		}
+		return nil
+	})
+}
+
+// shows reports whether commands need a file in the working folder that has a secret's name.
+func (s Spec) shows(rel string) bool {
+	isTests := func(name string) bool {
+		return slices.Contains(strings.Fields("test tests __tests__ spec testdata fixtures __fixtures__"), name)
+	}
+	switch {
+	case slices.Contains(s.Shown, filepath.ToSlash(rel)):
+		return true
+	case filepath.Base(rel) == ".npmrc":
+		return !sandbox.HoldsLogin(filepath.Join(s.Dir, rel))
+	}
+	isCertificate := slices.Contains(strings.Fields(".pem .key .p12 .pfx .jks .keystore"), filepath.Ext(rel))
+	return isCertificate && slices.ContainsFunc(strings.Split(filepath.Dir(rel), "/"), isTests)
+}
+
+// surveyRepository lets commands read the history, and change none of it.
+func surveyRepository(box *sandbox.Box, r sandbox.Repository) {
+	box.Read, box.Keep = append(box.Read, r.Shared), append(box.Keep, r.Shared)
+	if config := filepath.Join(r.Shared, "config"); sandbox.HoldsLogin(config) {
+		box.Hide = append(box.Hide, config)
+	}
+	// Git obeys the configuration of a repository that turns up where a submodule belongs.
+	for _, module := range r.Submodules() {
+		box.Keep = append(box.Keep, filepath.Join(module, ".git"))
+	}
+}

@@ -1,0 +1,81 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+
+	"bridge/host/agent"
+	"bridge/host/chat/inbox"
+	"bridge/host/sys/fault"
+)
+
+// Access is what a run's own calls may reach.
+type Access struct {
+	Key       string // which those calls hold
+	Allowed   agent.Profile
+	Dir       string // its working directory
+	Checkout  string // for a build, what Dir is a worktree of
+	Files     string // the folder for its attachments, which it may read
+	Sandboxed bool   // its commands have a sandbox
+}
+
+// Active is a run as its agent's own calls see it.
+type Active struct {
+	Info
+	Access
+	Job    *inbox.Job
+	Grants *agent.Grants
+	run    *run
+}
+
+func (u *run) attach(access Access, grants *agent.Grants) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.t.active = &Active{Info: u.t.Info, Access: access, Job: u.t.job, Grants: grants, run: u}
+}
+
+// Ask has the owner decide what a call is about to do. A refusal is an error.
+func (a *Active) Ask(ctx context.Context, request agent.Request) error {
+	var decision agent.Decision
+	if a.run.Ask {
+		// Its key is no run's: after a restart the call has gone, and the turn cannot go on from its answer.
+		decision, _ = a.run.put(ctx, requestKey("call", rand.Text()), request)
+	}
+	if !decision.Allow {
+		return fault.New(CodeRefused, "%s", cmp.Or(decision.Message, "the owner has not allowed this"))
+	}
+	return nil
+}
+
+// ByKey returns the run whose agent holds key, or nil. A key is worth nothing between turns.
+func (r *Runs) ByKey(key string) *Active {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range r.tickets {
+		if t.active != nil && key != "" && subtle.ConstantTimeCompare([]byte(t.active.Key), []byte(key)) == 1 {
+			return t.active
+		}
+	}
+	return nil
+}
+
+// Bare returns a Host for a scripted engine, which starts no process.
+func Bare() Host {
+	return Host{
+		Env: func() []string { return nil }, Addr: func() string { return "" }, Schema: func(string) json.RawMessage { return nil },
+		Sandbox: func() (*agent.Sandbox, error) { return &agent.Sandbox{}, nil },
+	}
+}
+
+// Tools returns those of a profile's calls that have a description, as tools.
+func (h Host) Tools(profile agent.Profile, descriptions map[string]string) (tools []agent.Call) {
+	for _, name := range profile.Calls {
+		if schema := h.Schema(name); schema != nil && descriptions[name] != "" {
+			tools = append(tools, agent.Call{Name: name, Description: descriptions[name], Schema: schema})
+		}
+	}
+	return tools
+}

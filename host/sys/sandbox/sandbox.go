@@ -1,0 +1,72 @@
+// Package sandbox describes the box that an agent's commands run in: what they read and write, and the environment that
+// they get. It finds out whether this computer can make one, and removes what one leaves behind.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"bridge/host/sys/proc"
+)
+
+// Box is what commands may reach. All else on the disk is hidden from them. Every path is absolute and has no link in it.
+type Box struct {
+	Read   []string
+	Write  []string
+	Hide   []string // within those, neither read nor written
+	Keep   []string // within those, never written. They need not exist.
+	Unset  []string // the variables that commands do not get
+	Script string   // a file that their shell reads first, for the variables that they do get
+}
+
+// probeKept is how long a probe's result counts, so that installing what is missing needs no restart.
+const probeKept = time.Minute
+
+var probed struct {
+	sync.Mutex
+	path string
+	at   time.Time
+	err  error
+}
+
+// Probe tries to run a command in a sandbox. Its error says what is missing, and how to get it.
+func Probe(env []string) error {
+	probed.Lock()
+	defer probed.Unlock()
+	if path := proc.Getenv(env, "PATH"); path != probed.path || time.Since(probed.at) > probeKept {
+		probed.path, probed.at, probed.err = path, time.Now(), probe(env)
+	}
+	return probed.err
+}
+
+func probe(env []string) error {
+	switch runtime.GOOS {
+	case "darwin":
+		return try(env, "run the bridge outside any other sandbox", "/usr/bin/sandbox-exec", "-p", "(version 1)(allow default)", "/usr/bin/true")
+	case "linux":
+		bwrap, missing := proc.LookPath("bwrap", env)
+		if _, err := proc.LookPath("socat", env); cmp.Or(missing, err) != nil {
+			return errors.New("bubblewrap or socat is missing: install both, as with `sudo apt install bubblewrap socat`")
+		}
+		return try(env, "allow it user namespaces, which on Ubuntu takes the AppArmor profile bwrap-userns-restrict", bwrap,
+			"--unshare-user", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", ":")
+	}
+	return errors.New("this system has none: on Windows, run the bridge inside WSL 2 to get one")
+}
+
+func try(env []string, advice string, args ...string) error {
+	out, err := proc.Run(context.Background(), proc.Spec{Args: args, Env: env, Timeout: 20 * time.Second})
+	if err == nil && out.Code != 0 {
+		err = errors.New(strings.TrimSpace(out.Stderr))
+	}
+	if err != nil {
+		return fmt.Errorf("%s does not work here (%w): %s", args[0], err, advice)
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+-- What every agent is told besides its task, and the options that runs and builds share.
+
+local registry = require("stdlib.registry")
+
+local briefing = {}
+
+--- Makes the system prompt of a profile.
+---@param profile string
+---@return string
+function briefing.system(profile)
+  local parts, places = { bridge.prompts[profile] and bridge.prompt(profile) or "" }, assert(bridge.agent.places())
+  if profile ~= "capture" then
+    parts[#parts + 1] = bridge.prompt("calls")
+    parts[#parts + 1] = bridge.prompt(places.sandbox and bridge.access.may() and "shell_contained" or "shell_asks")
+  end
+  if profile == "chat" then
+    parts[#parts + 1] = places.notes and bridge.prompt("where_notes", { dir = places.notes })
+    parts[#parts + 1] = places.projects[1]
+      and bridge.prompt("where_projects", { dirs = table.concat(places.projects, ", ") })
+  end
+  return table.concat(parts, "\n\n")
+end
+
+--- Tells whether any filter wants to see requests. If none does, what needs no asking costs no event.
+---@return boolean
+local function screened()
+  for _, filter in ipairs(registry.filters) do
+    if filter.on == "request" then
+      return true
+    end
+  end
+  return false
+end
+
+--- The options that come from the settings and prompts alone.
+---@param profile string
+---@return table
+function briefing.options(profile)
+  local calls = {}
+  for name in pairs(profile ~= "capture" and bridge.prompts or {}) do
+    local call = name:match("^tool_(.+)")
+    if call then
+      calls[call] = bridge.prompt(name)
+    end
+  end
+  return { calls = calls, screen = screened(), stall = bridge.settings.stall_after }
+end
+
+return briefing
