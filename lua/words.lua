@@ -24,7 +24,7 @@ local words = {
     .. "`directive: standing order`\n\n{commands:raw}\n\n{others}\n\n`/help all` explains each.",
   help_line = "/{name:raw} – {help}",
   help_compact = "Shorten the conversation",
-  help_grants = "List and revoke what runs unasked",
+  help_grants = "Revoke what runs unasked",
   help_help = "List the commands",
   help_model = "Choose the model",
   help_new = "Start a new conversation",
@@ -548,7 +548,7 @@ local words = {
   build_started = "🔨 Build {id} started in **{project}**, on {branch:code}.",
   build_waits = "Build {id} in **{project}** waits for an earlier one.",
   build_steers = "The build gets this after its current step, or else goes on with it when it ends.",
-  build_line_steered = "#{id} {project}: joined the build before it",
+  build_line_steered = "Build {id} in **{project}** joined the one before it.",
   build_waits_for_resume = "I am paused, so build {id} in **{project}** waits. Send RESUME to go on.",
 
   -- A running build

@@ -20,7 +20,7 @@ return {
     .. "`/help all` explica cada uno.",
   help_line = "/{name:raw} – {help}",
   help_compact = "Acortar la conversación para liberar contexto",
-  help_grants = "Ver y revocar lo que se permite sin preguntar",
+  help_grants = "Revocar permisos guardados",
   help_help = "Ver los comandos",
   help_model = "Elegir el modelo",
   help_new = "Empezar una conversación nueva",
@@ -268,7 +268,7 @@ return {
   build_started = "🔨 Trabajo {id} iniciado en **{project}**, en {branch:code}.",
   build_waits = "El trabajo {id} en **{project}** espera a uno anterior.",
   build_steers = "El build recibirá esto tras su paso actual o, si no, seguirá con ello al terminar.",
-  build_line_steered = "#{id} {project}: se unió al build anterior",
+  build_line_steered = "El trabajo {id} en **{project}** se unió al anterior.",
   build_waits_for_resume = "Estoy en pausa, así que el trabajo {id} en **{project}** espera. Envía RESUME para "
     .. "seguir.",
   build_asks = "**{project}**, trabajo {id}",

@@ -9,11 +9,19 @@ bridge.agent = {}
 ---A table used by `bridge.agent.turn`.
 ---@class bridge.agent.TurnOptions
 ---@field prompt string # The instruction. Keep other people's words out of it: the agent gets those from bridge poll.
----@field profile? "chat"|"project"|"capture" # What the agent may do. By default chat.
----@field system? string # Text to add to the agent's system prompt.
+---@field profile? "chat"|"project"|"work"|"capture" # What the agent may do. By default chat.
+---@field system? string # The system prompt. In a project it is added to the agent's own.
 ---@field denial? string # What the agent is told when its profile refuses a call, or a denial gives no reason.
 ---@field dir? string # The working folder. By default the workspace.
 ---@field model? string # A model's name or alias. By default the agent's own.
+---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
+---@field plan? boolean # Change nothing until the owner has approved a plan.
+---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
+---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
+---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
+---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
+---@field trails? boolean # End with the answer even if background work goes on. Otherwise the turn waits for that.
+---@field listen? boolean # Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane.
 ---@field conversation? string # A name under which turns resume each other. Without it the run starts fresh.
 ---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
 ---@field background? boolean # Let conversations go first, for up to 30 seconds.
@@ -24,7 +32,7 @@ bridge.agent = {}
 ---@field timeout? bridge.Duration # How long the run may take.
 ---@field on_start? fun(): string? # Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail.
 ---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick.
----@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides what the profile leaves to the owner. Without it or ask, all of that is denied.
+---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
 
@@ -42,6 +50,7 @@ bridge.agent = {}
 ---@field began number # When it began.
 ---@field last number # When its latest turn ended.
 ---@field turns integer # How many turns it has had.
+---@field context? integer # How full the model's context is, in percent.
 ---@field borrowed? boolean # The session is a terminal's, so the next turn goes on in a copy.
 
 ---A table used by `bridge.agent.release`.
@@ -56,6 +65,19 @@ bridge.agent = {}
 ---@field session string # The session's id.
 ---@field dir string # The folder that it was started in, which the conversation's turns must use too.
 
+---A table used by `bridge.agent.places`.
+---@class bridge.agent.PlacesResult
+---@field workspace string # The chat's working folder.
+---@field notes? string # The notes folder, if the user may read it.
+---@field projects string[] # The folders that hold projects, likewise.
+---@field sandbox boolean # Commands run in a sandbox.
+
+---A standing leave that a project remembers.
+---@class bridge.Grant
+---@field action "shell"|"fetch"|"tool" # What it allows.
+---@field scope string # The command, host or tool. A command that ends in * may have further arguments.
+---@field dir string # The project's folder, or the workspace.
+
 ---Something that an agent asks of the owner.
 ---@class bridge.AgentRequest
 ---@field kind string # One of tool, question and plan.
@@ -64,7 +86,10 @@ bridge.agent = {}
 ---@field subject string # The exact command, path, URL, query or plan.
 ---@field detail? string # Every other input, such as the content to write.
 ---@field description? string # The agent's own account of the purpose. It may be untrue.
----@field grant? string # The command or host that a standing grant would cover, if one is offered.
+---@field diff? string # For an edit, what it would change, as a unified diff.
+---@field sandbox? "inside"|"leaves" # Whether a command stays in the sandbox, where there is one. A fetch that leaves it is a command's connection to a host.
+---@field unasked? boolean # The profile or a grant allows it, so it goes ahead unless a filter refuses.
+---@field grant? string # The host, tool or commands, one a line, that a standing grant would cover, if one is offered.
 ---@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
 
 ---A table used by `bridge.AgentRequest`.
@@ -82,8 +107,8 @@ bridge.agent = {}
 ---The answer to an agent's request.
 ---@class bridge.AgentDecision
 ---@field allow? boolean # Whether the agent may go ahead.
----@field always? boolean # With allow, also gives the standing grant that was offered.
----@field shell? boolean # With allow, lets a build run every shell command unasked.
+---@field always? boolean # With allow, also gives the standing grant that was offered, which its project remembers.
+---@field shell? boolean # With allow, lets every command of this turn run unasked, unless it leaves a sandbox.
 ---@field message? string # What the agent is told about a denial.
 ---@field answers? table<string, string> # With allow, the answers by question.
 ---@field unanswered? boolean # It is a denial only because nobody answered.
@@ -100,7 +125,7 @@ function bridge.agent.turn(options) end
 ---Takes a place in line for a turn, so that the message can wait for it with no handler.
 ---
 ---If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler calls this again. Either way, agent.turn with the same lane takes up the place.
----@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, profile and background count.
+---@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt.
 ---@param data any # Plain data for the turn event.
 ---@return string? result What it waits for: queued, busy or paused. With nil it may start now.
 ---@return string? message Why it failed.
@@ -154,6 +179,27 @@ function bridge.agent.release(conversation) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.adopt(options) end
+
+---Tells where an agent of this event's user finds things, and whether its commands have a sandbox.
+---@return bridge.agent.PlacesResult? result That.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.places() end
+
+---Lists what the projects remember that they may do unasked.
+---@return bridge.Grant[]? result The grants. For another user the list is empty.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.grants() end
+
+---Ends a remembered grant, from the next turn on.
+---
+---The code is owner_only for another user's message or press.
+---@param grant bridge.Grant # One that agent.grants gave.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.revoke(grant) end
 
 ---Interrupts everything that runs, and lets nothing start until agent.resume.
 ---@return integer? result How many runs and builds it interrupted.

@@ -20,6 +20,12 @@ bridge.build = {}
 ---@field replaces? integer # An open build to end with the code replaced. This one gets its message too.
 ---@field system? string # Text to add to the agent's system prompt.
 ---@field model? string # A model's name or alias. By default the agent's own.
+---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
+---@field plan? boolean # Change nothing until the owner has approved a plan.
+---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
+---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
+---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
+---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
 ---@field denial? string # What the agent is told when its profile refuses a call, or a denial gives no reason.
 ---@field unanswered? string # What the agent is told when a request expires.
 ---@field timeout? bridge.Duration # How long the build may take.

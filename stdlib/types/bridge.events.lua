@@ -60,6 +60,7 @@ bridge.events = {}
 ---@field profile string # What the agent may do.
 ---@field build? integer # Its number, if it is a build.
 ---@field background boolean # It lets conversations go first.
+---@field listens? boolean # It only follows the background work of an earlier turn.
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started. Absent while it waits.
 
@@ -74,6 +75,7 @@ bridge.events = {}
 ---@field profile string # What the agent may do.
 ---@field build? integer # Its number, if it is a build.
 ---@field background boolean # It lets conversations go first.
+---@field listens? boolean # It only follows the background work of an earlier turn.
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started. Absent while it waits.
 ---@field result bridge.Run # How it ended.
@@ -81,7 +83,7 @@ bridge.events = {}
 ---How a run ended.
 ---@class bridge.Run
 ---@field text string # The answer, or what there was of it.
----@field code? string # Absent on success. Otherwise stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
+---@field code? string # Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
 ---@field detail? string # The agent's own words about a failure.
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field overage? boolean # The subscription's limit was spent, so it was paid for as extra usage.
@@ -92,6 +94,8 @@ bridge.events = {}
 ---@field started boolean # It got as far as an agent.
 ---@field waited boolean # It had to wait for its lane, or for RESUME.
 ---@field reset boolean # The conversation could not be resumed, so this turn began a new one.
+---@field pending? boolean # Background work goes on, which a turn with listen must follow.
+---@field context? integer # How full the model's context is, in percent.
 
 ---What one turn cost.
 ---@class bridge.Usage
@@ -282,7 +286,7 @@ bridge.events = {}
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started.
 ---@field finished? number # When it ended.
----@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
+---@field doing? bridge.AgentEvent # Its latest tool call, with its to-do list, while it runs.
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
@@ -298,10 +302,16 @@ bridge.events = {}
 
 ---A sign of progress in a run.
 ---@class bridge.AgentEvent
----@field kind string # One of text, tool, retry and compact.
+---@field kind string # One of text, tool, tool_done, todo, retry and compact.
 ---@field text? string # The current block of text so far.
 ---@field tool? string # The name of the tool being called.
 ---@field detail? string # The tool's command, path or URL, or the cause of a retry.
+---@field todo? bridge.AgentTodo[] # The agent's whole to-do list.
+
+---One entry of an agent's to-do list.
+---@class bridge.AgentTodo
+---@field text string # What is to be done.
+---@field state "open"|"doing"|"done" # How far it is.
 
 ---What is on a branch since its branch point.
 ---@class bridge.Work
@@ -353,7 +363,7 @@ bridge.events = {}
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started.
 ---@field finished? number # When it ended.
----@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
+---@field doing? bridge.AgentEvent # Its latest tool call, with its to-do list, while it runs.
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
@@ -372,7 +382,7 @@ bridge.events = {}
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started.
 ---@field finished? number # When it ended.
----@field doing? bridge.AgentEvent # Its latest tool call, while it runs.
+---@field doing? bridge.AgentEvent # Its latest tool call, with its to-do list, while it runs.
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.

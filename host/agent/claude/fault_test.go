@@ -149,7 +149,7 @@ func requestEnds(t *testing.T, p *Process) {
 		return agent.Decision{Allow: true, Always: true}
 	}}
 	wantCode(t, p.Turn(t.Context(), in), "")
-	if asked.Grant == "" || in.Grants.Covers(p.spec.Profile, asked) {
+	if asked.Grant == "" || in.Grants.Covers(asked, nil) {
 		t.Errorf("a late answer must give no grant for %+v", asked)
 	}
 	in.Text = "fake:abandon"

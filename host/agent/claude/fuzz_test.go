@@ -68,7 +68,7 @@ func FuzzStream(f *testing.F) {
 	}
 	allow := func(context.Context, agent.Request) agent.Decision { return agent.Decision{Allow: true, Always: true} }
 	f.Fuzz(func(t *testing.T, output string) {
-		c := &child{in: newQueue[[]byte](), out: newQueue[message](), alive: t.Context(), pending: map[string]context.CancelFunc{}}
+		c := &child{in: newQueue[[]byte](), out: newQueue[message](), alive: t.Context(), pending: map[string]context.CancelCauseFunc{}}
 		c.read(strings.NewReader(output))
 		turn := &turn{
 			p: &Process{spec: agent.Spec{Profile: agent.Project}}, child: c, in: agent.Input{Grants: &agent.Grants{}, Stall: time.Hour, OnRequest: allow},

@@ -28,14 +28,14 @@ func TestAProjectThatHoldsTheBridgesHomeCannotSendIt(t *testing.T) {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil || os.WriteFile(path, []byte("dummy"), 0o600) != nil {
 			t.Fatalf("cannot write %s", path)
 		}
-		file, err := service.openOwn(run, path)
+		file, err := service.openOwn(t.Context(), run, path)
 		if (err == nil) != want {
 			t.Errorf("%s: %v", name, err)
 		}
 		_ = file.Close()
 	}
 	if alias := filepath.Join(project, "innocent.txt"); os.Link(paths.Env, alias) == nil {
-		if _, err := service.openOwn(run, alias); err == nil {
+		if _, err := service.openOwn(t.Context(), run, alias); err == nil {
 			t.Error(".env went out under another name")
 		}
 	}
