@@ -14,6 +14,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/content/directives"
 	"bridge/host/control"
+	"bridge/host/daemon"
 	"bridge/host/sys/backoff"
 )
 
@@ -46,6 +47,22 @@ func directivesCommand() *cobra.Command {
 		withAction(jsonCommand("verify", "Exit 1 if the file's entries differ from what the owner sent"), configured(verifyDirectives)),
 		withAction(command("accept", "Make your own edits of the file count as received"), atTerminal(acceptDirectives)))
 	return cmd
+}
+
+func rememberCommand() *cobra.Command {
+	cmd := jsonCommand("remember [TEXT...]", "Propose a standing order, which the owner records with a button")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		text, err := textOf(cmd.Context(), args)
+		if err != nil {
+			return err
+		}
+		var result daemon.Remembered
+		if err := call(cmd, "remember", daemon.RememberRequest{Text: text}, &result); err != nil {
+			return err
+		}
+		return show(cmd, result, result.Status+"\n")
+	}
+	return withFreeText(cmd)
 }
 
 // serveDirectives asks the daemon on behalf of a run, whose profile decides. Anyone else needs no daemon.

@@ -1,10 +1,11 @@
 -- Quick looks at the computer, which answer at once even while an agent runs.
 
+local directives = require("features.capture.directives")
 local palette = require("features.status.palette")
 
-local SHOWS = { now = "notes", tasks = "notes", changes = "projects", loops = "sessions", directives = "directives" }
+local SHOWS = { now = "notes", tasks = "notes", changes = "projects", loops = "sessions" }
 
-for _, name in ipairs({ "now", "tasks", "changes", "system", "disk", "loops", "directives" }) do
+for _, name in ipairs({ "now", "tasks", "changes", "system", "disk", "loops" }) do
   bridge.command({
     name = name,
     share = SHOWS[name],
@@ -13,3 +14,5 @@ for _, name in ipairs({ "now", "tasks", "changes", "system", "disk", "loops", "d
     end,
   })
 end
+
+bridge.command({ name = "directives", share = "directives", run = directives.list })

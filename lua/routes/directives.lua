@@ -1,7 +1,7 @@
--- The owner's standing orders: recording them, and telling agents when there are some to read.
+-- The owner's standing orders: recording them, retiring them, and giving them to agents.
 
-local agent = require("features.agent.agent")
 local directives = require("features.capture.directives")
+local standing = require("features.capture.standing")
 
 bridge.route({
   name = "directive",
@@ -24,35 +24,9 @@ bridge.route({
   end,
 })
 
---- Chooses what to tell a run, if anything, so that it spends no request on an empty list.
----@param options bridge.RunOptions
----@param count bridge.DirectiveCount
----@return string?
-local function reminder(options, count)
-  if count.unacked > 0 then
-    return "directives_unacked"
-  elseif assert(bridge.system.status()).paused then
-    return "directives_after_pause"
-  elseif count.all == 0 then
-    return nil
-  end
-  -- A conversation that goes on has read them already.
-  local resumes = options.conversation and bridge.agent.conversation(options.conversation, agent.limits())
-  return not resumes and "directives_standing" or nil
-end
+bridge.on("directive_proposed", directives.propose)
+bridge.action({ name = "directive_record", run = directives.confirm })
+bridge.action({ name = "directive_retire", run = directives.retire })
+bridge.action({ name = "directives_page", run = directives.list })
 
-bridge.filter({
-  name = "directives",
-  on = "run",
-  run = function(options)
-    if options.command or options.profile == "capture" or not bridge.access.may("directives") then
-      return
-    end
-    -- When the file cannot be read, the agent finds out why and can say so.
-    local count = bridge.directives.count()
-    local prompt = not count and "directives_standing" or reminder(options, count --[[@as bridge.DirectiveCount]])
-    if prompt then
-      options.prompt = options.prompt .. "\n" .. bridge.prompt(prompt, count)
-    end
-  end,
-})
+bridge.filter({ name = "directives", on = "run", run = standing.tell })

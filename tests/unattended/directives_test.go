@@ -92,7 +92,7 @@ func TestAnAgentReadsAndAcknowledgesDirectivesAndCanDoNoMore(t *testing.T) {
 	w.TG.Send("hello")
 	w.TG.Press(w.TG.WaitMessage("Run this command?\nbridge pause"), "Allow")
 	w.TG.WaitMessage("Bonjour.")
-	w.Contains(w.Model.Wait(1).Text(), "Run `bridge directives` first")
+	w.Contains(string(w.Model.Wait(1).Body), "answer in French", "still open of the orders above: "+id)
 	w.Contains(w.Model.Wait(2).ToolResults()[0].Text, "answer in French")
 	w.Contains(w.Model.Wait(4).ToolResults()[0].Text, "own terminal")
 	w.Contains(w.Model.Wait(6).ToolResults()[0].Text, "own terminal")

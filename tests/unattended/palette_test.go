@@ -48,7 +48,7 @@ func TestLoopsAndStatusShowWhatIsOpenAndADaemonStaysForABuild(t *testing.T) {
 	daemon, err := control.Find(w.Path("state"))
 	w.Must(err)
 	w.TG.WaitAfter(w.TG.Send("build shop: tidy up"), "started in")
-	w.Contains(w.Model.Wait(1).Text(), "Run `bridge directives` first")
+	w.Contains(string(w.Model.Wait(1).Body), "] use tabs")
 	w.Contains(w.Model.Wait(2).ToolResults()[0].Text, "use tabs")
 
 	ask := w.Spawn(w.Command("ask", "--session", "api", "Deploy?"))

@@ -77,6 +77,30 @@ func (b Book) Withdraw(ctx context.Context, key string) (found bool, err error) 
 	return found, err
 }
 
+// Retire takes an entry out of the file and the ledger, and returns it. After a crash, call it again.
+func (b Book) Retire(ctx context.Context, id string) (retired Entry, err error) {
+	err = b.locked(ctx, func(s *state) error {
+		if err := s.settle(); err != nil {
+			return err
+		}
+		at, receipt := slices.Index(ids(s.found()), id), slices.Index(ids(s.received()), id)
+		if at < 0 && receipt < 0 {
+			return fmt.Errorf("%w: %.40q", ErrUnknownID, id)
+		}
+		if at >= 0 {
+			section := s.sections[at]
+			retired = Entry{id, parseTime(section.At), section.Text, section.acks, false}
+			if err := s.saveFile(without(s.file, section)); err != nil || receipt < 0 {
+				return err
+			}
+		}
+		retired = Entry{id, parseTime(s.ledger[receipt].At), s.ledger[receipt].Text, retired.Acks, true}
+		s.ledger = slices.Delete(s.ledger, receipt, receipt+1)
+		return s.saveLedger()
+	})
+	return retired, err
+}
+
 // List returns the file's entries, oldest first: all of them, or only those with no acknowledgement.
 func (b Book) List(ctx context.Context, onlyUnacked bool) ([]Entry, error) {
 	entries := []Entry{}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 
 	"bridge/host/chat/inbox"
@@ -13,6 +14,15 @@ import (
 type directiveCount struct {
 	All     int `json:"all" doc:"How many there are."`
 	Unacked int `json:"unacked" doc:"How many of them no agent has acknowledged."`
+	Bytes   int `json:"bytes" doc:"The length of all their texts."`
+}
+
+// DirectiveProposedEvent is the name of the event whose data is DirectiveProposed.
+const DirectiveProposedEvent = "directive_proposed"
+
+// DirectiveProposed is an agent's wording of a standing order.
+type DirectiveProposed struct {
+	Text string `json:"text" doc:"The agent's words, which are no order until the owner has confirmed them."`
 }
 
 var directivesModule = module("directives",
@@ -20,8 +30,10 @@ var directivesModule = module("directives",
 	script.DeclareClass[directives.Entry]("Directive", "One entry of the directives file."),
 	script.DeclareClass[directiveCount]("DirectiveCount", "How many directives there are."),
 	declare("add", script.Effect, "Appends a directive, dated like the message that is being handled.\n\n"+
-		"Returns its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.",
+		"Returns its id, once it is on disk. The code is owner_only unless the event is the owner's own message, not a forward, or their press.",
 		addDirective).AtMost(maxMessages),
+	declare("retire", script.Effect, "Takes a directive out of the file and the ledger.\n\nReturns it. The codes are owner_only and gone.",
+		retireDirective).AtMost(maxMessages),
 	declare("list", script.Effect, "Reads the directives.\n\nReturns them, oldest first.",
 		func(c call, a struct {
 			Unacked bool `json:"unacked,omitempty" doc:"Leave out those that are acknowledged."`
@@ -34,9 +46,12 @@ var directivesModule = module("directives",
 func addDirective(c call, a struct {
 	Text string `json:"text" doc:"The owner's words, at most 256 KB."`
 }) (string, error) {
+	if p := c.Job.Press; p != nil && p.Owner {
+		return c.Directives.Append(c.Ctx, p.Query+"."+c.Job.Key(a.Text), c.Now(), a.Text)
+	}
 	m := c.Job.Message
 	if m == nil || !m.Owner || m.Forward != nil {
-		return "", fault.New("owner_only", "only a message of the owner's own can give a directive")
+		return "", fault.New("owner_only", "only a message or a press of the owner's own can give a directive")
 	}
 	// The ledger outlives a database, and is shared with the console, so the job's key alone could come twice.
 	key := fmt.Sprint(m.Time.Unix(), ".", c.Job.Key(a.Text))
@@ -44,11 +59,24 @@ func addDirective(c call, a struct {
 	return c.Directives.Append(c.Ctx, key, m.Time, a.Text)
 }
 
+func retireDirective(c call, a struct {
+	ID string `json:"id" doc:"The directive's id."`
+}) (directives.Entry, error) {
+	if !c.Job.ByOwner() {
+		return directives.Entry{}, fault.New("owner_only", "only the owner can retire a directive")
+	}
+	retired, err := c.Directives.Retire(c.Ctx, a.ID)
+	if errors.Is(err, directives.ErrUnknownID) {
+		err = fault.Or("gone", err)
+	}
+	return retired, err
+}
+
 func countDirectives(c call, _ none) (directiveCount, error) {
 	entries, err := c.Directives.List(c.Ctx, false)
 	count := directiveCount{All: len(entries)}
 	for _, entry := range entries {
-		if len(entry.Acks) == 0 {
+		if count.Bytes += len(entry.Text); len(entry.Acks) == 0 {
 			count.Unacked++
 		}
 	}

@@ -238,21 +238,4 @@ function palette.loops(msg)
   return #open.lines > 0 and palette.fit(open.lines) or bridge.word("loops_none")
 end
 
---- The directives that no agent has acknowledged, newest first.
----@return string
-function palette.directives()
-  local list, problem = bridge.directives.list(true)
-  if not list then
-    return bridge.word("directives_unreadable", { error = problem })
-  end
-  local lines = {}
-  for i = 1, math.min(#list, 30) do
-    local entry = list[#list + 1 - i]
-    local text = bridge.text.truncate(bridge.text.squeeze(entry.text), LINE)
-    local word = entry.received and "directives_line" or "directives_line_edited"
-    lines[i] = bridge.word(word, { id = entry.id, text = text })
-  end
-  return #list > 0 and palette.fit(lines, #list) or bridge.word("directives_none")
-end
-
 return palette

@@ -1,0 +1,69 @@
+-- Gives the owner's standing orders to a run. They go into the system prompt, which then changes only when one is
+-- recorded or retired, so the model's cache lasts and a retired order is gone from the next turn.
+
+local agent = require("features.agent.agent")
+
+local standing = {}
+
+--- More directives, or longer ones, would cost each request more than the round trip that they save.
+local MOST, MOST_BYTES = 150, 12000
+
+--- Puts the directives that the ledger confirms into the system prompt. Acknowledgements are an agent's words, and
+--- stay out of it.
+---@param options bridge.RunOptions
+---@param entries bridge.Directive[]
+---@return string? note What to add to the prompt.
+local function give(options, entries)
+  local orders, new = {}, {}
+  for _, entry in ipairs(entries) do
+    if entry.received then
+      local date = bridge.time.format("%Y-%m-%d", entry.at)
+      orders[#orders + 1] = bridge.prompt("directives_order", { id = entry.id, date = date, text = entry.text })
+      new[#new + 1] = not entry.acks and entry.id or nil
+    end
+  end
+  if #orders > 0 then
+    local profile = options.profile or "chat"
+    local system = options.system or bridge.prompts[profile] and bridge.prompt(profile) or ""
+    options.system = system .. "\n\n" .. bridge.prompt("directives_given", { orders = table.concat(orders, "\n") })
+  end
+  return #new > 0 and bridge.prompt("directives_new", { ids = table.concat(new, ", ") }) or nil
+end
+
+--- Sends a run to read the directives itself, unless that would be a request spent on nothing new.
+---@param options bridge.RunOptions
+---@param count bridge.DirectiveCount? Nil when the file cannot be read. The agent then finds out why, and can say so.
+---@return string? note
+local function refer(options, count)
+  if count and count.unacked > 0 then
+    return bridge.prompt("directives_unacked", count)
+  end
+  local read = count and options.conversation and bridge.agent.conversation(options.conversation, agent.limits())
+  return not read and bridge.prompt("directives_standing") or nil
+end
+
+--- The `run` filter.
+---@param options bridge.RunOptions
+function standing.tell(options)
+  if options.profile == "capture" or not bridge.access.may("directives") then
+    return
+  end
+  local count, note = bridge.directives.count(), nil
+  if not count or count.all > 0 then
+    local fits = count and count.all <= MOST and count.bytes <= MOST_BYTES and not bridge.settings.strict
+    local entries = fits and bridge.directives.list()
+    if entries then
+      note = give(options, entries)
+    else
+      note = refer(options, count)
+    end
+  end
+  if assert(bridge.system.status()).paused then
+    note = bridge.prompt("directives_after_pause")
+  end
+  if note and not options.command then
+    options.prompt = options.prompt .. "\n" .. note
+  end
+end
+
+return standing
