@@ -34,9 +34,9 @@ type Profile struct {
 var (
 	Chat = Profile{
 		Name: "chat", Reads: true, Notes: true, Edits: Asked, EditsOther: Asked, Asks: true, Plans: true, Extensions: true,
-		Calls: []string{"poll", "media", "directives", "send", "note", "remind"},
+		Calls: []string{"poll", "media", "directives", "send", "note", "remind", "find", "remember"},
 	}
-	Project = Profile{Name: "project", Reads: true, Asks: true, Repository: true, Calls: []string{"poll", "media", "directives", "send"}}
+	Project = Profile{Name: "project", Reads: true, Asks: true, Repository: true, Calls: []string{"poll", "media", "directives", "send", "remember"}}
 	Build   = Profile{Name: "build", Reads: true, Edits: Free, Asks: true, AllShell: true, Repository: true, Calls: Project.Calls}
 	Capture = Profile{Name: "capture", Calls: []string{"poll", "media", "note"}, Files: true}
 
