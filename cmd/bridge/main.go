@@ -47,7 +47,7 @@ func rootCommand() *cobra.Command {
 	group("Reach the owner", notifyCommand(), askCommand(), listenCommand(), ignoringSession(sessionsCommand()), testCommand(),
 		remindCommand(), presenceCommand())
 	group("Take over at the keyboard", pauseCommand(), pollCommand(), replyCommand(), resumeCommand(), pausedCommand())
-	group("Keep and read things", noteCommand(), mediaCommand(), sendFileCommand(), directivesCommand())
+	group("Keep and read things", noteCommand(), mediaCommand(), sendFileCommand(), findCommand(), directivesCommand(), rememberCommand())
 	group("Extend", luaCommand(), skillsCommand(), hooksCommand(), mcpCommand())
 	root.AddCommand(versionCommand(), buildWorkerCommand(), readLinkCommand())
 	return root

@@ -86,6 +86,7 @@ func Run(ctx context.Context, options Options) error {
 	d.setUpMenu()
 	d.setUpSessions()
 	d.setUpCapture()
+	d.setUpMemory()
 	d.setUpPresence()
 	d.setUpUpkeep()
 	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard()); err != nil {

@@ -20,13 +20,21 @@ bridge.directives = {}
 ---@class bridge.DirectiveCount
 ---@field all integer # How many there are.
 ---@field unacked integer # How many of them no agent has acknowledged.
+---@field bytes integer # The length of all their texts.
 
 ---Appends a directive, dated like the message that is being handled.
 ---@param text string # The owner's words, at most 256 KB.
----@return string? result Its id, once it is on disk. The code is owner_only unless that message is the owner's, and no forward.
+---@return string? result Its id, once it is on disk. The code is owner_only unless the event is the owner's own message, not a forward, or their press.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.directives.add(text) end
+
+---Takes a directive out of the file and the ledger.
+---@param id string # The directive's id.
+---@return bridge.Directive? result It. The codes are owner_only and gone.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.directives.retire(id) end
 
 ---Reads the directives.
 ---@param unacked? boolean # Leave out those that are acknowledged.

@@ -23,6 +23,7 @@
 ---- `keyboard_overdue` (`bridge.KeyboardOverdueEvent`): A message that `bridge poll` took had no reply when the pause ended, or for too long.
 ---- `terminal_prompt` (`bridge.TerminalPromptEvent`): An agent in a terminal is about to ask for permission.
 ---- `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`.
+---- `directive_proposed` (`bridge.DirectiveProposedEvent`): An agent ran `bridge remember`.
 ---- `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had.
 ---- `due` (`bridge.Due`): A timer or a schedule has fallen due. The library calls its handler.
 ---- `remind` (`bridge.RemindRequest`): Someone ran `bridge remind`, and waits for schedule.report.
@@ -222,6 +223,10 @@ bridge.events = {}
 ---@field path? string # A copy of the file, which lasts as long as the run.
 ---@field caption? string # The agent's words about it.
 ---@field say? string # Words to speak, instead of a file.
+
+---An agent ran `bridge remember`.
+---@class bridge.DirectiveProposedEvent
+---@field text string # The agent's words, which are no order until the owner has confirmed them.
 
 ---A conversation's run asked for a file that could not be had.
 ---@class bridge.DownloadFailedEvent

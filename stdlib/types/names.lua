@@ -22,6 +22,7 @@
 ---| "keyboard_overdue"
 ---| "terminal_prompt"
 ---| "parcel"
+---| "directive_proposed"
 ---| "download_failed"
 ---| "due"
 ---| "remind"

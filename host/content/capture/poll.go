@@ -44,7 +44,7 @@ func (d *Service) Poll(run *runs.Active, failed func(chat.Attachment, error)) []
 		p.Text, p.Formatting = d.shown(c.Text, c.Formatting), nil
 		p.Attachments = d.handOver(run, c.Attachments, failed)
 		for _, file := range c.Attachments {
-			p.Transcript, _ = d.heard(file)
+			p.Transcript, _ = d.Heard(file)
 		}
 		if c.Quote != nil {
 			p.Quote = new(*c.Quote)

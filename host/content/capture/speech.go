@@ -100,7 +100,7 @@ func (d *Service) Transcribe(job *inbox.Job, file chat.Attachment) (string, erro
 }
 
 func (d *Service) transcribe(ctx context.Context, job *inbox.Job, file chat.Attachment) (string, error) {
-	if text, known := d.heard(file); known {
+	if text, known := d.Heard(file); known {
 		return text, nil
 	}
 	engine, err := d.engine(transcriber)
@@ -118,7 +118,8 @@ func (d *Service) transcribe(ctx context.Context, job *inbox.Job, file chat.Atta
 	return text, d.DB.Do(store.Exec("INSERT OR REPLACE INTO spoken VALUES (?, ?, ?)", file.FileID, text, time.Now().UnixMilli()))
 }
 
-func (d *Service) heard(file chat.Attachment) (text string, known bool) {
+// Heard returns the words of a recording, if it has been transcribed.
+func (d *Service) Heard(file chat.Attachment) (text string, known bool) {
 	known, err := d.DB.Get("SELECT text FROM spoken WHERE file_id = ?", store.Args{file.FileID}, &text)
 	return text, known && err == nil
 }

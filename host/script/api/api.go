@@ -21,7 +21,7 @@ var modules = script.NewAPI(
 	ownersOnly(access.Projects, projectModule),
 	ownersOnly(access.Projects, worktreeModule),
 	ownersOnly(access.Builds, buildModule, "list", "start"),
-	usageModule, dashboardModule,
+	searchModule, usageModule, dashboardModule,
 )
 
 // module makes the table bridge.<name> from its classes and functions.

@@ -14,6 +14,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/content/capture"
 	"bridge/host/content/directives"
+	"bridge/host/content/search"
 	"bridge/host/daemon/core"
 	"bridge/host/ops/web"
 	"bridge/host/schedule"
@@ -29,6 +30,7 @@ type Services struct {
 	Status     func() Status
 	Directives directives.Book
 	Capture    *capture.Service
+	Search     *search.Index
 	Download   func(ctx context.Context, file chat.Attachment, dir string) (string, error) // download.Downloader.Save
 	Schedule   *schedule.Scheduler
 	Meter      *quota.Meter

@@ -99,6 +99,7 @@ var events = []Event{
 		"A message that `bridge poll` took had no reply when the pause ended, or for too long."),
 	event[sessions.Prompted](sessions.PromptEvent, "TerminalPromptEvent", "An agent in a terminal is about to ask for permission."),
 	event[capture.Parcel](ParcelEvent, "ParcelEvent", "An agent ran `bridge send`."),
+	event[DirectiveProposed](DirectiveProposedEvent, "DirectiveProposedEvent", "An agent ran `bridge remember`."),
 	event[DownloadFailed](DownloadFailedEvent, "DownloadFailedEvent", "A conversation's run asked for a file that could not be had."),
 	event[schedule.Due](schedule.DueEvent, "Due", "A timer or a schedule has fallen due. The library calls its handler."),
 	event[RemindRequest](remindEvent, "RemindRequest", "Someone ran `bridge remind`, and waits for schedule.report."),
