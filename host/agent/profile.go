@@ -34,11 +34,11 @@ type Profile struct {
 var (
 	Chat = Profile{
 		Name: "chat", Reads: true, Notes: true, Projects: true, Edits: Free, EditsOther: Asked, Asks: true, Trusted: true, Extensions: true,
-		Calls: slices.Concat(Project.Calls, []string{"note", "remind"}),
+		Calls: slices.Concat(Project.Calls, []string{"note", "remind", "find"}),
 	}
 	Project = Profile{
 		Name: "project", Reads: true, Asks: true, Trusted: true, Repository: true, Extensions: true,
-		Calls: []string{"poll", "media", "directives", "send", "notify"},
+		Calls: []string{"poll", "media", "directives", "send", "notify", "remember"},
 	}
 	Work    = Project.editing("work", Asked)
 	Build   = Project.editing("build", Never)
