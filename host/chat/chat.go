@@ -105,9 +105,10 @@ type Message struct {
 	Parts     []Content       `json:"parts,omitempty" doc:"Each message of an album, a burst of forwards or a long paste."`
 	Edited    bool            `json:"edited,omitempty" doc:"It is a new version of an earlier message."`
 	Again     bool            `json:"again,omitempty" doc:"It is being retried, or it is an edit that took the place of a waiting message."`
+	Opened    bool            `json:"opened,omitempty" doc:"It was typed outside any topic, so Telegram opened its topic for it."`
 	Route     string          `json:"route,omitempty" doc:"The route that a retry asked for."`
 	Swiped    *Sent           `json:"swiped,omitempty" doc:"The bot's message that it replies to."`
-	Previous  *Sent           `json:"previous,omitempty" doc:"The bot's latest message here before it. Not set for /commands."`
+	Previous  *Sent           `json:"previous,omitempty" doc:"The bot's latest message here before it, or in any topic if it opened its own. Not set for /commands."`
 	Lead      json.RawMessage `json:"lead,omitempty" doc:"For a forward, what the handler of the text just before it gave to inbox.claim."`
 	Stopped   int             `json:"stopped,omitempty" doc:"For /stop and PAUSE, how many runs it has already ended."`
 
@@ -133,7 +134,9 @@ type Sent struct {
 // Button is a button under a message.
 type Button struct {
 	Text   string          `json:"text" doc:"The label, as plain text."`
-	Action string          `json:"action" doc:"The name of the bridge.action that a press runs."`
+	Action string          `json:"action,omitempty" doc:"The name of the bridge.action that a press runs."`
+	Copy   string          `json:"copy,omitempty" doc:"Instead of an action, up to 256 characters that a press copies."`
+	Style  string          `json:"style,omitempty" enum:"success,danger,primary" doc:"Its colour: green, red or blue."`
 	Data   json.RawMessage `json:"data,omitempty" doc:"Plain data for the action. It never leaves this computer."`
 	Owner  bool            `json:"owner,omitempty" doc:"Only the owner's press counts."`
 	Keep   bool            `json:"keep,omitempty" doc:"A press leaves the message's buttons usable. Otherwise the first press uses them up."`

@@ -19,7 +19,8 @@ import (
 var ErrInvalid = errors.New("invalid setting")
 
 const (
-	hostedAPI = "https://api.telegram.org"
+	// HostedAPI is Telegram's own server.
+	HostedAPI = "https://api.telegram.org"
 	tokenKey  = "TELEGRAM_BOT_TOKEN"
 )
 
@@ -151,7 +152,7 @@ func (c *Config) loadAllowed() error {
 
 func (c *Config) loadURL() error {
 	const key = "TELEGRAM_API_URL"
-	c.APIURL = strings.TrimRight(cmp.Or(c.Get(key), hostedAPI), "/")
+	c.APIURL = strings.TrimRight(cmp.Or(c.Get(key), HostedAPI), "/")
 	u, err := url.Parse(c.APIURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(c.APIURL, "?# ") {
 		return c.invalid(key, "must be a server's address that starts with http:// or https:// and has no query")

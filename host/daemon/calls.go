@@ -116,7 +116,7 @@ func (d *Daemon) downloads(cfg *config.Config) string {
 }
 
 func (d *Daemon) setUpCapture() {
-	d.Download = download.Downloader{Open: d.openFile, Redact: d.Config.Redact}.Save
+	d.Download = download.Downloader{Open: d.openFile, Redact: d.Config.Redact, OwnServer: d.Config.APIURL != config.HostedAPI}.Save
 	d.Capture = &capture.Service{
 		Config: d.Config, State: d.dir(capture.StateFolder), Temp: d.Files, DB: d.DB, Engine: d.Engine, Download: d.Download,
 		Settings: func() capture.Settings {

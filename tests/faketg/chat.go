@@ -1,6 +1,7 @@
 package faketg
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -19,6 +20,7 @@ type Message struct {
 	ReplyTo  int
 	Text     string // or the caption
 	Entities []models.MessageEntity
+	Rich     string // a rich message as JSON; Text then has its words
 	Buttons  [][]Button
 	File     *File
 	Reaction string   // the bot's
@@ -34,10 +36,11 @@ type Message struct {
 
 // Button is one button of an inline keyboard.
 type Button struct {
-	Text  string `json:"text"`
-	Data  string `json:"callback_data,omitempty"`
-	URL   string `json:"url,omitempty"`
-	Style string `json:"style,omitempty"`
+	Text  string                `json:"text"`
+	Data  string                `json:"callback_data,omitempty"`
+	URL   string                `json:"url,omitempty"`
+	Style string                `json:"style,omitempty"`
+	Copy  models.CopyTextButton `json:"copy_text,omitzero"`
 }
 
 // Labels returns the text of each button, row after row.
@@ -69,13 +72,15 @@ type message struct {
 type chat struct {
 	messages map[int]*message
 	topics   map[int]bool
-	typing   time.Time // when "typing" ends
+	looks    map[int]Topic
+	recent   []time.Time // when it took each message of the last minute, if the server is throttled
+	typing   time.Time   // when "typing" ends
 }
 
 // chat returns a chat, which the bot knows from now on.
 func (b *Bot) chat(id int64) *chat {
 	if b.chats[id] == nil {
-		b.chats[id] = &chat{messages: map[int]*message{}, topics: map[int]bool{}}
+		b.chats[id] = &chat{messages: map[int]*message{}, topics: map[int]bool{}, looks: map[int]Topic{}}
 	}
 	return b.chats[id]
 }
@@ -162,7 +167,9 @@ func (b *Bot) messageJSON(m *message, withReply bool) object {
 	if m.File != nil {
 		textKey, entitiesKey, o[m.File.Kind] = "caption", "caption_entities", m.File.json()
 	}
-	if m.Text != "" {
+	if m.Rich != "" {
+		o["rich_message"] = json.RawMessage(m.Rich)
+	} else if m.Text != "" {
 		o[textKey] = m.Text
 	}
 	if len(m.Entities) > 0 {

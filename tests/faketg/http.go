@@ -57,14 +57,16 @@ func badRequest(cause string) error {
 	return &refusal{status: http.StatusBadRequest, description: "Bad Request: " + cause}
 }
 
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	b, call, err := s.route(r)
 	if err != nil {
 		respond(w, nil, err)
 		return
 	}
 	fault := b.faultFor(call)
+	s.travel(call)
 	result, err := b.handle(r.Context(), call, fault)
+	s.travel(call)
 	switch {
 	case errors.Is(err, http.ErrAbortHandler), fault.cutAfter:
 		panic(http.ErrAbortHandler)
@@ -93,7 +95,9 @@ func (b *Bot) handle(ctx context.Context, call *Call, fault activeFault) (result
 	case fault.refusal != nil:
 		err = fault.refusal
 	default:
-		result, err = b.dispatch(ctx, *call)
+		if err = b.admit(call); err == nil {
+			result, err = b.dispatch(ctx, *call)
+		}
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		call.Status, call.Description = refused.status, refused.description

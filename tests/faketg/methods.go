@@ -19,7 +19,16 @@ func (b *Bot) dispatch(ctx context.Context, c Call) (any, error) {
 	}
 	switch c.Method {
 	case "getMe":
-		return b.userJSON(b.ID), nil
+		me := b.userJSON(b.ID)
+		me["has_topics_enabled"] = b.threaded
+		return me, nil
+	case "getChat":
+		_, err := b.destination(c)
+		return b.chatJSON(c.Int("chat_id")), err
+	case "createForumTopic", "editForumTopic":
+		return b.setTopic(c)
+	case "getForumTopicIconStickers":
+		return topicIconsJSON(), nil
 	case "getUpdates":
 		return b.getUpdates(ctx, c)
 	case "getWebhookInfo":
@@ -29,7 +38,7 @@ func (b *Bot) dispatch(ctx context.Context, c Call) (any, error) {
 			b.queue.waiting = nil
 		}
 		return true, nil
-	case "sendMessage":
+	case "sendMessage", "sendRichMessage":
 		return b.send(c, "")
 	case "sendDocument", "sendPhoto", "sendVoice":
 		return b.send(c, strings.ToLower(strings.TrimPrefix(c.Method, "send")))

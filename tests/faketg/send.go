@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-telegram/bot/models"
 	"github.com/tidwall/gjson"
@@ -18,10 +19,16 @@ func (b *Bot) send(c Call, kind string) (any, error) {
 	}
 	m := &message{Message: Message{
 		Chat: c.Int("chat_id"), Topic: int(c.Int("message_thread_id")), From: b.ID, ByBot: true,
-		Silent: c.flag("disable_notification"), Preview: kind == "" && c.preview(), Sent: b.now(),
+		Silent: c.flag("disable_notification"), Preview: c.Method == "sendMessage" && c.preview(), Sent: b.now(),
 	}}
 	var err error
-	if m.Text, m.Entities, err = c.text(kind != ""); err != nil {
+	if c.Method == "sendRichMessage" {
+		m.Rich = c.Params["rich_message"]
+		m.Text, err = ReadRich(m.Rich)
+	} else {
+		m.Text, m.Entities, err = c.text(kind != "")
+	}
+	if err != nil {
 		return nil, err
 	}
 	if m.Buttons, err = c.keyboard(); err != nil {
@@ -59,7 +66,7 @@ func (b *Bot) edit(c Call) (any, error) {
 		if text, entities, err = c.text(false); err != nil {
 			return nil, err
 		}
-		preview = c.preview()
+		preview, m.Rich = c.preview(), ""
 	}
 	if text == m.Text && reflect.DeepEqual(entities, m.Entities) && slices.EqualFunc(buttons, m.Buttons, slices.Equal) {
 		return nil, badRequest("message is not modified: specified new message content and reply markup are exactly " +
@@ -119,7 +126,9 @@ func (b Button) check() error {
 	switch {
 	case strings.TrimSpace(b.Text) == "":
 		return badRequest("can't parse inline keyboard button: Text must be non-empty")
-	case b.Data == "" && b.URL == "":
+	case utf8.RuneCountInString(b.Copy.Text) > 256:
+		return badRequest("BUTTON_COPY_TEXT_INVALID")
+	case b.Data == "" && b.URL == "" && b.Copy.Text == "":
 		return badRequest("can't parse inline keyboard button: Text buttons are unallowed in the inline keyboard")
 	case len(b.Data) > 64:
 		return badRequest("BUTTON_DATA_INVALID")

@@ -7,13 +7,12 @@
 //	tg.WaitMessage("passed")
 //
 // It refuses what Telegram refuses, in Telegram's words, and rewrites text as Telegram does. It is stricter in two
-// ways: it refuses parse_mode, and entities that are nested against the rules. It applies no rate limit unless Fail
-// asks for one. Methods are safe for concurrent use, but those that can fail the test belong on its goroutine.
+// ways: it refuses parse_mode, and entities that are nested against the rules. It applies no rate limit unless Throttle
+// or Fail asks for one. Methods are safe for concurrent use, but those that can fail the test belong on its goroutine.
 package faketg
 
 import (
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"sync"
 	"testing"
@@ -40,10 +39,11 @@ type Server struct {
 	t       testing.TB
 	closing chan struct{}
 
-	mu    sync.Mutex // guards everything of the server and of its bots
-	bots  map[string]*Bot
-	ahead time.Duration
-	local string // the folder that stands for a self-hosted server's disk
+	mu        sync.Mutex // guards everything of the server and of its bots
+	bots      map[string]*Bot
+	ahead     time.Duration
+	throttled bool
+	local     string // the folder that stands for a self-hosted server's disk
 }
 
 // Bot is one bot's account: its queue of updates, its chats and the calls that it has made.
@@ -52,10 +52,11 @@ type Bot struct {
 	Token    string
 	Username string
 
-	s       *Server
-	changed signal
-	queue   queue
-	faults  []*activeFault
+	s        *Server
+	changed  signal
+	queue    queue
+	faults   []*activeFault
+	threaded bool
 
 	chats    map[int64]*chat
 	lastID   int
@@ -75,15 +76,21 @@ type Bot struct {
 
 // New starts a server on the loopback interface, and stops it when the test ends.
 func New(t testing.TB) *Server {
-	s := &Server{t: t, Patience: time.Minute, closing: make(chan struct{}), bots: map[string]*Bot{}}
-	s.Bot = s.AddBot(BotID, Username)
-	server := httptest.NewServer(http.HandlerFunc(s.serve))
+	s := Offline(t)
+	server := httptest.NewServer(s)
 	s.URL = server.URL
 	t.Cleanup(func() {
 		close(s.closing)
 		server.CloseClientConnections()
 		server.Close()
 	})
+	return s
+}
+
+// Offline returns a server that listens nowhere, for a test in a synctest bubble to call as an http.Handler.
+func Offline(t testing.TB) *Server {
+	s := &Server{t: t, Patience: time.Minute, closing: make(chan struct{}), bots: map[string]*Bot{}}
+	s.Bot = s.AddBot(BotID, Username)
 	return s
 }
 

@@ -150,6 +150,14 @@ func (b *Bot) WaitAnswer(p Press) (text string) {
 	return text
 }
 
+// WaitTold waits until a press is answered with words that contain text: in a toast, or if that came too late in a message.
+func (b *Bot) WaitTold(p Press, text string) {
+	b.s.t.Helper()
+	if !strings.Contains(b.WaitAnswer(p), text) {
+		b.WaitMessage(text)
+	}
+}
+
 // WaitPolling waits until the bot has acknowledged every update and is waiting for more.
 func (b *Bot) WaitPolling() {
 	b.s.t.Helper()

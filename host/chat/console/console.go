@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"strconv"
 	"strings"
 	"sync"
@@ -98,6 +99,8 @@ func (c *Console) Call(ctx context.Context, method string, params telegram.Param
 		result = object{"id": Bot, "username": "console"}
 	case "getUpdates":
 		result = c.poll(ctx, asJSON(params))
+	case "sendRichMessage":
+		return gjson.Result{}, &telegram.Error{Status: http.StatusNotFound, Description: "method not found"}
 	default:
 		id := c.nextID()
 		c.screen.show(method, id, asJSON(params))

@@ -53,11 +53,13 @@ func (s *screen) show(method string, id int64, params gjson.Result) {
 		if data, err := os.ReadFile(file.Get("Path").String()); err == nil && utf8.Valid(data) {
 			s.print(string(data), true)
 		}
+	case "answerCallbackQuery":
+		s.print(text, true)
 	case "setMessageReaction":
 		s.print(params.Get("reaction.0.emoji").String(), false)
 	}
 	var labels []string
-	for _, key := range params.Get("reply_markup.inline_keyboard|@flatten").Array() {
+	for _, key := range params.Get("reply_markup.inline_keyboard|@flatten|#(callback_data)#").Array() {
 		s.buttons = append(s.buttons, button{target, key.Get("callback_data").String()})
 		labels = append(labels, fmt.Sprintf("[#%d %s]", len(s.buttons), key.Get("text")))
 	}

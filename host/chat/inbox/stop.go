@@ -22,17 +22,19 @@ type Stop struct {
 	Seq        int64
 	From       int64
 	Owner      bool
+	WholeChat  bool // it was typed outside any topic, in a chat where all work is in one
 	Everywhere bool
 }
 
 // Covers reports whether the stop is about work in a place for a user. Only the owner stops other people's.
 func (s Stop) Covers(at chat.Place, from int64) bool {
-	return (s.Everywhere || at == s.Place) && (s.Owner || from == s.From)
+	return (s.Everywhere || at == s.Place || s.WholeChat && at.Chat == s.Chat) && (s.Owner || from == s.From)
 }
 
 // AsStop is the stop that the job's sender can give.
 func (j *Job) AsStop(everywhere bool) Stop {
-	return Stop{Place: j.Place, Seq: j.Seq, From: j.Sender(), Owner: j.ByOwner(), Everywhere: everywhere}
+	opened := j.Message != nil && j.Message.Opened
+	return Stop{Place: j.Place, Seq: j.Seq, From: j.Sender(), Owner: j.ByOwner(), WholeChat: opened, Everywhere: everywhere}
 }
 
 // halting is what the latest stop has done to handlers. It is guarded by Inbox.mu.

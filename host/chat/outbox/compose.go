@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"bridge/host/chat"
 	"bridge/host/chat/render"
@@ -17,6 +18,7 @@ import (
 const (
 	MaxText    = 1 << 20
 	MaxButtons = 100
+	maxCopy    = 256
 )
 
 // Author is the handling of one event, on whose behalf messages are written.
@@ -42,6 +44,8 @@ type Message struct {
 	chat.Place
 	Text     string // Markdown, unless Plain
 	Plain    bool
+	Rich     bool // show its tables and headings as such, where Telegram can
+	Progress bool // an edit that only shows that work goes on
 	Silent   bool
 	ReplyTo  int64
 	Buttons  [][]chat.Button
@@ -58,13 +62,27 @@ func (o *Outbox) parts(m Message) ([]render.Part, error) {
 	if buttons := len(slices.Concat(m.Buttons...)); buttons > MaxButtons {
 		return nil, fmt.Errorf("there are %d buttons and the limit is %d", buttons, MaxButtons)
 	}
-	if m.Plain {
-		return render.Plain(o.Redact(m.Text)), nil
+	for _, b := range slices.Concat(m.Buttons...) {
+		if (b.Action == "") == (b.Copy == "") {
+			return nil, fmt.Errorf("the button %q needs either an action or a text to copy", b.Text)
+		} else if utf8.RuneCountInString(b.Copy) > maxCopy || o.Redact(b.Copy) != b.Copy {
+			return nil, fmt.Errorf("the button %q can copy at most %d characters, and no secret", b.Text, maxCopy)
+		}
 	}
-	parts := render.Markdown(o.Redact(m.Text))
+	draw := render.Markdown
+	if m.Plain {
+		draw = render.Plain
+	} else if m.Rich {
+		draw = render.Rich
+	}
+	parts := draw(o.Redact(m.Text))
 	for i, part := range parts {
 		// Markdown escapes can hide a token until it is rendered.
-		if clean := o.Redact(part.Text); clean != part.Text {
+		clean := o.Redact(part.Text)
+		if m.Rich && (clean != part.Text || o.Redact(string(part.Rich)) != string(part.Rich)) {
+			m.Rich = false
+			return o.parts(m)
+		} else if clean != part.Text {
 			parts[i] = render.Part{Text: clean}
 		}
 	}
@@ -83,7 +101,7 @@ func (o *Outbox) Send(by Author, m Message) (int64, error) {
 	rows := make([]*row, len(parts))
 	for i, part := range parts {
 		rows[i] = &row{kind: kindText, Place: m.Place, body: body{
-			Text: part.Text, Entities: part.Entities, Origin: m.Origin, Silent: m.Silent || i > 0,
+			Text: part.Text, Entities: part.Entities, Rich: part.Rich, Covers: part.Covers, Origin: m.Origin, Silent: m.Silent || i > 0,
 		}}
 	}
 	first, last := rows[0], rows[len(rows)-1]
@@ -102,7 +120,7 @@ func (o *Outbox) Edit(by Author, id int64, m Message) error {
 	if len(parts) > 1 {
 		return errors.New("the text does not fit in one message")
 	}
-	r := &row{kind: kindEdit, Place: m.Place, handle: id, body: body{Buttons: m.Buttons}}
+	r := &row{kind: kindEdit, Place: m.Place, handle: id, body: body{Buttons: m.Buttons, Progress: m.Progress}}
 	if len(parts) == 1 {
 		r.Text, r.Entities = parts[0].Text, parts[0].Entities
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -16,6 +17,7 @@ import (
 const (
 	sendTimeout   = 20 * time.Second
 	uploadTimeout = 10 * time.Minute
+	changeTimeout = 3 * time.Second // for an edit or a deletion that has answers behind it
 
 	// Telegram cannot say whether a send that got no answer arrived. We prefer a duplicate to a loss, up to a point:
 	// a message keeps its place for parkAfter such attempts, which takes four minutes. Then it lets others pass, and
@@ -23,63 +25,101 @@ const (
 	parkAfter   = 10
 	giveUpAfter = 16
 	parkedRetry = 10 * time.Minute
-	// An edit, a deletion or a reaction is not worth holding up the answers behind it for long.
+	// An edit, a deletion or a reaction is not worth many attempts.
 	giveUpChangeAfter = 3
 )
 
 // work sends a chat's rows one by one, and ends when there are none.
 func (o *Outbox) work(chatID int64, l *line) {
-	for failures := 0; o.ctx.Err() == nil; {
-		var r *row
+	for {
 		attempt := make(chan struct{})
-		o.update(func() {
-			if len(l.rows) == 0 {
-				delete(o.lines, chatID)
-				return
-			}
-			r, l.attempt = l.rows[0], attempt
-		})
+		r := o.take(chatID, l, attempt)
 		if r == nil {
 			return
 		}
-		err := o.attempt(r, failures)
+		timeout := sendTimeout
+		if r.kind == kindFile {
+			timeout = uploadTimeout
+		} else if !r.speaks() {
+			timeout = changeTimeout
+		}
+		err := o.attempt(r, timeout)
 		close(attempt)
+		speaks, failures, pause := r.speaks(), r.failures, time.Duration(0)
+		if err != nil {
+			pause = r.pause(telegram.AsError(err))
+		}
 		o.update(func() {
-			if l.trouble = err; err == nil {
+			switch l.trouble = nil; {
+			case err == nil:
 				l.rows[0], l.rows = nil, l.rows[1:]
+				for len(l.rows) > 0 && slices.Contains(r.covered, l.rows[0]) {
+					l.rows = l.rows[1:]
+				}
+			case speaks:
+				l.trouble = err
+			default:
+				r.retry = time.Now().Add(pause)
+				o.stepAside(chatID, l)
 			}
 		})
-		if err == nil {
-			failures = 0
-			continue
+		if err != nil && speaks {
+			if failures == 1 && o.ctx.Err() == nil {
+				o.Log.Warn("sending fails and is being retried", "chat", chatID, "error", err)
+			}
+			backoff.Sleep(o.ctx, pause)
 		}
-		if failures++; failures == 1 && o.ctx.Err() == nil {
-			o.Log.Warn("sending fails and is being retried", "chat", chatID, "error", err)
-		}
-		backoff.Sleep(o.ctx, r.pause(telegram.AsError(err), failures))
 	}
+}
+
+// take returns the first row of a line once the chat's budget lets it go. With none left, it removes the line.
+func (o *Outbox) take(chatID int64, l *line, attempt chan struct{}) (r *row) {
+	_ = o.awaitTime(o.ctx, func() (at time.Time, known bool) { // it fails only when the outbox closes
+		if b := o.budget(chatID); b.strained() {
+			if o.stepAside(chatID, l); len(l.rows) > 0 && b.tight {
+				at = b.afterMessages()
+			}
+		}
+		return at, true
+	}, func() {
+		if len(l.rows) == 0 {
+			delete(o.lines, chatID)
+			o.changed.Broadcast()
+			return
+		}
+		r, l.attempt = l.rows[0], attempt
+		o.budget(chatID).spend(r)
+		// A rich message needs the parts that it stands for, which parking can take from it.
+		if n := r.Covers; r.Rich == nil || o.noRich.Load() || n >= len(l.rows) || l.rows[n].handle != r.handle {
+			r.Rich, r.covered = nil, nil
+		} else {
+			r.covered = slices.Clone(l.rows[1 : 1+n])
+		}
+	})
+	return r
 }
 
 // pause is how long to wait before the next attempt. One that may make a duplicate waits longest.
-func (r *row) pause(e *telegram.Error, failures int) time.Duration {
+func (r *row) pause(e *telegram.Error) time.Duration {
 	if e.InDoubt {
 		return min(time.Second<<(r.doubts-1), time.Minute)
 	}
-	return max(e.RetryAfter, backoff.Delay(failures, 10*time.Second))
+	return max(e.RetryAfter, backoff.Delay(r.failures, 10*time.Second))
 }
 
 // attempt tries a row and stores the outcome. An error means that it must be tried again.
-func (o *Outbox) attempt(r *row, failures int) error {
+func (o *Outbox) attempt(r *row, timeout time.Duration) error {
+	defer func() { r.failures++ }()
 	// While the line is down, a harmless call finds that out, and the message keeps its few attempts.
 	if r.doubts > 0 {
 		if _, err := telegram.Ask(o.ctx, o.API, "getMe", nil); err != nil {
 			return &telegram.Error{Description: telegram.AsError(err).Description, RetryAfter: telegram.AsError(err).RetryAfter}
 		}
 	}
-	messageID, err := o.callAdapting(r)
+	messageID, err := o.callAdapting(r, timeout)
 	state := sent
 	if err != nil {
-		if state = r.verdict(err, failures); state == waiting || o.ctx.Err() != nil {
+		if state = r.verdict(err); state == waiting || o.ctx.Err() != nil {
 			return err
 		}
 	}
@@ -87,10 +127,18 @@ func (o *Outbox) attempt(r *row, failures int) error {
 	return nil
 }
 
-func (o *Outbox) callAdapting(r *row) (int64, error) {
+func (o *Outbox) callAdapting(r *row, timeout time.Duration) (int64, error) {
 	for {
-		if messageID, err := o.call(r); err == nil || !r.adapt(telegram.AsError(err)) {
-			return messageID, err
+		messageID, err := o.call(r, timeout)
+		if err == nil {
+			return messageID, nil
+		}
+		e := telegram.AsError(err)
+		if r.Rich != nil && e.Says("method not found") {
+			o.noRich.Store(true)
+		}
+		if !r.adapt(e) {
+			return 0, err
 		}
 	}
 }
@@ -100,7 +148,10 @@ func (r *row) speaks() bool { return r.kind == kindText || r.kind == kindFile }
 
 // adapt changes a refused row into one that Telegram may take, and reports whether it did.
 func (r *row) adapt(e *telegram.Error) bool {
+	passing := e.Status == 0 || e.Status == http.StatusTooManyRequests || e.Status >= 500 && r.failures == 0
 	switch {
+	case r.Rich != nil && !passing && e.Status != http.StatusBadRequest:
+		r.Rich, r.covered = nil, nil
 	case e.Status != http.StatusBadRequest, e.Says("chat not found"), e.Says("not modified"):
 		return false
 	case e.MigrateTo != 0 && e.MigrateTo != r.Chat:
@@ -109,6 +160,10 @@ func (r *row) adapt(e *telegram.Error) bool {
 		r.Thread = 0
 	case r.ReplyTo != 0 && e.Says("replied"):
 		r.ReplyTo = 0
+	case r.Rich != nil:
+		r.Rich, r.covered = nil, nil
+	case !r.Bare && e.Says("button") && slices.ContainsFunc(slices.Concat(r.Buttons...), isDecorated):
+		r.Bare = true
 	case r.kind == kindFile && r.FileAs != "document":
 		r.FileAs = "document"
 	case len(r.Entities) > 0:
@@ -125,12 +180,12 @@ func (r *row) adapt(e *telegram.Error) bool {
 }
 
 // verdict is the state of a row after a failed call.
-func (r *row) verdict(err error, failures int) string {
+func (r *row) verdict(err error) string {
 	e, isCall := errors.AsType[*telegram.Error](err)
 	switch {
 	case !isCall:
 		return failed
-	case e.Says("not modified"):
+	case e.Says("not modified"), e.Says("not_modified"):
 		return sent
 	case e.InDoubt:
 		if r.doubts++; r.doubts < giveUpChangeAfter || r.speaks() && r.doubts < parkAfter {
@@ -146,7 +201,7 @@ func (r *row) verdict(err error, failures int) string {
 		return waiting
 	case e.Status >= 500, e.Status == http.StatusNotFound, e.Status == http.StatusRequestTimeout:
 		// Nothing but text may hold up the answers behind it for long.
-		if r.kind == kindText || failures < 5 {
+		if r.kind == kindText || r.failures < 5 {
 			return waiting
 		} else if r.kind == kindFile {
 			return parked
@@ -159,22 +214,25 @@ func (r *row) verdict(err error, failures int) string {
 func (o *Outbox) record(r *row, state string, messageID int64, cause error) {
 	var reason string
 	if state != sent {
-		reason = cause.Error()
+		reason, r.covered = cause.Error(), nil // the further parts go by themselves
 		o.Log.Warn("not delivered", "chat", r.Chat, "kind", r.kind, "state", state, "error", reason)
 	}
 	var finished any
 	if state != parked {
 		finished = time.Now().UnixMilli()
 	}
-	write := store.Exec(`UPDATE outbox SET state = ?, bot = ?, chat = ?, message_id = ?, doubts = ?, error = ?, finished = ?
-		WHERE id = ?`, state, o.Bot, r.Chat, messageID, r.doubts, reason, finished, r.id)
+	write := store.All()
+	for _, part := range append([]*row{r}, r.covered...) {
+		write = store.All(write, store.Exec(`UPDATE outbox SET state = ?, bot = ?, chat = ?, message_id = ?, doubts = ?, error = ?,
+			finished = ? WHERE id = ?`, state, o.Bot, r.Chat, messageID, r.doubts, reason, finished, part.id))
+		o.Messages.Info("out", "id", r.handle, "chat", r.Chat, "thread", r.Thread, "kind", r.kind, "state", state, "text", part.Text)
+	}
 	if r.kind == kindDelete && state == sent {
 		// What is gone no longer counts as the bot's latest message.
 		write = store.All(write, store.Exec("UPDATE outbox SET message_id = 0 WHERE id = ?", r.handle))
 	}
 	stored := make(chan struct{})
 	o.DB.Queue(write, func() { close(stored) })
-	o.Messages.Info("out", "id", r.handle, "chat", r.Chat, "thread", r.Thread, "kind", r.kind, "state", state, "text", r.Text)
 	select {
 	case <-stored:
 	case <-o.ctx.Done():
@@ -195,20 +253,16 @@ func (o *Outbox) record(r *row, state string, messageID int64, cause error) {
 }
 
 // call makes one attempt, and returns Telegram's id for a new message.
-func (o *Outbox) call(r *row) (int64, error) {
+func (o *Outbox) call(r *row, timeout time.Duration) (int64, error) {
 	method, params, err := o.request(r)
 	if err != nil {
 		return 0, err
-	}
-	timeout := sendTimeout
-	if r.kind == kindFile {
-		timeout = uploadTimeout
 	}
 	o.letTypingLand(r.Place)
 	ctx, cancel := context.WithTimeout(o.ctx, timeout)
 	defer cancel()
 	result, err := o.API.Call(ctx, method, params)
-	if err != nil || !r.speaks() {
+	if o.learn(r.Chat, r.kind, err); err != nil || !r.speaks() {
 		return 0, err
 	}
 	o.resumeTyping(r.Place)

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
+	_ "image/jpeg" // for suitsPhoto
+	_ "image/png"
 	"io"
 	"os"
 	"path/filepath"
@@ -19,7 +22,7 @@ const maxCaption = 1024
 // File is a file to send.
 type File struct {
 	Name    string
-	As      string // "document" (the default), "photo" or "voice"
+	As      string // "document" (the default), "photo", "voice", or "auto" for a photo if it is a picture
 	Content io.Reader
 }
 
@@ -46,7 +49,28 @@ func (o *Outbox) SendFile(by Author, m Message, file File) (int64, error) {
 		_ = os.Remove(o.spooled(r)) // it may not exist
 		return 0, err
 	}
+	if r.FileAs == "auto" {
+		if r.FileAs = "document"; suitsPhoto(o.spooled(r)) {
+			r.FileAs = "photo"
+		}
+	}
 	return o.add(by, by.Cause(fmt.Sprint(kindFile, m.Place, file.Name, m.Text)), r)
+}
+
+// suitsPhoto reports whether a file is a picture that stays legible as a photo, which Telegram shrinks. A screenshot of
+// a whole page does not.
+func suitsPhoto(path string) bool {
+	const maxBytes, maxSide = 10_000_000, 2560
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	size, format, unread := image.DecodeConfig(file)
+	long, short := max(size.Width, size.Height), min(size.Width, size.Height)
+	return err == nil && unread == nil && (format == "png" || format == "jpeg") && info.Size() <= maxBytes &&
+		(long <= maxSide || long <= 3*short)
 }
 
 func (o *Outbox) spooled(r *row) string { return filepath.Join(o.Spool, strconv.FormatInt(r.id, 10)) }

@@ -46,6 +46,6 @@ func (o *Outbox) drop(chatID int64, l *line, event int64) {
 		return r.cause.Event == event
 	})
 	l.rows = l.rows[:1+len(rest)]
-	o.DB.Queue(store.Exec(`UPDATE outbox SET state = ?, error = 'dropped', finished = ?
-		WHERE event = ? AND chat = ? AND state = ? AND id <= ?`, failed, time.Now().UnixMilli(), event, chatID, waiting, last), nil)
+	o.DB.Queue(store.Exec(`UPDATE outbox SET state = ?, error = ?, finished = ?
+		WHERE event = ? AND chat = ? AND state = ? AND id <= ?`, failed, Dropped, time.Now().UnixMilli(), event, chatID, waiting, last), nil)
 }

@@ -36,7 +36,7 @@ func (o *Outbox) Relate(msg *chat.Message) (err error) {
 		// The limit keeps a new topic from searching the chat's whole history.
 		msg.Previous, err = o.find(`id = (SELECT id FROM (SELECT id, thread, bot FROM outbox
 			WHERE chat = ? AND message_id > 0 AND message_id < ? ORDER BY message_id DESC LIMIT 500)
-			WHERE thread = ? AND bot = ? LIMIT 1)`, msg.Chat, msg.MessageID, msg.Thread, o.Bot)
+			WHERE (thread = ? OR ?) AND bot = ? LIMIT 1)`, msg.Chat, msg.MessageID, msg.Thread, msg.Opened, o.Bot)
 	}
 	return err
 }
@@ -86,7 +86,7 @@ func (o *Outbox) Resolve(press *chat.Press) error {
 		return err
 	}
 	button := b.Buttons[line][column]
-	if !usable && !button.Keep {
+	if !usable && !button.Keep || button.Action == "" {
 		return nil
 	}
 	if button.Owner && !press.Owner {

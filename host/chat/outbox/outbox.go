@@ -1,4 +1,5 @@
 // Package outbox sends to Telegram from a durable queue that keeps order within each chat.
+// Each chat has one budget. Messages go first, and reactions, progress and the like take what is left.
 package outbox
 
 import (
@@ -6,6 +7,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-telegram/bot/models"
@@ -48,9 +50,13 @@ type Outbox struct {
 
 	mu      sync.Mutex
 	lines   map[int64]*line // chats with something to send
-	parked  map[int64]int   // how many of each chat's rows wait for a sign of life
+	budgets map[int64]*budget
+	parked  map[int64]int // how many of each chat's rows wait for a sign of life
 	typists map[chat.Place]*typist
-	changed sync.Cond // tells of each move of a line
+	presses map[int64]func() (query string) // by id, those that Telegram has yet to get an answer to
+	changed sync.Cond                       // tells of each move of a line
+
+	noRich atomic.Bool // the server is too old for rich messages
 }
 
 // line is one chat's queue. The first row is being sent.
@@ -67,6 +73,8 @@ const (
 	kindEdit   = "edit"
 	kindDelete = "delete"
 	kindReact  = "react"
+	kindTopic  = "topic"
+	kindTyping = "typing" // never a row
 )
 
 // The states of a row.
@@ -80,10 +88,12 @@ const (
 
 type row struct {
 	chat.Place
-	id, handle, bot int64
-	cause           Cause
-	kind            string
-	doubts          int
+	id, handle, bot  int64
+	cause            Cause
+	kind             string
+	doubts, failures int
+	retry            time.Time // when a spare row that has failed may go again
+	covered          []*row    // the further parts that its rich message stands for
 	body
 }
 
@@ -91,6 +101,11 @@ type row struct {
 type body struct {
 	Text      string                 `json:"text,omitempty"`
 	Entities  []models.MessageEntity `json:"entities,omitempty"`
+	Rich      json.RawMessage        `json:"rich,omitempty"`
+	Covers    int                    `json:"covers,omitempty"`   // see render.Part
+	Progress  bool                   `json:"progress,omitempty"` // it only shows that work goes on
+	Bare      bool                   `json:"-"`                  // Telegram has refused its buttons, so they go without colours and copying
+	Mark      string                 `json:"mark,omitempty"`     // a topic's emoji
 	Silent    bool                   `json:"silent,omitempty"`
 	ReplyTo   int64                  `json:"reply_to,omitempty"`
 	Buttons   [][]chat.Button        `json:"buttons,omitempty"`
@@ -98,13 +113,16 @@ type body struct {
 	Origin    json.RawMessage        `json:"origin,omitempty"`
 	FileName  string                 `json:"file_name,omitempty"`
 	FileAs    string                 `json:"file_as,omitempty"`
-	MessageID int64                  `json:"message_id,omitempty"` // the target, when it has no row
+	MessageID int64                  `json:"message_id,omitempty"` // the target, when it has no row: a message or a topic
 	Awaited   bool                   `json:"awaited,omitempty"`    // it answers someone, so it outlasts a block
 }
 
 // Open resumes sending what an earlier process left.
 func Open(config Config) (*Outbox, error) {
-	o := &Outbox{Config: config, lines: map[int64]*line{}, parked: map[int64]int{}, typists: map[chat.Place]*typist{}}
+	o := &Outbox{
+		Config: config, lines: map[int64]*line{}, budgets: map[int64]*budget{}, parked: map[int64]int{},
+		typists: map[chat.Place]*typist{}, presses: map[int64]func() string{},
+	}
 	o.changed.L = &o.mu
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	if err := o.ids.Resume(o.DB, "SELECT coalesce(max(id), 0) FROM outbox"); err != nil {
@@ -155,7 +173,12 @@ func (o *Outbox) release(r *row) {
 func (o *Outbox) push(rows ...*row) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	defer o.changed.Broadcast()
 	for _, r := range rows {
+		if o.budget(r.Chat).canWait(r) {
+			o.putAside(r.Chat, r)
+			continue
+		}
 		l := o.lines[r.Chat]
 		if l == nil {
 			l = &line{}
@@ -201,6 +224,9 @@ func (o *Outbox) Backlog() (count, parked int, trouble error) {
 	for _, rows := range o.parked {
 		parked += rows
 	}
+	for _, b := range o.budgets {
+		count += len(b.spare)
+	}
 	for _, l := range o.lines {
 		count += len(l.rows)
 		if l.trouble != nil {
@@ -215,8 +241,8 @@ func (o *Outbox) Close(grace time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	_ = o.await(ctx, func() bool {
-		for _, l := range o.lines {
-			if l.trouble == nil {
+		for chatID, b := range o.budgets {
+			if l := o.lines[chatID]; l != nil && l.trouble == nil || l == nil && b.hasDue() {
 				return false
 			}
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // Progress is a silent message that is edited while work goes on, and deleted afterwards.
-// It stands outside the queue: it never holds up an answer, and an update that fails is simply dropped.
+// It takes only what is left of the chat's budget, in turn with the others there, and an update that fails is dropped.
 type Progress struct {
 	text  atomic.Pointer[string]
 	dirty wake.Signal
@@ -25,7 +25,9 @@ func (o *Outbox) Progress(at chat.Place, event int64) *Progress {
 	p := &Progress{dirty: wake.New(), end: cancel}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.spawn(func() { o.show(ctx, p, &row{Place: at, kind: kindText, bot: o.Bot, body: body{Silent: true}}, event) })
+	o.spawn(func() {
+		o.show(ctx, p, &row{Place: at, kind: kindText, bot: o.Bot, body: body{Silent: true, Progress: true}}, event)
+	})
 	return p
 }
 
@@ -38,32 +40,48 @@ func (p *Progress) Set(text string) {
 // End deletes the message, behind whatever is queued.
 func (p *Progress) End() { p.end() }
 
-func (o *Outbox) show(ctx context.Context, p *Progress, r *row, event int64) {
-	pace := 1500 * time.Millisecond
-	if r.Chat < 0 {
-		pace = 4 * time.Second // a group takes 20 messages a minute
+// awaitProgress waits until it is a progress message's turn, and the chat has nothing better to send.
+func (o *Outbox) awaitProgress(ctx context.Context, r *row) error {
+	var b *budget
+	o.update(func() { b = o.budget(r.Chat) })
+	select {
+	case b.turn <- struct{}{}:
+		defer func() { <-b.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	for wait := time.Second; backoff.Sleep(ctx, wait); {
+	return o.awaitTime(ctx, func() (time.Time, bool) { return b.due(r), o.lines[r.Chat] == nil && !b.hasDue() }, func() { b.spend(r) })
+}
+
+func (o *Outbox) show(ctx context.Context, p *Progress, r *row, event int64) {
+	if !backoff.Sleep(ctx, time.Second) {
+		return
+	}
+	for shown := ""; ; {
 		select {
 		case <-p.dirty:
 		case <-ctx.Done():
 			return
 		}
-		if o.await(ctx, func() bool { return o.lines[r.Chat] == nil }) != nil {
+		if *p.text.Load() == shown {
+			continue
+		} else if o.awaitProgress(ctx, r) != nil {
 			return
 		}
-		wait = pace
-		parts, _ := o.parts(Message{Text: *p.text.Load()}) // too long a text is not shown
+		shown = *p.text.Load()
+		parts, _ := o.parts(Message{Text: shown}) // too long a text is not shown
 		if len(parts) == 0 || parts[0].Text == r.Text {
 			continue
 		}
 		r.Text, r.Entities = parts[0].Text, parts[0].Entities
-		messageID, err := o.callAdapting(r)
+		messageID, err := o.callAdapting(r, sendTimeout)
 		switch {
 		case err != nil && r.kind == kindText && telegram.AsError(err).InDoubt:
 			return // it may be there, and a second would stay for good
 		case err != nil:
-			r.Text, wait = "", max(pace, telegram.AsError(err).RetryAfter)
+			if r.Text, shown = "", ""; telegram.AsError(err).RetryAfter > 0 {
+				p.dirty.Send() // or a long step would show nothing until the next
+			}
 		case r.kind == kindText:
 			r.kind, r.MessageID = kindEdit, messageID
 			// Stored now, so that it also goes after a crash.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"bridge/host/chat"
 	"bridge/host/chat/telegram"
 	"bridge/host/store"
 )
@@ -14,7 +15,11 @@ import (
 // request turns a row into a Bot API call.
 func (o *Outbox) request(r *row) (method string, params telegram.Params, err error) {
 	params = telegram.Params{}
-	if markup := r.markup(); markup != nil {
+	last := r
+	if len(r.covered) > 0 {
+		last = r.covered[len(r.covered)-1] // it has the buttons
+	}
+	if markup := last.markup(); markup != nil {
 		params["reply_markup"] = markup
 	}
 	if r.speaks() {
@@ -24,6 +29,9 @@ func (o *Outbox) request(r *row) (method string, params telegram.Params, err err
 	}
 	params["chat_id"] = r.Chat
 	switch {
+	case r.Rich != nil:
+		params["rich_message"] = r.Rich
+		return "sendRichMessage", params, nil
 	case r.kind == kindText:
 		return "sendMessage", r.withText(params), nil
 	case r.kind == kindFile:
@@ -32,6 +40,8 @@ func (o *Outbox) request(r *row) (method string, params telegram.Params, err err
 		return "editMessageText", r.withText(params), nil
 	case r.kind == kindEdit:
 		return "editMessageReplyMarkup", params, nil
+	case r.kind == kindTopic:
+		return "editForumTopic", o.withLook(r, telegram.Params{"chat_id": r.Chat, "message_thread_id": r.MessageID}), nil
 	case r.kind == kindReact:
 		params["reaction"] = []telegram.Params{{"type": "emoji", "emoji": r.Text}}
 		return "setMessageReaction", params, nil
@@ -78,6 +88,9 @@ func (o *Outbox) upload(r *row, params telegram.Params) (string, telegram.Params
 	if len(r.Entities) > 0 {
 		params["caption_entities"] = r.Entities
 	}
+	if r.FileAs == "document" {
+		params["disable_content_type_detection"] = true // or a WebP would become a sticker, and a GIF a video
+	}
 	methods := map[string]string{"document": "sendDocument", "photo": "sendPhoto", "voice": "sendVoice"}
 	return methods[r.FileAs], params, nil
 }
@@ -92,13 +105,24 @@ func (r *row) withText(params telegram.Params) telegram.Params {
 	return params
 }
 
+func isDecorated(b chat.Button) bool { return b.Style != "" || b.Copy != "" }
+
 func (r *row) markup() any {
 	var keyboard [][]models.InlineKeyboardButton
 	for i, line := range r.Buttons {
 		var keys []models.InlineKeyboardButton
 		for j, button := range line {
 			// Telegram learns only where the button is. Resolve finds what it does.
-			keys = append(keys, models.InlineKeyboardButton{Text: button.Text, CallbackData: fmt.Sprint(r.id, i, j)})
+			key := models.InlineKeyboardButton{Text: button.Text, CallbackData: fmt.Sprint(r.id, i, j)}
+			if !r.Bare {
+				key.Style = button.Style
+			}
+			if button.Copy != "" {
+				key.CallbackData, key.CopyText = "", &models.CopyTextButton{Text: button.Copy}
+			}
+			if !r.Bare || button.Copy == "" {
+				keys = append(keys, key)
+			}
 		}
 		if len(keys) > 0 {
 			keyboard = append(keyboard, keys)

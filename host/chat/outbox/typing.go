@@ -47,14 +47,15 @@ func (o *Outbox) keepTyping(at chat.Place, t *typist) {
 	if at.Thread != 0 {
 		params["message_thread_id"] = at.Thread
 	}
-	var notBefore time.Time
 	for call := t.call; ; {
 		next := time.After(typingEvery)
-		if time.Now().After(notBefore) {
+		o.mu.Lock()
+		barred := o.budget(at.Chat).barred[kindTyping]
+		o.mu.Unlock()
+		if time.Until(barred) <= 0 {
 			ctx, cancel := context.WithTimeout(o.ctx, typingEvery)
-			if _, err := o.API.Call(ctx, "sendChatAction", params); err != nil {
-				notBefore = time.Now().Add(telegram.AsError(err).RetryAfter)
-			}
+			_, err := o.API.Call(ctx, "sendChatAction", params)
+			o.learn(at.Chat, kindTyping, err)
 			cancel()
 		}
 		close(call)

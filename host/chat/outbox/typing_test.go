@@ -24,7 +24,7 @@ func (calls slowAPI) Call(context.Context, string, telegram.Params) (gjson.Resul
 func TestTypingNeverLapsesDuringALongRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		calls := make(slowAPI, 100)
-		o := &Outbox{ctx: t.Context(), typists: map[chat.Place]*typist{}}
+		o := &Outbox{ctx: t.Context(), budgets: map[int64]*budget{}, typists: map[chat.Place]*typist{}}
 		o.API = calls
 		last := time.Now()
 		stop := o.Typing(chat.Place{Chat: 1})

@@ -134,7 +134,9 @@ func (s *Story) addWork(db *store.DB) error {
 	}
 	said, again := outbox.Said(db, s.ID, maxEntries)
 	for _, r := range said {
-		s.Replies = append(s.Replies, Reply{r.Kind, excerpt(cmp.Or(r.FileName, r.Text)), r.State, r.Error, r.Finished})
+		if r.Kind != "react" || r.Error != outbox.Dropped {
+			s.Replies = append(s.Replies, Reply{r.Kind, excerpt(cmp.Or(r.FileName, r.Text)), r.State, r.Error, r.Finished})
+		}
 	}
 	return errors.Join(err, again)
 }

@@ -86,7 +86,7 @@ func (w *writer) block(n ast.Node) {
 		if w.inside(models.MessageEntityTypeBlockquote) {
 			w.write("> ") // Telegram's quotes do not nest.
 		}
-		w.styled(span{kind: models.MessageEntityTypeBlockquote}, func() { w.blocks(n) })
+		w.styled(span{kind: models.MessageEntityTypeBlockquote, folded: isFolded(n)}, func() { w.blocks(n) })
 	case *ast.List:
 		w.list(n)
 	case *ast.LinkReferenceDefinition:
@@ -134,12 +134,7 @@ func (w *writer) list(list *ast.List) {
 		w.separate(item)
 		switch {
 		case list.IsOrdered():
-			// Items keep their own numbers, except in a list that repeats its first.
-			number++
-			digits := bytes.TrimLeft(w.from(item.Pos()), " \t")
-			if own, err := strconv.Atoi(string(digits[:wordSize(digits)])); err == nil && own != list.Start {
-				number = own
-			}
+			number = w.number(list, item, number)
 			w.write(strconv.Itoa(number) + string(list.Marker) + " ")
 		case isTask(item):
 		case list.Marker == '+':
@@ -153,6 +148,15 @@ func (w *writer) list(list *ast.List) {
 		w.blocks(item)
 		w.depth--
 	}
+}
+
+// number is that of an item. Items keep their own, except in a list that repeats its first.
+func (w *writer) number(list *ast.List, item ast.Node, previous int) int {
+	digits := bytes.TrimLeft(w.from(item.Pos()), " \t")
+	if own, err := strconv.Atoi(string(digits[:wordSize(digits)])); err == nil && own != list.Start {
+		return own
+	}
+	return previous + 1
 }
 
 func isTask(item ast.Node) bool {

@@ -15,6 +15,9 @@ type span struct {
 	kind          models.MessageEntityType
 	start, end    int
 	url, language string
+	time          int // of a date_time
+	timeFormat    string
+	folded        bool // a quote that opens on a tap
 }
 
 // document is text of any length with its formatting. Spans nest, and are in order of their start, outermost first.

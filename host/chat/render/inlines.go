@@ -36,7 +36,9 @@ func (w *writer) inline(n ast.Node) {
 	case *ast.Link:
 		w.link(n, n.Destination, n.Title, n.Reference != nil)
 	case *ast.Image:
-		w.link(n, n.Destination, n.Title, n.Reference != nil)
+		if !w.localTime(n) {
+			w.link(n, n.Destination, n.Title, n.Reference != nil)
+		}
 	case *ast.AutoLink:
 		if label := string(n.Label(w.source)); linkable(label) {
 			w.write(label)

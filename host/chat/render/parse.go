@@ -50,7 +50,9 @@ func inOrder(values ...any) []util.PrioritizedValue {
 func parse(source []byte) ast.Node {
 	pc := parser.NewContext()
 	pc.Set(budget, new(int64(workBudget)))
-	return markdown.Parse(text.NewReader(source), parser.WithContext(pc))
+	root := markdown.Parse(text.NewReader(source), parser.WithContext(pc))
+	findFolds(root, source)
+	return root
 }
 
 func spend(pc parser.Context, cost int64) bool {

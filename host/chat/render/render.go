@@ -3,6 +3,7 @@
 package render
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/go-telegram/bot/models"
@@ -18,6 +19,9 @@ const (
 type Part struct {
 	Text     string
 	Entities []models.MessageEntity
+	// Rich, if set, is a rich message that can go in place of this part and the next Covers ones.
+	Rich   json.RawMessage
+	Covers int
 }
 
 // Markdown renders GitHub-flavoured Markdown. Single newlines stay, and raw HTML is text. Blank input gives no parts.

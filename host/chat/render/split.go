@@ -132,8 +132,12 @@ func clip(spans []span, body string, start int) []models.MessageEntity {
 		}
 		offset += units(body[at:from])
 		at = from
+		if s.folded {
+			s.kind = models.MessageEntityTypeExpandableBlockquote
+		}
 		entities = append(entities, models.MessageEntity{
 			Type: s.kind, Offset: offset, Length: units(body[from:to]), URL: s.url, Language: s.language,
+			UnixTime: s.time, DateTimeFormat: s.timeFormat,
 		})
 	}
 	return entities

@@ -60,7 +60,8 @@ func writeField(form *multipart.Writer, name string, value any) error {
 
 // Open makes one attempt at the content of a file that was sent to the bot. Its errors are like Call's.
 func (c *Client) Open(ctx context.Context, fileID string) (io.ReadCloser, error) {
-	file, err := Ask(ctx, c, "getFile", Params{"file_id": fileID})
+	// A server in local mode answers only once it has the whole file, so only ctx limits the wait.
+	file, err := c.Call(ctx, "getFile", Params{"file_id": fileID})
 	if err != nil {
 		return nil, err
 	}

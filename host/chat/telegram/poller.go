@@ -65,8 +65,9 @@ type PollConfig struct {
 // Poller receives updates, and never gives up.
 type Poller struct {
 	PollConfig
-	me     Identity
-	offset int64
+	me      Identity
+	offset  int64
+	opening opening
 
 	mu     sync.Mutex
 	health Health
@@ -144,6 +145,7 @@ func (p *Poller) poll(ctx context.Context, wait time.Duration) (state string, er
 	if len(updates) == 0 {
 		return Healthy, nil
 	}
+	p.opening.mark(updates)
 	if err := p.Commit(p.me, updates); errors.Is(err, ErrKeep) {
 		backoff.Sleep(ctx, time.Second) // the next poll returns at once
 		return Healthy, nil

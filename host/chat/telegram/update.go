@@ -40,7 +40,7 @@ func Decode(raw gjson.Result, me Identity) (Update, bool) {
 	}
 	msg := &chat.Message{
 		Content: m.content(), Place: m.place(), MessageID: m["message_id"].Int(),
-		Edited: edited, Album: m["media_group_id"].String(),
+		Edited: edited, Opened: top.has(openedField), Album: m["media_group_id"].String(),
 	}
 	if msg.From.ID == 0 || m.has("sender_chat") || msg.Kind == "other" && m.isNotice() {
 		return Update{}, false

@@ -41,6 +41,8 @@ type Downloader struct {
 	// Open makes one attempt at a file's content, which ends with ctx.
 	Open   func(ctx context.Context, fileID string) (io.ReadCloser, error)
 	Redact func(string) string
+	// OwnServer says that the Bot API server is not Telegram's.
+	OwnServer bool
 
 	limit int64 // maxBytes if zero
 }
@@ -53,7 +55,7 @@ func (d Downloader) Save(ctx context.Context, file chat.Attachment, dir string) 
 		return dest, nil
 	}
 	for failures := 1; ; failures++ {
-		err := d.attempt(ctx, file, dest)
+		err := d.attempt(ctx, file, dest, d.patience(failures))
 		if err == nil {
 			return dest, nil
 		}
@@ -73,10 +75,19 @@ func (d Downloader) Save(ctx context.Context, file chat.Attachment, dir string) 
 	}
 }
 
-func (d Downloader) attempt(ctx context.Context, file chat.Attachment, dest string) error {
+// patience is how long the nth attempt waits for the first byte. A server in local mode gives none until it has the whole
+// file, and goes on fetching between attempts.
+func (d Downloader) patience(n int) time.Duration {
+	if d.OwnServer {
+		return stall << (2 * (n - 1))
+	}
+	return stall
+}
+
+func (d Downloader) attempt(ctx context.Context, file chat.Attachment, dest string, patience time.Duration) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(stall, func() { cancel(errors.New("the download stalled")) })
+	watchdog := time.AfterFunc(patience, func() { cancel(errors.New("the download stalled")) })
 	defer watchdog.Stop()
 	body, err := d.Open(ctx, file.FileID)
 	if err != nil {

@@ -10,8 +10,11 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 
 	"bridge/host/chat"
+	"bridge/host/sys/backoff"
 )
 
 func TestNamesAreSafe(t *testing.T) {
@@ -56,4 +59,22 @@ func TestAFileThatOutgrowsTheLimitIsRefusedOnceAndLeavesNoPart(t *testing.T) {
 	if left, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "over the limit") || opened != 1 || len(left) > 0 {
 		t.Errorf("%d tries left %v: %v", opened, left, err)
 	}
+}
+
+func TestAServerOfYourOwnMayTakeMinutesToFetchAFile(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		fetched := time.Now().Add(20 * time.Minute)
+		d := Downloader{Redact: strings.Clone, Open: func(ctx context.Context, _ string) (io.ReadCloser, error) {
+			if !backoff.Sleep(ctx, time.Until(fetched)) {
+				return nil, context.Cause(ctx)
+			}
+			return io.NopCloser(strings.NewReader("film")), nil
+		}}
+		for _, d.OwnServer = range []bool{false, true} {
+			if _, err := d.Save(t.Context(), chat.Attachment{Kind: "video"}, dir); (err == nil) != d.OwnServer {
+				t.Errorf("with its own server %t: %v", d.OwnServer, err)
+			}
+		}
+	})
 }

@@ -147,6 +147,9 @@ func (c *Core) Post(event inbox.Event) {
 func (c *Core) handle(job *inbox.Job) error {
 	// An event that asks the scripts to decide something names that question as its id.
 	defer c.Questions.Handled(job, gjson.GetBytes(job.Data, "id").Str)
+	if job.Press != nil {
+		job.AfterFlush(func() { c.Outbox.Acknowledge(job.ID) })
+	}
 	return c.Scripts.Handle(job)
 }
 

@@ -15,14 +15,11 @@ import (
 func (c *Core) arrived(m *chat.Message, press *chat.Press, seq int64) (urgent bool) {
 	if press != nil {
 		c.Outbox.Heard(press.Chat)
-		// Until this is answered the button spins. If it fails, the press still counts.
-		go func() {
-			_, _ = telegram.Ask(c.Inbox.Context(), c.Telegram, "answerCallbackQuery", telegram.Params{"callback_query_id": press.Query})
-		}()
+		c.Outbox.Pressed(press)
 		return false
 	}
 	c.Outbox.Heard(m.Chat)
-	stop := inbox.Stop{Place: m.Place, Seq: seq, From: m.From.ID, Owner: m.Owner}
+	stop := inbox.Stop{Place: m.Place, Seq: seq, From: m.From.ID, Owner: m.Owner, WholeChat: m.Opened}
 	switch {
 	case m.Edited:
 		return false

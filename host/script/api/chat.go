@@ -11,12 +11,14 @@ import (
 	"bridge/host/chat"
 	"bridge/host/chat/outbox"
 	"bridge/host/chat/questions"
+	"bridge/host/chat/render"
 	"bridge/host/script"
 )
 
 type sendOptions struct {
 	Text     string          `json:"text,omitempty" doc:"Markdown, at most 1 MB. A long text is split. With a file, its caption."`
 	Plain    bool            `json:"plain,omitempty" doc:"Show the text as it is, not as Markdown."`
+	Rich     bool            `json:"rich,omitempty" doc:"Show tables and headings as such, where Telegram can. An edit then replaces more than the last part."`
 	Chat     int64           `json:"chat,omitempty" doc:"An allowed chat. By default where the event came from, or the owner's."`
 	Thread   int64           `json:"thread,omitempty" doc:"A topic in that chat."`
 	Silent   bool            `json:"silent,omitempty" doc:"Do not ring the phone."`
@@ -32,14 +34,15 @@ type fileOptions struct {
 	Path    string `json:"path,omitempty" doc:"The file to read now."`
 	Content string `json:"content,omitempty" doc:"Its content, instead of a path."`
 	Name    string `json:"name,omitempty" doc:"Its name in the chat. By default the path's."`
-	As      string `json:"as,omitempty" enum:"document,photo,voice" doc:"How to show it. By default as a document."`
+	As      string `json:"as,omitempty" enum:"document,photo,voice,auto" doc:"How to show it. By default as a document; with auto, a picture as a photo."`
 }
 
 type editOptions struct {
-	ID      int64           `json:"id" doc:"What chat.send returned."`
-	Text    string          `json:"text,omitempty" doc:"New Markdown that fits in one message. By default the text stays."`
-	Plain   bool            `json:"plain,omitempty" doc:"Show the text as it is, not as Markdown."`
-	Buttons [][]chat.Button `json:"buttons,omitempty" doc:"New rows of buttons. By default the buttons go."`
+	ID       int64           `json:"id" doc:"What chat.send returned."`
+	Text     string          `json:"text,omitempty" doc:"New Markdown that fits in one message. By default the text stays."`
+	Plain    bool            `json:"plain,omitempty" doc:"Show the text as it is, not as Markdown."`
+	Buttons  [][]chat.Button `json:"buttons,omitempty" doc:"New rows of buttons. By default the buttons go."`
+	Progress bool            `json:"progress,omitempty" doc:"It only shows that work goes on, so it waits for room in the chat, and a later edit replaces it."`
 }
 
 var chatModule = module("chat",
@@ -61,7 +64,7 @@ var chatModule = module("chat",
 			return none{}, c.Outbox.Delete(c.Job, a.ID, c.Job.Place)
 		}).AtMost(maxMessages),
 	declare("react", script.Effect, "Puts an emoji on a message in this event's chat.\n\n"+
-		"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌.",
+		"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌. It goes behind any message, and of a great many only the latest go.",
 		func(c call, a struct {
 			MessageID int64  `json:"message_id" doc:"Telegram's id for the message."`
 			Emoji     string `json:"emoji" doc:"The reaction."`
@@ -72,6 +75,18 @@ var chatModule = module("chat",
 		"It is refreshed every 4 seconds, and ends with the handler.", typing).AtMost(0),
 	declare("progress", script.Effect, "Shows work in progress in one silent message.\n\n"+
 		"It appears after a second, updates are coalesced, and it is deleted when the handler ends.", progress).AtMost(0),
+	declare("toast", script.Effect, "Answers a press with words that show for a moment, and leave nothing in the chat.\n\n"+
+		"It fails once the handler has waited for anything, or the press is a few seconds old.",
+		func(c call, a struct {
+			Text string `json:"text" doc:"Markdown, of which 200 characters show, with no formatting."`
+		}) (none, error) {
+			parts := append(render.Markdown(a.Text), render.Part{})
+			return none{}, c.Outbox.Toast(c.Job.ID, parts[0].Text, c.Job.Yield)
+		}),
+	declare("has_topics", script.Waits, "Tells whether a chat has topics: a forum, or a private chat in Threaded Mode.\n\nReturns true if so.", hasTopics),
+	declare("create_topic", script.Waits, "Makes a topic. In a group the bot needs the right to manage topics.\n\n"+
+		"Returns its id, for thread. Handling an event again after a crash finds the same topic.", createTopic).AtMost(maxTopics),
+	declare("edit_topic", script.Effect, "Renames and marks a topic, once the chat has room for that.", editTopic).AtMost(maxMessages),
 	declare("home", script.Effect, "Finds the owner's chat.\n\nReturns its id.",
 		func(c call, _ none) (int64, error) { return c.Access.Home(), nil }),
 	declare("wait", script.Waits, "Waits for the answer to a message that this handler sent with await.\n\n"+
@@ -97,7 +112,7 @@ func send(c call, a struct {
 }) (id int64, err error) {
 	o := a.Options
 	m := outbox.Message{
-		Text: o.Text, Plain: o.Plain, Silent: o.Silent, ReplyTo: o.ReplyTo,
+		Text: o.Text, Plain: o.Plain, Rich: o.Rich && o.File == nil, Silent: o.Silent, ReplyTo: o.ReplyTo,
 		Buttons: o.Buttons, ReplyBox: o.ReplyBox, Origin: o.Origin,
 		Repeat: o.Await, // a question that is still open is not sent again, and any other is asked afresh
 	}
@@ -147,7 +162,9 @@ func edit(c call, a struct {
 	Options editOptions `json:"options" doc:"The message and its new content."`
 }) (none, error) {
 	o := a.Options
-	return none{}, c.Outbox.Edit(c.Job, o.ID, outbox.Message{Place: c.Job.Place, Text: o.Text, Plain: o.Plain, Buttons: o.Buttons})
+	return none{}, c.Outbox.Edit(c.Job, o.ID, outbox.Message{
+		Place: c.Job.Place, Text: o.Text, Plain: o.Plain, Buttons: o.Buttons, Progress: o.Progress,
+	})
 }
 
 func typing(c call, a struct {

@@ -60,6 +60,14 @@ var textModule = module("text",
 	textMapper("escape", "Escapes Markdown, so that a message shows the text as it is.", render.Escape),
 	textMapper("code", "Makes Markdown that shows the text as inline code.", render.Code),
 	declare("code_block", script.Pure, "Makes Markdown that shows the text as a block of code.", textCodeBlock),
+	textMapper("fold", "Makes long Markdown a quote that opens on a tap, and leaves short Markdown as it is. It must start a line.", render.Fold),
+	declare("local_time", script.Pure, "Makes Markdown for a moment that each phone shows in its own zone.",
+		func(_ call, a struct {
+			Time float64 `json:"time" doc:"Seconds since 1970."`
+			Text string  `json:"text" doc:"The moment as plain text, for an app that cannot do that."`
+		}) (string, error) {
+			return render.LocalTime(int64(a.Time), a.Text), nil
+		}),
 	declare("markdown", script.Pure, "Gives words of a message their formatting back, as Markdown.",
 		func(_ call, a struct {
 			Words      string           `json:"words" doc:"The message's text, or the end of it."`
