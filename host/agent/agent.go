@@ -44,7 +44,7 @@ type Session interface {
 	Turn(ctx context.Context, in Input) Result
 	// Responds reports whether an idle session can take a turn now. One that hangs is ended.
 	Responds() bool
-	// Close ends the agent with all that it started. A running turn ends as stopped.
+	// Close ends the agent with all that it started. A running turn ends as stopped, and Close waits for that.
 	Close()
 }
 

@@ -157,7 +157,8 @@ func requestEnds(t *testing.T, p *Process) {
 }
 
 func closeMidTurn(t *testing.T, p *Process) {
-	wantCode(t, p.Turn(t.Context(), agent.Input{Text: "fake:silent", OnEvent: func(agent.Event) { p.Close() }}), agent.CodeStopped)
+	wantCode(t, p.Turn(t.Context(), agent.Input{Text: "fake:silent", OnEvent: func(agent.Event) { go p.Close() }}), agent.CodeStopped)
+	p.Close()
 	wantCode(t, say(t, p, "again"), agent.CodeStopped)
 	if _, err := os.Stat(p.spec.Scratch); err == nil || p.Alive() {
 		t.Errorf("alive: %v; the scratch folder: %v", p.Alive(), err)

@@ -48,12 +48,12 @@ func TestUnfinishedWorkOfAContinuedSessionIsNotTheAnswer(t *testing.T) {
 
 func TestATurnThatClaudeCodeBeganAnswersOnlyAMessageThatJoinedIt(t *testing.T) {
 	for ids, want := range map[string]string{`[]`: "own", `["other"]`: "own", `["other","id"]`: "early"} {
-		c := &child{out: newQueue[message]()}
+		c := &child{out: newQueue[message](), alive: t.Context()}
 		c.read(strings.NewReader(`{"type":"assistant","message":{"content":[{"type":"text","text":"early"}]}}
 {"type":"result","origin":{"kind":"task-notification"},"user_message_uuids":` + ids + `}
 {"type":"assistant","message":{"content":[{"type":"text","text":"own"}]}}
 {"type":"result","user_message_uuids":["id"]}`))
-		turn := &turn{id: "id", report: newReport(nil)}
+		turn := &turn{p: &Process{}, child: c, id: "id", open: map[string]bool{"id": true}, report: newReport(nil)}
 		for m, ok := c.out.take(); ok && !turn.done; m, ok = c.out.take() {
 			turn.observe(m)
 		}

@@ -72,7 +72,7 @@ func FuzzStream(f *testing.F) {
 		c.read(strings.NewReader(output))
 		turn := &turn{
 			p: &Process{spec: agent.Spec{Profile: agent.Project}}, child: c, in: agent.Input{Grants: &agent.Grants{}, Stall: time.Hour, OnRequest: allow},
-			report: newReport(nil), fetches: map[string]agent.Grant{}, deadline: backoff.NewTimer(time.Hour),
+			report: newReport(nil), open: map[string]bool{}, searches: map[string]bool{}, deadline: backoff.NewTimer(time.Hour),
 		}
 		defer turn.deadline.Stop()
 		for !turn.done && turn.next(t.Context()) {

@@ -14,7 +14,7 @@ import (
 	"bridge/tests/fakemodel"
 )
 
-var profiles = []agent.Profile{agent.Chat, agent.Project, agent.Capture, agent.Build}
+var profiles = []agent.Profile{agent.Chat, agent.Project, agent.Capture, agent.Build, agent.Work}
 
 func eachProfile(t *testing.T, test func(t *testing.T, r *rig)) {
 	for _, profile := range profiles {
@@ -216,10 +216,6 @@ func TestWindowsPathsInRules(t *testing.T) {
 }
 
 func TestOnlyTheProfilesBridgeCommandsRunUnasked(t *testing.T) {
-	allowed := map[string]string{
-		agent.Chat.Name: "poll media directives send note remind", agent.Project.Name: "poll media directives send",
-		agent.Build.Name: "poll media directives send", agent.Capture.Name: "poll media note",
-	}
 	eachProfile(t, func(t *testing.T, r *rig) {
 		names := strings.Fields("poll media directives send note remind access notify")
 		var calls []fakemodel.Reply
@@ -227,7 +223,7 @@ func TestOnlyTheProfilesBridgeCommandsRunUnasked(t *testing.T) {
 			calls = append(calls, fakemodel.Bash("bridge "+name+" --title 'costs $5' <<'EOF'\n# Note\n{\"a\": `b`}\nEOF"))
 		}
 		for i, result := range r.try(r.start(), r.input(agent.Decision{}), calls...) {
-			if ran := strings.Contains(result.Text, "bridge ran"); ran != strings.Contains(allowed[r.spec.Profile.Name], names[i]) {
+			if ran := strings.Contains(result.Text, "bridge ran"); ran != slices.Contains(r.spec.Profile.Calls, names[i]) {
 				t.Errorf("bridge %s gave %+v", names[i], result)
 			}
 		}
@@ -283,12 +279,11 @@ func TestChatReadsItsFoldersAndAsksForTheRest(t *testing.T) {
 	r := newRig(t, agent.Chat)
 	p := r.start()
 	wantErrors(t, r.try(p, r.input(agent.Decision{}), read(r.write("home/workspace/a", "x")), read(r.write("notes/a", "x")),
-		read(r.write("home/media/1/a", "x")), grep("x", r.spec.Notes), glob(r.spec.Notes)), false)
+		read(r.write("home/media/1/a", "x")), grep("x", r.spec.Notes), glob(r.spec.Notes), write(r.path("home/workspace/b"))), false)
 	r.wantAsked(0)
-	wantErrors(t, r.try(p, r.input(agent.Decision{}), read(r.write("home/media/2/a", "x")), write(r.path("home/workspace/b")),
-		write(r.path("notes/b")), fakemodel.Bash("ls"), fakemodel.Tool(toolSearch, fakemodel.Input{"query": "tea"}),
-		fetch(r.model.URL)), true)
-	r.wantAsked(6)
+	wantErrors(t, r.try(p, r.input(agent.Decision{}), read(r.write("home/media/2/a", "x")), write(r.path("notes/b")),
+		fakemodel.Bash("ls"), fetch(r.model.URL)), true)
+	r.wantAsked(4)
 }
 
 func TestProjectsMemoryLoadsButBringsInNoSecret(t *testing.T) {

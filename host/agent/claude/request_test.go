@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"encoding/json"
 	"regexp"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 
 func TestRequestsShowAllThatWouldBeApproved(t *testing.T) {
 	r := newRig(t, agent.Chat)
-	file := r.write("notes/a.md", "old")
+	file := r.write("notes/a.md", "old\n")
 	p := r.start()
 	r.try(p, r.input(agent.Decision{}), read(file))
 	for _, c := range []struct {
@@ -23,16 +24,18 @@ func TestRequestsShowAllThatWouldBeApproved(t *testing.T) {
 	}{
 		{
 			fakemodel.Tool("Bash", fakemodel.Input{"command": "ls\nrm x", "description": "Lists", "timeout": 5000}),
-			agent.Request{Action: agent.Shell, Tool: "Bash", Subject: "ls\nrm x", Description: "Lists", Detail: "timeout: 5000", Grant: "ls\nrm x"},
+			agent.Request{Action: agent.Shell, Tool: "Bash", Subject: "ls\nrm x", Description: "Lists", Detail: "timeout: 5000",
+				Grant: "ls *\nrm x", Commands: [][]string{{"ls"}, {"rm", "x"}}},
 		},
-		{write(file), agent.Request{Action: agent.Edit, Tool: "Write", Subject: file, Detail: "content:\nwritten\n"}},
+		{write(file), agent.Request{Action: agent.Edit, Tool: "Write", Subject: file, Detail: "content:\nwritten\n",
+			Diff: "@@ -1 +1 @@\n-old\n+written\n"}},
 		{
 			fakemodel.Tool("Edit", fakemodel.Input{"file_path": file, "old_string": "old", "new_string": "new"}),
-			agent.Request{Action: agent.Edit, Tool: "Edit", Subject: file, Detail: "old_string: old\nnew_string: new"},
+			agent.Request{Action: agent.Edit, Tool: "Edit", Subject: file, Detail: "old_string: old\nnew_string: new", Diff: "@@ -1 +1 @@\n-old\n+new\n"},
 		},
 		{
 			fetch(r.model.URL + "/a?b"),
-			agent.Request{Action: agent.Fetch, Tool: toolFetch, Subject: r.model.URL + "/a?b", Detail: "prompt: Summarise.", Grant: host(r.model.URL)},
+			agent.Request{Action: agent.Fetch, Tool: toolFetch, Subject: r.model.URL + "/a?b", Detail: "prompt: Summarise.", Scope: host(r.model.URL)},
 		},
 	} {
 		wantText(t, r.try(p, r.input(agent.Decision{Message: "Not today."}), c.call)[0].Text, "Not today.")
@@ -71,73 +74,55 @@ func TestApprovedPlanWidensNothing(t *testing.T) {
 	if diff := cmp.Diff([]agent.Request{{Kind: "plan", Action: agent.Tool, Tool: toolPlan, Subject: "written\n"}}, r.asked); diff != "" {
 		t.Error(diff)
 	}
-	wantErrors(t, r.try(p, r.input(agent.Decision{}), write(r.path("home/workspace/a")), fakemodel.Bash("touch b"),
+	wantErrors(t, r.try(p, r.input(agent.Decision{}), write(r.path("notes/a")), fakemodel.Bash("touch b"),
 		write(r.config("plans")+"/../CLAUDE.md")), true)
 	r.wantAsked(3)
 }
 
-func TestGrantsAreExactAndLapse(t *testing.T) {
-	r := newRig(t, agent.Chat)
-	p, grants := r.start(), &agent.Grants{}
-	asks := func(always bool, call fakemodel.Reply) bool {
-		asked := false
-		r.model.Script(call)
-		wantCode(t, p.Turn(t.Context(), agent.Input{Text: "go", Grants: grants, OnRequest: func(context.Context, agent.Request) agent.Decision {
-			asked = true
-			return agent.Decision{Allow: always, Always: always}
-		}}), "")
-		return asked
-	}
-	ls, search := fakemodel.Bash("ls"), fakemodel.Tool(toolSearch, fakemodel.Input{"query": "tea"})
-	if !asks(true, ls) || asks(false, ls) || !asks(false, fakemodel.Bash("ls -a")) {
-		t.Error("a grant must cover its command and no other")
-	}
-	if !asks(false, search) || asks(false, ls) {
-		t.Error("a denied search brings in nothing, so the grant must stay")
-	}
-	if !asks(true, search) || !asks(false, search) || !asks(true, ls) {
-		t.Error("a search has no grant, and must end the others")
-	}
-	if grants.Clear(); !asks(false, ls) {
-		t.Error("Clear must end a grant")
-	}
-	if grants.Add(agent.Request{}, agent.Decision{Allow: true, Shell: true}); !asks(false, ls) {
-		t.Error("only a build may have the whole shell")
-	}
-	r.spec.Profile = agent.Build
-	if p = r.start(); asks(false, ls) || !asks(false, search) {
-		t.Error("a build's shell grant must cover the shell and nothing else")
-	}
-}
-
 // An allowed fetch would reach the network, so this test stops short of Claude Code.
-func TestHostGrantSurvivesOnlyItsOwnFetches(t *testing.T) {
-	asked := 0
-	turn := &turn{p: &Process{spec: agent.Spec{Profile: agent.Chat}}, fetches: map[string]agent.Grant{}, in: agent.Input{
+func TestGrantsCoverWhatWasOfferedAndNoMore(t *testing.T) {
+	var decision agent.Decision
+	asked := false
+	turn := &turn{p: &Process{spec: agent.Spec{Profile: agent.Chat}}, searches: map[string]bool{}, in: agent.Input{
 		Grants: &agent.Grants{},
 		OnRequest: func(context.Context, agent.Request) agent.Decision {
-			asked++
-			return agent.Decision{Allow: true, Always: true}
+			asked = true
+			return decision
 		},
 	}}
-	for i, c := range []struct {
-		tool, input string
-		asks        int
+	turn.in.Grants.AddLinks("https://sent.test/page")
+	always, once, shell := agent.Decision{Allow: true, Always: true}, agent.Decision{Allow: true}, agent.Decision{Allow: true, Shell: true}
+	for _, c := range []struct {
+		tool, subject string
+		decision      agent.Decision
+		asks          bool
 	}{
-		{toolBash, `{"command":"ls"}`, 1},
-		{toolFetch, `{"url":"https://a.test/1"}`, 1},
-		{toolFetch, `{"url":"https://A.test/2"}`, 0},
-		{toolBash, `{"command":"a.test"}`, 1},
-		{toolBash, `{"command":"ls"}`, 1},
-		{toolFetch, `{"url":"https://a.test/3"}`, 0},
-		{toolFetch, `{"url":"https://b.test\\@a.test/"}`, 1},
-		{toolFetch, `{"url":"https://a.test/4"}`, 1},
-		{toolFetch, `{"url":"https://a.test:8443/"}`, 1},
+		{toolBash, "npm test", always, true},
+		{toolBash, "npm  'test' -- cart", once, false},
+		{toolBash, "npm test; rm x", once, true},
+		{toolBash, "npm test $(rm x)", once, true},
+		{toolBash, "npm test > x", once, true},
+		{toolBash, "npm test ../other", once, true},
+		{toolBash, "npm testx", once, true},
+		{toolSearch, "tea", once, false},
+		{toolBash, "npm test", once, true}, // the search may have misled it
+		{toolFetch, "https://sent.test/page#top", once, false},
+		{toolFetch, "https://sent.test/page?secret", once, true},
+		{toolFetch, "https://a.test/1", always, true},
+		{toolFetch, "https://A.test/2", once, false},
+		{toolBash, "a.test", once, true},
+		{toolFetch, `https://b.test\@a.test/`, once, true},
+		{toolFetch, "https://a.test:8443/", once, true},
+		{toolFetch, "http://localhost/", always, true},
+		{toolFetch, "http://localhost/", once, true},
+		{toolBash, "make", shell, true},
+		{toolBash, "rm $(ls)", once, false},
+		{toolFetch, "https://b.test/", once, true},
 	} {
-		asked = 0
-		turn.permit(t.Context(), gjson.Parse(`{"tool_name":"`+c.tool+`","input":`+c.input+`}`))
-		if asked != c.asks {
-			t.Errorf("step %d, %s: asked %d times", i, c.input, asked)
+		asked, decision = false, c.decision
+		request, _ := json.Marshal(object{"tool_name": c.tool, "input": object{subjectKey(c.tool): c.subject}})
+		if turn.permit(t.Context(), gjson.ParseBytes(request)); asked != c.asks {
+			t.Errorf("%s: asked is %v", c.subject, asked)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func TestEventsShowProgress(t *testing.T) {
 	var events []agent.Event
 	result := r.start().Turn(t.Context(), agent.Input{Text: "go", OnEvent: func(e agent.Event) { events = append(events, e) }})
 	want := []agent.Event{
-		{Kind: "tool", Tool: "Bash", Detail: "bridge poll"},
+		{Kind: "tool", Tool: "Bash", Detail: "bridge poll"}, {Kind: "tool_done"},
 		{Kind: "text", Text: "All "}, {Kind: "text", Text: "All is "}, {Kind: "text", Text: "All is well"},
 	}
 	if diff := cmp.Diff(want, events); diff != "" || result.Usage.Input != 2*fakemodel.InputTokens {
@@ -110,7 +110,7 @@ func TestCompact(t *testing.T) {
 	var events []agent.Event
 	result := p.Turn(t.Context(), agent.Input{Text: "/compact", Command: true, OnEvent: func(e agent.Event) { events = append(events, e) }})
 	wantCode(t, result, "")
-	if !slices.Equal(events, []agent.Event{{Kind: "compact"}}) || result.Usage.Output == 0 {
+	if len(events) != 1 || events[0].Kind != "compact" || result.Usage.Output == 0 {
 		t.Errorf("got %+v after %+v", result, events)
 	}
 	wantText(t, say(t, p, "three").Text, "echo: three")
