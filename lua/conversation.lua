@@ -2,6 +2,7 @@
 
 local agent = require("features.agent.agent")
 local format = require("format")
+local stopped = require("features.agent.stopped")
 
 local conversation = {}
 
@@ -80,7 +81,7 @@ function conversation.deliver(text, options)
     options.origin.asked = format.asks(text)
   end
   local length, settings = bridge.text.len(text), bridge.settings
-  options.text = text
+  options.text, options.rich = text, settings.rich
   if length > settings.cut_after then
     options.text = bridge.word("answer_cut", { start = bridge.text.truncate(text, 3500) })
   end
@@ -103,12 +104,15 @@ function conversation.report(msg, problem, failed, thread)
     return
   end
   msg.kept = true
+  if code == "stopped" then
+    return stopped.tell(msg, problem)
+  end
   local buttons = { { format.retry_button(msg, nil, msg.route) } }
   if (code == "too_long" or code == "rejected") and thread then
     buttons[2] = { format.retry_button(msg, "button_retry_new", msg.route) }
     buttons[2][1].data.reset = thread.key
   end
-  msg:reply({ text = problem, buttons = buttons, reply_to = msg.message_id, silent = code == "stopped" })
+  msg:reply({ text = problem, buttons = buttons, reply_to = msg.message_id })
 end
 
 ---@param msg bridge.Message

@@ -105,7 +105,10 @@ end
 --- Says that a button no longer does anything.
 ---@param press bridge.Press
 function format.expired(press)
-  press:reply({ text = bridge.word("button_expired"), reply_to = press.message_id, silent = true })
+  local text = bridge.word("button_expired")
+  if not bridge.chat.toast(text) then -- it is too late for a toast
+    press:reply({ text = text, reply_to = press.message_id, silent = true })
+  end
 end
 
 --- Lays buttons out: short labels share a row.

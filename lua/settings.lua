@@ -43,6 +43,10 @@ local settings = {
 
   --- Show tool calls and the growing answer in a silent message.
   progress = true,
+  --- Show an answer's tables and headings as such. Set it to false if your Telegram app says "not supported".
+  rich = true,
+  --- Where the chat has topics, a build that is asked for outside one gets its own.
+  topics = true,
   --- When to say that work goes on,
   holding_after = "90s",
   --- and when if the message holds one of the slow things.

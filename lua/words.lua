@@ -1,5 +1,6 @@
 -- Every word that the bot says, as Markdown. Change an entry in init.lua, as in `bridge.words.stopped = "Halted."`.
 -- {name} shows a value as plain text, {name:code} as code, {name:block} as a code block and {name:raw} as it is.
+-- {name:long} is a block that is folded when it is long, and {name:at} a time that the phone shows in its own zone.
 -- Labels of buttons and help_ lines are plain text.
 
 ---@class bridge.Words
@@ -176,15 +177,15 @@ local words = {
   run_login = "Claude Code is not logged in, or its login has expired. On the computer, run `claude` and then "
     .. "`/login`. Your message is kept.",
   run_usage_limit = "Your Claude usage limit is spent. Your message is kept.\n\n{detail}",
-  run_usage_limit_until = "Your Claude usage limit is spent until {time}. Your message is kept.",
+  run_usage_limit_until = "Your Claude usage limit is spent until {time:at}. Your message is kept.",
   run_too_long = "The conversation has become too long for the model. Try /compact and Retry, or start a new one.",
   run_rejected = "The model refused the request. If the cause is in the conversation so far, only a new one will help. "
-    .. "Your message is kept.\n{detail:block}",
+    .. "Your message is kept.\n{detail:long}",
   overage = "Your Claude usage limit is spent, so runs are now paid for as extra usage.",
-  overage_until = "Your Claude usage limit is spent, so until {time} runs are paid for as extra usage.",
+  overage_until = "Your Claude usage limit is spent, so until {time:at} runs are paid for as extra usage.",
   run_overloaded = "The model is overloaded or cannot be reached just now. Your message is kept.",
   run_stalled = "The agent went silent, so I ended it. Your message is kept.",
-  run_killed = "The agent quit or was killed before it finished. Your message is kept.\n{detail:block}",
+  run_killed = "The agent quit or was killed before it finished. Your message is kept.\n{detail:long}",
   run_timeout = "The run took too long, so I ended it. Your message is kept.",
   run_not_shared = "The owner has not shared their projects with you.",
   run_interrupted = "The bridge went down while the agent was working on this, and part of it may be done. "
@@ -192,20 +193,21 @@ local words = {
   run_too_many = "Too many messages are waiting already. This one is kept.",
   run_paused = "PAUSE interrupted this one.",
   run_stopped = "Stopped before it started.",
+  run_stopped_many = "Stopped {n} messages before they started. Retry sends them all again.",
   run_steered = "It joined the run before it.",
-  run_failed = "The agent failed. Your message is kept.\n{detail:block}",
+  run_failed = "The agent failed. Your message is kept.\n{detail:long}",
 
   -- Trouble
-  script_broken = "Your scripts do not load, so I keep using the last good ones.\n{error:block}",
-  script_error = "A script failed.\n{error:block}",
-  route_skipped = "The route {route:code} fails when it tests a message, so I skip it.\n{error:block}",
+  script_broken = "Your scripts do not load, so I keep using the last good ones.\n{error:long}",
+  script_error = "A script failed.\n{error:long}",
+  route_skipped = "The route {route:code} fails when it tests a message, so I skip it.\n{error:long}",
   failed_due = "**Reminder or schedule:** {about}",
   failed_build_finished = "**Report of the build:** {about}",
   failed_build_request = "**Question from the build:** {about}",
   failed_session_notice = "**Notice from the computer:** {about}",
   failed_press = "**Your tap on a button**",
   failed_event = "**Event** {name:code} {about}",
-  handler_failed = "A script failed on this. It is kept.\n{error:block}",
+  handler_failed = "A script failed on this. It is kept.\n{error:long}",
   handler_crashed = "The bridge went down each of the three times that it tried this, so I set it aside.",
   gap = "I was offline from {from}. Telegram keeps messages for only 24 hours, so please resend anything from before "
     .. "{before}.",
@@ -419,7 +421,7 @@ local words = {
   -- Notes and filing
   note_saved = "Saved to {path:code}",
   note_empty = "Write it as `note: buy milk`.",
-  note_failed = "I could not save this to your notes. Your message is kept.\n{error:block}",
+  note_failed = "I could not save this to your notes. Your message is kept.\n{error:long}",
   capture_filed = "Filed in {path:code}\n\n{answer:raw}",
   capture_raw = "Saved to {path:code}, without a summary.\n\n{problem:raw}",
   download_too_big = "{name:code} is over the 20 MB that Telegram lets a bot download. Send a link to it instead.",
@@ -459,7 +461,7 @@ local words = {
   speech_unreachable = "The speech service cannot be reached.",
   speech_refused = "The speech service refused. Check its key in `.env`.",
   speech_rate_limit = "The speech service is busy, or its quota is spent.",
-  speech_failed = "The speech engine failed:\n{error:block}",
+  speech_failed = "The speech engine failed:\n{error:long}",
   voice_usage = "Swipe a message with /voice to hear it, or write a question after /voice. "
     .. "`/voice on` reads every answer here aloud, until `/voice off`.",
   voice_on = "I will also read my answers here aloud.",
@@ -472,8 +474,8 @@ local words = {
   reminder_zoned = "{time:raw} {abbreviation:raw}",
   reminder_zoned_named = "{time:raw} {abbreviation:raw} ({zone:raw})",
   reminder_untitled = "Reminder",
-  reminder_set = "I will remind you on **{time}**:\n{text}",
-  reminder_set_untitled = "I will remind you on **{time}**.",
+  reminder_set = "I will remind you on **{time:at}**:\n{text}",
+  reminder_set_untitled = "I will remind you on **{time:at}**.",
   reminder_which = "Which time do you mean?\n{text}",
   reminder_ring = "⏰ {text}",
   reminder_ring_late = "⏰ {text}\n\n_Late: this was due on {time}._",
@@ -493,7 +495,7 @@ local words = {
   reminder_button_cancel_nth = "Cancel {n}",
   reminders_none = "No reminders are set. Write “remind me in 2h to stretch”, or swipe a message and write a time.",
   reminders_list = "**Reminders** ({zone})\n{lines:raw}",
-  reminders_line = "{n}\\) {time} – {text}",
+  reminders_line = "{n}\\) {time:at} – {text}",
   reminders_more = "…and {n} more.",
   reminders_how = "Send /reminders for the list, or `/reminders cancel 2` for the second on it.",
   reminders_open = "Reminders: {n}, the next on {time}.",
@@ -552,6 +554,7 @@ local words = {
   help_handoff = "Move this to a terminal",
   help_continue = "Go on from a terminal",
   handoff = "Run this on the computer:\n{command:block}\nI have let go of the conversation. /continue brings it back.",
+  button_copy_command = "Copy the command",
   handoff_none = "There is no conversation to hand off.",
   handoff_busy = "The agent is still working in that conversation. Wait for it or /stop it, and try again.",
   swiped_build = "That message is from build {id}, which is not a conversation, so I have changed nothing. "
@@ -580,7 +583,7 @@ local words = {
   build_branch_in_use = "That branch is checked out, by a build or on the computer.",
   build_gone = "That build is no longer stored. Start a new one with `build project: task`.",
   build_too_many = "Too many builds are waiting. /builds lists them.",
-  build_refused = "That did not work.\n{error:block}",
+  build_refused = "That did not work.\n{error:long}",
   build_started = "🔨 Build {id} started in **{project}**, on {branch:code}.",
   build_waits = "Build {id} in **{project}** waits for an earlier one.",
   build_steers = "The build gets this after its current step, or else goes on with it when it ends.",
@@ -624,7 +627,7 @@ local words = {
   build_end_no_repository = "Its repository is no longer in {dir:code}. Move it back first.",
   build_end_branch_blocked = "Another branch is in the way of its name: {detail}",
   build_end_branch_in_use = "Its branch is checked out on the computer. Switch away from it there first.",
-  build_end_failed = "It failed.\n{detail:block}",
+  build_end_failed = "It failed.\n{detail:long}",
   build_branch = "{branch:code}, from {from} {base:code}",
   build_one_commit = "1 commit",
   build_commits = "{commits} commits",
@@ -642,7 +645,7 @@ local words = {
   build_stashes = "It left work in the stash:",
   build_stash = "`git stash apply {commit:raw}`",
   build_other_branches = "It left commits on other branches: {names}",
-  build_kept = "**I could not commit everything.** The worktree stays in {dir:code}\n{error:block}",
+  build_kept = "**I could not commit everything.** The worktree stays in {dir:code}\n{error:long}",
   build_cost = "_{time}, {cost}. Swipe to go on._",
   build_time = "_{time}. Swipe to go on._",
   build_summary_file_name = "summary.md",

@@ -19,6 +19,10 @@ local function fill(source, key, values, markdown)
     local value = values[name]
     if value == nil or value == "" then
       return ""
+    elseif markdown and style == "long" then
+      return bridge.text.fold(bridge.text.code_block(tostring(value)))
+    elseif markdown and style == "at" then
+      return bridge.text.local_time(values.at or 0, tostring(value))
     elseif markdown and styles[style] then
       return bridge.text[styles[style]](tostring(value))
     end
@@ -27,7 +31,9 @@ local function fill(source, key, values, markdown)
 end
 
 --- Words something as Markdown. In `bridge.words`, `{name}` shows a value as plain text, `{name:code}` as code,
---- `{name:block}` as a code block and `{name:raw}` as it is. A word may also be a function of the values.
+--- `{name:block}` as a code block and `{name:raw}` as it is. `{name:long}` is a block that is folded when it is long,
+--- and `{name:at}` stands for the moment in the value `at`, which the phone shows in its own zone. A word may also be
+--- a function of the values.
 ---@param key string
 ---@param values? table<string, any>
 ---@return string

@@ -34,7 +34,8 @@ describe("a button", function()
   end)
 
   it("whose action is gone has expired", function()
-    assert.equal(bridge.word("button_expired"), bot.press("Lost").text)
+    assert.is_nil(bot.press("Lost"))
+    assert.equal(bridge.word("button_expired"), bot.toast)
     assert.is_true(bot.last().silent)
   end)
 

@@ -79,5 +79,5 @@ bridge.on("parcel", function(parcel)
   if parcel.say then
     return voice.answer(parcel.say)
   end
-  bridge.send({ file = { path = parcel.path }, text = parcel.caption })
+  bridge.send({ file = { path = parcel.path, as = "auto" }, text = parcel.caption })
 end)

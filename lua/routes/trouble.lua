@@ -54,7 +54,7 @@ bridge.on("run_finished", function(run)
     local resets = result.resets_at and result.resets_at > now and result.resets_at
     bridge.store.set("overage_until", resets or now + OVERAGE_SECONDS)
     local time = resets and format.time(resets)
-    local text = bridge.word(time and "overage_until" or "overage", { time = time })
+    local text = bridge.word(time and "overage_until" or "overage", { time = time, at = resets or nil })
     bridge.send({ text = text, chat = bridge.chat.home() })
   elseif told_until and not result.overage and not result.code then
     bridge.store.set("overage_until", nil)

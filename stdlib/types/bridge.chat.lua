@@ -10,6 +10,7 @@ bridge.chat = {}
 ---@class bridge.chat.SendOptions
 ---@field text? string # Markdown, at most 1 MB. A long text is split. With a file, its caption.
 ---@field plain? boolean # Show the text as it is, not as Markdown.
+---@field rich? boolean # Show tables and headings as such, where Telegram can. An edit then replaces more than the last part.
 ---@field chat? integer # An allowed chat. By default where the event came from, or the owner's.
 ---@field thread? integer # A topic in that chat.
 ---@field silent? boolean # Do not ring the phone.
@@ -25,7 +26,7 @@ bridge.chat = {}
 ---@field path? string # The file to read now.
 ---@field content? string # Its content, instead of a path.
 ---@field name? string # Its name in the chat. By default the path's.
----@field as? "document"|"photo"|"voice" # How to show it. By default as a document.
+---@field as? "document"|"photo"|"voice"|"auto" # How to show it. By default as a document; with auto, a picture as a photo.
 
 ---A table used by `bridge.chat.edit`.
 ---@class bridge.chat.EditOptions
@@ -33,6 +34,13 @@ bridge.chat = {}
 ---@field text? string # New Markdown that fits in one message. By default the text stays.
 ---@field plain? boolean # Show the text as it is, not as Markdown.
 ---@field buttons? bridge.Button[][] # New rows of buttons. By default the buttons go.
+---@field progress? boolean # It only shows that work goes on, so it waits for room in the chat, and a later edit replaces it.
+
+---A table used by `bridge.chat.create_topic`.
+---@class bridge.chat.CreateTopicOptions
+---@field name string # Plain text. It is cut at 120 characters.
+---@field mark? string # One emoji. It is the topic's icon if Telegram has that one, and otherwise goes before the name.
+---@field chat? integer # An allowed chat. By default where the event came from.
 
 ---A message from an allowed user.
 ---@class bridge.MessageData
@@ -58,9 +66,10 @@ bridge.chat = {}
 ---@field parts? bridge.Content[] # Each message of an album, a burst of forwards or a long paste.
 ---@field edited? boolean # It is a new version of an earlier message.
 ---@field again? boolean # It is being retried, or it is an edit that took the place of a waiting message.
+---@field opened? boolean # It was typed outside any topic, so Telegram opened its topic for it.
 ---@field route? string # The route that a retry asked for.
 ---@field swiped? bridge.Sent # The bot's message that it replies to.
----@field previous? bridge.Sent # The bot's latest message here before it. Not set for /commands.
+---@field previous? bridge.Sent # The bot's latest message here before it, or in any topic if it opened its own. Not set for /commands.
 ---@field lead? any # For a forward, what the handler of the text just before it gave to inbox.claim.
 ---@field stopped? integer # For /stop and PAUSE, how many runs it has already ended.
 
@@ -172,7 +181,7 @@ function bridge.chat.delete(id) end
 
 ---Puts an emoji on a message in this event's chat.
 ---
----Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌.
+---Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌. It goes behind any message, and of a great many only the latest go.
 ---@param message_id integer # Telegram's id for the message.
 ---@param emoji string # The reaction.
 ---@return true? ok
@@ -197,6 +206,37 @@ function bridge.chat.typing(on) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.chat.progress(text) end
+
+---Answers a press with words that show for a moment, and leave nothing in the chat.
+---
+---It fails once the handler has waited for anything, or the press is a few seconds old.
+---@param text string # Markdown, of which 200 characters show, with no formatting.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.chat.toast(text) end
+
+---Tells whether a chat has topics: a forum, or a private chat in Threaded Mode.
+---@param chat? integer # An allowed chat. By default where the event came from.
+---@return boolean? result True if so.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.chat.has_topics(chat) end
+
+---Makes a topic. In a group the bot needs the right to manage topics.
+---@param options bridge.chat.CreateTopicOptions # How it looks, and where.
+---@return integer? result Its id, for thread. Handling an event again after a crash finds the same topic.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.chat.create_topic(options) end
+
+---Renames and marks a topic, once the chat has room for that.
+---@param thread integer # The topic's id.
+---@param options bridge.chat.CreateTopicOptions # How it looks from now on, and where it is.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.chat.edit_topic(thread, options) end
 
 ---Finds the owner's chat.
 ---@return integer? result Its id.

@@ -411,7 +411,9 @@ bridge.events = {}
 ---A button under a message.
 ---@class bridge.Button
 ---@field text string # The label, as plain text.
----@field action string # The name of the bridge.action that a press runs.
+---@field action? string # The name of the bridge.action that a press runs.
+---@field copy? string # Instead of an action, up to 256 characters that a press copies.
+---@field style? "success"|"danger"|"primary" # Its colour: green, red or blue.
 ---@field data? any # Plain data for the action. It never leaves this computer.
 ---@field owner? boolean # Only the owner's press counts.
 ---@field keep? boolean # A press leaves the message's buttons usable. Otherwise the first press uses them up.

@@ -109,6 +109,17 @@ function bridge.text.code(text) end
 ---@return string result
 function bridge.text.code_block(text, language) end
 
+---Makes long Markdown a quote that opens on a tap, and leaves short Markdown as it is. It must start a line.
+---@param text string # The text.
+---@return string result
+function bridge.text.fold(text) end
+
+---Makes Markdown for a moment that each phone shows in its own zone.
+---@param time number # Seconds since 1970.
+---@param text string # The moment as plain text, for an app that cannot do that.
+---@return string result
+function bridge.text.local_time(time, text) end
+
 ---Gives words of a message their formatting back, as Markdown.
 ---@param words string # The message's text, or the end of it.
 ---@param formatting? bridge.MessageDataFormatting # The message's formatting.

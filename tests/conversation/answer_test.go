@@ -52,8 +52,7 @@ func TestAShellCommandRunsAfterItsButton(t *testing.T) {
 	}
 	w.TG.WaitChange(request, func(m faketg.Message) bool { return len(m.Buttons) == 0 && strings.Contains(m.Text, "→ Allow") })
 
-	w.TG.Press(request, "Deny")
-	w.TG.WaitMessage("expired")
+	w.TG.WaitTold(w.TG.Press(request, "Deny"), "expired")
 }
 
 func TestTenMessagesSentWhileKilledAreAnsweredInOrder(t *testing.T) {

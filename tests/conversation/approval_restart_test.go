@@ -125,8 +125,7 @@ func TestALaterMessageWaitsBehindAnOldRequestUntilStopEndsBoth(t *testing.T) {
 	w.TG.Send("/stop")
 	w.TG.WaitMessage("Stopped 2 runs")
 	w.TG.WaitMessage("No longer needed")
-	w.TG.Press(request, "Allow")
-	w.TG.WaitMessage("expired")
+	w.TG.WaitTold(w.TG.Press(request, "Allow"), "expired")
 	w.Settle()
 	if said := strings.Join(w.TG.Texts(), "\n"); len(resumed(w)) > 0 || strings.Count(said, "Stopped before it started") != 1 {
 		t.Errorf("after %d more requests the bot has said:\n%s", len(resumed(w)), said)

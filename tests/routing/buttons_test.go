@@ -13,8 +13,7 @@ func TestAPressCountsByItsStoredButtonAlone(t *testing.T) {
 	end }`)
 	offer := w.TG.WaitAfter(w.TG.Send("/offer"), "Which?")
 	for _, data := range []string{"pick two", "1 0 0", "-1 9 9"} {
-		w.TG.Press(offer, "One", faketg.Data(data))
-		w.Contains(w.TG.WaitMessage("expired").Text, "button")
+		w.TG.WaitTold(w.TG.Press(offer, "One", faketg.Data(data)), "button has expired")
 	}
 	// Telegram leaves out the content of a very old message.
 	w.TG.Press(offer, "One", faketg.Inaccessible())

@@ -67,8 +67,7 @@ func TestChoicesAreButtons(t *testing.T) {
 	})
 
 	p, _ = w.ask("api", "And now?", "--choice", "staging", "--choice", "prod")
-	w.TG.Press(question, "prod")
-	w.TG.WaitMessage("expired")
+	w.TG.WaitTold(w.TG.Press(question, "prod"), "expired")
 	w.TG.Send("api: neither")
 	w.ends(p, 0, "neither\n")
 }

@@ -41,7 +41,7 @@ func (o *Outbox) request(r *row) (method string, params telegram.Params, err err
 	case r.kind == kindEdit:
 		return "editMessageReplyMarkup", params, nil
 	case r.kind == kindTopic:
-		return "editForumTopic", o.withLook(r, telegram.Params{"chat_id": r.Chat, "message_thread_id": r.MessageID}), nil
+		return "editForumTopic", o.withLook(o.ctx, r, telegram.Params{"chat_id": r.Chat, "message_thread_id": r.MessageID}), nil
 	case r.kind == kindReact:
 		params["reaction"] = []telegram.Params{{"type": "emoji", "emoji": r.Text}}
 		return "setMessageReaction", params, nil

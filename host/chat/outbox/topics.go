@@ -51,7 +51,7 @@ func (o *Outbox) CreateTopic(ctx context.Context, by Author, chatID int64, t Top
 	if made, err := o.DB.Get(query, store.Args{cause.Event, cause.Key}, &thread); made || err != nil {
 		return thread, err
 	}
-	made, err := telegram.Ask(ctx, o.API, "createForumTopic", o.withLook(r, telegram.Params{"chat_id": chatID}))
+	made, err := telegram.Ask(ctx, o.API, "createForumTopic", o.withLook(ctx, r, telegram.Params{"chat_id": chatID}))
 	if o.learn(chatID, kindTopic, err); err != nil {
 		return 0, err
 	}
@@ -70,13 +70,13 @@ func (o *Outbox) EditTopic(by Author, at chat.Place, t Topic) error {
 }
 
 // withLook adds a topic's name and icon. Telegram has icons for only some emoji, so any other goes before the name.
-func (o *Outbox) withLook(r *row, params telegram.Params) telegram.Params {
+func (o *Outbox) withLook(ctx context.Context, r *row, params telegram.Params) telegram.Params {
 	params["name"], params["icon_custom_emoji_id"] = r.Text, ""
 	if r.Mark == "" {
 		return params
 	}
 	const selector = "\ufe0f"
-	icons, _ := telegram.Ask(o.ctx, o.API, "getForumTopicIconStickers", nil) // without them the name has the mark
+	icons, _ := telegram.Ask(ctx, o.API, "getForumTopicIconStickers", nil) // without them the name has the mark
 	for _, icon := range icons.Array() {
 		if strings.TrimSuffix(icon.Get("emoji").Str, selector) == strings.TrimSuffix(r.Mark, selector) {
 			params["icon_custom_emoji_id"] = icon.Get("custom_emoji_id").Str

@@ -83,8 +83,8 @@ var chatModule = module("chat",
 			parts := append(render.Markdown(a.Text), render.Part{})
 			return none{}, c.Outbox.Toast(c.Job.ID, parts[0].Text, c.Job.Yield)
 		}),
-	declare("has_topics", script.Waits, "Tells whether a chat has topics: a forum, or a private chat in Threaded Mode.\n\nReturns true if so.", hasTopics),
-	declare("create_topic", script.Waits, "Makes a topic. In a group the bot needs the right to manage topics.\n\n"+
+	declare("has_topics", script.Effect, "Tells whether a chat has topics: a forum, or a private chat in Threaded Mode.\n\nReturns true if so.", hasTopics),
+	declare("create_topic", script.Effect, "Makes a topic. In a group the bot needs the right to manage topics.\n\n"+
 		"Returns its id, for thread. Handling an event again after a crash finds the same topic.", createTopic).AtMost(maxTopics),
 	declare("edit_topic", script.Effect, "Renames and marks a topic, once the chat has room for that.", editTopic).AtMost(maxMessages),
 	declare("home", script.Effect, "Finds the owner's chat.\n\nReturns its id.",

@@ -1,11 +1,18 @@
 package api
 
 import (
+	"context"
+	"time"
+
 	"bridge/host/chat/outbox"
 	"bridge/host/script"
 )
 
-const maxTopics = 20 // that one handler may make
+const (
+	maxTopics = 20 // that one handler may make
+	// The handler keeps its chat's turn while it asks Telegram, so that the next message finds the topic made.
+	topicTimeout = 5 * time.Second
+)
 
 type topicOptions struct {
 	Name string `json:"name" doc:"Plain text. It is cut at 120 characters."`
@@ -20,7 +27,9 @@ func hasTopics(c call, a struct {
 	if err != nil {
 		return false, err
 	}
-	return c.Outbox.HasTopics(c.Ctx, at.Chat)
+	ctx, cancel := context.WithTimeout(c.Ctx, topicTimeout)
+	defer cancel()
+	return c.Outbox.HasTopics(ctx, at.Chat)
 }
 
 func createTopic(c call, a struct {
@@ -30,7 +39,9 @@ func createTopic(c call, a struct {
 	if err != nil {
 		return 0, err
 	}
-	return c.Outbox.CreateTopic(c.Ctx, c.Job, at.Chat, outbox.Topic{Name: a.Options.Name, Mark: a.Options.Mark})
+	ctx, cancel := context.WithTimeout(c.Ctx, topicTimeout)
+	defer cancel()
+	return c.Outbox.CreateTopic(ctx, c.Job, at.Chat, outbox.Topic{Name: a.Options.Name, Mark: a.Options.Mark})
 }
 
 func editTopic(c call, a struct {

@@ -40,7 +40,7 @@ end
 local function failure(run)
   local word = "run_" .. run.code
   if run.code == "usage_limit" and run.resets_at then
-    return bridge.word("run_usage_limit_until", { time = format.time(run.resets_at) })
+    return bridge.word("run_usage_limit_until", { time = format.time(run.resets_at), at = run.resets_at })
   elseif run.code == "stopped" and run.started then
     word = "stopped"
   end

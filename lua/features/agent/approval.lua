@@ -80,13 +80,15 @@ local function describe(request, asker)
   return signed(table.concat(lines, "\n"), asker)
 end
 
---- Has the owner choose between decisions. A choice whose value is false denies, and so does a swiped reply.
+--- Has the owner choose between decisions. The first allows. The second, whose value is false, denies,
+--- and so does a swiped reply.
 ---@param text string
 ---@param choices bridge.Choice[]
 ---@param asker bridge.Asker
 ---@param denied string The name of the prompt for a denial.
 ---@return bridge.AgentDecision
 local function choose(text, choices, asker, denied)
+  choices[1].style, choices[2].style = "success", "danger"
   local decision, _, code = bridge.ask({
     text = text, choices = choices, owner = true, chat = asker.chat, asker = asker.build,
     -- In strict mode the reason would reach the model outside `bridge poll`.

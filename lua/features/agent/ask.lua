@@ -10,6 +10,7 @@ local ask = {}
 ---@class bridge.Choice
 ---@field label string The button's text.
 ---@field value? any What choosing it returns. By default the label.
+---@field style? "success"|"danger"|"primary" The button's colour.
 
 ---@class bridge.AskOptions
 ---@field text string The question, as Markdown.
@@ -58,6 +59,7 @@ local function keyboard(options, choices, ticked)
   for i, choice in ipairs(choices) do
     local label = ticked[i] and bridge.word("button_chosen", choice) or choice.label
     buttons[i] = tables.merge({ text = label, data = { choice = i, more = options.many } }, button)
+    buttons[i].style = choice.style
   end
   local rows = format.rows(buttons)
   local done = tables.merge({ text = bridge.word("button_done"), data = { done = true } }, button)

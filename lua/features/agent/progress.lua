@@ -10,6 +10,8 @@ local TEXT_SHOWN = 1500
 local TODO_SHOWN = 12
 --- How often the time of a tool that is still running is shown, in seconds.
 local TIME_EVERY = 5
+--- For how many seconds the reason why messages wait is not said again.
+local TOLD_FOR = 60
 
 ---@param msg bridge.Message
 ---@return boolean
@@ -23,18 +25,20 @@ local function is_slow(msg)
   return #msg.urls > 0 and format.among(slow, "link")
 end
 
---- Shows that a message waits, and says what for unless that is only the messages before it.
+--- Shows that a message waits, and says what for unless that is only the messages before it, or has just been said.
 ---@param msg bridge.Message
 ---@param reason string
 function progress.waiting(msg, reason)
   local latest = router.about(msg.previous)
   msg:react(bridge.word("react_queued"))
-  if reason == "paused" then
-    msg:reply(bridge.word("waiting_for_resume"))
-  elseif reason == "busy" then
-    msg:reply({ text = bridge.word("waiting_for_agent", { n = bridge.settings.agent_limit }), silent = true })
-  elseif not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous) then
-    msg:reply({ text = bridge.word("waiting_for_button"), silent = true })
+  local word = reason == "paused" and "waiting_for_resume" or reason == "busy" and "waiting_for_agent"
+    or not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous)
+    and "waiting_for_button"
+  local key, now = format.key("told_waiting", msg), bridge.time.now()
+  local told = word and bridge.store.get(key)
+  if word and not (told and told.word == word and told.id ~= msg.id and now - told.time < TOLD_FOR) then
+    bridge.store.set(key, { word = word, id = msg.id, time = now })
+    msg:reply({ text = bridge.word(word, { n = bridge.settings.agent_limit }), silent = reason ~= "paused" })
   end
 end
 
@@ -91,6 +95,9 @@ function progress.new(msg, told)
       running = nil
     elseif kind == "started" or kind == "answered" then
       bridge.chat.typing(true)
+      if msg and told and bridge.store.get(format.key("told_waiting", msg)) then
+        bridge.store.set(format.key("told_waiting", msg), nil) -- the next wait is news again
+      end
     elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work
       bridge.chat.typing(false)
       bridge.chat.progress()

@@ -9,6 +9,8 @@ local handoff = {}
 local SESSIONS_SHOWN = 5
 --- The bot's own sessions lie among the terminal's.
 local SESSIONS_READ = 200
+--- The most that a button can copy.
+local COPYABLE = 256
 
 ---@param thread bridge.Thread
 ---@return number
@@ -40,7 +42,8 @@ function handoff.release(msg, use)
     return msg:reply(bridge.word(code == "busy" and "handoff_busy" or "handoff_none"))
   end
   bridge.store.set(format.key("handed_off", msg), { thread = thread, dir = released.dir, session = released.session })
-  msg:reply(bridge.word("handoff", released))
+  local copy = #released.command <= COPYABLE and { text = bridge.word("button_copy_command"), copy = released.command }
+  msg:reply({ text = bridge.word("handoff", released), buttons = { { copy or nil } } })
 end
 
 --- Offers the recent terminal sessions of a project, or of the conversation that was last handed off here.

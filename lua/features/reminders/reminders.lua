@@ -78,7 +78,7 @@ end
 local function confirmation(reminder, time, from)
   local word = reminder.text ~= "" and "reminder_set" or "reminder_set_untitled"
   return {
-    text = bridge.word(word, { time = zoned(time), text = bridge.text.truncate(reminder.text, QUOTE) }),
+    text = bridge.word(word, { time = zoned(time), at = time, text = bridge.text.truncate(reminder.text, QUOTE) }),
     buttons = { { button(bridge.word("reminder_button_cancel"), "cancel", reminder) } },
     origin = { kind = "reminder", reminder = reminder, day = time, from = from },
   }
@@ -249,7 +249,7 @@ local function page(chat, offset)
   local lines, rows = {}, {}
   for i, timer in ipairs(timers) do
     local text = bridge.text.truncate(bridge.text.squeeze(title(timer.data)), LINE)
-    local values, row = { n = offset + i, time = short(timer.at), text = text }, math.ceil(i / 4)
+    local values, row = { n = offset + i, time = short(timer.at), at = timer.at, text = text }, math.ceil(i / 4)
     lines[i] = bridge.word("reminders_line", values)
     rows[row] = rows[row] or {}
     local label = bridge.word("reminder_button_cancel_nth", values)

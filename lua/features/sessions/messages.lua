@@ -63,7 +63,8 @@ function messages.notify(notice)
   local options = {
     text = tagged(notice, start, notice.markdown),
     plain = not notice.markdown,
-    file = notice.file and { path = notice.file } or whole,
+    rich = bridge.settings.rich,
+    file = notice.file and { path = notice.file, as = "auto" } or whole,
     origin = origin,
   }
   local notified = {

@@ -32,6 +32,9 @@ end
 ---@field messages bridge.testing.Message[] The bot's messages that are in the chat, oldest first.
 ---@field typing boolean Whether "typing" is showing.
 ---@field progress? string The progress message that is showing.
+---@field toast? string The latest toast.
+---@field topics? table<integer, bridge.chat.TopicOptions> The topics that the bot has made or changed. Set it to `{}`
+--- to give the chats topics.
 ---@field story table Fields to lay over what bridge.receipt.story returns.
 ---@field status table Fields to lay over what bridge.system.status returns.
 ---@field [string] any What further doubles add.
@@ -67,6 +70,29 @@ return function(fake, bot, world)
 
   function watch.chat.react(message_id, emoji)
     bot.reactions[message_id] = emoji
+  end
+
+  function watch.chat.toast(text)
+    return function()
+      bot.toast = harness.render(text, false)[1]
+    end
+  end
+
+  function fake.chat.has_topics()
+    return bot.topics ~= nil
+  end
+
+  function fake.chat.create_topic(options)
+    if not bot.topics then
+      return nil, "the chat is not a forum", "failed"
+    end
+    local thread = 1000 + world.id()
+    bot.topics[thread] = options
+    return thread
+  end
+
+  function fake.chat.edit_topic(thread, options)
+    (bot.topics or {})[thread] = options
   end
 
   -- Telegram shows these two by its own clock.
