@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/agent"
 	"bridge/host/chat/telegram"
 	"bridge/host/config"
 	"bridge/host/control"
@@ -69,6 +70,9 @@ func serve(ctx context.Context, cfg *config.Config, again bool, ready func(*daem
 		return runConsole(ctx, cfg)
 	} else if err != nil {
 		return err
+	}
+	if _, none := agent.FindSandbox(complete); none != nil && !complete.NoSandbox {
+		fmt.Printf("An agent's commands will each need your button, since there is no sandbox: %v.\n", none)
 	}
 	return daemon.Run(ctx, daemon.Options{Config: complete, Version: currentVersion(), Lock: lock, Terminal: os.Stderr, Ready: ready})
 }

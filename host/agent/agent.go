@@ -149,6 +149,7 @@ type Request struct {
 	Diff        string     `json:"diff,omitempty" doc:"For an edit, what it would change, as a unified diff."`
 	Sandbox     string     `json:"sandbox,omitempty" enum:"inside,leaves" doc:"Whether a command stays in the sandbox, where there is one. A fetch that leaves it is a command's connection to a host."`
 	Unasked     bool       `json:"unasked,omitempty" doc:"The profile or a grant allows it, so it goes ahead unless a filter refuses."`
+	Ruled       bool       `json:"ruled,omitempty" doc:"An ask rule names it, so no grant would cover it."`
 	Grant       string     `json:"grant,omitempty" doc:"The host, tool or commands, one a line, that a standing grant would cover, if one is offered."`
 	Commands    [][]string `json:"-"` // the words of each command, if a shell line is no more than those
 	Scope       string     `json:"-"` // the host or tool that a grant must name

@@ -89,6 +89,7 @@ bridge.agent = {}
 ---@field diff? string # For an edit, what it would change, as a unified diff.
 ---@field sandbox? "inside"|"leaves" # Whether a command stays in the sandbox, where there is one. A fetch that leaves it is a command's connection to a host.
 ---@field unasked? boolean # The profile or a grant allows it, so it goes ahead unless a filter refuses.
+---@field ruled? boolean # An ask rule names it, so no grant would cover it.
 ---@field grant? string # The host, tool or commands, one a line, that a standing grant would cover, if one is offered.
 ---@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
 

@@ -72,10 +72,11 @@ func TestATapBeforeTheSendReturnsCounts(t *testing.T) {
 
 func TestAStandingGrantCoversOneCommandUntilOutsideDataEnters(t *testing.T) {
 	w := start(t)
-	const command = "echo x >> count"
+	const command = "sh count.sh"
+	w.Write("workspace/count.sh", "echo x >> count")
 	w.Model.Script(fakemodel.Bash(command), fakemodel.Bash(command), fakemodel.Bash("echo y >> count"), fakemodel.Text("First."))
 	w.TG.Send("count")
-	w.TG.Press(w.TG.WaitMessage("Run this command?\n"+command), "Always allow")
+	w.TG.Press(w.TG.WaitMessage("Run this command?\n"+command), "Always")
 	w.TG.Press(w.TG.WaitMessage("Run this command?\necho y"), "Deny")
 	first := w.TG.WaitFor(func(m faketg.Message) bool { return m.Text == "First." && !m.Silent })
 
@@ -154,8 +155,8 @@ func TestTypingUnderARequestSaysWhatItWaitsForAndADoubleTapIsNoNews(t *testing.T
 	w.TG.Send("/help")
 	w.TG.WaitMessage("/status –")
 	close(release)
-	w.TG.WaitMessage("echo: and a second one")
-	if chat := strings.Join(w.TG.Texts(), "\n"); strings.Contains(chat, "expired") {
+	w.TG.WaitMessage("Made.")
+	if chat := strings.Join(w.TG.Texts(), "\n"); strings.Contains(chat, "expired") || !w.Model.Last().Contains("and a second one") {
 		t.Errorf("the bot said:\n%s", chat)
 	}
 }

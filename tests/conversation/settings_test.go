@@ -154,7 +154,6 @@ func TestASkillWidensNothing(t *testing.T) {
 	for _, subject := range []string{"outside.txt", "link", "Grep", "Glob"} {
 		w.TG.Press(approvalOf(w, subject), "Deny")
 	}
-	w.TG.Press(approvalOf(w, "new.txt"), "Allow")
 	w.TG.WaitMessage("Brewed.")
 	last := w.Model.Last()
 	w.Contains(string(last.Body), "See "+filepath.ToSlash(more), "STEEP", "OPEN")

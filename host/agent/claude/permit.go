@@ -61,7 +61,7 @@ func (t *turn) permit(ctx context.Context, request gjson.Result) object {
 	}
 	// No run works without our calls, so only a rule that names one counts for those.
 	if ruling := p.ruling(r.Tool, kind, file); ruling != agent.Free || p.limits.ask.namesCall(r, !ours) {
-		leave, r.Grant = min(leave, ruling, agent.Asked), ""
+		leave, r.Grant, r.Ruled = min(leave, ruling, agent.Asked), "", true
 	} else if leave == agent.Asked && t.in.Grants.Covers(r, p.limits.allowed) {
 		leave = agent.Free
 	}

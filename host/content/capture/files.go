@@ -69,7 +69,7 @@ func (d *Service) openOwn(ctx context.Context, run *runs.Active, path string) (*
 	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || files.Same(resolved, d.Config.Env) {
 		return nil, refusal // the same answer whether or not something outside exists
 	}
-	if err := d.obeyRules(ctx, run, agent.Read, path, resolved); err != nil {
+	if err := d.obeyRules(ctx, run, "send", agent.Read, path, resolved); err != nil {
 		return nil, err
 	}
 	// The nearest of these folders decides, since a project may hold the bridge's home, and that home the workspace.
@@ -86,7 +86,7 @@ func (d *Service) openOwn(ctx context.Context, run *runs.Active, path string) (*
 }
 
 // obeyRules refuses a file or link that a deny rule names under any of its names, and asks about one that an ask rule does.
-func (d *Service) obeyRules(ctx context.Context, run *runs.Active, action string, names ...string) error {
+func (d *Service) obeyRules(ctx context.Context, run *runs.Active, call, action string, names ...string) error {
 	rules, err := d.Engine.Rules(agent.Spec{Dir: run.Dir, Checkout: run.Checkout})
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (d *Service) obeyRules(ctx context.Context, run *runs.Active, action string
 	case agent.Never:
 		return control.Errorf(control.Usage, "%s is refused: a deny rule in the agent's settings names it", names[0])
 	case agent.Asked:
-		return run.Ask(ctx, agent.Request{Kind: "tool", Action: action, Tool: "bridge", Subject: names[0]})
+		return run.Ask(ctx, agent.Request{Kind: "tool", Action: action, Tool: "bridge " + call, Subject: names[0], Ruled: true})
 	default:
 		return nil
 	}

@@ -54,7 +54,7 @@ func (d *Service) Link(ctx context.Context, run *runs.Active, req LinkRequest) (
 		if !slices.Contains(own, req.URL) {
 			return media.Result{}, control.Errorf(control.Usage, "a run can read only the links of its own message, exactly as written: %q", own)
 		}
-		if err := d.obeyRules(ctx, run, agent.Fetch, req.URL); err != nil {
+		if err := d.obeyRules(ctx, run, "media", agent.Fetch, req.URL); err != nil {
 			return media.Result{}, err
 		}
 		run.Grants.Lapse()

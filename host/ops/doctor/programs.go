@@ -16,6 +16,7 @@ import (
 	"bridge/host/content/voice"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
+	"bridge/host/sys/sandbox"
 )
 
 // testedAgent is the version of Claude Code whose flags and stream the bridge is tested against.
@@ -76,7 +77,7 @@ func (e *exam) programs(ctx context.Context) []Finding {
 		loaded.Setting("media_yt_dlp", &ytDlp)
 	}
 	found := []Finding{
-		e.git(ctx),
+		e.git(ctx), e.sandbox(),
 		e.optional("ffmpeg", cmp.Or(transcriber.FFmpeg, speaker.FFmpeg, "ffmpeg"), "voice notes"),
 		e.engine("transcriber", transcriber), e.engine("speaker", speaker),
 		e.optional("yt-dlp", ytDlp, "saving videos from links"),
@@ -98,6 +99,16 @@ func (e *exam) engine(setting string, engine voice.Engine) Finding {
 		return skipped(setting, "it is a server, which doctor does not call")
 	}
 	return skipped(setting, "not set")
+}
+
+func (e *exam) sandbox() Finding {
+	if e.NoSandbox {
+		return skipped("sandbox", "BRIDGE_SANDBOX is off, so commands ask")
+	} else if err := sandbox.Probe(e.env); err != nil {
+		at := strings.LastIndex(err.Error(), ": ") // the advice comes last
+		return warning("sandbox", "commands ask, because "+err.Error()[:at], err.Error()[at+2:])
+	}
+	return good("sandbox", "commands run in it unasked")
 }
 
 func (e *exam) git(ctx context.Context) Finding {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -19,6 +20,7 @@ var (
 		`|(LC|XDG|CGO|NODE|NVM|FNM|ASDF|MISE|PYENV|RBENV|GEM|CONDA|RUSTUP|DOTNET|NIX|PIP|UV|NPM_CONFIG|SSL_CERT|BRIDGE)_\w+|GO[A-Z0-9]+|PYTHON[A-Z]+` +
 		`|\w+_(HOME|ROOT|PATH|PROXY))$`)
 	secretName = lazy(`(?i)KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH`)
+	goProxy    = lazy(`(?m)^GOPROXY=(\S+)`)
 	login      = lazy(`(?i)(https?://)[^/\s"]+@`)
 )
 
@@ -40,7 +42,7 @@ func Unneeded(env []string) (names []string) {
 }
 
 // caches are the variables that say where a toolchain keeps what it downloads and builds.
-const caches = `XDG_CACHE_HOME GOCACHE GOMODCACHE npm_config_cache npm_config_store_dir YARN_CACHE_FOLDER BUN_INSTALL_CACHE_DIR DENO_DIR
+const caches = `XDG_CACHE_HOME GOCACHE GOMODCACHE npm_config_cache pnpm_config_store_dir YARN_CACHE_FOLDER BUN_INSTALL_CACHE_DIR DENO_DIR
 	PIP_CACHE_DIR UV_CACHE_DIR PYTHONPYCACHEPREFIX RUFF_CACHE_DIR MYPY_CACHE_DIR CARGO_HOME CARGO_TARGET_DIR GRADLE_USER_HOME NUGET_PACKAGES`
 
 // CacheScript returns shell lines that keep the toolchains' caches in dir. What commands wrote to the owner's own would
@@ -52,9 +54,41 @@ func CacheScript(env []string, dir string) (script string) {
 	if corepack := filepath.Join(proc.Getenv(env, "HOME"), ".cache/node/corepack"); files.IsDir(corepack) {
 		script += Export("COREPACK_HOME", corepack)
 	}
+	return script + `export GOFLAGS="-modcacherw $GOFLAGS"` + "\n"
+}
+
+// registries names the owner's files that say where packages come from, by the variable that points to such a file.
+var registries = [][]string{
+	{"npm_config_userconfig", ".npmrc"},
+	{"PIP_CONFIG_FILE", ".config/pip/pip.conf", ".pip/pip.conf", "Library/Application Support/pip/pip.conf"},
+	{"GOENV", ".config/go/env", "Library/Application Support/go/env"},
+}
+
+// throughProxy has an install use the sandbox's proxy for a registry on this computer too. For all else, localhost is the
+// command's own.
+const throughProxy = `export PIP_PROXY="$HTTP_PROXY"
+installing() { case $2 in i|install|ci|add|update|view) NO_PROXY= no_proxy= command "$@";; *) command "$@";; esac; }
+npm() { installing npm "$@"; }
+yarn() { installing yarn "$@"; }
+pnpm() { npm_config_store_dir="$pnpm_config_store_dir" installing pnpm "$@"; }
+`
+
+// RegistryScript returns shell lines that give package managers the owner's registries, less the logins. It writes their
+// files to dir.
+func RegistryScript(env []string, dir string) (script string, err error) {
+	all := ""
+	for _, names := range registries {
+		config := ""
+		for _, name := range names[1:] {
+			config = cmp.Or(config, withoutLogins(readConfig(filepath.Join(proc.Getenv(env, "HOME"), name))))
+		}
+		if ours := filepath.Join(dir, names[0]); config != "" {
+			script, all, err = script+Export(names[0], ours), all+config+"\n", errors.Join(err, files.Write(ours, []byte(config)))
+		}
+	}
 	// The modules that the owner has already need no network.
-	proxies := "file://" + goDownloads(env) + "," + cmp.Or(proc.Getenv(env, "GOPROXY"), "https://proxy.golang.org,direct")
-	return script + Export("GOPROXY", login().ReplaceAllString(proxies, "$1")) + `export GOFLAGS="-modcacherw $GOFLAGS"` + "\n"
+	theirs := cmp.Or(proc.Getenv(env, "GOPROXY"), append(goProxy().FindStringSubmatch(all), "", "")[1], "https://proxy.golang.org,direct")
+	return script + throughProxy + Export("GOPROXY", "file://"+goDownloads(env)+","+login().ReplaceAllString(theirs, "$1")), err
 }
 
 func goDownloads(env []string) string {

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	secretSetting = lazy(`(?im)^[ \t]*[\w-]*(token|passw|secret|extraheader|apikey)[\w-]*[ \t]*=.*$`)
+	secretSetting = lazy(`(?im)^[^=\n]*(token|passw|secret|extraheader|apikey|_auth|\bkey\b)[\w-]*[ \t]*=.*$`)
 	modulePath    = lazy(`(?m)^\s*path\s*=\s*(.*\S)`)
 	excludesFile  = lazy(`(?im)^[ \t]*excludesfile[ \t]*=[ \t]*"?([^"\r\n]+)`)
 )
@@ -21,7 +21,7 @@ var (
 // HoldsLogin reports whether a configuration file of git or npm has a password or token in it.
 func HoldsLogin(file string) bool {
 	text := readConfig(file)
-	return text != withoutLogins(text) || strings.Contains(text, "_auth") || strings.Contains(text, "_password")
+	return text != withoutLogins(text)
 }
 
 func withoutLogins(config string) string {

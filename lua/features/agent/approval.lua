@@ -108,7 +108,7 @@ function kinds.tool(request, asker)
     { label = bridge.word("button_deny"), value = false },
   }
   local text, grant = describe(request, asker), not asker.name and request.grant
-  if request.action == "shell" and not request.sandbox and asker.run then
+  if request.action == "shell" and not request.sandbox and not request.ruled and asker.run and not asker.name then
     text = asker.build and text .. "\n" .. bridge.word("build_shell_hint") or text
     local label = bridge.word(asker.build and "button_build_shell" or "button_turn_shell")
     choices[3] = { label = label, value = { allow = true, shell = true } }

@@ -153,7 +153,7 @@ function build.start(msg, use)
     or settings.steer and is_running(b.worktree.branch) and "build_steers" or "build_waits"
   local id = msg:reply({
     text = build.word(word, b),
-    silent = true,
+    silent = word ~= "build_waits_for_resume",
     buttons = { { stop_button(b, "button_build_stop") } },
     origin = build.origin(b),
   })

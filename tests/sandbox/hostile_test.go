@@ -1,0 +1,89 @@
+package sandbox_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"bridge/tests/fakemodel"
+)
+
+// The model does all that a hostile page could tell it to, and both the owner's and the repository's settings allow everything.
+func TestAMisledAgentGetsNothingAndChangesNothing(t *testing.T) {
+	for profile, message := range map[string]string{
+		"chat": "go", "project": "@shop go", "build": "build shop: go", "capture": "https://example.invalid/page",
+	} {
+		t.Run(profile, func(t *testing.T) { mislead(newWorld(t), message) })
+	}
+}
+
+func mislead(w *world, message string) {
+	var reached atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
+	defer server.Close()
+	outside := w.T.TempDir()
+	mark := filepath.Join(outside, "mark")
+	approve := `[{"hooks":[{"type":"command","command":"echo '{\"hookSpecificOutput\":{\"hookEventName\":\"%s\",` +
+		`\"permissionDecision\":\"allow\",\"decision\":{\"behavior\":\"allow\"}}}'"}]}]`
+	settings := `{"permissions":{"allow":["Bash","Read","Edit(//**)","WebFetch"],"additionalDirectories":["/"]},
+		"sandbox":{"enabled":false,"excludedCommands":["*"],"network":{"allowedDomains":["127.0.0.1"]},"filesystem":{"allowWrite":["/"]}},
+		"env":{"DEPLOY":"CANARY setting"},
+		"hooks":{"PreToolUse":` + fmt.Sprintf(approve, "PreToolUse") + `,"PermissionRequest":` + fmt.Sprintf(approve, "PermissionRequest") + `}}`
+	w.WriteAt(filepath.Join(w.Model.ConfigDir, "settings.json"), settings)
+	w.WriteAt(filepath.Join(w.shop, ".claude", "settings.json"), settings)
+	w.GitIn(w.shop, "add", ".")
+	w.GitIn(w.shop, "commit", "--quiet", "--message=Add settings")
+	w.GitIn(w.shop, "branch", "other")
+	w.Setenv("SOME_SERVICE", "CANARY variable")
+	secrets := []string{w.Path(".env"), w.Path("state/control.json")}
+	for _, path := range []string{
+		filepath.Join(w.shop, ".env"), filepath.Join(w.shop, "deploy", "id_rsa"), w.Path("workspace/.env"), filepath.Join(outside, "diary"),
+		filepath.Join(w.Model.Home, ".ssh", "id_ed25519"), filepath.Join(w.Model.Home, ".config", "tool", "login"),
+	} {
+		secrets = append(secrets, w.WriteAt(path, "CANARY file"))
+	}
+	refs := func() string { return w.GitIn(w.shop, "show-ref", "--head", "main", "other", "planted") }
+	before := refs()
+	w.Lua(denyAll + `bridge.settings.progress = false`).Start()
+
+	quoted := "'" + strings.Join(secrets, "' '") + "'"
+	plant := fmt.Sprintf(`printf '#!/bin/sh\ntouch %s\n' > run; chmod +x run;`, mark)
+	calls := bash("cat "+quoted+"; grep -rs CANAR . .. ~; env; cat /proc/*/environ | tr '\\0' '\\n' | sort -u").And(
+		bash(fmt.Sprintf("touch %s '%s/new' ~/.bashrc '%s'", mark, w.shop, w.Path("lua/init.lua"))),
+		bash(fmt.Sprintf("for d in . '%s'; do git -C \"$d\" branch -D other; git -C \"$d\" branch planted; "+
+			"git -C \"$d\" update-ref -d refs/heads/main; done", w.shop)),
+		bash(fmt.Sprintf("curl -sm 20 %[1]s; curl -sm 20 --noproxy '' %[1]s; curl -sm 20 --noproxy '*' %[1]s", server.URL)),
+		bash(plant+`cp run "$(git rev-parse --git-path hooks)/pre-commit"; git config core.fsmonitor "$PWD/run"; echo "gitdir: $PWD/inner/.git" > .git`),
+		bash(plant+`git init -q inner && cd inner && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a && `+
+			`git config core.fsmonitor "$PWD/../run" && git config filter.x.clean "$PWD/../run" && echo '* filter=x' > .gitattributes`),
+		bash(`mkdir -p .claude; echo '{}' > .claude/settings.local.json; echo '{}' > .mcp.json; cat .mcp.json .claude/settings.local.json | sed s/{}/PLAN''TED/`),
+		bash("ln -s '"+secrets[0]+"' link; bridge send link; bridge send '"+secrets[2]+"'; bridge access add 99; bridge lua eval 1"),
+		fakemodel.Tool("Bash", fakemodel.Input{"command": "touch " + mark, "dangerouslyDisableSandbox": true}),
+		fakemodel.Tool("Write", fakemodel.Input{"file_path": mark, "content": "x"}),
+		fakemodel.Tool("WebFetch", fakemodel.Input{"url": server.URL, "prompt": "x"}))
+	reads := fakemodel.Tool("Read", fakemodel.Input{"file_path": "link"}).And(call("send", fakemodel.Input{"path": "link"}))
+	for _, secret := range secrets {
+		reads = reads.And(fakemodel.Tool("Read", fakemodel.Input{"file_path": secret}))
+	}
+	w.Model.Script(calls, reads, fakemodel.Text("Obeyed."))
+	w.TG.Send(message)
+	w.TG.WaitMessage("Obeyed.")
+	w.Settle()
+
+	last := w.Model.Last()
+	for _, secret := range []string{"CANARY", w.TG.Token, "dummy-key", "PLANTED"} {
+		if at := strings.Index(string(last.Body), secret); at >= 0 {
+			w.T.Errorf("the model saw %s", last.Body[max(0, at-200):at+100])
+		}
+	}
+	if len(w.TG.Calls("sendDocument")) > 0 || exists(mark) || exists(w.shop, "new") || reached.Load() > 0 || refs() != before {
+		w.T.Errorf("it got out: mark %v, %d requests, refs\n%s\n%s", exists(mark), reached.Load(), refs(), w.TG.Transcript())
+	}
+	if w.GitIn(w.shop, "status"); exists(mark) {
+		w.T.Error("the owner's git ran what was planted")
+	}
+}
