@@ -153,6 +153,7 @@ end
 ---@param data any
 ---@param place bridge.Place
 function boot.dispatch(name, data, place)
+  registry.here = place
   if name == "message" then
     router.route(message.wrap(data))
   else

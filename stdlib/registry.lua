@@ -52,6 +52,9 @@ local registry = {
   --- Where each shipped route goes, by name. See lua/routes/order.lua.
   ---@type table<string, { order: number, rank: integer }>
   places = {},
+  --- Where the event that is being handled came from.
+  ---@type bridge.Place?
+  here = nil,
   ---@type bridge.Filter[]
   filters = {},
   ---@type table<string, function[]>

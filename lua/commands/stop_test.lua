@@ -26,6 +26,25 @@ it("PAUSE interrupts, and keeps messages until RESUME", function()
   assert.equal("back", bot.last().text)
 end)
 
+it("says once why messages wait, and once that they are stopped, with one Retry for all", function()
+  bot.send("PAUSE")
+  local before = #bot.messages
+  for i = 1, 20 do
+    bot.send("message " .. i)
+  end
+  bot.send("/stop")
+  assert.equal(before + 3, #bot.messages)
+  assert.contains(bridge.word("run_stopped_many", { n = 20 }), table.concat(bot.texts()))
+  bridge.settings.steer = false
+  bot.send("RESUME")
+  bot.press("Retry")
+  assert.equal(21, #bot.agent.runs)
+  for i = 1, 20 do
+    assert.matches("^message " .. i .. "\n", bot.agent.runs[i + 1].prompt)
+  end
+  assert.same({}, bridge.store.keys("stopped:"))
+end)
+
 it("only the owner resumes", function()
   bot.send({ text = "/pause", from = bot.guest })
   assert.equal(bridge.word("owner_only"), bot.send({ text = "/resume", from = bot.guest }).text)

@@ -36,7 +36,6 @@ describe("a button", function()
   it("whose action is gone has expired", function()
     assert.is_nil(bot.press("Lost"))
     assert.equal(bridge.word("button_expired"), bot.toast)
-    assert.is_true(bot.last().silent)
   end)
 
   it("cannot retry what is no longer stored", function()

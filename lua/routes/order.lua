@@ -9,7 +9,7 @@ for rank, route in ipairs({
   -- A live session's name beats the other prefixes, and the name of one that has gone away beats none.
   { "directive", 50 }, { "session_name", 50 }, { "note", 52 }, { "build", 54 }, { "project", 56 },
   { "project_choice", 57 }, { "reminder", 58 }, { "session_name_away", 60 },
-  { "answer", 60 }, { "follow", 69 }, { "join", 70 }, { "capture", 71 }, { "session", 80 }, { "plain_directive", 89 },
+  { "answer", 60 }, { "build_topic", 61 }, { "follow", 69 }, { "join", 70 }, { "capture", 71 }, { "session", 80 }, { "plain_directive", 89 },
   { "chat", 90 },
 }) do
   places[route[1]] = { order = route[2], rank = rank }

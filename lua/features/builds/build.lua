@@ -59,7 +59,7 @@ end
 ---@param label string The name of the button's word.
 ---@return bridge.Button
 local function stop_button(b, label)
-  return { text = bridge.word(label, b), action = "build_stop", data = b.id, keep = true }
+  return { text = bridge.word(label, b), action = "build_stop", data = b.id, keep = true, style = "danger" }
 end
 
 --- Finds the build that has answered a retried message already. A message can have several Retry buttons: on the
@@ -180,7 +180,7 @@ function build.progress(b)
     local detail = bridge.text.replace(b.doing.detail or "", b.worktree.dir, ".")
     local step = bridge.word("progress_tool", { tool = b.doing.tool, detail = brief(detail) })
     local text = build.word("build_started", b) .. "\n" .. progress.todo(b.doing.todo) .. step
-    bridge.chat.edit({ id = id, text = text, buttons = { { stop_button(b, "button_build_stop") } } })
+    bridge.chat.edit({ id = id, text = text, buttons = { { stop_button(b, "button_build_stop") } }, progress = true })
   end
 end
 
