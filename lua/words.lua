@@ -9,6 +9,7 @@ local words = {
   -- Reactions
   react_ack = "👍",
   react_queued = "👀",
+  react_stopped = "😴",
   react_done = "👌",
 
   -- Time
@@ -193,7 +194,7 @@ local words = {
   run_too_many = "Too many messages are waiting already. This one is kept.",
   run_paused = "PAUSE interrupted this one.",
   run_stopped = "Stopped before it started.",
-  run_stopped_many = "Stopped {n} messages before they started. Retry sends them all again.",
+  run_stopped_retry = "Retry sends it again, with any others that were stopped here with it.",
   run_steered = "It joined the run before it.",
   run_failed = "The agent failed. Your message is kept.\n{detail:long}",
 

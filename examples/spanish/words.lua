@@ -4,6 +4,7 @@ return {
   -- Reacciones y tiempo
   react_ack = "👍",
   react_queued = "👀",
+  react_stopped = "😴",
   react_done = "👌",
   time_format = "%d/%m %H:%M",
   seconds = "{n} s",
@@ -182,7 +183,7 @@ return {
   run_too_many = "Ya hay demasiados mensajes en espera. Este queda guardado.",
   run_paused = "PAUSE interrumpió esta.",
   run_stopped = "Parada antes de empezar.",
-  run_stopped_many = "Paré {n} mensajes antes de que empezaran. Reintentar los envía todos de nuevo.",
+  run_stopped_retry = "Reintentar lo envía de nuevo, con los demás que se pararon aquí a la vez.",
   run_steered = "Se unió a la ejecución anterior.",
   run_failed = "El agente falló. Guardo tu mensaje.\n{detail:long}",
   run_taken = "Se atendió desde el teclado.",

@@ -34,7 +34,6 @@ it("says once why messages wait, and once that they are stopped, with one Retry 
   end
   bot.send("/stop")
   assert.equal(before + 3, #bot.messages)
-  assert.contains(bridge.word("run_stopped_many", { n = 20 }), table.concat(bot.texts()))
   bridge.settings.steer = false
   bot.send("RESUME")
   bot.press("Retry")

@@ -7,57 +7,44 @@ local stopped = {}
 --- Messages that are stopped within this many seconds of each other share a notice.
 local TOGETHER = 5
 
----@param msg bridge.Message
----@param first integer The id of the first message that the button stands for.
----@return bridge.Button[][]
-local function buttons(msg, first)
-  -- It is kept, so that it still works on a phone that has yet to get the latest count.
-  local retry = { text = bridge.word("button_retry"), action = "retry_stopped", data = first, keep = true }
-  retry.owner = msg.owner
-  return { { retry } }
-end
-
---- Says that a message was stopped before it started, or adds it to the notice that has just said so of another.
+--- Says that a message was stopped before it started, or adds it to the notice that says so of another. The handlers of
+--- those messages run side by side, so each change to the store is one update.
 ---@param msg bridge.Message
 ---@param problem string
 function stopped.tell(msg, problem)
   local key, now = format.key("stopping", msg) .. ":" .. msg.from.id, bridge.time.now()
-  local notice = bridge.store.get(key)
-  -- The first message comes again only after a crash, which may have taken its notice.
-  local list = notice and now - notice.time < TOGETHER and notice.first ~= msg.id
-    and bridge.store.get("stopped:" .. notice.first)
-  if not list then
-    local id = msg:reply({ text = problem, buttons = buttons(msg, msg.id), reply_to = msg.message_id, silent = true })
-    notice, list = { first = msg.id, id = id }, {}
-  end
-  if #list == 0 or list[#list].id ~= msg.id then
+  local first = bridge.store.update(key, function(latest)
+    return { first = latest and now - latest.time < TOGETHER and latest.first or msg.id, time = now }
+  end).first
+  bridge.store.update("stopped:" .. first, function(list)
+    list = list or {}
     list[#list + 1] = { id = msg.id, route = msg.route }
+    return list
+  end)
+  if first ~= msg.id then
+    return msg:react(bridge.word("react_stopped"))
   end
-  if #list > 1 then
-    local text = bridge.word("run_stopped_many", { n = #list })
-    bridge.chat.edit({ id = notice.id, text = text, buttons = buttons(msg, notice.first), progress = true })
-  end
-  notice.time = now
-  bridge.store.set("stopped:" .. notice.first, list)
-  bridge.store.set(key, notice)
+  local retry = format.retry_button(msg)
+  retry.action, retry.data = "retry_stopped", { first = first, key = key }
+  local text = problem .. " " .. bridge.word("run_stopped_retry")
+  msg:reply({ text = text, buttons = { { retry } }, reply_to = msg.message_id, silent = true })
 end
 
 bridge.action({
   name = "retry_stopped",
-  run = function(press, first)
-    local list = bridge.store.get("stopped:" .. first)
-    bridge.chat.edit({ id = press.message.id })
-    if not list then
-      return format.expired(press)
-    end
+  run = function(press, data)
+    local list = bridge.store.get("stopped:" .. data.first) or { { id = data.first } }
     table.sort(list, function(a, b)
       return a.id < b.id
     end)
+    bridge.store.set(data.key, nil)
     format.retry(press, list[1].id, list[1].route)
     for i = 2, #list do
-      bridge.inbox.retry(list[i].id, list[i].route)
+      if list[i].id ~= list[i - 1].id then -- a crash can list one twice
+        bridge.inbox.retry(list[i].id, list[i].route)
+      end
     end
-    bridge.store.set("stopped:" .. first, nil)
+    bridge.store.set("stopped:" .. data.first, nil)
   end,
 })
 
