@@ -94,7 +94,7 @@ func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, 
 	hiding, again := repository.HidingScript(temp, box.Hide)
 	registries, third := sandbox.RegistryScript(s.Env, temp)
 	key := filepath.Join(temp, "run")
-	script := sandbox.CacheScript(s.Env, cache) + registries + git + hiding + sandbox.Export(control.RunFileVar, key)
+	script := sandbox.Unalias + sandbox.CacheScript(s.Env, cache) + registries + git + hiding + sandbox.Export(control.RunFileVar, key)
 	return box, errors.Join(err, again, third, os.MkdirAll(cache, 0o700), os.Chtimes(cache, time.Time{}, time.Now()),
 		files.Write(key, []byte(s.Contact.Key)), files.Write(box.Script, []byte(script)))
 }

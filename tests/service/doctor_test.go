@@ -7,6 +7,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +57,16 @@ func TestDoctorPassesAWorkingBridgeWithTheRealAgent(t *testing.T) {
 	if n := len(w.Model.Requests()); n > 0 {
 		t.Errorf("the model was called %d times", n)
 	}
+}
+
+func TestDoctorAndStatusSayHowToGetASandbox(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux needs programs for it")
+	}
+	w := world(t).Setenv("BRIDGE_SANDBOX", "").Setenv("PATH", t.TempDir()).Start()
+	expectFinding(w, "sandbox", doctor.Warn, "commands ask", "install bubblewrap socat")
+	w.TG.WaitAfter(w.TG.Send("/status"), "install bubblewrap socat")
+	w.Contains(w.Daemon().Stdout(), "install bubblewrap socat")
 }
 
 func TestDoctorTakesNoMessageAndStartsNothing(t *testing.T) {

@@ -96,6 +96,9 @@ func goDownloads(env []string) string {
 	return filepath.Join(cmp.Or(proc.Getenv(env, "GOMODCACHE"), filepath.Join(first, "pkg", "mod")), "cache", "download")
 }
 
+// Unalias is the shell line that lets those scripts define functions, whatever aliases the owner's shell has.
+const Unalias = "unalias git npm yarn pnpm 2>/dev/null\n"
+
 // Export returns the shell line that sets a variable.
 func Export(name, value string) string { return fmt.Sprintf("export %s=%s\n", name, Quote(value)) }
 
