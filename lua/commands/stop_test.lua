@@ -41,7 +41,6 @@ it("says once why messages wait, and once that they are stopped, with one Retry 
   for i = 1, 20 do
     assert.matches("^message " .. i .. "\n", bot.agent.runs[i + 1].prompt)
   end
-  assert.same({}, bridge.store.keys("stopped:"))
 end)
 
 it("only the owner resumes", function()

@@ -13,19 +13,24 @@ local TOGETHER = 5
 ---@param problem string
 function stopped.tell(msg, problem)
   local key, now = format.key("stopping", msg) .. ":" .. msg.from.id, bridge.time.now()
-  local first = bridge.store.update(key, function(latest)
-    return { first = latest and now - latest.time < TOGETHER and latest.first or msg.id, time = now }
-  end).first
-  bridge.store.update("stopped:" .. first, function(list)
-    list = list or {}
-    list[#list + 1] = { id = msg.id, route = msg.route }
-    return list
+  local own = { id = msg.id, route = msg.route }
+  local notice = bridge.store.update(key, function(latest)
+    -- The first message comes again only after a crash.
+    local shared = latest and (now - latest.time < TOGETHER or latest.first == msg.id) and latest
+      or { first = msg.id, others = "stopped:" .. msg.id .. ":" .. now }
+    shared.time = now
+    return shared
   end)
-  if first ~= msg.id then
+  if notice.first ~= msg.id then
+    bridge.store.update(notice.others, function(list)
+      list = list or {}
+      list[#list + 1] = own
+      return list
+    end)
     return msg:react(bridge.word("react_stopped"))
   end
   local retry = format.retry_button(msg)
-  retry.action, retry.data = "retry_stopped", { first = first, key = key }
+  retry.action, retry.data = "retry_stopped", { first = own, others = notice.others, key = key }
   local text = problem .. " " .. bridge.word("run_stopped_retry")
   msg:reply({ text = text, buttons = { { retry } }, reply_to = msg.message_id, silent = true })
 end
@@ -33,7 +38,8 @@ end
 bridge.action({
   name = "retry_stopped",
   run = function(press, data)
-    local list = bridge.store.get("stopped:" .. data.first) or { { id = data.first } }
+    local list = bridge.store.get(data.others) or {}
+    list[#list + 1] = data.first
     table.sort(list, function(a, b)
       return a.id < b.id
     end)
@@ -44,7 +50,6 @@ bridge.action({
         bridge.inbox.retry(list[i].id, list[i].route)
       end
     end
-    bridge.store.set("stopped:" .. data.first, nil)
   end,
 })
 
