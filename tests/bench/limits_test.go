@@ -14,7 +14,7 @@ import (
 )
 
 // BenchmarkCommandBehindWaitingMessages sends /status right behind 100 messages that wait for a run, under Telegram's
-// latency and limits. It then counts what /stop says.
+// latency and limits, and again when they have all been routed. It then counts what /stop says.
 func BenchmarkCommandBehindWaitingMessages(b *testing.B) {
 	w := harness.New(b).WithFakeAgent().Lua("bridge.settings.steer = false").Start()
 	w.TG.Throttle()
@@ -26,7 +26,11 @@ func BenchmarkCommandBehindWaitingMessages(b *testing.B) {
 	began := time.Now()
 	report(b, w.TG.WaitAfter(w.TG.Send("/status"), "Alive").Sent.Sub(began).Seconds(), "status-s")
 	report(b, 1, "target-s")
+	time.Sleep(1100 * time.Millisecond) // the chat's limit; reactions are still going out
+	began = time.Now()
+	report(b, w.TG.WaitAfter(w.TG.Send("/status"), "Alive").Sent.Sub(began).Seconds(), "status-again-s")
 	w.WaitStatus("all to wait", func(s api.Status) bool { return len(s.Runs) == 101 && s.Unsent == 0 })
+	time.Sleep(1100 * time.Millisecond)
 	before := len(w.TG.Messages())
 	report(b, untilSaid(w, "/stop", "Stopped 101")().Seconds(), "stop-s")
 	w.Settle()
