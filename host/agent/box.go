@@ -14,6 +14,7 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/sandbox"
 )
@@ -26,7 +27,7 @@ type Sandbox struct {
 // FindSandbox returns the sandbox that commands get on this computer. Its error says why there is none, and what to do.
 func FindSandbox(cfg *config.Config) (*Sandbox, error) {
 	if cfg.NoSandbox {
-		return nil, errors.New("BRIDGE_SANDBOX is off: remove that setting to use it")
+		return nil, fault.New("off", "BRIDGE_SANDBOX is off: remove that setting to use it")
 	} else if err := sandbox.Probe(cfg.ProbeEnv()); err != nil {
 		return nil, err
 	}

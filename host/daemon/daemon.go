@@ -33,6 +33,7 @@ import (
 	"bridge/host/store"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/duration"
+	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 	"bridge/host/sys/sandbox"
 	"bridge/host/sys/wake"
@@ -297,7 +298,7 @@ func (d *Daemon) status() api.Status {
 		s.SendError = trouble.Error()
 	}
 	if _, err := d.Host.Sandbox(); err != nil {
-		s.NoSandbox = err.Error()
+		s.NoSandbox = fault.Code(err)
 	}
 	if err := d.scripts.Problem(); err != nil {
 		s.ScriptError = d.Config.Redact(err.Error())

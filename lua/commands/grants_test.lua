@@ -1,5 +1,5 @@
 local COMMAND = { subject = "npm test", grant = "npm test *" }
-local HOST = { tool = "SandboxNetworkAccess", action = "fetch", sandbox = "leaves", subject = "a.test", grant = "a.test" }
+local HOST = { tool = "Net", action = "fetch", sandbox = "leaves", subject = "a.test", grant = "a.test" }
 
 local function ask(request)
   bot.agent.answer({ text = "Done.", requests = { request } })

@@ -64,7 +64,7 @@ bridge.command({
     end
     bridge.apply("status", { msg = msg, lines = lines })
     if status.no_sandbox and msg.owner then
-      add("status_no_sandbox", { reason = bridge.text.truncate(status.no_sandbox, 300) })
+      add("status_sandbox_" .. status.no_sandbox)
     end
     msg:reply(palette.fit(lines))
   end,

@@ -70,7 +70,7 @@ bridge.agent = {}
 ---@field workspace string # The chat's working folder.
 ---@field notes? string # The notes folder, if the user may read it.
 ---@field projects string[] # The folders that hold projects, likewise.
----@field sandbox boolean # Commands run in a sandbox.
+---@field sandbox boolean # Commands run unasked, in a sandbox.
 
 ---A standing leave that a project remembers.
 ---@class bridge.Grant

@@ -65,7 +65,7 @@ func TestDoctorAndStatusSayHowToGetASandbox(t *testing.T) {
 	}
 	w := world(t).Setenv("BRIDGE_SANDBOX", "").Setenv("PATH", t.TempDir()).Start()
 	expectFinding(w, "sandbox", doctor.Warn, "commands ask", "install bubblewrap socat")
-	w.TG.WaitAfter(w.TG.Send("/status"), "install bubblewrap socat")
+	w.TG.WaitAfter(w.TG.Send("/status"), "install bubblewrap and socat")
 	w.Contains(w.Daemon().Stdout(), "install bubblewrap socat")
 }
 

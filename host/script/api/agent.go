@@ -201,12 +201,12 @@ type agentPlaces struct {
 	Workspace string   `json:"workspace" doc:"The chat's working folder."`
 	Notes     string   `json:"notes,omitempty" doc:"The notes folder, if the user may read it."`
 	Projects  []string `json:"projects" doc:"The folders that hold projects, likewise."`
-	Sandbox   bool     `json:"sandbox" doc:"Commands run in a sandbox."`
+	Sandbox   bool     `json:"sandbox" doc:"Commands run unasked, in a sandbox."`
 }
 
 func places(c call, _ none) (agentPlaces, error) {
 	sandbox, _ := c.Host.Sandbox() // system.status has the reason
-	p := agentPlaces{Workspace: c.Config.Workspace, Projects: []string{}, Sandbox: sandbox != nil}
+	p := agentPlaces{Workspace: c.Config.Workspace, Projects: []string{}, Sandbox: sandbox != nil && c.Job.ByOwner()}
 	if c.Job.May(access.Notes) {
 		p.Notes = c.Config.NotesDir
 	}

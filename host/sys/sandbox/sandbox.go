@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"strings"
 	"sync"
 	"time"
 
+	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
 
@@ -35,7 +35,8 @@ var probed struct {
 	err  error
 }
 
-// Probe tries to run a command in a sandbox. Its error says what is missing, and how to get it.
+// Probe tries to run a command in a sandbox. Its error says what is missing and how to get it, and has the code missing,
+// broken or unsupported.
 func Probe(env []string) error {
 	probed.Lock()
 	defer probed.Unlock()
@@ -52,12 +53,12 @@ func probe(env []string) error {
 	case "linux":
 		bwrap, missing := proc.LookPath("bwrap", env)
 		if _, err := proc.LookPath("socat", env); cmp.Or(missing, err) != nil {
-			return errors.New("bubblewrap or socat is missing: install both, as with `sudo apt install bubblewrap socat`")
+			return fault.New("missing", "bubblewrap or socat is missing: install both, as with `sudo apt install bubblewrap socat`")
 		}
 		return try(env, "allow it user namespaces, which on Ubuntu takes the AppArmor profile bwrap-userns-restrict", bwrap,
 			"--unshare-user", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", ":")
 	}
-	return errors.New("this system has none: on Windows, run the bridge inside WSL 2 to get one")
+	return fault.New("unsupported", "this system has none: on Windows, run the bridge inside WSL 2 to get one")
 }
 
 func try(env []string, advice string, args ...string) error {
@@ -66,7 +67,7 @@ func try(env []string, advice string, args ...string) error {
 		err = errors.New(strings.TrimSpace(out.Stderr))
 	}
 	if err != nil {
-		return fmt.Errorf("%s does not work here (%w): %s", args[0], err, advice)
+		return fault.New("broken", "%s does not work here (%w): %s", args[0], err, advice)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ function briefing.system(profile)
   local parts, places = { bridge.prompts[profile] and bridge.prompt(profile) or "" }, assert(bridge.agent.places())
   if profile ~= "capture" then
     parts[#parts + 1] = bridge.prompt("calls")
-    parts[#parts + 1] = bridge.prompt(places.sandbox and bridge.access.may() and "shell_contained" or "shell_asks")
+    parts[#parts + 1] = bridge.prompt(places.sandbox and "shell_contained" or "shell_asks")
   end
   if profile == "chat" then
     parts[#parts + 1] = places.notes and bridge.prompt("where_notes", { dir = places.notes })
@@ -40,7 +40,7 @@ function briefing.options(profile)
   for name in pairs(profile ~= "capture" and bridge.prompts or {}) do
     local call = name:match("^tool_(.+)")
     if call then
-      calls[call] = bridge.prompt(name)
+      calls[call] = bridge.prompt("tool_" .. call)
     end
   end
   return { calls = calls, screen = screened(), stall = bridge.settings.stall_after }

@@ -26,7 +26,7 @@ local function add_named(paths, text)
     parts = parts + 1
     local match = parts <= NAME_PARTS and bridge.project.resolve(text:sub(1, at - 1))
     if match and match.exact and match.project then
-      paths[#paths + 1] = match.project.path .. text:sub(at)
+      paths[#paths + 1] = match.project.path .. text:sub(at --[[@as integer]])
     end
   end
   local split = bridge.project.split(text)
