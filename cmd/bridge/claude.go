@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -72,7 +73,7 @@ func mcpCommand() *cobra.Command {
 }
 
 func hooksCommand() *cobra.Command {
-	return parent("hooks", "Relay Claude Code's permission prompts, and catch turns that forget to reply",
+	return parent("hooks", "Relay Claude Code's permission prompts and finished turns while you are away",
 		claudeCommand("install", "Add the hooks to Claude Code's settings", installHooks),
 		claudeCommand("uninstall", "Remove them", func(dir string) error {
 			changed, err := install.RemoveHooks(dir)
@@ -87,13 +88,7 @@ func installHooks(dir string) error {
 	if err != nil {
 		return err
 	}
-	args := []string{"hooks", "run"}
-	changed, err := install.Hooks(dir,
-		install.Hook{Event: install.Stop, Path: self, Args: args, Timeout: 30 * time.Second},
-		install.Hook{Event: install.StopFailure, Path: self, Args: args, Timeout: 30 * time.Second},
-		// The setting ask_timeout ends the wait long before this.
-		install.Hook{Event: install.PermissionRequest, Path: self, Args: args, Timeout: 24 * time.Hour},
-	)
+	changed, err := install.Hooks(dir, install.Shipped(self)...)
 	return confirm(err, install.SettingsPath(dir)+": "+map[bool]string{true: "hooks installed", false: "the hooks are already installed"}[changed])
 }
 
@@ -119,23 +114,44 @@ func runHook(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	debts := sessions.Debts{StateDir: paths.State}
-	debt, owed := debts.Owed(in.Agent)
-	prompts, stops := in.Event == install.PermissionRequest, in.Event == install.Stop || in.Event == install.StopFailure
+	ownRun, tray := access.AtTerminal(&config.Config{Paths: paths}) != nil, sessions.Tray{StateDir: paths.State}
 	switch {
-	case !prompts && (!stops || !owed), access.AtTerminal(&config.Config{Paths: paths}) != nil:
-		return nil
-	case prompts:
+	case ownRun:
+	case in.Event == install.Stop, in.Event == install.StopFailure:
+		return endTurn(cmd.Context(), tray, in)
+	case in.Event == install.UserPromptSubmit && in.Typed():
+		if notes := tray.TakeNotes(in.Agent); len(notes) > 0 {
+			return printJSON(in.Context(notes))
+		}
+	case in.Event == install.PermissionRequest:
 		ctx, cancel := in.UntilAnswered(cmd.Context())
 		defer cancel()
-		decision, err := relayPrompt(ctx, paths, sessions.Prompt{Prompted: sessions.Prompted{ID: rand.Text(), Dir: in.Dir}, Request: in.Request()})
+		decision, err := relayPrompt(ctx, paths, sessions.Prompt{
+			Prompted: sessions.Prompted{ID: rand.Text(), Dir: in.Dir}, Request: in.Request(), Terminal: in.Agent, Beside: in.Beside,
+		})
 		if err != nil || decision == nil {
 			return err
 		}
 		return printJSON(in.Output(*decision))
 	}
-	fallback := &sessions.Fallback{Session: debt.Session, Failed: in.Event == install.StopFailure}
-	_, err = sessions.SendReply(cmd.Context(), sessions.ReplyRequest{Replied: sessions.Replied{Text: in.LastText, Fallback: fallback}, Place: debt.Place})
+	return nil
+}
+
+// endTurn leaves the turn for the daemon, and waits for none. Only a reply that is owed starts one.
+func endTurn(ctx context.Context, tray sessions.Tray, in claude.HookCall) (err error) {
+	debts := sessions.Debts{StateDir: tray.StateDir}
+	debt, owed := debts.Owed(in.Agent)
+	if !owed && in.Headless {
+		return nil
+	}
+	turn := sessions.LeftTurn{EndedTurn: in.Ended(), Terminal: in.Agent, Turn: in.Turn, Dir: in.Dir, At: time.Now()}
+	if turn.PID, _ = strconv.Atoi(os.Getenv(claude.ProcessVar)); !owed {
+		_ = tray.Leave(turn) // there is no tray until a daemon has run
+		return nil
+	}
+	if turn.Owed = &debt; !control.Running(tray.StateDir) || tray.Leave(turn) != nil {
+		_, err = sessions.SendReply(ctx, turn.Reply())
+	}
 	if err == nil {
 		debts.Settle(in.Agent)
 	}

@@ -31,6 +31,11 @@ type Engine interface {
 	Count(context.Context, usage.Options) (*usage.Report, error)
 	// Resumable lists up to limit of the sessions that were started in dir, latest first.
 	Resumable(dir string, limit int) ([]Resumable, error)
+	// Terminals lists the live sessions that people have open, and none that a program drives. It starts no process,
+	// since /status waits for it. It sets Name only if a person gave one, and no Aliases.
+	Terminals() []Terminal
+	// LastAnswer returns the latest text that the model wrote in a stored session, or "".
+	LastAnswer(session string) string
 	// ResumeCommand returns the line that goes on with a session in a terminal.
 	ResumeCommand(dir, session string) string
 }

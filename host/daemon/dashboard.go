@@ -36,7 +36,7 @@ func (d *Daemon) overview(context.Context) (any, error) {
 	builds, buildsErr := d.Builds.List(4)
 	return map[string]any{
 		"now": now, "status": d.status(), "messages": messages, "errors": faults, "builds": builds,
-		"timers": timers, "schedules": d.Schedule.Crons(), "sessions": d.Sessions.List(),
+		"timers": timers, "schedules": d.Schedule.Crons(), "sessions": d.Sessions.List(), "terminals": d.Sessions.Terminals(),
 	}, errors.Join(messagesErr, faultsErr, timersErr, buildsErr)
 }
 

@@ -3,8 +3,11 @@ package daemon
 import (
 	"context"
 	"slices"
+	"time"
 
+	"bridge/host/agent"
 	"bridge/host/chat/inbox"
+	"bridge/host/config"
 	"bridge/host/ops/web"
 	"bridge/host/script/api"
 	"bridge/host/script/loader"
@@ -18,9 +21,20 @@ type PhoneAccess struct {
 	Key string `json:"key"`
 }
 
+// Presence returns the tracker, for which a prompt typed in one of the engine's terminals counts as input.
+func Presence(cfg *config.Config, engine agent.Engine) *presence.Tracker {
+	return presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar), Typed: func() (last time.Time) {
+		for _, t := range engine.Terminals() {
+			if t.Prompted.After(last) {
+				last = t.Prompted
+			}
+		}
+		return last
+	}})
+}
+
 func (d *Daemon) setUpPresence() {
-	cfg := d.Config
-	d.Presence = presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar)})
+	d.Presence = Presence(d.Config, d.Engine)
 	phone := &presence.Phone{DB: d.DB, Tracker: d.Presence}
 	d.pages[presence.Path] = phone
 	serveUser(d, "presence.phone", func(_ context.Context, renew bool) (PhoneAccess, error) {

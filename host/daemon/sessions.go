@@ -15,8 +15,16 @@ import (
 // setUpSessions serves the commands of agents and people that the bridge did not start.
 func (d *Daemon) setUpSessions() {
 	hub := d.Sessions
-	d.loops = append(d.loops, hub.Run, d.Questions.Run)
-	d.pruners = append(d.pruners, hub.Prune, sessions.Debts{StateDir: d.Dir}.Prune)
+	hub.Away = func(ctx context.Context) bool {
+		state, _ := d.Presence.State(ctx) // the keyboard's part never fails
+		return state.Away
+	}
+	d.loops = append(d.loops, hub.Run, d.Questions.Run, func(ctx context.Context) {
+		if err := hub.WatchTray(ctx); err != nil {
+			d.Log.Error("turns that end in terminals will not be relayed", "error", err)
+		}
+	})
+	d.pruners = append(d.pruners, hub.Prune, sessions.Debts{StateDir: d.Dir}.Prune, hub.Tray.Prune)
 	serve(d, sessions.NotifyMethod, hub.Notify) // a run may speak, and may neither hear nor list a session
 	serveUser(d, sessions.WaitMethod, hub.Wait)
 	serveUser(d, sessions.ReplyMethod, hub.Reply)

@@ -102,7 +102,7 @@ func SendReply(ctx context.Context, r ReplyRequest) (delayed string, err error) 
 	case r.Fallback == nil && strings.TrimSpace(r.Text) == "":
 		return "", misuse("the reply is empty: give its text as arguments or on standard input")
 	}
-	r.ID = rand.Text()
+	r.ID = cmp.Or(r.ID, rand.Text())
 	return speak(ctx, ReplyMethod, r, "reply", 2*time.Minute) // time to start a daemon, also a second time
 }
 

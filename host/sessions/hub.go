@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/outbox"
@@ -41,6 +42,10 @@ type Config struct {
 	Runs      *runs.Runs
 	// TakenFor is how long a message that was taken at the keyboard may wait for its reply.
 	TakenFor func() time.Duration
+	Engine   agent.Engine
+	Tray     Tray
+	// Away reports whether the owner is away from the keyboard. Only terminals need it.
+	Away func(context.Context) bool
 }
 
 // Hub knows the sessions. Its memory is the truth, and every change is also queued for the database.

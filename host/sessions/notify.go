@@ -50,7 +50,7 @@ func (h *Hub) Notify(ctx context.Context, run *runs.Active, r NotifyRequest) (de
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if s := h.sessions[keyOf(notice.Session)]; s != nil {
-		s.notice = max(s.notice, id)
+		s.notice, s.spoke = max(s.notice, id), time.Now()
 	}
 	return delayed, err
 }

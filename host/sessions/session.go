@@ -59,7 +59,8 @@ type session struct {
 	waits  []*wait
 	kept   int
 	notice int64
-	held   []int64 // messages on their way to it, which later ones may not overtake
+	spoke  time.Time // when it last sent a notice
+	held   []int64   // messages on their way to it, which later ones may not overtake
 }
 
 func keyOf(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

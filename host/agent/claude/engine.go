@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -45,10 +44,8 @@ func (e Engine) Rules(spec agent.Spec) (agent.Rules, error) {
 
 // Heard implements agent.Engine.
 func (e Engine) Heard(session, id string) bool {
-	projects := os.DirFS(filepath.Join(configDir(e.Env), "projects"))
-	found, _ := fs.Glob(projects, "*/"+session+".jsonl")
-	return slices.ContainsFunc(found, func(name string) bool {
-		transcript, _ := fs.ReadFile(projects, name) // what cannot be read cannot be resumed
+	return slices.ContainsFunc(e.transcriptsOf(session), func(path string) bool {
+		transcript, _ := os.ReadFile(path) // what cannot be read cannot be resumed
 		return bytes.Contains(transcript, []byte(`uuid":"`+messageID(id)+`"`))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -31,8 +32,12 @@ type HookCall struct {
 	Event    string
 	Agent    string // the session's id
 	Dir      string
-	LastText string // of a turn that ended
+	Turn     string // the id of its prompt
+	Headless bool   // a program drives the session
+	// Beside is set if a permission prompt shows while its hook runs. That of a subagent may wait for the hook.
+	Beside bool
 
+	all        gjson.Result
 	transcript string
 	tool       string
 	toolInput  gjson.Result
@@ -47,11 +52,46 @@ func ReadHookCall(stdin io.Reader) (HookCall, error) {
 		return HookCall{}, errors.New("the hook's input is not JSON: this command is for Claude Code to run")
 	}
 	in := gjson.ParseBytes(data)
+	entrypoint := os.Getenv("CLAUDE_CODE_ENTRYPOINT")
 	return HookCall{
-		Event: in.Get("hook_event_name").Str, Agent: in.Get("session_id").Str, Dir: in.Get("cwd").Str,
-		LastText: in.Get("last_assistant_message").Str, tool: in.Get("tool_name").Str, toolInput: in.Get("tool_input"),
-		transcript: in.Get("transcript_path").Str,
+		Event: in.Get("hook_event_name").Str, Agent: in.Get("session_id").Str, Dir: in.Get("cwd").Str, Turn: in.Get("prompt_id").Str,
+		Headless: headless(entrypoint), Beside: entrypoint != "" && !headless(entrypoint) && !in.Get("agent_id").Exists(),
+		all: in, tool: in.Get("tool_name").Str, toolInput: in.Get("tool_input"), transcript: in.Get("transcript_path").Str,
 	}, nil
+}
+
+// Ended describes the turn that a Stop or StopFailure ends. One that has written over 2 MB is timed from there.
+func (in HookCall) Ended() agent.EndedTurn {
+	turn := agent.EndedTurn{Text: in.all.Get("last_assistant_message").Str, Failed: in.Event == install.StopFailure}
+	mark := []byte(`"promptId":"` + in.Turn + `"`)
+	for line := range bytes.Lines(endOf(in.transcript, 2<<20)) {
+		if bytes.Contains(line, mark) && gjson.ValidBytes(line) {
+			first := gjson.ParseBytes(line)
+			turn.Seconds = time.Since(first.Get("timestamp").Time()).Seconds()
+			turn.Background = first.Get("origin.kind").Str == "task-notification" && in.all.Get("background_tasks.#").Int() == 0
+			break
+		}
+	}
+	return turn
+}
+
+// Typed tells a prompt from the news of a background task, which Claude Code submits in the same way.
+func (in HookCall) Typed() bool {
+	return !strings.HasPrefix(in.all.Get("prompt").Str, "<task-notification>")
+}
+
+// maxContext is how much a hook may add to a prompt. Of more, the model would get only the start.
+const maxContext = 10_000
+
+// Context is what the hook of a prompt prints to add notes to it. If they are too many, the latest are kept.
+func (HookCall) Context(notes []string) any {
+	for len(notes) > 1 && len(strings.Join(notes, "\n")) > maxContext {
+		notes = notes[1:]
+	}
+	return object{
+		"systemMessage":      "bridge: this session now knows what you did from your phone.",
+		"hookSpecificOutput": object{"hookEventName": install.UserPromptSubmit, "additionalContext": strings.Join(notes, "\n")},
+	}
 }
 
 // Request describes a permission request. It offers no standing grant, since that would outlast the owner's absence.
@@ -73,8 +113,8 @@ func (in HookCall) Output(decision agent.Decision) any {
 // lookBack is how far before a prompt its tool call may stand in the transcript.
 const lookBack = 2 * maxInput
 
-// UntilAnswered returns a context that ends once the session's transcript has the result of the call that a
-// permission request is about. Claude Code leaves the hook running when its prompt is answered in the terminal,
+// UntilAnswered returns a context that ends once the session's transcript has the start or the result of the call
+// that a permission request is about. Claude Code leaves the hook running when its prompt is answered in the terminal,
 // and the phone must not go on offering a choice that has been made.
 func (in HookCall) UntilAnswered(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -99,7 +139,7 @@ func (in HookCall) transcriptSize() int64 {
 	return info.Size()
 }
 
-// answeredSince reports whether the latest call like this one got its result beyond an offset.
+// answeredSince reports whether the latest call like this one began or got its result beyond an offset.
 func (in HookCall) answeredSince(asked int64) (answered bool) {
 	file, err := os.Open(in.transcript)
 	if err != nil {
@@ -116,6 +156,9 @@ func (in HookCall) answeredSince(asked int64) (answered bool) {
 			} else if call != "" && block.Get("tool_use_id").Str == call {
 				answered = offset >= asked
 			}
+		}
+		if call != "" && gjson.GetBytes(line, "type").Str == "call-started" && gjson.GetBytes(line, "toolUseId").Str == call {
+			answered = offset >= asked
 		}
 		offset += int64(len(line))
 	}

@@ -18,6 +18,7 @@ func TestOnlyTheResultOfThePromptedCallAnswersIt(t *testing.T) {
 		answered      bool
 	}{
 		"its own result":                  {call("a", "make"), result("a"), true},
+		"its own start":                   {call("a", "make"), `{"type":"call-started","toolUseId":"a"}`, true},
 		"a call that was written late":    {"", call("a", "make") + result("a"), true},
 		"an earlier call of the same":     {call("a", "make") + result("a"), "{}\n", false},
 		"an earlier result, written late": {call("a", "make"), result("a") + call("b", "make"), false},

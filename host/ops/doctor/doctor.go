@@ -66,7 +66,7 @@ func Examine(ctx context.Context, version string) []Finding {
 		e.env = append(e.env, "PATH="+e.service.Path)
 	}
 	checks := []func(context.Context) []Finding{
-		e.telegram, e.owner, e.daemon, e.agent, e.scripts, e.programs, e.folders, e.permissions, e.installation, e.database,
+		e.telegram, e.owner, e.daemon, e.agent, e.hooks, e.scripts, e.programs, e.folders, e.permissions, e.installation, e.database,
 	}
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup

@@ -98,6 +98,7 @@ var events = []Event{
 	event[sessions.Overdue](sessions.OverdueEvent, "KeyboardOverdueEvent",
 		"A message that `bridge poll` took had no reply when the pause ended, or for too long."),
 	event[sessions.Prompted](sessions.PromptEvent, "TerminalPromptEvent", "An agent in a terminal is about to ask for permission."),
+	event[sessions.Turned](sessions.TurnEvent, "TerminalTurnEvent", "A turn has ended in a terminal while the owner is away."),
 	event[capture.Parcel](ParcelEvent, "ParcelEvent", "An agent ran `bridge send`."),
 	event[DirectiveProposed](DirectiveProposedEvent, "DirectiveProposedEvent", "An agent ran `bridge remember`."),
 	event[DownloadFailed](DownloadFailedEvent, "DownloadFailedEvent", "A conversation's run asked for a file that could not be had."),

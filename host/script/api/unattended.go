@@ -83,13 +83,6 @@ func countDirectives(c call, _ none) (directiveCount, error) {
 	return count, err
 }
 
-var terminalModule = module("terminal",
-	"People and agents at this computer's keyboard.",
-	declare("unanswered", script.Effect, "Counts the messages that `bridge poll` took and that wait for a reply.\n\n"+
-		"Returns the number.",
-		func(c call, _ none) (int, error) { return len(c.Sessions.Unanswered()), nil }),
-)
-
 var machineModule = module("machine",
 	"This computer.",
 	script.DeclareClass[machine.Load]("MachineLoad", "How busy the computer is."),

@@ -67,6 +67,8 @@ type Options struct {
 	ActivityFile string
 	Now          func() time.Time                            // nil: time.Now
 	Idle         func(context.Context) (time.Duration, bool) // nil: ask the file or the desktop
+	// Typed, if set, returns the time of input that the desktop may not have seen, as over SSH. Zero means none.
+	Typed func() time.Time
 }
 
 // Tracker reads and writes presence. Any number of them, in any processes, may share a folder.
@@ -109,13 +111,23 @@ func (t *Tracker) Declared(ctx context.Context) (current Declared, err error) {
 func (t *Tracker) State(ctx context.Context) (State, error) {
 	declared, err := t.Declared(ctx)
 	state := State{Summary: cmp.Or(declared.Mode, declared.Place, "away"), Away: true, Declared: declared}
-	if idle, known := t.opts.Idle(ctx); known {
+	if idle, known := t.idle(ctx); known {
 		state.IdleSeconds = new(int64(idle / time.Second))
 		if idle < keyboardWindow {
 			state.Summary, state.Away = "keyboard", false
 		}
 	}
 	return state, err
+}
+
+func (t *Tracker) idle(ctx context.Context) (time.Duration, bool) {
+	idle, known := t.opts.Idle(ctx)
+	if t.opts.Typed != nil {
+		if at, now := t.opts.Typed(), t.opts.Now(); within(at, now, keyboardWindow) && (!known || now.Sub(at) < idle) {
+			return max(0, now.Sub(at)), true
+		}
+	}
+	return idle, known
 }
 
 // Declare records one of the four words, in any case. Out is ignored within 20 seconds after Home.

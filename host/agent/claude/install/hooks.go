@@ -21,6 +21,7 @@ const (
 	Stop              = "Stop"
 	StopFailure       = "StopFailure" // comes in place of Stop when the model fails
 	PermissionRequest = "PermissionRequest"
+	UserPromptSubmit  = "UserPromptSubmit"
 )
 
 // hookMark tells our hooks from the user's, wherever the executable has moved. Claude Code shows it while one runs.
@@ -32,6 +33,32 @@ type Hook struct {
 	Path    string // the executable
 	Args    []string
 	Timeout time.Duration // rounded up to seconds; zero leaves Claude Code's default
+}
+
+// Shipped returns the bridge's hooks, for the executable at path.
+func Shipped(path string) []Hook {
+	args := []string{"hooks", "run"}
+	return []Hook{
+		{Stop, path, args, 30 * time.Second},
+		{StopFailure, path, args, 30 * time.Second},
+		{PermissionRequest, path, args, 24 * time.Hour}, // it runs beside the prompt, for as long as that waits
+		{UserPromptSubmit, path, args, 5 * time.Second},
+	}
+}
+
+// Missing names the events of the shipped hooks that the settings of configDir lack, and says whether they have any.
+func Missing(configDir string) (events []string, installed bool, err error) {
+	d, _, err := readSettings(SettingsPath(configDir))
+	if err != nil {
+		return nil, false, err
+	}
+	found := d.installed()
+	for _, h := range Shipped("") {
+		if found[h.Event] == nil {
+			events = append(events, h.Event)
+		}
+	}
+	return events, len(found) > 0, nil
 }
 
 // handler is a hook as settings.json holds it.

@@ -182,13 +182,18 @@ function sessionRow(session) {
     session.kept && plural(session.kept, "message") + " kept for it");
 }
 
+function terminalRow(terminal) {
+  const [label, tone] = { busy: ["Working", "busy"], waiting: ["Needs you", "warn"] }[terminal.state] ?? ["Idle"];
+  return row(terminal.name, pill(label, tone), "Terminal in " + terminal.dir, "for " + span(since(terminal.since)));
+}
+
 function showState() {
   showStatus(state.status);
   showNow(state);
   showMessages();
   list("builds", state.builds.filter(build => build.finished).reverse().map(buildRow),
     "None has finished. Send ", code("build PROJECT: task"), " to start one on its own branch.");
-  list("sessions", state.sessions.filter(session => session.recent).map(sessionRow), "None connected. An agent that runs ", code("bridge ask"), " or ", code("bridge listen"), " appears here.");
+  list("sessions", state.sessions.filter(session => session.recent).map(sessionRow).concat((state.terminals ?? []).map(terminalRow)), "None connected. An agent in a terminal, or one that runs ", code("bridge ask"), " or ", code("bridge listen"), " appears here.");
   showTimers(state);
   list("errors", state.errors.map(fault => el(".row", el("pre", fault.error), note(ago(fault.at)))), "None.");
 }
