@@ -94,6 +94,10 @@ local settings = {
   keyboard_minutes = 30,
   --- When the permission prompts of terminal sessions come to the phone: "away", "always" or "never".
   relay_prompts = "away",
+  --- While you are away, a terminal's turn sends its last text if that asks something,
+  relay_turns = true,
+  --- or if the turn ran this long.
+  relay_turns_after = "1m",
 
   -- Notes and links
 

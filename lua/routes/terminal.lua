@@ -1,9 +1,10 @@
--- What comes from the computer's keyboard: replies, turns that forgot to reply, and permission prompts.
+-- What comes from the computer's keyboard: replies, turns that have ended, and permission prompts.
 
 local approval = require("features.agent.approval")
 local conversation = require("conversation")
 local format = require("format")
 local messages = require("features.sessions.messages")
+local terminals = require("features.sessions.terminals")
 
 ---@param reply bridge.KeyboardReplyEvent
 ---@return string
@@ -37,6 +38,8 @@ bridge.on("keyboard_overdue", function(taken)
     reply_to = taken.message_id,
   })
 end)
+
+bridge.on("terminal_turn", terminals.relay)
 
 ---@param prompt bridge.TerminalPromptEvent
 bridge.on("terminal_prompt", function(prompt)

@@ -25,6 +25,7 @@ type Agent struct {
 	mu                   sync.Mutex
 	turns                map[string]chan step
 	alive, most, started int
+	open                 []agent.Terminal
 }
 
 // step is something that a turn does. A result ends the turn.
@@ -39,6 +40,15 @@ func (a *Agent) Processes() [3]int {
 
 // Extensions implements agent.Engine.
 func (*Agent) Extensions() []string { return nil }
+
+// Terminals implements agent.Engine.
+func (a *Agent) Terminals() (open []agent.Terminal) {
+	a.locked(func() { open = a.open })
+	return open
+}
+
+// SetTerminals replaces the terminals that are open.
+func (a *Agent) SetTerminals(open ...agent.Terminal) { a.locked(func() { a.open = open }) }
 
 // Count implements agent.Engine.
 func (*Agent) Count(context.Context, usage.Options) (*usage.Report, error) {

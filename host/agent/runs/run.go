@@ -106,6 +106,12 @@ func (u *run) enterConversation() (steered bool) {
 	case u.Session != nil:
 		session := u.Session()
 		u.edit(u.talk, func() { u.talk.Session, u.talk.Turns = session, 1 })
+	case u.Borrow != "":
+		u.edit(u.talk, func() {
+			if u.talk.Session == "" {
+				u.talk.Session, u.talk.Borrowed = u.Borrow, true
+			}
+		})
 	}
 	return u.steered()
 }

@@ -101,6 +101,7 @@ type Request struct {
 	Trails       bool              // background work may go on after it, because a run that listens follows
 	Listen       bool              // it has no prompt, and follows that work until it has led to an answer or another run waits
 	Conversation string            // empty for a run that is never resumed
+	Borrow       string            // a terminal's session, from a copy of which the conversation begins if it has to begin
 	Lane         string            // by default the conversation
 	Background   bool              // lets conversations go first
 	Resume       Limits

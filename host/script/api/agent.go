@@ -24,6 +24,7 @@ type turnOptions struct {
 	Listen       bool            `json:"listen,omitempty" doc:"Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane."`
 	Conversation string          `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
 	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
+	Borrow       string          `json:"borrow,omitempty" doc:"A terminal's session. If the conversation begins with this turn, it begins from a copy of that."`
 	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
 	Command      bool            `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
 	Resume       resumeLimits    `json:"resume,omitempty" doc:"When the conversation is too old to resume."`
@@ -143,6 +144,9 @@ func turn(c call, a struct {
 }) (_ runs.Result, failure error) {
 	o := a.Options
 	req := o.request(c.Env)
+	if c.Job.ByOwner() {
+		req.Borrow = o.Borrow
+	}
 	if o.Dir != "" {
 		if req.Dir, failure = c.openPath(o.Dir); failure != nil {
 			return runs.Result{}, failure

@@ -40,6 +40,9 @@ var terminalModule = module("terminal",
 			if !c.Job.ByOwner() {
 				return none{}, errOwnersTerminal
 			}
+			if c.scope != nil {
+				defer c.Job.Shelter()() // a stop ends the run, which says so itself
+			}
 			return none{}, c.Sessions.AwaitIdle(cmp.Or(c.scope, c.Ctx), a.ID)
 		}),
 	declare("tell", script.Effect, "Leaves a note that the hooks add to the next prompt typed in a terminal.\n\n"+
