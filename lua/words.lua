@@ -425,9 +425,15 @@ local words = {
   terminal_closed = "{tag} has closed",
   terminal_answer = "{heading:raw}. _Swipe to go on. Its last answer:_\n\n{text:raw}",
   terminal_no_answer = "{heading:raw}. _It has not answered yet._",
-  terminal_ended = "_{tag} has ended its turn. Swipe to go on._\n\n{text:raw}",
+  terminal_ended = "_{tag} has ended its turn. Swipe to go on, with /work for edits._\n\n{text:raw}",
   terminal_no_words = "_{tag} has ended its turn, and said nothing._",
   terminal_failed = "_{tag} has failed:_ {text}",
+  terminal_which = "Which terminal is this for?\n\n{lines:raw}",
+  terminal_gone = "That terminal has closed. To go on with it, swipe one of its messages or use /continue.",
+  terminal_edits = "The copy of {tag} may now edit {dir:code}. What shall it do?",
+  terminal_no_stop = "I cannot interrupt the terminal {tag}. /stop ends what runs in a copy of it.",
+  terminal_held_busy = "{tag} is still working. I go on once it is idle, unless you /stop.",
+  terminal_held_waiting = "{tag} is at a prompt. I go on once that is answered and it is idle, unless you /stop.",
 
   -- Notes and filing
   note_saved = "Saved to {path:code}",

@@ -644,9 +644,15 @@ return {
   terminal_closed = "{tag} se ha cerrado",
   terminal_answer = "{heading:raw}. _Desliza para seguir. Su última respuesta:_\n\n{text:raw}",
   terminal_no_answer = "{heading:raw}. _Aún no ha respondido._",
-  terminal_ended = "_{tag} ha terminado su turno. Desliza para seguir._\n\n{text:raw}",
+  terminal_ended = "_{tag} ha terminado su turno. Desliza para seguir, con /work para editar._\n\n{text:raw}",
   terminal_no_words = "_{tag} ha terminado su turno sin decir nada._",
   terminal_failed = "_{tag} ha fallado:_ {text}",
+  terminal_which = "¿Para qué terminal es?\n\n{lines:raw}",
+  terminal_gone = "Esa terminal se ha cerrado. Para seguir con ella, desliza un mensaje suyo o usa /continue.",
+  terminal_edits = "La copia de {tag} ya puede editar {dir:code}. ¿Qué debe hacer?",
+  terminal_no_stop = "No puedo interrumpir la terminal {tag}. /stop termina lo que corre en una copia suya.",
+  terminal_held_busy = "{tag} sigue trabajando. Continúo cuando esté inactiva, salvo que envíes /stop.",
+  terminal_held_waiting = "{tag} espera una decisión. Continúo cuando esté inactiva, salvo que envíes /stop.",
   terminal_asks = "{name}, pregunta:",
 
   -- Consumo y panel

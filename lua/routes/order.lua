@@ -4,11 +4,12 @@
 local places = require("stdlib.registry").places
 
 for rank, route in ipairs({
-  { "session_edit", 9 }, { "edit", 10 }, { "session_forward", 15 }, { "command", 20 }, { "acknowledgement", 30 },
+  { "session_edit", 9 }, { "edit", 10 }, { "session_forward", 15 }, { "terminal_work", 20 },
+  { "command", 20 }, { "acknowledgement", 30 },
   { "reminder_swipe", 39 }, { "swipe", 40 },
   -- A live session's name beats the other prefixes, and the name of one that has gone away beats none.
   { "directive", 50 }, { "session_name", 50 }, { "note", 52 }, { "build", 54 }, { "project", 56 },
-  { "project_choice", 57 }, { "reminder", 58 }, { "session_name_away", 60 },
+  { "project_choice", 57 }, { "reminder", 58 }, { "terminal_name", 59 }, { "session_name_away", 60 },
   { "answer", 60 }, { "follow", 69 }, { "join", 70 }, { "capture", 71 }, { "session", 80 }, { "plain_directive", 89 },
   { "chat", 90 },
 }) do

@@ -1,7 +1,9 @@
 -- What comes from the computer's keyboard: replies, turns that have ended, and permission prompts.
+-- And the way back, to a copy of a terminal's conversation.
 
 local approval = require("features.agent.approval")
 local conversation = require("conversation")
+local copies = require("features.sessions.copies")
 local format = require("format")
 local messages = require("features.sessions.messages")
 local terminals = require("features.sessions.terminals")
@@ -56,3 +58,34 @@ bridge.on("terminal_prompt", function(prompt)
     return approval.ask(request, { name = name, owner = true })
   end)
 end)
+
+bridge.origin({
+  name = "terminal",
+  reply = function(msg, origin)
+    copies.talk(msg, origin.terminal, nil, origin.key)
+  end,
+})
+
+bridge.route({
+  name = "terminal_work",
+  match = function(msg)
+    return msg.command == "work" and copies.swiped(msg), "because_swipe"
+  end,
+  run = function(msg, swiped)
+    swiped = swiped or copies.swiped(msg)
+    copies.work(msg, swiped.terminal, msg.args, swiped.key)
+  end,
+})
+
+bridge.route({
+  name = "terminal_name",
+  match = function(msg)
+    return copies.addressed(msg), "because_session_name"
+  end,
+  run = copies.send,
+})
+
+bridge.action({ name = "terminal_choice", run = copies.chosen })
+bridge.filter({ name = "terminal_copy", on = "run", run = copies.prepare })
+bridge.filter({ name = "terminal_idle", on = "start", run = copies.await })
+bridge.filter({ name = "terminal_told", on = "answered", run = copies.answered })

@@ -106,6 +106,9 @@ func TestInstallingHooksKeepsTheUsersSettings(t *testing.T) {
 	run(w, 0, "hooks", "install")
 	w.Contains(settings(), "beep", "PermissionRequest")
 	w.Contains(run(w, 0, "hooks", "install").Stdout, "already")
+	_, err := install.Hooks(w.Model.ConfigDir, install.Shipped(w.Binary)[:3]...) // as an earlier version left them
+	w.Must(err)
+	w.Contains(w.CLI("doctor").Stdout, "run `bridge hooks install` again")
 	if run(w, 0, "hooks", "uninstall"); settings() != own {
 		t.Errorf("the settings became:\n%s", settings())
 	}
@@ -114,5 +117,24 @@ func TestInstallingHooksKeepsTheUsersSettings(t *testing.T) {
 	w.Contains(run(w, 1, "hooks", "install").Stderr, "left alone", "line 1")
 	if settings() != "{oops" {
 		t.Errorf("the unreadable settings became:\n%s", settings())
+	}
+}
+
+func TestTheHookOfATurnWaitsForNoDaemonAndSendsOnce(t *testing.T) {
+	const stop = `{"hook_event_name":"Stop","session_id":"s","prompt_id":"p","cwd":"/work/shop","last_assistant_message":"Ship it?"}`
+	w := world(t).Start()
+	tray := func() bool {
+		left, err := os.ReadDir(w.Path("state/terminals/turns"))
+		return err == nil && len(left) == 0
+	}
+	w.Eventually("the tray", tray)
+	w.Kill()
+	leavesAlone(w, hook(w, stop))
+	w.Start().TG.WaitMessage("[shop] has ended its turn")
+	leavesAlone(w, hook(w, stop))
+	leavesAlone(w, hook(w.Setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli"), strings.Replace(stop, "Ship it", "Ship a script", 1)))
+	w.Eventually("the turns to be passed on", tray)
+	if w.Settle(); strings.Count(strings.Join(w.TG.Texts(), "\n"), "Ship") != 1 {
+		t.Errorf("the bot said %q", w.TG.Texts())
 	}
 }

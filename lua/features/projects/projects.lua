@@ -75,7 +75,7 @@ function projects.not_a_conversation(msg)
   local origin = router.about(msg.swiped)
   if origin.kind == "build" then
     return bridge.word("swiped_build", origin)
-  elseif origin.kind == "session" or origin.kind == "session_question" then
+  elseif origin.kind == "session" or origin.kind == "session_question" or origin.kind == "terminal" then
     return bridge.word("swiped_session", origin)
   end
 end

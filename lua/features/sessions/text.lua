@@ -19,7 +19,7 @@ end
 ---@param prompt string
 ---@param lines string[]
 ---@return string
-local function as_data(prompt, lines)
+function text.as_data(prompt, lines)
   return bridge.prompt(prompt, { lines = "> " .. bridge.re.replace(table.concat(lines, "\n"), BREAKS, "\n> ") })
 end
 
@@ -75,14 +75,14 @@ function text.of(msg, name, options)
     if part.forward or capture.is_card(part) then
       local data = describe({ written(part) }, part, fetch)
       data[#data + 1] = part.forward and part.forward.name ~= "" and note("sessions_author", part.forward) or nil
-      lines[#lines + 1] = as_data("sessions_forward", data)
+      lines[#lines + 1] = text.as_data("sessions_forward", data)
     else
       describe(lines, part, fetch)
     end
   end
   local quote = msg.quote
   if quote and (quote.partial or not options.known) then
-    lines[#lines + 1] = as_data("sessions_quote", describe({ written(quote) }, quote, fetch))
+    lines[#lines + 1] = text.as_data("sessions_quote", describe({ written(quote) }, quote, fetch))
   end
   if not msg.owner and not options.answer then
     lines[#lines + 1] = note("sessions_from_other", msg.from)
