@@ -32,7 +32,7 @@ describe("the list of terminals", function()
     for i = 1, 30 do
       bot.open_terminal("shop" .. i)
     end
-    assert.matches("Terminal %[shop1%]: idle for 0 s%..*Other terminals: 27", bot.send("/status").text)
+    assert.matches("^Alive[^\n]*\nTerminal %[shop1%]: idle for 0 s%..*Other terminals: 27", bot.send("/status").text)
     assert.contains("and 10 more", bot.send("/sessions").text)
   end)
 
@@ -147,7 +147,7 @@ describe("going on with a terminal", function()
     assert.contains("cannot interrupt", bot.send("shop: stop").text)
     bot.send("https://example.com/a")
     assert.equal("capture", bot.route())
-    bot.send("shop: hello", { from = bot.guest })
+    bot.send({ text = "shop: hello", from = bot.guest })
     assert.equal("chat", bot.route())
   end)
 

@@ -24,6 +24,7 @@ bridge.agent = {}
 ---@field listen? boolean # Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane.
 ---@field conversation? string # A name under which turns resume each other. Without it the run starts fresh.
 ---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
+---@field borrow? string # A terminal's session. If the conversation begins with this turn, it begins from a copy of that.
 ---@field background? boolean # Let conversations go first, for up to 30 seconds.
 ---@field command? boolean # The prompt is one of the agent's commands, such as /compact. Never set it for a message's text.
 ---@field resume? bridge.ResumeLimits # When the conversation is too old to resume.

@@ -22,6 +22,7 @@
 ---- `keyboard_reply` (`bridge.KeyboardReplyEvent`): Someone ran `bridge reply`, or the Stop hook caught a turn that took a message and did not reply.
 ---- `keyboard_overdue` (`bridge.KeyboardOverdueEvent`): A message that `bridge poll` took had no reply when the pause ended, or for too long.
 ---- `terminal_prompt` (`bridge.TerminalPromptEvent`): An agent in a terminal is about to ask for permission.
+---- `terminal_turn` (`bridge.TerminalTurnEvent`): A turn has ended in a terminal while the owner is away.
 ---- `parcel` (`bridge.ParcelEvent`): An agent ran `bridge send`.
 ---- `directive_proposed` (`bridge.DirectiveProposedEvent`): An agent ran `bridge remember`.
 ---- `download_failed` (`bridge.DownloadFailedEvent`): A conversation's run asked for a file that could not be had.
@@ -221,6 +222,25 @@ bridge.events = {}
 ---@class bridge.TerminalPromptEvent
 ---@field id string # What agent.decide takes.
 ---@field dir string # The session's working folder.
+
+---A turn has ended in a terminal while the owner is away.
+---@class bridge.TerminalTurnEvent
+---@field text string # Its last text, or the error.
+---@field failed? boolean # It ended in an error.
+---@field seconds number # How long it ran.
+---@field background? boolean # It reports on background work, all of which has now ended.
+---@field terminal bridge.Terminal # Where it ended. Its state may still be busy.
+
+---An agent's session that someone has open on the computer.
+---@class bridge.Terminal
+---@field id string # The agent's session id.
+---@field name string # The name that it was given, or else its folder's. A suffix tells it from others of that name.
+---@field dir string # Its folder.
+---@field state "idle"|"busy"|"waiting" # waiting means that it shows a prompt, such as for permission.
+---@field since number # When it came into that state.
+---@field started number # When it was opened.
+---@field prompted? number # When a person last typed a prompt there.
+---@field aliases? string[] # All the names that may mean it, in lower case.
 
 ---An agent ran `bridge send`.
 ---@class bridge.ParcelEvent

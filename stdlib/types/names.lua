@@ -21,6 +21,7 @@
 ---| "keyboard_reply"
 ---| "keyboard_overdue"
 ---| "terminal_prompt"
+---| "terminal_turn"
 ---| "parcel"
 ---| "directive_proposed"
 ---| "download_failed"

@@ -13,7 +13,7 @@ import (
 // BenchmarkHooks compares what the hooks cost an owner at the keyboard with merely starting the program.
 func BenchmarkHooks(b *testing.B) {
 	w := harness.New(b).Start()
-	for _, event := range []string{"Stop", "PermissionRequest"} {
+	for _, event := range []string{"Stop", "PermissionRequest", "UserPromptSubmit"} {
 		b.Run(event, func(b *testing.B) {
 			w.Write("activity", "")
 			compare(b, 50, startOnly(w), func() time.Duration {

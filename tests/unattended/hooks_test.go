@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"bridge/host/agent/claude/install"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
 )

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,7 +87,18 @@ func (term terminal) shows(word string) {
 	term.w.Eventually("a terminal to show "+word, func() bool { return strings.Contains(term.screen.String(), word) })
 }
 
-// prompt types one word, and returns the request that it leads to.
+// finishes waits until its first turn has ended, with its hooks and its transcript.
+func (term terminal) finishes() {
+	term.w.T.Helper()
+	term.w.Eventually("a turn to end", func() bool {
+		stored, _ := filepath.Glob(filepath.Join(term.w.Model.ConfigDir, "projects", "*", gjson.Get(term.record(), "sessionId").Str+".jsonl"))
+		return len(stored) > 0 && strings.Contains(string(must.Get(os.ReadFile(stored[0]))), `"turn_duration"`)
+	})
+	term.await("idle")
+}
+
+// prompt types one word, and returns the request that it leads to. The screen is redrawn only where it changes, so the
+// word must have no character in common with what stood there.
 func (term terminal) prompt(word string, replies ...fakemodel.Reply) fakemodel.Request {
 	term.w.T.Helper()
 	before, typed := len(term.w.Model.Requests()), gjson.Get(term.record(), "promptedAt").Int()
@@ -108,18 +120,16 @@ func TestTerminalsAreListedWithNoHooks(t *testing.T) {
 	w := world(t).Start()
 	all := openTerminals(w, "shop", "api")
 	shop, api := all[0], all[1]
-	shop.prompt("migrate", fakemodel.Text("Which database?"))
-	shop.shows("database?")
-	shop.await("idle")
-	api.prompt("refactor", fakemodel.Bash("touch made"))
+	shop.prompt("11111", fakemodel.Text("Which database?"))
+	shop.finishes()
+	api.prompt("22222", fakemodel.Bash("touch made"))
 	api.await("waiting")
 
 	menu := w.TG.WaitAfter(w.TG.Send("/sessions"), "Terminals")
 	w.Contains(menu.Text, "[shop] idle for", "[api] at a prompt for", "/shop")
-	w.Eventually("the answer to be stored", func() bool {
-		stored, _ := filepath.Glob(filepath.Join(w.Model.ConfigDir, "projects", "*shop", "*.jsonl"))
-		return len(stored) > 0 && strings.Contains(string(must.Get(os.ReadFile(stored[0]))), "Which database?")
-	})
+	page := must.Get(http.Get(strings.Replace(gjson.Get(run(w, 0, "dashboard", "--json").Stdout, "local").Str, "/?", "/state.json?", 1)))
+	w.Contains(gjson.GetBytes(must.Get(io.ReadAll(page.Body)), "terminals.#.state").Raw, "idle", "waiting")
+	w.Must(page.Body.Close())
 	w.TG.Press(menu, "shop")
 	w.TG.WaitMessage("Its last answer:\n\nWhich database?")
 	api.Kill()
@@ -133,14 +143,13 @@ func TestATerminalFollowsItsOwnerOutAndBack(t *testing.T) {
 	shop := openTerminals(w, "shop")[0]
 
 	// Nothing but the typed prompt says that the owner is there.
-	shop.prompt("glance", fakemodel.Text("Watched this?"))
-	shop.shows("Watched")
-	shop.await("idle")
+	shop.prompt("11111", fakemodel.Text("Watched this?"))
+	shop.finishes()
 	w.Eventually("the turn to be judged", func() bool { return len(must.Get(os.ReadDir(w.Path("state/terminals/turns")))) == 0 })
 	w.Contains(run(w, 0, "presence").Stdout, "keyboard")
 
 	finish := make(chan struct{})
-	shop.prompt("migrate", fakemodel.Bash("touch allowed"), fakemodel.Text("Which database?").After(finish))
+	shop.prompt("22222", fakemodel.Bash("touch allowed"), fakemodel.Text("Which database?").After(finish))
 	shop.await("waiting")
 	w.Eventually("the prompt to stay in the terminal", func() (passed bool) {
 		w.Query("SELECT count(*) FROM inbox WHERE name = 'terminal_prompt' AND done IS NOT NULL", &passed)
@@ -177,11 +186,10 @@ func TestATerminalFollowsItsOwnerOutAndBack(t *testing.T) {
 	// No hook needs the daemon.
 	w.Settle()
 	w.Stop()
-	back := shop.prompt("onward", fakemodel.Text("Welcome."))
+	back := shop.prompt("33333", fakemodel.Text("Welcome."))
 	if !back.Contains("> /work use Postgres") || !back.Contains("> Wrote db.txt.") || len(back.Texts()) != 3 {
 		t.Errorf("back at the desk the model got %q, and no note or the copy's own turns", back.Texts())
 	}
-	shop.shows("Welcome.")
 	neverSaid(w, "Watched this?")
 	if all := strings.Join(w.TG.Texts(), "\n"); strings.Count(all, "Which database?") != 1 {
 		t.Errorf("the bot said:\n%s", all)

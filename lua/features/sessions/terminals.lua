@@ -65,6 +65,11 @@ end
 ---@param status bridge.filter.status
 function terminals.status(status)
   local all = terminals.list()
+  for i = #all > 0 and #status.lines or 0, 1, -1 do
+    if status.lines[i] == bridge.word("status_idle") then -- beside a terminal, that would read as a contradiction
+      table.remove(status.lines, i)
+    end
+  end
   for i = 1, math.min(#all, IN_STATUS) do
     table.insert(status.lines, line("terminal_status", all[i]))
   end
