@@ -127,7 +127,7 @@ func TestTerminalsAreListedWithNoHooks(t *testing.T) {
 
 	menu := w.TG.WaitAfter(w.TG.Send("/sessions"), "Terminals")
 	w.Contains(menu.Text, "[shop] idle for", "[api] at a prompt for", "/shop")
-	page := must.Get(http.Get(strings.Replace(gjson.Get(run(w, 0, "dashboard", "--json").Stdout, "local").Str, "/?", "/state.json?", 1)))
+	page := must.Get(http.Get(strings.Replace(gjson.Get(run(w, 0, "dashboard", "--json").Stdout, "loopback").Str, "/?", "/state.json?", 1)))
 	w.Contains(gjson.GetBytes(must.Get(io.ReadAll(page.Body)), "terminals.#.state").Raw, "idle", "waiting")
 	w.Must(page.Body.Close())
 	w.TG.Press(menu, "shop")
