@@ -64,6 +64,7 @@ type Task struct {
 	After                int64  // or else the build to go on from
 	Replaces             int64  // an open build to end, whose message this one gets too
 	Text                 string
+	Data                 string // if set, what `bridge poll` quotes in place of the job's message
 }
 
 // New returns builds that must be resumed before any is started.
@@ -99,6 +100,9 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	r := &record{Brief: task.Brief, Message: job.Message, Try: try, RunKey: rand.Text(), Build: Build{
 		Place: job.Place, Event: job.ID, Project: task.Project, Task: task.Text, After: task.After, State: Waiting, Queued: time.Now(),
 	}}
+	if task.Data != "" {
+		r.Message = &chat.Message{Place: job.Place, Content: chat.Content{Time: r.Queued, Kind: "text", Text: task.Text, Quote: &chat.Quote{Text: task.Data}}}
+	}
 	if err := b.plan(job.Context(), r, task); err != nil {
 		return Build{}, fault.Or(worktree.CodeGitFailed, err)
 	}

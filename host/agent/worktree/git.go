@@ -49,7 +49,11 @@ type git struct {
 
 // newGit reads the configuration that applies in dir under the given GIT_ variables, and disarms it.
 func newGit(ctx context.Context, dir string, vars ...string) (*git, error) {
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "GIT_") })
+	return newGitIn(ctx, os.Environ(), dir, vars...)
+}
+
+func newGitIn(ctx context.Context, environ []string, dir string, vars ...string) (*git, error) {
+	env := slices.DeleteFunc(slices.Clone(environ), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "GIT_") })
 	env = append(env, "LC_ALL=C", "GIT_PAGER=cat", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0",
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_LFS_SKIP_SMUDGE=1")
 	g := &git{
@@ -125,16 +129,20 @@ func (g *git) run(ctx context.Context, args ...string) (string, error) {
 	return g.feed(ctx, "", "git", args...)
 }
 
-// feed runs a program with stdin and returns its output less the last newline.
-func (g *git) feed(ctx context.Context, stdin, program string, args ...string) (string, error) {
+// exec runs a program in g's folder and environment, to which spec's variables are added.
+func (g *git) exec(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	// Unlike -c, these variables can carry a filter name with "=" in it.
-	env := append(slices.Clone(g.env), fmt.Sprint("GIT_CONFIG_COUNT=", len(g.overrides)))
+	env := append(slices.Concat(g.env, spec.Env), fmt.Sprint("GIT_CONFIG_COUNT=", len(g.overrides)))
 	for i, key := range slices.Sorted(maps.Keys(g.overrides)) {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, g.overrides[key]))
 	}
-	result, err := proc.Run(ctx, proc.Spec{
-		Args: append([]string{program}, args...), Dir: g.dir, Env: env, Stdin: stdin, Timeout: gitTimeout, MaxOutput: maxGitOutput,
-	})
+	spec.Dir, spec.Env, spec.Timeout, spec.MaxOutput = g.dir, env, cmp.Or(spec.Timeout, gitTimeout), maxGitOutput
+	return proc.Run(ctx, spec)
+}
+
+// feed runs a program with stdin and returns its output less the last newline.
+func (g *git) feed(ctx context.Context, stdin, program string, args ...string) (string, error) {
+	result, err := g.exec(ctx, proc.Spec{Args: append([]string{program}, args...), Stdin: stdin})
 	command := program + " " + args[0]
 	switch {
 	case err != nil:

@@ -2,10 +2,11 @@ package worktree
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"bridge/host/sys/fault"
 )
 
 // maxListed is how many subjects and files a Summary names. Its totals cover all of them.
@@ -13,6 +14,8 @@ const maxListed = 200
 
 // Summary is the work on a branch since its branch point.
 type Summary struct {
+	Commit     string   `json:"commit,omitempty" doc:"The branch's tip."`
+	Since      string   `json:"since,omitempty" doc:"The branch point, or the last commit that it has since come to share with the branch that it began from."`
 	Commits    int      `json:"commits" doc:"The number of commits."`
 	Subjects   []string `json:"subjects,omitempty" doc:"The subjects of the last 200 commits, oldest first."`
 	Files      int      `json:"files" doc:"The number of files changed."`
@@ -30,8 +33,27 @@ type Change struct {
 	Binary     bool   `json:"binary" doc:"The file has no lines to count."`
 }
 
+// Work returns what is on the branch now.
+func (w Worktree) Work(ctx context.Context) (Summary, error) {
+	repo, err := w.repo(ctx)
+	if err != nil {
+		return Summary{}, err
+	}
+	tip, err := repo.object(ctx, w.ref())
+	if err != nil {
+		return Summary{}, err
+	} else if tip == "" {
+		return Summary{}, w.noBranch()
+	}
+	return w.summarise(ctx, repo, tip)
+}
+
 func (w Worktree) summarise(ctx context.Context, repo *git, tip string) (s Summary, err error) {
-	commits, err := repo.run(ctx, "rev-list", "--oneline", "--topo-order", "--reverse", w.Base+".."+tip, "--")
+	if tip == w.Base {
+		return s, nil
+	}
+	s.Commit, s.Since = tip, w.since(ctx, repo, tip)
+	commits, err := repo.run(ctx, "rev-list", "--oneline", "--topo-order", "--reverse", s.Since+".."+tip, "--")
 	if err != nil {
 		return s, err
 	}
@@ -41,7 +63,31 @@ func (w Worktree) summarise(ctx context.Context, repo *git, tip string) (s Summa
 	}
 	s.Commits = len(s.Subjects)
 	s.Subjects = slices.Clone(s.Subjects[max(0, s.Commits-maxListed):])
-	stat, err := w.diff(ctx, repo, tip, "--numstat", "-z")
+	changes, err := Git{repo}.Changes(ctx, s.Since, tip)
+	for _, change := range changes {
+		s.Insertions += change.Insertions
+		s.Deletions += change.Deletions
+	}
+	s.Files, s.Changes = len(changes), slices.Clone(changes[:min(len(changes), maxListed)])
+	return s, err
+}
+
+// since returns where the branch's own work starts, so that neither what has been merged nor what came in when it
+// was brought up to date counts. A branch that is merged whole keeps its branch point, or Finish would remove it.
+func (w Worktree) since(ctx context.Context, repo *git, tip string) string {
+	shared, err := repo.run(ctx, "merge-base", "refs/heads/"+w.From, tip)
+	if err != nil || shared == tip || shared == w.Base { // it fails if there is no such branch
+		return w.Base
+	}
+	if _, later, _ := repo.ask(ctx, "merge-base", "--is-ancestor", w.Base, shared); !later {
+		return w.Base
+	}
+	return shared
+}
+
+// Changes returns the diffstat between two trees, of the given paths or else of all.
+func (g Git) Changes(ctx context.Context, from, to string, paths ...string) (changes []Change, err error) {
+	stat, err := g.diff(ctx, []string{"--numstat", "-z"}, from, to, paths)
 	for fields := records(stat); len(fields) > 0; fields = fields[1:] {
 		added, rest, _ := strings.Cut(fields[0], "\t")
 		deleted, path, _ := strings.Cut(rest, "\t")
@@ -51,42 +97,34 @@ func (w Worktree) summarise(ctx context.Context, repo *git, tip string) (s Summa
 		if path == "" && len(fields) >= 3 {
 			change.OldPath, change.Path, fields = fields[1], fields[2], fields[2:]
 		}
-		s.Insertions += change.Insertions
-		s.Deletions += change.Deletions
-		if s.Files++; s.Files <= maxListed {
-			s.Changes = append(s.Changes, change)
-		}
+		changes = append(changes, change)
 	}
-	return s, err
+	return changes, err
 }
 
-func (w Worktree) diff(ctx context.Context, repo *git, tip string, format ...string) (string, error) {
-	return repo.run(ctx, slices.Concat([]string{"diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv"},
-		format, []string{w.Base, tip, "--"})...)
+// Patch returns the patch for the files that Changes lists, in the same order and less its last newline.
+func (g Git) Patch(ctx context.Context, from, to string, paths ...string) (string, error) {
+	return g.diff(ctx, []string{"--patch"}, from, to, paths)
 }
 
-// Diff writes the patch from the branch point to the branch's tip into file. Binary files are only named.
-func (w Worktree) Diff(ctx context.Context, file string) error {
-	repo, err := w.repo(ctx)
-	if err != nil {
-		return err
+func (g *git) diff(ctx context.Context, format []string, from, to string, paths []string) (string, error) {
+	args := slices.Concat([]string{"diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv"}, format, []string{"--end-of-options", from, to, "--"})
+	for _, path := range paths {
+		args = append(args, ":(top,literal)"+path)
 	}
-	tip, err := repo.object(ctx, w.ref())
-	if err != nil {
-		return err
-	} else if tip == "" {
-		return w.noBranch()
-	}
-	if file, err = filepath.Abs(file); err == nil {
-		_, err = w.diff(ctx, repo, tip, "--patch", "--output="+file)
-	}
-	return err
+	return g.run(ctx, args...)
 }
 
 // Discard deletes the branch and the ignored files that are kept with it, unless it is checked out anywhere, its own
 // worktree included. A branch that is already gone is no error.
-func (w Worktree) Discard(ctx context.Context) error {
+func (w Worktree) Discard(ctx context.Context) error { return w.DiscardAt(ctx, "") }
+
+// DiscardAt is Discard for a branch that must still be at commit, if that is not empty.
+func (w Worktree) DiscardAt(ctx context.Context, commit string) error {
 	return w.locked(ctx, func(repo *git, tip string) error {
+		if tip != "" && commit != "" && tip != commit {
+			return w.moved(tip)
+		}
 		if tip != "" {
 			if err := repo.deleteBranch(ctx, w.Branch); err != nil {
 				return err
@@ -102,4 +140,11 @@ func (g *git) deleteBranch(ctx context.Context, branch string) error {
 		_, err = g.run(ctx, "branch", "--quiet", "-D", "--", branch)
 	}
 	return err
+}
+
+// CodeMoved means that the branch is no longer at the commit that the caller named.
+const CodeMoved = "moved"
+
+func (w Worktree) moved(tip string) error {
+	return fault.New(CodeMoved, "%s has moved on to %.7s: look at it again", w.Branch, tip)
 }

@@ -20,7 +20,8 @@ var modules = script.NewAPI(
 	terminalModule, machineModule, notesModule, mediaModule, voiceModule, scheduleModule, presenceModule, helpersModule,
 	ownersOnly(access.Projects, projectModule),
 	ownersOnly(access.Projects, worktreeModule),
-	ownersOnly(access.Builds, buildModule, "list", "start"),
+	ownersOnly(access.Projects, diffModule),
+	ownersOnly(access.Builds, buildModule, "list", "start"), landModule,
 	usageModule, dashboardModule,
 )
 

@@ -12,6 +12,7 @@ type buildOptions struct {
 	Task       string          `json:"task" doc:"What is to be done, for lists and reports."`
 	Title      string          `json:"title,omitempty" doc:"The words to name a new branch after."`
 	Prompt     string          `json:"prompt" doc:"The instruction. The agent gets the event's message from bridge poll."`
+	Data       string          `json:"data,omitempty" doc:"Others' text, such as a log, which the agent gets from bridge poll in place of the event's message."`
 	Commit     string          `json:"commit" doc:"The message for the commit of what the agent leaves uncommitted."`
 	Project    string          `json:"project,omitempty" doc:"The name to show for the repository."`
 	Dir        string          `json:"dir,omitempty" doc:"The checkout to branch from."`
@@ -59,7 +60,7 @@ func startBuild(c call, a struct {
 		}
 	}
 	return c.Builds.Start(c.Job, builds.Task{
-		Project: o.Project, Repo: o.Dir, Title: o.Title, After: o.After, Replaces: o.Replaces, Text: o.Task, Brief: o.brief(),
+		Project: o.Project, Repo: o.Dir, Title: o.Title, After: o.After, Replaces: o.Replaces, Text: o.Task, Data: o.Data, Brief: o.brief(),
 	})
 }
 

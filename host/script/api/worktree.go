@@ -1,11 +1,10 @@
 package api
 
 import (
-	"crypto/rand"
-	"os"
-	"path/filepath"
+	"cmp"
 
 	"bridge/host/agent/builds"
+	"bridge/host/agent/diff"
 	"bridge/host/agent/worktree"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
@@ -40,12 +39,15 @@ var worktreeModule = module("worktree",
 		}),
 	declare("finish", script.Waits, "Commits what is left, and removes the folder, and the branch if it has no work.\n\n"+
 		"Returns the work, also when the folder had to stay.", finishWorktree),
-	declare("diff", script.Waits, "Writes the patch from the branch point to the branch's tip.\n\n"+
-		"Returns the path of a new file, for the caller to remove.", diffWorktree),
-	declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.",
-		func(c call, a worktreeArg) (none, error) {
-			return none{}, worktreeFailure(a.Worktree.Discard(c.Ctx))
+	declare("work", script.Waits, "Looks at the branch.\n\nReturns its commits and changes as they are now.",
+		func(c call, a worktreeArg) (worktree.Result, error) {
+			work, err := a.Worktree.Work(c.Ctx)
+			return worktree.Result{Summary: work}, worktreeFailure(err)
 		}),
+	declare("diff", script.Waits, "Writes the patch of the branch's work, in which secret files are only named.\n\n"+
+		"Returns the path of a new file, for the caller to remove.", diffWorktree),
+	declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.\n\n"+
+		"With a commit, further codes are moved and building.", discardWorktree),
 )
 
 func worktreeFailure(err error) error { return fault.Or(worktree.CodeGitFailed, err) }
@@ -79,10 +81,22 @@ func finishWorktree(c call, a struct {
 }
 
 func diffWorktree(c call, a worktreeArg) (string, error) {
-	path := filepath.Join(c.Config.Media, rand.Text()+".diff")
-	if err := a.Worktree.Diff(c.Ctx, path); err != nil {
-		_ = os.Remove(path)
+	work, err := a.Worktree.Work(c.Ctx)
+	if err != nil {
 		return "", worktreeFailure(err)
 	}
-	return path, nil
+	base := a.Worktree.Base
+	return c.writePatch(diff.Range{Dir: a.Worktree.GitDir, From: cmp.Or(work.Since, base), To: cmp.Or(work.Commit, base)})
+}
+
+func discardWorktree(c call, a struct {
+	worktreeArg
+	Commit string `json:"commit,omitempty" doc:"The commit that it must still be at, with no build running or waiting on it."`
+}) (none, error) {
+	if a.Commit != "" {
+		if err := c.checkIdle(a.Worktree); err != nil {
+			return none{}, err
+		}
+	}
+	return none{}, worktreeFailure(a.Worktree.DiscardAt(c.Ctx, a.Commit))
 }
