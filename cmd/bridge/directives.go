@@ -14,6 +14,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/content/directives"
 	"bridge/host/control"
+	"bridge/host/daemon"
 	"bridge/host/sys/backoff"
 )
 
@@ -42,8 +43,26 @@ func directivesCommand() *cobra.Command {
 		},
 	}
 	ack.Flags().SetInterspersed(false) // the text may mention a flag
-	cmd.AddCommand(ack, verifyCommand(), acceptCommand())
+	cmd.AddCommand(ack,
+		withAction(jsonCommand("verify", "Exit 1 if the file's entries differ from what the owner sent"), configured(verifyDirectives)),
+		withAction(command("accept", "Make your own edits of the file count as received"), atTerminal(acceptDirectives)))
 	return cmd
+}
+
+func rememberCommand() *cobra.Command {
+	cmd := jsonCommand("remember [TEXT...]", "Propose a standing order, which the owner records with a button")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		text, err := textOf(cmd.Context(), args)
+		if err != nil {
+			return err
+		}
+		var result daemon.Remembered
+		if err := call(cmd, "remember", daemon.RememberRequest{Text: text}, &result); err != nil {
+			return err
+		}
+		return show(cmd, result, result.Status+"\n")
+	}
+	return withFreeText(cmd)
 }
 
 // serveDirectives asks the daemon on behalf of a run, whose profile decides. Anyone else needs no daemon.
@@ -80,22 +99,18 @@ func indented(prefix, text string) string {
 	return strings.ReplaceAll("\n"+render.Visible(text), "\n", "\n"+prefix)
 }
 
-func verifyCommand() *cobra.Command {
-	cmd := jsonCommand("verify", "Exit 1 if the file's entries differ from what the owner sent")
-	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		if control.InRun() {
-			return errors.New("a run may only list and acknowledge directives; the list marks those that were changed")
-		}
-		differences, err := directivesBook(cfg).Verify(cmd.Context())
-		if err == nil {
-			err = show(cmd, differences, describeDifferences(differences))
-		}
-		if err == nil && len(differences) > 0 {
-			err = fmt.Errorf("%s differs from what was received. If you made these edits, run `bridge directives accept`", cfg.Directives)
-		}
-		return err
-	})
-	return cmd
+func verifyDirectives(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+	if control.InRun() {
+		return errors.New("a run may only list and acknowledge directives; the list marks those that were changed")
+	}
+	differences, err := directivesBook(cfg).Verify(cmd.Context())
+	if err == nil {
+		err = show(cmd, differences, describeDifferences(differences))
+	}
+	if err == nil && len(differences) > 0 {
+		err = fmt.Errorf("%s differs from what was received. If you made these edits, run `bridge directives accept`", cfg.Directives)
+	}
+	return err
 }
 
 func describeDifferences(differences []directives.Difference) string {
@@ -111,27 +126,23 @@ func describeDifferences(differences []directives.Difference) string {
 	}), "The directives are as they were received.\n")
 }
 
-func acceptCommand() *cobra.Command {
-	cmd := command("accept", "Make your own edits of the file count as received")
-	cmd.RunE = atTerminal(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		// An agent or a cron job must not bless its own edits, and has no terminal.
-		if !isTerminal(os.Stdin) {
-			return badUsage("this asks you to confirm, so run it yourself in a terminal")
-		}
-		book := directivesBook(cfg)
-		differences, err := book.Verify(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if fmt.Print(describeDifferences(differences)); len(differences) == 0 {
-			return nil
-		}
-		fmt.Print("Agents will take these as your orders. Accept them? [y/N] ")
-		line, _ := backoff.Await(cmd.Context(), func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
-		if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
-			return errors.New("nothing was accepted")
-		}
-		return book.Accept(cmd.Context(), differences)
-	})
-	return cmd
+func acceptDirectives(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+	// An agent or a cron job must not bless its own edits, and has no terminal.
+	if !isTerminal(os.Stdin) {
+		return badUsage("this asks you to confirm, so run it yourself in a terminal")
+	}
+	book := directivesBook(cfg)
+	differences, err := book.Verify(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if fmt.Print(describeDifferences(differences)); len(differences) == 0 {
+		return nil
+	}
+	fmt.Print("Agents will take these as your orders. Accept them? [y/N] ")
+	line, _ := backoff.Await(cmd.Context(), func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
+	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was accepted")
+	}
+	return book.Accept(cmd.Context(), differences)
 }

@@ -2,8 +2,8 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"math"
 	"time"
 
 	"bridge/host/sys/backoff"
@@ -25,10 +25,10 @@ func (db *DB) Sweep(ctx context.Context, s Sweep, before time.Time, needed []int
 		SELECT count(*), coalesce(max(id), 0), json_group_array(id) FROM
 		(SELECT id FROM ` + s.Table + " WHERE id > ?2 AND " + s.Old + " AND " + s.Unneeded + " ORDER BY id LIMIT ?3)"
 	change := s.Change + " WHERE id IN (SELECT value FROM json_each(?2)) AND " + s.Old // a retry may have come between
-	list, _ := json.Marshal(needed)                                                    // plain data
+	list := string(Encode(needed))
 	for count, last := sweepRows, int64(0); count == sweepRows; changed += count {
 		var ids string
-		if _, err = db.Get(find, Args{before.UnixMilli(), last, sweepRows, string(list)}, &count, &last, &ids); err == nil && count > 0 {
+		if _, err = db.Get(find, Args{before.UnixMilli(), last, sweepRows, list}, &count, &last, &ids); err == nil && count > 0 {
 			began := time.Now()
 			if err = db.Do(Exec(change, before.UnixMilli(), ids)); count == sweepRows {
 				backoff.Sleep(ctx, 2*time.Since(began)) // most replies then find the writer free
@@ -39,4 +39,24 @@ func (db *DB) Sweep(ctx context.Context, s Sweep, before time.Time, needed []int
 		}
 	}
 	return changed, nil
+}
+
+// Shrink gives unused pages back to the disk, a megabyte at a time so that other writes get their turn.
+func (db *DB) Shrink(ctx context.Context) error {
+	for last := math.MaxInt; ctx.Err() == nil; {
+		var free int
+		if _, err := db.Get("PRAGMA freelist_count", nil, &free); err != nil {
+			return err
+		}
+		if free == 0 || free >= last {
+			// The file is cut when the write-ahead log is folded in, which cannot happen inside a transaction.
+			_, err := db.writer.pool.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
+			return err
+		}
+		last = free
+		if err := db.Do(Exec("PRAGMA incremental_vacuum(256)")); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }

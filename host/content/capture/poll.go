@@ -37,14 +37,14 @@ func (d *Service) Poll(run *runs.Active, failed func(chat.Attachment, error)) []
 		return polled
 	}
 	if slices.ContainsFunc(m.Contents(), isOutsideData) {
-		run.Grants.Clear()
+		run.Grants.Lapse()
 	}
 	for _, c := range m.Contents() {
 		p := Polled{Content: c}
 		p.Text, p.Formatting = d.shown(c.Text, c.Formatting), nil
 		p.Attachments = d.handOver(run, c.Attachments, failed)
 		for _, file := range c.Attachments {
-			p.Transcript, _ = d.heard(file)
+			p.Transcript, _ = d.Heard(file)
 		}
 		if c.Quote != nil {
 			p.Quote = new(*c.Quote)

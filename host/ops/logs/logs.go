@@ -2,13 +2,19 @@
 package logs
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"gopkg.in/natefinch/lumberjack.v2"
+
+	"bridge/host/sys/atomicfile"
 )
 
 // The names of the files.
@@ -30,7 +36,7 @@ type Logs struct {
 	Main     *slog.Logger // bridge.log, as text
 	Messages *slog.Logger // messages.log, as JSON lines
 
-	files []*file
+	mainFile, messageFile *file
 }
 
 // Open returns loggers that write in dir. A file is made on its first record, private to the user (on Windows by
@@ -49,19 +55,13 @@ func Open(dir string, redact func(string) string, terminal io.Writer) *Logs {
 	return &Logs{
 		Main:     slog.New(handler),
 		Messages: slog.New(slog.NewJSONHandler(redacting{messageFile, redact}, handling(slog.LevelInfo))),
-		files:    []*file{mainFile, messageFile},
+		mainFile: mainFile, messageFile: messageFile,
 	}
 }
 
 // Close closes the files. Later records are dropped. lumberjack keeps one idle goroutine for each file that was
 // written, which a leak check must ignore.
-func (l *Logs) Close() error {
-	var err error
-	for _, f := range l.files {
-		err = errors.Join(err, f.close())
-	}
-	return err
-}
+func (l *Logs) Close() error { return errors.Join(l.mainFile.close(), l.messageFile.close()) }
 
 func clean(a slog.Attr, redact func(string) string) slog.Attr {
 	if a.Value.Kind() != slog.KindString {
@@ -110,4 +110,44 @@ func (f *file) close() error {
 	defer f.mu.Unlock()
 	f.closed = true
 	return f.out.Close()
+}
+
+// Prune removes the records from before a time, from the current files and the rotated ones.
+func (l *Logs) Prune(before time.Time) error {
+	return errors.Join(l.mainFile.prune(before), l.messageFile.prune(before))
+}
+
+func (f *file) prune(before time.Time) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.out.Close() // the next record opens the file again
+	for _, path := range append(rotated(f.out.Filename), f.out.Filename) {
+		if problem := dropOld(path, before); !errors.Is(problem, fs.ErrNotExist) {
+			err = errors.Join(err, problem)
+		}
+	}
+	return err
+}
+
+// dropOld cuts a file's start, up to its first record that is not from before a time. A file with none is removed.
+func dropOld(path string, before time.Time) error {
+	all, err := os.ReadFile(path)
+	rest := all
+	for len(rest) > 0 && timeOf(rest).Before(before) {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	switch {
+	case err != nil || len(rest) == len(all):
+		return err
+	case len(rest) == 0:
+		return os.Remove(path)
+	}
+	return atomicfile.Write(path, rest)
+}
+
+// timeOf reads the time that a record of either log begins with. What has none, such as half a record, counts as old.
+func timeOf(record []byte) time.Time {
+	text := bytes.TrimPrefix(bytes.TrimPrefix(record, []byte(`{"time":"`)), []byte("time="))
+	at, _ := time.Parse(time.RFC3339, string(text[:max(0, bytes.IndexAny(text, `" `))]))
+	return at
 }

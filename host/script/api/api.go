@@ -22,7 +22,7 @@ var modules = script.NewAPI(
 	ownersOnly(access.Projects, worktreeModule),
 	ownersOnly(access.Projects, diffModule),
 	ownersOnly(access.Builds, buildModule, "list", "start"), landModule,
-	usageModule, dashboardModule,
+	searchModule, usageModule, dashboardModule,
 )
 
 // module makes the table bridge.<name> from its classes and functions.
