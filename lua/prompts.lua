@@ -44,6 +44,8 @@ as a question.]],
   data_forward = "forwarded content",
   data_link = "a link hidden behind text",
   data_other = "an attachment",
+  diff_swiped = "[bridge: it replies to the diff of the file `{path}`.]",
+  diff_swiped_quoted = "[bridge: it replies to the diff of one file, which the quote in `bridge poll` names.]",
   no_words = "A message came with no words of the sender's own. Look at it, and answer briefly.",
   --- Stands for the owner's words when the setting `strict` is on.
   strict = "A message is waiting. Run `bridge poll` and answer it. "

@@ -655,6 +655,19 @@ local words = {
   build_discarded = "Discarded {branch:code}.",
   build_not_discarded = "Kept {branch:code}.",
 
+  -- A diff
+  diff_heading = "**{title}**\n{totals:raw}",
+  diff_none = "**{title}**\nNo file differs.",
+  diff_renamed = "{old:code} → {new:raw}",
+  diff_secret = "This is a secret file, so its lines are not shown.",
+  diff_page_binary = "This is a binary file.",
+  diff_page_too_large = "This page has no room for these lines. The patch has them.",
+  diff_failed = "I could not read the diff.\n{error:block}",
+  button_diff_page = "Page",
+  button_diff_patch = "Patch",
+  button_diff_more = "More files",
+  button_diff_back = "Back",
+
   -- /usage
   help_usage = "Show tokens and quota",
   usage_thousands = "{n}K",

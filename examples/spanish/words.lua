@@ -335,6 +335,17 @@ return {
   button_build_keep = "Conservarla",
   build_discarded = "{branch:code} descartada.",
   build_not_discarded = "{branch:code} conservada.",
+  diff_heading = "**{title}**\n{totals:raw}",
+  diff_none = "**{title}**\nNingún archivo cambia.",
+  diff_renamed = "{old:code} → {new:raw}",
+  diff_secret = "Es un archivo secreto, así que no se muestran sus líneas.",
+  diff_page_binary = "Es un archivo binario.",
+  diff_page_too_large = "Estas líneas no caben en la página. Están en el parche.",
+  diff_failed = "No pude leer los cambios.\n{error:block}",
+  button_diff_page = "Página",
+  button_diff_patch = "Parche",
+  button_diff_more = "Más archivos",
+  button_diff_back = "Atrás",
 
   -- Notas y voz
   note_saved = "Guardado en {path:code}",

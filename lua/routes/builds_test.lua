@@ -112,7 +112,7 @@ describe("build", function()
     for _, part in ipairs({ branch, "1 commit", "Add a till", "till.go +3 −1", "3 min, $0.26", "Added." }) do
       assert.contains(part, report.text)
     end
-    assert.matches("%.diff$", bot.press("Diff", { on = report }).file.name)
+    assert.contains("+new", bot.press("Diff", { on = report }).text)
     bot.press("Discard", { on = report })
     bot.press("Keep it")
     assert.is_true(bot.builds.branches[branch])

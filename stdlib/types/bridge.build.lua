@@ -13,6 +13,7 @@ bridge.build = {}
 ---@field task string # What is to be done, for lists and reports.
 ---@field title? string # The words to name a new branch after.
 ---@field prompt string # The instruction. The agent gets the event's message from bridge poll.
+---@field data? string # Others' text, such as a log, which the agent gets from bridge poll in place of the event's message.
 ---@field commit string # The message for the commit of what the agent leaves uncommitted.
 ---@field project? string # The name to show for the repository.
 ---@field dir? string # The checkout to branch from.

@@ -320,6 +320,8 @@ bridge.events = {}
 
 ---What is on a branch since its branch point.
 ---@class bridge.Work
+---@field commit? string # The branch's tip.
+---@field since? string # The branch point, or the last commit that it has since come to share with the branch that it began from.
 ---@field commits integer # The number of commits.
 ---@field subjects? string[] # The subjects of the last 200 commits, oldest first.
 ---@field files integer # The number of files changed.

@@ -47,7 +47,14 @@ function bridge.worktree.reopen(worktree) end
 ---@return string? code A stable name for the failure.
 function bridge.worktree.finish(worktree, message) end
 
----Writes the patch from the branch point to the branch's tip.
+---Looks at the branch.
+---@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.
+---@return bridge.Work? result Its commits and changes as they are now.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.worktree.work(worktree) end
+
+---Writes the patch of the branch's work, in which secret files are only named.
 ---@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.
 ---@return string? result The path of a new file, for the caller to remove.
 ---@return string? message Why it failed.

@@ -41,6 +41,7 @@ func TestABuildLeavesTheCheckoutAloneAndReportsFromItsBranchPoint(t *testing.T) 
 	}
 
 	w.TG.Press(report, "Diff")
+	w.TG.Press(w.TG.WaitMessage("+one\n+two"), "Patch")
 	diff := w.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil })
 	if patch := string(diff.File.Data); !strings.Contains(patch, "+two") || strings.Contains(patch, "README") {
 		t.Errorf("the diff is\n%s", patch)

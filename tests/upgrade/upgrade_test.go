@@ -60,6 +60,7 @@ func TestAnOldBuildIsShownContinuedAndDiscarded(t *testing.T) {
 	report := h.old("✅ Build 1")
 	h.Contains(h.CLI("builds").Stdout, "add a file", "wait for me")
 	h.TG.Press(report, "Diff")
+	h.TG.Press(h.says("+new"), "Patch")
 	h.Contains(string(h.TG.WaitFor(func(m faketg.Message) bool { return m.File != nil }).File.Data), "new.txt", "+new")
 	h.TG.Send("go on", faketg.ReplyTo(report))
 	h.Contains(h.says("Build 3 in shop is done").Text, "bridge/add-a-file", "new.txt")

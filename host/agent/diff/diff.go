@@ -30,7 +30,7 @@ type File struct {
 	worktree.Change
 	Number int  `json:"number" doc:"Its place among the changed files, from 1."`
 	Secret bool `json:"secret" doc:"It is a secret file, or was one before a rename, so its lines are never given."`
-	// Patch is its part of the patch. For a secret file that is only the first line, which names it.
+	// Patch is its part of the patch. For a secret file that is a comment that names it, which git apply passes over.
 	Patch string `json:"-"`
 }
 
@@ -113,7 +113,7 @@ func (r Range) read(ctx context.Context, g worktree.Git, changes []worktree.Chan
 	for i, change := range changes {
 		list[i] = fileOf(change, i+1)
 		if list[i].Patch = parts[i]; list[i].Secret {
-			list[i].Patch = parts[i][:strings.IndexByte(parts[i], '\n')+1]
+			list[i].Patch = "# " + parts[i][:strings.IndexByte(parts[i], '\n')+1]
 		}
 	}
 	return list, nil

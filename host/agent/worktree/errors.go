@@ -10,6 +10,7 @@ const (
 	CodeBadFolder     = "bad_folder"      // the worktree's place is taken, or lies inside the checkout
 	CodeNotOurs       = "not_ours"        // the value did not come from Plan, or the branch is not a build's
 	CodeNoBranch      = "no_branch"       // the branch is gone
+	CodeMoved         = "moved"           // the branch is no longer at the commit that the caller named
 	CodeBranchExists  = "branch_exists"   // Create was given a branch that is already there
 	CodeBranchBlocked = "branch_blocked"  // another branch's name is in the way, as "a" is of "a/b"
 	CodeBranchInUse   = "branch_in_use"   // the branch is checked out

@@ -173,7 +173,7 @@ func TestNoProgramOfTheRepositoryRuns(t *testing.T) {
 	s.sh(w.Dir, arm+`echo ONE >a; echo TWO >b; echo 3 >src/c
 		git init -q d; cd d; echo '* filter=inner' >.gitattributes; git add .; git commit -qm d; arm .git inner`)
 	s.equal(s.finish(w).brief(), "1: a b d/.gitattributes src/c")
-	s.must(w.Diff(t.Context(), filepath.Join(s.home, "out.diff")))
+	s.patch(w)
 	s.must(w.Reopen(t.Context()))
 	s.equal(s.sh(w.Dir, "cat a b"), "ONE\nTWO")
 	s.finish(w)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"bridge/host/sys/fault"
 )
 
 // maxListed is how many subjects and files a Summary names. Its totals cover all of them.
@@ -117,14 +115,8 @@ func (g *git) diff(ctx context.Context, format []string, from, to string, paths 
 
 // Discard deletes the branch and the ignored files that are kept with it, unless it is checked out anywhere, its own
 // worktree included. A branch that is already gone is no error.
-func (w Worktree) Discard(ctx context.Context) error { return w.DiscardAt(ctx, "") }
-
-// DiscardAt is Discard for a branch that must still be at commit, if that is not empty.
-func (w Worktree) DiscardAt(ctx context.Context, commit string) error {
+func (w Worktree) Discard(ctx context.Context) error {
 	return w.locked(ctx, func(repo *git, tip string) error {
-		if tip != "" && commit != "" && tip != commit {
-			return w.moved(tip)
-		}
 		if tip != "" {
 			if err := repo.deleteBranch(ctx, w.Branch); err != nil {
 				return err
@@ -140,11 +132,4 @@ func (g *git) deleteBranch(ctx context.Context, branch string) error {
 		_, err = g.run(ctx, "branch", "--quiet", "-D", "--", branch)
 	}
 	return err
-}
-
-// CodeMoved means that the branch is no longer at the commit that the caller named.
-const CodeMoved = "moved"
-
-func (w Worktree) moved(tip string) error {
-	return fault.New(CodeMoved, "%s has moved on to %.7s: look at it again", w.Branch, tip)
 }

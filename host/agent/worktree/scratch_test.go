@@ -117,6 +117,15 @@ func (s *scratch) show(w Worktree, path string) string {
 	return s.sh(s.repo, "git cat-file blob '"+w.Branch+":"+path+"'")
 }
 
+func (s *scratch) patch(w Worktree) string {
+	s.Helper()
+	repo, err := w.repo(s.Context())
+	s.must(err)
+	patch, err := Git{repo}.Patch(s.Context(), w.Base, w.ref())
+	s.must(err)
+	return patch
+}
+
 // owners hashes every file that is the owner's: all but objects, and the builds' branches and worktrees.
 func (s *scratch) owners() map[string]string {
 	files := map[string]string{}

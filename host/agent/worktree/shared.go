@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
 
@@ -76,7 +77,7 @@ func (w Worktree) CheckAt(ctx context.Context, g Git, commit string) error {
 	case tip == "":
 		return w.noBranch()
 	case tip != commit:
-		return w.moved(tip)
+		return fault.New(CodeMoved, "%s has moved on to %.7s: look at it again", w.Branch, tip)
 	}
 	return nil
 }

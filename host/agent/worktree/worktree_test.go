@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -45,6 +46,7 @@ func TestReportSpansFromTheBranchPointWhenMainMoves(t *testing.T) {
 	before := s.owners()
 
 	s.equal(s.finish(w), Result{Summary: Summary{
+		Commit: s.sh(s.repo, "git rev-parse "+w.Branch), Since: w.Base,
 		Commits: 2, Subjects: []string{"Rename", "Leftovers"}, Files: 4, Insertions: 1, Deletions: 1,
 		Changes: []Change{
 			{Path: "a", Insertions: 1}, {Path: "b", Deletions: 1}, {Path: "src/d", OldPath: "src/c"}, {Path: "é bin", Binary: true},
@@ -52,8 +54,7 @@ func TestReportSpansFromTheBranchPointWhenMainMoves(t *testing.T) {
 	}, Ignored: []Ignored{{"x.log", 1}}, IgnoredDir: w.ignoredDir()})
 	s.equal(s.owners(), before)
 	s.equal(s.sh(s.repo, "git log -1 --format=%an,%ce "+w.Branch), "bridge,bridge@localhost")
-	s.must(w.Diff(t.Context(), filepath.Join(s.home, "out.diff")))
-	s.equal(s.sh(s.home, "grep '^[+-][a-z]' out.diff"), "+more\n-two")
+	s.equal(regexp.MustCompile(`(?m)^[+-][a-z].*`).FindAllString(s.patch(w), -1), []string{"+more", "-two"})
 }
 
 func TestReopenContinuesAndDiscardEnds(t *testing.T) {
@@ -79,7 +80,8 @@ func TestReopenContinuesAndDiscardEnds(t *testing.T) {
 	s.must(w.Discard(t.Context()))
 	s.must(w.Discard(t.Context()))
 	s.equal(Code(w.Reopen(t.Context())), CodeNoBranch)
-	s.equal(Code(w.Diff(t.Context(), filepath.Join(s.home, "out.diff"))), CodeNoBranch)
+	_, err := w.Work(t.Context())
+	s.equal(Code(err), CodeNoBranch)
 }
 
 func TestOnlyPlannedValuesAreObeyed(t *testing.T) {

@@ -46,8 +46,10 @@ var worktreeModule = module("worktree",
 		}),
 	declare("diff", script.Waits, "Writes the patch of the branch's work, in which secret files are only named.\n\n"+
 		"Returns the path of a new file, for the caller to remove.", diffWorktree),
-	declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.\n\n"+
-		"With a commit, further codes are moved and building.", discardWorktree),
+	declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.",
+		func(c call, a worktreeArg) (none, error) {
+			return none{}, worktreeFailure(a.Worktree.Discard(c.Ctx))
+		}),
 )
 
 func worktreeFailure(err error) error { return fault.Or(worktree.CodeGitFailed, err) }
@@ -87,16 +89,4 @@ func diffWorktree(c call, a worktreeArg) (string, error) {
 	}
 	base := a.Worktree.Base
 	return c.writePatch(diff.Range{Dir: a.Worktree.GitDir, From: cmp.Or(work.Since, base), To: cmp.Or(work.Commit, base)})
-}
-
-func discardWorktree(c call, a struct {
-	worktreeArg
-	Commit string `json:"commit,omitempty" doc:"The commit that it must still be at, with no build running or waiting on it."`
-}) (none, error) {
-	if a.Commit != "" {
-		if err := c.checkIdle(a.Worktree); err != nil {
-			return none{}, err
-		}
-	}
-	return none{}, worktreeFailure(a.Worktree.DiscardAt(c.Ctx, a.Commit))
 }

@@ -2,6 +2,7 @@
 
 local amounts = require("features.status.amounts")
 local build = require("features.builds.build")
+local diff = require("features.builds.diff")
 local format = require("format")
 local projects = require("features.projects.projects")
 
@@ -115,7 +116,7 @@ end
 local function buttons(b, run)
   local rows, worked = {}, holds_work(b)
   if worked then
-    local data = { worktree = b.worktree, project = b.project }
+    local data = { worktree = b.worktree, project = b.project, commit = b.work.commit, since = b.work.since }
     rows[1] = { b.work.commits > 0 and button("build_diff", data, true) or nil }
     table.insert(rows[1], button("build_discard", data, true))
   end
@@ -163,22 +164,19 @@ function report.send(b)
   end
 end
 
----@alias bridge.BuildBranch { worktree: bridge.Worktree, project: string }
+---@alias bridge.BuildBranch { worktree: bridge.Worktree, project: string, commit: string?, since: string? }
 
---- Sends a branch's diff as a file.
+--- Shows the commit that a button is about, or else the branch as it is now.
 ---@param press bridge.Press
 ---@param data bridge.BuildBranch
 function report.diff(press, data)
-  local path, problem, code = bridge.worktree.diff(data.worktree)
-  if not path then
+  local work, problem, code = bridge.worktree.work(data.worktree)
+  if not work then
     return press:reply(build.refusal(code, problem, data.project, data.worktree.repo))
   end
-  local file = { path = path, name = data.worktree.branch:gsub("/", "-") .. ".diff" }
-  local sent, failure = pcall(bridge.send, { file = file, reply_to = press.message_id, origin = press.message.origin })
-  bridge.fs.remove(path)
-  if not sent then
-    press:reply(bridge.word("build_diff_unsent", { error = failure }))
-  end
+  local shown, base = data.commit and data or work, data.worktree.base
+  local range = { dir = data.worktree.git_dir, from = shown.since or base, to = shown.commit or base }
+  diff.show({ range = range, title = data.worktree.branch, origin = press.message.origin })
 end
 
 --- Asks whether a branch is really to go.

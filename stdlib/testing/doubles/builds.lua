@@ -111,6 +111,13 @@ local function worktrees(fake, bot, world)
     return { removed = true }
   end
 
+  function fake.worktree.work(worktree)
+    if not branches[worktree.branch] then
+      return fake.worktree.reopen(worktree)
+    end
+    return bot.builds.work[worktree.branch] or {}
+  end
+
   function fake.worktree.diff(worktree)
     if not branches[worktree.branch] then
       return fake.worktree.reopen(worktree)
@@ -152,6 +159,10 @@ local function running(fake, builds, world)
       if ended or step.run then
         local work = not ended and step.work or { removed = true }
         builds.branches[worktree.branch] = not work.removed or nil
+        if (work.commits or 0) > 0 then
+          work = world.merge({ commit = ("c" .. id):rep(20):sub(1, 40), since = worktree.base }, work)
+        end
+        builds.work[worktree.branch] = work
         return { first = world.merge({ started = true }, ended and { code = "stopped" } or step.run), second = work }
       end
       table.insert(build.answers, harness.request(step.request))
@@ -185,7 +196,8 @@ return function(fake, bot, world)
   ---@field started bridge.testing.Build[] By number.
   ---@field branches table<string, boolean> The branches that exist.
   ---@field refusal? string The code with which every folder is refused, such as "no_commit".
-  bot.builds = { started = {}, branches = {} }
+  ---@field work table<string, table> What is on each branch: fields of bridge.Work.
+  bot.builds = { started = {}, branches = {}, work = {} }
   projects(fake, bot, world)
   worktrees(fake, bot, world)
   running(fake, bot.builds, world)
