@@ -1,6 +1,9 @@
 -- A message becomes a turn of a conversation, and the turn's result an answer.
 
 local agent = require("features.agent.agent")
+local changes = require("features.projects.changes")
+local choices = require("features.agent.choices")
+local footer = require("features.agent.footer")
 local format = require("format")
 
 local conversation = {}
@@ -75,7 +78,8 @@ end
 --- Sends an agent's text. A very long one also comes as a file.
 ---@param text string
 ---@param options bridge.chat.SendOptions Its origin gains `asked` when the text ends with a question.
-function conversation.deliver(text, options)
+---@param below? string Our own Markdown, which follows it.
+function conversation.deliver(text, options, below)
   if options.origin then
     options.origin.asked = format.asks(text)
   end
@@ -84,6 +88,7 @@ function conversation.deliver(text, options)
   if length > settings.cut_after then
     options.text = bridge.word("answer_cut", { start = bridge.text.truncate(text, 3500) })
   end
+  options.text = below and footer.join(options.text, below) or options.text
   bridge.send(options)
   if length > math.min(settings.file_after, settings.cut_after) then
     local file = { name = bridge.word("answer_file_name"), content = text }
@@ -121,25 +126,33 @@ function agent.finish.talk(msg, thread, run, problem, failed)
     return conversation.report(msg, problem --[[@as string]], failed, thread)
   end
   local text = bridge.text.trim(run.text) ~= "" and run.text or bridge.word("empty_answer")
-  local origin = { kind = "conversation", thread = thread }
-  conversation.deliver(run.reset and bridge.word("context_reset", { answer = text }) or text, {
+  local origin = { kind = "conversation", thread = thread, session = run.session }
+  local options = {
     origin = origin,
     -- Quoting helps only where it is unclear which message this answers.
     reply_to = (run.waited or msg.again or msg.chat < 0) and msg.message_id or nil,
-  })
+  }
+  local below = footer.make(msg, run, options)
+  conversation.deliver(run.reset and bridge.word("context_reset", { answer = text }) or text, options, below)
   bridge.apply("answered", { msg = msg, text = text, origin = origin })
 end
 
 --- Takes one turn of a conversation, and answers. If the turn has to wait, this returns before the answer.
 ---@param msg bridge.Message
----@param options? { thread: bridge.Thread?, words: string?, note: string? } See `prompt`.
+---@param options? { thread: bridge.Thread?, words: string?, note: string?, session: string? } See `prompt`.
+--- With a session, it goes on with that one of the conversation's.
 function conversation.talk(msg, options)
   options = options or {}
   local thread = options.thread or conversation.at(msg)
+  local title = bridge.text.truncate(bridge.text.squeeze(options.words or msg.typed), 80)
   agent.start({
     prompt = conversation.prompt(msg, options.words, options.note),
     conversation = thread.key,
-    profile = thread.profile,
+    reopen = options.session,
+    title = title ~= "" and title or bridge.word("history_untitled"),
+    about = thread,
+    profile = changes.profile(msg, thread),
+    effort = choices.effort(thread),
     dir = thread.dir,
     model = conversation.model(thread),
     msg = msg,

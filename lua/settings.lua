@@ -18,7 +18,7 @@ local settings = {
   --- The model until /model chooses another. By default Claude Code's own.
   ---@type string|false
   model = false,
-  --- The buttons of /model.
+  --- The buttons of /model. Until you change this list, it offers the models that the agent lists.
   models = { "default", "opus", "sonnet", "haiku" },
   --- A conversation is resumed until it has been idle this long,
   resume_idle = "4h",

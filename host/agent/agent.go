@@ -27,6 +27,8 @@ type Engine interface {
 	Heard(session, id string) bool
 	// Extensions returns the files and folders that hold the owner's own instructions, skills and the like.
 	Extensions() []string
+	// Models lists what Spec.Model can be for the owner, with env as the agent's environment. It asks no model.
+	Models(ctx context.Context, env []string) ([]Model, error)
 	// Count adds up tokens from the engine's transcripts.
 	Count(context.Context, usage.Options) (*usage.Report, error)
 	// Resumable lists up to limit of the sessions that were started in dir, latest first.
@@ -46,6 +48,14 @@ type Session interface {
 	Responds() bool
 	// Close ends the agent with all that it started. A running turn ends as stopped.
 	Close()
+}
+
+// Model is one that an engine offers.
+type Model struct {
+	Name    string   `json:"name" doc:"What the option model takes."`
+	Title   string   `json:"title" doc:"What people call it."`
+	Default bool     `json:"default,omitempty" doc:"It answers unless another is chosen."`
+	Efforts []string `json:"efforts,omitempty" doc:"What the option effort takes with it, least first."`
 }
 
 // Resumable is a stored session that can be resumed.

@@ -21,6 +21,7 @@ import (
 	"bridge/host/agent/claude"
 	"bridge/host/agent/quota"
 	"bridge/host/agent/runs"
+	"bridge/host/agent/snapshot"
 	"bridge/host/chat/console"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/telegram"
@@ -135,6 +136,7 @@ func (d *Daemon) open(options Options) (err error) {
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
 		Engine: claude.Engine{Executable: cfg.Claude, Env: cfg.ProbeEnv()}, Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d},
+		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
 			Env: sync.OnceValue(cfg.ChildEnv), Addr: func() string { return d.control.Addr() },
 			Schema:  func(call string) json.RawMessage { return d.schemas[call] },

@@ -34,6 +34,7 @@ func (d *Daemon) prune(ctx context.Context, days float64) (removed int, err erro
 		count, failed := prune(ctx, before, needed)
 		removed, err = removed+count, errors.Join(err, failed)
 	}
+	err = errors.Join(err, d.Runs.PruneHistory(before), d.Snapshots.Prune(ctx, before))
 	for _, prune := range append(d.pruners, d.Builds.Prune, d.pruneCaches) {
 		err = errors.Join(err, prune(before))
 	}

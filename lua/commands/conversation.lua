@@ -1,9 +1,10 @@
 -- Commands about the conversation of this chat or topic.
 
 local agent = require("features.agent.agent")
+local changes = require("features.projects.changes")
+local choices = require("features.agent.choices")
 local conversation = require("conversation")
 local projects = require("features.projects.projects")
-local spelling = require("stdlib.spelling")
 
 bridge.command({
   name = "new",
@@ -21,54 +22,35 @@ bridge.command({
   end,
 })
 
----@param at bridge.Message|bridge.Press
----@param choice string|{ model: string, key: string } With a key it is for that conversation, and not this chat's.
-local function set_model(at, choice)
-  local model = type(choice) == "table" and choice.model or choice --[[@as string]]
-  if at.chat < 0 and not bridge.access.may("workspace") then -- a group's choice is the owner's too
-    return at:reply(bridge.word("owner_only"))
-  elseif #model > 200 or not model:find("^%w[%w%._:/@%[%]%-]*$") then
-    return at:reply(bridge.word("model_invalid", { model = bridge.text.truncate(model, 60) }))
-  end
-  bridge.store.set("model:" .. (type(choice) == "table" and choice.key or conversation.at(at).key), model)
-  at:reply(bridge.word("model_set", { model = model }))
-end
-
-bridge.action({ name = "model", run = set_model })
-
---- Takes a typed name. A slip in a known one would otherwise show only when the next run fails.
----@param msg bridge.Message
----@param key string
-local function name_model(msg, key)
-  local models = bridge.settings.models
-  local same, near = spelling.same(msg.args, models), spelling.near(msg.args, models)
-  if same or not near then
-    return set_model(msg, { model = same and models[same] or msg.args, key = key })
-  end
-  local row = {}
-  for i, model in ipairs({ models[near], msg.args }) do
-    row[i] = { text = model, action = "model", data = { model = model, key = key } }
-  end
-  msg:reply({ text = bridge.word("model_which"), buttons = { row } })
-end
-
-bridge.command({
+bridge.action({
   name = "model",
-  run = function(msg)
-    local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
-    if refusal then
-      return msg:reply(refusal)
-    elseif msg.args ~= "" then
-      return name_model(msg, thread.key)
+  run = function(press, choice)
+    local own = type(choice) == "string" and { model = choice, key = conversation.at(press).key }
+    choices.set_model(press, own or choice)
+  end,
+})
+bridge.action({ name = "effort", run = choices.set_effort })
+
+for name, answer in pairs({ model = choices.model_command, effort = choices.effort_command }) do
+  bridge.command({
+    name = name,
+    run = function(msg)
+      local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
+      if refusal then
+        return msg:reply(refusal)
+      end
+      answer(msg, thread, conversation.model(thread))
+    end,
+  })
+end
+
+bridge.filter({
+  name = "build_effort",
+  on = "run",
+  run = function(options)
+    if options.profile == "build" and options.msg then
+      options.effort = options.effort or choices.effort(conversation.at(options.msg))
     end
-    local buttons, key = {}, thread.key
-    for i, model in ipairs(bridge.settings.models) do
-      local row = math.ceil(i / 2)
-      buttons[row] = buttons[row] or {}
-      table.insert(buttons[row], { text = model, action = "model", data = { model = model, key = key } })
-    end
-    local model = conversation.model(thread) or "default"
-    msg:reply({ text = bridge.word("model_choose", { model = model }), buttons = buttons })
   end,
 })
 
@@ -86,9 +68,10 @@ bridge.command({
       prompt = "/compact",
       command = true,
       conversation = thread.key,
-      profile = thread.profile,
+      profile = changes.profile(msg, thread),
       dir = thread.dir,
       model = conversation.model(thread),
+      effort = choices.effort(thread),
       msg = msg,
     })
     if not run then

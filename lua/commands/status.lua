@@ -2,6 +2,7 @@ local agent = require("features.agent.agent")
 local conversation = require("conversation")
 local format = require("format")
 local palette = require("features.status.palette")
+local projects = require("features.projects.projects")
 
 --- More would crowd out what the `status` filters add.
 local RUNS_SHOWN = 3
@@ -55,12 +56,13 @@ bridge.command({
     end
     add_runs(status, add)
     local limits = agent.limits()
-    local current = bridge.agent.conversation(conversation.at(msg).key, limits)
+    local current = bridge.agent.conversation((projects.swiped(msg) or conversation.at(msg)).key, limits)
     if current and current.turns > 0 then
       add("status_conversation", { turns = current.turns, limit = limits.turns, model = current.model })
       if current.context then
         add("status_context", { percent = current.context })
       end
+      lines[#lines + 1] = current.planning and bridge.word("plan_open") or nil
     end
     bridge.apply("status", { msg = msg, lines = lines })
     if status.no_sandbox and msg.owner then

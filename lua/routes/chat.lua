@@ -19,7 +19,7 @@ bridge.route({
 bridge.origin({
   name = "conversation",
   reply = function(msg, origin)
-    conversation.talk(msg, { thread = origin.thread })
+    conversation.talk(msg, { thread = origin.thread, session = origin.session })
   end,
 })
 

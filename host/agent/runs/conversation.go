@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/agent/snapshot"
 	"bridge/host/chat/inbox"
 	"bridge/host/store"
 )
@@ -30,11 +31,20 @@ type Conversation struct {
 	Context int       `json:"context,omitempty" doc:"How full the model's context is, in percent."`
 	// Borrowed keeps the next turn from writing to a session that a terminal may have open.
 	Borrowed bool `json:"borrowed,omitempty" doc:"The session is a terminal's, so the next turn goes on in a copy."`
+
+	CopyOf   string `json:"copy_of,omitempty" doc:"The terminal's session that it went on from."`
+	Reopened bool   `json:"reopened,omitempty" doc:"It had ended once, and its age and turns count from its reopening."`
+	Planning bool   `json:"planning,omitempty" doc:"Its turns change nothing until the owner has approved a plan."`
+	Note     string `json:"note,omitempty" doc:"What the agent is told with its next prompt."`
+	Label
 }
 
 // moveTo records the session that a turn wrote to, if there was one.
 func (c *Conversation) moveTo(session string) {
 	if session != "" {
+		if c.Borrowed && session != c.Session {
+			c.CopyOf = c.Session
+		}
 		c.Session, c.Borrowed = session, false
 	}
 }
@@ -49,6 +59,7 @@ type conversation struct {
 
 	key    string // empty when it is never resumed
 	grants agent.Grants
+	edits  *snapshot.Recording // of its latest turn, while background work goes on from that
 }
 
 // lookUp loads a conversation on first use. The caller holds r.mu.
@@ -67,8 +78,13 @@ func (r *Runs) lookUp(key string) *conversation {
 	return c
 }
 
-// conversationFor returns the conversation for a turn, begun afresh if it has ended.
+// conversationFor returns the conversation for a turn: the one that it reopens, or else the current one, begun afresh if
+// it has ended.
 func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
+	var old *Conversation
+	if req.Reopen != "" && !req.Listen {
+		old = r.reopened(req.Conversation, req.Reopen)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c, now := r.lookUp(req.Conversation), time.Now().Round(0)
@@ -77,9 +93,17 @@ func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
 	}
 	due := len(c.Resets)
 	c.Resets = slices.DeleteFunc(c.Resets, func(seq int64) bool { return seq <= job.Seq })
-	if len(c.Resets) < due || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) {
+	reset := len(c.Resets) < due
+	ended := reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now)
+	if retriedAfresh := reset && job.Round() > 0; old != nil && !retriedAfresh && (ended || old.Session != c.Session) {
+		c.Conversation, c.Dir = *old, req.Dir
+		c.grants.Clear()
+	} else if ended {
 		c.Conversation = Conversation{Dir: req.Dir, Began: now, Last: now}
 		c.grants.Clear()
+	}
+	if c.Planning = c.Planning || req.Plan; req.Title != "" {
+		c.Label = Label{Title: cmp.Or(c.Title, req.Title), About: req.About, Place: job.Place, User: job.Sender()}
 	}
 	// The owner's grants were given for the owner's own requests.
 	if !job.ByOwner() {
@@ -117,7 +141,7 @@ func (r *Runs) edit(c *conversation, change func()) {
 	defer r.mu.Unlock()
 	change()
 	if c.key != "" {
-		r.DB.Soon(conversations.Set(c.key, c))
+		r.DB.Soon(store.All(conversations.Set(c.key, c), c.chronicle(c.key)))
 	}
 }
 
@@ -125,7 +149,9 @@ func (r *Runs) edit(c *conversation, change func()) {
 func (r *Runs) forget(c *conversation) {
 	r.edit(c, func() {
 		now := time.Now().Round(0)
-		c.Lost, c.Conversation = c.Turns > 0 || c.Borrowed, Conversation{Dir: c.Dir, Began: now, Last: now}
+		r.DB.Soon(history.Set(pastKey(c.key, c.Session), nil))
+		c.Lost = c.Turns > 0 || c.Borrowed || c.Reopened
+		c.Conversation = Conversation{Dir: c.Dir, Began: now, Last: now, Planning: c.Planning, Label: c.Label}
 	})
 	c.grants.Clear()
 }
@@ -151,6 +177,11 @@ func (r *Runs) Conversation(key string, limits Limits) *Conversation {
 		return nil
 	}
 	return new(c.Conversation)
+}
+
+// StopPlanning lets a conversation's later turns act without a plan.
+func (r *Runs) StopPlanning(key string) {
+	r.amend(key, "", func(c *Conversation) { c.Planning = false })
 }
 
 // Reset ends a conversation for every event from seq on.

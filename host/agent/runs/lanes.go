@@ -51,6 +51,9 @@ type ticket struct {
 	changed wake.Signal
 	chore   bool // it starts no agent, so neither a pause nor a limit holds it
 
+	checkout string // the one that it edits, in which no other run does meanwhile
+	reopens  string // see Request.Reopen
+
 	reason  string // what it waits for
 	waited  bool
 	wakeJob func() // set from Queue until Run takes it up
@@ -121,6 +124,7 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}
+	t.checkout, t.reopens = req.checkout(), req.Reopen
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
 		t.end(CodeTooMany)
@@ -156,9 +160,12 @@ func (r *Runs) wait(t *ticket, tell func(reason string)) {
 
 // schedule starts each run that may start, oldest first, and notes what the others wait for. The caller holds r.mu.
 func (r *Runs) schedule() {
-	taken := map[string]bool{}
+	taken, edited := map[string]bool{}, map[string]bool{}
 	var agents, builds, conversations int
 	count := func(t *ticket) {
+		if t.checkout != "" && !t.Listens { // background work may never end
+			edited[t.checkout] = true
+		}
 		if taken[t.Lane] = true; t.running() && !t.chore {
 			agents, builds = agents+1, builds+int(min(t.Build, 1))
 			if !t.Background && t.Build == 0 {
@@ -181,7 +188,7 @@ func (r *Runs) schedule() {
 		}
 		was := t.reason
 		switch {
-		case taken[t.Lane]:
+		case taken[t.Lane], edited[t.checkout] && !t.Listens:
 			t.reason = Queued
 		case !t.chore && paused():
 			t.reason, recheck = CodePaused, true // anyone can remove the pause file

@@ -101,7 +101,7 @@ func (r *Runs) earlier(event int64, key string) (p past) {
 		risky, p.session = risky || try.UsedTool, cmp.Or(try.Session, p.session)
 	}
 	if p.asking = r.openRequest(key); risky && p.asking == "" {
-		return past{settled: true, result: Result{Code: CodeInterrupted, Started: true}}
+		return past{settled: true, result: Result{Code: CodeInterrupted, Started: true}, session: p.session}
 	}
 	return p
 }

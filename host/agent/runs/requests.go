@@ -37,7 +37,13 @@ func requestKey(run, request string) string { return fmt.Sprint("request ", run,
 
 // decide answers a request of the run's agent.
 func (u *run) decide(ctx context.Context, request agent.Request) (decision agent.Decision) {
-	defer func() { u.remember(request, decision) }()
+	defer func() {
+		u.remember(request, decision)
+		u.noteReach(request, decision)
+		if request.Kind == "plan" && decision.Allow && u.Site == nil {
+			u.edit(u.talk, func() { u.talk.Planning, u.approved = false, true })
+		}
+	}()
 	if a := u.answered; a != nil && a.Request.Same(request) {
 		u.answered = nil // the owner's tap is good for one use
 		return a.Decision

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/agent/snapshot"
 	"bridge/host/chat/inbox"
 	"bridge/host/store"
 	"bridge/host/sys/backoff"
@@ -24,6 +25,8 @@ type run struct {
 	talk *conversation
 
 	answered *answered // a request that was decided after the restart that cut it off
+	approved bool      // the owner has approved its plan
+	edits    *snapshot.Recording
 }
 
 // Run waits for the lane, takes one turn and returns how it went. It yields the job's turn in its chat.
@@ -53,12 +56,12 @@ func (u *run) finish() Result {
 	defer u.leave(t)
 	refusal := u.confine(job, &u.Request)
 	if refusal == nil && u.past.asking != "" && !u.askAgain() {
-		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}}
+		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}, session: u.past.session}
 	}
 	u.wait(t, func(reason string) { u.OnEvent(agent.Event{Kind: reason}) })
 	switch {
 	case u.past.settled && (u.chore || t.ctx.Err() == nil):
-		return u.past.result
+		return u.withEarlierChanges(u.past.result)
 	case refusal != nil:
 		return NotStarted(refusal)
 	case t.ctx.Err() == nil && u.Started.IsZero() && u.enterConversation():
@@ -69,7 +72,7 @@ func (u *run) finish() Result {
 		}
 	}
 	if t.ctx.Err() != nil && u.Started.IsZero() || !job.Enter(inbox.Begun) {
-		return Result{Code: t.code(), Waited: t.waited, Started: u.past.result.Started || u.answered != nil}
+		return u.withEarlierChanges(Result{Code: t.code(), Waited: t.waited, Started: u.past.result.Started || u.answered != nil})
 	}
 	u.OnEvent(agent.Event{Kind: "started"})
 	if u.Timeout > 0 {
@@ -114,6 +117,9 @@ func (u *run) enterConversation() (steered bool) {
 func (u *run) converse() Result {
 	u.enterConversation()
 	u.open()
+	if err := u.beginChanges(); err != nil {
+		return NotStarted(err)
+	}
 	result := u.turn()
 	if result.Code == agent.CodeStaleResume {
 		u.answered = nil // what it was about has gone with the session
@@ -121,6 +127,12 @@ func (u *run) converse() Result {
 		result = u.turn()
 	}
 	u.advance(u.talk, &result, u.Listen)
+	u.endChanges(&result)
+	if state, _ := u.talk.snapshot(u.Runs); state.Planning {
+		result.Plan = "open"
+	} else if u.approved {
+		result.Plan = "approved"
+	}
 	return result
 }
 
@@ -128,11 +140,15 @@ func (u *run) turn() Result {
 	state, files := u.talk.snapshot(u.Runs)
 	in := agent.Input{
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
-		Plan: u.Plan, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
-		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.OnEvent(agent.Event{Kind: "tick"}) },
+		Plan: state.Planning, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
+		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
 	}
 	if u.answered != nil {
 		in.Text, in.Command = u.answered.prompt(u.GoOn), false
+	}
+	tells := state.Note != "" && !in.Command && !u.Listen
+	if tells {
+		in.Text += "\n" + state.Note
 	}
 	if u.t.job.ByOwner() {
 		in.Grants.Begin(u.Granted(u.project()))
@@ -172,6 +188,9 @@ func (u *run) turn() Result {
 	}
 	turn := w.session.Turn(u.t.ctx, in)
 	u.locked(func() { u.t.answered = turn.Code == "" })
+	if tells && turn.Code == "" {
+		u.edit(u.talk, func() { u.talk.Note = "" })
+	}
 	u.pool.put(w, u.Request, turn)
 	return ResultOf(turn)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/agent/snapshot"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/questions"
 	"bridge/host/config"
@@ -30,6 +31,7 @@ const (
 	CodePaused      = "paused"      // PAUSE interrupted it
 	CodeSteered     = "steered"     // its text joined the run before it, whose answer is its own too
 	CodeInterrupted = "interrupted" // the bridge went down during it, and it is not safe to repeat unasked
+	CodeNoSnapshot  = "no_snapshot" // it could not have been undone, so it did not start
 	codeAborted     = "aborted"     // stored only: its job was abandoned, or the process died with it
 )
 
@@ -41,8 +43,9 @@ type Config struct {
 	Engine    agent.Engine
 	Questions *questions.Board
 	Registry  *proc.Registry
-	Scratch   string // for the processes' own files
-	Files     string // for the attachments of runs that are never resumed
+	Scratch   string         // for the processes' own files
+	Files     string         // for the attachments of runs that are never resumed
+	Snapshots snapshot.Shelf // empty where the folders are not real
 	Host      Host
 	Limits    func() AtOnce
 	// Measured hears at once of each run that reached an agent, and Finished once its answer has its place in line.
@@ -93,8 +96,8 @@ type Request struct {
 	Dir          string
 	Model        string
 	Effort       string
-	Plan         bool // see agent.Input, also for the next
-	Screen       bool
+	Plan         bool              // this turn and the conversation's next change nothing until the owner has approved a plan
+	Screen       bool              // see agent.Input
 	Calls        map[string]string // the descriptions of our calls, which make tools of them
 	Shown        []string          // see agent.Spec
 	Steers       bool              // its prompt may join the run ahead of it in its lane
@@ -107,6 +110,10 @@ type Request struct {
 	Warm         time.Duration // how long to keep the process, and a spare one for a new conversation
 	Stall        time.Duration
 	Timeout      time.Duration
+
+	Reopen string // an earlier session of the conversation to go on with
+	Title  string // see Label, also for the next
+	About  json.RawMessage
 
 	// Only for a run with a Site.
 	Site    Site
@@ -135,7 +142,7 @@ func (req Request) withDefaults() Request {
 // Result is how a run ended.
 type Result struct {
 	Text     string      `json:"text" doc:"The answer, or what there was of it."`
-	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
 	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
 	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
 	Overage  bool        `json:"overage,omitempty" doc:"The subscription's limit was spent, so it was paid for as extra usage."`
@@ -149,6 +156,9 @@ type Result struct {
 
 	Pending bool `json:"pending,omitempty" doc:"Background work goes on, which a turn with listen must follow."`
 	Context int  `json:"context,omitempty" doc:"How full the model's context is, in percent."`
+
+	Plan    string            `json:"plan,omitempty" enum:"open,approved" doc:"How the planning stands, if it was a turn of that."`
+	Changes *snapshot.Changes `json:"changes,omitempty" doc:"What a turn with the profile work has changed, if anything."`
 
 	Limits []agent.Limit `json:"-"`
 }

@@ -38,7 +38,7 @@ func (u *run) steering() (messages []agent.Message) {
 	for _, t := range u.tickets {
 		if t.Lane != u.Lane || t.running() || t.ctx.Err() != nil || t.joined != nil || t.Listens {
 			continue
-		} else if t.steer == nil || t.Profile != u.t.Profile {
+		} else if t.steer == nil || t.Profile != u.t.Profile || t.reopens != "" && t.reopens != u.talk.Session {
 			break
 		}
 		t.joined, messages = u.t, append(messages, *t.steer)

@@ -15,6 +15,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/agent/builds"
 	"bridge/host/agent/runs"
+	"bridge/host/agent/snapshot"
 	"bridge/host/chat"
 	"bridge/host/chat/access"
 	"bridge/host/chat/inbox"
@@ -68,6 +69,8 @@ type Outside struct {
 	Files    string // for the attachments of runs that are never resumed
 	Site     builds.Site
 	Measured func(runs.Info, runs.Result)
+
+	Snapshots snapshot.Shelf
 }
 
 // Core holds the running mechanisms, from the inbox to the outbox.
@@ -108,6 +111,7 @@ func (c *Core) Open(ctx context.Context, outside Outside) (err error) {
 	c.Runs, err = runs.Open(runs.Config{
 		Config: c.Config, DB: c.DB, Log: c.Log, Engine: c.Engine, Questions: c.Questions, Registry: c.Registry, Host: c.Host,
 		Scratch: filepath.Join(c.Dir, "agents"), Files: c.Files, Limits: c.limits, Measured: c.Measured, Finished: c.runFinished,
+		Snapshots: c.Snapshots,
 	})
 	if c.closers = []func(){c.Runs.Close, func() { c.Outbox.Close(5 * time.Second) }}; err != nil {
 		return err

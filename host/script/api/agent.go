@@ -23,6 +23,9 @@ type turnOptions struct {
 	Trails       bool            `json:"trails,omitempty" doc:"End with the answer even if background work goes on. Otherwise the turn waits for that."`
 	Listen       bool            `json:"listen,omitempty" doc:"Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane."`
 	Conversation string          `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
+	Reopen       string          `json:"reopen,omitempty" doc:"An earlier session of that conversation to go on with. Any other session is ignored."`
+	Title        string          `json:"title,omitempty" doc:"Lists the conversation in agent.history, under the first title that it gets."`
+	About        json.RawMessage `json:"about,omitempty" doc:"Plain data that agent.history gives with it."`
 	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
 	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
 	Command      bool            `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
@@ -40,7 +43,7 @@ type turnOptions struct {
 // agentOptions are those that a turn and a build share.
 type agentOptions struct {
 	Effort string            `json:"effort,omitempty" doc:"How hard the model thinks, as the engine names it. By default the agent's own."`
-	Plan   bool              `json:"plan,omitempty" doc:"Change nothing until the owner has approved a plan."`
+	Plan   bool              `json:"plan,omitempty" doc:"Change nothing until the owner has approved a plan, also in the conversation's later turns."`
 	Screen bool              `json:"screen,omitempty" doc:"What needs no asking becomes a request too, marked as unasked."`
 	Calls  map[string]string `json:"calls,omitempty" doc:"The descriptions of the bridge's calls by name, which make tools of them."`
 	Shown  []string          `json:"shown,omitempty" doc:"Secret files that commands in the sandbox may read, by their paths in the working folder."`
@@ -67,6 +70,7 @@ var agentModule = module("agent",
 	script.DeclareClass[agent.Todo]("AgentTodo", "One entry of an agent's to-do list."),
 	script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
 	script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+	script.DeclareClass[agent.Model]("Model", "A model that the agent offers."),
 	script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
 	script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
 	script.DeclareClass[runs.Remembered]("Grant", "A standing leave that a project remembers."),
@@ -100,6 +104,24 @@ var agentModule = module("agent",
 			c.Runs.Reset(c.own(a.Conversation), c.Job.Seq)
 			return none{}, nil
 		}),
+	declare("history", script.Effect, "Lists the titled conversations that this event's user has had in its chat or topic.\n\nReturns them, latest first.",
+		func(c call, _ none) ([]runs.Conversation, error) { return c.Runs.History(c.Job) }),
+	declare("reopen", script.Effect, "Makes an earlier session of a conversation its current one.\n\n"+
+		"The code is busy while the conversation has a run, and gone for a session that is not in its history.",
+		func(c call, a struct {
+			conversationArg
+			Session string `json:"session" doc:"The session's id."`
+		}) (none, error) {
+			return none{}, c.Runs.Reopen(c.Job, c.own(a.Conversation), a.Session)
+		}),
+	declare("stop_planning", script.Effect, "Lets a conversation's later turns act although no plan was approved.",
+		func(c call, a conversationArg) (none, error) {
+			c.Runs.StopPlanning(c.own(a.Conversation))
+			return none{}, nil
+		}),
+	// Not Waits: the chat's next message must find the choice that follows from it.
+	declare("models", script.Effect, "Asks the agent which models it offers, which takes about a second and no request.\n\nReturns them in its order.",
+		func(c call, _ none) ([]agent.Model, error) { return c.Engine.Models(c.Ctx, c.Host.Env()) }),
 	declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
 		"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
 	declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
@@ -125,14 +147,19 @@ func (o turnOptions) request(e *Env) runs.Request {
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, Trails: o.Trails, Listen: o.Listen,
 		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
+		Reopen: o.Reopen, Title: o.Title, About: o.About,
 	}
 }
 
 func queue(c call, a struct {
-	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt."`
+	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, reopen, profile, dir, background and steers count, and with that its prompt."`
 	Data    json.RawMessage `json:"data" doc:"Plain data for the turn event."`
 }) (*string, error) {
-	if reason := c.Runs.Queue(c.Job, a.Options.request(c.Env), a.Data); reason != "" {
+	req := a.Options.request(c.Env)
+	if a.Options.Dir != "" {
+		req.Dir, _ = c.openPath(a.Options.Dir) // agent.turn reports a bad one
+	}
+	if reason := c.Runs.Queue(c.Job, req, a.Data); reason != "" {
 		return &reason, nil
 	}
 	return nil, nil

@@ -18,7 +18,7 @@ var modules = script.NewAPI(
 	ownersOnly(access.Sessions, sessionsModule, "list", "question", "answer"),
 	ownersOnly(access.Directives, directivesModule, "add"),
 	terminalModule, machineModule, notesModule, mediaModule, voiceModule, scheduleModule, presenceModule, helpersModule,
-	ownersOnly(access.Projects, projectModule),
+	ownersOnly(access.Projects, projectModule), workModule,
 	ownersOnly(access.Projects, worktreeModule),
 	ownersOnly(access.Projects, diffModule),
 	ownersOnly(access.Builds, buildModule, "list", "start"), landModule,

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"bridge/host/agent"
@@ -25,7 +27,9 @@ type engine struct {
 }
 
 func (e engine) Start(spec agent.Spec) (agent.Session, error) {
-	e.spec, e.spec.Resume = spec, cmp.Or(spec.Resume, "session")
+	if e.spec = spec; spec.Resume == "" || spec.Fork {
+		e.spec.Resume = strings.TrimSuffix(fmt.Sprint("session-", e.sessions.Add(1)), "-1")
+	}
 	return e, nil
 }
 

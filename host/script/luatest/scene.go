@@ -63,14 +63,15 @@ type scene struct {
 	tasks    sync.WaitGroup
 	nudge    chan struct{} // closed to let whoever waits in the world look again
 
-	clock   atomic.Pointer[time.Time] // the scripts' time, until the core is open
-	behind  atomic.Int64              // how far that then is behind the core's, which cannot go back
-	changes atomic.Pointer[map[string]map[string]json.RawMessage]
-	began   time.Time
-	setups  []script.Callback
-	entries int // grows whenever anyone enters the world
-	events  int // handled since the test last acted
-	failure error
+	sessions atomic.Int64              // how many the engine has begun
+	clock    atomic.Pointer[time.Time] // the scripts' time, until the core is open
+	behind   atomic.Int64              // how far that then is behind the core's, which cannot go back
+	changes  atomic.Pointer[map[string]map[string]json.RawMessage]
+	began    time.Time
+	setups   []script.Callback
+	entries  int // grows whenever anyone enters the world
+	events   int // handled since the test last acted
+	failure  error
 }
 
 type people struct {

@@ -75,13 +75,14 @@ func Sweep(notes string) {
 	}
 	slices.Sort(ended)
 	for _, path := range slices.Backward(ended) { // a folder after what is in it
-		if !slices.Contains(needed, path) && isPlaceholder(path) {
+		if !slices.Contains(needed, path) && IsPlaceholder(path) {
 			_ = os.Remove(path) // a folder goes only if it is empty
 		}
 	}
 }
 
-func isPlaceholder(path string) bool {
+// IsPlaceholder reports whether path is a folder, or an empty file such as a sandbox makes.
+func IsPlaceholder(path string) bool {
 	info, err := os.Lstat(path)
 	if err != nil || files.RealPath(path) != path {
 		return false

@@ -1,6 +1,7 @@
 -- Runs the agent with the owner's settings, and words what comes of it.
 
 local briefing = require("features.agent.briefing")
+local changes = require("features.projects.changes")
 local format = require("format")
 local message = require("stdlib.message")
 local progress = require("features.agent.progress")
@@ -13,6 +14,9 @@ local agent = {}
 ---@field profile? "chat"|"project"|"work"|"capture" What the agent may do. By default chat.
 ---@field system? string By default the prompt named like the profile.
 ---@field conversation? string A name under which turns resume each other. Without it the run starts fresh.
+---@field reopen? string An earlier session of that conversation to go on with.
+---@field title? string Lists the conversation in /history, under the first title that it gets.
+---@field about? bridge.Thread With a title, the conversation that /history reopens.
 ---@field dir? string The working folder. By default the workspace.
 ---@field model? string By default the setting `model`.
 ---@field effort? string How hard the model thinks. By default the agent's own.
@@ -86,6 +90,9 @@ local function take_turn(options, told)
   local run = assert(bridge.agent.turn(turn))
   if shown.finish then
     shown.finish(run.code ~= nil and run.code ~= "stopped" and run.code ~= "steered")
+  end
+  if run.changes and options.about and (run.code or options.listen and bridge.text.trim(run.text) == "") then
+    changes.tell(run, options.about)
   end
   if run.code == "refused" then
     return nil, run.detail, run.code
@@ -161,7 +168,7 @@ local function advance(queued, told)
   local o = queued.options
   local lane = {
     prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
-    steers = o.steers and bridge.settings.steer,
+    steers = o.steers and bridge.settings.steer, dir = o.dir, reopen = o.reopen,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)

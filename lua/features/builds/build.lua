@@ -111,6 +111,7 @@ function build.start(msg, use)
     system = briefing.system("build"),
     model = settings.build_model or conversation.model(conversation.at(msg)),
     timeout = settings.build_timeout,
+    plan = use.plan,
     msg = msg,
   }
   local refusal = bridge.apply("run", run) or bridge.apply("start", run)
@@ -135,7 +136,7 @@ function build.start(msg, use)
     timeout = run.timeout,
     effort = run.effort,
     plan = run.plan,
-    steers = settings.steer and use.after ~= nil,
+    steers = settings.steer and use.after ~= nil and not run.plan,
     ask_timeout = settings.ask_timeout,
     max_wait = settings.build_confirm_after,
   }))
@@ -146,7 +147,7 @@ function build.start(msg, use)
   elseif b.state == "finished" then -- an earlier try of this message started it
     return msg:reply({ text = build.line(b), origin = build.origin(b) })
   elseif not use.after then
-    bridge.inbox.claim({ build = { words = use.words, project = project, replaces = b.id } })
+    bridge.inbox.claim({ build = { words = use.words, project = project, replaces = b.id, plan = run.plan } })
   end
   local word = b.state ~= "waiting" and "build_started"
     or assert(bridge.system.status()).paused and "build_waits_for_resume"

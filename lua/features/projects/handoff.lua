@@ -1,5 +1,6 @@
 -- Moves a conversation to a terminal, and a terminal's session to the chat.
 
+local changes = require("features.projects.changes")
 local conversation = require("conversation")
 local format = require("format")
 local projects = require("features.projects.projects")
@@ -84,10 +85,11 @@ function handoff.adopt(press, data)
     projects.bind(press, was)
     return press:reply(bridge.word("handoff_busy"))
   end
-  local newly_bound = thread.project and not (was and was.path == thread.dir)
+  local newly_bound = thread.project and not (was and was.path == thread.dir and not was.work)
   press:reply({
     text = bridge.word(newly_bound and "continued_bound" or "continued", { title = data.title, name = thread.project }),
     origin = { kind = "conversation", thread = thread },
+    buttons = thread.project and { { changes.offer(thread.project, thread.dir) } },
   })
 end
 

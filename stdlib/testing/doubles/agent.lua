@@ -7,12 +7,14 @@ local harness = require("stdlib.testing.harness")
 ---@field takes? string|number How long it runs on the test's clock.
 ---@field events? bridge.AgentEvent[] What it reports first.
 ---@field requests? bridge.AgentRequest[] What it then asks of the owner, one after another.
+---@field edits? string[] The files that it changes, if its profile is work.
 ---@field during? fun(run: bridge.testing.Run) Called next, to stand for what its tools do.
 
 --- A turn that a script asked for.
 ---@class bridge.testing.Run: bridge.agent.TurnOptions
 ---@field job bridge.testing.Job
 ---@field decisions? bridge.AgentDecision[] The answers to its requests, once it has begun.
+---@field edits? string[]
 ---@field scripted? bridge.testing.Turn
 ---@field result? bridge.Run
 
@@ -50,6 +52,7 @@ local function play(run, turn, world)
     end
   end
   run.scripted = not ended and world.merge({}, turn) or { code = "stopped" }
+  run.edits, run.scripted.edits = turn.edits, nil
   run.scripted.takes, run.scripted.events, run.scripted.requests, run.scripted.during = nil, nil, nil, nil
   return run.scripted
 end
@@ -58,8 +61,16 @@ end
 return function(fake, bot, world)
   ---@class bridge.testing.Agent
   ---@field runs bridge.testing.Run[] Every turn that has begun, oldest first.
+  ---@field models? bridge.Model[] What the agent offers. Until this is set, it cannot list them.
   local agent, turns, asked = { runs = {} }, {}, {}
   bot.agent = agent
+
+  function fake.agent.models()
+    if not agent.models then
+      return nil, "the agent listed no models", "failed"
+    end
+    return agent.models
+  end
 
   --- Scripts the next turn that has no script yet. A turn without one answers "The agent's answer." at once.
   ---@param turn string|bridge.testing.Turn
@@ -79,6 +90,7 @@ return function(fake, bot, world)
     return function(result)
       local scripted = run.scripted or {}
       run.result = world.merge(result, { reset = scripted.reset, waited = scripted.waited, seconds = scripted.seconds })
+      run.result.changes = world.changes(run)
       return run.result
     end
   end
