@@ -3,6 +3,7 @@ package land
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -98,7 +99,7 @@ func (l Lander) PullRequest(ctx context.Context, plan PushPlan, title, body stri
 	if url := pullURL.FindString(result.Stdout + "\n" + result.Stderr); url != "" { // gh names one that exists in its refusal
 		return url, nil
 	}
-	return "", cmp.Or(failure(result, err), fmt.Errorf("gh gave no address: %.1000s", result.Stdout))
+	return "", fmt.Errorf("the branch is pushed, but gh opened no pull request: %w", cmp.Or(failure(result, err), errors.New("it gave no address")))
 }
 
 // Checks is how a pull request stands.

@@ -45,13 +45,14 @@ var landModule = module("land",
 	declare("plan_push", script.Waits, "Works out a push, without the network.\n\nReturns the plan.", planPush),
 	declare("push", script.Waits, "Pushes the one branch as planned.",
 		func(c call, a pushPlanArg) (none, error) {
-			return landing(c, &a.Plan.Branch, func(l land.Lander) (none, error) { return none{}, l.Push(c.Ctx, a.Plan) })
+			return landing(c, nil, func(l land.Lander) (none, error) { return none{}, l.Push(c.Ctx, a.Plan) })
 		}),
 	declare("pull_request", script.Waits, "Pushes as planned, and has gh open a pull request unless there is one.\n\nReturns its address.", openPull),
 	declare("checks", script.Waits, "Asks gh about a pull request's checks.\n\nReturns how they stand.", readChecks),
 )
 
-// landing calls do for the owner, unless a build is at work on the branch.
+// landing calls do for the owner, unless a build is at work on the branch b. An act needs no such look: it is tied to
+// its plan's commit, and must go through when it is repeated after a crash.
 func landing[T any](c call, b *land.Branch, do func(land.Lander) (T, error)) (result T, err error) {
 	if !c.Job.ByOwner() {
 		return result, fault.New("owner_only", "only the owner may land a branch")
@@ -80,22 +81,14 @@ func mergeBranch(c call, a struct {
 	Message string         `json:"message" doc:"The message of the merge commit, if there is one."`
 }) (land.Merged, error) {
 	defer c.Job.Shelter()() // it is over in a moment, and the owner must hear how it went
-	// A move that a crash cut short is mended even if a build has begun since, which leaves the planned commit as it is.
-	return landing(c, unlessResumed(c, &a.Plan.Branch), func(l land.Lander) (land.Merged, error) { return l.Merge(c.Ctx, a.Plan, a.Message) })
+	return landing(c, nil, func(l land.Lander) (land.Merged, error) { return l.Merge(c.Ctx, a.Plan, a.Message) })
 }
 
 func undoMerge(c call, a struct {
 	Merged land.Merged `json:"merged" doc:"What land.merge returned, unchanged."`
 }) (none, error) {
 	defer c.Job.Shelter()()
-	return landing(c, unlessResumed(c, &a.Merged.Branch), func(l land.Lander) (none, error) { return none{}, l.Undo(c.Ctx, a.Merged) })
-}
-
-func unlessResumed(c call, b *land.Branch) *land.Branch {
-	if c.Job.Resumed {
-		return nil
-	}
-	return b
+	return landing(c, nil, func(l land.Lander) (none, error) { return none{}, l.Undo(c.Ctx, a.Merged) })
 }
 
 func updateBranch(c call, a struct {
@@ -119,7 +112,7 @@ func openPull(c call, a struct {
 		Body  string `json:"body" doc:"Its description, as Markdown."`
 	} `json:"options" doc:"What the pull request says."`
 }) (string, error) {
-	return landing(c, &a.Plan.Branch, func(l land.Lander) (string, error) {
+	return landing(c, nil, func(l land.Lander) (string, error) {
 		return l.PullRequest(c.Ctx, a.Plan, c.Config.Redact(a.Options.Title), c.Config.Redact(a.Options.Body))
 	})
 }

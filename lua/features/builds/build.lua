@@ -125,6 +125,7 @@ function build.start(msg, use)
     after = use.after,
     replaces = use.replaces,
     task = use.words,
+    data = use.data,
     title = title,
     prompt = agent.sealed(run.prompt),
     system = agent.sealed(run.system .. "\n"),

@@ -5,6 +5,7 @@ local build = require("features.builds.build")
 local diff = require("features.builds.diff")
 local format = require("format")
 local projects = require("features.projects.projects")
+local review = require("features.builds.review")
 
 local report = {}
 
@@ -119,6 +120,7 @@ local function buttons(b, run)
     local data = { worktree = b.worktree, project = b.project, commit = b.work.commit, since = b.work.since }
     rows[1] = { b.work.commits > 0 and button("build_diff", data, true) or nil }
     table.insert(rows[1], button("build_discard", data, true))
+    rows[2] = b.work.commits > 0 and review.ways(review.of(b)) or nil
   end
   if run.code and run.code ~= "stopped" and run.code ~= "no_branch" then
     local use = {

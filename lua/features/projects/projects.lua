@@ -15,6 +15,7 @@ local CANDIDATES_SHOWN = 8
 ---@field act string The name in `projects.uses` of what to do.
 ---@field project? bridge.Project
 ---@field words? string The question or task.
+---@field data? string Others' text for a build, such as a log.
 ---@field after? integer The build to go on from.
 ---@field replaces? integer The build, just begun, to start again with this message too.
 ---@field label? string The name of the word for a candidate's button, if the project's name is not enough.
