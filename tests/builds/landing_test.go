@@ -41,7 +41,7 @@ func TestAConflictIsSettledAndTheMergeOutlivesACrash(t *testing.T) {
 	armed, bin := filepath.Join(w.root, "armed"), filepath.Join(w.Model.Home, "crashing")
 	w.file(bin, "git", fmt.Sprintf("#!/bin/sh\nif [ $1 = update-ref ] && rm '%s' 2>/dev/null; then kill -9 $PPID; exit 1; fi\nexec '%s' \"$@\"\n",
 		armed, tools.Need(t, "git")))
-	w.Setenv("PATH", bin+":"+os.Getenv("PATH")).Start()
+	w.Setenv("PATH", bin+":/usr/bin:/bin").Start()
 	report := w.report("build shop: add a file", []fakemodel.Reply{write("new.txt")})
 	w.file(w.shop, "new.txt", "mine\n")
 	w.git(w.shop, "add", ".")
