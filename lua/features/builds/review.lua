@@ -93,6 +93,7 @@ function review.renew(r, word)
   for _, b in ipairs(assert(bridge.build.list(100))) do
     if b.work and b.work.commit == work.commit and b.worktree.branch == r.worktree.branch then
       now = review.of(b)
+      break
     end
   end
   local buttons = { { review.button("build_diff", "build_diff", now, true) }, review.ways(now) }
