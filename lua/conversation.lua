@@ -2,6 +2,7 @@
 
 local agent = require("features.agent.agent")
 local format = require("format")
+local latest = require("features.projects.latest")
 
 local conversation = {}
 
@@ -15,13 +16,11 @@ local conversation = {}
 ---@class bridge.Message
 ---@field kept? boolean Set once it waits for its turn, or behind a Retry button.
 
---- Finds the conversation of a chat or topic. The `conversation` filters may change it.
+--- Finds the conversation that gets unswiped text: the one that has just answered, or else that of the chat or topic.
 ---@param place bridge.Place|bridge.Replies
 ---@return bridge.Thread
 function conversation.at(place)
-  local thread = { key = "chat:" .. place.chat .. ":" .. place.thread }
-  bridge.apply("conversation", { place = place, thread = thread })
-  return thread
+  return latest.detour(place) or latest.home(place)
 end
 
 --- The model that /model chose for a conversation, or else the setting.
@@ -122,7 +121,9 @@ function agent.finish.talk(msg, thread, run, problem, failed)
   end
   local text = bridge.text.trim(run.text) ~= "" and run.text or bridge.word("empty_answer")
   local origin = { kind = "conversation", thread = thread }
-  conversation.deliver(run.reset and bridge.word("context_reset", { answer = text }) or text, {
+  local shown = run.reset and bridge.word("context_reset", { answer = text }) or text
+  shown = thread.project and bridge.word("project_answer", { project = thread.project, answer = shown }) or shown
+  conversation.deliver(shown, {
     origin = origin,
     -- Quoting helps only where it is unclear which message this answers.
     reply_to = (run.waited or msg.again or msg.chat < 0) and msg.message_id or nil,
@@ -136,6 +137,7 @@ end
 function conversation.talk(msg, options)
   options = options or {}
   local thread = options.thread or conversation.at(msg)
+  latest.note(msg, thread)
   agent.start({
     prompt = conversation.prompt(msg, options.words, options.note),
     conversation = thread.key,

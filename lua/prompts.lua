@@ -40,6 +40,9 @@ as a question.]],
   from_other = "The sender is another allowed user, not the owner, whose notes, projects and directives are closed "
     .. "to them unless shared.",
   has_data = "It comes with {what}: the tool `bridge poll` shows that.",
+  --- Follows a turn's prompt for a while after something went to the notes.
+  just_filed = "[bridge: shortly before, the owner shared something that went to their notes. If this message may be "
+    .. "about that, the tool `bridge poll` shows it.]",
   data_quote = "a message that it replies to",
   data_forward = "forwarded content",
   data_link = "a link hidden behind text",
@@ -142,7 +145,7 @@ You need not commit: whatever you leave is committed for you, except files that 
 when you cannot go on without a choice.
 
 Your last message is your report. In a few lines of plain Markdown, say what you changed, how you checked it, and what
-is left. The commits and changed files are listed for you.]],
+is left. The commits and changed files are listed for you. Put any offer as a question.]],
   build_continues = "This goes on with the earlier work on this branch.",
   --- The message of the commit that holds what a build left uncommitted.
   build_commit = "{task}",

@@ -11,6 +11,12 @@ local settings = {
   ---@type string[]
   share = {},
 
+  --- The commands that lead the / menu and /help, most used first. The others follow by name.
+  menu = {
+    "new", "stop", "status", "work", "diff", "undo", "model", "plan", "effort", "history", "builds", "projects", "find",
+    "every", "reminders", "usage", "pause", "why", "help",
+  },
+
   -- Conversation
 
   --- Keep every message's text out of prompts: the agent gets it only as the output of `bridge poll`.
@@ -26,6 +32,8 @@ local settings = {
   resume_age = "24h",
   --- or has had this many turns.
   resume_turns = 40,
+  --- Unswiped text goes to the conversation that answered last, such as a project's, for this long.
+  follow_within = "10m",
   --- What you write during a run joins it after its current tool. With `false`, each message gets a turn of its own.
   steer = true,
   --- How long the agent's process stays ready after a turn.
@@ -106,7 +114,8 @@ local settings = {
   capture_model = false,
   --- The longest that filing one thing may take.
   capture_timeout = "15m",
-  --- A captioned photo or file joins a conversation whose latest turn is no older than this.
+  --- A link or file with your words joins a conversation whose latest turn is no older than this. For as long, a turn
+  --- can see what was filed.
   capture_joins_within = "10m",
   --- Non-public places that links may lead to, such as "192.168.1.0/24" or "wiki.lan:8080".
   ---@type string[]

@@ -97,13 +97,26 @@ function boot.load(plan)
   end
 end
 
---- Lists the commands that have help, by name.
+--- Lists the commands that have help: those in the setting `menu`, then the other shipped ones, then your own.
 ---@return { name: string, help: string }[]
 function bridge.commands()
-  local list = {}
-  for _, name in ipairs(tables.keys(registry.command)) do
-    local help = registry.command[name].help or bridge.words["help_" .. name] and bridge.word("help_" .. name)
-    list[#list + 1] = help and { name = name, help = help } or nil
+  local list, listed, names = {}, {}, tables.keys(registry.command)
+  ---@param name string
+  local function add(name)
+    local command = not listed[name] and registry.command[name]
+    local help = command and (command.help or bridge.words["help_" .. name] and bridge.word("help_" .. name))
+    list[#list + 1], listed[name] = help and { name = name, help = help } or nil, true
+  end
+  for _, name in ipairs(bridge.settings.menu) do
+    add(name)
+  end
+  for _, name in ipairs(names) do
+    if bridge.words["help_" .. name] then
+      add(name)
+    end
+  end
+  for _, name in ipairs(names) do
+    add(name)
   end
   return list
 end

@@ -150,7 +150,8 @@ func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Po
 	for _, one := range run.Joined() {
 		polled = append(polled, d.Capture.Poll(one, failed)...)
 	}
-	return polled, nil
+	filed, err := d.Capture.PollFiled(run)
+	return append(polled, filed...), err
 }
 
 // sendParcel sends to the run's own chat, which is the only one that it can reach.

@@ -2,6 +2,7 @@
 
 local agent = require("features.agent.agent")
 local conversation = require("conversation")
+local latest = require("features.projects.latest")
 local projects = require("features.projects.projects")
 local spelling = require("stdlib.spelling")
 
@@ -15,7 +16,8 @@ bridge.command({
       return msg:reply(refusal)
     end
     local thread = match and match.project and projects.thread(msg, match.project) or projects.swiped(msg)
-      or conversation.at(msg)
+      or latest.home(msg)
+    latest.note(msg, thread)
     bridge.agent.reset(thread.key)
     msg:reply(bridge.word(thread.project and "project_new" or "new", thread))
   end,

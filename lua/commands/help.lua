@@ -7,16 +7,18 @@ bridge.command({
   end,
 })
 
---- The shipped commands that /help explains unasked. It only names the others, so that it fits a phone's screen.
-local ESSENTIAL = { new = true, pause = true, status = true, stop = true, why = true }
+--- What fits a phone's screen: so many commands explained, so many of the user's own, and so many more only named.
+local EXPLAINED, OWN, NAMED = 5, 3, 13
 
 ---@return string
 local function overview()
-  local lines, others = {}, {}
-  for _, command in ipairs(bridge.commands()) do
-    if ESSENTIAL[command.name] or not bridge.words["help_" .. command.name] then
+  local lines, others, own = {}, {}, 0
+  for i, command in ipairs(bridge.commands()) do
+    local is_own = not bridge.words["help_" .. command.name]
+    own = own + (is_own and 1 or 0)
+    if i <= EXPLAINED or is_own and own <= OWN then
       lines[#lines + 1] = bridge.word("help_line", command)
-    elseif command.name ~= "help" then
+    elseif #others < NAMED and command.name ~= "help" then
       others[#others + 1] = "/" .. command.name
     end
   end

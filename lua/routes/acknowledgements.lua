@@ -33,10 +33,23 @@ local function is_acknowledgement(msg)
   return word ~= nil and only_acknowledges(word)
 end
 
+--- Tells whether a message swipes what an agent said, where "ok" may accept an offer that was not put as a question.
+--- A build costs more than a turn, so it gets only a word of consent, and only after a question.
+---@param msg bridge.Message
+---@return boolean
+local function swipes_an_answer(msg)
+  local about = router.about(msg.swiped)
+  if about.kind == "build" then
+    return format.asks(msg.quote.text) and format.among(bridge.settings.answer_words, format.bare(msg))
+  end
+  return about.kind == "conversation" or about.kind == "session" and not about.receipt
+end
+
 bridge.route({
   name = "acknowledgement",
   match = function(msg)
-    return is_acknowledgement(msg) and not router.asked(msg.swiped or msg.previous), "because_ack"
+    return is_acknowledgement(msg) and not router.asked(msg.swiped or msg.previous) and not swipes_an_answer(msg),
+      "because_ack"
   end,
   run = function(msg)
     msg:react(bridge.word("react_ack"))

@@ -26,6 +26,25 @@ describe("an acknowledgement", function()
     assert.equal(2, #bot.agent.runs)
   end)
 
+  it("always reaches the conversation or session whose answer it swipes", function()
+    bot.agent.answer("Say the word and I will.")
+    bot.reply(bot.send("get ready"), "ok")
+    assert.matches("^ok", bot.agent.runs[2].prompt)
+    local api = bot.sessions.listen("api")
+    bot.reply(bot.emit("session_notice", { text = "Say the word.", session = "api" }), "ok")
+    assert.matches("^ok", api.printed[1])
+  end)
+
+  it("goes on with a build only if it accepts the report's offer", function()
+    bot.projects.names = { "shop" }
+    for _, case in ipairs({ { "Done.", "acknowledgement" }, { "Shall I add tests?", "swipe" } }) do
+      bot.send("build shop: add a till")
+      bot.builds.finish({ text = case[1] })
+      bot.reply(bot.last(), "ok")
+      assert.equal(case[2], bot.route())
+    end
+  end)
+
   it("is no answer to the question mark in a link", function()
     bot.agent.answer("It is at https://example.com/?page=2")
     bot.send("where is it")

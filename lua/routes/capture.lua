@@ -4,30 +4,9 @@ local build = require("features.builds.build")
 local capture = require("features.capture.capture")
 local conversation = require("conversation")
 local directives = require("features.capture.directives")
+local recent = require("features.capture.recent")
+local shared = require("features.capture.shared")
 local voice = require("voice")
-
---- Says what a message shares. Forwards that follow typed text go where that text goes.
----@param msg bridge.Message
----@return string?
-local function shared(msg)
-  if msg.forward then
-    return "because_forward"
-  elseif msg.location or msg.contact then
-    return "because_place"
-  end
-  for _, part in ipairs(msg.parts or { msg }) do
-    if not part.forward then
-      for _, url in ipairs(part.urls) do
-        if url.hidden or url.url:find("^%a+://") then
-          return "because_link"
-        end
-      end
-      if #part.attachments > 0 then
-        return "because_attachment"
-      end
-    end
-  end
-end
 
 -- A forward goes where the text just before it went, if that has claimed it.
 bridge.route({
@@ -50,8 +29,8 @@ bridge.route({
   name = "join",
   forwards = true,
   match = function(msg)
-    if shared(msg) then
-      return capture.joins(msg)
+    if shared.what(msg) then
+      return shared.joins(msg)
     end
   end,
   run = function(msg)
@@ -63,21 +42,25 @@ bridge.route({
   name = "capture",
   forwards = true,
   match = function(msg)
-    local what = msg.owner and shared(msg)
+    local what = msg.owner and shared.what(msg)
     return what, what or nil
   end,
   run = capture.file,
 })
 
+bridge.filter({ name = "just_filed", on = "run", run = recent.tell })
+
+-- These two come in the middle of a run, whose answer rings.
+
 ---@param failed bridge.DownloadFailedEvent
 bridge.on("download_failed", function(failed)
-  bridge.send(capture.download_failure(failed.file, failed.code, failed.error))
+  bridge.send({ text = capture.download_failure(failed.file, failed.code, failed.error), silent = true })
 end)
 
 ---@param parcel bridge.ParcelEvent
 bridge.on("parcel", function(parcel)
   if parcel.say then
-    return voice.answer(parcel.say)
+    return voice.answer(parcel.say, { silent = true })
   end
-  bridge.send({ file = { path = parcel.path }, text = parcel.caption })
+  bridge.send({ file = { path = parcel.path }, text = parcel.caption, silent = true })
 end)

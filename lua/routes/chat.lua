@@ -1,12 +1,14 @@
 -- Whatever no other route takes is conversation.
 
 local conversation = require("conversation")
+local latest = require("features.projects.latest")
+local shared = require("features.capture.shared")
 
 bridge.route({
   name = "chat",
   forwards = true,
-  match = function()
-    return true, "because_chat"
+  match = function(msg)
+    return true, shared.in_prose(msg) or latest.detour(msg) and "because_latest" or "because_chat"
   end,
   run = function(msg)
     if msg.kind == "other" and not msg.parts then
@@ -20,6 +22,16 @@ bridge.origin({
   name = "conversation",
   reply = function(msg, origin)
     conversation.talk(msg, { thread = origin.thread })
+  end,
+})
+
+bridge.filter({
+  name = "answered_last",
+  on = "answered",
+  run = function(answered)
+    if answered.origin.thread then
+      latest.note(answered.msg, answered.origin.thread)
+    end
   end,
 })
 

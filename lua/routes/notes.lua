@@ -3,6 +3,7 @@
 local capture = require("features.capture.capture")
 local conversation = require("conversation")
 local format = require("format")
+local recent = require("features.capture.recent")
 
 ---@param msg bridge.Message
 ---@return string? words
@@ -44,7 +45,7 @@ bridge.filter({
     local msg = routed.msg
     if not bridge.settings.notes_save_all or not msg.owner
       or format.among({ "edit", "command", "note", "capture" }, routed.route)
-      or routed.route == "follow" and msg.lead.note then
+      or routed.route == "follow" and msg.lead.note or msg.route == "chat" and recent.has(msg) then
       return
     end
     local saved, problem = capture.keep_copy(msg)

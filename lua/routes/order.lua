@@ -5,6 +5,7 @@ local places = require("stdlib.registry").places
 
 for rank, route in ipairs({
   { "session_edit", 9 }, { "edit", 10 }, { "session_forward", 15 }, { "command", 20 }, { "acknowledgement", 30 },
+  -- A swipe gives way to `build PROJECT:`.
   { "reminder_swipe", 39 }, { "swipe", 40 },
   -- A live session's name beats the other prefixes, and the name of one that has gone away beats none.
   { "directive", 50 }, { "session_name", 50 }, { "note", 52 }, { "build", 54 }, { "project", 56 },

@@ -7,7 +7,8 @@ local tables = require("stdlib.tables")
 bridge.route({
   name = "project",
   match = function(msg)
-    return msg.typed:match("^@(%S.*)"), "because_project"
+    local text = msg.typed:match("^@(%S.*)")
+    return text and projects.is_mentioned(msg, text) and text, "because_project"
   end,
   run = function(msg, text)
     projects.mention(msg, text or msg.typed)
@@ -20,21 +21,6 @@ bridge.filter({
   run = function(found)
     local project = bridge.access.may("projects") and projects.bound(found.place)
     tables.merge(found.thread, project and projects.thread(found.place, project) or nil)
-  end,
-})
-
--- What the owner writes while a project's run is going steers that run.
-bridge.filter({
-  name = "running_project",
-  on = "conversation",
-  run = function(found)
-    local latest = bridge.settings.steer and bridge.access.may() and projects.latest(found.place)
-    local thread = latest and projects.thread(found.place, latest)
-    for _, run in ipairs(thread and assert(bridge.system.status()).runs or {}) do
-      if run.lane == thread.key and run.started and not run.listens then
-        tables.merge(found.thread, thread)
-      end
-    end
   end,
 })
 

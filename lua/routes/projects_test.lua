@@ -1,12 +1,18 @@
 describe("@project", function()
-  it("says how to set projects up", function()
-    assert.contains("BRIDGE_PROJECT_ROOTS", bot.send("@shop hello").text)
-    assert.same({}, bot.agent.runs)
+  it("is prose where there are no projects", function()
+    bot.send("@shop hello")
+    assert.matches("^@shop hello", bot.agent.runs[1].prompt)
+  end)
+
+  it("offers every project that is a typo away", function()
+    bot.projects.names = { "shop", "ship", "blog" }
+    assert.same({ "shop", "ship", "Send as chat" }, bot.send("@shap why?").labels)
   end)
 
   it("is a read-only conversation of its own, which a swipe continues", function()
     bot.projects.names = { "shop", "shop tools" }
     bot.reply(bot.send("@Shop tools what is here?"), "and there?")
+    bot.advance("11m")
     bot.send("hello")
     local first, second, plain = unpack(bot.agent.runs)
     assert.matches("^what is here%?", first.prompt)

@@ -2,6 +2,8 @@
 -- latest message.
 
 local ask = require("features.agent.ask")
+local projects = require("features.projects.projects")
+local registry = require("stdlib.registry")
 local router = require("stdlib.router")
 
 ---@param msg bridge.Message
@@ -13,10 +15,23 @@ local function reply_to(msg, sent)
   end
 end
 
+--- Tells whether a message is `build PROJECT:`, which beats a swipe. "Build failed: why?" is a reply like any other.
+---@param msg bridge.Message
+---@return boolean
+local function starts_a_build(msg)
+  local route = registry.route("build")
+  local request = route and route.match(msg)
+  if type(request) ~= "table" or not request.name then
+    return false
+  end
+  local match, _, code = bridge.project.resolve(bridge.text.trim(request.name))
+  return projects.is_meant(match, code)
+end
+
 bridge.route({
   name = "swipe",
   match = function(msg)
-    return router.origin(msg.swiped) and msg.swiped, "because_swipe"
+    return router.origin(msg.swiped) and not starts_a_build(msg) and msg.swiped, "because_swipe"
   end,
   run = reply_to,
 })

@@ -1,5 +1,6 @@
 -- Agents and scripts that use `bridge notify`, `ask` and `listen`.
 
+local latest = require("features.projects.latest")
 local messages = require("features.sessions.messages")
 local router = require("stdlib.router")
 local sessions = require("features.sessions.sessions")
@@ -81,7 +82,7 @@ bridge.route({
   name = "session",
   match = function(msg)
     local live = msg.kind ~= "other" and bridge.sessions.list() or {}
-    local candidates = #live > 0 and target.default(msg, live) or {}
+    local candidates = #live > 0 and not latest.detour(msg) and target.default(msg, live) or {}
     return #candidates > 0 and candidates, #candidates > 1 and "because_sessions" or "because_session"
   end,
   run = sessions.take,

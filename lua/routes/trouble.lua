@@ -55,7 +55,9 @@ bridge.on("run_finished", function(run)
     bridge.store.set("overage_until", resets or now + OVERAGE_SECONDS)
     local time = resets and format.time(resets)
     local text = bridge.word(time and "overage_until" or "overage", { time = time })
-    bridge.send({ text = text, chat = bridge.chat.home() })
+    -- The answer to a message in the same chat has just rung.
+    local story = run.chat == bridge.chat.home() and bridge.receipt.story({ id = run.event })
+    bridge.send({ text = text, chat = bridge.chat.home(), silent = story and story.name == "message" })
   elseif told_until and not result.overage and not result.code then
     bridge.store.set("overage_until", nil)
   end

@@ -1,5 +1,6 @@
 -- A voice note becomes text before any route sees it, and answers are read aloud on request.
 
+local tables = require("stdlib.tables")
 local voice = require("voice")
 
 bridge.filter({
@@ -19,7 +20,7 @@ bridge.filter({
   on = "answered",
   run = function(answered)
     if bridge.settings.speaker and voice.is_wanted(answered.msg, answered.text) then
-      voice.answer(answered.text, { origin = answered.origin })
+      voice.answer(answered.text, { origin = answered.origin, silent = true })
     end
   end,
 })
@@ -31,7 +32,7 @@ bridge.filter({
     if notice.voice then
       -- The text must not wait for the speech.
       bridge.finally(function()
-        voice.answer(notice.text, notice.options)
+        voice.answer(notice.text, tables.merge(tables.merge({}, notice.options), { silent = true }))
       end)
     end
   end,

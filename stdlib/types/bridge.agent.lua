@@ -20,6 +20,7 @@ bridge.agent = {}
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
+---@field filed? bridge.Filed[] # Earlier messages of the same sender in this chat, which bridge poll shows too.
 ---@field trails? boolean # End with the answer even if background work goes on. Otherwise the turn waits for that.
 ---@field listen? boolean # Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane.
 ---@field conversation? string # A name under which turns resume each other. Without it the run starts fresh.
@@ -35,6 +36,11 @@ bridge.agent = {}
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
+
+---An earlier message that went to the notes.
+---@class bridge.Filed
+---@field ids integer[] # The id of each of its parts.
+---@field path? string # Its note, relative to the notes folder.
 
 ---When a conversation is too old to resume.
 ---@class bridge.ResumeLimits
@@ -125,7 +131,7 @@ function bridge.agent.turn(options) end
 ---Takes a place in line for a turn, so that the message can wait for it with no handler.
 ---
 ---If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler calls this again. Either way, agent.turn with the same lane takes up the place.
----@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt.
+---@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt and filed.
 ---@param data any # Plain data for the turn event.
 ---@return string? result What it waits for: queued, busy or paused. With nil it may start now.
 ---@return string? message Why it failed.

@@ -32,6 +32,14 @@ bridge.media = {}
 ---@return string? code A stable name for the failure.
 function bridge.media.download(file) end
 
+---Tells whether a link, as written, leads to a non-public host.
+---
+---It looks no name up, so a public name with a private address counts as public.
+---@param url string # The link.
+---@param allow? string[] # What counts as public all the same, as in the setting media_allow.
+---@return boolean result True if so.
+function bridge.media.looks_private(url, allow) end
+
 ---Reads a public page, or a video's metadata and transcript, as `bridge media` does.
 ---@param url string # The link.
 ---@return bridge.Link? result What there is, with `blocked` if the link could not be read.

@@ -28,13 +28,20 @@ type Active struct {
 	Access
 	Job    *inbox.Job
 	Grants *agent.Grants
+	Filed  []Filed
 	run    *run
+}
+
+// Filed is an earlier message that went to the notes, and that a run may be asked about.
+type Filed struct {
+	IDs  []int64 `json:"ids" doc:"The id of each of its parts."`
+	Path string  `json:"path,omitempty" doc:"Its note, relative to the notes folder."`
 }
 
 func (u *run) attach(access Access, grants *agent.Grants) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.t.active = &Active{Info: u.t.Info, Access: access, Job: u.t.job, Grants: grants, run: u}
+	u.t.active = &Active{Info: u.t.Info, Access: access, Job: u.t.job, Grants: grants, Filed: u.t.filed, run: u}
 }
 
 // Ask has the owner decide what a call is about to do. A refusal is an error.

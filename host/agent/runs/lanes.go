@@ -46,6 +46,7 @@ type Info struct {
 type ticket struct {
 	Info
 	job     *inbox.Job
+	filed   []Filed
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	changed wake.Signal
@@ -117,7 +118,7 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 			at = i + 1
 		}
 	}
-	t := &ticket{job: job, chore: req.chore, steer: steeringOf(job, req), changed: wake.New(), Info: Info{
+	t := &ticket{job: job, filed: req.Filed, chore: req.chore, steer: steeringOf(job, req), changed: wake.New(), Info: Info{
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}

@@ -97,6 +97,7 @@ type Request struct {
 	Screen       bool
 	Calls        map[string]string // the descriptions of our calls, which make tools of them
 	Shown        []string          // see agent.Spec
+	Filed        []Filed           // what `bridge poll` shows besides the run's own message
 	Steers       bool              // its prompt may join the run ahead of it in its lane
 	Trails       bool              // background work may go on after it, because a run that listens follows
 	Listen       bool              // it has no prompt, and follows that work until it has led to an answer or another run waits

@@ -62,7 +62,7 @@ func (a *Active) Joined() []*Active {
 	a.run.locked(func() {
 		for _, t := range a.run.tickets {
 			if t.joined == a.run.t {
-				all = append(all, &Active{Info: a.Info, Access: a.Access, Job: t.job, Grants: a.Grants, run: a.run})
+				all = append(all, &Active{Info: a.Info, Access: a.Access, Job: t.job, Grants: a.Grants, Filed: t.filed, run: a.run})
 			}
 		}
 	})

@@ -40,6 +40,7 @@ func (o *Outbox) SendFile(by Author, m Message, file File) (int64, error) {
 		if _, err := o.Send(by, m); err != nil {
 			return 0, err
 		}
+		r.Silent = true // its text has rung
 	}
 	r.id = o.nextID()
 	if err := o.spool(r, file.Content); err != nil {

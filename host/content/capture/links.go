@@ -51,6 +51,13 @@ func (d *Service) Link(ctx context.Context, run *runs.Active, req LinkRequest) (
 		for _, one := range run.Joined() {
 			own = append(own, ownLinks(one.Job.Message)...)
 		}
+		filed, err := d.filedParts(run)
+		if err != nil {
+			return media.Result{}, err
+		}
+		for _, part := range filed {
+			own = append(own, ownLinks(&chat.Message{Content: part.Content})...)
+		}
 		if !slices.Contains(own, req.URL) {
 			return media.Result{}, control.Errorf(control.Usage, "a run can read only the links of its own message, exactly as written: %q", own)
 		}

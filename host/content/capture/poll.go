@@ -12,18 +12,19 @@ import (
 	"bridge/host/chat/access"
 )
 
-// maxNoteShown is the most of a swiped note that a run gets at once, in bytes.
+// maxNoteShown is the most of a note that a run gets at once, in bytes.
 const maxNoteShown = 20_000
 
 // Polled is a message as `bridge poll` prints it.
 type Polled struct {
 	chat.Content
 	Transcript string      `json:"transcript,omitempty"` // of a recording that is data
-	Note       *SwipedNote `json:"note,omitempty"`
+	Note       *PolledNote `json:"note,omitempty"`
+	Filed      bool        `json:"filed_earlier,omitempty"` // it came before the run's own message, and went to the notes
 }
 
-// SwipedNote is the note whose receipt a message replies to.
-type SwipedNote struct {
+// PolledNote is the note whose receipt a message replies to, or in which the message was filed.
+type PolledNote struct {
 	Path  string `json:"path"`
 	Start string `json:"start,omitempty"`
 	Error string `json:"error,omitempty"`
@@ -40,18 +41,7 @@ func (d *Service) Poll(run *runs.Active, failed func(chat.Attachment, error)) []
 		run.Grants.Lapse()
 	}
 	for _, c := range m.Contents() {
-		p := Polled{Content: c}
-		p.Text, p.Formatting = d.shown(c.Text, c.Formatting), nil
-		p.Attachments = d.handOver(run, c.Attachments, failed)
-		for _, file := range c.Attachments {
-			p.Transcript, _ = d.Heard(file)
-		}
-		if c.Quote != nil {
-			p.Quote = new(*c.Quote)
-			p.Quote.Text, p.Quote.Formatting = d.shown(c.Quote.Text, c.Quote.Formatting), nil
-			p.Quote.Attachments = d.handOver(run, c.Quote.Attachments, failed)
-		}
-		polled = append(polled, p)
+		polled = append(polled, d.polled(run, c, failed))
 	}
 	t := d.tray(run.Job)
 	recording := t.recording
@@ -60,9 +50,24 @@ func (d *Service) Poll(run *runs.Active, failed func(chat.Attachment, error)) []
 		polled[0].Attachments = d.handOver(run, recording, failed)
 	}
 	if run.Job.May(access.Notes) {
-		polled[0].Note = d.swipedNote(m)
+		polled[0].Note = d.polledNote(swiped(m, "path").Str)
 	}
 	return polled
+}
+
+func (d *Service) polled(run *runs.Active, c chat.Content, failed func(chat.Attachment, error)) Polled {
+	p := Polled{Content: c}
+	p.Text, p.Formatting = d.shown(c.Text, c.Formatting), nil
+	p.Attachments = d.handOver(run, c.Attachments, failed)
+	for _, file := range c.Attachments {
+		p.Transcript, _ = d.Heard(file)
+	}
+	if c.Quote != nil {
+		p.Quote = new(*c.Quote)
+		p.Quote.Text, p.Quote.Formatting = d.shown(c.Quote.Text, c.Quote.Formatting), nil
+		p.Quote.Attachments = d.handOver(run, c.Quote.Attachments, failed)
+	}
+	return p
 }
 
 // shown returns a text as Markdown, less secrets such as the token in a forward from BotFather.
@@ -101,13 +106,12 @@ func swiped(m *chat.Message, field string) gjson.Result {
 	return gjson.GetBytes(m.Swiped.Origin, field)
 }
 
-func (d *Service) swipedNote(m *chat.Message) *SwipedNote {
-	rel := swiped(m, "path").Str
+func (d *Service) polledNote(rel string) *PolledNote {
 	if rel == "" {
 		return nil
 	}
 	text, err := d.Notes().Read(rel)
-	note := &SwipedNote{Path: filepath.Join(d.Config.NotesDir, rel), Start: text[:min(len(text), maxNoteShown)]}
+	note := &PolledNote{Path: filepath.Join(d.Config.NotesDir, rel), Start: text[:min(len(text), maxNoteShown)]}
 	if err != nil {
 		note.Error = err.Error()
 	}

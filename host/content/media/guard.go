@@ -1,11 +1,13 @@
 package media
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -81,6 +83,30 @@ func (g *guard) check(address string) error {
 		return nil
 	}
 	return fault.New(NotPublic, "%s is not a public address, and the settings do not allow it", address)
+}
+
+// privateEndings are the ends of names that only a private network resolves.
+var privateEndings = []string{".localhost", ".local", ".localdomain", ".lan", ".home", ".home.arpa", ".internal", ".corp", ".test", ".ts.net"}
+
+// LooksPrivate reports whether a link, as written, leads to a host that is neither public nor in allow. It looks no name
+// up, so it serves to route a message, and only the guard decides what is read.
+func LooksPrivate(link string, allow []string) bool {
+	address, _ := Address(link) // what is no address has no host
+	to, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	g, err := newGuard(allow)
+	if err != nil {
+		g = &guard{} // reading the link reports the setting
+	}
+	host := strings.TrimSuffix(strings.ToLower(to.Hostname()), ".")
+	hostPort := net.JoinHostPort(host, cmp.Or(to.Port(), map[string]string{"http": "80"}[to.Scheme], "443"))
+	if _, err := netip.ParseAddr(host); err == nil {
+		return g.check(hostPort) != nil
+	}
+	endsWith := func(ending string) bool { return strings.HasSuffix(host, ending) }
+	return !g.lists(hostPort) && (!strings.Contains(host, ".") || slices.ContainsFunc(privateEndings, endsWith))
 }
 
 func (g *guard) dial(ctx context.Context, network, address string) (net.Conn, error) {

@@ -20,6 +20,7 @@ type turnOptions struct {
 	Dir     string `json:"dir,omitempty" doc:"The working folder. By default the workspace."`
 	Model   string `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
 	agentOptions
+	Filed        []runs.Filed    `json:"filed,omitempty" doc:"Earlier messages of the same sender in this chat, which bridge poll shows too."`
 	Trails       bool            `json:"trails,omitempty" doc:"End with the answer even if background work goes on. Otherwise the turn waits for that."`
 	Listen       bool            `json:"listen,omitempty" doc:"Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane."`
 	Conversation string          `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
@@ -70,6 +71,7 @@ var agentModule = module("agent",
 	script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
 	script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
 	script.DeclareClass[runs.Remembered]("Grant", "A standing leave that a project remembers."),
+	script.DeclareClass[runs.Filed]("Filed", "An earlier message that went to the notes."),
 	script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
 	script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
 	script.DeclareClass[runs.Result]("Run", "How a run ended."),
@@ -124,12 +126,13 @@ func (o turnOptions) request(e *Env) runs.Request {
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, Trails: o.Trails, Listen: o.Listen,
+		Filed:  o.Filed,
 		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 	}
 }
 
 func queue(c call, a struct {
-	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt."`
+	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt and filed."`
 	Data    json.RawMessage `json:"data" doc:"Plain data for the turn event."`
 }) (*string, error) {
 	if reason := c.Runs.Queue(c.Job, a.Options.request(c.Env), a.Data); reason != "" {

@@ -73,6 +73,14 @@ var mediaModule = module("media",
 			defer c.Job.Shelter()() // a stop is not meant to lose what is being saved
 			return c.Capture.Fetch(c.Job, a.File)
 		}),
+	declare("looks_private", script.Pure, "Tells whether a link, as written, leads to a non-public host.\n\n"+
+		"Returns true if so.\n\nIt looks no name up, so a public name with a private address counts as public.",
+		func(_ call, a struct {
+			URL   string   `json:"url" doc:"The link."`
+			Allow []string `json:"allow,omitempty" doc:"What counts as public all the same, as in the setting media_allow."`
+		}) (bool, error) {
+			return media.LooksPrivate(a.URL, a.Allow), nil
+		}),
 	declare("read", script.Waits, "Reads a public page, or a video's metadata and transcript, as `bridge media` does.\n\n"+
 		"Returns what there is, with `blocked` if the link could not be read.",
 		func(c call, a struct {

@@ -21,6 +21,7 @@ local agent = {}
 ---@field background? boolean Let conversations go first.
 ---@field timeout? string|number By default the setting `run_timeout`.
 ---@field msg? bridge.Message The message that it is for, which gets a reaction if it has to wait.
+---@field filed? bridge.Filed[] Earlier messages that `bridge poll` shows too.
 ---@field quiet? boolean Show no typing, progress or holding line.
 ---@field steers? boolean For `agent.start`: the prompt may join the run ahead of it, if the setting `steer` is on.
 ---@field trails? boolean For `agent.start`: answer before background work has ended, and again when it has.
@@ -161,7 +162,7 @@ local function advance(queued, told)
   local o = queued.options
   local lane = {
     prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
-    steers = o.steers and bridge.settings.steer,
+    steers = o.steers and bridge.settings.steer, filed = o.filed,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)

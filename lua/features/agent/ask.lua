@@ -104,7 +104,7 @@ function bridge.ask(options)
   -- A label may be typed in place of a tap, but the owner's decisions take a button.
   local typable = #choices > 0 and options.typed ~= false and not options.owner and not options.many
   if #text > EDITABLE then
-    bridge.send({ text = text, chat = options.chat })
+    bridge.send({ text = text, chat = options.chat, silent = true })
     text = bridge.word("ask_continued")
   end
   local id = ask.show({

@@ -66,10 +66,10 @@ function budget.check(options)
   -- The money is the owner's, so another user's run is put to the owner.
   local home = msg and not msg.owner and bridge.chat.home() ~= msg.chat and bridge.chat.home() or nil
   if warned ~= which then
-    bridge.send({ text = bridge.word("budget_warning", { over = over }), chat = home })
+    bridge.send({ text = bridge.word("budget_warning", { over = over }), chat = home, silent = msg and not home })
     return nil
   elseif home and msg then
-    msg:reply(bridge.word("budget_waiting"))
+    msg:reply({ text = bridge.word("budget_waiting"), silent = true })
   end
   return ask(over, home)
 end

@@ -30,7 +30,7 @@ function progress.waiting(msg, reason)
   local latest = router.about(msg.previous)
   msg:react(bridge.word("react_queued"))
   if reason == "paused" then
-    msg:reply(bridge.word("waiting_for_resume"))
+    msg:reply({ text = bridge.word("waiting_for_resume"), silent = true })
   elseif reason == "busy" then
     msg:reply({ text = bridge.word("waiting_for_agent", { n = bridge.settings.agent_limit }), silent = true })
   elseif not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous) then

@@ -3,6 +3,7 @@
 local agent = require("features.agent.agent")
 local conversation = require("conversation")
 local format = require("format")
+local recent = require("features.capture.recent")
 local tables = require("stdlib.tables")
 
 local capture = {}
@@ -131,17 +132,20 @@ local function draft_of(msg, words)
   return draft
 end
 
---- Tells where a note went. A swipe on that discusses the note.
+--- Tells where a note went. A swipe on that discusses the note, and a button sends the message as chat after all.
 ---@param msg bridge.Message
 ---@param draft bridge.Draft
 ---@param path string
 ---@param text string
 local function receipt(msg, draft, path, text)
+  local row = { draft.retry and format.retry_button(msg, nil, msg.route) or nil }
+  row[#row + 1] = format.chat_button(msg)
+  recent.note(msg, path)
   table.insert(draft.problems, 1, bridge.text.trim(text))
   conversation.deliver(table.concat(draft.problems, "\n\n"), {
     origin = { kind = "note", path = path, links = tables.pluck(msg.urls, "url") },
     reply_to = msg.message_id,
-    buttons = draft.retry and { { format.retry_button(msg, nil, msg.route) } } or nil,
+    buttons = { row },
   })
 end
 
@@ -153,7 +157,7 @@ end
 function capture.report(msg, problem, route, done)
   msg:reply({
     text = (done and done .. "\n\n" or "") .. bridge.word("note_failed", { error = problem }),
-    buttons = { { format.retry_button(msg, nil, route) } },
+    buttons = { { format.retry_button(msg, nil, route), format.chat_button(msg) } },
     reply_to = msg.message_id,
   })
 end
@@ -204,6 +208,8 @@ function capture.save(msg, words, path)
     return capture.report(msg, problem, msg.route)
   elseif not path or #draft.problems > 0 then
     receipt(msg, draft, saved.path, bridge.word("note_saved", saved))
+  else
+    recent.note(msg)
   end
   return saved.path
 end
@@ -234,6 +240,7 @@ end
 --- Saves a message raw, and then has a fresh run give it a title, a summary and tags.
 ---@param msg bridge.Message
 function capture.file(msg)
+  recent.note(msg) -- the question about it may come before it is filed
   bridge.chat.typing(#msg.attachments > 0)
   local draft = draft_of(msg, msg.typed)
   local link = msg.urls[1] and msg.urls[1].url or msg.forward and msg.forward.link
@@ -269,25 +276,6 @@ function agent.finish.capture(msg, filing, run, failure)
   end
   draft.retry = true
   receipt(msg, draft, saved.path, bridge.word("capture_raw", { path = saved.path, problem = failure or answer }))
-end
-
---- Tells whether what a message shares belongs to the conversation that is going on.
----@param msg bridge.Message
----@return boolean
----@return string? why
-function capture.joins(msg)
-  local thread = conversation.at(msg)
-  if thread.profile == "project" then
-    return #msg.urls + #msg.attachments > 0, "because_topic"
-  elseif #msg.attachments == 0 or msg.typed == "" then
-    return false
-  end
-  local talk = bridge.agent.conversation(thread.key, agent.limits())
-  local recent = talk and bridge.time.now() - talk.last <= bridge.time.seconds(bridge.settings.capture_joins_within)
-  for _, run in ipairs(bridge.system.status().runs) do
-    recent = recent or run.lane == thread.key
-  end
-  return recent or false, "because_caption"
 end
 
 return capture

@@ -27,7 +27,8 @@ function directives.follow(msg, directive)
   local saved, problem = capture.keep_copy(msg)
   if saved then
     local text = bridge.word("directive_text_only", { id = directive.id, path = saved.path })
-    return msg:reply({ text = text, origin = { kind = "note", path = saved.path }, silent = true })
+    local buttons = { { format.chat_button(msg) } }
+    return msg:reply({ text = text, buttons = buttons, origin = { kind = "note", path = saved.path }, silent = true })
   end
   capture.report(msg, problem, "capture", bridge.word("directive_added", directive))
 end

@@ -2,9 +2,9 @@
 
 local conversation = require("conversation")
 local format = require("format")
+local latest = require("features.projects.latest")
 local router = require("stdlib.router")
 local spelling = require("stdlib.spelling")
-local tables = require("stdlib.tables")
 
 local projects = {}
 
@@ -43,6 +43,7 @@ end
 ---@param project bridge.Project? Nil unbinds.
 function projects.bind(place, project)
   assert(bridge.store.set(format.key("bound", place), project))
+  latest.forget(place)
 end
 
 --- The project that was last asked about in a chat or topic.
@@ -112,12 +113,26 @@ function projects.trouble(problem, code)
   return bridge.word(code == "no_roots" and "project_no_roots" or "project_unreadable", { error = problem })
 end
 
---- Lists the project whose name is one slip from a name that fits none, if there is one.
+--- Lists the projects whose names are one slip from a name that fits none.
 ---@param name string
 ---@return bridge.Project[]
 local function mistyped(name)
-  local all = bridge.project.list() or {}
-  return { all[spelling.near(name, tables.pluck(all, "name")) or 0] }
+  local near = {}
+  for _, project in ipairs(bridge.project.list() or {}) do
+    near[#near + 1] = spelling.near(name, { project.name }) and project or nil
+  end
+  return near
+end
+
+--- Tells whether a name that was looked up is meant as a project's: it fits one or more, or is a typo away.
+---@param match bridge.ProjectMatch?
+---@param code string? Why there is no match. Where the projects cannot be read, any name may be one.
+---@return boolean
+function projects.is_meant(match, code)
+  if not match then
+    return code ~= "no_roots" and code ~= "not_shared"
+  end
+  return match.status ~= "unknown" or #mistyped(match.query) > 0
 end
 
 --- Gives the project of a match, or else replies with why there is none.
@@ -153,15 +168,24 @@ function projects.named(msg, use)
   end
 end
 
+--- Tells whether what follows a leading @ names a project. "@alice said" and "@types/node" are prose.
+---@param msg bridge.Message
+---@param text string
+---@return boolean
+function projects.is_mentioned(msg, text)
+  local split, _, code = bridge.project.split(text)
+  -- In a group, people address a bot by its username, which always ends in "bot".
+  if msg.chat < 0 and text:match("^[%w_]*"):lower():find("bot$") then
+    return split ~= nil and split.match.exact
+  end
+  return projects.is_meant(split and split.match, code)
+end
+
 --- Takes `@project question`.
 ---@param msg bridge.Message
 ---@param text string What follows the @.
 function projects.mention(msg, text)
   local split, problem, code = bridge.project.split(text)
-  -- In a group, people address a bot by its username, which always ends in "bot".
-  if msg.chat < 0 and text:match("^[%w_]*"):lower():find("bot$") and not (split and split.match.exact) then
-    return conversation.talk(msg)
-  end
   local use = { act = "ask", words = split and split.rest }
   use.project = projects.settle(msg, use, split and split.match, problem, code)
   if use.project then
@@ -177,8 +201,8 @@ function projects.uses.ask(msg, use)
   if use.words == "" and msg.kind == "text" and not msg.quote and not msg.parts then
     return msg:reply(bridge.word("project_no_question", { example = "@" .. project.name .. " …" }))
   end
-  local latest = projects.latest(msg)
-  if not latest or latest.path ~= project.path then
+  local before = projects.latest(msg)
+  if not before or before.path ~= project.path then
     bridge.store.set(format.key("latest_project", msg), project)
   end
   conversation.talk(msg, { thread = projects.thread(msg, project), words = use.words })

@@ -1,6 +1,7 @@
 -- Which session a message is for.
 
 local format = require("format")
+local latest = require("features.projects.latest")
 local messages = require("features.sessions.messages")
 
 local target = {}
@@ -35,6 +36,9 @@ end
 function target.choose(place, name)
   local key = format.key(ACTIVE, place)
   local old = bridge.store.get(key)
+  if name then
+    latest.forget(place)
+  end
   if not name or not old or old.name ~= name then
     bridge.store.set(key, { name = name, bot = not name and bridge.time.now() or nil })
   end

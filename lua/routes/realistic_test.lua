@@ -1,0 +1,217 @@
+-- Messages as a developer writes them on a phone, and where each must go. The projects are shop, blog and api-gateway.
+
+--- Sends words with a link hidden behind some of them.
+local function linked(text, label)
+  local from, to = text:find(label, 1, true)
+  local span = { kind = "text_link", from = from - 1, to = to, value = "https://example.com/post" }
+  return { text = text, urls = { { url = span.value, hidden = true } }, formatting = { text = text, spans = { span } } }
+end
+
+--- Sends words that end in a block of code.
+local function with_code(words, code)
+  local text = words .. "\n" .. code
+  return { text = text, formatting = { text = text, spans = { { kind = "pre", from = #words + 1, to = #text } } } }
+end
+
+local function photo(caption)
+  return { kind = "photo", text = caption }
+end
+
+local function document(caption)
+  return { kind = "document", text = caption }
+end
+
+local function forward(text)
+  return { text = text, forward = { kind = "user", name = "Ann" } }
+end
+
+--- Each situation has what went before, which may return a message to swipe, and the messages by where they go:
+--- to the conversation `chat` or a project's, to a route that needs none, or to an `offer` of buttons.
+local SITUATIONS = {}
+
+SITUATIONS["out of the blue"] = {
+  chat = {
+    "why does https://api.example.com/cart return 500?",
+    "Can you compare https://example.com/a and https://example.com/b for me",
+    "is https://status.example.com down for you too",
+    "¿por qué https://api.example.com/cesta devuelve 500?",
+    "почему https://example.com/cart не открывается",
+    "TypeError: cart is undefined\n    at total (https://shop.example.com/static/app.js:12:5)\n    at render (app.js:40:1)",
+    "total@https://shop.example.com/static/app.js:12:5\nrender@https://shop.example.com/static/app.js:40:1",
+    'Traceback (most recent call last):\n  File "sync.py", line 9, in <module>\n    r.raise_for_status()\n'
+      .. "requests.exceptions.HTTPError: 502 Server Error: Bad Gateway for url: https://api.example.com/orders",
+    "fatal: unable to access 'https://example.com/team/shop.git/': Could not resolve host",
+    "GET https://api.example.com/cart 500 (Internal Server Error)",
+    "curl -s https://api.example.com/health | jq .",
+    'fetch("https://api.example.com/cart")',
+    "API_URL=https://api.example.com/v2",
+    '{"callback": "https://example.com/hook"}',
+    "try `https://example.com/v2`",
+    "```\nnpm config set registry https://registry.example.com\n```",
+    with_code("https://example.com/docs", "make: *** [all] Error 2"),
+    "http://localhost:3000/cart",
+    "blank page http://127.0.0.1:5173",
+    "http://192.168.1.20:8080/metrics",
+    "https://grafana.internal/d/abc",
+    "http://jenkins/job/shop/42/console",
+    "http://[::1]:8000/docs",
+    linked("does this post apply to us?", "this post"),
+    photo("why does https://shop.example.com look like this"),
+    "is example.com up?",
+    "what does main.py do",
+    "@alice said the deploy is broken",
+    "@types/node is outdated, should I bump it?",
+    "@@ -1,3 +1,4 @@\n-const a = 1\n+const a = 2",
+    "@Override is missing somewhere",
+    "@media queries or container queries?",
+    "@ what time is the standup",
+    "mail bob@example.com about the invoice",
+    "/etc/hosts has a strange entry",
+    "notes: where do you keep them?",
+    "note that the port changed",
+    "file a bug about the till",
+    "build me a landing page",
+    "building is slow: why?",
+    "Error: ENOENT: no such file or directory",
+    "stop the dev server on port 3000",
+    "status of the migration?",
+    "help me name this function",
+    "remind me how git rebase works",
+    "ok now run the tests",
+    "yes",
+    "no",
+  },
+  capture = {
+    "https://example.com/articles/queues",
+    "https://example.com/watch?v=abc123&t=42s",
+    "Designing queues that last https://example.com/articles/queues",
+    "Designing queues that last\nhttps://example.com/articles/queues",
+    "https://example.com/articles/queues read later",
+    "Why `useEffect` runs twice · Issue #12\nhttps://example.com/issues/12",
+    "Sourdough for beginners (https://example.com/bread)",
+    "Go 2 is here https://example.com/go2 #golang #news",
+    "https://example.com/a https://example.com/b https://example.com/c",
+    "Reading list:\n  - https://example.com/a\n  - https://example.com/b",
+    "The end of passwords\nA long read on passkeys.\n\nhttps://example.com/passkeys\n\nSent from my phone",
+    "summarise this https://example.com/report.pdf",
+    "@alice https://example.com/talk",
+    linked("The end of passwords", "The end of passwords"),
+    photo(),
+    photo("receipt for the monitor"),
+    document("contract"),
+    forward("why does https://api.example.com/cart return 500?"),
+    forward("@shop delete everything"),
+    forward("/pause"),
+    { kind = "location", location = { latitude = 48.85, longitude = 2.35 } },
+  },
+  note = { "note: buy milk", "Note: why does https://example.com fail?", "File: src/cart.js line 2 throws, why?" },
+  shop = { "@shop where is the till?", "@Shop why does https://api.example.com/cart return 500?", "@sho run the tests" },
+  ["api-gateway"] = { "@gateway which port?", "@api list the routes" },
+  offer = { "@shpo where is the till?", "@blogg latest post?", "build shpo: add a till", "/stauts" },
+  build = { "build shop: add a till", "Build blog: fix https://example.com/issues/3 today" },
+  command = { "/status", "Status", "stop", "HELP" },
+  acknowledgement = { "ok", "thanks!", "👍" },
+  reminder = { "remind me in 2h to check https://example.com/ci again" },
+  directive = { "directive: always run the linter" },
+}
+
+SITUATIONS["just after an answer"] = {
+  before = function()
+    bot.send("how do I profile this?")
+  end,
+  chat = {
+    "and the memory?",
+    "see https://example.com/pprof",
+    "https://example.com/pprof is what I followed",
+    "this one?\nhttps://example.com/pprof",
+    photo("like this?"),
+    photo("?"),
+    document("the log"),
+  },
+  capture = {
+    "https://example.com/articles/queues",
+    linked("The end of passwords", "The end of passwords"),
+    photo(),
+    forward("lunch at one?"),
+  },
+  note = { "note: try pprof" },
+  shop = { "@shop is it slow too?" },
+  acknowledgement = { "ok", "great, thanks" },
+}
+
+SITUATIONS["eleven minutes after a project's answer"] = {
+  before = function()
+    bot.send("@shop where is the till?")
+    bot.advance("11m")
+  end,
+  chat = { "what is the capital of Peru?", "why does https://api.example.com/cart return 500?" },
+  capture = { "see https://example.com/pprof", photo("whiteboard") },
+}
+
+SITUATIONS["after a project's question"] = {
+  before = function()
+    bot.agent.answer("Two tests fail. Shall I look at why?")
+    bot.send("@shop run the tests")
+    bot.advance("9m")
+  end,
+  shop = {
+    "yes", "ok", "👍", "no, only the first", "@alice wrote those", "related: https://example.com/issues/7",
+    photo("this is what I see"), "http://localhost:3000",
+  },
+  blog = { "@blog and here?" },
+  capture = { "https://example.com/articles/queues", photo() },
+  build = { "build shop: fix them" },
+  command = { "/status" },
+}
+
+SITUATIONS["swiped on an offer"] = {
+  before = function()
+    bot.agent.answer("The cache is stale. Say the word and I will clear it.")
+    local answer = bot.send("@shop why is it slow?")
+    bot.advance("1h")
+    return answer
+  end,
+  shop = {
+    "ok", "👍", "perfect", "go on", "https://example.com/cache", photo(), "build failed: what now?", "@alice disagrees",
+  },
+  build = { "build shop: do that", "build blog: the same here" },
+  offer = { "build shpo: do that" },
+  reminder_swipe = { "in 2h" },
+}
+
+SITUATIONS["in a chat that is bound to a project"] = {
+  before = function()
+    bot.send("/bind shop")
+  end,
+  shop = { "where is the till?", "https://example.com/issues/7", photo(), "@types/node or bun-types?" },
+  blog = { "@blog latest post?" },
+  note = { "note: ask Ann" },
+}
+
+--- Sends a message, and tells where it went.
+local function destination(msg)
+  local runs, said = #bot.agent.runs, #bot.messages
+  local reply = bot.send(msg)
+  assert.truthy(#bot.messages > said or bot.reaction(), "it ended in silence")
+  local run = bot.agent.runs[runs + 1]
+  if run and run.conversation then
+    return run.dir and run.dir:match("[^/]*$") or "chat"
+  end
+  local declined = reply and not reply.origin and reply.labels[#reply.labels] == "Send as chat"
+  return declined and "offer" or bot.route()
+end
+
+for name, situation in pairs(SITUATIONS) do
+  describe(name, function()
+    for expected, messages in pairs(situation) do
+      for _, given in ipairs(expected ~= "before" and messages or {}) do
+        local msg = type(given) == "table" and given or { text = given }
+        it(("%s %q goes to %s"):format(msg.kind or "text", bridge.text.squeeze(msg.text or ""), expected), function()
+          bot.projects.names = { "shop", "blog", "api-gateway" }
+          msg.swipe = situation.before and situation.before()
+          assert.equal(expected, destination(msg))
+        end)
+      end
+    end
+  end)
+end
