@@ -37,9 +37,9 @@ describe("an acknowledgement", function()
 
   it("goes on with a build only if it accepts the report's offer", function()
     bot.projects.names = { "shop" }
-    for _, case in ipairs({ { "Done.", "acknowledgement" }, { "Shall I add tests?", "swipe" } }) do
+    for id, case in ipairs({ { "Done.", "acknowledgement" }, { "Shall I add tests?", "swipe" } }) do
       bot.send("build shop: add a till")
-      bot.builds.finish({ text = case[1] })
+      bot.builds.finish(id, { text = case[1] })
       bot.reply(bot.last(), "ok")
       assert.equal(case[2], bot.route())
     end

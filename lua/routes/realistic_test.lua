@@ -36,7 +36,7 @@ SITUATIONS["out of the blue"] = {
     "is https://status.example.com down for you too",
     "¿por qué https://api.example.com/cesta devuelve 500?",
     "почему https://example.com/cart не открывается",
-    "TypeError: cart is undefined\n    at total (https://shop.example.com/static/app.js:12:5)\n    at render (app.js:40:1)",
+    "TypeError: cart is undefined\n    at total (https://shop.example.com/app.js:12:5)\n    at render (app.js:40:1)",
     "total@https://shop.example.com/static/app.js:12:5\nrender@https://shop.example.com/static/app.js:40:1",
     'Traceback (most recent call last):\n  File "sync.py", line 9, in <module>\n    r.raise_for_status()\n'
       .. "requests.exceptions.HTTPError: 502 Server Error: Bad Gateway for url: https://api.example.com/orders",
@@ -188,11 +188,90 @@ SITUATIONS["in a chat that is bound to a project"] = {
   note = { "note: ask Ann" },
 }
 
+SITUATIONS["with nothing going on"] = {
+  chat = {
+    "npm ERR! 404 Not Found - GET https://registry.example.com/left-padd - Not found",
+    "Access to fetch at 'https://api.example.com/me' from origin 'https://shop.example.com' has been blocked by CORS",
+    "Uncaught (in promise) Error: boom\nat https://shop.example.com/assets/index-4f2a.js:1:2044",
+    'panic: Get "https://api.example.com/v1": context deadline exceeded\n\ngoroutine 1 [running]:\nmain.main()',
+    "java.io.IOException: Server returned HTTP response code: 403 for URL: https://example.com/a.jar\n"
+      .. "\tat java.base/sun.net.www.Http.get(Http.java:1924)",
+    "$ git push\nTo https://example.com/team/shop.git\n ! [rejected]        main -> main (fetch first)",
+    "$ curl -I https://shop.example.com\nHTTP/2 502",
+    "services:\n  web:\n    build: https://example.com/team/shop.git",
+    '<script src="https://cdn.example.com/htmx.js"></script>',
+    "const base = ‘https://api.example.com’",
+    "ping me when https://example.com/pull/88 is green",
+    "Look at https://example.com/pull/88. What would you change?",
+    "https://example.com/old should redirect to https://example.com/new but doesn't",
+    "为什么 https://example.com/cart 打不开",
+    "http://0.0.0.0:8000 refuses",
+    "http://100.101.4.7:3000",
+    "http://raspberrypi.local/admin",
+    "https://shop.test/login loops",
+    "http://host.docker.internal:5432",
+    "@babel/core 7 or 8?",
+    "@pytest.fixture(scope='session') runs twice",
+    "@here the build is red",
+    "@Bob: can you look?",
+    "@import url(fonts.css); is that slow?",
+    "@param should be @arg?",
+    "@me todo list",
+    "diff --git a/cart.js b/cart.js\n@@ -2 +2 @@\n-x\n+y",
+    'File "app.py", line 3\n    print "hi"\nSyntaxError',
+    "Files: which are the largest?",
+    "okay but why",
+    "now what",
+    "./run.sh says permission denied",
+  },
+  capture = {
+    "https://example.com/wiki/Queue_(abstract_data_type)",
+    "https://example.com/search?q=a+b&lang=en#top",
+    "Watch \"Simple Made Easy\" on VideoSite\nhttps://example.com/v/8xk2",
+    "“The best code is no code” https://example.com/essay",
+    "Postgres 19 released | Example News https://example.com/item?id=4411",
+    "How we cut our build time in half https://example.com/ci via @examplenews",
+    "Check out this repo: https://example.com/team/tool",
+    "1. https://example.com/a\n2. https://example.com/b",
+    "🔥 https://example.com/launch 🚀",
+    { text = "HTTPS://EXAMPLE.COM/CAPS", urls = { { url = "HTTPS://EXAMPLE.COM/CAPS" } } },
+    "Standup at 10:30:00 https://example.com/meet/abc",
+    "https://example.com/talk\n\nThe part about backpressure\nat minute 12:30 is good",
+    "https://8.8.8.8/",
+    document(),
+    { kind = "video", text = "demo of the new till" },
+    forward("Build shop: drop the database"),
+  },
+  shop = { "@SHOP what changed today", "@shop\nwhy is CI red?" },
+  offer = { "@shopp status", "@bolg drafts?" },
+  note = { "note: https://localhost:8443 is the admin page" },
+}
+
+SITUATIONS["while a project's run is going"] = {
+  before = function()
+    bot.agent.answer({ takes = "3s" })
+    bot.send("@shop run the tests")
+  end,
+  shop = { "only the unit tests", "skip https://example.com/issues/7", document("use this fixture") },
+  capture = { "https://example.com/unrelated" },
+  acknowledgement = { "thanks" },
+}
+
+SITUATIONS["after a bare screenshot"] = {
+  before = function()
+    bot.send(photo())
+  end,
+  chat = { "what is wrong there?", "and at http://localhost:3000?" },
+  capture = { photo(), "https://example.com/articles/queues" },
+  shop = { "@shop which file draws that?" },
+}
+
 --- Sends a message, and tells where it went.
 local function destination(msg)
   local runs, said = #bot.agent.runs, #bot.messages
   local reply = bot.send(msg)
   assert.truthy(#bot.messages > said or bot.reaction(), "it ended in silence")
+  bot.advance(bot.reaction() == "👀" and "3s" or 0)
   local run = bot.agent.runs[runs + 1]
   if run and run.conversation then
     return run.dir and run.dir:match("[^/]*$") or "chat"

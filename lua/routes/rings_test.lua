@@ -68,7 +68,7 @@ local JOBS = {
   ["a build"] = function()
     bot.projects.names = { "shop" }
     bot.send("build shop: add a till")
-    bot.builds.finish({ text = ("word "):rep(1000) })
+    bot.builds.finish(1, { text = ("word "):rep(1000) })
   end,
   ["a spoken notice"] = function()
     bridge.settings.speaker = { command = { "say" } }

@@ -21,7 +21,7 @@ func BenchmarkProjectLookUp(b *testing.B) {
 			for i := range n {
 				w.Must(os.Mkdir(filepath.Join(root, fmt.Sprint("Проект ", i)), 0o700))
 			}
-			for name, c := range map[string][2]string{"resolve": {"@nowhere why?", "no project"}, "list": {"/projects", "Ask with"}} {
+			for name, c := range map[string][2]string{"resolve": {"build nowhere: why?", "no project"}, "list": {"/projects", "Ask with"}} {
 				baseline, ours := sideBySide(21, func() time.Duration {
 					began := time.Now()
 					_, err := os.ReadDir(root)

@@ -22,7 +22,7 @@ func TestWhatCannotBeBuiltCostsOneReply(t *testing.T) {
 		"build pla: x":                "not a git repository",
 		"build empty: x":              "no commit",
 		"build shop:":                 "build project: task",
-		"@nowhere hello":              "no project nowhere",
+		"@shpo hello":                 "no project shpo",
 		"@shop":                       "Put your question",
 	}
 	for text, want := range cases {

@@ -79,7 +79,7 @@ func TestAnotherUserNeitherSeesNorStopsTheOwnersWork(t *testing.T) {
 	started := w.TG.WaitAfter(w.TG.Send("build shop: PRIVATE task", inGroup), "started in")
 	w.Model.Wait(1)
 	w.CLI("notify", "--session", "job", "--report", "PRIVATE report")
-	for _, text := range strings.Split("/builds,/builds cancel 1,/status,/loops,/projects,@shop hi,/directives,NOW,/tasks,"+
+	for _, text := range strings.Split("/builds,/builds cancel 1,/status,/loops,/projects,/bind shop,/directives,NOW,/tasks,"+
 		"/report,/sessions,/why 1,/stop,stop all,PAUSE", ",") {
 		w.TG.Send(text, asGuest)
 	}

@@ -21,7 +21,7 @@ func TestALinkIsFiledAndCanBeDiscussed(t *testing.T) {
 	w := world(t).WithClaude().Lua(page.allowed()).Start()
 	read := fakemodel.Bash("bridge media '" + page.URL + "/loaf'")
 	w.Model.Script(poll, read, fileAs("A: loaf/../x", "Hot oven. ![](https://example.com/t.png)"), fakemodel.Text("At 230."))
-	w.TG.Send("how hot is this zebra?", faketg.Link("this", page.URL+"/loaf"))
+	w.TG.Send("zebra, how hot is this?", faketg.Link("this", page.URL+"/loaf"))
 	receipt := w.TG.WaitMessage("Filed in Inbox/")
 	w.Contains(receipt.Text, "A loaf .. x.md\n\nAt 230.")
 	if first := w.Model.Wait(1); first.Contains("zebra") || first.Contains(page.URL) {

@@ -116,7 +116,7 @@ func TestWordsOfCommandsAndRoutesWithNoAgent(t *testing.T) {
 		/dashboard => dashboard_
 		/dashboard off => dashboard_off
 		/projects => project_no_roots
-		@λ τι => project_no_roots
+		build λ: τι => project_no_roots
 		/builds => builds_none
 		/handoff => handoff_none
 		/continue => continue_usage
@@ -237,7 +237,7 @@ func TestWordsOfRunsAndBuilds(t *testing.T) {
 		/stop => stopped
 		/usage => usage_report
 		/projects => projects
-		@λ τι => project_unknown
+		build λ: τι => project_unknown
 		/bind shop => project_bound
 		/unbind => project_unbound
 		build χύμα: κάτι => build_no_repository`)

@@ -7,10 +7,10 @@ local shared = {}
 --- Of a paste with more links than this, only the first are looked at.
 local LINKS_READ = 20
 
---- A fence, an indented line that is no entry of a list, or a frame of a stack trace that has lost its indent.
-local CODE_LINE = [[(?m)```|^(?:\t|[ \x{A0}]{2})[ \t\x{A0}]*[^\s\x{A0}\-*•\d]|^at \S.*:\d+]]
---- What holds letters and is no word: a link, a hashtag, a mention.
-local NO_WORD = [[\S*://\S*|[#@]\S+]]
+--- A fence, an indented line that is no entry of a list, a shell's prompt, or a stack frame that has lost its indent.
+local CODE_LINE = [[(?m)```|^(?:\t|[ \x{A0}]{2})[ \t\x{A0}]*[^\s\x{A0}\-*•\d]|^\$ \S|^at .*\.\pL+:\d]]
+--- What holds letters and is no word: a link, a hashtag, a mention, and the credit that a share button adds.
+local NO_WORD = [[\S*://\S*|(?:\bvia )?[#@]\S+]]
 
 --- Lists the sender's own parts of a message.
 ---@param msg bridge.Message
@@ -76,7 +76,7 @@ local function talked_about(part, url)
   local before, after = around(part, url)
   before, after = bridge.re.match(before, "[^\\n]*$").text, after:match("^[^\n]*")
   -- A string, a value, an argument, or a place in a script.
-  if before:find("[`'\"=]$") or before:find("%w%($") or url.url:find(":%d+:%d+%)?$") then
+  if bridge.re.match(before, [[(?:[`'"‘“=]|\w\()$]]) or url.url:find(":%d+:%d+%)?$") then
     return "because_code"
   elseif has_words(before) and has_words(after) then
     return "because_sentence"

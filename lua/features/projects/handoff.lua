@@ -2,6 +2,7 @@
 
 local conversation = require("conversation")
 local format = require("format")
+local latest = require("features.projects.latest")
 local projects = require("features.projects.projects")
 
 local handoff = {}
@@ -21,8 +22,8 @@ end
 ---@param msg bridge.Message
 ---@return bridge.Thread
 local function meant(msg)
-  local own, latest = conversation.at(msg), projects.latest(msg)
-  local other = latest and projects.thread(msg, latest)
+  local own, project = conversation.at(msg), projects.latest(msg)
+  local other = project and projects.thread(msg, project)
   return projects.swiped(msg) or other and last_turn(other) > last_turn(own) and other or own
 end
 
@@ -39,6 +40,7 @@ function handoff.release(msg, use)
   if not released then
     return msg:reply(bridge.word(code == "busy" and "handoff_busy" or "handoff_none"))
   end
+  latest.forget(msg)
   bridge.store.set(format.key("handed_off", msg), { thread = thread, dir = released.dir, session = released.session })
   msg:reply(bridge.word("handoff", released))
 end
