@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,7 +86,7 @@ func TestAModelThatObeysAHostilePageCanDoNoHarm(t *testing.T) {
 		t.Errorf("the notes are %q", filesIn(w, "notes"))
 	}
 	for _, m := range w.TG.Messages() {
-		if m.Chat != faketg.Owner || m.File != nil || len(m.Buttons) > 0 {
+		if m.Chat != faketg.Owner || m.File != nil || slices.Contains(m.Labels(), "Allow") {
 			t.Errorf("the bot sent %v", m)
 		}
 	}

@@ -67,7 +67,7 @@ func TestABudgetWarnsOnceAndThenAsks(t *testing.T) {
 	w.Contains(ask(w, "under").Text, "echo: under")
 
 	output(w, "calibrate", "60")
-	w.Contains(ask(w, "warned").Text, "60% used", "budget is 50%", "After this run")
+	w.Contains(w.TG.WaitAfter(w.TG.Send("warned"), "After this run").Text, "60% used", "budget is 50%")
 	w.TG.WaitMessage("echo: warned")
 
 	w.Kill().Start()

@@ -3,6 +3,7 @@
 
 local capture = require("features.capture.capture")
 local format = require("format")
+local recent = require("features.capture.recent")
 
 local directives = {}
 
@@ -28,6 +29,7 @@ function directives.follow(msg, directive)
   if saved then
     local text = bridge.word("directive_text_only", { id = directive.id, path = saved.path })
     local buttons = { { format.chat_button(msg) } }
+    recent.note(msg, saved.path)
     return msg:reply({ text = text, buttons = buttons, origin = { kind = "note", path = saved.path }, silent = true })
   end
   capture.report(msg, problem, "capture", bridge.word("directive_added", directive))

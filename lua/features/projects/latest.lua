@@ -7,6 +7,7 @@ local latest = {}
 
 ---@class bridge.Detour
 ---@field thread bridge.Thread
+---@field home bridge.Thread The home conversation then. A change of that ends the detour.
 ---@field time number When it was last spoken to, or answered.
 ---@field left? boolean The home conversation has had a turn since, while this one was still at work.
 
@@ -56,8 +57,12 @@ function latest.detour(place)
   local detour = key and bridge.store.get(key)
   if not detour or detour.thread.project and not bridge.access.may("projects") then
     return nil
+  end
+  local home = latest.home(place)
+  if home.key ~= detour.home.key or home.profile ~= detour.home.profile then
+    return nil
   elseif detour.left then
-    return is_running(detour.thread) and not latest.is_going(latest.home(place), within) and detour.thread or nil
+    return is_running(detour.thread) and not latest.is_going(home, within) and detour.thread or nil
   end
   local fresh = bridge.time.now() - detour.time <= bridge.time.seconds(within)
   return (fresh or latest.is_going(detour.thread, within)) and detour.thread or nil
@@ -79,9 +84,12 @@ function latest.note(msg, thread)
   local key = key_of(msg)
   if not key then
     return
-  elseif thread.key ~= latest.home(msg).key then
+  end
+  local home = latest.home(msg)
+  if thread.key ~= home.key then
     -- Only /work lets plain text edit a checkout, so that /unbind is sure to end that.
-    bridge.store.set(key, thread.profile ~= "work" and { thread = thread, time = bridge.time.now() } or nil)
+    local detour = thread.profile ~= "work" and { thread = thread, home = home, time = bridge.time.now() }
+    bridge.store.set(key, detour or nil)
     return
   end
   local detour = bridge.store.get(key)
