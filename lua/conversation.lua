@@ -5,26 +5,25 @@ local changes = require("features.projects.changes")
 local choices = require("features.agent.choices")
 local footer = require("features.agent.footer")
 local format = require("format")
+local latest = require("features.projects.latest")
 
 local conversation = {}
 
 --- Which conversation a message belongs to. It travels in the origin of each answer.
 ---@class bridge.Thread
 ---@field key string The conversation's name.
----@field profile? "chat"|"project"|"work"
+---@field profile? "chat"|"project"|"work" A project's stays `project`: /work decides for each turn whether it edits.
 ---@field dir? string
 ---@field project? string The name of the project that it is about.
 
 ---@class bridge.Message
 ---@field kept? boolean Set once it waits for its turn, or behind a Retry button.
 
---- Finds the conversation of a chat or topic. The `conversation` filters may change it.
+--- Finds the conversation that gets unswiped text: the one that has just answered, or else that of the chat or topic.
 ---@param place bridge.Place|bridge.Replies
 ---@return bridge.Thread
 function conversation.at(place)
-  local thread = { key = "chat:" .. place.chat .. ":" .. place.thread }
-  bridge.apply("conversation", { place = place, thread = thread })
-  return thread
+  return latest.detour(place) or latest.home(place)
 end
 
 --- The model that /model chose for a conversation, or else the setting.
@@ -127,13 +126,14 @@ function agent.finish.talk(msg, thread, run, problem, failed)
   end
   local text = bridge.text.trim(run.text) ~= "" and run.text or bridge.word("empty_answer")
   local origin = { kind = "conversation", thread = thread, session = run.session }
+  local shown = run.reset and bridge.word("context_reset", { answer = text }) or text
+  shown = thread.project and bridge.word("project_answer", { project = thread.project, answer = shown }) or shown
   local options = {
     origin = origin,
     -- Quoting helps only where it is unclear which message this answers.
     reply_to = (run.waited or msg.again or msg.chat < 0) and msg.message_id or nil,
   }
-  local below = footer.make(msg, run, options)
-  conversation.deliver(run.reset and bridge.word("context_reset", { answer = text }) or text, options, below)
+  conversation.deliver(shown, options, footer.make(msg, run, options))
   bridge.apply("answered", { msg = msg, text = text, origin = origin })
 end
 
@@ -144,6 +144,7 @@ end
 function conversation.talk(msg, options)
   options = options or {}
   local thread = options.thread or conversation.at(msg)
+  latest.note(msg, thread)
   local title = bridge.text.truncate(bridge.text.squeeze(options.words or msg.typed), 80)
   agent.start({
     prompt = conversation.prompt(msg, options.words, options.note),

@@ -1,7 +1,7 @@
 -- Lists the earlier conversations of this chat or topic, and reopens one.
 
-local conversation = require("conversation")
 local format = require("format")
+local latest = require("features.projects.latest")
 
 local PAGE = 8
 
@@ -49,11 +49,10 @@ bridge.action({
     if not reopened then
       return press:reply(bridge.word(code == "busy" and "handoff_busy" or "history_gone"))
     end
-    local here = conversation.at(press).key == past.thread.key
+    latest.note(press --[[@as bridge.Message]], past.thread)
     press:reply({
-      text = bridge.word(here and "history_opened" or "history_opened_aside", past),
+      text = bridge.word("history_opened", past),
       origin = { kind = "conversation", thread = past.thread, session = past.session },
-      reply_box = not here,
     })
   end,
 })

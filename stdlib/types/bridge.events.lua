@@ -84,7 +84,7 @@ bridge.events = {}
 ---How a run ended.
 ---@class bridge.Run
 ---@field text string # The answer, or what there was of it.
----@field code? string # Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
+---@field code? string # Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
 ---@field detail? string # The agent's own words about a failure.
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field overage? boolean # The subscription's limit was spent, so it was paid for as extra usage.
@@ -97,6 +97,8 @@ bridge.events = {}
 ---@field reset boolean # The conversation could not be resumed, so this turn began a new one.
 ---@field pending? boolean # Background work goes on, which a turn with listen must follow.
 ---@field context? integer # How full the model's context is, in percent.
+---@field plan? "open"|"approved" # How the planning stands, if it was a turn of that.
+---@field changes? bridge.Changes # What a turn with the profile work has changed, if anything.
 
 ---What one turn cost.
 ---@class bridge.Usage
@@ -106,6 +108,45 @@ bridge.events = {}
 ---@field cache_write integer # Tokens written to the cache.
 ---@field cost_usd number # The cost at list prices, in US dollars.
 ---@field estimated? boolean # The run was cut off, so its cost is an estimate from the finished runs of its model.
+
+---What one turn has changed.
+---@class bridge.Changes
+---@field id string # What work.changes and work.undo take.
+---@field began number # When the turn began.
+---@field range bridge.DiffRange # Its two snapshots, for bridge.diff.
+---@field listing bridge.DiffListing # The totals, and the first ten files.
+---@field beyond bridge.Paths # What has changed too, and is in no snapshot: files that are ignored, secret or too large.
+---@field commits? boolean # The repository's commit or branch has changed, which stays so.
+---@field outside? boolean # The owner let it run a command outside the sandbox, or edit a file elsewhere.
+---@field error? string # Why the changes are unknown, and cannot be undone.
+
+---Two trees in one repository.
+---@class bridge.DiffRange
+---@field dir string # A git folder, or the top of a checkout.
+---@field from string # The commit or tree before the change.
+---@field to string # The commit or tree after it.
+
+---The totals of a change, with some of its files.
+---@class bridge.DiffListing
+---@field total integer # The number of files changed.
+---@field insertions integer # The number of lines added.
+---@field deletions integer # The number of lines removed.
+---@field files bridge.DiffFile[] # The files that were asked for.
+
+---One changed file.
+---@class bridge.DiffFile
+---@field path string # The file's path.
+---@field old_path? string # Its earlier path, if it was renamed.
+---@field insertions integer # The number of lines added.
+---@field deletions integer # The number of lines removed.
+---@field binary boolean # The file has no lines to count.
+---@field number integer # Its place among the changed files, from 1.
+---@field secret boolean # It is a secret file, or was one before a rename, so its lines are never given.
+
+---Some files, by their paths in a project's folder.
+---@class bridge.Paths
+---@field count integer # How many there are.
+---@field names? string[] # The first ten. A folder's ends with a slash.
 
 ---The handling of a message or an event ended in an error.
 ---@class bridge.FailedEvent
