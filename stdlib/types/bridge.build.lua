@@ -13,6 +13,7 @@ bridge.build = {}
 ---@field task string # What is to be done, for lists and reports.
 ---@field title? string # The words to name a new branch after.
 ---@field prompt string # The instruction. The agent gets the event's message from bridge poll.
+---@field data? string # Others' text, such as a log, which the agent gets from bridge poll in place of the event's message.
 ---@field commit string # The message for the commit of what the agent leaves uncommitted.
 ---@field project? string # The name to show for the repository.
 ---@field dir? string # The checkout to branch from.
@@ -21,7 +22,7 @@ bridge.build = {}
 ---@field system? string # Text to add to the agent's system prompt.
 ---@field model? string # A model's name or alias. By default the agent's own.
 ---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
----@field plan? boolean # Change nothing until the owner has approved a plan.
+---@field plan? boolean # Change nothing until the owner has approved a plan, also in the conversation's later turns.
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
