@@ -62,7 +62,7 @@ end)
 bridge.origin({
   name = "terminal",
   reply = function(msg, origin)
-    copies.talk(msg, origin.terminal, nil, origin.key)
+    copies.talk(msg, origin.terminal)
   end,
 })
 
@@ -71,9 +71,8 @@ bridge.route({
   match = function(msg)
     return msg.command == "work" and copies.swiped(msg), "because_swipe"
   end,
-  run = function(msg, swiped)
-    swiped = swiped or copies.swiped(msg)
-    copies.work(msg, swiped.terminal, msg.args, swiped.key)
+  run = function(msg, thread)
+    copies.work(msg, thread or assert(copies.swiped(msg)), msg.args)
   end,
 })
 

@@ -28,7 +28,7 @@ bridge.agent = {}
 ---@field title? string # Lists the conversation in agent.history, under the first title that it gets.
 ---@field about? any # Plain data that agent.history gives with it.
 ---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
----@field borrow? string # A terminal's session. If the conversation begins with this turn, it begins from a copy of that.
+---@field borrow? string # A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that.
 ---@field background? boolean # Let conversations go first, for up to 30 seconds.
 ---@field command? boolean # The prompt is one of the agent's commands, such as /compact. Never set it for a message's text.
 ---@field resume? bridge.ResumeLimits # When the conversation is too old to resume.

@@ -179,6 +179,10 @@ func TestATerminalFollowsItsOwnerOutAndBack(t *testing.T) {
 	if !w.Model.Last().Contains("Postgres or SQLite.") || string(must.Get(os.ReadFile(file))) != "postgres" {
 		t.Error("the edit was not made in the same copy")
 	}
+	w.TG.WaitAfter(w.TG.Send("/undo"), "Undone: db.txt")
+	if _, err := os.Stat(file); err == nil {
+		t.Error("the edit was not undone")
+	}
 	if menu := w.TG.WaitAfter(w.TG.Send("/sessions"), "Terminals").Text; strings.Count(menu, "[shop") != 1 {
 		t.Errorf("the bridge's own agent is in:\n%s", menu)
 	}

@@ -28,7 +28,7 @@ type turnOptions struct {
 	Title        string          `json:"title,omitempty" doc:"Lists the conversation in agent.history, under the first title that it gets."`
 	About        json.RawMessage `json:"about,omitempty" doc:"Plain data that agent.history gives with it."`
 	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
-	Borrow       string          `json:"borrow,omitempty" doc:"A terminal's session. If the conversation begins with this turn, it begins from a copy of that."`
+	Borrow       string          `json:"borrow,omitempty" doc:"A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that."`
 	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
 	Command      bool            `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
 	Resume       resumeLimits    `json:"resume,omitempty" doc:"When the conversation is too old to resume."`

@@ -40,6 +40,11 @@ func (e engine) ID() string                             { return e.spec.Resume }
 func (e engine) Responds() bool                         { return true }
 func (e engine) Close()                                 {}
 
+func (e engine) Terminals() []agent.Terminal {
+	open, _ := outside[[]agent.Terminal](e.World, &caller{ctx: e.bubble}, nil, "world.terminals") // as for a turn
+	return open
+}
+
 func (e engine) Turn(ctx context.Context, in agent.Input) agent.Result {
 	r, _ := outside[runs.Result](e.World, &caller{ctx: ctx, turn: in}, nil, "world.turn", in.Text) // its failure fails the test
 	return agent.Result{

@@ -15,7 +15,7 @@ local plan = {}
 ---@param msg bridge.Message
 function plan.route(msg)
   msg.plans = true
-  for _, name in ipairs({ "build", "project" }) do
+  for _, name in ipairs({ "build", "project", "terminal_name" }) do
     local route = registry.route(name)
     local matched = route and route.match(msg)
     if route and matched then
@@ -23,7 +23,7 @@ function plan.route(msg)
     end
   end
   local origin = router.about(msg.swiped)
-  if origin.kind == "build" or origin.kind == "conversation" then
+  if origin.kind == "build" or origin.kind == "conversation" or origin.kind == "terminal" then
     return registry.origin[origin.kind].reply(msg, origin, msg.swiped)
   elseif origin.kind == "session" or origin.kind == "session_question" then
     return msg:reply(projects.not_a_conversation(msg) --[[@as string]])

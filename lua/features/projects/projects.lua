@@ -31,7 +31,7 @@ projects.uses = {}
 ---@return bridge.Thread
 function projects.thread(place, project)
   local key = format.key("project", place) .. ":" .. project.path
-  return { key = key, profile = "project", dir = project.path, project = project.name }
+  return project.copy or { key = key, profile = "project", dir = project.path, project = project.name }
 end
 
 --- The project that a chat or topic is bound to.

@@ -2,9 +2,12 @@
 
 local conversation = require("conversation")
 local format = require("format")
+local projects = require("features.projects.projects")
 local router = require("stdlib.router")
 local session_text = require("features.sessions.text")
 local terminals = require("features.sessions.terminals")
+
+require("features.projects.work") -- for projects.uses.work
 
 local copies = {}
 
@@ -14,75 +17,56 @@ local TOLD_WORDS, TOLD_ANSWER = 800, 2000
 ---@class bridge.Thread
 ---@field terminal? bridge.Terminal The terminal whose conversation it is a copy of.
 
----@class bridge.Message
----@field borrows? string The id of the terminal that it is addressed to.
+---@class bridge.Project
+---@field copy? bridge.Thread The copy of a terminal's conversation, which stands in for the project's own.
 
 ---@class bridge.RunOptions
 ---@field borrow? string A terminal's session, from a copy of which a new conversation begins.
 ---@field resume? bridge.ResumeLimits By default those of the settings.
 
---- Names the copy of a terminal in a chat or topic. Each prompt that is typed there leads to a new one.
+--- Gives the copy of a terminal's conversation in a chat or topic. Each prompt that is typed there leads to a new one.
 ---@param place bridge.Replies
----@param terminal bridge.Terminal
----@return string
-local function key_of(place, terminal)
-  return ("%s:%d:%s"):format(format.key("terminal", place), terminal.prompted or terminal.started, terminal.id)
-end
-
---- Finds the id of the terminal that one of the owner's runs is in a copy of.
----@param options bridge.RunOptions
----@return string?
-local function copied(options)
-  return options.msg and options.msg.owner and (options.conversation or ""):match("^terminal:.*:(.+)$") or nil
+---@param known bridge.Terminal
+---@return bridge.Thread
+local function thread_of(place, known)
+  local terminal = terminals.find(known.id) or known
+  return {
+    key = ("%s:%s:%d"):format(format.key("terminal", place), terminal.id, terminal.prompted or terminal.started),
+    profile = "project",
+    dir = terminal.dir,
+    project = terminal.dir:match("[^/\\]+$") or terminal.name,
+    terminal = terminal,
+  }
 end
 
 --- Takes one turn in the copy of a terminal's conversation.
 ---@param msg bridge.Message
----@param known bridge.Terminal
+---@param terminal bridge.Terminal
 ---@param words? string What the sender asked, if not all that they typed.
----@param key? string The copy, if not that of the terminal as it is now.
-function copies.talk(msg, known, words, key)
+function copies.talk(msg, terminal, words)
   if not msg.owner then
     return msg:reply(bridge.word("owner_only"))
   end
-  local terminal = terminals.find(known.id) or known
-  key, msg.borrows = key or key_of(msg, terminal), terminal.id
-  local profile = bridge.store.get("edits:" .. key) and "work" or "project"
-  conversation.talk(msg, {
-    thread = {
-      key = key, profile = profile, dir = terminal.dir, project = terminal.dir:match("[^/\\]+$"), terminal = terminal,
-    },
-    words = words,
-    note = bridge.prompt("terminal_copy_" .. profile),
-  })
+  conversation.talk(msg, { thread = thread_of(msg, terminal), words = words })
 end
 
---- Lets a copy edit its folder from now on, and takes a turn if there are words for one.
+--- Does what /work does for a project, in a copy.
 ---@param msg bridge.Message
----@param known bridge.Terminal
----@param words string
----@param key? string
-function copies.work(msg, known, words, key)
-  if not msg.owner then
-    return msg:reply(bridge.word("owner_only"))
-  end
-  local terminal = terminals.find(known.id) or known
-  assert(bridge.store.set("edits:" .. (key or key_of(msg, terminal)), true))
-  if words ~= "" then
-    return copies.talk(msg, terminal, words, key)
-  end
-  local origin = terminals.origin(terminal)
-  origin.key = key
-  msg:reply({ text = terminals.word("terminal_edits", terminal), origin = origin, reply_box = true })
+---@param thread bridge.Thread
+---@param words string The first task, if any. The project's name may stand before it, as in any other /work.
+function copies.work(msg, thread, words)
+  local name = thread.project --[[@as string]]
+  words = bridge.text.trim((words .. " "):sub(1, #name + 1) == name .. " " and words:sub(#name + 1) or words)
+  projects.uses.work(msg, { act = "work", project = { name = name, path = thread.dir, copy = thread }, words = words })
 end
 
---- Finds the terminal, and perhaps the copy, that a swiped message is from.
+--- Finds the copy that the owner means by swiping one of its answers, or a message of its terminal.
 ---@param msg bridge.Message
----@return { terminal: bridge.Terminal, key: string? }?
+---@return bridge.Thread?
 function copies.swiped(msg)
   local origin = router.about(msg.swiped)
-  local about = origin.kind == "conversation" and origin.thread or origin
-  return about.terminal and about or nil
+  local thread = origin.kind == "terminal" and thread_of(msg, origin.terminal) or projects.swiped(msg)
+  return msg.owner and thread and thread.terminal and thread or nil
 end
 
 --- Finds the terminals that a message names before a colon.
@@ -119,7 +103,7 @@ function copies.send(msg, found)
       return { action = "terminal_choice", data = { id = msg.id, terminal = candidate } }
     end))
   elseif task then
-    copies.work(msg, terminal, bridge.text.trim(task))
+    copies.work(msg, thread_of(msg, terminal), task)
   elseif words == "" and format.bare(msg) and not msg.quote then
     terminals.show(msg, terminal)
   elseif format.among(bridge.settings.stop_words, (format.plain(words):gsub("^/", ""))) then
@@ -146,26 +130,34 @@ local function tell(id, prompt, text)
   assert(bridge.terminal.tell(id, note))
 end
 
+--- Finds the terminal that one of the owner's runs is in a copy of.
+---@param options bridge.RunOptions
+---@return bridge.Terminal?
+local function copied(options)
+  return options.msg and options.msg.owner and type(options.about) == "table" and options.about.terminal or nil
+end
+
 --- Readies a run in a copy. The terminal hears of it now, since a run that never answers may still change files.
 ---@param options bridge.RunOptions
 function copies.prepare(options)
-  local id, msg = copied(options), options.msg
-  if id and msg then
-    options.borrow, options.resume = msg.borrows, {} -- a new copy would lack what this one has done
-    local prompt = options.profile == "work" and "terminal_told_work" or "terminal_told_words"
-    tell(id, prompt, bridge.text.truncate(msg.typed, TOLD_WORDS))
+  local terminal, edits = copied(options), options.profile == "work"
+  if terminal then
+    options.borrow, options.resume = terminal.id, {} -- no limits, since a new copy would lack what this one has done
+    options.prompt = options.prompt .. "\n" .. bridge.prompt(edits and "terminal_copy_work" or "terminal_copy")
+    local words = bridge.text.truncate(options.msg.typed, TOLD_WORDS)
+    tell(terminal.id, edits and "terminal_told_work" or "terminal_told_words", words)
   end
 end
 
 --- Holds the turn that makes a copy until its terminal is idle.
 ---@param options bridge.RunOptions
 function copies.await(options)
-  local id, msg = copied(options), options.msg
-  local current = id and bridge.agent.conversation(options.conversation)
-  local terminal = id and current and current.borrowed and terminals.find(id)
-  if terminal and msg and terminal.state ~= "idle" then
+  local known = copied(options)
+  local current = known and bridge.agent.conversation(options.conversation)
+  local terminal = known and current and current.borrowed and terminals.find(known.id)
+  if terminal and terminal.state ~= "idle" then
     local text = terminals.word("terminal_held_" .. terminal.state, terminal)
-    msg:reply({ text = text, reply_to = msg.message_id, silent = true })
+    options.msg:reply({ text = text, reply_to = options.msg.message_id, silent = true })
     bridge.terminal.await(terminal.id)
   end
 end

@@ -28,15 +28,16 @@ return function(fake, bot, world)
   --- Opens an idle terminal in a folder of that name.
   function bot.open_terminal(name, fields)
     all[#all + 1] = world.merge({
-      id = "terminal-" .. (#all + 1), name = name, aliases = { name:lower() }, dir = "/code/" .. name, state = "idle",
+      id = ("%08d"):format(#all + 1), name = name, dir = "/code/" .. name, state = "idle",
       since = world.now, started = world.now, answer = "", told = {},
     }, fields)
     return all[#all]
   end
 
-  function fake.terminal.list()
+  --- The host calls this for the engine.
+  function fake.world.terminals()
     local live = {}
-    for _, terminal in ipairs(world.job and not world.job.owner and {} or all) do
+    for _, terminal in ipairs(all) do
       local listed = world.merge({}, terminal)
       listed.answer, listed.told, listed.closed = nil, nil, nil
       live[#live + 1] = not terminal.closed and listed or nil
@@ -46,12 +47,6 @@ return function(fake, bot, world)
 
   function fake.terminal.last_answer(id)
     return find(id).answer
-  end
-
-  function fake.terminal.await(id)
-    world.wait(function()
-      return find(id).closed or find(id).state == "idle"
-    end)
   end
 
   function fake.terminal.tell(id, text)
