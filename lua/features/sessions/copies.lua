@@ -168,6 +168,9 @@ function copies.answered(answered)
   if terminal then
     tell(terminal.id, "terminal_told_answer", bridge.text.truncate(answered.text, TOLD_ANSWER))
   end
+  if answered.msg.route == "terminal_name" then -- the choice was kept until now, for a Retry
+    bridge.store.set("terminal:for:" .. answered.msg.id, nil)
+  end
 end
 
 return copies
