@@ -139,7 +139,7 @@ func runHook(cmd *cobra.Command) error {
 
 // endTurn leaves the turn for the daemon, and waits for none. Only a reply that is owed starts one.
 func endTurn(ctx context.Context, tray sessions.Tray, in claude.HookCall) (err error) {
-	debts := sessions.Debts{StateDir: tray.StateDir}
+	debts := sessions.Debts(tray)
 	debt, owed := debts.Owed(in.Agent)
 	if !owed && in.Headless {
 		return nil

@@ -126,7 +126,8 @@ end
 ---@param prompt string
 ---@param text string
 local function tell(id, prompt, text)
-  local note = bridge.settings.strict and bridge.prompt("terminal_told_strict") or session_text.as_data(prompt, { text })
+  local note = bridge.settings.strict and bridge.prompt("terminal_told_strict")
+    or session_text.as_data(prompt, { text })
   assert(bridge.terminal.tell(id, note))
 end
 
@@ -142,7 +143,7 @@ end
 function copies.prepare(options)
   local terminal, edits = copied(options), options.profile == "work"
   if terminal then
-    options.borrow, options.resume = terminal.id, {} -- no limits, since a new copy would lack what this one has done
+    options.borrow, options.resume = terminal.id, {} -- no limits: a new copy would lack what this one has done
     options.prompt = options.prompt .. "\n" .. bridge.prompt(edits and "terminal_copy_work" or "terminal_copy")
     local words = bridge.text.truncate(options.msg.typed, TOLD_WORDS)
     tell(terminal.id, edits and "terminal_told_work" or "terminal_told_words", words)

@@ -107,7 +107,8 @@ function terminals.show(from, known)
   local live = terminals.find(known.id)
   local terminal, text = live or known, assert(bridge.terminal.last_answer(known.id))
   local heading = live and line("terminal_line", live) or terminals.word("terminal_closed", known)
-  local shown = bridge.word(text == "" and "terminal_no_answer" or "terminal_answer", { heading = heading, text = text })
+  local word = text == "" and "terminal_no_answer" or "terminal_answer"
+  local shown = bridge.word(word, { heading = heading, text = text })
   conversation.deliver(shown, { chat = from.chat, thread = from.thread, origin = terminals.origin(terminal) })
 end
 

@@ -15,14 +15,14 @@ return function(fake, bot, world)
   local all = {}
 
   ---@param id string
-  ---@return bridge.testing.Terminal
+  ---@return { answer: string, told: string[] }
   local function find(id)
     for _, terminal in ipairs(all) do
       if terminal.id == id then
         return terminal
       end
     end
-    return { answer = "", told = {}, closed = true } --[[@as bridge.testing.Terminal]]
+    return { answer = "", told = {} }
   end
 
   --- Opens an idle terminal in a folder of that name.
