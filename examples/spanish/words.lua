@@ -567,7 +567,7 @@ return {
   sessions_tag = "[{name:raw}]",
   sessions_test_note = "Esto es una prueba desde la terminal.",
   sessions_test_question = "Responde lo que sea para terminar la prueba.",
-  sessions_none = "No hay sesiones activas: ningún agente en una terminal, ni `bridge listen` o `bridge ask` en espera.",
+  sessions_none = "No hay sesiones activas: ni agentes en terminales, ni `bridge listen` o `bridge ask` en espera.",
   sessions_menu = "¿Quién recibe tus mensajes?\n\n{lines:raw}",
   sessions_line_listening = "{tag} escucha",
   sessions_line_busy = "{tag} está ocupada",
