@@ -22,6 +22,7 @@ describe("/model", function()
     bot.reply(answer, "/model")
     bot.press("opus")
     bot.reply(answer, "and the safe?")
+    bot.advance("11m")
     bot.send("hello")
     assert.equal("opus", bot.agent.runs[2].model)
     assert.is_nil(bot.agent.runs[3].model)
@@ -37,6 +38,37 @@ describe("/model", function()
   it("takes a name, but not a flag", function()
     assert.contains("is now my-model", bot.send("/model my-model").text)
     assert.contains("is not a model's name", bot.send("/model --help").text)
+  end)
+end)
+
+local MODELS = {
+  { name = "big", title = "Big one", default = true, efforts = { "low", "high" } }, { name = "small", title = "Small" },
+}
+
+describe("what the agent lists", function()
+  it("is what /model offers, unless the setting says otherwise", function()
+    bot.agent.models = MODELS
+    assert.same({ "Big one", "Small" }, bot.send("/model").labels)
+    assert.equal("The model is now small.", bot.press("Small").text)
+    assert.same({ "small", "smal" }, bot.send("/model smal").labels)
+    bridge.settings.models = { "mine" }
+    assert.same({ "mine" }, bot.send("/model").labels)
+  end)
+
+  it("is what /effort takes, for this conversation and its builds", function()
+    assert.contains("cannot ask the agent", bot.send("/effort").text)
+    bot.agent.models, bot.projects.names = MODELS, { "shop" }
+    assert.same({ "default", "low", "high" }, bot.send("/effort").labels)
+    assert.contains("is not one of", bot.send("/effort --help").text)
+    bot.send("/effort High")
+    bot.send("hello")
+    bot.send("build shop: a till")
+    bot.send("/effort default")
+    bot.send("hello again")
+    assert.same({ "high", "high" }, { bot.agent.runs[1].effort, bot.builds.started[1].options.effort })
+    assert.is_nil(bot.agent.runs[2].effort)
+    bot.send("/model small")
+    assert.contains("has no efforts", bot.send("/effort").text)
   end)
 end)
 

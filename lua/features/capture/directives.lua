@@ -3,6 +3,7 @@
 
 local capture = require("features.capture.capture")
 local format = require("format")
+local recent = require("features.capture.recent")
 
 local directives = {}
 
@@ -27,7 +28,9 @@ function directives.follow(msg, directive)
   local saved, problem = capture.keep_copy(msg)
   if saved then
     local text = bridge.word("directive_text_only", { id = directive.id, path = saved.path })
-    return msg:reply({ text = text, origin = { kind = "note", path = saved.path }, silent = true })
+    local buttons = { { format.chat_button(msg) } }
+    recent.note(msg, saved.path)
+    return msg:reply({ text = text, buttons = buttons, origin = { kind = "note", path = saved.path }, silent = true })
   end
   capture.report(msg, problem, "capture", bridge.word("directive_added", directive))
 end
