@@ -105,7 +105,7 @@ SITUATIONS["out of the blue"] = {
     { kind = "location", location = { latitude = 48.85, longitude = 2.35 } },
   },
   note = { "note: buy milk", "Note: why does https://example.com fail?", "File: src/cart.js line 2 throws, why?" },
-  shop = { "@shop where is the till?", "@Shop why does https://api.example.com/cart return 500?", "@sho run the tests" },
+  shop = { "@shop where is the till?", "@Shop why does https://api.example.com/cart return 500?", "@sho run tests" },
   ["api-gateway"] = { "@gateway which port?", "@api list the routes" },
   offer = { "@shpo where is the till?", "@blogg latest post?", "build shpo: add a till", "/stauts" },
   build = { "build shop: add a till", "Build blog: fix https://example.com/issues/3 today" },
