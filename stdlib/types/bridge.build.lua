@@ -22,7 +22,7 @@ bridge.build = {}
 ---@field system? string # Text to add to the agent's system prompt.
 ---@field model? string # A model's name or alias. By default the agent's own.
 ---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
----@field plan? boolean # Change nothing until the owner has approved a plan.
+---@field plan? boolean # Change nothing until the owner has approved a plan, also in the conversation's later turns.
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.

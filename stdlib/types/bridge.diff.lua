@@ -10,33 +10,10 @@
 ---@class bridge.diff
 bridge.diff = {}
 
----Two trees in one repository.
----@class bridge.DiffRange
----@field dir string # A git folder, or the top of a checkout.
----@field from string # The commit or tree before the change.
----@field to string # The commit or tree after it.
-
 ---A table used by `bridge.diff.files`.
 ---@class bridge.diff.FilesOptions
 ---@field skip? integer # How many files to pass over.
 ---@field limit? integer # How many to list. By default 200.
-
----The totals of a change, with some of its files.
----@class bridge.DiffListing
----@field total integer # The number of files changed.
----@field insertions integer # The number of lines added.
----@field deletions integer # The number of lines removed.
----@field files bridge.DiffFile[] # The files that were asked for.
-
----One changed file.
----@class bridge.DiffFile
----@field path string # The file's path.
----@field old_path? string # Its earlier path, if it was renamed.
----@field insertions integer # The number of lines added.
----@field deletions integer # The number of lines removed.
----@field binary boolean # The file has no lines to count.
----@field number integer # Its place among the changed files, from 1.
----@field secret boolean # It is a secret file, or was one before a rename, so its lines are never given.
 
 ---A table used by `bridge.diff.page`.
 ---@class bridge.diff.PageOptions
