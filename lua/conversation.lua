@@ -12,7 +12,7 @@ local conversation = {}
 --- Which conversation a message belongs to. It travels in the origin of each answer.
 ---@class bridge.Thread
 ---@field key string The conversation's name.
----@field profile? "chat"|"project"|"work"
+---@field profile? "chat"|"project"|"work" A project's stays `project`: /work decides for each turn whether it edits.
 ---@field dir? string
 ---@field project? string The name of the project that it is about.
 
@@ -126,15 +126,14 @@ function agent.finish.talk(msg, thread, run, problem, failed)
   end
   local text = bridge.text.trim(run.text) ~= "" and run.text or bridge.word("empty_answer")
   local origin = { kind = "conversation", thread = thread, session = run.session }
+  local shown = run.reset and bridge.word("context_reset", { answer = text }) or text
+  shown = thread.project and bridge.word("project_answer", { project = thread.project, answer = shown }) or shown
   local options = {
     origin = origin,
     -- Quoting helps only where it is unclear which message this answers.
     reply_to = (run.waited or msg.again or msg.chat < 0) and msg.message_id or nil,
   }
-  local below = footer.make(msg, run, options)
-  local shown = run.reset and bridge.word("context_reset", { answer = text }) or text
-  shown = thread.project and bridge.word("project_answer", { project = thread.project, answer = shown }) or shown
-  conversation.deliver(shown, options, below)
+  conversation.deliver(shown, options, footer.make(msg, run, options))
   bridge.apply("answered", { msg = msg, text = text, origin = origin })
 end
 

@@ -54,7 +54,6 @@ local words = {
   history_untitled = "No words",
   history_gone = "That conversation is no longer kept.",
   history_opened = "Reopened “{title}”. Write your next message.",
-  history_opened_aside = "Reopened “{title}”. Reply to this message to go on.",
   plan_what = "What shall I plan? Nothing changes until you approve.",
   plan_open = "_Still planning: nothing changes until you approve a plan, or send_ `/plan off`.",
   plan_off = "The agent acts without a plan again.",

@@ -50,7 +50,6 @@ return {
   history_untitled = "Sin palabras",
   history_gone = "Esa conversación ya no se guarda.",
   history_opened = "He reabierto «{title}». Escribe tu siguiente mensaje.",
-  history_opened_aside = "He reabierto «{title}». Responde a este mensaje para seguir.",
   plan_what = "¿Qué planeo? Nada cambia hasta que lo apruebes.",
   plan_open = "_Sigo planeando: nada cambia hasta que apruebes un plan o envíes_ `/plan off`.",
   plan_off = "El agente vuelve a actuar sin plan.",

@@ -87,9 +87,7 @@ function latest.note(msg, thread)
   end
   local home = latest.home(msg)
   if thread.key ~= home.key then
-    -- Only /work lets plain text edit a checkout, so that /unbind is sure to end that.
-    local detour = thread.profile ~= "work" and { thread = thread, home = home, time = bridge.time.now() }
-    bridge.store.set(key, detour or nil)
+    bridge.store.set(key, { thread = thread, home = home, time = bridge.time.now() })
     return
   end
   local detour = bridge.store.get(key)
