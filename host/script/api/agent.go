@@ -149,9 +149,8 @@ func (o turnOptions) request(e *Env) runs.Request {
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, Trails: o.Trails, Listen: o.Listen,
-		Filed:  o.Filed,
 		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
-		Reopen: o.Reopen, Title: o.Title, About: o.About,
+		Reopen: o.Reopen, Title: o.Title, About: o.About, Filed: o.Filed,
 	}
 }
 
