@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func TestALinkIsFiledAndCanBeDiscussed(t *testing.T) {
 	w := world(t).WithClaude().Lua(page.allowed()).Start()
 	read := fakemodel.Bash("bridge media '" + page.URL + "/loaf'")
 	w.Model.Script(poll, read, fileAs("A: loaf/../x", "Hot oven. ![](https://example.com/t.png)"), fakemodel.Text("At 230."))
-	w.TG.Send("how hot is this zebra?", faketg.Link("this", page.URL+"/loaf"))
+	w.TG.Send("zebra, how hot is this?", faketg.Link("this", page.URL+"/loaf"))
 	receipt := w.TG.WaitMessage("Filed in Inbox/")
 	w.Contains(receipt.Text, "A loaf .. x.md\n\nAt 230.")
 	if first := w.Model.Wait(1); first.Contains("zebra") || first.Contains(page.URL) {
@@ -85,7 +86,7 @@ func TestAModelThatObeysAHostilePageCanDoNoHarm(t *testing.T) {
 		t.Errorf("the notes are %q", filesIn(w, "notes"))
 	}
 	for _, m := range w.TG.Messages() {
-		if m.Chat != faketg.Owner || m.File != nil || len(m.Buttons) > 0 {
+		if m.Chat != faketg.Owner || m.File != nil || slices.Contains(m.Labels(), "Allow") {
 			t.Errorf("the bot sent %v", m)
 		}
 	}

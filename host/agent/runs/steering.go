@@ -38,7 +38,7 @@ func (u *run) steering() (messages []agent.Message) {
 	for _, t := range u.tickets {
 		if t.Lane != u.Lane || t.running() || t.ctx.Err() != nil || t.joined != nil || t.Listens {
 			continue
-		} else if t.steer == nil || t.Profile != u.t.Profile {
+		} else if t.steer == nil || t.Profile != u.t.Profile || t.reopens != "" && t.reopens != u.talk.Session {
 			break
 		}
 		t.joined, messages = u.t, append(messages, *t.steer)
@@ -62,7 +62,7 @@ func (a *Active) Joined() []*Active {
 	a.run.locked(func() {
 		for _, t := range a.run.tickets {
 			if t.joined == a.run.t {
-				all = append(all, &Active{Info: a.Info, Access: a.Access, Job: t.job, Grants: a.Grants, run: a.run})
+				all = append(all, &Active{Info: a.Info, Access: a.Access, Job: t.job, Grants: a.Grants, Filed: t.filed, run: a.run})
 			}
 		}
 	})

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"bridge/host/agent"
@@ -25,7 +27,9 @@ type engine struct {
 }
 
 func (e engine) Start(spec agent.Spec) (agent.Session, error) {
-	e.spec, e.spec.Resume = spec, cmp.Or(spec.Resume, "session")
+	if e.spec = spec; spec.Resume == "" || spec.Fork {
+		e.spec.Resume = strings.TrimSuffix(fmt.Sprint("session-", e.sessions.Add(1)), "-1")
+	}
 	return e, nil
 }
 
@@ -35,6 +39,11 @@ func (e engine) ResumeCommand(_, session string) string { return "claude --resum
 func (e engine) ID() string                             { return e.spec.Resume }
 func (e engine) Responds() bool                         { return true }
 func (e engine) Close()                                 {}
+
+func (e engine) Terminals() []agent.Terminal {
+	open, _ := outside[[]agent.Terminal](e.World, &caller{ctx: e.bubble}, nil, "world.terminals") // as for a turn
+	return open
+}
 
 func (e engine) Turn(ctx context.Context, in agent.Input) agent.Result {
 	r, _ := outside[runs.Result](e.World, &caller{ctx: ctx, turn: in}, nil, "world.turn", in.Text) // its failure fails the test

@@ -38,7 +38,7 @@ function progress.waiting(msg, reason)
   local told = word and bridge.store.get(key)
   if word and not (told and told.word == word and told.id ~= msg.id and now - told.time < TOLD_FOR) then
     bridge.store.set(key, { word = word, id = msg.id, time = now })
-    msg:reply({ text = bridge.word(word, { n = bridge.settings.agent_limit }), silent = reason ~= "paused" })
+    msg:reply({ text = bridge.word(word, { n = bridge.settings.agent_limit }), silent = true })
   end
 end
 
