@@ -18,7 +18,8 @@ function merge.plan(_, r)
   if not plan then
     return review.refuse(r, problem, code)
   elseif plan.behind then
-    local text = review.word(plan.conflicts and "land_conflicts" or "land_behind", r, { paths = listed(plan.conflicts) })
+    local word = plan.conflicts and "land_conflicts" or "land_behind"
+    local text = review.word(word, r, { paths = listed(plan.conflicts) })
     return review.say(r, text, { review.button("land_update", "land_update", r) })
   elseif plan.in_the_way then
     return review.refuse(r, listed(plan.in_the_way), "blocked")

@@ -10,8 +10,11 @@ local review = {}
 local SUMMARY_KEPT = 2500
 
 --- What travels in the buttons that land a branch.
----@class bridge.Review: bridge.BuildBranch
+---@class bridge.Review
+---@field worktree bridge.Worktree
+---@field project string
 ---@field commit string
+---@field since string Where the branch's own work starts.
 ---@field origin table The build's.
 ---@field title string For a pull request.
 ---@field body string For a pull request, as Markdown.
