@@ -147,8 +147,8 @@ Your last message is your report. In a few lines of plain Markdown, say what you
 is left. The commits and changed files are listed for you.]],
   build_continues = "This goes on with the earlier work on this branch.",
   --- The tasks that a build gets by button.
-  land_settle = "Settle the merge conflicts. The branch that this one began from has been merged into it, and the quote "
-    .. "names the conflicts. Edit those files so that the work of both sides stays and no conflict marker does.",
+  land_settle = "Settle the merge conflicts. The branch that this one began from has been merged into it, and the "
+    .. "quote names the conflicts. Edit those files so that the work of both sides stays and no conflict marker does.",
   land_fix = "Fix the failed checks of the pull request. The quote has their names and logs. Say so if the cause is "
     .. "not in this branch.",
   --- The messages of the commits that land a branch, and that bring it up to date.

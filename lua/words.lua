@@ -690,6 +690,11 @@ local words = {
   land_confirm_pull = "Then a pull request into {base:code} of {repo:code} is opened, unless it has "
     .. "one:\n**{title}**\n{body:block}",
   land_unfinished = "⚠️ The build did not finish.",
+  land_check_failed = "❌ The project's check failed on this commit.",
+  land_check_not_run = "⚠️ The project's check has not run on this commit.",
+  land_body_passed = "The check {command:code} passed.",
+  land_body_failed = "The check {command:code} **failed**.",
+  land_body_not_run = "The check {command:code} has not run.",
   land_unreported = "⚠️ No build has reported on this commit, or checked it.",
   land_earlier = "⚠️ Commits among them that are from before the build: {n}.",
   land_unsigned = "⚠️ Your git signs, but the build's commits and the push are not signed.",

@@ -367,6 +367,11 @@ return {
   land_confirm_pull = "Luego se abre un pull request hacia {base:code} de {repo:code}, si no lo "
     .. "tiene:\n**{title}**\n{body:block}",
   land_unfinished = "⚠️ El trabajo no terminó.",
+  land_check_failed = "❌ La comprobación del proyecto falló en este commit.",
+  land_check_not_run = "⚠️ La comprobación del proyecto no se ha ejecutado en este commit.",
+  land_body_passed = "La comprobación {command:code} pasó.",
+  land_body_failed = "La comprobación {command:code} **falló**.",
+  land_body_not_run = "La comprobación {command:code} no se ha ejecutado.",
   land_unreported = "⚠️ Ningún trabajo ha informado de este commit ni lo ha comprobado.",
   land_earlier = "⚠️ Commits entre ellos que son anteriores al trabajo: {n}.",
   land_unsigned = "⚠️ Tu git firma, pero los commits del trabajo y la subida van sin firma.",

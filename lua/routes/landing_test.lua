@@ -74,6 +74,15 @@ describe("landing", function()
     assert.matches("did not finish.*before the build: 2.*not signed.*not be signed.*commit%-msg", press("Merge").text)
   end)
 
+  it("says that the check failed, in the confirmation and in the pull request", function()
+    local b = assert(bridge.build.list(1))[1]
+    bot.emit("build_finished", tables.merge(b, { check = { command = "npm test", result = "failed" } }))
+    report = bot.last()
+    assert.contains("check failed on this commit", press("Merge").text)
+    confirm("Pull request")
+    assert.equal("The till adds up.\n\nThe check `npm test` **failed**.", bot.land.done[1][3].body)
+  end)
+
   it("asks again when the plan no longer holds", function()
     press("Merge")
     bot.land.refusals.merge, bot.land.plan = "changed", { fast_forward = false }

@@ -28,11 +28,16 @@ function review.of(b)
   if #subjects > 1 then -- the summary may be of the last follow-up alone
     parts[2] = bridge.text.truncate("- " .. table.concat(subjects, "\n- "), SUMMARY_KEPT)
   end
+  local check, doubts = b.check, { run.code and "land_unfinished" or nil }
+  if check then
+    parts[#parts + 1] = bridge.word("land_body_" .. check.result, check)
+    doubts[#doubts + 1] = check.result ~= "passed" and "land_check_" .. check.result or nil
+  end
   return {
     worktree = b.worktree, project = b.project, commit = work.commit, since = work.since, origin = build.origin(b),
     title = bridge.text.truncate(subjects[1] or b.worktree.branch, 200),
     body = bridge.text.trim(table.concat(parts, "\n\n")),
-    doubts = { run.code and "land_unfinished" or nil },
+    doubts = doubts,
   }
 end
 
