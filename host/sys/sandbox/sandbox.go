@@ -1,5 +1,5 @@
 // Package sandbox describes the box that an agent's commands run in: what they read and write, and the environment that
-// they get. It finds out whether this computer can make one, and removes what one leaves behind.
+// they get. It finds out whether this computer can make one, runs programs in one, and removes what one leaves behind.
 package sandbox
 
 import (
@@ -27,6 +27,8 @@ type Box struct {
 
 // probeKept is how long a probe's result counts, so that installing what is missing needs no restart.
 const probeKept = time.Minute
+
+var errNoSandbox = errors.New("this system has none: on Windows, run the bridge inside WSL 2 to get one")
 
 var probed struct {
 	sync.Mutex
@@ -57,7 +59,7 @@ func probe(env []string) error {
 		return try(env, "allow it user namespaces, which on Ubuntu takes the AppArmor profile bwrap-userns-restrict", bwrap,
 			"--unshare-user", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", ":")
 	}
-	return errors.New("this system has none: on Windows, run the bridge inside WSL 2 to get one")
+	return errNoSandbox
 }
 
 func try(env []string, advice string, args ...string) error {
