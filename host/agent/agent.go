@@ -126,6 +126,7 @@ type Event struct {
 	Kind   string `json:"kind" doc:"One of text, tool, tool_done, todo, retry and compact."`
 	Text   string `json:"text,omitempty" doc:"The current block of text so far."`
 	Tool   string `json:"tool,omitempty" doc:"The name of the tool being called."`
+	Action string `json:"action,omitempty" doc:"What that tool does, as in a request."`
 	Detail string `json:"detail,omitempty" doc:"The tool's command, path or URL, or the cause of a retry."`
 	Todo   []Todo `json:"todo,omitempty" doc:"The agent's whole to-do list."`
 }

@@ -37,8 +37,8 @@ func FindSandbox(cfg *config.Config) (*Sandbox, error) {
 // start programs outside the sandbox.
 var Configuration = strings.Fields(".git .claude .mcp.json .codex .gemini .opencode opencode.json .cursor")
 
-// Starters lists what git, a shell or an editor runs by itself. Changing one takes the owner's button.
-var Starters = strings.Fields(".husky .githooks .gitmodules .gitconfig .vscode .idea .ripgreprc .bashrc .bash_profile .profile .zshrc .zprofile")
+// Starters lists what git, a shell or an editor runs by itself, and what hands secrets to a build. Changing one takes the owner's button.
+var Starters = strings.Fields(".husky .githooks .gitmodules .gitconfig .worktreeinclude .vscode .idea .ripgreprc .bashrc .bash_profile .profile .zshrc .zprofile")
 
 // Caches is the folder in which commands keep downloads and compiled code, apart for each project.
 func Caches(home string) string { return filepath.Join(home, "caches") }

@@ -11,8 +11,8 @@ import (
 
 // Grant is a standing leave: for a host, an MCP tool, a command, or every command that starts with some words.
 type Grant struct {
-	Action string `json:"action" enum:"shell,fetch,tool" doc:"What it allows."`
-	Scope  string `json:"scope" doc:"The command, host or tool. A command that ends in * may have further arguments."`
+	Action string `json:"action" enum:"shell,fetch,tool,read" doc:"What it allows. read gives builds a copy of a secret file."`
+	Scope  string `json:"scope" doc:"The command, host, tool or path in the project. A command that ends in * may have further arguments."`
 }
 
 // Grants is what a conversation need not ask for. The engine's own rules hold none of it, so it matches exactly and can

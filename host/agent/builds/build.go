@@ -35,20 +35,22 @@ const (
 // Build is one task for an agent on one branch.
 type Build struct {
 	chat.Place
-	ID       int64             `json:"id" doc:"Its number."`
-	Event    int64             `json:"event" doc:"The id of the message or event that asked for it."`
-	Project  string            `json:"project" doc:"The project's name."`
-	Task     string            `json:"task" doc:"What it was asked to do."`
-	After    int64             `json:"after,omitempty" doc:"The build whose branch it continues."`
-	State    string            `json:"state" enum:"waiting,running,finished" doc:"How far it is."`
-	Worktree worktree.Worktree `json:"worktree" doc:"Its branch and folder."`
-	Queued   time.Time         `json:"queued" doc:"When it was asked for."`
-	Started  time.Time         `json:"started,omitempty,omitzero" doc:"When it started."`
-	Finished time.Time         `json:"finished,omitempty,omitzero" doc:"When it ended."`
-	Doing    *agent.Event      `json:"doing,omitempty" doc:"Its latest tool call, with its to-do list, while it runs."`
-	Asking   int               `json:"asking,omitempty" doc:"The number of the request that it waits on."`
-	Run      *runs.Result      `json:"run,omitempty" doc:"How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree."`
-	Work     *worktree.Result  `json:"work,omitempty" doc:"What is on the branch. Absent if it never started."`
+	Findings
+	ID        int64             `json:"id" doc:"Its number."`
+	Event     int64             `json:"event" doc:"The id of the message or event that asked for it."`
+	Project   string            `json:"project" doc:"The project's name."`
+	Task      string            `json:"task" doc:"What it was asked to do."`
+	After     int64             `json:"after,omitempty" doc:"The build whose branch it continues."`
+	State     string            `json:"state" enum:"waiting,running,finished" doc:"How far it is."`
+	Worktree  worktree.Worktree `json:"worktree" doc:"Its branch and folder."`
+	Queued    time.Time         `json:"queued" doc:"When it was asked for."`
+	Started   time.Time         `json:"started,omitempty,omitzero" doc:"When it started."`
+	Finished  time.Time         `json:"finished,omitempty,omitzero" doc:"When it ended."`
+	Doing     *agent.Event      `json:"doing,omitempty" doc:"Its latest tool call, with its to-do list, while it runs."`
+	Asking    int               `json:"asking,omitempty" doc:"The number of the request that it waits on."`
+	Run       *runs.Result      `json:"run,omitempty" doc:"How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree."`
+	Work      *worktree.Result  `json:"work,omitempty" doc:"What is on the branch. Absent if it never started."`
+	Unchanged bool              `json:"unchanged,omitempty" doc:"It is a follow-up that succeeded, and left the work and its check as they were."`
 }
 
 // Due is the data of DueEvent.
@@ -59,13 +61,14 @@ type Due struct {
 
 // Brief is what a build's agent is told, and its limits. A zero duration is no limit.
 type Brief struct {
+	Recipe
 	Prompt, System, Model string
 	Effort                string
 	Plan, Screen          bool // see agent.Input
 	Steers                bool // see runs.Request, also for the next two
 	Calls                 map[string]string
 	Shown                 []string
-	Commit                string // the message for what the agent leaves uncommitted
+	Commit                string // the message for what the agent leaves uncommitted, unless it gives one
 	Denial                string // see agent.Input
 	Unanswered            string // what the agent is told when a request expires
 	Timeout, Stall        time.Duration

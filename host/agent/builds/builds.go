@@ -36,15 +36,22 @@ type Config struct {
 
 // Site is where builds are carried out. Processes is the real one.
 type Site interface {
-	// Plan and Check are worktree.Plan and Worktree.Check.
-	Plan(ctx context.Context, repo, title string) (worktree.Worktree, error)
+	// Plan and Check are worktree.Plan and Worktree.Check. start, if set, is the branch to start at.
+	Plan(ctx context.Context, repo, title, start string) (worktree.Worktree, error)
 	Check(context.Context, worktree.Worktree) error
-	// Turn carries out an order as runs.Site says, and also returns what is then on the branch, if it got that far.
-	Turn(ctx context.Context, id int64, o Order, in agent.Input) (runs.Result, *worktree.Result)
+	// Turn carries out an order as runs.Site says.
+	Turn(ctx context.Context, id int64, o Order, in agent.Input) End
 	// Show adds what a running build has said of itself.
 	Show(*Build)
 	// Forget removes what is left of a build whose end is stored.
 	Forget(id int64)
+}
+
+// End is how an order went.
+type End struct {
+	Run      runs.Result      `json:"run"`
+	Work     *worktree.Result `json:"work,omitempty"` // nil if it never had a worktree
+	Findings Findings         `json:"findings,omitempty"`
 }
 
 // Builds gives each build a branch and a run, and reports its end once.
@@ -61,6 +68,8 @@ type Builds struct {
 type Task struct {
 	Brief
 	Project, Repo, Title string // for a new branch
+	From                 string // the branch that it starts at, if not the checkout's HEAD
+	Context              int64  // an event whose conversation `bridge poll` shows too
 	After                int64  // or else the build to go on from
 	Replaces             int64  // an open build to end, whose message this one gets too
 	Text                 string
@@ -102,6 +111,10 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	if err := b.plan(job.Context(), r, task); err != nil {
 		return Build{}, fault.Or(worktree.CodeGitFailed, err)
 	}
+	exchanges, err := b.exchanges(task.Context)
+	if err != nil {
+		return Build{}, err
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.open) >= maxOpen {
@@ -111,6 +124,9 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 		r.Message = joined(replaced.Message, r.Message)
 	} else if task.Replaces != 0 {
 		return Build{}, ErrNotOpen
+	}
+	if len(exchanges) > 0 {
+		r.Message = joined(r.Message, &chat.Message{Place: job.Place, Parts: exchanges})
 	}
 	b.lastID++
 	r.ID = b.lastID
@@ -152,7 +168,7 @@ func joined(first, second *chat.Message) *chat.Message {
 // plan chooses the build's branch and folder.
 func (b *Builds) plan(ctx context.Context, r *record, task Task) (err error) {
 	if r.After == 0 {
-		r.Worktree, err = b.Site.Plan(ctx, task.Repo, task.Title)
+		r.Worktree, err = b.Site.Plan(ctx, task.Repo, task.Title, task.From)
 		return err
 	}
 	found, err := load(b.DB, "branch = (SELECT branch FROM builds WHERE id = ?) ORDER BY id DESC LIMIT 1", r.After)
@@ -166,7 +182,7 @@ func (b *Builds) plan(ctx context.Context, r *record, task Task) (err error) {
 	}
 	if latest.Work != nil && latest.Work.Removed {
 		// The branch is made anew, under its old name so that the agent's paths still hold.
-		now, err := b.Site.Plan(ctx, r.Worktree.Repo, "")
+		now, err := b.Site.Plan(ctx, r.Worktree.Repo, "", r.Worktree.Start)
 		r.Worktree.Base, r.Worktree.From = now.Base, now.From
 		return err
 	}

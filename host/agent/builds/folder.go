@@ -49,12 +49,16 @@ type Order struct {
 	Sandbox    *agent.Sandbox
 	Granted    []agent.Grant
 	Links      []string // those that the owner sent
+	Earlier    Findings // of the build before it on the branch
 }
 
 // status is how far a build's process has come.
 type status struct {
+	Findings
 	Process  proc.ID
 	Session  string
+	Said     string // the agent's latest report
+	Message  string // and its latest message for the commit
 	Doing    *agent.Event
 	Asking   int // the number of the open request, or 0
 	Request  agent.Request
@@ -125,10 +129,11 @@ func (f folder) steer(messages []agent.Message) {
 func (f folder) wrapUp(ctx context.Context, home string, w worktree.Worktree, message string, s *status) {
 	f.registry().Sweep()
 	sandbox.Sweep(agent.LitterNotes(home)) // or its placeholders would be committed
-	work, err := w.Finish(ctx, message)
+	work, err := w.Finish(ctx, cmp.Or(s.Message, message))
 	if err != nil {
 		work.Code, work.Problem = worktree.Code(err), err.Error()
 	}
+	s.settle(ctx, w, work)
 	s.Run.Session = cmp.Or(s.Run.Session, s.Session)
 	s.Work, s.Finished, s.Asking = &work, time.Now(), 0
 }

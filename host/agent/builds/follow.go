@@ -37,8 +37,12 @@ func (p Processes) folder(id int64) folder {
 }
 
 // Plan implements Site.
-func (p Processes) Plan(ctx context.Context, repo, title string) (worktree.Worktree, error) {
-	return worktree.Plan(ctx, repo, Worktrees(p.Paths), title)
+func (p Processes) Plan(ctx context.Context, repo, title, start string) (worktree.Worktree, error) {
+	w, err := worktree.Plan(ctx, repo, Worktrees(p.Paths), title)
+	if err != nil || start == "" {
+		return w, err
+	}
+	return w.StartingAt(ctx, start)
 }
 
 // Check implements Site.
@@ -52,7 +56,7 @@ func (p Processes) Show(b *Build) {
 	s := p.folder(b.ID).status()
 	if b.Doing, b.Asking = s.Doing, s.Asking; !s.Finished.IsZero() {
 		b.State, b.Finished, b.Run, b.Work, b.Doing = Finished, s.Finished, s.Run, s.Work, nil
-		b.Run.Seconds = s.Finished.Sub(b.Started).Seconds()
+		b.Findings, b.Run.Seconds = s.Findings, s.Finished.Sub(b.Started).Seconds()
 	}
 }
 
@@ -68,7 +72,7 @@ func (p Processes) Stop(id int64, code string) error {
 }
 
 // Turn implements Site.
-func (p Processes) Turn(ctx context.Context, id int64, o Order, in agent.Input) (runs.Result, *worktree.Result) {
+func (p Processes) Turn(ctx context.Context, id int64, o Order, in agent.Input) End {
 	f := p.folder(id)
 	if s := f.status(); o.Resume == "" && s.Work != nil && s.Run.Code == agent.CodeStaleResume {
 		_ = os.Remove(f.path(statusFile)) // this is the turn that starts afresh
@@ -76,23 +80,23 @@ func (p Processes) Turn(ctx context.Context, id int64, o Order, in agent.Input) 
 	var process proc.ID
 	if !f.has(statusFile) {
 		if code := f.stopCode(); code != "" {
-			return runs.Result{Code: code}, nil
+			return End{Run: runs.Result{Code: code}}
 		}
 		// Should an earlier daemon's process still be on its way, the lock admits only one.
 		var err error
 		if process, err = p.launch(f, o); err != nil {
-			return runs.NotStarted(err), nil
+			return End{Run: runs.NotStarted(err)}
 		}
 	}
 	s, ok := p.follow(ctx, id, process, o, in)
 	if !ok {
-		return runs.Result{}, nil
+		return End{}
 	}
 	if info, err := os.Stat(f.path(orderFile)); err == nil { // it may have ended long before this daemon began
 		s.Run.Seconds = s.Finished.Sub(info.ModTime()).Seconds()
 	}
 	s.Run.Limits = s.Limits
-	return *s.Run, s.Work
+	return End{*s.Run, s.Work, s.Findings}
 }
 
 func (p Processes) launch(f folder, o Order) (proc.ID, error) {
@@ -190,7 +194,7 @@ func (f folder) salvage(ctx context.Context, home string, o Order) status {
 			code = runs.CodeInterrupted
 		}
 		stderr, _ := os.ReadFile(f.path(errorFile)) // it has words only after a crash
-		s.Run = &runs.Result{Code: cmp.Or(f.stopCode(), code), Detail: strings.TrimSpace(string(stderr)), Started: s.Session != ""}
+		s.Run = &runs.Result{Text: s.Said, Code: cmp.Or(f.stopCode(), code), Detail: strings.TrimSpace(string(stderr)), Started: s.Session != ""}
 	}
 	_ = f.write(statusFile, s) // turns away a process that was slow to start
 	if f.wrapUp(ctx, home, o.Worktree, o.Commit, &s); ctx.Err() == nil {

@@ -36,6 +36,9 @@ type process struct {
 	paths   config.Paths
 	state   string // the folder of the daemon that it belongs to
 	status  status
+	spec    agent.Spec
+	session agent.Session   // started when it is first needed
+	hosts   map[string]bool // those that steps have asked for, with the answers
 	grants  agent.Grants
 	asked   int
 	todo    []agent.Todo
@@ -44,11 +47,11 @@ type process struct {
 
 // Work carries out the build whose folder is dir. If ctx ends, the build is interrupted and its work still committed.
 func Work(ctx context.Context, paths config.Paths, dir string, engine func(program string) agent.Engine) error {
-	p := &process{folder: folder(dir), paths: paths, state: filepath.Dir(filepath.Dir(dir))}
+	p := &process{folder: folder(dir), paths: paths, state: filepath.Dir(filepath.Dir(dir)), hosts: map[string]bool{}}
 	if err := p.folder.read(orderFile, &p.Order); err != nil {
 		return err
 	}
-	p.engine, p.status.Process = engine(p.Engine), proc.Identify(os.Getpid())
+	p.engine, p.status.Process, p.status.Findings = engine(p.Engine), proc.Identify(os.Getpid()), p.inherit()
 	lock := p.folder.lock()
 	if held, err := lock.TryLock(); err != nil || !held || p.folder.has(statusFile) {
 		return errors.Join(fmt.Errorf("the build in %s has been taken already", dir), err, lock.Close())
@@ -102,36 +105,63 @@ func (p *process) work(ctx context.Context) runs.Result {
 		return runs.NotStarted(err)
 	}
 	defer func() { _ = os.RemoveAll(p.Files) }() // whatever is left goes with retention
-	session, err := p.engine.Start(agent.Spec{
+	p.spec = agent.Spec{
 		Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
-		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox, Shown: p.Shown,
+		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox,
 		Env: os.Environ(), Contact: control.Contact{Addr: relay.Addr().String(), Key: p.RunKey},
 		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},
 		Scratch: p.folder.path("agent"), Registry: p.folder.registry(),
-	})
-	if err != nil {
-		return runs.NotStarted(err)
 	}
-	defer session.Close()
+	defer func() {
+		if p.session != nil {
+			p.session.Close()
+		}
+	}()
 	p.grants.Begin(p.Granted)
 	p.grants.AddLinks(p.Links...)
-	return runs.ResultOf(session.Turn(ctx, agent.Input{
-		Text: p.Prompt, Denial: p.Denial, Grants: &p.grants, Stall: p.Stall, OnRequest: p.ask,
-		Plan: p.Plan, Screen: p.Screen, Linger: true, Steering: p.steering,
-		OnEvent: func(event agent.Event) {
-			if event.Kind == "todo" {
-				p.todo = event.Todo
-			}
-			if event.Kind == "tool" {
-				event.Todo = p.todo
-				p.status.Doing = &event
-			} else if p.status.Session == session.ID() {
-				return
-			}
-			p.status.Session = session.ID()
-			_ = p.folder.write(statusFile, p.status) // the next one may do better
-		},
+	p.grants.Add(agent.Request{}, agent.Decision{Allow: true, Shell: p.status.AnyShell})
+	var run runs.Result
+	if note := p.prepare(ctx); ctx.Err() != nil {
+		run.Code = agent.CodeStopped
+	} else if p.Prompt != "" {
+		run = p.turn(ctx, p.Prompt+note, p.Plan)
+	}
+	return p.verify(ctx, run)
+}
+
+func (p *process) turn(ctx context.Context, text string, plan bool) runs.Result {
+	if p.session == nil {
+		session, err := p.engine.Start(p.spec)
+		if err != nil {
+			return runs.NotStarted(err)
+		}
+		p.session = session
+	}
+	run := runs.ResultOf(p.session.Turn(ctx, agent.Input{
+		Text: text, Denial: p.Denial, Grants: &p.grants, Stall: p.Stall, OnRequest: p.ask, OnEvent: p.note,
+		Plan: plan, Screen: p.Screen, Linger: true, Steering: p.steering,
 	}))
+	var message string
+	run.Text, message = cutMessage(run.Text)
+	p.status.Said, p.status.Message = cmp.Or(run.Text, p.status.Said), cmp.Or(message, p.status.Message)
+	return run
+}
+
+// note puts a sign of progress in the status.
+func (p *process) note(event agent.Event) {
+	if event.Kind == "todo" {
+		p.todo = event.Todo
+	} else if event.Action == agent.Shell {
+		p.status.noteCommands(event.Detail, p.Worktree.Dir)
+	}
+	if event.Kind == "tool" {
+		event.Todo = p.todo
+		p.status.Doing = &event
+	} else if p.status.Session == p.session.ID() {
+		return
+	}
+	p.status.Session = p.session.ID()
+	_ = p.folder.write(statusFile, p.status) // the next one may do better
 }
 
 func (p *process) steering() []agent.Message {
@@ -158,6 +188,7 @@ func (p *process) ask(ctx context.Context, request agent.Request) agent.Decision
 	for backoff.Sleep(ctx, glance/4) {
 		var decision agent.Decision
 		if late := passed(p.status.Deadline); p.folder.read(answerFile(p.asked), &decision) == nil {
+			p.status.AnyShell = p.status.AnyShell || decision.Allow && decision.Shell
 			return decision
 		} else if late {
 			break

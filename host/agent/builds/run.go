@@ -9,8 +9,8 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
-	"bridge/host/agent/worktree"
 	"bridge/host/chat/inbox"
+	"bridge/host/store"
 )
 
 const progressEvery = 20 * time.Second
@@ -21,7 +21,8 @@ type building struct {
 	record
 	resumed bool // an earlier daemon took it on
 	order   Order
-	work    *worktree.Result
+	end     End
+	earlier *record   // the build before it on the branch
 	shown   time.Time // when its progress was last posted
 }
 
@@ -76,13 +77,14 @@ func (u *building) session() (session string) {
 	for _, r := range earlier {
 		if r.Work != nil {
 			u.order.Reopen, session = !r.Work.Removed, cmp.Or(r.Run.Session, session)
+			u.earlier, u.order.Earlier = r, r.Findings
 		}
 	}
 	return session
 }
 
 // Turn marks the build as running before it starts, so that no crash can leave one unwatched.
-func (u *building) Turn(ctx context.Context, session string, in agent.Input) (result runs.Result) {
+func (u *building) Turn(ctx context.Context, session string, in agent.Input) runs.Result {
 	if u.isStale() {
 		return runs.Result{Code: codeStale}
 	} else if u.State == Waiting {
@@ -93,10 +95,10 @@ func (u *building) Turn(ctx context.Context, session string, in agent.Input) (re
 	}
 	u.order.Resume, u.shown = session, u.Started
 	u.order.Granted, u.order.Links = in.Grants.All()
-	if result, u.work = u.Site.Turn(ctx, u.ID, u.order, in); u.work != nil {
-		u.order.Reopen = !u.work.Removed // for a second turn, after a stale session
+	if u.end = u.Site.Turn(ctx, u.ID, u.order, in); u.end.Work != nil {
+		u.order.Reopen = !u.end.Work.Removed // for a second turn, after a stale session
 	}
-	return result
+	return u.end.Run
 }
 
 func (u *building) tell(event agent.Event) {
@@ -109,14 +111,27 @@ func (u *building) tell(event agent.Event) {
 	}
 }
 
+// state is what a report would say of the branch, as text to compare.
+func (r *record) state() string {
+	work, check := *r.Work, *cmp.Or(r.Check, &Step{})
+	work.Nested = nil // only the build that made them knows of them
+	return string(store.Encode([]any{work, check.Command, check.Result}))
+}
+
 // report stores a build's end together with its event. The build keeps its lane until that is on disk.
 func (u *building) report(result runs.Result) {
-	if u.work == nil && !u.Started.IsZero() {
+	if u.end.Work == nil && !u.Started.IsZero() {
 		u.Site.Show(&u.Build) // a crash may have come between the end of its run and this
-		u.work = u.Work
+		u.end.Work, u.end.Findings = u.Work, u.Findings
 	}
 	u.Started = cmp.Or(u.Started, time.Now())
-	u.State, u.Run, u.Work, u.Doing = Finished, &result, u.work, nil
+	u.State, u.Run, u.Work, u.Findings, u.Doing = Finished, &result, u.end.Work, u.end.Findings, nil
+	for _, step := range []*Step{u.Setup, u.Build.Check} {
+		if step != nil {
+			step.Output = u.Runs.Redact(step.Output)
+		}
+	}
+	u.Unchanged = u.earlier != nil && result.Code == "" && !u.Brief.Recheck && u.Work != nil && u.state() == u.earlier.state()
 	u.Finished = u.Started.Add(time.Duration(result.Seconds * float64(time.Second)))
 	u.Brief, u.Message, u.RunKey = Brief{}, nil, ""
 	u.Inbox.Post(inbox.Event{

@@ -155,7 +155,7 @@ func (r *report) toolUse(block gjson.Result, own bool) {
 	}
 	r.leads, r.usedTool = r.leads && !own, true
 	if tool != toolTodo {
-		r.emit(agent.Event{Kind: "tool", Tool: strings.ReplaceAll(strings.TrimPrefix(tool, "mcp__"), "__", " "), Detail: detail})
+		r.emit(agent.Event{Kind: "tool", Tool: strings.ReplaceAll(strings.TrimPrefix(tool, "mcp__"), "__", " "), Action: actions[tool], Detail: detail})
 	} else if own {
 		event := agent.Event{Kind: "todo"}
 		for _, todo := range input.Get("todos").Array() {

@@ -1,4 +1,5 @@
-// Package project finds projects by name. A project is a folder directly under one of the roots.
+// Package project finds projects by name. A project is a folder directly under one of the roots, or a repository
+// directly in such a folder.
 //
 // Every call reads the roots afresh. A name is only compared with what was read and never joined to a path, so no
 // name can reach outside the roots.
@@ -26,13 +27,13 @@ var ErrNoRoots = fault.New("no_roots", "no project roots: set BRIDGE_PROJECT_ROO
 
 // Project is one folder under a root.
 type Project struct {
-	Name string `json:"name" doc:"A name that resolves exactly: the folder's, or root/folder if two roots have it."`
+	Name string `json:"name" doc:"A name that resolves exactly: the folder's, or org/api for a nested repository. It starts with root/ if two roots have it."`
 	Path string `json:"path" doc:"The absolute path, with links resolved."`
 }
 
 type entry struct {
 	Project
-	folder string
+	folder string // its path from the root
 	label  string // the end of the root's path, long enough to tell it from the other roots
 	key    string // folder, folded
 }
@@ -60,13 +61,18 @@ func scan(roots []string) (entries []entry, err error) {
 		label := label(root, dirs)
 		for _, item := range items {
 			if path, ok := folderPath(root, item, dirs); ok {
-				e := entry{Project{item.Name(), path}, item.Name(), label, fold(item.Name())}
-				entries, labels[e.key] = append(entries, e), append(labels[e.key], label)
+				for _, nested := range append(repositoriesIn(path), "") {
+					folder := strings.TrimSuffix(item.Name()+"/"+nested, "/")
+					e := entry{Project{folder, filepath.Join(path, nested)}, folder, label, fold(folder)}
+					entries, labels[e.key] = append(entries, e), append(labels[e.key], label)
+				}
 			}
 		}
 	}
 	for i, e := range entries {
-		if slices.ContainsFunc(labels[e.key], func(other string) bool { return other != e.label }) {
+		first, rest, _ := strings.Cut(e.key, "/") // a nested one may be spelt as another's root/folder
+		if slices.ContainsFunc(labels[e.key], func(other string) bool { return other != e.label }) ||
+			slices.ContainsFunc(labels[rest], func(label string) bool { return fold(label) == first }) {
 			entries[i].Name = e.qualified()
 		}
 	}
@@ -113,6 +119,20 @@ func folderPath(root string, item fs.DirEntry, roots []string) (string, bool) {
 	return path, err == nil && files.IsDir(path) && slices.ContainsFunc(roots, func(root string) bool {
 		return files.Within(root, path) && !files.Within(path, root)
 	})
+}
+
+// repositoriesIn names the repositories directly in dir. Its own submodules and worktrees are parts of it, and not among them.
+func repositoriesIn(dir string) (names []string) {
+	items, _ := os.ReadDir(dir) // it is a project all the same
+	isRepository := slices.ContainsFunc(items, func(item fs.DirEntry) bool { return item.Name() == ".git" })
+	for _, item := range items {
+		if item.IsDir() && !strings.HasPrefix(item.Name(), ".") {
+			if git, err := os.Lstat(filepath.Join(dir, item.Name(), ".git")); err == nil && (git.IsDir() || !isRepository) {
+				names = append(names, item.Name())
+			}
+		}
+	}
+	return names
 }
 
 // label returns the fewest last elements of root that no other root ends with.

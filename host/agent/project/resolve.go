@@ -27,7 +27,8 @@ type Match struct {
 }
 
 // Resolve looks name up as a whole name, then as a prefix, then as a substring, ignoring case and Unicode normal
-// form. The first way that fits any project decides. "root/folder" always counts as a whole name.
+// form. The first way that fits any project decides. "root/folder" always counts as a whole name. A part of a
+// name finds a nested repository only if it fits no other project.
 func Resolve(roots []string, name string) (Match, error) {
 	entries, err := scan(roots)
 	return resolve(entries, name), err
@@ -87,9 +88,14 @@ func resolve(entries []entry, name string) Match {
 	fits := whole(entries, name)
 	exact := len(fits) > 0
 	key := fold(name)
-	for _, has := range []func(s, part string) bool{strings.HasPrefix, strings.Contains} {
+	for _, way := range []func(e *entry) bool{
+		func(e *entry) bool { return !strings.Contains(e.key, "/") && strings.HasPrefix(e.key, key) },
+		func(e *entry) bool { return !strings.Contains(e.key, "/") && strings.Contains(e.key, key) },
+		func(e *entry) bool { return strings.HasSuffix(e.key, "/"+key) },
+		func(e *entry) bool { return strings.Contains(e.key, key) && strings.Trim(key, "/") != "" },
+	} {
 		if len(fits) == 0 && key != "" {
-			fits = filter(entries, func(e *entry) bool { return has(e.key, key) })
+			fits = filter(entries, way)
 		}
 	}
 	if len(fits) == 1 {
@@ -105,9 +111,11 @@ func whole(entries []entry, name string) []entry {
 	if name == "" || len(name) > maxName {
 		return nil
 	}
-	slash := strings.LastIndexByte(name, '/')
-	key := fold(name[slash+1:])
-	fits := filter(entries, func(e *entry) bool { return e.key == key && (slash < 0 || fold(e.label) == fold(name[:slash])) })
+	key := fold(name)
+	fits := filter(entries, func(e *entry) bool {
+		root, ok := strings.CutSuffix(key, e.key)
+		return ok && (root == "" || root == fold(e.label)+"/")
+	})
 	if spelt := filter(fits, func(e *entry) bool { return e.Name == name || e.qualified() == name }); len(spelt) > 0 {
 		return spelt
 	}

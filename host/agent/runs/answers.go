@@ -28,3 +28,10 @@ func AnswerOf(db *store.DB, id int64) (a Answer, err error) {
 	_, err = db.Get(query, store.Args{id}, &a.ID, &a.Event, &a.Lane, &a.Session, &a.Text, store.Time(&a.Finished))
 	return a, err
 }
+
+// AnswersUpTo returns the latest answers of the session that answered an event, latest first, and none after that event's.
+func AnswersUpTo(db *store.DB, event int64, limit int) ([]Answer, error) {
+	const query = `SELECT event, CAST(result AS TEXT) ->> 'text', finished FROM runs WHERE event <= ?1 AND code = '' AND result IS NOT NULL
+		AND session = (SELECT session FROM runs WHERE event = ?1 AND session != '' ORDER BY id DESC) ORDER BY id DESC LIMIT ?2`
+	return store.List(db, query, store.Args{event, limit}, func(a *Answer) []any { return []any{&a.Event, &a.Text, store.Time(&a.Finished)} })
+}

@@ -38,6 +38,11 @@ func (r *Runs) Grants() ([]Remembered, error) {
 	return all, err
 }
 
+// Grant has a project remember a grant.
+func (r *Runs) Grant(one Remembered) error {
+	return r.changeGrants(one.Dir, []agent.Grant{one.Grant}, true)
+}
+
 // Revoke ends a grant. A turn that is going keeps it.
 func (r *Runs) Revoke(one Remembered) error {
 	return r.changeGrants(one.Dir, []agent.Grant{one.Grant}, false)

@@ -7,6 +7,7 @@ const (
 	CodeNoRepository  = "no_repository"   // the folder is missing, bare or not under git
 	CodeSubfolder     = "subfolder"       // the folder lies inside a repository but is not its top
 	CodeNoCommit      = "no_commit"       // there is nothing to branch from
+	CodeNoStart       = "no_start"        // the branch to start from is not known
 	CodeBadFolder     = "bad_folder"      // the worktree's place is taken, or lies inside the checkout
 	CodeNotOurs       = "not_ours"        // the value did not come from Plan, or the branch is not a build's
 	CodeNoBranch      = "no_branch"       // the branch is gone

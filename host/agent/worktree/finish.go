@@ -25,7 +25,8 @@ type Result struct {
 }
 
 // Finish commits what is left with message, removes the worktree, and removes the branch if it has no work. Files
-// that git ignores are moved beside it. If the folder has to stay, that is no error: the result says where and why.
+// that git ignores are moved beside it, and so are supplies, except secret ones. In message, {files} stands for the
+// changed files. If the folder has to stay, that is no error: the result says where and why.
 //
 // The build's processes must have ended, and ctx must outlive the build's own. Finish may be repeated at any time.
 func (w Worktree) Finish(ctx context.Context, message string) (Result, error) {
@@ -37,13 +38,13 @@ func (w Worktree) Finish(ctx context.Context, message string) (Result, error) {
 				failed = w.unmark()
 			}
 		}
-		if result.Ignored = w.listIgnored(); len(result.Ignored) > 0 {
-			result.IgnoredDir = w.ignoredDir()
-		} else {
-			_ = removeAll(w.ignoredDir()) // only empty folders, which expire otherwise
-		}
 		if tip, err = repo.object(ctx, w.ref()); err == nil && tip != "" {
 			result.Summary, err = w.summarise(ctx, repo, tip)
+		}
+		if result.Ignored = w.listIgnored(); len(result.Ignored) > 0 {
+			result.IgnoredDir = w.ignoredDir()
+		} else if failed == nil && result.Commits == 0 || absent(filepath.Join(w.ignoredDir(), ownFolder)) {
+			_ = removeAll(w.ignoredDir()) // only empty folders and supplies, which expire otherwise
 		}
 		if failed != nil || err != nil || result.Commits > 0 {
 			return errors.Join(failed, err)
@@ -73,6 +74,9 @@ func (w Worktree) save(ctx context.Context, repo *git, tip, message string, resu
 	if !absent(w.marker()) {
 		return nil
 	}
+	if err := w.dropSecrets(); err != nil {
+		return err
+	}
 	at, err := w.position(ctx)
 	if err != nil {
 		return err
@@ -96,6 +100,7 @@ func (w Worktree) save(ctx context.Context, repo *git, tip, message string, resu
 	if clean && at.visiting {
 		head = start
 	}
+	message = w.complete(ctx, repo, message, headTree, left.tree)
 	next, err := repo.join(ctx, append([]string{start, head}, at.strays...), left.tree, clean, message)
 	if err == nil && next != start {
 		if !at.intact { // a torn record would stop git from listing worktrees

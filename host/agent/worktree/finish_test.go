@@ -144,7 +144,7 @@ func TestWorktreeStaysWhenTheCommitFails(t *testing.T) {
 	w := s.create()
 	s.sh(w.Dir, `echo 1 >n; echo 'n filter=broken' >.gitattributes
 		git config --global filter.broken.clean false; git config --global filter.broken.required true`)
-	s.kept(w, CodeGitFailed)
+	s.kept(w, CodeFilter)
 	s.sh(s.home, `rm .gitconfig; mv "$REPO" moved`)
 	s.kept(w, CodeNoRepository)
 	s.sh(w.Dir, `mv ~/moved "$REPO"; git checkout -q --detach; git -C ~/other checkout -q `+w.Branch)

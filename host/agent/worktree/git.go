@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -60,31 +61,35 @@ func newGit(ctx context.Context, dir string, vars ...string) (*git, error) {
 	if err != nil {
 		return nil, err
 	}
-	owners, obeyed := map[string]string{}, false
+	obeyed := false
 	for fields := records(out); len(fields) >= 2; fields = fields[2:] {
 		key, value, hasValue := strings.Cut(fields[1], "\n")
 		if !hasValue {
 			value = "true"
 		}
-		switch fields[0] {
-		case "command":
+		if fields[0] == "command" {
 			obeyed = true
-			continue
-		case "local", "worktree":
-		default:
-			owners[key] = value
+		} else {
+			g.config[key] = value
 		}
-		g.config[key] = value
 	}
 	if !obeyed {
 		return nil, fault.New(CodeGitFailed, "this git is too old to be run safely: install 2.31 or later")
 	}
-	g.disarm(owners)
+	g.disarm()
 	return g, nil
 }
 
-// disarm puts each program that the repository's own configuration names back to the owner's global one, or to none.
-func (g *git) disarm(owners map[string]string) {
+// disarm switches off each program that the configuration names, except git-lfs. Even the owner's global filters go:
+// an agent's .gitattributes can call them up, and they would start among its files.
+func (g *git) disarm() {
+	var absolute []string // a relative folder on the PATH would lead among those files too
+	for _, dir := range filepath.SplitList(proc.Getenv(g.env, "PATH")) {
+		if filepath.IsAbs(dir) {
+			absolute = append(absolute, dir)
+		}
+	}
+	g.env = append(g.env, "PATH="+strings.Join(absolute, string(filepath.ListSeparator)))
 	for key, value := range g.config {
 		section, rest, _ := strings.Cut(key, ".")
 		dot := strings.LastIndexByte(rest, '.')
@@ -96,9 +101,8 @@ func (g *git) disarm(owners map[string]string) {
 			g.overrides["hook."+name+".enabled"] = "false"
 		}
 		if (section == "filter" || section == "lfs") && slices.Contains([]string{"clean", "smudge", "process"}, field) &&
-			value != owners[key] && !isLFS(value) {
-			g.overrides[key] = owners[key]
-			if section == "filter" && owners[key] == "" {
+			value != "" && !isLFS(value) {
+			if g.overrides[key] = ""; section == "filter" {
 				// Git would now refuse even to check such files out. They are refused only if they change.
 				required := "filter." + name + ".required"
 				g.overrides[required], g.withheld[name] = "false", g.enabled(required)

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"bridge/host/sys/files"
 )
 
 const (
@@ -105,21 +107,24 @@ func move(from, to string, replace bool) error {
 	return os.Rename(from, to)
 }
 
-// listIgnored names what is kept, single files first, since those are what an agent writes by hand.
+// listIgnored names what is kept, less supplies, single files first, since those are what an agent writes by hand.
 func (w Worktree) listIgnored() []Ignored {
-	list := nameFiles(os.DirFS(w.ignoredDir()), ".")
+	l, _ := w.ledger() // without it supplies are named too
+	list := l.nameFiles(os.DirFS(w.ignoredDir()), ".")
 	slices.SortStableFunc(list, func(a, b Ignored) int { return cmp.Compare(a.Files, b.Files) })
 	return list[:min(len(list), maxListed)]
 }
 
-func nameFiles(top fs.FS, dir string) (list []Ignored) {
+func (l ledger) nameFiles(top fs.FS, dir string) (list []Ignored) {
 	entries, err := fs.ReadDir(top, dir)
 	if err != nil && dir != "." {
 		return []Ignored{{dir + "/", 1}}
 	}
 	for _, entry := range entries {
-		if name := path.Join(dir, entry.Name()); entry.IsDir() {
-			list = append(list, nameFiles(top, name)...)
+		if name := path.Join(dir, entry.Name()); name == ownFolder || l.isSupply(name, entry) {
+			continue
+		} else if entry.IsDir() {
+			list = append(list, l.nameFiles(top, name)...)
 		} else {
 			list = append(list, Ignored{name, 1})
 		}
@@ -134,12 +139,19 @@ func nameFiles(top fs.FS, dir string) (list []Ignored) {
 	return []Ignored{whole}
 }
 
-// ExpireIgnored removes the ignored files under parent that have been kept for 14 days.
+// ExpireIgnored removes the ignored files under parent that have been kept for 14 days, and untouched supplies after one.
 func ExpireIgnored(parent string) (err error) {
+	parent = files.RealPath(parent)
 	entries, _ := os.ReadDir(parent) // no folder, nothing kept
 	for _, entry := range entries {
-		if info, _ := entry.Info(); info != nil && strings.HasSuffix(entry.Name(), ignoredSuffix) && time.Since(info.ModTime()) > ignoredLife {
-			err = errors.Join(err, removeAll(filepath.Join(parent, entry.Name())))
+		kept := filepath.Join(parent, entry.Name())
+		dir, isKept := strings.CutSuffix(kept, ignoredSuffix)
+		switch info, gone := entry.Info(); {
+		case gone != nil || !isKept:
+		case time.Since(info.ModTime()) > ignoredLife:
+			err = errors.Join(err, removeAll(kept))
+		case time.Since(info.ModTime()) > suppliesLife && absent(dir):
+			err = errors.Join(err, shed(kept, info.ModTime()))
 		}
 	}
 	return err

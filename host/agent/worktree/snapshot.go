@@ -15,6 +15,7 @@ import (
 
 // snapshot is the content of a worktree's folder.
 type snapshot struct {
+	ledger  ledger
 	tree    string
 	nested  []string
 	ignored []string // whole paths
@@ -42,6 +43,19 @@ func (w Worktree) snapshot(ctx context.Context, intact bool, head string) (s sna
 			return s, err
 		}
 	}
+	if s, err = w.stageAll(ctx, g, links, unmerged); err != nil {
+		return s, err
+	}
+	ignored, err := g.untracked(ctx)
+	s.ignored = append(s.ignored, ignored...)
+	return s, err
+}
+
+// stageAll makes g's index agree with the folder, and writes its tree. links and unmerged are what g.index returned.
+func (w Worktree) stageAll(ctx context.Context, g *git, links, unmerged []string) (s snapshot, err error) {
+	if s.ledger, err = w.ledger(); err != nil {
+		return s, err
+	}
 	for _, link := range links {
 		if entries, _ := os.ReadDir(filepath.Join(w.Dir, link)); len(entries) == 0 {
 			continue
@@ -62,11 +76,7 @@ func (w Worktree) snapshot(ctx context.Context, intact bool, head string) (s sna
 	if err := s.add(ctx, g, unmerged); err != nil {
 		return s, err
 	}
-	if s.tree, err = g.run(ctx, "write-tree"); err != nil {
-		return s, err
-	}
-	ignored, err := g.untracked(ctx)
-	s.ignored = append(s.ignored, ignored...)
+	s.tree, err = g.run(ctx, "write-tree")
 	return s, err
 }
 
@@ -95,25 +105,26 @@ func (g *git) unhide(ctx context.Context) error {
 // each round can open up a nested repository, and since git skips a path that it dislikes without failing.
 func (s *snapshot) add(ctx context.Context, g *git, paths []string) error {
 	found := slices.Clone(s.nested)
-	var last string
+	var last []string
 	for first := true; ; first = false {
 		if err := g.openUp(ctx, found); err != nil {
 			return err
 		}
-		added, err := g.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-		if err != nil || added == "" && !first && len(found) == 0 {
+		others, err := g.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		added := slices.DeleteFunc(records(others), func(path string) bool { return s.ledger.withholds(g.dir, path) })
+		if err != nil || len(added) == 0 && !first && len(found) == 0 {
 			return err
 		}
 		changed, err := g.run(ctx, "ls-files", "-z", "--modified")
 		if err != nil {
 			return err
 		}
-		if added != "" && added == last && len(found) == 0 {
-			s.unsaved = fmt.Errorf("git will not add %q: save it by hand", records(added)[0])
+		if len(added) > 0 && slices.Equal(added, last) && len(found) == 0 {
+			s.unsaved = fmt.Errorf("git will not add %q: save it by hand", added[0])
 			return nil
 		}
 		last, found = added, nil
-		for _, path := range records(changed + added) { // in this order, so that a file can give way to a folder
+		for _, path := range append(records(changed), added...) { // in this order, so that a file can give way to a folder
 			if dir, nested := strings.CutSuffix(path, "/"); !nested {
 				paths = append(paths, path)
 			} else if !slices.Contains(s.nested, dir) {

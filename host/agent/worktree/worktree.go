@@ -1,7 +1,7 @@
 // Package worktree gives a build a git worktree and a branch of its own, and turns what it leaves into commits.
 //
-// The order is Plan, store the value, Create, work, Finish. After a crash at any point, Finish with the stored value
-// cleans up. Nothing here touches the checkout, another branch or another worktree, uses the network, or runs a
+// The order is Plan, store the value, Create, Supply, work, Finish. After a crash at any point, Finish with the stored
+// value cleans up. Nothing here changes the checkout, another branch or another worktree, uses the network, or runs a
 // program that the repository names. It needs git 2.31 or later.
 package worktree
 
@@ -32,7 +32,8 @@ type Worktree struct {
 	Dir    string `json:"dir" doc:"The folder to work in."`
 	Branch string `json:"branch" doc:"The branch, which starts with bridge/, or with bridge- where a branch is called bridge."`
 	Base   string `json:"base" doc:"The commit that the branch started from."`
-	From   string `json:"from" doc:"The branch that the checkout was on, or empty if none."`
+	From   string `json:"from" doc:"The branch that it began from, without any remote's name. Empty if the checkout was on none."`
+	Start  string `json:"start,omitempty" doc:"That branch, with its remote's name if it is a remote's. Absent if none was asked for."`
 }
 
 // Check returns an error unless dir is the top of a checkout with a commit.

@@ -112,6 +112,7 @@ var agentModule = module("agent",
 			}
 			return c.Runs.Grants()
 		}),
+	declare("grant", script.Effect, "Has a project remember a grant, from the next turn on.\n\nThe code is owner_only for another user's message or press.", grant),
 	declare("revoke", script.Effect, "Ends a remembered grant, from the next turn on.\n\nThe code is owner_only for another user's message or press.", revoke),
 	declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
 		"Returns how many runs and builds it interrupted.",
@@ -186,6 +187,15 @@ func resume(c call, _ none) (none, error) {
 		return none{}, fault.New("owner_only", "only the owner may resume")
 	}
 	return none{}, c.Runs.Resume(c.Job.Seq)
+}
+
+func grant(c call, a struct {
+	Grant runs.Remembered `json:"grant" doc:"What to allow, and where."`
+}) (none, error) {
+	if !c.Job.ByOwner() {
+		return none{}, fault.New("owner_only", "only the owner may grant")
+	}
+	return none{}, c.Runs.Grant(a.Grant)
 }
 
 func revoke(c call, a struct {

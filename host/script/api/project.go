@@ -7,7 +7,7 @@ import (
 )
 
 var projectModule = module("project",
-	"The folders directly under BRIDGE_PROJECT_ROOTS, as they are now. Without that setting the code is no_roots.",
+	"The folders directly under BRIDGE_PROJECT_ROOTS and the repositories directly in those, as they are now. Without that setting the code is no_roots.",
 	script.DeclareClass[project.Project]("Project", "One folder under a root."),
 	script.DeclareClass[project.Match]("ProjectMatch", "What a name stands for."),
 	script.DeclareClass[agent.Resumable]("ProjectSession", "An agent's session that can be resumed."),

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"bridge/host/agent/builds"
 	"bridge/host/agent/worktree"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
@@ -20,11 +19,12 @@ type checkoutArg struct {
 }
 
 var worktreeModule = module("worktree",
-	"Git worktrees on branches under `bridge/`. Nothing here touches the checkout, uses the network or runs a hook.\n\n"+
-		"The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, "+
-		"no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.",
+	"Git worktrees on branches under `bridge/`. Nothing here changes the checkout, uses the network or runs a hook.\n\n"+
+		"The order is plan, store the value, create, supply, work, finish. The codes of failure are no_repository, subfolder, "+
+		"no_commit, no_start, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.",
 	script.DeclareClass[worktree.Worktree]("Worktree", "A branch and its folder, as plain data."),
 	script.DeclareClass[worktree.Result]("Work", "What is on a branch since its branch point."),
+	script.DeclareClass[worktree.Supplied]("Supplied", "What a worktree has of the checkout's untracked files."),
 	script.DeclareClass[worktree.Ignored]("Ignored", "A file that git ignores, or a folder with many."),
 	script.DeclareClass[worktree.Change]("Change", "One line of a diffstat."),
 	declare("check", script.Effect, "Tells whether a folder is the top of a checkout with a commit.", checkCheckout),
@@ -33,6 +33,15 @@ var worktreeModule = module("worktree",
 	declare("create", script.Waits, "Makes the branch and checks it out.",
 		func(c call, a worktreeArg) (none, error) {
 			return none{}, worktreeFailure(a.Worktree.Create(c.Ctx))
+		}),
+	declare("supply", script.Waits, "Copies in the checkout's ignored dependency folders, and what its .worktreeinclude names. "+
+		"No copy is ever committed.\n\nReturns how that went.",
+		func(c call, a struct {
+			worktreeArg
+			Copy []string `json:"copy,omitempty" doc:"More to copy, as lines of a .gitignore. !NAME leaves a dependency folder out."`
+		}) (worktree.Supplied, error) {
+			supplied, err := a.Worktree.Supply(c.Ctx, a.Copy)
+			return supplied, worktreeFailure(err)
 		}),
 	declare("reopen", script.Waits, "Checks the branch out again in the same folder.",
 		func(c call, a worktreeArg) (none, error) {
@@ -61,12 +70,13 @@ func checkCheckout(c call, a checkoutArg) (none, error) {
 func planWorktree(c call, a struct {
 	checkoutArg
 	Title string `json:"title" doc:"The words to name the branch after."`
+	From  string `json:"from,omitempty" doc:"The local or fetched branch to start from. By default the checkout's HEAD."`
 }) (worktree.Worktree, error) {
 	dir, err := c.openPath(a.Dir)
 	if err != nil {
 		return worktree.Worktree{}, err
 	}
-	planned, err := worktree.Plan(c.Ctx, dir, builds.Worktrees(c.Config.Paths), a.Title)
+	planned, err := c.Builds.Site.Plan(c.Ctx, dir, a.Title, a.From)
 	return planned, worktreeFailure(err)
 }
 

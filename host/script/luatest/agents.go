@@ -47,8 +47,8 @@ func (e engine) Turn(ctx context.Context, in agent.Input) agent.Result {
 // site is a test's builds.Site. doubles/builds.lua plays its builds.
 type site struct{ *World }
 
-func (s site) Plan(ctx context.Context, repo, _ string) (worktree.Worktree, error) {
-	return outside[worktree.Worktree](s.World, &caller{ctx: ctx}, nil, "worktree.plan", filepath.ToSlash(repo[len(filepath.VolumeName(repo)):]))
+func (s site) Plan(ctx context.Context, repo, title, start string) (worktree.Worktree, error) {
+	return outside[worktree.Worktree](s.World, &caller{ctx: ctx}, nil, "worktree.plan", filepath.ToSlash(repo[len(filepath.VolumeName(repo)):]), title, start)
 }
 
 func (s site) Check(ctx context.Context, w worktree.Worktree) error {
@@ -56,9 +56,9 @@ func (s site) Check(ctx context.Context, w worktree.Worktree) error {
 	return err
 }
 
-func (s site) Turn(ctx context.Context, id int64, o builds.Order, in agent.Input) (runs.Result, *worktree.Result) {
-	end, _ := outside[two[runs.Result, *worktree.Result]](s.World, &caller{ctx: ctx, turn: in}, nil, "world.build", id, o.Worktree) // as above
-	return end.First, end.Second
+func (s site) Turn(ctx context.Context, id int64, o builds.Order, in agent.Input) builds.End {
+	end, _ := outside[builds.End](s.World, &caller{ctx: ctx, turn: in}, nil, "world.build", id, o.Worktree) // as above
+	return end
 }
 
 func (site) Show(*builds.Build) {}

@@ -85,19 +85,26 @@ local function worktrees(fake, bot, world)
     end
   end
 
-  function fake.worktree.plan(dir)
+  function fake.worktree.plan(dir, _, start)
+    start = start ~= "" and start or nil
     if bot.builds.refusal then
       return fake.worktree.check()
+    elseif start and not branches[start] then
+      return nil, "there is no such branch", "no_start"
     end
     local name = "work-" .. world.id()
     return {
       repo = dir, git_dir = dir .. "/.git", dir = "/worktrees/" .. name, branch = "bridge/" .. name,
-      base = ("a"):rep(40), from = "main",
+      base = ("a"):rep(40), from = start and (start:gsub("^origin/", "")) or "main", start = start,
     }
   end
 
   function fake.worktree.create(worktree)
     branches[worktree.branch] = true
+  end
+
+  function fake.worktree.supply()
+    return {}
   end
 
   function fake.worktree.reopen(worktree)
@@ -152,7 +159,8 @@ local function running(fake, builds, world)
       if ended or step.run then
         local work = not ended and step.work or { removed = true }
         builds.branches[worktree.branch] = not work.removed or nil
-        return { first = world.merge({ started = true }, ended and { code = "stopped" } or step.run), second = work }
+        local run = world.merge({ started = true }, ended and { code = "stopped" } or step.run)
+        return { run = run, work = work, findings = not ended and step.findings or nil }
       end
       table.insert(build.answers, harness.request(step.request))
     end
@@ -165,8 +173,9 @@ local function running(fake, builds, world)
   ---@param id integer
   ---@param run? table Fields of bridge.Run.
   ---@param work? table Fields of bridge.Work.
-  function steer.finish(id, run, work)
-    table.insert(builds.started[id].steps, { run = run or {}, work = work })
+  ---@param findings? table The fields check, setup, supplied and commands of bridge.Build.
+  function steer.finish(id, run, work, findings)
+    table.insert(builds.started[id].steps, { run = run or {}, work = work, findings = findings })
     world.settle()
   end
 

@@ -1,0 +1,59 @@
+package builds
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"bridge/host/sys/files"
+)
+
+const maxCommands, maxCommand, maxMessage = 100, 200, 8000
+
+// cutMessage takes the commit's message out of an agent's report, where it is the last code block of the kind "commit".
+func cutMessage(report string) (rest, message string) {
+	block := regexp.MustCompile("(?ms)^```+commit[ \t]*\r?\n(.*?)^```+[ \t\r]*$")
+	for _, match := range block.FindAllStringSubmatch(report, -1) {
+		message = strings.TrimSpace(strings.ReplaceAll(match[1], "\r", ""))
+	}
+	if message == "" || len(message) > maxMessage {
+		return report, ""
+	}
+	if subject, body, found := strings.Cut(message, "\n"); found {
+		message = subject + "\n\n" + strings.TrimLeft(body, "\n")
+	}
+	return strings.TrimSpace(block.ReplaceAllString(report, "")), message
+}
+
+// noteCommands adds the simple commands of a shell line that ran in dir. They lose their pipes, which would hide their
+// exit status, and keep the folder that the line has changed to.
+func (f *Findings) noteCommands(line, dir string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		return
+	}
+	at := dir
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			return true
+		}
+		command := line[call.Pos().Offset():call.End().Offset()]
+		if target, ok := strings.CutPrefix(command, "cd "); ok {
+			at = files.Resolve(at, strings.Trim(target, ` "'`))
+			return false
+		}
+		if rel, _ := filepath.Rel(dir, at); rel != "." { // it is checked below
+			quoted, _ := syntax.Quote(filepath.ToSlash(rel), syntax.LangPOSIX)
+			command = "cd " + quoted + " && " + command
+		}
+		if files.Within(dir, at) && len(command) <= maxCommand && !strings.Contains(command, dir) && !strings.ContainsAny(command, "\n$`") {
+			all := append(slices.DeleteFunc(f.Commands, func(known string) bool { return known == command }), command)
+			f.Commands = all[max(0, len(all)-maxCommands):]
+		}
+		return false
+	})
+}
