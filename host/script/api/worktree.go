@@ -1,10 +1,9 @@
 package api
 
 import (
-	"crypto/rand"
-	"os"
-	"path/filepath"
+	"cmp"
 
+	"bridge/host/agent/diff"
 	"bridge/host/agent/worktree"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
@@ -49,7 +48,12 @@ var worktreeModule = module("worktree",
 		}),
 	declare("finish", script.Waits, "Commits what is left, and removes the folder, and the branch if it has no work.\n\n"+
 		"Returns the work, also when the folder had to stay.", finishWorktree),
-	declare("diff", script.Waits, "Writes the patch from the branch point to the branch's tip.\n\n"+
+	declare("work", script.Waits, "Looks at the branch.\n\nReturns its commits and changes as they are now.",
+		func(c call, a worktreeArg) (worktree.Result, error) {
+			work, err := a.Worktree.Work(c.Ctx)
+			return worktree.Result{Summary: work}, worktreeFailure(err)
+		}),
+	declare("diff", script.Waits, "Writes the patch of the branch's work, in which secret files are only named.\n\n"+
 		"Returns the path of a new file, for the caller to remove.", diffWorktree),
 	declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.",
 		func(c call, a worktreeArg) (none, error) {
@@ -89,10 +93,10 @@ func finishWorktree(c call, a struct {
 }
 
 func diffWorktree(c call, a worktreeArg) (string, error) {
-	path := filepath.Join(c.Config.Media, rand.Text()+".diff")
-	if err := a.Worktree.Diff(c.Ctx, path); err != nil {
-		_ = os.Remove(path)
+	work, err := a.Worktree.Work(c.Ctx)
+	if err != nil {
 		return "", worktreeFailure(err)
 	}
-	return path, nil
+	base := a.Worktree.Base
+	return c.writePatch(diff.Range{Dir: a.Worktree.GitDir, From: cmp.Or(work.Since, base), To: cmp.Or(work.Commit, base)})
 }
