@@ -74,8 +74,8 @@ bridge.agent = {}
 
 ---A standing leave that a project remembers.
 ---@class bridge.Grant
----@field action "shell"|"fetch"|"tool" # What it allows.
----@field scope string # The command, host or tool. A command that ends in * may have further arguments.
+---@field action "shell"|"fetch"|"tool"|"read" # What it allows. read gives builds a copy of a secret file.
+---@field scope string # The command, host, tool or path in the project. A command that ends in * may have further arguments.
 ---@field dir string # The project's folder, or the workspace.
 
 ---Something that an agent asks of the owner.
@@ -192,6 +192,15 @@ function bridge.agent.places() end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.grants() end
+
+---Has a project remember a grant, from the next turn on.
+---
+---The code is owner_only for another user's message or press.
+---@param grant bridge.Grant # What to allow, and where.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.grant(grant) end
 
 ---Ends a remembered grant, from the next turn on.
 ---

@@ -12,11 +12,13 @@ bridge.build = {}
 ---@class bridge.build.StartOptions
 ---@field task string # What is to be done, for lists and reports.
 ---@field title? string # The words to name a new branch after.
----@field prompt string # The instruction. The agent gets the event's message from bridge poll.
+---@field prompt string # The instruction. The agent gets the event's message from bridge poll. If it is empty, only the check runs.
 ---@field data? string # Others' text, such as a log, which the agent gets from bridge poll in place of the event's message.
----@field commit string # The message for the commit of what the agent leaves uncommitted.
+---@field commit string # The message for the commit of what the agent leaves uncommitted, unless its answer has a code block of the kind commit. {files} stands for the changed files.
 ---@field project? string # The name to show for the repository.
 ---@field dir? string # The checkout to branch from.
+---@field from? string # With dir, the local or fetched branch to start from. By default the checkout's HEAD.
+---@field context? integer # An event that a conversation answered. bridge poll then also shows that conversation's latest exchanges.
 ---@field after? integer # Instead of dir, a build whose branch and session to go on with.
 ---@field replaces? integer # An open build to end with the code replaced. This one gets its message too.
 ---@field system? string # Text to add to the agent's system prompt.
@@ -27,6 +29,13 @@ bridge.build = {}
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
+---@field copy? string[] # More files to copy from the checkout, as for worktree.supply.
+---@field setup? string # A shell line that prepares the worktree. It runs as the agent's commands do.
+---@field check? string # A shell line that checks the final tree, likewise.
+---@field setup_failed? string # What is added to the prompt if setup fails. {log} stands for the file with its output.
+---@field check_failed? string # The prompt with which a failed check goes back to the agent, twice at most, likewise.
+---@field step_timeout? bridge.Duration # How long setup, and each check, may take.
+---@field recheck? boolean # Run the check even if nothing has changed.
 ---@field denial? string # What the agent is told when its profile refuses a call, or a denial gives no reason.
 ---@field unanswered? string # What the agent is told when a request expires.
 ---@field timeout? bridge.Duration # How long the build may take.

@@ -281,6 +281,11 @@ bridge.events = {}
 ---@class bridge.BuildProgressEvent
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
+---@field supplied? bridge.Supplied # What it has of the checkout's untracked files.
+---@field setup? bridge.BuildStep # How the setup went, if it was due.
+---@field check? bridge.BuildStep # How the check went. Absent if none is set.
+---@field commands? string[] # The last 100 simple commands that agents on its branch gave, each as it would run from the project's top.
+---@field any_shell? boolean # The owner has allowed any command, which holds for follow-ups too.
 ---@field id integer # Its number.
 ---@field event integer # The id of the message or event that asked for it.
 ---@field project string # The project's name.
@@ -295,6 +300,24 @@ bridge.events = {}
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
+---@field unchanged? boolean # It is a follow-up that succeeded, and left the work and its check as they were.
+
+---What a worktree has of the checkout's untracked files.
+---@class bridge.Supplied
+---@field secrets? string[] # The secret files that were named, which its commands may read.
+---@field withheld? string[] # The first 200 of the checkout's ignored secret files that nothing names, the nearest first.
+---@field problem? string # Why something could not be copied.
+
+---How a project's setup or check went.
+---@class bridge.BuildStep
+---@field command string # The shell line.
+---@field result "passed"|"failed"|"not_run" # What its exit status says. A check is not_run unless it ran on exactly the files that the branch now has.
+---@field exit? integer # Its exit status.
+---@field timed_out? boolean # It failed by taking too long.
+---@field refused? boolean # There is no sandbox, and the owner did not allow it.
+---@field output? string # The end of what a failure printed, or why it could not be run. It is data, not a prompt.
+---@field returns? integer # How often a failure went back to the agent.
+---@field tree? string # For a check, the git tree that the result is about.
 
 ---A branch and its folder, as plain data.
 ---@class bridge.Worktree
@@ -303,13 +326,15 @@ bridge.events = {}
 ---@field dir string # The folder to work in.
 ---@field branch string # The branch, which starts with bridge/, or with bridge- where a branch is called bridge.
 ---@field base string # The commit that the branch started from.
----@field from string # The branch that the checkout was on, or empty if none.
+---@field from string # The branch that it began from, without any remote's name. Empty if the checkout was on none.
+---@field start? string # That branch, with its remote's name if it is a remote's. Absent if none was asked for.
 
 ---A sign of progress in a run.
 ---@class bridge.AgentEvent
 ---@field kind string # One of text, tool, tool_done, todo, retry and compact.
 ---@field text? string # The current block of text so far.
 ---@field tool? string # The name of the tool being called.
+---@field action? string # What that tool does, as in a request.
 ---@field detail? string # The tool's command, path or URL, or the cause of a retry.
 ---@field todo? bridge.AgentTodo[] # The agent's whole to-do list.
 
@@ -360,6 +385,11 @@ bridge.events = {}
 ---@class bridge.Build
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
+---@field supplied? bridge.Supplied # What it has of the checkout's untracked files.
+---@field setup? bridge.BuildStep # How the setup went, if it was due.
+---@field check? bridge.BuildStep # How the check went. Absent if none is set.
+---@field commands? string[] # The last 100 simple commands that agents on its branch gave, each as it would run from the project's top.
+---@field any_shell? boolean # The owner has allowed any command, which holds for follow-ups too.
 ---@field id integer # Its number.
 ---@field event integer # The id of the message or event that asked for it.
 ---@field project string # The project's name.
@@ -374,11 +404,17 @@ bridge.events = {}
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
+---@field unchanged? boolean # It is a follow-up that succeeded, and left the work and its check as they were.
 
 ---A build has ended, well or badly. It comes once for each.
 ---@class bridge.BuildFinishedEvent
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
+---@field supplied? bridge.Supplied # What it has of the checkout's untracked files.
+---@field setup? bridge.BuildStep # How the setup went, if it was due.
+---@field check? bridge.BuildStep # How the check went. Absent if none is set.
+---@field commands? string[] # The last 100 simple commands that agents on its branch gave, each as it would run from the project's top.
+---@field any_shell? boolean # The owner has allowed any command, which holds for follow-ups too.
 ---@field id integer # Its number.
 ---@field event integer # The id of the message or event that asked for it.
 ---@field project string # The project's name.
@@ -393,6 +429,7 @@ bridge.events = {}
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
+---@field unchanged? boolean # It is a follow-up that succeeded, and left the work and its check as they were.
 
 ---The database has turned out to be damaged, and the daemon stops in a few seconds.
 ---@class bridge.DatabaseDamagedEvent

@@ -2,7 +2,7 @@
 -- Generated from the API's declarations. Do not edit.
 -- luacheck: globals bridge, no unused args, no max line length
 
----The folders directly under BRIDGE_PROJECT_ROOTS, as they are now. Without that setting the code is no_roots.
+---The folders directly under BRIDGE_PROJECT_ROOTS and the repositories directly in those, as they are now. Without that setting the code is no_roots.
 ---
 ---For another user the code is not_shared, or a list is empty, unless the setting `share` has projects.
 ---@class bridge.project
@@ -10,7 +10,7 @@ bridge.project = {}
 
 ---One folder under a root.
 ---@class bridge.Project
----@field name string # A name that resolves exactly: the folder's, or root/folder if two roots have it.
+---@field name string # A name that resolves exactly: the folder's, or org/api for a nested repository. It starts with root/ if two roots have it.
 ---@field path string # The absolute path, with links resolved.
 
 ---What a name stands for.

@@ -2,9 +2,9 @@
 -- Generated from the API's declarations. Do not edit.
 -- luacheck: globals bridge, no unused args, no max line length
 
----Git worktrees on branches under `bridge/`. Nothing here touches the checkout, uses the network or runs a hook.
+---Git worktrees on branches under `bridge/`. Nothing here changes the checkout, uses the network or runs a hook.
 ---
----The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, no_commit, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.
+---The order is plan, store the value, create, supply, work, finish. The codes of failure are no_repository, subfolder, no_commit, no_start, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.
 ---
 ---For another user the code is not_shared, or a list is empty, unless the setting `share` has projects.
 ---@class bridge.worktree
@@ -20,10 +20,11 @@ function bridge.worktree.check(dir) end
 ---Chooses a branch point, a branch and a folder, and creates nothing.
 ---@param dir string # The top of a git checkout.
 ---@param title string # The words to name the branch after.
+---@param from? string # The local or fetched branch to start from. By default the checkout's HEAD.
 ---@return bridge.Worktree? result The value that the other functions take.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.worktree.plan(dir, title) end
+function bridge.worktree.plan(dir, title, from) end
 
 ---Makes the branch and checks it out.
 ---@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.
@@ -31,6 +32,14 @@ function bridge.worktree.plan(dir, title) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.worktree.create(worktree) end
+
+---Copies in the checkout's ignored dependency folders, and what its .worktreeinclude names. No copy is ever committed.
+---@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.
+---@param copy? string[] # More to copy, as lines of a .gitignore. !NAME leaves a dependency folder out.
+---@return bridge.Supplied? result How that went.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.worktree.supply(worktree, copy) end
 
 ---Checks the branch out again in the same folder.
 ---@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.
