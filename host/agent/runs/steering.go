@@ -30,6 +30,7 @@ func ownersLinks(job *inbox.Job) (links []string) {
 
 // steering hands over the messages that wait right behind the run. It stops at the first that cannot join, to keep their order.
 func (u *run) steering() (messages []agent.Message) {
+	u.edits.Alive() // what the tool has just written is the turn's own
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if !u.t.job.ByOwner() || u.Command || len(u.talk.Resets) > 0 || u.paused() {

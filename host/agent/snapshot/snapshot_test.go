@@ -140,6 +140,9 @@ func TestUndoAndRedoRestoreEveryByteAndLeaveTheRepositoryAlone(t *testing.T) {
 	if c.wantContents(before); files.Exists(c.file("new")) {
 		t.Error("a new folder has stayed")
 	}
+	if mode := c.lstat("a/b/deep.txt").Mode(); mode != c.lstat("README.md").Mode() {
+		t.Errorf("a private file has come back as %v", mode)
+	}
 	if _, err := c.Undo(t.Context(), Order{ID: changes.ID, Key: c.key()}); fault.Code(err) != CodeDone {
 		t.Errorf("a second undo gave %v", err)
 	}
@@ -306,6 +309,9 @@ func TestBackgroundWorkGoesOnFromItsTurnsLastSnapshot(t *testing.T) {
 
 func TestPruningDropsOldTurnsWithTheirContentAndThenTheStore(t *testing.T) {
 	c := newCheckout(t)
+	for i := range maxLoose + 1 { // so that there is a pack
+		c.write(fmt.Sprint("many/", i), fmt.Sprint(i))
+	}
 	c.write("file", "ANCIENT")
 	old := c.turn(func() { c.write("file", "middle") })
 	between := time.Now()

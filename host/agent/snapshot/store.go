@@ -155,7 +155,7 @@ func (s Store) prune(ctx context.Context, before time.Time) error {
 	}
 	all, err := s.turns()
 	kept := slices.DeleteFunc(slices.Clone(all), func(t turn) bool { return t.Began.Before(before) })
-	if err != nil || len(kept) == len(all) && len(all) < maxTurns {
+	if err != nil || len(kept) == len(all) && len(all) > 0 && len(all) < maxTurns {
 		return err
 	}
 	err = errors.Join(atomicfile.WriteJSON(s.path("turns.json"), kept), os.RemoveAll(s.path("refs/kept")))

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"bridge/host/agent"
+	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/sandbox"
@@ -23,6 +24,8 @@ const (
 	maxFile = 25 << 20
 	// maxNew is how many bytes one snapshot may add.
 	maxNew = 4 << 30
+	// maxLoose is how many files are stored one by one. One pack for more is quicker and smaller.
+	maxLoose = 500
 	// maxStamped is how many files are looked at in a folder that is left out. Past that, its folders stand for their files.
 	maxStamped = 500
 	// gitFolder stands for the repository's commits and current branch among what is left out.
@@ -103,6 +106,8 @@ const emptyFile = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 // stage makes the index agree with the checkout at some paths, and adds to left those that are not to be stored.
 func (s scanner) stage(ctx context.Context, names []string, left map[string]string) error {
 	var stored, dropped []string
+	closed := s.closed()
+	known := len(closed)
 	var size int64
 	for _, name := range names {
 		info := s.lstat(name)
@@ -113,16 +118,43 @@ func (s scanner) stage(ctx context.Context, names []string, left map[string]stri
 			dropped, left[name] = append(dropped, name), s.stamp(name)
 		default:
 			stored, size = append(stored, name), size+info.Size()
+			if info.Mode().Perm()&0o077 == 0 {
+				closed[name] = true
+			}
 		}
 		if size > maxNew {
 			return fault.New(CodeTooLarge, "%s holds over %d GB that git does not ignore: add the bulk to .gitignore", s.checkout, maxNew>>30)
 		}
 	}
+	if len(closed) > known {
+		if err := atomicfile.WriteJSON(s.path("closed.json"), closed); err != nil {
+			return err
+		}
+	}
 	if _, err := s.Feed(ctx, dropped, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 		return err
 	}
-	_, err := s.Feed(ctx, stored, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	g := s.Git
+	if len(stored) > maxLoose && s.packsAtOnce(ctx) {
+		g = g.With(map[string]string{"core.bigFileThreshold": "1"}) // a "big" file goes straight into a pack
+	}
+	_, err := g.Feed(ctx, stored, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
+}
+
+// closed returns the files that have been closed to other users, which a tree cannot say.
+func (s Store) closed() map[string]bool {
+	names := map[string]bool{}
+	_ = atomicfile.ReadJSON(s.path("closed.json"), &names) // most checkouts have none
+	return names
+}
+
+// packsAtOnce reports whether this git writes one pack for a whole update of the index, and not one for each file.
+func (s scanner) packsAtOnce(ctx context.Context) bool {
+	var major, minor int
+	version, _ := s.Run(ctx, "version") // an unknown one counts as old
+	_, _ = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
+	return major > 2 || minor >= 37
 }
 
 func (s Store) file(name string) string { return filepath.Join(s.checkout, filepath.FromSlash(name)) }

@@ -70,7 +70,7 @@ func (s scanner) revert(ctx context.Context, t turn, redo bool, now state, looke
 		return err
 	}
 	defer func() { _ = os.RemoveAll(s.path("scratch")) }() // or else the next snapshot does
-	current, spared, later := map[string]string{}, setOf(t.Spared), setOf(t.Later)
+	current, spared, later, closed := map[string]string{}, setOf(t.Spared), setOf(t.Later), s.closed()
 	for _, c := range since {
 		current[c.name] = c.to
 	}
@@ -86,7 +86,7 @@ func (s scanner) revert(ctx context.Context, t turn, redo bool, now state, looke
 			done.Restored.add(c.name)
 		case differs, later[c.name], !s.isDirect(c.name), info != nil && (c.from == "" || justWritten(info, looked)):
 			done.Kept.add(c.name)
-		case s.put(root, c, info) != nil:
+		case s.put(root, c, info, closed[c.name]) != nil:
 			done.Failed.add(c.name)
 		default:
 			done.Restored.add(c.name)
@@ -128,7 +128,7 @@ func (s scanner) unpack(ctx context.Context, changes []change) error {
 }
 
 // put makes one path as c wants it, in one step. old describes what is there. root keeps a link from leading elsewhere.
-func (s scanner) put(root *os.Root, c change, old fs.FileInfo) error {
+func (s scanner) put(root *os.Root, c change, old fs.FileInfo, closed bool) error {
 	name, dir := filepath.FromSlash(c.name), filepath.FromSlash(path.Dir(c.name))
 	if c.to == "" {
 		err := root.Remove(name)
@@ -142,7 +142,7 @@ func (s scanner) put(root *os.Root, c change, old fs.FileInfo) error {
 	_ = root.Remove(temp) // a crash may have left it
 	err := root.MkdirAll(dir, 0o777)
 	if err == nil {
-		err = write(root, temp, s.path("scratch/"+id), mode, old)
+		err = write(root, temp, s.path("scratch/"+id), mode, old, closed)
 	}
 	if err == nil {
 		err = root.Rename(temp, name)
@@ -154,7 +154,7 @@ func (s scanner) put(root *os.Root, c change, old fs.FileInfo) error {
 }
 
 // write makes a file or link of one of git's modes. A file keeps the permissions of the one that it replaces.
-func write(root *os.Root, name, source, mode string, old fs.FileInfo) error {
+func write(root *os.Root, name, source, mode string, old fs.FileInfo, closed bool) error {
 	if mode == "120000" {
 		target, err := os.ReadFile(source)
 		if err != nil {
@@ -163,6 +163,9 @@ func write(root *os.Root, name, source, mode string, old fs.FileInfo) error {
 		return root.Symlink(filepath.FromSlash(string(target)), name)
 	}
 	perm := map[bool]fs.FileMode{true: 0o777, false: 0o666}[mode == "100755"]
+	if closed {
+		perm &= 0o700
+	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
