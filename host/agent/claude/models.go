@@ -44,7 +44,7 @@ func (e Engine) Models(ctx context.Context, env []string) (models []agent.Model,
 		Stdin: `{"type":"control_request","request_id":"models","request":{"subtype":"initialize"}}` + "\n",
 	})
 	for _, m := range gjson.Get(out.Stdout, `..#(type=="control_response").response.response.models`).Array() {
-		model := agent.Model{Name: m.Get("value").Str, Title: m.Get("displayName").Str}
+		model := agent.Model{Name: m.Get("value").Str}
 		for _, level := range m.Get("supportedEffortLevels").Array() {
 			model.Efforts = append(model.Efforts, level.Str)
 		}

@@ -22,7 +22,7 @@ local function models()
   local names = bridge.settings.models
   local list = table.concat(names, " ") == UNSET and bridge.agent.models() or {}
   for i, name in ipairs(list[1] and {} or names) do
-    list[i] = { name = name, title = name }
+    list[i] = { name = name }
   end
   return list
 end
@@ -80,8 +80,7 @@ function choices.model_command(msg, thread, current)
   end
   local buttons = {}
   for i, model in ipairs(models()) do
-    local label = model.title ~= "" and model.title or model.name
-    buttons[i] = { text = label, action = "model", data = { model = model.name, key = thread.key } }
+    buttons[i] = { text = model.name, action = "model", data = { model = model.name, key = thread.key } }
   end
   msg:reply({ text = bridge.word("model_choose", { model = current or "default" }), buttons = format.rows(buttons) })
 end
