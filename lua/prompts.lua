@@ -66,8 +66,8 @@ as a question.]],
     .. "`bridge note`: one command, with single-quoted arguments or a <<'EOF' here-document, and no pipe.",
   --- One of these two follows the prompt of a message that came with /plan.
   plan_first = "[bridge: plan first. Propose the plan for approval with your tool for that, and then carry it out.]",
-  plan_read_only = "[bridge: make a plan, and propose it for approval with your tool for that. Once it is approved, end "
-    .. "your turn with one line: this conversation is read-only, and the owner gets a button to have it carried out.]",
+  plan_read_only = "[bridge: make a plan, and propose it for approval with your tool for that. Once it is approved, "
+    .. "end your turn in one line: this conversation is read-only, and the owner gets a button to carry it out.]",
   plan_carry_out = "Carry out the plan that I approved. You can edit the project now.",
   plan_rejected = "The owner did not approve the plan. Ask what to change.",
   plan_rejected_because = "The owner did not approve the plan. Revise it and propose it again. They wrote:\n{reason}",
@@ -141,8 +141,8 @@ result, say how you checked it, keep it short, and use plain Markdown with no wi
 for you. Leave their own uncommitted changes alone, commit nothing unless they ask, and put any offer as a question.]],
 
   --- One of these two follows the next prompt after an undo or a redo, with figures about that turn.
-  work_undone = "[bridge: the owner has undone the changes that you made to files in one turn. Read a file again before "
-    .. "you rely on it, and do not repeat those changes unless asked.]",
+  work_undone = "[bridge: the owner has undone the changes that you made to files in one turn. Read a file again "
+    .. "before you rely on it, and do not repeat those changes unless asked.]",
   work_redone = "[bridge: the owner has brought back the changes of a turn that they had undone.]",
 
   --- The system prompt of a build.

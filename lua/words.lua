@@ -579,8 +579,8 @@ local words = {
   status_work = "Editing **{name}**, until /unbind.",
   work_usage = "Send `/work project` to let the agent edit that checkout from here.",
   work_confirm = "Do you mean **{name}**? The agent would edit its checkout.",
-  work_begun = "Messages here go to **{name}**, and the agent edits your checkout. /undo takes a turn back, and /unbind "
-    .. "ends this.",
+  work_begun = "Messages here go to **{name}**, and the agent edits your checkout. /undo takes a turn back, and "
+    .. "/unbind ends this.",
   work_refused = "I could not undo changes to **{name}**, so it is not opened for work: {error:code}",
   run_no_snapshot = "I could not take a snapshot to undo this turn with, so it has not started: {detail:code}",
   work_changed = "**Changed {total} files,** +{insertions} −{deletions}",

@@ -74,7 +74,6 @@ bridge.agent = {}
 ---A model that the agent offers.
 ---@class bridge.Model
 ---@field name string # What the option model takes.
----@field title string # What people call it.
 ---@field default? boolean # It answers unless another is chosen.
 ---@field efforts? string[] # What the option effort takes with it, least first.
 

@@ -20,19 +20,19 @@ import (
 	"bridge/tests/tools"
 )
 
-// checkout is a repository with one commit, and its store.
-type checkout struct {
+// project is a repository with one commit, and its store.
+type project struct {
 	*testing.T
 	Store
 	shelf Shelf
 	keys  int
 }
 
-func newCheckout(t *testing.T, names ...string) *checkout {
+func newProject(t *testing.T, names ...string) *project {
 	t.Parallel()
 	tools.Need(t, "git")
 	top := files.RealPath(t.TempDir())
-	c := &checkout{T: t, shelf: Shelf{Dir: filepath.Join(top, "home", "snapshots"), Home: filepath.Join(top, "home")}}
+	c := &project{T: t, shelf: Shelf{Dir: filepath.Join(top, "home", "snapshots"), Home: filepath.Join(top, "home")}}
 	c.Store = c.shelf.Of(filepath.Join(top, "my shop"))
 	for _, name := range append(names, "README.md") {
 		c.write(name, "first "+name)
@@ -43,9 +43,9 @@ func newCheckout(t *testing.T, names ...string) *checkout {
 	return c
 }
 
-func (c *checkout) git(args ...string) string {
+func (c *project) git(args ...string) string {
 	c.Helper()
-	cmd := exec.Command("git", append([]string{"-C", c.Store.checkout, "-c", "user.name=T", "-c", "user.email=t@example.com"}, args...)...)
+	cmd := exec.Command("git", append([]string{"-C", c.checkout, "-c", "user.name=T", "-c", "user.email=t@example.com"}, args...)...)
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -54,17 +54,17 @@ func (c *checkout) git(args ...string) string {
 	return string(out)
 }
 
-func (c *checkout) write(name, content string) { must.Do(files.Write(c.file(name), []byte(content))) }
-func (c *checkout) remove(name string)         { must.Do(os.RemoveAll(c.file(name))) }
-func (c *checkout) key() string                { c.keys++; return fmt.Sprint(c.keys) }
+func (c *project) write(name, content string) { must.Do(files.Write(c.file(name), []byte(content))) }
+func (c *project) remove(name string)         { must.Do(os.RemoveAll(c.file(name))) }
+func (c *project) key() string                { c.keys++; return fmt.Sprint(c.keys) }
 
-func (c *checkout) turn(edit func()) *Changes {
+func (c *project) turn(edit func()) *Changes {
 	r := must.Get(c.Begin(c.Context(), Start{Key: c.key(), Conversation: "shop"}))
 	edit()
 	return r.End(c.Context(), "session")
 }
 
-func (c *checkout) undo() Undone {
+func (c *project) undo() Undone {
 	return must.Get(c.Undo(c.Context(), Order{Conversation: "shop", Key: c.key()}))
 }
 
@@ -82,9 +82,9 @@ func contents(top string) map[string]string {
 	return all
 }
 
-func (c *checkout) wantContents(want map[string]string) {
+func (c *project) wantContents(want map[string]string) {
 	c.Helper()
-	got := contents(c.Store.checkout)
+	got := contents(c.checkout)
 	for name := range maps.Keys(got) {
 		if _, ok := want[name]; !ok {
 			c.Errorf("%s is left over", name)
@@ -97,14 +97,14 @@ func (c *checkout) wantContents(want map[string]string) {
 	}
 }
 
-func (c *checkout) want(what string, got Paths, names ...string) {
+func (c *project) want(what string, got Paths, names ...string) {
 	c.Helper()
 	if !slices.Equal(slices.Sorted(slices.Values(got.Names)), names) {
 		c.Errorf("%s: %q, want %q", what, got.Names, names)
 	}
 }
 
-func (c *checkout) stored() string {
+func (c *project) stored() string {
 	return c.git("--git-dir="+c.dir, "cat-file", "--batch-all-objects", "--batch")
 }
 
@@ -115,12 +115,12 @@ func onlyUnix(t *testing.T) {
 }
 
 func TestUndoAndRedoRestoreEveryByteAndLeaveTheRepositoryAlone(t *testing.T) {
-	c := newCheckout(t, "a/b/deep.txt", "becomes-folder", "becomes-file/x", "ü [1].txt")
+	c := newProject(t, "a/b/deep.txt", "becomes-folder", "becomes-file/x", "ü [1].txt")
 	c.write(".gitattributes", "* text=auto ident\n*.txt -diff\n")
 	c.write("staged.txt", "staged\r\n$Id: kept $\r\n")
 	c.git("add", "staged.txt")
 	c.write("untracked.txt", "the owner's")
-	before := contents(c.Store.checkout)
+	before := contents(c.checkout)
 	changes := c.turn(func() {
 		c.remove("a")
 		c.remove("ü [1].txt")
@@ -132,7 +132,7 @@ func TestUndoAndRedoRestoreEveryByteAndLeaveTheRepositoryAlone(t *testing.T) {
 		c.write("new/er/file", "new")
 		must.Do(os.Rename(c.file("untracked.txt"), c.file("moved.txt")))
 	})
-	after := contents(c.Store.checkout)
+	after := contents(c.checkout)
 	if l := changes.Listing; l.Total != 9 || l.Files[7].Path != "staged.txt" || l.Files[7].Deletions != 2 {
 		t.Errorf("the changes are %+v", l)
 	}
@@ -152,10 +152,10 @@ func TestUndoAndRedoRestoreEveryByteAndLeaveTheRepositoryAlone(t *testing.T) {
 
 func TestRandomTurnsAreUndoneOneAfterAnother(t *testing.T) {
 	onlyUnix(t)
-	c, random := newCheckout(t), rand.New(rand.NewPCG(1, 2))
+	c, random := newProject(t), rand.New(rand.NewPCG(1, 2))
 	var states []map[string]string
 	for range 8 {
-		before := contents(c.Store.checkout)
+		before := contents(c.checkout)
 		if c.turn(func() {
 			for range 6 {
 				name := []string{"a", "b", "a/a", "a/b", "b/a", "a/a/a"}[random.IntN(6)]
@@ -181,7 +181,7 @@ func TestRandomTurnsAreUndoneOneAfterAnother(t *testing.T) {
 }
 
 func TestWhatTheOwnerHasChangedSinceIsKept(t *testing.T) {
-	c := newCheckout(t, "edited", "deleted", "ignored-now", "plain")
+	c := newProject(t, "edited", "deleted", "ignored-now", "plain")
 	c.turn(func() {
 		for _, name := range []string{"edited", "new", "plain"} {
 			c.write(name, "the agent's")
@@ -193,7 +193,7 @@ func TestWhatTheOwnerHasChangedSinceIsKept(t *testing.T) {
 	for _, name := range []string{".gitignore", "edited", "new", "deleted", "ignored-now"} {
 		c.write(name, "ignored-now")
 	}
-	want := contents(c.Store.checkout)
+	want := contents(c.checkout)
 	want["/plain"] = "---------- first plain"
 	done := c.undo()
 	c.want("kept", done.Kept, "deleted", "edited", "ignored-now", "new")
@@ -202,7 +202,7 @@ func TestWhatTheOwnerHasChangedSinceIsKept(t *testing.T) {
 }
 
 func TestWhatIsInNoSnapshotIsNamedAndNeverDeleted(t *testing.T) {
-	c := newCheckout(t, ".env", "forced.log")
+	c := newProject(t, ".env", "forced.log")
 	c.write(".gitignore", "*.log\ndata/\nquiet/\nprivate.txt\n")
 	for _, name := range []string{".env", "keys/id_rsa", "data/db", "quiet/x", "private.txt"} {
 		c.write(name, "HUSH")
@@ -231,7 +231,7 @@ func TestWhatIsInNoSnapshotIsNamedAndNeverDeleted(t *testing.T) {
 
 func TestNothingThatTheCheckoutNamesIsRun(t *testing.T) {
 	onlyUnix(t)
-	c := newCheckout(t)
+	c := newProject(t)
 	mark := filepath.Join(t.TempDir(), "ran")
 	arm := func(dir string) {
 		c.write(dir+"/.gitattributes", "* filter=x diff=x\n")
@@ -259,9 +259,9 @@ func TestNothingThatTheCheckoutNamesIsRun(t *testing.T) {
 }
 
 func TestPlaceholdersAndTheBridgesOwnHomeAreNoChanges(t *testing.T) {
-	c := newCheckout(t)
+	c := newProject(t)
 	c.shelf = Shelf{Dir: c.file("home/state"), Home: c.file("home")}
-	c.Store = c.shelf.Of(c.Store.checkout)
+	c.Store = c.shelf.Of(c.checkout)
 	c.remove(".git") // a plain folder will do
 	c.write(".gitignore", ".idea\n")
 	if changes := c.turn(func() {
@@ -276,7 +276,7 @@ func TestPlaceholdersAndTheBridgesOwnHomeAreNoChanges(t *testing.T) {
 }
 
 func TestACrashLosesNoTurnAndDoublesNoUndo(t *testing.T) {
-	c := newCheckout(t, "earlier", "agents", "owners")
+	c := newProject(t, "earlier", "agents", "owners")
 	c.turn(func() { c.write("earlier", "stays") })
 	r, crash := must.Get(c.Begin(t.Context(), Start{Key: "cut off", Conversation: "shop"})), time.Now().Add(-time.Hour)
 	c.write("agents", "half done")
@@ -298,7 +298,7 @@ func TestACrashLosesNoTurnAndDoublesNoUndo(t *testing.T) {
 }
 
 func TestBackgroundWorkGoesOnFromItsTurnsLastSnapshot(t *testing.T) {
-	c := newCheckout(t)
+	c := newProject(t)
 	first := must.Get(c.Begin(t.Context(), Start{Key: "first"}))
 	first.End(t.Context(), "session")
 	c.write("between", "x")
@@ -308,7 +308,7 @@ func TestBackgroundWorkGoesOnFromItsTurnsLastSnapshot(t *testing.T) {
 }
 
 func TestPruningDropsOldTurnsWithTheirContentAndThenTheStore(t *testing.T) {
-	c := newCheckout(t)
+	c := newProject(t)
 	for i := range maxLoose + 1 { // so that there is a pack
 		c.write(fmt.Sprint("many/", i), fmt.Sprint(i))
 	}

@@ -172,7 +172,7 @@ func (s Store) lstat(name string) fs.FileInfo {
 // isDirect reports whether no link leads to a path of the checkout.
 func (s Store) isDirect(name string) bool {
 	for dir := path.Dir(strings.TrimSuffix(name, "/")); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(s.file(dir)); err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+		if info, err := os.Lstat(s.file(dir)); err == nil && !info.IsDir() && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 			return false
 		}
 	}
@@ -189,7 +189,7 @@ func (s Store) isPrivate(name string) bool {
 }
 
 func (s Store) isReadable(name string, info fs.FileInfo) bool {
-	if !info.Mode().IsRegular() {
+	if info.Mode().Type()&^fs.ModeIrregular != 0 { // on Windows, a synced file is irregular
 		return info.Mode()&fs.ModeSymlink != 0
 	}
 	file, err := os.Open(s.file(name))

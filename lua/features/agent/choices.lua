@@ -117,7 +117,7 @@ function choices.effort_command(msg, thread, model)
   end
   local list, problem = bridge.agent.models()
   if not list then
-    return msg:reply(bridge.word("effort_unknown", { error = bridge.text.truncate(problem, 500) }))
+    return msg:reply(bridge.word("effort_unknown", { error = bridge.text.truncate(problem or "", 500) }))
   end
   local efforts, buttons = efforts_of(list, model), { { text = "default", action = "effort", data = { key = key } } }
   local typed = spelling.same(msg.args, efforts)

@@ -8,8 +8,8 @@ local changes = {}
 ---@class bridge.Project
 ---@field work? boolean Set in a binding under which the agent edits the checkout.
 
---- Gives the profile of a message's turn. A project's conversation edits only for the owner, and only while /work holds,
---- whichever of its answers the message swipes.
+--- Gives the profile of a message's turn. A project's conversation edits only for the owner, and only while /work
+--- holds, whichever of its answers the message swipes.
 ---@param msg bridge.Message
 ---@param thread bridge.Thread
 ---@return "chat"|"project"|"work"|nil
@@ -79,7 +79,8 @@ function changes.describe(made, options)
   for _, file in ipairs(listing.files or {}) do
     local values = tables.merge(tables.merge({}, file), { path = short(file.path) })
     local line = bridge.word(file.binary and "build_binary_change" or "build_change", values)
-    lines[#lines + 1] = file.old_path and bridge.word("diff_renamed", { old = short(file.old_path), new = line }) or line
+    local renamed = file.old_path and bridge.word("diff_renamed", { old = short(file.old_path), new = line })
+    lines[#lines + 1] = renamed or line
   end
   local unlisted = listing.total - #(listing.files or {})
   lines[#lines + 1] = unlisted > 0 and bridge.word("build_more", { n = unlisted }) or nil

@@ -36,7 +36,8 @@ function work.begin(at, project)
     return -- a later command has decided otherwise, and has said so
   elseif not ready then
     projects.bind(at, was)
-    return at:reply(bridge.word("work_refused", { name = project.name, error = bridge.text.truncate(problem, 500) }))
+    local values = { name = project.name, error = bridge.text.truncate(problem or "", 500) }
+    return at:reply(bridge.word("work_refused", values))
   end
   local origin = { kind = "conversation", thread = projects.thread(at, project) }
   at:reply({ text = bridge.word("work_begun", project), origin = origin })
@@ -111,7 +112,7 @@ function work.diff(at, turn)
     return refuse(at, made and made.error or problem, code)
   end
   local origin = { kind = "conversation", thread = thread, changes = made.id }
-  diff.show({ range = made.range, title = thread.project or thread.dir, origin = origin })
+  diff.show({ range = made.range, title = thread.project or thread.key, origin = origin })
 end
 
 ---@param at bridge.Message|bridge.Press
@@ -135,9 +136,10 @@ function work.undo(at, turn)
     changes.add_limits(lines, done)
     lines[#lines + 1] = done.outside and bridge.word("work_outside") or nil
   end
+  local reverse = changes.button(turn.redo and "undo" or "redo", thread, done.id)
   at:reply({
     text = table.concat(lines, "\n"),
-    buttons = done.restored.count > 0 and { { changes.button(turn.redo and "undo" or "redo", thread, done.id) } } or nil,
+    buttons = done.restored.count > 0 and { { reverse } } or nil,
     origin = { kind = "conversation", thread = thread },
   })
   return true

@@ -57,7 +57,7 @@ return function(fake, bot, world)
   end)
 
   fake.work.undo = for_turn(function(turn, options)
-    if not turn.undone ~= not options.redo then
+    if (turn.undone or false) ~= (options.redo or false) then
       return nil, "that has been done already", "done"
     end
     local done = world.merge({ restored = { count = 0, names = {} }, kept = { count = 0, names = {} } }, turn.changes)
