@@ -58,7 +58,6 @@ type Session interface {
 // Model is one that an engine offers.
 type Model struct {
 	Name    string   `json:"name" doc:"What the option model takes."`
-	Title   string   `json:"title" doc:"What people call it."`
 	Default bool     `json:"default,omitempty" doc:"It answers unless another is chosen."`
 	Efforts []string `json:"efforts,omitempty" doc:"What the option effort takes with it, least first."`
 }

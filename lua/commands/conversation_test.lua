@@ -41,15 +41,13 @@ describe("/model", function()
   end)
 end)
 
-local MODELS = {
-  { name = "big", title = "Big one", default = true, efforts = { "low", "high" } }, { name = "small", title = "Small" },
-}
+local MODELS = { { name = "big", default = true, efforts = { "low", "high" } }, { name = "small" } }
 
 describe("what the agent lists", function()
   it("is what /model offers, unless the setting says otherwise", function()
     bot.agent.models = MODELS
-    assert.same({ "Big one", "Small" }, bot.send("/model").labels)
-    assert.equal("The model is now small.", bot.press("Small").text)
+    assert.same({ "big", "small" }, bot.send("/model").labels)
+    assert.equal("The model is now small.", bot.press("small").text)
     assert.same({ "small", "smal" }, bot.send("/model smal").labels)
     bridge.settings.models = { "mine" }
     assert.same({ "mine" }, bot.send("/model").labels)
