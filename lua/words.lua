@@ -615,8 +615,8 @@ local words = {
   status_work = "Editing **{name}**, until /unbind.",
   work_usage = "Send `/work project` to let the agent edit that checkout from here.",
   work_confirm = "Do you mean **{name}**? The agent would edit its checkout.",
-  work_begun = "Messages here go to **{name}**, and the agent edits your checkout. /undo takes a turn back, and /unbind "
-    .. "ends this.",
+  work_begun = "Messages here go to **{name}**, and the agent edits your checkout. /undo takes a turn back, and "
+    .. "/unbind ends this.",
   work_refused = "I could not undo changes to **{name}**, so it is not opened for work: {error:code}",
   run_no_snapshot = "I could not take a snapshot to undo this turn with, so it has not started: {detail:code}",
   work_changed = "**Changed {total} files,** +{insertions} −{deletions}",
@@ -754,7 +754,7 @@ local words = {
   diff_secret = "This is a secret file, so its lines are not shown.",
   diff_page_binary = "This is a binary file.",
   diff_page_too_large = "This page has no room for these lines. The patch has them.",
-  diff_failed = "I could not read the diff.\n{error:block}",
+  diff_failed = "I could not read the diff.\n{error:long}",
   button_diff_page = "Page",
   button_diff_patch = "Patch",
   button_diff_more = "More files",
@@ -782,6 +782,11 @@ local words = {
   land_confirm_pull = "Then a pull request into {base:code} of {repo:code} is opened, unless it has "
     .. "one:\n**{title}**\n{body:block}",
   land_unfinished = "⚠️ The build did not finish.",
+  land_check_failed = "❌ The project's check failed on this commit.",
+  land_check_not_run = "⚠️ The project's check has not run on this commit.",
+  land_body_passed = "The check {command:code} passed.",
+  land_body_failed = "The check {command:code} **failed**.",
+  land_body_not_run = "The check {command:code} has not run.",
   land_unreported = "⚠️ No build has reported on this commit, or checked it.",
   land_earlier = "⚠️ Commits among them that are from before the build: {n}.",
   land_unsigned = "⚠️ Your git signs, but the build's commits and the push are not signed.",
@@ -802,19 +807,19 @@ local words = {
   land_checks_passed = "✅ The checks passed on {short:code} in **{project}**: {url:raw}",
   land_checks_failed = "❌ Checks failed on {short:code} in **{project}**: {names:code}\n{url:raw}",
   land_checks_unknown = "After a day I have not seen the checks end, and have stopped looking: "
-    .. "{url:raw}\n{error:block}",
-  land_checks_unread = "I could not read the checks.\n{error:block}",
+    .. "{url:raw}\n{error:long}",
+  land_checks_unread = "I could not read the checks.\n{error:long}",
   land_checks_mended = "No check of that pull request is failing now.",
   land_refused_building = "A build is at work on {branch:code}. Wait for its report.",
   land_refused_merged = "{from:code} already has {short:code}.",
   land_refused_blocked = "Uncommitted work in the checkout is in the way, so I have changed nothing. Commit or move "
-    .. "it first:\n{error:block}",
-  land_refused_in_progress = "Git is in the middle of something there, so I have changed nothing.\n{error:block}",
-  land_refused_built_on = "That merge can no longer be undone here, since something rests on it.\n{error:block}",
-  land_refused_hook = "One of your hooks said no, so nothing is merged.\n{error:block}",
+    .. "it first:\n{error:long}",
+  land_refused_in_progress = "Git is in the middle of something there, so I have changed nothing.\n{error:long}",
+  land_refused_built_on = "That merge can no longer be undone here, since something rests on it.\n{error:long}",
+  land_refused_hook = "One of your hooks said no, so nothing is merged.\n{error:long}",
   land_refused_rejected = "The remote's {branch:code} has other commits, and I never force. Nothing was pushed.",
   land_refused_login = "That needs a login, which I cannot ask for. Set it up on the computer, and try "
-    .. "again.\n{error:block}",
+    .. "again.\n{error:long}",
   land_refused_timeout = "The other side did not answer in time. It is safe to try again.",
 
   -- /usage

@@ -108,7 +108,9 @@ end
 ---@param keep? boolean
 ---@return bridge.Button
 local function button(action, data, keep)
-  return { text = bridge.word("button_" .. action), action = action, data = data, owner = true, keep = keep }
+  local style = (action == "build_discard" or action == "build_delete") and "danger" or nil
+  local text = bridge.word("button_" .. action)
+  return { text = text, action = action, data = data, owner = true, keep = keep, style = style }
 end
 
 ---@param b bridge.Build
@@ -159,7 +161,8 @@ function report.send(b)
   end
   local summary = text.trim(run.text)
   parts[#parts + 1] = summary ~= "" and text.tail(summary, SUMMARY_SHOWN) or nil
-  bridge.send({ text = table.concat(parts, "\n\n"), buttons = buttons(b, run), origin = build.origin(b) })
+  local rich = bridge.settings.rich
+  bridge.send({ text = table.concat(parts, "\n\n"), rich = rich, buttons = buttons(b, run), origin = build.origin(b) })
   if text.len(summary) > SUMMARY_SHOWN then
     local file = { name = bridge.word("build_summary_file_name"), content = summary }
     bridge.send({ file = file, origin = build.origin(b), silent = true })
