@@ -47,7 +47,7 @@ func TestABuildAndItsQuestionOutliveTheDaemon(t *testing.T) {
 	w.Start().TG.WaitMessage("Through.")
 	w.Settle()
 	w.Kill().Start().Settle()
-	if w.count("is done") != 1 || w.count("Run this command?") != 2 || w.count("expired") != 0 {
+	if w.count("is done") != 1 || w.count("Run this command?") != 2 || w.TG.Toasted("expired") {
 		t.Error(w.TG.Transcript())
 	}
 }

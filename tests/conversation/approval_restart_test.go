@@ -56,7 +56,7 @@ func endsWith(w *harness.World, written string, asked int) {
 	w.TG.WaitFor(func(m faketg.Message) bool { return m.Text == "Counted." && !m.Silent })
 	w.Settle()
 	said := strings.Join(w.TG.Texts(), "\n")
-	if got := w.Read("workspace/count"); got != written || strings.Count(said, "Run this command?") != asked || strings.Contains(said, "expired") {
+	if got := w.Read("workspace/count"); got != written || strings.Count(said, "Run this command?") != asked || w.TG.Toasted("expired") {
 		w.T.Errorf("the commands left %q, and the bot said:\n%s", got, said)
 	}
 }

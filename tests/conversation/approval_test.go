@@ -156,7 +156,7 @@ func TestTypingUnderARequestSaysWhatItWaitsForAndADoubleTapIsNoNews(t *testing.T
 	w.TG.WaitMessage("/status –")
 	close(release)
 	w.TG.WaitMessage("Made.")
-	if chat := strings.Join(w.TG.Texts(), "\n"); strings.Contains(chat, "expired") || !w.Model.Last().Contains("and a second one") {
+	if chat := strings.Join(w.TG.Texts(), "\n"); w.TG.Toasted("expired") || !w.Model.Last().Contains("and a second one") {
 		t.Errorf("the bot said:\n%s", chat)
 	}
 }

@@ -62,6 +62,11 @@ func (b *Bot) Refused() []Call {
 	return slices.DeleteFunc(b.Calls(Any), func(c Call) bool { return c.Status <= http.StatusOK })
 }
 
+// Toasted reports whether a press was answered with words that contain text.
+func (b *Bot) Toasted(text string) bool {
+	return slices.ContainsFunc(b.Calls("answerCallbackQuery"), func(c Call) bool { return strings.Contains(c.Params["text"], text) })
+}
+
 // Typing reports whether a chat shows the bot at work.
 func (b *Bot) Typing(chat int64) bool {
 	defer b.lock()()

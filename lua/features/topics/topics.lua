@@ -72,7 +72,7 @@ local function place_of(id, asked)
   return { chat = asked.chat, thread = bridge.store.get("build_topic:" .. id) or asked.thread }
 end
 
---- Finds or makes the topic for a build that is being announced. One that is asked for in someone's own topic stays there.
+--- Finds or makes the topic for a build that is being announced. One asked for in a user's topic stays there.
 ---@param msg bridge.Message
 ---@param origin table
 local function settle(msg, origin)
@@ -139,7 +139,7 @@ function topics.build_finished(b)
   end
 end
 
---- Marks the topic of a conversation whose turn begins. A question for a project makes the topic that it opened that one's.
+--- Marks the topic of a conversation whose turn begins. A question for a project gives it the topic it opened.
 ---@param msg bridge.Message
 function topics.run_starts(msg)
   local project = msg.opened and bridge.settings.topics and msg.owner and not topics.at(msg) and projects.latest(msg)
