@@ -14,7 +14,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/builds"
-	"bridge/host/agent/claude"
+	"bridge/host/agent/engines"
 	"bridge/host/chat/render"
 	"bridge/host/config"
 	"bridge/host/control"
@@ -60,8 +60,8 @@ func buildWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: builds.Subcommand + " FOLDER", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: outsideRuns(func(cmd *cobra.Command, paths config.Paths, args []string) error {
-			return builds.Work(cmd.Context(), paths, args[0], func(program string) agent.Engine {
-				return claude.Engine{Executable: program, Env: os.Environ()}
+			return builds.Work(cmd.Context(), paths, args[0], func(programs map[string]string) agent.Engine {
+				return engines.New(programs, os.Environ())
 			})
 		}),
 	}

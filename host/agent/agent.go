@@ -16,8 +16,10 @@ import (
 
 // Engine is one kind of coding agent.
 type Engine interface {
-	// Name is what people call it.
+	// Name is the word that picks it.
 	Name() string
+	// About describes it, and starts no process.
+	About() About
 	// Start returns at once, so that a session can be started ahead of need. It refuses a profile that the engine
 	// cannot keep, and the fault's code is CodeNotInstalled if the program is missing. The caller must Close the session.
 	Start(Spec) (Session, error)
@@ -72,6 +74,8 @@ type Resumable struct {
 
 // Spec describes a session to start.
 type Spec struct {
+	Engine       Choice
+	Rules        func(Spec) (Rules, error) // reads the limits that the owner has set for any engine. Engines sets it.
 	Profile      Profile
 	Dir          string // the working directory, outside the protected parts of Home
 	Checkout     string // for a build, the checkout that Dir is a worktree of, whose rules apply too

@@ -34,6 +34,7 @@ type Config struct {
 	NotesDir     string   // BRIDGE_NOTES_DIR or Home/notes; absolute
 	ProjectRoots []string // BRIDGE_PROJECT_ROOTS; absolute
 	Claude       string   // BRIDGE_CLAUDE: an absolute path or a name to find on PATH, by default "claude"
+	Codex        string   // BRIDGE_CODEX, likewise
 	NoSandbox    bool     // BRIDGE_SANDBOX is off
 	SandboxRead  []string // BRIDGE_SANDBOX_READ; absolute
 	WebAddr      string   // BRIDGE_WEB_ADDR as given; empty when unset
@@ -171,7 +172,7 @@ func (c *Config) loadPaths() error {
 		}
 		return filepath.Join(c.Home, path)
 	}
-	const notesKey, rootsKey, claudeKey = "BRIDGE_NOTES_DIR", "BRIDGE_PROJECT_ROOTS", "BRIDGE_CLAUDE"
+	const notesKey, rootsKey = "BRIDGE_NOTES_DIR", "BRIDGE_PROJECT_ROOTS"
 	c.NotesDir = resolve(notesKey, cmp.Or(c.Get(notesKey), "notes"))
 	const directivesKey = "BRIDGE_DIRECTIVES_FILE"
 	c.Directives = resolve(directivesKey, cmp.Or(c.Get(directivesKey), c.Directives))
@@ -190,8 +191,17 @@ func (c *Config) loadPaths() error {
 			problems = append(problems, c.invalid(sandboxKey, "it must be on or off"))
 		}
 	}
-	if c.Claude = cmp.Or(c.Get(claudeKey), "claude"); strings.ContainsAny(c.Claude, `/\`) {
-		c.Claude = resolve(claudeKey, c.Claude)
+	program := func(key, name string) string {
+		if name = cmp.Or(c.Get(key), name); strings.ContainsAny(name, `/\`) {
+			return resolve(key, name)
+		}
+		return name
 	}
+	c.Claude, c.Codex = program("BRIDGE_CLAUDE", "claude"), program("BRIDGE_CODEX", "codex")
 	return errors.Join(problems...)
+}
+
+// Programs returns each engine's program by the engine's name.
+func (c *Config) Programs() map[string]string {
+	return map[string]string{"claude": c.Claude, "codex": c.Codex}
 }

@@ -18,7 +18,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/builds"
-	"bridge/host/agent/claude"
+	"bridge/host/agent/engines"
 	"bridge/host/agent/quota"
 	"bridge/host/agent/runs"
 	"bridge/host/agent/snapshot"
@@ -135,7 +135,7 @@ func (d *Daemon) open(options Options) (err error) {
 	cfg := options.Config
 	outside := core.Outside{
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
-		Engine: claude.Engine{Executable: cfg.Claude, Env: cfg.ProbeEnv()}, Registry: proc.NewRegistry(d.dir("processes")),
+		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv()), Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d},
 		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
@@ -143,7 +143,7 @@ func (d *Daemon) open(options Options) (err error) {
 			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
 			Sandbox: func() (*agent.Sandbox, error) { return agent.FindSandbox(cfg) },
 		},
-		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Engine: cfg.Claude, Closing: d.ctx},
+		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},

@@ -14,6 +14,7 @@ bridge.agent = {}
 ---@field denial? string # What the agent is told when its profile refuses a call, or a denial gives no reason.
 ---@field dir? string # The working folder. By default the workspace.
 ---@field model? string # A model's name or alias. By default the agent's own.
+---@field engine? bridge.EngineChoice # Which agent runs. A conversation that was another's begins afresh.
 ---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
 ---@field plan? boolean # Change nothing until the owner has approved a plan, also in the conversation's later turns.
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
@@ -40,6 +41,11 @@ bridge.agent = {}
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
+
+---Picks an engine.
+---@class bridge.EngineChoice
+---@field name? string # Such as claude or codex. By default the first that is installed.
+---@field command? string[] # For an engine that the owner declares: the program and arguments that speak ACP.
 
 ---An earlier message that went to the notes.
 ---@class bridge.Filed

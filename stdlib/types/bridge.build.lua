@@ -23,6 +23,7 @@ bridge.build = {}
 ---@field replaces? integer # An open build to end with the code replaced. This one gets its message too.
 ---@field system? string # Text to add to the agent's system prompt.
 ---@field model? string # A model's name or alias. By default the agent's own.
+---@field engine? bridge.EngineChoice # Which agent runs. A conversation that was another's begins afresh.
 ---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
 ---@field plan? boolean # Change nothing until the owner has approved a plan, also in the conversation's later turns.
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.

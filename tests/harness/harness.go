@@ -59,7 +59,7 @@ func New(t testing.TB) *World {
 	w.Env = append(w.Model.Env(), "BRIDGE_HOME="+w.Home, "TZ=UTC", "BRIDGE_WEB_ADDR=127.0.0.1:0", "GORACE=atexit_sleep_ms=0",
 		"BRIDGE_ACTIVITY_FILE="+w.Path("activity"), // no test depends on the real keyboard
 		"BRIDGE_SANDBOX=off",                       // see WithSandbox
-		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"))
+		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"), "BRIDGE_CODEX="+filepath.Join(home, "no-codex"))
 	w.Write(".env", fmt.Sprintf("TELEGRAM_BOT_TOKEN=%s\nTELEGRAM_CHAT_ID=%d\n", w.TG.Token, faketg.Owner))
 	t.Cleanup(w.cleanUp)
 	return w

@@ -38,6 +38,12 @@ func (a *Agent) Processes() [3]int {
 	return [3]int{a.alive, a.most, a.started}
 }
 
+// Name implements agent.Engine.
+func (*Agent) Name() string { return "scripted" }
+
+// About implements agent.Engine.
+func (*Agent) About() agent.About { return agent.About{Installed: true} }
+
 // Extensions implements agent.Engine.
 func (*Agent) Extensions() []string { return nil }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/outbox"
@@ -73,7 +74,7 @@ func (r *Rig) Open() {
 	must.Do(r.Core.Open(r.Life, core.Outside{
 		Config: r.cfg, Dir: r.cfg.State, DB: r.db, Log: quiet, Messages: quiet, Scripts: outside{r},
 		Telegram: outside{r}, Bot: 9, Decode: telegram.Decode, Quiet: inbox.Quiet,
-		Engine: &r.Agent, Host: runs.Bare(), Files: r.cfg.Media, Measured: func(runs.Info, runs.Result) {},
+		Engine: agent.Engines{Engine: &r.Agent}, Host: runs.Bare(), Files: r.cfg.Media, Measured: func(runs.Info, runs.Result) {},
 	}))
 }
 

@@ -61,6 +61,7 @@ type Due struct {
 
 // Brief is what a build's agent is told, and its limits. A zero duration is no limit.
 type Brief struct {
+	Choice agent.Choice // of engine
 	Recipe
 	Prompt, System, Model string
 	Effort                string

@@ -39,9 +39,9 @@ const (
 type Order struct {
 	Brief
 	Worktree   worktree.Worktree
-	Reopen     bool   // the branch is there already
-	Resume     string // the session that made it
-	Engine     string // its program
+	Reopen     bool              // the branch is there already
+	Resume     string            // the session that made it
+	Programs   map[string]string // of the engines
 	Directives string
 	RunKey     string
 	Files      string // for its attachments

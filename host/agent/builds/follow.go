@@ -28,7 +28,6 @@ const stopPatience = 2 * time.Minute
 type Processes struct {
 	*config.Config
 	Dir     string          // the daemon's state folder
-	Engine  string          // the program that the processes run
 	Closing context.Context // ends when the daemon stops, which leaves the processes running
 }
 
@@ -100,7 +99,7 @@ func (p Processes) Turn(ctx context.Context, id int64, o Order, in agent.Input) 
 }
 
 func (p Processes) launch(f folder, o Order) (proc.ID, error) {
-	o.Engine, o.Directives = p.Engine, p.Directives
+	o.Programs, o.Directives = p.Programs(), p.Directives
 	self, err := os.Executable()
 	if err := errors.Join(err, os.MkdirAll(string(f), 0o700), f.write(orderFile, o)); err != nil {
 		return proc.ID{}, err

@@ -46,12 +46,12 @@ type process struct {
 }
 
 // Work carries out the build whose folder is dir. If ctx ends, the build is interrupted and its work still committed.
-func Work(ctx context.Context, paths config.Paths, dir string, engine func(program string) agent.Engine) error {
+func Work(ctx context.Context, paths config.Paths, dir string, engine func(programs map[string]string) agent.Engine) error {
 	p := &process{folder: folder(dir), paths: paths, state: filepath.Dir(filepath.Dir(dir)), hosts: map[string]bool{}}
 	if err := p.folder.read(orderFile, &p.Order); err != nil {
 		return err
 	}
-	p.engine, p.status.Process, p.status.Findings = engine(p.Engine), proc.Identify(os.Getpid()), p.inherit()
+	p.engine, p.status.Process, p.status.Findings = engine(p.Programs), proc.Identify(os.Getpid()), p.inherit()
 	lock := p.folder.lock()
 	if held, err := lock.TryLock(); err != nil || !held || p.folder.has(statusFile) {
 		return errors.Join(fmt.Errorf("the build in %s has been taken already", dir), err, lock.Close())
@@ -106,7 +106,7 @@ func (p *process) work(ctx context.Context) runs.Result {
 	}
 	defer func() { _ = os.RemoveAll(p.Files) }() // whatever is left goes with retention
 	p.spec = agent.Spec{
-		Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
+		Engine: p.Choice, Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
 		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox,
 		Env: os.Environ(), Contact: control.Contact{Addr: relay.Addr().String(), Key: p.RunKey},
 		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},

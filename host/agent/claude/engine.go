@@ -30,7 +30,13 @@ type Engine struct {
 }
 
 // Name implements agent.Engine.
-func (Engine) Name() string { return "Claude Code" }
+func (Engine) Name() string { return "claude" }
+
+// About implements agent.Engine.
+func (e Engine) About() agent.About {
+	_, missing := find(e.Executable, e.Env)
+	return agent.About{Name: e.Name(), Title: "Claude Code", Installed: missing == nil}
+}
 
 // Start implements agent.Engine.
 func (e Engine) Start(spec agent.Spec) (agent.Session, error) { return start(e.Executable, spec) }

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/tidwall/gjson"
@@ -62,22 +61,15 @@ func (t *turn) permit(ctx context.Context, request gjson.Result) object {
 	// No run works without our calls, so only a rule that names one counts for those.
 	if ruling := p.ruling(r.Tool, kind, file); ruling != agent.Free || p.limits.ask.namesCall(r, !ours) {
 		leave, r.Grant, r.Ruled = min(leave, ruling, agent.Asked), "", true
-	} else if leave == agent.Asked && t.in.Grants.Covers(r, p.limits.allowed) {
-		leave = agent.Free
 	}
-	r.Unasked = leave == agent.Free
-	d := agent.Decision{Allow: r.Unasked}
-	if t.in.OnRequest != nil && (leave == agent.Asked || r.Unasked && t.in.Screen && !ours) {
-		if d = t.in.OnRequest(ctx, r); ctx.Err() == nil {
-			t.in.Grants.Add(r, d)
-		}
-	}
+	in := t.in
+	in.Screen = in.Screen && !ours
+	d := in.Decide(ctx, r, leave, p.limits.allowed)
 	if d.Allow {
 		if err := t.allowed(ctx, r, request.Get("tool_use_id").Str); err != nil {
 			d = agent.Decision{Message: err.Error()}
 		}
 	}
-	d.Message = cmp.Or(d.Message, t.in.Denial)
 	return verdictOf(r, input, d)
 }
 

@@ -67,13 +67,7 @@ func editsByRule(p agent.Profile) bool { return p.Edits == agent.Free && p.Edits
 
 // readable returns the folders that a profile reads unasked, besides its working folder.
 func readable(spec agent.Spec) []string {
-	dirs := slices.Clone(spec.ReadDirs)
-	if spec.Profile.Notes && spec.Notes != "" {
-		dirs = append(dirs, spec.Notes)
-	}
-	if spec.Profile.Projects {
-		dirs = append(dirs, spec.Projects...)
-	}
+	dirs := spec.Readable()
 	if spec.Profile.Extensions {
 		dirs = append(dirs, filepath.Join(configDir(spec.Env), "skills"))
 	}

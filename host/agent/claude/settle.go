@@ -78,21 +78,7 @@ func (p *Process) leave(r agent.Request, file string) agent.Leave {
 
 // editing says what the profile makes of a change to a file.
 func (p *Process) editing(file string) agent.Leave {
-	profile, file := p.spec.Profile, files.RealPath(file)
-	rel, own := strings.CutPrefix(file, files.RealPath(p.spec.Dir)+string(filepath.Separator))
-	has := func(names []string) bool {
-		return slices.ContainsFunc(parts(strings.ToLower(rel)), func(name string) bool { return slices.Contains(names, name) })
-	}
-	configures := has(agent.Configuration) || !own && files.Within(files.RealPath(configDir(p.spec.Env)), file)
-	switch {
-	case configures && profile.Repository:
-		return agent.Never
-	case !own:
-		return profile.EditsOther
-	case configures || has(agent.Starters):
-		return min(profile.Edits, agent.Asked)
-	}
-	return profile.Edits
+	return p.spec.Editing(file, configDir(p.spec.Env))
 }
 
 func (p *Process) isPlanFile(path string) bool {

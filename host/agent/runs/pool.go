@@ -25,6 +25,7 @@ const spareDelay = 50 * time.Millisecond
 
 // setup is what a process was started with. One with another setup cannot take the turn.
 type setup struct {
+	engine                     agent.Choice
 	profile                    agent.Profile
 	dir, system, model, effort string
 	hidden, shown              []string
@@ -67,7 +68,7 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 	}
 	host := p.config.Host
 	sandbox, _ := host.Sandbox() // without one, commands ask
-	wanted := setup{req.Profile, req.Dir, req.System, req.Model, req.Effort, req.hidden, req.Shown, host.Tools(req.Profile, req.Calls), sandbox}
+	wanted := setup{req.Choice, req.Profile, req.Dir, req.System, req.Model, req.Effort, req.hidden, req.Shown, host.Tools(req.Profile, req.Calls), sandbox}
 	if req.Conversation != "" {
 		if w := p.claim(req.Conversation, nil); w != nil {
 			switch {
@@ -127,7 +128,7 @@ func (p *pool) start(s setup, c Conversation, files string) (*worker, error) {
 	err := os.MkdirAll(w.files, 0o700)
 	if err == nil {
 		w.session, err = p.config.Engine.Start(agent.Spec{
-			Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: c.Session, Fork: c.Borrowed,
+			Engine: s.engine, Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: c.Session, Fork: c.Borrowed,
 			Effort: s.effort, Calls: s.calls, Sandbox: s.sandbox, Shown: s.shown,
 			Env: p.config.Host.Env(), Contact: control.Contact{Addr: p.config.Host.Addr(), Key: w.key},
 			Home: p.config.Home, Notes: p.config.NotesDir, Projects: p.config.ProjectRoots, Hidden: s.hidden, Directives: p.config.Directives,

@@ -40,7 +40,7 @@ type Config struct {
 	*config.Config
 	DB        *store.DB
 	Log       *slog.Logger
-	Engine    agent.Engine
+	Engine    agent.Engines
 	Questions *questions.Board
 	Registry  *proc.Registry
 	Scratch   string         // for the processes' own files
@@ -88,7 +88,8 @@ type Site interface {
 // Request describes one turn. Its callbacks may be nil, and run on the caller's goroutine unless it has a Site.
 type Request struct {
 	Prompt       string
-	Command      bool // Prompt is one of the agent's own commands
+	Command      bool         // Prompt is one of the agent's own commands
+	Choice       agent.Choice // of engine
 	Profile      agent.Profile
 	System       string
 	Denial       string // see agent.Input

@@ -63,7 +63,7 @@ type Outside struct {
 	Decode   func(gjson.Result, telegram.Identity) (telegram.Update, bool)
 	Quiet    time.Duration // see inbox.Config
 
-	Engine   agent.Engine
+	Engine   agent.Engines
 	Host     runs.Host
 	Registry *proc.Registry
 	Files    string // for the attachments of runs that are never resumed

@@ -44,6 +44,7 @@ type turnOptions struct {
 
 // agentOptions are those that a turn and a build share.
 type agentOptions struct {
+	Engine agent.Choice      `json:"engine,omitempty" doc:"Which agent runs. A conversation that was another's begins afresh."`
 	Effort string            `json:"effort,omitempty" doc:"How hard the model thinks, as the engine names it. By default the agent's own."`
 	Plan   bool              `json:"plan,omitempty" doc:"Change nothing until the owner has approved a plan, also in the conversation's later turns."`
 	Screen bool              `json:"screen,omitempty" doc:"What needs no asking becomes a request too, marked as unasked."`
@@ -72,6 +73,7 @@ var agentModule = module("agent",
 	script.DeclareClass[agent.Todo]("AgentTodo", "One entry of an agent's to-do list."),
 	script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
 	script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+	script.DeclareClass[agent.Choice]("EngineChoice", "Picks an engine."),
 	script.DeclareClass[agent.Model]("Model", "A model that the agent offers."),
 	script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
 	script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
@@ -150,7 +152,7 @@ func (o turnOptions) request(e *Env) runs.Request {
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, Trails: o.Trails, Listen: o.Listen,
-		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
+		Choice: o.Engine, Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 		Reopen: o.Reopen, Title: o.Title, About: o.About, Filed: o.Filed,
 	}
 }

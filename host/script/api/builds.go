@@ -84,7 +84,7 @@ func (o buildOptions) brief() builds.Brief {
 	return builds.Brief{
 		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Denial: o.Denial, Unanswered: o.Unanswered,
 		Timeout: o.Timeout, Stall: o.Stall, AskTimeout: o.AskTimeout, MaxWait: o.MaxWait,
-		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
+		Choice: o.Engine, Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 		Recipe: builds.Recipe{
 			Copy: o.Copy, Setup: o.Setup, Check: o.Check, SetupFailed: o.SetupFailed, CheckFailed: o.CheckFailed,
 			StepTimeout: o.StepTimeout, Recheck: o.Recheck,

@@ -33,6 +33,10 @@ func (e engine) Start(spec agent.Spec) (agent.Session, error) {
 	return e, nil
 }
 
+func (e engine) Name() string { return "claude" }
+func (e engine) About() agent.About {
+	return agent.About{Name: e.Name(), Title: "Claude Code", Installed: true}
+}
 func (e engine) Heard(_, _ string) bool                 { return false }
 func (e engine) Extensions() []string                   { return nil }
 func (e engine) ResumeCommand(_, session string) string { return "claude --resume " + session }
