@@ -33,6 +33,11 @@ type Engine interface {
 	Count(context.Context, usage.Options) (*usage.Report, error)
 	// Resumable lists up to limit of the sessions that were started in dir, latest first.
 	Resumable(dir string, limit int) ([]Resumable, error)
+	// Terminals lists the live sessions that people have open, and none that a program drives. It starts no process,
+	// since /status waits for it. It sets Name only if a person gave one, and no Aliases.
+	Terminals() []Terminal
+	// LastAnswer returns the latest text that the model wrote in a stored session, or "".
+	LastAnswer(session string) string
 	// ResumeCommand returns the line that goes on with a session in a terminal.
 	ResumeCommand(dir, session string) string
 }
@@ -135,6 +140,7 @@ type Event struct {
 	Kind   string `json:"kind" doc:"One of text, tool, tool_done, todo, retry and compact."`
 	Text   string `json:"text,omitempty" doc:"The current block of text so far."`
 	Tool   string `json:"tool,omitempty" doc:"The name of the tool being called."`
+	Action string `json:"action,omitempty" doc:"What that tool does, as in a request."`
 	Detail string `json:"detail,omitempty" doc:"The tool's command, path or URL, or the cause of a retry."`
 	Todo   []Todo `json:"todo,omitempty" doc:"The agent's whole to-do list."`
 }

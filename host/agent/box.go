@@ -14,6 +14,7 @@ import (
 
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/sandbox"
 )
@@ -26,7 +27,7 @@ type Sandbox struct {
 // FindSandbox returns the sandbox that commands get on this computer. Its error says why there is none, and what to do.
 func FindSandbox(cfg *config.Config) (*Sandbox, error) {
 	if cfg.NoSandbox {
-		return nil, errors.New("BRIDGE_SANDBOX is off: remove that setting to use it")
+		return nil, fault.New("off", "BRIDGE_SANDBOX is off: remove that setting to use it")
 	} else if err := sandbox.Probe(cfg.ProbeEnv()); err != nil {
 		return nil, err
 	}
@@ -37,8 +38,8 @@ func FindSandbox(cfg *config.Config) (*Sandbox, error) {
 // start programs outside the sandbox.
 var Configuration = strings.Fields(".git .claude .mcp.json .codex .gemini .opencode opencode.json .cursor")
 
-// Starters lists what git, a shell or an editor runs by itself. Changing one takes the owner's button.
-var Starters = strings.Fields(".husky .githooks .gitmodules .gitconfig .vscode .idea .ripgreprc .bashrc .bash_profile .profile .zshrc .zprofile")
+// Starters lists what git, a shell or an editor runs by itself, and what hands secrets to a build. Changing one takes the owner's button.
+var Starters = strings.Fields(".husky .githooks .gitmodules .gitconfig .worktreeinclude .vscode .idea .ripgreprc .bashrc .bash_profile .profile .zshrc .zprofile")
 
 // Caches is the folder in which commands keep downloads and compiled code, apart for each project.
 func Caches(home string) string { return filepath.Join(home, "caches") }

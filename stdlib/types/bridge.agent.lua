@@ -28,6 +28,7 @@ bridge.agent = {}
 ---@field title? string # Lists the conversation in agent.history, under the first title that it gets.
 ---@field about? any # Plain data that agent.history gives with it.
 ---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
+---@field borrow? string # A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that.
 ---@field background? boolean # Let conversations go first, for up to 30 seconds.
 ---@field command? boolean # The prompt is one of the agent's commands, such as /compact. Never set it for a message's text.
 ---@field resume? bridge.ResumeLimits # When the conversation is too old to resume.
@@ -94,12 +95,12 @@ bridge.agent = {}
 ---@field workspace string # The chat's working folder.
 ---@field notes? string # The notes folder, if the user may read it.
 ---@field projects string[] # The folders that hold projects, likewise.
----@field sandbox boolean # Commands run in a sandbox.
+---@field sandbox boolean # Commands run unasked, in a sandbox.
 
 ---A standing leave that a project remembers.
 ---@class bridge.Grant
----@field action "shell"|"fetch"|"tool" # What it allows.
----@field scope string # The command, host or tool. A command that ends in * may have further arguments.
+---@field action "shell"|"fetch"|"tool"|"read" # What it allows. read gives builds a copy of a secret file.
+---@field scope string # The command, host, tool or path in the project. A command that ends in * may have further arguments.
 ---@field dir string # The project's folder, or the workspace.
 
 ---Something that an agent asks of the owner.
@@ -245,6 +246,15 @@ function bridge.agent.places() end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.grants() end
+
+---Has a project remember a grant, from the next turn on.
+---
+---The code is owner_only for another user's message or press.
+---@param grant bridge.Grant # What to allow, and where.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.grant(grant) end
 
 ---Ends a remembered grant, from the next turn on.
 ---

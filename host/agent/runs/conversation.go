@@ -99,7 +99,9 @@ func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
 		c.Conversation, c.Dir = *old, req.Dir
 		c.grants.Clear()
 	} else if ended {
-		c.Conversation = Conversation{Dir: req.Dir, Began: now, Last: now}
+		if c.Conversation = (Conversation{Dir: req.Dir, Began: now, Last: now}); req.Borrow != "" && !reset {
+			c.Session, c.Borrowed = req.Borrow, true
+		}
 		c.grants.Clear()
 	}
 	if c.Planning = c.Planning || req.Plan; req.Title != "" {

@@ -28,6 +28,7 @@ type turnOptions struct {
 	Title        string          `json:"title,omitempty" doc:"Lists the conversation in agent.history, under the first title that it gets."`
 	About        json.RawMessage `json:"about,omitempty" doc:"Plain data that agent.history gives with it."`
 	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
+	Borrow       string          `json:"borrow,omitempty" doc:"A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that."`
 	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
 	Command      bool            `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
 	Resume       resumeLimits    `json:"resume,omitempty" doc:"When the conversation is too old to resume."`
@@ -136,6 +137,7 @@ var agentModule = module("agent",
 			}
 			return c.Runs.Grants()
 		}),
+	declare("grant", script.Effect, "Has a project remember a grant, from the next turn on.\n\nThe code is owner_only for another user's message or press.", grant),
 	declare("revoke", script.Effect, "Ends a remembered grant, from the next turn on.\n\nThe code is owner_only for another user's message or press.", revoke),
 	declare("pause", script.Effect, "Interrupts everything that runs, and lets nothing start until agent.resume.\n\n"+
 		"Returns how many runs and builds it interrupted.",
@@ -172,6 +174,9 @@ func turn(c call, a struct {
 }) (_ runs.Result, failure error) {
 	o := a.Options
 	req := o.request(c.Env)
+	if c.Job.ByOwner() {
+		req.Borrow = o.Borrow
+	}
 	if o.Dir != "" {
 		if req.Dir, failure = c.openPath(o.Dir); failure != nil {
 			return runs.Result{}, failure
@@ -217,6 +222,15 @@ func resume(c call, _ none) (none, error) {
 	return none{}, c.Runs.Resume(c.Job.Seq)
 }
 
+func grant(c call, a struct {
+	Grant runs.Remembered `json:"grant" doc:"What to allow, and where."`
+}) (none, error) {
+	if !c.Job.ByOwner() {
+		return none{}, fault.New("owner_only", "only the owner may grant")
+	}
+	return none{}, c.Runs.Grant(a.Grant)
+}
+
 func revoke(c call, a struct {
 	Grant runs.Remembered `json:"grant" doc:"One that agent.grants gave."`
 }) (none, error) {
@@ -230,12 +244,12 @@ type agentPlaces struct {
 	Workspace string   `json:"workspace" doc:"The chat's working folder."`
 	Notes     string   `json:"notes,omitempty" doc:"The notes folder, if the user may read it."`
 	Projects  []string `json:"projects" doc:"The folders that hold projects, likewise."`
-	Sandbox   bool     `json:"sandbox" doc:"Commands run in a sandbox."`
+	Sandbox   bool     `json:"sandbox" doc:"Commands run unasked, in a sandbox."`
 }
 
 func places(c call, _ none) (agentPlaces, error) {
 	sandbox, _ := c.Host.Sandbox() // system.status has the reason
-	p := agentPlaces{Workspace: c.Config.Workspace, Projects: []string{}, Sandbox: sandbox != nil}
+	p := agentPlaces{Workspace: c.Config.Workspace, Projects: []string{}, Sandbox: sandbox != nil && c.Job.ByOwner()}
 	if c.Job.May(access.Notes) {
 		p.Notes = c.Config.NotesDir
 	}

@@ -20,7 +20,7 @@ function footer.make(msg, run, options)
   if run.plan == "open" then
     lines[#lines + 1] = bridge.word("plan_open")
   elseif run.plan == "approved" and profile == "project" and thread.project and msg.owner then
-    local project = { name = thread.project, path = thread.dir }
+    local project = { name = thread.project, path = thread.dir, copy = thread.terminal and thread }
     local data = { id = msg.id, use = { act = "work", project = project, words = bridge.prompt("plan_carry_out") } }
     local label = bridge.word("button_carry_out", project)
     options.buttons = { { { text = label, action = "project_choice", data = data, owner = true } } }

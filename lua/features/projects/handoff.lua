@@ -53,6 +53,7 @@ function handoff.offer(msg, use)
   local handed = bridge.store.get(format.key("handed_off", msg))
   local project = use and use.project or projects.swiped_project(msg) or projects.bound(msg)
     or not handed and projects.latest(msg)
+  project = project and { name = project.name, path = project.path } -- its own conversation, not a terminal's copy
   local thread = project and projects.thread(msg, project) or handed and handed.thread
   if not thread then
     return msg:reply(bridge.word("continue_usage"))

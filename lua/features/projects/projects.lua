@@ -31,7 +31,7 @@ projects.uses = {}
 ---@return bridge.Thread
 function projects.thread(place, project)
   local key = format.key("project", place) .. ":" .. project.path
-  return { key = key, profile = "project", dir = project.path, project = project.name }
+  return project.copy or { key = key, profile = "project", dir = project.path, project = project.name }
 end
 
 --- The project that a chat or topic is bound to.
@@ -78,7 +78,7 @@ function projects.not_a_conversation(msg)
   local origin = router.about(msg.swiped)
   if origin.kind == "build" then
     return bridge.word("swiped_build", origin)
-  elseif origin.kind == "session" or origin.kind == "session_question" then
+  elseif origin.kind == "session" or origin.kind == "session_question" or origin.kind == "terminal" then
     return bridge.word("swiped_session", origin)
   end
 end

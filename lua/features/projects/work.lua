@@ -19,8 +19,8 @@ local work = {}
 ---@param at bridge.Message|bridge.Press
 ---@param project bridge.Project
 local function bind(at, project)
-  projects.bind(at, { name = project.name, path = project.path, work = true })
-  bridge.store.set(format.key("worked", at), { name = project.name, path = project.path })
+  projects.bind(at, { name = project.name, path = project.path, copy = project.copy, work = true })
+  bridge.store.set(format.key("worked", at), { name = project.name, path = project.path, copy = project.copy })
 end
 
 --- Begins to work in a project, or says why its turns could not be undone.
