@@ -263,8 +263,8 @@ return {
   status_work = "Editando **{name}**, hasta /unbind.",
   work_usage = "Envía `/work proyecto` para que el agente edite desde aquí esa copia de trabajo.",
   work_confirm = "¿Te refieres a **{name}**? El agente editaría su copia de trabajo.",
-  work_begun = "Los mensajes de aquí van a **{name}**, y el agente edita tu copia de trabajo. /undo deshace un turno, y "
-    .. "/unbind lo termina.",
+  work_begun = "Los mensajes de aquí van a **{name}**, y el agente edita tu copia de trabajo. /undo deshace un "
+    .. "turno, y /unbind lo termina.",
   work_refused = "No podría deshacer cambios en **{name}**, así que no lo abro para trabajar: {error:code}",
   run_no_snapshot = "No pude tomar la instantánea para deshacer este turno, así que no ha empezado: {detail:code}",
   work_changed = "**{total} archivos cambiados,** +{insertions} −{deletions}",
