@@ -7,7 +7,7 @@ local tables = require("stdlib.tables")
 local choices = {}
 
 --- The setting `models` as it is shipped. It then only stands in for an agent that cannot list its own.
-local UNSET = "default opus sonnet haiku"
+local UNSET = "default,opus,sonnet,haiku"
 
 --- The effort that /effort chose for a conversation.
 ---@param thread bridge.Thread
@@ -20,7 +20,7 @@ end
 ---@return bridge.Model[]
 local function models()
   local names = bridge.settings.models
-  local list = table.concat(names, " ") == UNSET and bridge.agent.models() or {}
+  local list = table.concat(names, ",") == UNSET and bridge.agent.models() or {}
   for i, name in ipairs(list[1] and {} or names) do
     list[i] = { name = name }
   end
