@@ -2,6 +2,7 @@
 
 local agent = require("features.agent.agent")
 local format = require("format")
+local invocation = require("features.agent.invocation")
 
 local conversation = {}
 
@@ -136,14 +137,16 @@ end
 function conversation.talk(msg, options)
   options = options or {}
   local thread = options.thread or conversation.at(msg)
+  local invoke = invocation.of(msg, thread, options.words)
   agent.start({
-    prompt = conversation.prompt(msg, options.words, options.note),
+    prompt = conversation.prompt(msg, invoke and bridge.prompt("invoked") or options.words, options.note),
+    invoke = invoke,
     conversation = thread.key,
     profile = thread.profile,
     dir = thread.dir,
     model = conversation.model(thread),
     msg = msg,
-    steers = true,
+    steers = not invoke,
     trails = true,
   }, "talk", thread)
 end

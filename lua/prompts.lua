@@ -44,6 +44,8 @@ as a question.]],
   data_forward = "forwarded content",
   data_link = "a link hidden behind text",
   data_other = "an attachment",
+  --- Stands for the words of a message that runs one of the owner's or the project's own commands.
+  invoked = "Carry out this command.",
   no_words = "A message came with no words of the sender's own. Look at it, and answer briefly.",
   --- Stands for the owner's words when the setting `strict` is on.
   strict = "A message is waiting. Run `bridge poll` and answer it. "

@@ -27,6 +27,8 @@ type Engine interface {
 	Heard(session, id string) bool
 	// Extensions returns the files and folders that hold the owner's own instructions, skills and the like.
 	Extensions() []string
+	// Commands lists what Input.Invoke can run in a session with spec's profile and folders.
+	Commands(Spec) []Command
 	// Count adds up tokens from the engine's transcripts.
 	Count(context.Context, usage.Options) (*usage.Report, error)
 	// Resumable lists up to limit of the sessions that were started in dir, latest first.
@@ -77,6 +79,8 @@ type Spec struct {
 	Hidden       []string        // never read or written, except for Dir and ReadDirs within them
 	Directives   string          // the directives file, which is never editable
 	ReadDirs     []string        // more folders readable without asking
+	Lent         []string        // the folders of skills and plugins, which commands read too, less their secrets
+	Granted      []Grant         // what its project remembers, so that what may Start does so ahead of the first turn
 	Scratch      string          // a private folder for the sessions' own files, which Close removes
 	Registry     *proc.Registry
 }
@@ -99,9 +103,11 @@ type Message struct {
 // Input is one message and the means to follow its turn. Callbacks may be nil. They run on Turn's goroutine.
 type Input struct {
 	Text    string
-	Command bool   // lets Text be a built-in command such as /compact; never set it for a user's text
-	Plan    bool   // nothing is changed until the owner has approved a plan
-	Denial  string // what the agent is told when its profile refuses a call, or a Decision gives no reason
+	Command bool        // lets Text be a built-in command such as /compact; never set it for a user's text
+	Invoke  *Invocation // runs one of Engine.Commands, and Text goes with it
+	Servers bool        // sends no Text: the turn has the owner log in to the MCP servers that need it, and lists them all
+	Plan    bool        // nothing is changed until the owner has approved a plan
+	Denial  string      // what the agent is told when its profile refuses a call, or a Decision gives no reason
 	Grants  *Grants
 	Screen  bool // OnRequest also gets what needs no asking, so that it can refuse
 	// Steering is called after each of the agent's own tools. The turn takes what it returns, and answers that too.
@@ -140,8 +146,8 @@ type Todo struct {
 type Request struct {
 	// ID is set if the request can outlive the daemon, and is then the same for the next one.
 	ID          string     `json:"-"`
-	Kind        string     `json:"kind" doc:"One of tool, question and plan."`
-	Action      string     `json:"action,omitempty" enum:"shell,read,edit,fetch,tool" doc:"What a tool would do, whichever engine asks. fetch includes a web search."`
+	Kind        string     `json:"kind" doc:"One of tool, question and plan; start, for hooks and MCP servers; or an MCP server's form or login."`
+	Action      string     `json:"action,omitempty" enum:"shell,read,edit,fetch,tool,start" doc:"What a tool would do, whichever engine asks. fetch includes a web search."`
 	Tool        string     `json:"tool" doc:"The engine's name for the tool."`
 	Subject     string     `json:"subject" doc:"The exact command, path, URL, query or plan."`
 	Detail      string     `json:"detail,omitempty" doc:"Every other input, such as the content to write."`
@@ -182,6 +188,8 @@ type Question struct {
 	Header      string   `json:"header,omitempty" doc:"A short title."`
 	MultiSelect bool     `json:"multi_select,omitempty" doc:"Whether several options may be chosen, joined by commas."`
 	Options     []Option `json:"options" doc:"The choices."`
+	Type        string   `json:"type,omitempty" enum:"text,number,integer,boolean,choice" doc:"In a form, what the answer must be. A boolean is true or false, and several choices are one a line."`
+	Optional    bool     `json:"optional,omitempty" doc:"In a form, whether it may stay unanswered."`
 }
 
 // Option is one choice of a Question.
@@ -193,7 +201,7 @@ type Option struct {
 // Decision answers a Request. The zero value denies.
 type Decision struct {
 	Allow   bool              `json:"allow,omitempty" doc:"Whether the agent may go ahead."`
-	Always  bool              `json:"always,omitempty" doc:"With allow, also gives the standing grant that was offered, which its project remembers."`
+	Always  bool              `json:"always,omitempty" doc:"With allow, also gives the standing grant that was offered, which its project remembers. Without, a refusal to start is remembered."`
 	Shell   bool              `json:"shell,omitempty" doc:"With allow, lets every command of this turn run unasked, unless it leaves a sandbox."`
 	Message string            `json:"message,omitempty" doc:"What the agent is told about a denial."`
 	Answers map[string]string `json:"answers,omitempty" doc:"With allow, the answers by question."`
@@ -227,8 +235,9 @@ type Result struct {
 	Overage   bool      // the subscription's limit is spent, and the turn was paid for as extra usage
 	Usage     Usage
 	Limits    []Limit
-	Context   int  // how full the model's context is, in percent; 0 if unknown
-	Pending   bool // background work goes on, which a turn with Listen can follow
+	Servers   []Server // see Input.Servers
+	Context   int      // how full the model's context is, in percent; 0 if unknown
+	Pending   bool     // background work goes on, which a turn with Listen can follow
 }
 
 // Usage is what one turn cost.

@@ -71,6 +71,11 @@ func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, 
 	for _, path := range slices.Concat([]string{self, temp, cache}, s.ReadDirs, s.Sandbox.Read) {
 		box.Read = append(box.Read, files.RealPath(path))
 	}
+	for _, lent := range s.Lent {
+		var inner sandbox.Box
+		Spec{Dir: lent}.survey(&inner, rules, lent)
+		box.Read, box.Hide = append(box.Read, lent), append(box.Hide, inner.Hide...)
+	}
 	repository, isRepository := sandbox.FindRepository(dir)
 	if s.Profile.Reads {
 		box.Read = append(box.Read, dir)

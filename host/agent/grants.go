@@ -11,8 +11,8 @@ import (
 
 // Grant is a standing leave: for a host, an MCP tool, a command, or every command that starts with some words.
 type Grant struct {
-	Action string `json:"action" enum:"shell,fetch,tool" doc:"What it allows."`
-	Scope  string `json:"scope" doc:"The command, host or tool. A command that ends in * may have further arguments."`
+	Action string `json:"action" enum:"shell,fetch,tool,start,skip" doc:"What it allows. skip remembers a refusal to start."`
+	Scope  string `json:"scope" doc:"The command, host, tool or file of settings. A command that ends in * may have further arguments."`
 }
 
 // Grants is what a conversation need not ask for. The engine's own rules hold none of it, so it matches exactly and can
@@ -69,6 +69,8 @@ func (r Request) Granted(d Decision) (grants []Grant) {
 	for scope := range strings.SplitSeq(r.Grant, "\n") {
 		if d.Allow && d.Always && scope != "" {
 			grants = append(grants, Grant{r.Action, scope})
+		} else if d.Always && r.Action == Start {
+			grants = append(grants, Grant{Skip, scope})
 		}
 	}
 	return grants
@@ -81,6 +83,8 @@ func (g *Grants) Covers(r Request, more []Grant) (ok bool) {
 			return slices.ContainsFunc(slices.Concat(g.given, more), func(one Grant) bool { return one.Action == r.Action && match(one.Scope) })
 		}
 		switch {
+		case r.Action == Start || r.Action == Skip:
+			ok = has(func(scope string) bool { return scope == r.Scope })
 		case r.Action != Shell:
 			ok = r.Action == Fetch && r.Sandbox == "" && g.links[plainLink(r.Subject)] || r.Scope != "" && has(func(scope string) bool {
 				match, _ := path.Match(scope, r.Scope)

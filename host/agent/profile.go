@@ -24,7 +24,7 @@ type Profile struct {
 	Asks       bool  // it may ask for the shell, the web and other files. Otherwise they are refused.
 	Trusted    bool  // it searches the web, and runs commands in the sandbox, unasked
 	Repository bool  // its folder is a project, whose instructions for agents it gets
-	Extensions bool  // it has the owner's own instructions and skills
+	Extensions bool  // it has the owner's instructions, and their and the project's skills, subagents, MCP servers and hooks
 
 	Calls []string // our calls that need no button
 	Files bool     // it files one capture: `note` completes that note, and can write no other

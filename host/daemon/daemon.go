@@ -62,6 +62,7 @@ type Daemon struct {
 	scripts *loader.Scripts
 	poller  *telegram.Poller
 	control *control.Server
+	menuDue wake.Signal
 	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
 	ctx     context.Context
@@ -142,6 +143,7 @@ func (d *Daemon) open(options Options) (err error) {
 		},
 		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Engine: cfg.Claude, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
+			d.menuDue.Send() // the owner's own commands may have changed, which nothing watches for
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"bridge/host/chat/access"
 	"bridge/host/chat/telegram"
 	"bridge/host/sys/backoff"
 )
@@ -19,6 +20,7 @@ const (
 // setUpMenu keeps the "/" menu of each allowed chat in step with the scripts. Strangers see none.
 func (d *Daemon) setUpMenu() {
 	due := d.reloads()
+	d.menuDue = due
 	d.loops = append(d.loops, func(ctx context.Context) {
 		shown := map[int64]string{}
 		for {
@@ -42,7 +44,11 @@ func (d *Daemon) showMenu(ctx context.Context, shown map[int64]string) bool {
 			menu = append(menu, telegram.Params{"command": command.Name, "description": string(help[:min(len(help), maxHelp)])})
 		}
 	}
+	shipped, extended := menu, d.withAgentCommands(menu)
 	for _, id := range d.Access.All() {
+		if menu = shipped; d.Access.May(id, access.Extensions) {
+			menu = extended
+		}
 		if shown[id] == fmt.Sprint(menu) {
 			continue
 		}

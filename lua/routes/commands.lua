@@ -1,10 +1,22 @@
--- A /command, or a whole message that is one of the bare words. No agent runs.
+-- A /command, or a whole message that is one of the bare words. No agent runs, unless the command is the agent's.
 
 local ask = require("features.agent.ask")
+local conversation = require("conversation")
 local format = require("format")
+local invocation = require("features.agent.invocation")
+local projects = require("features.projects.projects")
 local router = require("stdlib.router")
 local spelling = require("stdlib.spelling")
 local tables = require("stdlib.tables")
+
+--- Finds the conversation whose agent has the command that a message is.
+---@param msg bridge.Message
+---@return bridge.Thread?
+local function thread_with(msg)
+  local thread = msg.typed:find("^/") and not projects.not_a_conversation(msg)
+    and (projects.swiped(msg) or conversation.at(msg))
+  return thread and invocation.of(msg, thread) and thread or nil
+end
 
 ---@param msg bridge.Message
 ---@return string? name
@@ -12,6 +24,8 @@ local tables = require("stdlib.tables")
 local function command_in(msg)
   if msg.command then
     return msg.command, "because_command"
+  elseif thread_with(msg) then -- such as /code-review, or a caption, which Telegram takes for no command
+    return "", "because_command"
   end
   local settings = bridge.settings
   local word = format.bare(msg)
@@ -52,7 +66,10 @@ bridge.route({
   match = command_in,
   run = function(msg, name)
     local command = router.command(name)
-    if not command then
+    local thread = not command and thread_with(msg)
+    if thread then
+      return conversation.talk(msg, { thread = thread })
+    elseif not command then
       return msg:reply({ text = unknown(name), buttons = { { format.chat_button(msg) } } })
     elseif command.owner and not msg.owner then
       return msg:reply(bridge.word("owner_only"))

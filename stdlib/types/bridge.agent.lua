@@ -26,6 +26,8 @@ bridge.agent = {}
 ---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
 ---@field background? boolean # Let conversations go first, for up to 30 seconds.
 ---@field command? boolean # The prompt is one of the agent's commands, such as /compact. Never set it for a message's text.
+---@field invoke? bridge.AgentInvocation # Runs one of agent.commands, and the prompt goes with it.
+---@field servers? boolean # Send no prompt: ask for a login to each MCP server that needs one, and list them all.
 ---@field resume? bridge.ResumeLimits # When the conversation is too old to resume.
 ---@field warm? bridge.Duration # How long to keep the conversation's process, and a spare one.
 ---@field stall? bridge.Duration # How long the agent may be silent.
@@ -35,6 +37,11 @@ bridge.agent = {}
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
+
+---A use of such a command.
+---@class bridge.AgentInvocation
+---@field name string # The command's name.
+---@field arguments? string # The text after it, which no shell gets.
 
 ---When a conversation is too old to resume.
 ---@class bridge.ResumeLimits
@@ -72,16 +79,22 @@ bridge.agent = {}
 ---@field projects string[] # The folders that hold projects, likewise.
 ---@field sandbox boolean # Commands run in a sandbox.
 
+---One of the owner's or a project's own commands or skills.
+---@class bridge.AgentCommand
+---@field name string # What the agent's terminal calls it, without the slash.
+---@field word string # What a chat calls it: up to 32 small letters, digits and underscores. It may be empty.
+---@field description string # What it does, in one line.
+
 ---A standing leave that a project remembers.
 ---@class bridge.Grant
----@field action "shell"|"fetch"|"tool" # What it allows.
----@field scope string # The command, host or tool. A command that ends in * may have further arguments.
+---@field action "shell"|"fetch"|"tool"|"start"|"skip" # What it allows. skip remembers a refusal to start.
+---@field scope string # The command, host, tool or file of settings. A command that ends in * may have further arguments.
 ---@field dir string # The project's folder, or the workspace.
 
 ---Something that an agent asks of the owner.
 ---@class bridge.AgentRequest
----@field kind string # One of tool, question and plan.
----@field action? "shell"|"read"|"edit"|"fetch"|"tool" # What a tool would do, whichever engine asks. fetch includes a web search.
+---@field kind string # One of tool, question and plan; start, for hooks and MCP servers; or an MCP server's form or login.
+---@field action? "shell"|"read"|"edit"|"fetch"|"tool"|"start" # What a tool would do, whichever engine asks. fetch includes a web search.
 ---@field tool string # The engine's name for the tool.
 ---@field subject string # The exact command, path, URL, query or plan.
 ---@field detail? string # Every other input, such as the content to write.
@@ -90,24 +103,26 @@ bridge.agent = {}
 ---@field sandbox? "inside"|"leaves" # Whether a command stays in the sandbox, where there is one. A fetch that leaves it is a command's connection to a host.
 ---@field unasked? boolean # The profile or a grant allows it, so it goes ahead unless a filter refuses.
 ---@field grant? string # The host, tool or commands, one a line, that a standing grant would cover, if one is offered.
----@field questions? bridge.AgentRequestQuestions[] # What the agent asks.
+---@field questions? bridge.AgentQuestion[] # What the agent asks.
 
----A table used by `bridge.AgentRequest`.
----@class bridge.AgentRequestQuestions
+---A question of an agent's, or a field of an MCP server's form.
+---@class bridge.AgentQuestion
 ---@field question string # The question, which is also the key of its answer.
 ---@field header? string # A short title.
 ---@field multi_select? boolean # Whether several options may be chosen, joined by commas.
----@field options bridge.AgentRequestQuestionsOptions[] # The choices.
+---@field options bridge.AgentQuestionOptions[] # The choices.
+---@field type? "text"|"number"|"integer"|"boolean"|"choice" # In a form, what the answer must be. A boolean is true or false, and several choices are one a line.
+---@field optional? boolean # In a form, whether it may stay unanswered.
 
----A table used by `bridge.AgentRequestQuestions`.
----@class bridge.AgentRequestQuestionsOptions
+---A table used by `bridge.AgentQuestion`.
+---@class bridge.AgentQuestionOptions
 ---@field label string # The answer.
 ---@field description? string # What choosing it means.
 
 ---The answer to an agent's request.
 ---@class bridge.AgentDecision
 ---@field allow? boolean # Whether the agent may go ahead.
----@field always? boolean # With allow, also gives the standing grant that was offered, which its project remembers.
+---@field always? boolean # With allow, also gives the standing grant that was offered, which its project remembers. Without, a refusal to start is remembered.
 ---@field shell? boolean # With allow, lets every command of this turn run unasked, unless it leaves a sandbox.
 ---@field message? string # What the agent is told about a denial.
 ---@field answers? table<string, string> # With allow, the answers by question.
@@ -185,6 +200,13 @@ function bridge.agent.adopt(options) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.places() end
+
+---Lists the owner's own commands and skills, and a project's.
+---@param dir? string # The project's folder.
+---@return bridge.AgentCommand[]? result Them. For a user with whom they are not shared the list is empty.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.commands(dir) end
 
 ---Lists what the projects remember that they may do unasked.
 ---@return bridge.Grant[]? result The grants. For another user the list is empty.

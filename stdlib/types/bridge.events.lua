@@ -97,6 +97,7 @@ bridge.events = {}
 ---@field reset boolean # The conversation could not be resumed, so this turn began a new one.
 ---@field pending? boolean # Background work goes on, which a turn with listen must follow.
 ---@field context? integer # How full the model's context is, in percent.
+---@field servers? bridge.AgentServer[] # The MCP servers, after a turn with servers.
 
 ---What one turn cost.
 ---@class bridge.Usage
@@ -106,6 +107,12 @@ bridge.events = {}
 ---@field cache_write integer # Tokens written to the cache.
 ---@field cost_usd number # The cost at list prices, in US dollars.
 ---@field estimated? boolean # The run was cut off, so its cost is an estimate from the finished runs of its model.
+
+---The state of an MCP server.
+---@class bridge.AgentServer
+---@field name string # Its name, or that of a file which cannot be read.
+---@field state "ready"|"starting"|"login"|"failed"|"off" # How it is. With login it needs one, and off means that it was not allowed to start.
+---@field detail? string # Why it failed.
 
 ---The handling of a message or an event ended in an error.
 ---@class bridge.FailedEvent

@@ -104,7 +104,7 @@ func (p *process) work(ctx context.Context) runs.Result {
 	defer func() { _ = os.RemoveAll(p.Files) }() // whatever is left goes with retention
 	session, err := p.engine.Start(agent.Spec{
 		Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
-		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox, Shown: p.Shown,
+		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox, Shown: p.Shown, Granted: p.Granted,
 		Env: os.Environ(), Contact: control.Contact{Addr: relay.Addr().String(), Key: p.RunKey},
 		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},
 		Scratch: p.folder.path("agent"), Registry: p.folder.registry(),

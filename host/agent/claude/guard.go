@@ -36,6 +36,7 @@ func (p *Process) guard(call gjson.Result) object {
 	switch {
 	case tool == toolAgent && input.Get("isolation").Exists():
 		decision, reason = "deny", "A subagent works in this folder: leave out isolation."
+	case tool == toolPlan || tool == toolQuestion: // only the owner answers those
 	case kind == "" && actions[tool] == "" && !strings.HasPrefix(tool, "mcp__"):
 		return object{}
 	case kind == "":

@@ -3,7 +3,8 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,43 +19,76 @@ import (
 // settingsName is the file in a process's scratch folder that Process.configure writes.
 const settingsName = "settings.json"
 
-// launch writes the process's files into scratch and returns its arguments, less the session's. Nothing private
-// goes in an argument, where any process could see it.
-func launch(spec agent.Spec, scratch string) ([]string, error) {
-	settingsFile, promptFile := filepath.Join(scratch, settingsName), filepath.Join(scratch, "prompt.md")
-	args := []string{
+// launch is what a child is started with, besides its settings. Nothing private goes in an argument, where any process
+// could see it.
+type launch struct {
+	args    []string          // less the session's
+	files   map[string]string // by their paths in launchName
+	servers object
+	hooks   bool     // any of the owner's or the project's run
+	folders []string // in which plugins keep their data
+}
+
+// launchName is the folder in a process's scratch folder that has those files.
+const launchName = "launch"
+
+func newLaunch(spec agent.Spec, own *extensions, started []programs, scratch string) launch {
+	in := func(name string) string { return filepath.Join(scratch, launchName, name) }
+	l := launch{files: map[string]string{}, servers: object{}, args: []string{
 		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
 		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
-		"--tools=" + strings.Join(toolsOf(spec), ","), "--settings", settingsFile,
+		"--tools=" + strings.Join(toolsOf(spec), ","), "--settings", filepath.Join(scratch, settingsName),
 		"--system-prompt-snapshot", "off", // otherwise a resumed session ignores a changed prompt
-	}
-	if spec.Model != "" {
-		args = append(args, "--model="+spec.Model)
-	}
-	if spec.Effort != "" {
-		args = append(args, "--effort="+spec.Effort)
-	}
-	prompt := spec.SystemPrompt
-	if config := configDir(spec.Env); spec.Profile.Extensions {
-		// Claude Code would load this file only from a folder that it may read in full.
-		memory, err := readOptional(filepath.Join(config, "CLAUDE.md"))
-		if err != nil {
-			return nil, err
-		}
-		prompt = strings.TrimSpace(memory + "\n\n" + prompt)
-		plugins := filepath.Join(scratch, "skills")
-		if err := writeSkills(filepath.Join(config, "skills"), plugins); err != nil {
-			return nil, err
-		} else if files.IsDir(plugins) {
-			args = append(args, "--plugin-dir="+plugins)
+	}}
+	add := func(wanted bool, args ...string) {
+		if wanted {
+			l.args = append(l.args, args...)
 		}
 	}
-	if spec.Profile.Repository {
-		args = append(args, "--append-system-prompt-file", promptFile, "--add-dir", ".") // the folder for its CLAUDE.md
-	} else {
-		args = append(args, "--system-prompt-file", promptFile) // Claude Code's own is about coding, and 5 KB long
+	plugins := maps.Clone(own.plugins)
+	for i, g := range started {
+		if g.hooks != nil {
+			plugins[fmt.Sprintf("bridge-hooks-%d/hooks/hooks.json", i+1)], l.hooks = g.hooksFile(), true
+		}
+		if g.plugin != "" {
+			l.folders = append(l.folders, g.vars[pluginData])
+		}
+		maps.Copy(l.servers, g.serverConfigs(in("empty")))
 	}
-	return args, os.WriteFile(promptFile, []byte(prompt), 0o600)
+	for path, text := range plugins {
+		name, _, _ := strings.Cut(path, "/")
+		l.files["plugins/"+path], l.files["plugins/"+name+"/.claude-plugin/plugin.json"] = text, `{"name":"`+name+`"}`
+	}
+	servers, _ := json.Marshal(object{"mcpServers": l.servers}) // plain data
+	l.files["servers.json"] = string(servers)
+	l.files["prompt.md"] = strings.Join(append(slices.Clone(own.instructions), spec.SystemPrompt), "\n\n")
+
+	add(spec.Model != "", "--model="+spec.Model)
+	add(spec.Effort != "", "--effort="+spec.Effort)
+	add(len(plugins) > 0, "--plugin-dir="+in("plugins"))
+	add(len(l.servers) > 0, "--mcp-config="+in("servers.json"))
+	add(l.hooks, "--include-hook-events")                                                          // or a slow hook would look like a child that has gone deaf
+	add(spec.Profile.Repository, "--append-system-prompt-file", in("prompt.md"), "--add-dir", ".") // the folder for its CLAUDE.md
+	add(!spec.Profile.Repository, "--system-prompt-file", in("prompt.md"))                         // Claude Code's own is about coding, and 5 KB long
+	return l
+}
+
+// write replaces the files of an earlier child.
+func (l launch) write(scratch string) error {
+	dir := filepath.Join(scratch, launchName)
+	if err := os.RemoveAll(filepath.Join(dir, "plugins")); err != nil {
+		return err
+	}
+	for _, folder := range append(l.folders, filepath.Join(dir, "empty")) {
+		_ = os.MkdirAll(folder, 0o700) // without it only a hook or server fails
+	}
+	for name, text := range l.files {
+		// A skill may have a name that this system gives to no file.
+		if err := files.Write(filepath.Join(dir, name), []byte(text)); err != nil && !strings.HasPrefix(name, "plugins/") {
+			return err
+		}
+	}
+	return nil
 }
 
 // switches are the variables that every agent gets, whatever the owner has set.
@@ -63,6 +97,7 @@ var switches = []string{
 	"CLAUDE_CODE_ENABLE_TASKS=0",                 // for the one tool that keeps a to-do list, in place of four
 	"CLAUDE_CODE_DISABLE_CRON=1",                 // or a /loop of a continued session would start turns
 	"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",        // or an @path in a skill would be read unasked
+	"CLAUDE_CODE_MCP_STARTUP_WAIT_MS=0",          // no answer waits for a server, but the search for its tools does
 	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 }
 
@@ -74,7 +109,7 @@ func reserved(name string) bool {
 	case "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_ENTRYPOINT",
 		"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID",
 		"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
-		"CLAUDE_CODE_TMPDIR", "SANDBOX_RUNTIME", "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB":
+		"CLAUDE_CODE_TMPDIR", "SANDBOX_RUNTIME", "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "CLAUDE_CODE_PLUGIN_DIRS":
 		return true
 	}
 	return slices.ContainsFunc(switches, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
@@ -91,29 +126,4 @@ func homeDir(env []string) string { return transcripts.Home(getenv(env)) }
 // getenv returns an os.Getenv for env.
 func getenv(env []string) func(string) string {
 	return func(name string) string { return proc.Getenv(env, name) }
-}
-
-// writeSkills makes a plugin in plugins for each skill in from, which the agent then knows as NAME:NAME. Loaded
-// itself, a skill's folder could also start language servers and set the agent or output style, so a plugin holds
-// only the skill's text, and points to that folder for its other files.
-func writeSkills(from, plugins string) error {
-	entries, _ := os.ReadDir(from) // most owners have none
-	for _, entry := range entries {
-		dir := filepath.Join(from, entry.Name())
-		text, err := readOptional(filepath.Join(dir, "SKILL.md"))
-		if err != nil || text == "" {
-			continue
-		}
-		slashed := filepath.ToSlash(dir)
-		text = strings.NewReplacer("${CLAUDE_SKILL_DIR}", slashed, "${CLAUDE_PLUGIN_ROOT}", slashed).Replace(text)
-		name := strings.ReplaceAll(entry.Name(), " ", "-")
-		manifest, _ := json.Marshal(object{"name": name})
-		// As a command, since Claude Code would name the copy's folder as a skill's base.
-		err = errors.Join(files.Write(filepath.Join(plugins, name, ".claude-plugin", "plugin.json"), manifest),
-			files.Write(filepath.Join(plugins, name, "commands", name+".md"), []byte(text+"\n\nBase directory for this skill: "+dir+"\n")))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

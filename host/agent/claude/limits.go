@@ -161,7 +161,7 @@ func (l *ruleList) add(spec agent.Spec, base string, written []string) {
 		switch {
 		case tool == toolSkill && pattern != "":
 			name := strings.TrimRight(pattern, " :*")
-			rewritten = append(rewritten, tool+"("+name+":"+name+")") // see writeSkills
+			rewritten = append(rewritten, tool+"("+name+":"+name+")") // see source.qualified
 		case tool != toolRead && tool != toolEdit:
 		case pattern == "":
 			absolute = append(absolute, pathRule{tool: tool})

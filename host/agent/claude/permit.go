@@ -19,6 +19,8 @@ func (t *turn) respond(ctx context.Context, m message) {
 	switch request.Get("subtype").Str {
 	case "hook_callback":
 		t.child.reply(id, t.hook(request.Get("callback_id").Str, request.Get("input")))
+	case "elicitation":
+		t.child.reply(id, t.elicit(open, request))
 	case "can_use_tool":
 		if m.open.Err() != nil || ctx.Err() != nil {
 			return

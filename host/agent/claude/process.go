@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,7 +45,6 @@ type Process struct {
 	scratch    string // private
 	temp       string // Claude Code's temporary folder, which commands can read
 	removeTemp func()
-	args       []string
 	patience   patience
 
 	turns         sync.Mutex // held for a turn, and guards the rest of this group
@@ -54,6 +54,11 @@ type Process struct {
 	box           []byte     // the sandbox in the settings file
 	variables     []string   // those in the owner's settings
 	limits        limits
+	own           *extensions
+	launched      launch
+	grants        *agent.Grants   // those of the latest turn, or else of the spec
+	decided       map[string]bool // whether programs may start, by scope, where no grant remembers that
+	undecided     agent.Request
 	releaseLitter func()
 
 	spawning sync.Mutex // keeps a child from starting once Close has begun
@@ -75,6 +80,8 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 			boot: 2 * time.Second, ping: time.Second, message: 5 * time.Second, interrupt: 3 * time.Second, exit: 2 * time.Second,
 		},
 	}
+	p.grants, p.decided = &agent.Grants{}, map[string]bool{}
+	p.grants.Begin(spec.Granted)
 	if spec.Fork {
 		p.id, p.resumable = uuid.NewString(), false
 	}
@@ -83,7 +90,7 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 	}
 	if err = p.makeFolders(); err != nil {
 		err = fmt.Errorf("cannot make the agent's folders: %w", err)
-	} else if p.args, err = launch(p.spec, p.scratch); err == nil {
+	} else {
 		err = p.configure(false)
 	}
 	if err != nil {
@@ -135,7 +142,12 @@ func (p *Process) configure(anew bool) (err error) {
 	if p.limits, err = readLimits(p.spec); err != nil || p.closed.Load() {
 		return err
 	}
-	all, err := settingsFor(p.spec, p.limits)
+	p.own = readExtensions(p.spec, p.limits)
+	var started []programs
+	started, p.undecided = p.sortPrograms()
+	p.spec.Lent = p.own.lent
+	launch := newLaunch(p.spec, p.own, started, p.scratch)
+	all, err := settingsFor(p.spec, p.limits, launch.hooks)
 	if err != nil {
 		return err
 	}
@@ -150,7 +162,7 @@ func (p *Process) configure(anew bool) (err error) {
 		all["sandbox"] = json.RawMessage(p.box)
 	}
 	old := p.child.Load()
-	if anew = anew || !bytes.Equal(settings, p.settings); !anew && bytes.Equal(p.box, old.box) {
+	if anew = anew || !bytes.Equal(settings, p.settings) || !maps.Equal(launch.files, p.launched.files); !anew && bytes.Equal(p.box, old.box) {
 		return nil
 	}
 	whole, _ := json.Marshal(all)
@@ -160,7 +172,10 @@ func (p *Process) configure(anew bool) (err error) {
 	if old != nil {
 		old.stop(p.patience.exit)
 	}
-	if err = p.respawn(); err == nil {
+	p.launched, p.settings = launch, nil
+	if err = launch.write(p.scratch); err != nil {
+		return err
+	} else if err = p.respawn(); err == nil {
 		p.settings = settings
 	}
 	return err
@@ -179,7 +194,7 @@ func (p *Process) respawn() error {
 	} else if p.spec.Fork {
 		session = append(session, "--resume="+p.spec.Resume, "--fork-session")
 	}
-	cmd := exec.Command(p.executable, slices.Concat(p.args, session)...)
+	cmd := exec.Command(p.executable, slices.Concat(p.launched.args, session)...)
 	cmd.Dir, cmd.Env = p.spec.Dir, append(environment(p.spec.Environment()), "CLAUDE_CODE_TMPDIR="+p.temp)
 	if p.spec.Sandbox != nil { // commands must be able to reach the socket of its proxy
 		cmd.Env = append(cmd.Env, "TMPDIR="+p.temp, "CLAUDE_ENV_FILE="+filepath.Join(p.temp, shellStart))

@@ -103,7 +103,7 @@ func TestLoginSettingsAndModelCarryOver(t *testing.T) {
 	wantText(t, results[1].Text, "bridge ran")
 	wantText(t, r.model.Last().Header.Get("X-Api-Key"), "helper-key")
 	wantText(t, r.model.Last().Model(), "haiku")
-	if args := strings.Join(p.args, " "); strings.Contains(args, "helper-key") || strings.Contains(args, "oolong") {
+	if args := strings.Join(p.launched.args, " "); strings.Contains(args, "helper-key") || strings.Contains(args, "oolong") {
 		t.Errorf("the arguments hold settings: %s", args)
 	}
 	if ok, err := LoggedIn(t.Context(), r.executable, r.spec.Env); !ok || err != nil {

@@ -74,10 +74,7 @@ func readable(spec agent.Spec) []string {
 	if spec.Profile.Projects {
 		dirs = append(dirs, spec.Projects...)
 	}
-	if spec.Profile.Extensions {
-		dirs = append(dirs, filepath.Join(configDir(spec.Env), "skills"))
-	}
-	return dirs
+	return append(dirs, spec.Lent...)
 }
 
 // hidden returns what to deny so that paths are closed and the folders in open are not. A deny rule can have no

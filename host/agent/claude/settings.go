@@ -17,14 +17,15 @@ import (
 )
 
 // settingsFor returns the only settings that the process loads.
-func settingsFor(spec agent.Spec, limits limits) (object, error) {
+func settingsFor(spec agent.Spec, limits limits, hooks bool) (object, error) {
 	settings, err := ownerSettings(spec.Env)
 	if err != nil {
 		return nil, err
 	}
 	settings["permissions"] = rulesFor(spec, limits)
 	settings["crossSessionInbound"] = "refuse" // or any other session on the computer could give it orders
-	settings["disableAllHooks"] = true
+	settings["disableAllHooks"] = !hooks
+	settings["disableSkillShellExecution"] = true // see withoutShell
 	settings["disableBundledSkills"] = true
 	settings["skillOverrides"] = object{"plugin-authoring": "off"} // the one that outlasts the line above
 	settings["autoMemoryEnabled"] = false
@@ -40,7 +41,7 @@ var carried = []struct {
 }{
 	{"apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh forceLoginMethod forceLoginOrgUUID " +
 		"model effortLevel language outputStyle promptCacheTtl", isText},
-	{"includeCoAuthoredBy alwaysThinkingEnabled autoCompactEnabled respectGitignore disableSkillShellExecution", gjson.Result.IsBool},
+	{"includeCoAuthoredBy alwaysThinkingEnabled autoCompactEnabled respectGitignore", gjson.Result.IsBool},
 	{"cleanupPeriodDays autoCompactWindow", func(v gjson.Result) bool { return v.Int() > 0 && v.Raw == fmt.Sprint(v.Int()) }},
 	{"availableModels fallbackModel claudeMdExcludes", func(v gjson.Result) bool { return v.IsArray() && holdsOnlyText(v) }},
 	{"modelOverrides", func(v gjson.Result) bool { return v.IsObject() && holdsOnlyText(v) }},

@@ -43,8 +43,10 @@ func (p *Process) Turn(ctx context.Context, in agent.Input) agent.Result {
 		lapsed := !c.busy() && slices.ContainsFunc(c.hosts, func(name string) bool {
 			return !in.Grants.Covers(agent.Request{Action: agent.Fetch, Sandbox: agent.Leaves, Scope: name}, p.limits.allowed)
 		})
-		if err := cmp.Or(p.configure(lapsed), p.noteLitter()); err != nil {
+		if err := cmp.Or(p.prepare(ctx, in, lapsed), p.noteLitter()); err != nil {
 			return agent.Result{Code: agent.CodeFailed, Detail: err.Error()}
+		} else if in.Servers {
+			return p.tendServers(ctx, in)
 		}
 	}
 	t := p.attempt(ctx, in)
@@ -100,7 +102,8 @@ func (p *Process) attempt(ctx context.Context, in agent.Input) *turn {
 			return t
 		}
 		t.id = uuid.NewString()
-		t.say(t.id, in.Text, in.Command)
+		content, command := p.own.message(in)
+		t.say(t.id, content, command)
 	}
 	t.follow(ctx)
 	return t
@@ -122,9 +125,9 @@ func (t *turn) plan(ctx context.Context, on bool) (err error) {
 	return t.p.confine(ctx, c, box)
 }
 
-func (t *turn) say(id, text string, command bool) {
+func (t *turn) say(id string, content any, command bool) {
 	t.open[id], t.answered = true, false
-	t.child.send(object{"type": "user", "uuid": id, "client_composed": !command, "message": object{"role": "user", "content": text}})
+	t.child.send(object{"type": "user", "uuid": id, "client_composed": !command, "message": object{"role": "user", "content": content}})
 }
 
 // steer hands over what the owner has said meanwhile. The model waits for this hook, so it sees that with the tool's result.

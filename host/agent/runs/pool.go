@@ -124,11 +124,13 @@ func (p *pool) change(f func()) {
 func (p *pool) start(s setup, c Conversation, files string) (*worker, error) {
 	name := rand.Text()[:12]
 	w := &worker{setup: s, key: rand.Text(), files: cmp.Or(files, filepath.Join(p.config.Media, name))}
+	var granted []agent.Grant
+	_, _ = grants.Get(p.config.DB, s.dir, &granted) // each turn brings them too
 	err := os.MkdirAll(w.files, 0o700)
 	if err == nil {
 		w.session, err = p.config.Engine.Start(agent.Spec{
 			Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: c.Session, Fork: c.Borrowed,
-			Effort: s.effort, Calls: s.calls, Sandbox: s.sandbox, Shown: s.shown,
+			Effort: s.effort, Calls: s.calls, Sandbox: s.sandbox, Shown: s.shown, Granted: granted,
 			Env: p.config.Host.Env(), Contact: control.Contact{Addr: p.config.Host.Addr(), Key: w.key},
 			Home: p.config.Home, Notes: p.config.NotesDir, Projects: p.config.ProjectRoots, Hidden: s.hidden, Directives: p.config.Directives,
 			ReadDirs: []string{w.files}, Scratch: p.config.Scratch, Registry: p.config.Registry,

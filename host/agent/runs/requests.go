@@ -96,7 +96,9 @@ func (u *run) askAgain() bool {
 		return false
 	}
 	var decided bool
-	if a.Decision, decided = u.ask(u.t.ctx, u.past.asking, a.Request); decided {
+	if a.Decision, decided = u.ask(u.t.ctx, u.past.asking, a.Request); decided && a.Request.Early() {
+		u.remember(a.Request, a.Decision) // the turn has yet to begin
+	} else if decided {
 		u.answered = a
 	}
 	return decided

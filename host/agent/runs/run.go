@@ -120,7 +120,7 @@ func (u *run) converse() Result {
 		u.forget(u.talk)
 		result = u.turn()
 	}
-	u.advance(u.talk, &result, u.Listen)
+	u.advance(u.talk, &result, u.Listen || u.Servers)
 	return result
 }
 
@@ -129,10 +129,11 @@ func (u *run) turn() Result {
 	in := agent.Input{
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
 		Plan: u.Plan, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
+		Invoke: u.Invoke, Servers: u.Servers,
 		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.OnEvent(agent.Event{Kind: "tick"}) },
 	}
 	if u.answered != nil {
-		in.Text, in.Command = u.answered.prompt(u.GoOn), false
+		in.Text, in.Command, in.Invoke = u.answered.prompt(u.GoOn), false, nil
 	}
 	if u.t.job.ByOwner() {
 		in.Grants.Begin(u.Granted(u.project()))
@@ -167,7 +168,9 @@ func (u *run) turn() Result {
 		u.OnEvent(event)
 	}
 	in.OnRequest = func(ctx context.Context, request agent.Request) agent.Decision {
-		noteTool()
+		if !request.Early() {
+			noteTool()
+		}
 		return u.decide(ctx, request)
 	}
 	turn := w.session.Turn(u.t.ctx, in)

@@ -85,7 +85,9 @@ type Site interface {
 // Request describes one turn. Its callbacks may be nil, and run on the caller's goroutine unless it has a Site.
 type Request struct {
 	Prompt       string
-	Command      bool // Prompt is one of the agent's own commands
+	Command      bool              // Prompt is one of the agent's own commands
+	Invoke       *agent.Invocation // see agent.Input, also for the next
+	Servers      bool
 	Profile      agent.Profile
 	System       string
 	Denial       string // see agent.Input
@@ -150,6 +152,8 @@ type Result struct {
 	Pending bool `json:"pending,omitempty" doc:"Background work goes on, which a turn with listen must follow."`
 	Context int  `json:"context,omitempty" doc:"How full the model's context is, in percent."`
 
+	Servers []agent.Server `json:"servers,omitempty" doc:"The MCP servers, after a turn with servers."`
+
 	Limits []agent.Limit `json:"-"`
 }
 
@@ -161,6 +165,7 @@ func ResultOf(turn agent.Result) Result {
 	return Result{
 		Text: turn.Text, Code: turn.Code, Detail: turn.Detail, ResetsAt: turn.ResetsAt, Overage: turn.Overage, Started: true,
 		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits, Pending: turn.Pending, Context: turn.Context,
+		Servers: turn.Servers,
 	}
 }
 

@@ -20,21 +20,23 @@ type turnOptions struct {
 	Dir     string `json:"dir,omitempty" doc:"The working folder. By default the workspace."`
 	Model   string `json:"model,omitempty" doc:"A model's name or alias. By default the agent's own."`
 	agentOptions
-	Trails       bool            `json:"trails,omitempty" doc:"End with the answer even if background work goes on. Otherwise the turn waits for that."`
-	Listen       bool            `json:"listen,omitempty" doc:"Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane."`
-	Conversation string          `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
-	Lane         string          `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
-	Background   bool            `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
-	Command      bool            `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
-	Resume       resumeLimits    `json:"resume,omitempty" doc:"When the conversation is too old to resume."`
-	Warm         script.Duration `json:"warm,omitempty" doc:"How long to keep the conversation's process, and a spare one."`
-	Stall        script.Duration `json:"stall,omitempty" doc:"How long the agent may be silent."`
-	Timeout      script.Duration `json:"timeout,omitempty" doc:"How long the run may take."`
-	OnStart      script.Callback `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
-	OnEvent      script.Callback `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick."`
-	OnRequest    script.Callback `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides every request. Without it or ask, all that the profile leaves to the owner is denied."`
-	Ask          bool            `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
-	GoOn         string          `json:"go_on,omitempty" doc:"The prompt with which the turn then goes on. The request and its decision follow it, as JSON."`
+	Trails       bool              `json:"trails,omitempty" doc:"End with the answer even if background work goes on. Otherwise the turn waits for that."`
+	Listen       bool              `json:"listen,omitempty" doc:"Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane."`
+	Conversation string            `json:"conversation,omitempty" doc:"A name under which turns resume each other. Without it the run starts fresh."`
+	Lane         string            `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
+	Background   bool              `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
+	Command      bool              `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
+	Invoke       *agent.Invocation `json:"invoke,omitempty" doc:"Runs one of agent.commands, and the prompt goes with it."`
+	Servers      bool              `json:"servers,omitempty" doc:"Send no prompt: ask for a login to each MCP server that needs one, and list them all."`
+	Resume       resumeLimits      `json:"resume,omitempty" doc:"When the conversation is too old to resume."`
+	Warm         script.Duration   `json:"warm,omitempty" doc:"How long to keep the conversation's process, and a spare one."`
+	Stall        script.Duration   `json:"stall,omitempty" doc:"How long the agent may be silent."`
+	Timeout      script.Duration   `json:"timeout,omitempty" doc:"How long the run may take."`
+	OnStart      script.Callback   `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
+	OnEvent      script.Callback   `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick."`
+	OnRequest    script.Callback   `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides every request. Without it or ask, all that the profile leaves to the owner is denied."`
+	Ask          bool              `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
+	GoOn         string            `json:"go_on,omitempty" doc:"The prompt with which the turn then goes on. The request and its decision follow it, as JSON."`
 }
 
 // agentOptions are those that a turn and a build share.
@@ -66,7 +68,11 @@ var agentModule = module("agent",
 	script.DeclareClass[agent.Event]("AgentEvent", "A sign of progress in a run."),
 	script.DeclareClass[agent.Todo]("AgentTodo", "One entry of an agent's to-do list."),
 	script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
+	script.DeclareClass[agent.Question]("AgentQuestion", "A question of an agent's, or a field of an MCP server's form."),
 	script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+	script.DeclareClass[agent.Command]("AgentCommand", "One of the owner's or a project's own commands or skills."),
+	script.DeclareClass[agent.Invocation]("AgentInvocation", "A use of such a command."),
+	script.DeclareClass[agent.Server]("AgentServer", "The state of an MCP server."),
 	script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
 	script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
 	script.DeclareClass[runs.Remembered]("Grant", "A standing leave that a project remembers."),
@@ -105,6 +111,8 @@ var agentModule = module("agent",
 	declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
 		"The code is busy while the conversation has a run.", adopt),
 	declare("places", script.Effect, "Tells where an agent of this event's user finds things, and whether its commands have a sandbox.\n\nReturns that.", places),
+	declare("commands", script.Effect, "Lists the owner's own commands and skills, and a project's.\n\n"+
+		"Returns them. For a user with whom they are not shared the list is empty.", agentCommands),
 	declare("grants", script.Effect, "Lists what the projects remember that they may do unasked.\n\nReturns the grants. For another user the list is empty.",
 		func(c call, _ none) ([]runs.Remembered, error) {
 			if !c.Job.ByOwner() {
@@ -124,6 +132,7 @@ func (o turnOptions) request(e *Env) runs.Request {
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, Trails: o.Trails, Listen: o.Listen,
+		Invoke: o.Invoke, Servers: o.Servers,
 		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 	}
 }

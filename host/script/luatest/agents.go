@@ -36,10 +36,19 @@ func (e engine) ID() string                             { return e.spec.Resume }
 func (e engine) Responds() bool                         { return true }
 func (e engine) Close()                                 {}
 
+func (e engine) Commands(spec agent.Spec) []agent.Command {
+	of := func(whose string) []agent.Command {
+		list, _ := outside[[]agent.Command](e.World, &caller{ctx: context.Background()}, nil, "world.commands", whose) // its failure fails the test
+		return list
+	}
+	return append(of("owner"), of(filepath.ToSlash(spec.Dir[len(filepath.VolumeName(spec.Dir)):]))...)
+}
+
 func (e engine) Turn(ctx context.Context, in agent.Input) agent.Result {
 	r, _ := outside[runs.Result](e.World, &caller{ctx: ctx, turn: in}, nil, "world.turn", in.Text) // its failure fails the test
 	return agent.Result{
 		Text: r.Text, Code: r.Code, Detail: r.Detail, ResetsAt: r.ResetsAt, Overage: r.Overage, Usage: r.Usage, Pending: r.Pending, Context: r.Context,
+		Servers:   r.Servers,
 		SessionID: cmp.Or(r.Session, e.ID()), Model: cmp.Or(r.Model, e.spec.Model, "default"),
 	}
 }

@@ -25,6 +25,8 @@ local agent = {}
 ---@field steers? boolean For `agent.start`: the prompt may join the run ahead of it, if the setting `steer` is on.
 ---@field trails? boolean For `agent.start`: answer before background work has ended, and again when it has.
 ---@field listen? boolean Set while background work is followed.
+---@field invoke? bridge.AgentInvocation One of the owner's or the project's own commands, which the prompt goes with.
+---@field servers? boolean Take no turn, but log in to the MCP servers and list them.
 ---@field command? boolean The prompt is one of the agent's commands, such as /compact.
 
 --- When a conversation is too old to resume.

@@ -1,6 +1,7 @@
 -- Puts an agent's requests to the owner as buttons that show exactly what is asked.
 
 local build = require("features.builds.build")
+local forms = require("features.agent.forms")
 
 local approval = {}
 
@@ -40,6 +41,8 @@ end
 local function heading(request)
   if request.action == "shell" then
     return request.sandbox == "leaves" and "request_escape" or "request_command"
+  elseif request.action == "start" then
+    return "request_start"
   elseif request.sandbox == "leaves" then
     return request.grant and "request_host" or "request_private_host"
   end
@@ -100,7 +103,7 @@ end
 
 --- How each kind of request is put to the owner.
 ---@type table<string, fun(request: bridge.AgentRequest, asker: bridge.Asker): bridge.AgentDecision>
-local kinds = {}
+local kinds = { form = forms.form, login = forms.login }
 
 function kinds.tool(request, asker)
   local choices = {
@@ -123,6 +126,16 @@ function kinds.tool(request, asker)
     choices[#choices + 1] = { label = bridge.word(label, request), value = { allow = true, always = true } }
   end
   return choose(text, choices, asker, "denied")
+end
+
+function kinds.start(request, asker)
+  local choices = {
+    { label = bridge.word("button_allow"), value = { allow = true, always = true } },
+    { label = bridge.word("button_deny"), value = { always = true } },
+  }
+  local text = describe(request, asker)
+  return bridge.ask({ text = text, choices = choices, owner = true, chat = asker.chat, asker = asker.build })
+    or { unanswered = true }
 end
 
 function kinds.plan(request, asker)

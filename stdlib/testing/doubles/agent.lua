@@ -58,8 +58,13 @@ end
 return function(fake, bot, world)
   ---@class bridge.testing.Agent
   ---@field runs bridge.testing.Run[] Every turn that has begun, oldest first.
-  local agent, turns, asked = { runs = {} }, {}, {}
+  ---@field commands table<string, bridge.AgentCommand[]> The agent's own: under `owner`, or a project's path.
+  local agent, turns, asked = { runs = {}, commands = {} }, {}, {}
   bot.agent = agent
+
+  function fake.world.commands(dir)
+    return agent.commands[dir] or {}
+  end
 
   --- Scripts the next turn that has no script yet. A turn without one answers "The agent's answer." at once.
   ---@param turn string|bridge.testing.Turn

@@ -27,7 +27,7 @@ func FuzzSplice(f *testing.F) {
 		}
 		d.removeWithEmptied(d.ours()[0])
 		// Only a container that was empty before may differ.
-		if !json.Valid([]byte(d.text)) || strings.Contains(d.text, hookMark) != strings.Contains(text, hookMark) ||
+		if !json.Valid([]byte(d.text)) || strings.Contains(d.text, HookMark) != strings.Contains(text, HookMark) ||
 			len(groups) > 0 && d.text != text {
 			t.Fatalf("%q came back as %q", text, d.text)
 		}

@@ -23,8 +23,8 @@ const (
 	PermissionRequest = "PermissionRequest"
 )
 
-// hookMark tells our hooks from the user's, wherever the executable has moved. Claude Code shows it while one runs.
-const hookMark = "bridge (Telegram)"
+// HookMark tells our hooks from the user's, wherever the executable has moved. Claude Code shows it while one runs.
+const HookMark = "bridge (Telegram)"
 
 // Hook is a program for Claude Code to run on an event.
 type Hook struct {
@@ -46,7 +46,7 @@ type handler struct {
 // handler quotes the command for sh. On Windows the shell is Git Bash or PowerShell, whichever is installed, and no
 // quoting suits both, so there the hook runs without one.
 func (h Hook) handler(goos string) handler {
-	entry := handler{Type: "command", Timeout: int((h.Timeout + time.Second - 1) / time.Second), Mark: hookMark}
+	entry := handler{Type: "command", Timeout: int((h.Timeout + time.Second - 1) / time.Second), Mark: HookMark}
 	if goos == "windows" {
 		entry.Command, entry.Args = h.Path, append([]string{}, h.Args...)
 		return entry
@@ -111,7 +111,7 @@ func (d *document) ours() (ways [][]node) {
 		for _, group := range event.children() {
 			handlers := group.member("hooks")
 			for _, h := range handlers.children() {
-				if h.member("statusMessage").Str == hookMark {
+				if h.member("statusMessage").Str == HookMark {
 					ways = append(ways, []node{root, events, event, group, handlers, h})
 				}
 			}

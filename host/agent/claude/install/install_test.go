@@ -72,7 +72,7 @@ func TestHooksComeAndGoWithoutATrace(t *testing.T) {
 		must.Do(json.Unmarshal([]byte(strings.TrimPrefix(text, bom)), &settings))
 		equal(t, strings.Contains(fmt.Sprint(settings.Hooks[Stop]), "command:/new/bridge hook stop"), true)
 		equal(t, strings.Contains(fmt.Sprint(settings.Hooks[PermissionRequest]), "timeout:91"), true)
-		equal(t, strings.Count(text, hookMark), 2)
+		equal(t, strings.Count(text, HookMark), 2)
 		equal(t, set(t, dir, nil, true), original)
 	}
 }
@@ -91,7 +91,7 @@ func TestNewSettingsAreTidy(t *testing.T) {
 
 func TestUsersHookBesideOursStays(t *testing.T) {
 	dir := t.TempDir()
-	put(t, SettingsPath(dir), `{"hooks":{"Stop":[{"hooks":[{"statusMessage":"`+hookMark+`"}, {"command":"mine"}]}]}}`)
+	put(t, SettingsPath(dir), `{"hooks":{"Stop":[{"hooks":[{"statusMessage":"`+HookMark+`"}, {"command":"mine"}]}]}}`)
 	equal(t, set(t, dir, nil, true), `{"hooks":{"Stop":[{"hooks":[{"command":"mine"}]}]}}`)
 }
 

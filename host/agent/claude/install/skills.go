@@ -99,6 +99,9 @@ func examine(dir string) (string, error) {
 	return Current, nil
 }
 
+// IsOurs reports whether the skill in dir is one that Skills has installed.
+func IsOurs(dir string) bool { return stamp(dir) != "" }
+
 func stamp(dir string) string {
 	data, _ := os.ReadFile(filepath.Join(dir, stampFile))
 	return string(data)

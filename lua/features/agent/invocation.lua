@@ -1,0 +1,24 @@
+-- Finds which of the owner's or the project's own commands a message is.
+
+local invocation = {}
+
+--- Takes "/name arguments" apart, if the conversation's agent has that command.
+---@param msg bridge.Message
+---@param thread bridge.Thread
+---@param words? string What the sender asked, if not all that they typed.
+---@return bridge.AgentInvocation?
+function invocation.of(msg, thread, words)
+  local name, arguments = (words or msg.typed):match("^/([^%s/]+)(.*)$")
+  if not name or arguments:find("^/") then
+    return nil
+  end
+  name = not words and msg.command or bridge.text.lower(name)
+  for _, command in ipairs(bridge.agent.commands(thread.dir) or {}) do
+    if name == command.word or name == bridge.text.lower(command.name) then
+      -- In strict mode the arguments would reach the model outside `bridge poll`.
+      return { name = command.name, arguments = not bridge.settings.strict and bridge.text.trim(arguments) or nil }
+    end
+  end
+end
+
+return invocation
