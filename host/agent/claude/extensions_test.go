@@ -196,7 +196,7 @@ func TestNoHookSkillOrSubagentOpensTheBox(t *testing.T) {
 		t.Errorf("a host was not asked about: %+v", r.asked)
 	}
 	in.Plan = true
-	wantErrors(t, r.try(p, in, fakemodel.Tool(toolPlan, fakemodel.Input{"plan": "Go."})), true)
+	wantErrors(t, r.try(p, in, fakemodel.Tool(toolPlan, nil)), true)
 	r.wantAsked(1)
 
 	r.asked, in.Plan, in.Linger = nil, false, true

@@ -22,7 +22,7 @@ import (
 
 // The front matter that is handed on. The rest can bring allow rules, hooks, servers, a mode or a folder to write in.
 const (
-	skillFields    = "description when_to_use argument-hint arguments disable-model-invocation user-invocable disallowed-tools model effort context agent"
+	skillFields    = "name description when_to_use argument-hint arguments disable-model-invocation user-invocable disallowed-tools model effort context agent"
 	subagentFields = "description tools disallowedTools model effort maxTurns skills background"
 )
 
@@ -109,6 +109,7 @@ func (e *extensions) addSkill(s source, name, path string, settings []settingsOf
 	description, _ := fields["description"].(string)
 	description = strings.Join(strings.Fields(cmp.Or(description, first)), " ")
 	fields["description"] = cmp.Or(description, name)
+	_, fields["name"], _ = strings.Cut(qualified, ":") // so that a text can name it without the plugin
 
 	body = s.expand(withoutShell(body, fields["arguments"]))
 	if filepath.Base(path) == "SKILL.md" { // it goes as a command, or Claude Code would name our copy's folder as its base
