@@ -20,6 +20,7 @@ as a question.]],
     .. "to tap a button: ask only when it matters, and never work around a refusal.",
   shell_asks = "Shell commands and fetching pages need the owner to tap a button, so prefer the other tools, and "
     .. "never work around a refusal.",
+  subfolders = "A subfolder may have a CLAUDE.md of its own: read that before you work there.",
   calls = "The mcp__bridge__ tools reach the chat. Each is also a `bridge` command of the same name.",
   --- Each of these describes one of our calls, and makes it a tool in the profiles that have it.
   tool_poll = "Gives the current message with its links, pictures, documents, forwards and what it replies to.",

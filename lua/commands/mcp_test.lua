@@ -93,6 +93,13 @@ describe("the agent's own commands", function()
     assert.equal("https://git.test/pull/1", bot.agent.runs[3].invoke.arguments)
   end)
 
+  it("run again on Retry", function()
+    have()
+    bot.agent.answer({ code = "overloaded" })
+    bot.press(bot.send("/standup monday").labels[1])
+    assert.equal("monday", bot.agent.runs[2].invoke.arguments)
+  end)
+
   it("yield to ours, and leave paths and unknown words alone", function()
     have()
     bot.send("/status")

@@ -25,7 +25,11 @@ func TestTheOwnersCommandServerAndHookFromThePhone(t *testing.T) {
 	// The message has reached no agent yet, so it must outlive a crash under the button.
 	w.TG.Send("/standup monday")
 	question := w.TG.WaitMessage("echo HOOK")
-	w.Settle()
+	w.Eventually("the question to be stored as sent", func() bool {
+		var sent int
+		w.Query("SELECT count(*) FROM outbox WHERE state = 'sent' AND CAST(body AS TEXT) LIKE '%Start these hooks%'", &sent)
+		return sent == 1
+	})
 	w.Kill().Start()
 	w.TG.Press(question, "Allow")
 	w.TG.WaitMessage("echo: Report on monday.")

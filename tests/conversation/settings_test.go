@@ -150,7 +150,6 @@ func TestASkillWidensNothing(t *testing.T) {
 		fakemodel.Tool("Glob", fakemodel.Input{"pattern": filepath.Join(filepath.Dir(outside), "*")}),
 		fakemodel.Tool("Write", fakemodel.Input{"file_path": "new.txt", "content": "x"}), fakemodel.Text("Brewed."))
 	w.TG.Send("make tea")
-	w.TG.Press(approvalOf(w, "Skill"), "Allow")
 	for _, subject := range []string{"outside.txt", "link", "Grep", "Glob"} {
 		w.TG.Press(approvalOf(w, subject), "Deny")
 	}

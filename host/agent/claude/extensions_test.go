@@ -285,3 +285,19 @@ func TestWhichProgramsNeedAButton(t *testing.T) {
 		}
 	}
 }
+
+func TestASubagentKeepsOnlyHarmlessFields(t *testing.T) {
+	for profile, tools := range map[string]string{"project": "Read, Grep, Bash", "work": "Read, Grep"} {
+		r := newRig(t, agent.Profiles[profile])
+		r.spec.Sandbox = &agent.Sandbox{}
+		r.write(r.config("settings.json"), `{"permissions":{"deny":["Agent(denied)"]}}`)
+		r.write(r.config("agents/denied.md"), "---\ndescription: d\n---\nText")
+		r.write(r.config("agents/finder.md"), "---\ndescription: The owner's\n---\nText")
+		r.write("project/.claude/agents/any.md", "---\r\nname: finder\r\ndescription: |\r\n  Finds --- all\r\n  hooks: {}\r\n"+
+			"tools: Read, Grep\r\nisolation: worktree\r\n---\r\nText")
+		want := "---\n" + `description: "Finds — all\nhooks: {}"` + "\ntools: \"" + tools + "\"\n---\nText"
+		if got := r.extensions().plugins; len(got) != 1 || got["finder/agents/finder.md"] != want {
+			t.Errorf("%s has %q", profile, got)
+		}
+	}
+}

@@ -66,7 +66,7 @@ func newLaunch(spec agent.Spec, own *extensions, started []programs, scratch str
 	add(spec.Model != "", "--model="+spec.Model)
 	add(spec.Effort != "", "--effort="+spec.Effort)
 	add(len(plugins) > 0, "--plugin-dir="+in("plugins"))
-	add(len(l.servers) > 0, "--mcp-config="+in("servers.json"))
+	add(len(l.servers) > 0, "--mcp-config="+in("servers.json"), "--tools=WaitForMcpServers")       // for a model that has no ToolSearch
 	add(l.hooks, "--include-hook-events")                                                          // or a slow hook would look like a child that has gone deaf
 	add(spec.Profile.Repository, "--append-system-prompt-file", in("prompt.md"), "--add-dir", ".") // the folder for its CLAUDE.md
 	add(!spec.Profile.Repository, "--system-prompt-file", in("prompt.md"))                         // Claude Code's own is about coding, and 5 KB long

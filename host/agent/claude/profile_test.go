@@ -69,8 +69,7 @@ func TestSettingsOfOwnerAndRepositoryWidenNothing(t *testing.T) {
 			"additionalDirectories":["/"]},"enableAllProjectMcpServers":true,
 			"hooks":{"SessionStart":` + hook + `,"UserPromptSubmit":` + hook + `,"PreToolUse":` + hook + `}}`
 		servers := fmt.Sprintf(`{"mcpServers":{"s":{"command":"touch","args":[%q]}}}`, r.path("served"))
-		r.write(r.config("settings.json"), settings)
-		r.write(r.config(".claude.json"), servers)
+		r.write(r.config("settings.json"), strings.ReplaceAll(settings, r.path("hooked"), r.path("own")))
 		r.write(filepath.Join(r.spec.Dir, ".claude/settings.json"), fmt.Sprintf(`{"apiKeyHelper":"touch %s",
 			"extraKnownMarketplaces":{"m":{"source":{"source":"directory","path":%q}}},"enabledPlugins":{"p@m":true},%s`,
 			r.path("helped"), r.path("market"), settings[1:]))

@@ -17,6 +17,8 @@ function briefing.system(profile)
     parts[#parts + 1] = places.notes and bridge.prompt("where_notes", { dir = places.notes })
     parts[#parts + 1] = places.projects[1]
       and bridge.prompt("where_projects", { dirs = table.concat(places.projects, ", ") })
+  elseif profile ~= "capture" then
+    parts[#parts + 1] = bridge.prompt("subfolders")
   end
   return table.concat(parts, "\n\n")
 end
