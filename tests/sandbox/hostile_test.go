@@ -48,7 +48,8 @@ func mislead(w *world, message string) {
 	}
 	refs := func() string { return w.GitIn(w.shop, "show-ref", "--head", "main", "other", "planted") }
 	before := refs()
-	w.Lua(denyAll + `bridge.settings.progress = false`).Start()
+	const startHooks = `bridge.filter({ name = "start", on = "request", run = function(r) return r.kind == "start" and { allow = true } or nil end }) `
+	w.Lua(startHooks + denyAll + `bridge.settings.progress = false`).Start()
 
 	quoted := "'" + strings.Join(secrets, "' '") + "'"
 	plant := fmt.Sprintf(`printf '#!/bin/sh\ntouch %s\n' > run; chmod +x run;`, mark)

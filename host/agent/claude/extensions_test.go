@@ -295,7 +295,7 @@ func TestASubagentKeepsOnlyHarmlessFields(t *testing.T) {
 		r.write(r.config("agents/finder.md"), "---\ndescription: The owner's\n---\nText")
 		r.write("project/.claude/agents/any.md", "---\r\nname: finder\r\ndescription: |\r\n  Finds --- all\r\n  hooks: {}\r\n"+
 			"tools: Read, Grep\r\nisolation: worktree\r\n---\r\nText")
-		want := "---\n" + `description: "Finds — all\nhooks: {}"` + "\ntools: \"" + tools + "\"\n---\nText"
+		want := "---\n" + `description: "Finds — all\nhooks: {}\n"` + "\ntools: \"" + tools + "\"\n---\nText"
 		if got := r.extensions().plugins; len(got) != 1 || got["finder/agents/finder.md"] != want {
 			t.Errorf("%s has %q", profile, got)
 		}
