@@ -121,8 +121,9 @@ return {
   request_private_host = "Un comando quiere conectarse a {subject:code}, que puede ser este ordenador o tu red. "
     .. "Permitir abre todos sus puertos durante este turno.",
   request_mcp = "¿Permitir **{tool}**?",
-  request_start = "¿Iniciar aquí estos hooks y servidores? Se ejecutan **fuera del sandbox** y pueden ejecutar cualquier "
-    .. "código de esta carpeta, también el que escriba el agente. Tu respuesta vale hasta que cambien.\n{subject:block}",
+  request_start = "¿Iniciar aquí estos hooks y servidores? Se ejecutan **fuera del sandbox** y pueden ejecutar "
+    .. "cualquier código de esta carpeta, también el que escriba el agente. Tu respuesta vale hasta que cambien."
+    .. "\n{subject:block}",
   request_everywhere = "Sustituye todas las coincidencias.",
   request_grant = "Siempre cubriría {grant:code}",
   grants = "Esto no necesita botón:\n{lines:raw}",

@@ -66,7 +66,7 @@ func (e *extensions) addSkills(s source, settings []settingsOf) {
 // qualified returns the name by which Claude Code knows one of a source's skills or subagents.
 func (s source) qualified(name string) string {
 	plugin, rest, nested := strings.Cut(name, ":")
-	if s.plugin != "" && !(nested && plugin == s.plugin) {
+	if s.plugin != "" && (!nested || plugin != s.plugin) {
 		plugin, rest = s.plugin, name
 	}
 	return plainName(plugin) + ":" + plainName(cmp.Or(rest, plugin))
