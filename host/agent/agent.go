@@ -29,10 +29,17 @@ type Engine interface {
 	Extensions() []string
 	// Commands lists what Input.Invoke can run in a session with spec's profile and folders.
 	Commands(Spec) []Command
+	// Models lists what Spec.Model can be for the owner, with env as the agent's environment. It asks no model.
+	Models(ctx context.Context, env []string) ([]Model, error)
 	// Count adds up tokens from the engine's transcripts.
 	Count(context.Context, usage.Options) (*usage.Report, error)
 	// Resumable lists up to limit of the sessions that were started in dir, latest first.
 	Resumable(dir string, limit int) ([]Resumable, error)
+	// Terminals lists the live sessions that people have open, and none that a program drives. It starts no process,
+	// since /status waits for it. It sets Name only if a person gave one, and no Aliases.
+	Terminals() []Terminal
+	// LastAnswer returns the latest text that the model wrote in a stored session, or "".
+	LastAnswer(session string) string
 	// ResumeCommand returns the line that goes on with a session in a terminal.
 	ResumeCommand(dir, session string) string
 }
@@ -48,6 +55,14 @@ type Session interface {
 	Responds() bool
 	// Close ends the agent with all that it started. A running turn ends as stopped, and Close waits for that.
 	Close()
+}
+
+// Model is one that an engine offers.
+type Model struct {
+	Name    string   `json:"name" doc:"What the option model takes."`
+	Title   string   `json:"title" doc:"What people call it."`
+	Default bool     `json:"default,omitempty" doc:"It answers unless another is chosen."`
+	Efforts []string `json:"efforts,omitempty" doc:"What the option effort takes with it, least first."`
 }
 
 // Resumable is a stored session that can be resumed.

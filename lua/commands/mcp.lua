@@ -1,6 +1,8 @@
 -- Lists the MCP servers of a conversation's agent, and logs in to those that need it.
 
 local agent = require("features.agent.agent")
+local changes = require("features.projects.changes")
+local choices = require("features.agent.choices")
 local conversation = require("conversation")
 local projects = require("features.projects.projects")
 
@@ -34,7 +36,8 @@ bridge.command({
       prompt = "",
       servers = true,
       conversation = thread.key,
-      profile = thread.profile,
+      profile = changes.profile(msg, thread),
+      effort = choices.effort(thread),
       dir = thread.dir,
       model = conversation.model(thread),
       msg = msg,

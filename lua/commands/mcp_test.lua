@@ -93,6 +93,13 @@ describe("the agent's own commands", function()
     assert.equal("https://git.test/pull/1", bot.agent.runs[3].invoke.arguments)
   end)
 
+  it("can plan first", function()
+    have()
+    bot.send("/plan /standup monday")
+    assert.equal("monday", bot.agent.runs[1].invoke.arguments)
+    assert.is_true(bot.agent.runs[1].plan)
+  end)
+
   it("run again on Retry", function()
     have()
     bot.agent.answer({ code = "overloaded" })

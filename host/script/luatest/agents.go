@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"bridge/host/agent"
@@ -25,7 +27,9 @@ type engine struct {
 }
 
 func (e engine) Start(spec agent.Spec) (agent.Session, error) {
-	e.spec, e.spec.Resume = spec, cmp.Or(spec.Resume, "session")
+	if e.spec = spec; spec.Resume == "" || spec.Fork {
+		e.spec.Resume = strings.TrimSuffix(fmt.Sprint("session-", e.sessions.Add(1)), "-1")
+	}
 	return e, nil
 }
 
@@ -42,6 +46,11 @@ func (e engine) Commands(spec agent.Spec) []agent.Command {
 		return list
 	}
 	return append(of("owner"), of(filepath.ToSlash(spec.Dir[len(filepath.VolumeName(spec.Dir)):]))...)
+}
+
+func (e engine) Terminals() []agent.Terminal {
+	open, _ := outside[[]agent.Terminal](e.World, &caller{ctx: e.bubble}, nil, "world.terminals") // as for a turn
+	return open
 }
 
 func (e engine) Turn(ctx context.Context, in agent.Input) agent.Result {

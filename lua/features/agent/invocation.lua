@@ -12,7 +12,7 @@ function invocation.of(msg, thread, words)
   if not name or arguments:find("^/") then
     return nil
   end
-  name = not words and msg.command or bridge.text.lower(name)
+  name = bridge.text.lower((name:gsub("@.*", ""))) -- in a group, the menu adds the bot's name
   for _, command in ipairs(bridge.agent.commands(thread.dir) or {}) do
     if name == command.word or name == bridge.text.lower(command.name) then
       -- In strict mode the arguments would reach the model outside `bridge poll`.
