@@ -11,8 +11,8 @@ import (
 
 // Grant is a standing leave: for a host, an MCP tool, a command, or every command that starts with some words.
 type Grant struct {
-	Action string `json:"action" enum:"shell,fetch,tool,start,skip" doc:"What it allows. skip remembers a refusal to start."`
-	Scope  string `json:"scope" doc:"The command, host, tool or file of settings. A command that ends in * may have further arguments."`
+	Action string `json:"action" enum:"shell,fetch,tool,read,start,skip" doc:"What it allows. read gives builds a copy of a secret file, and skip remembers a refusal to start."`
+	Scope  string `json:"scope" doc:"The command, host, tool, path in the project or file of settings. A command that ends in * may have further arguments."`
 }
 
 // Grants is what a conversation need not ask for. The engine's own rules hold none of it, so it matches exactly and can

@@ -82,7 +82,6 @@ bridge.agent = {}
 ---A model that the agent offers.
 ---@class bridge.Model
 ---@field name string # What the option model takes.
----@field title string # What people call it.
 ---@field default? boolean # It answers unless another is chosen.
 ---@field efforts? string[] # What the option effort takes with it, least first.
 
@@ -113,8 +112,8 @@ bridge.agent = {}
 
 ---A standing leave that a project remembers.
 ---@class bridge.Grant
----@field action "shell"|"fetch"|"tool"|"start"|"skip" # What it allows. skip remembers a refusal to start.
----@field scope string # The command, host, tool or file of settings. A command that ends in * may have further arguments.
+---@field action "shell"|"fetch"|"tool"|"read"|"start"|"skip" # What it allows. read gives builds a copy of a secret file, and skip remembers a refusal to start.
+---@field scope string # The command, host, tool, path in the project or file of settings. A command that ends in * may have further arguments.
 ---@field dir string # The project's folder, or the workspace.
 
 ---Something that an agent asks of the owner.
@@ -269,6 +268,15 @@ function bridge.agent.commands(dir) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.grants() end
+
+---Has a project remember a grant, from the next turn on.
+---
+---The code is owner_only for another user's message or press.
+---@param grant bridge.Grant # What to allow, and where.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.grant(grant) end
 
 ---Ends a remembered grant, from the next turn on.
 ---
