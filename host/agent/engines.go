@@ -135,6 +135,14 @@ func (e Engines) Rules(spec Spec) (Rules, error) {
 	}, nil
 }
 
+// Commands lists those of the engine that the spec has chosen.
+func (e Engines) Commands(spec Spec) []Command {
+	if engine, err := e.Pick(spec.Engine); err == nil {
+		return engine.Commands(spec)
+	}
+	return nil
+}
+
 // Heard implements Engine.
 func (e Engines) Heard(session, message string) bool {
 	engine, id := e.Of(session)

@@ -14,7 +14,7 @@ import (
 
 // Readable returns the folders that a session reads unasked, besides its working folder.
 func (s Spec) Readable() []string {
-	dirs := slices.Clone(s.ReadDirs)
+	dirs := slices.Concat(s.ReadDirs, s.Lent)
 	if s.Profile.Notes && s.Notes != "" {
 		dirs = append(dirs, s.Notes)
 	}

@@ -64,6 +64,7 @@ type Daemon struct {
 	scripts *loader.Scripts
 	poller  *telegram.Poller
 	control *control.Server
+	menuDue wake.Signal
 	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
 	ctx     context.Context
@@ -145,6 +146,7 @@ func (d *Daemon) open(options Options) (err error) {
 		},
 		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
+			d.menuDue.Send() // the owner's own commands may have changed, which nothing watches for
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}

@@ -93,7 +93,7 @@ func (p *Process) reads(path string) bool {
 	if files.Within(files.RealPath(filepath.Join(configDir(p.spec.Env), "projects")), path) {
 		return strings.HasSuffix(filepath.Dir(path), filepath.Join(p.ID(), "tool-results"))
 	}
-	dirs := append(readable(p.spec), p.temp)
+	dirs := append(p.spec.Readable(), p.temp)
 	if p.spec.Profile.Reads {
 		dirs = append(dirs, p.spec.Dir)
 	}

@@ -62,8 +62,13 @@ return function(fake, bot, world)
   ---@class bridge.testing.Agent
   ---@field runs bridge.testing.Run[] Every turn that has begun, oldest first.
   ---@field models? bridge.Model[] What the agent offers. Until this is set, it cannot list them.
-  local agent, turns, asked = { runs = {} }, {}, {}
+  ---@field commands table<string, bridge.AgentCommand[]> The agent's own: under `owner`, or a project's path.
+  local agent, turns, asked = { runs = {}, commands = {} }, {}, {}
   bot.agent = agent
+
+  function fake.world.commands(dir)
+    return agent.commands[dir] or {}
+  end
 
   function fake.agent.models()
     if not agent.models then
