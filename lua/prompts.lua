@@ -20,6 +20,7 @@ as a question.]],
     .. "to tap a button: ask only when it matters, and never work around a refusal.",
   shell_asks = "Shell commands and fetching pages need the owner to tap a button, so prefer the other tools, and "
     .. "never work around a refusal.",
+  subfolders = "A subfolder may have a CLAUDE.md of its own: read that before you work there.",
   calls = "The mcp__bridge__ tools reach the chat. Each is also a `bridge` command of the same name.",
   --- Each of these describes one of our calls, and makes it a tool in the profiles that have it.
   tool_poll = "Gives the current message with its links, pictures, documents, forwards and what it replies to.",
@@ -47,6 +48,8 @@ as a question.]],
   data_other = "an attachment",
   diff_swiped = "[bridge: it replies to the diff of the file `{path}`.]",
   diff_swiped_quoted = "[bridge: it replies to the diff of one file, which the quote in `bridge poll` names.]",
+  --- Stands for the words of a message that runs one of the owner's or the project's own commands.
+  invoked = "Carry out this command.",
   no_words = "A message came with no words of the sender's own. Look at it, and answer briefly.",
   --- Stands for the owner's words when the setting `strict` is on.
   strict = "A message is waiting. Run `bridge poll` and answer it. "

@@ -26,6 +26,7 @@ return {
   help_history = "Reabrir una conversación",
   help_plan = "Planear antes de actuar",
   help_help = "Ver los comandos",
+  help_mcp = "Ver servidores MCP e iniciar sesión",
   help_model = "Elegir el modelo",
   help_new = "Empezar una conversación nueva",
   help_pause = "Parada de emergencia: interrumpir todo y no empezar nada",
@@ -90,6 +91,9 @@ return {
   button_as_chat = "Enviar como chat",
   button_allow = "Permitir",
   button_deny = "Denegar",
+  button_yes = "Sí",
+  button_no = "No",
+  button_skip = "Omitir",
   button_always_host = "Permitir siempre {grant:raw}",
   button_always_command = "Siempre, en este proyecto",
   button_always_tool = "Permitir siempre esta herramienta",
@@ -138,6 +142,9 @@ return {
   request_private_host = "Un comando quiere conectarse a {subject:code}, que puede ser este ordenador o tu red. "
     .. "Permitir abre todos sus puertos durante este turno.",
   request_mcp = "¿Permitir **{tool}**?",
+  request_start = "¿Iniciar aquí estos hooks y servidores? Se ejecutan **fuera del sandbox** y pueden ejecutar "
+    .. "cualquier código de esta carpeta, también el que escriba el agente. Tu respuesta vale hasta que cambien."
+    .. "\n{subject:block}",
   request_everywhere = "Sustituye todas las coincidencias.",
   request_grant = "Siempre cubriría {grant:code}",
   grants = "Esto no necesita botón:\n{lines:raw}",
@@ -147,6 +154,8 @@ return {
   grants_shell = "{n}) ejecutar {scope:code}",
   grants_fetch = "{n}) acceder a {scope:code}",
   grants_tool = "{n}) usar {scope:code}",
+  grants_start = "{n}) iniciar lo que hay en {scope:code}",
+  grants_skip = "{n}) no iniciar lo que hay en {scope:code}",
   grants_more = "Y {n} más. `/grants PALABRA` muestra algunos.",
   request_detail = "{detail:block}",
   request_purpose = "El agente dice: {description}",
@@ -159,6 +168,22 @@ return {
   question_option = "• {label}: {description}",
   question_hint = "_Toca una respuesta, o escribe la tuya._",
   question_hint_many = "_Toca todas las que valgan y luego Listo, o escribe la tuya._",
+  form = "El servidor MCP **{server}** pregunta:\n{message}",
+  form_field = "**{question}** {about}",
+  form_hint_text = "_Escribe tu respuesta._",
+  form_hint_number = "_Escribe un número, como 2.5._",
+  form_hint_integer = "_Escribe un número entero._",
+  form_page = "Abre esta página y luego pulsa Listo:\n{page}",
+  login = "**{server}** pide iniciar sesión:\n{page}\n\nTermina en una página que no carga. Envíame su dirección. "
+    .. "Si iniciaste sesión en el ordenador, pulsa Listo.",
+  login_again = "No es esa. Envía la dirección completa de la página que no cargó, la que lleva `code=`.",
+  servers_none = "Aquí no hay ningún servidor MCP. Añade uno en el ordenador con `claude mcp add`.",
+  server_ready = "✓ {name}",
+  server_starting = "… {name} aún se está iniciando",
+  server_login = "✗ {name} pide iniciar sesión. /mcp lo ofrece de nuevo.",
+  server_failed = "✗ {name} no arranca",
+  server_off = "– {name} no está permitido aquí. Mira /grants.",
+  server_detail = "{detail:code}",
 
   -- Trabajo en curso
   progress_tool = "🔧 {tool} {detail:code}",
@@ -276,8 +301,8 @@ return {
   status_work = "Editando **{name}**, hasta /unbind.",
   work_usage = "Envía `/work proyecto` para que el agente edite desde aquí esa copia de trabajo.",
   work_confirm = "¿Te refieres a **{name}**? El agente editaría su copia de trabajo.",
-  work_begun = "Los mensajes de aquí van a **{name}**, y el agente edita tu copia de trabajo. /undo deshace un turno, y "
-    .. "/unbind lo termina.",
+  work_begun = "Los mensajes de aquí van a **{name}**, y el agente edita tu copia de trabajo. /undo deshace un "
+    .. "turno, y /unbind lo termina.",
   work_refused = "No podría deshacer cambios en **{name}**, así que no lo abro para trabajar: {error:code}",
   run_no_snapshot = "No pude tomar la instantánea para deshacer este turno, así que no ha empezado: {detail:code}",
   work_changed = "**{total} archivos cambiados,** +{insertions} −{deletions}",

@@ -18,7 +18,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/builds"
-	"bridge/host/agent/claude"
+	"bridge/host/agent/engines"
 	"bridge/host/agent/quota"
 	"bridge/host/agent/runs"
 	"bridge/host/agent/snapshot"
@@ -64,6 +64,7 @@ type Daemon struct {
 	scripts *loader.Scripts
 	poller  *telegram.Poller
 	control *control.Server
+	menuDue wake.Signal
 	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
 	ctx     context.Context
@@ -135,7 +136,7 @@ func (d *Daemon) open(options Options) (err error) {
 	cfg := options.Config
 	outside := core.Outside{
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
-		Engine: claude.Engine{Executable: cfg.Claude, Env: cfg.ProbeEnv()}, Registry: proc.NewRegistry(d.dir("processes")),
+		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv()), Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d},
 		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
@@ -143,8 +144,9 @@ func (d *Daemon) open(options Options) (err error) {
 			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
 			Sandbox: func() (*agent.Sandbox, error) { return agent.FindSandbox(cfg) },
 		},
-		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Engine: cfg.Claude, Closing: d.ctx},
+		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
+			d.menuDue.Send() // the owner's own commands may have changed, which nothing watches for
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}

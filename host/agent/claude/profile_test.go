@@ -69,8 +69,7 @@ func TestSettingsOfOwnerAndRepositoryWidenNothing(t *testing.T) {
 			"additionalDirectories":["/"]},"enableAllProjectMcpServers":true,
 			"hooks":{"SessionStart":` + hook + `,"UserPromptSubmit":` + hook + `,"PreToolUse":` + hook + `}}`
 		servers := fmt.Sprintf(`{"mcpServers":{"s":{"command":"touch","args":[%q]}}}`, r.path("served"))
-		r.write(r.config("settings.json"), settings)
-		r.write(r.config(".claude.json"), servers)
+		r.write(r.config("settings.json"), strings.ReplaceAll(settings, r.path("hooked"), r.path("own")))
 		r.write(filepath.Join(r.spec.Dir, ".claude/settings.json"), fmt.Sprintf(`{"apiKeyHelper":"touch %s",
 			"extraKnownMarketplaces":{"m":{"source":{"source":"directory","path":%q}}},"enabledPlugins":{"p@m":true},%s`,
 			r.path("helped"), r.path("market"), settings[1:]))
@@ -103,7 +102,7 @@ func TestLoginSettingsAndModelCarryOver(t *testing.T) {
 	wantText(t, results[1].Text, "bridge ran")
 	wantText(t, r.model.Last().Header.Get("X-Api-Key"), "helper-key")
 	wantText(t, r.model.Last().Model(), "haiku")
-	if args := strings.Join(p.args, " "); strings.Contains(args, "helper-key") || strings.Contains(args, "oolong") {
+	if args := strings.Join(p.launched.args, " "); strings.Contains(args, "helper-key") || strings.Contains(args, "oolong") {
 		t.Errorf("the arguments hold settings: %s", args)
 	}
 	if ok, err := LoggedIn(t.Context(), r.executable, r.spec.Env); !ok || err != nil {

@@ -126,7 +126,7 @@ func (u *run) converse() Result {
 		u.forget(u.talk)
 		result = u.turn()
 	}
-	u.advance(u.talk, &result, u.Listen)
+	u.advance(u.talk, &result, u.Listen || u.Servers)
 	u.endChanges(&result)
 	if state, _ := u.talk.snapshot(u.Runs); state.Planning {
 		result.Plan = "open"
@@ -142,11 +142,12 @@ func (u *run) turn() Result {
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
 		Plan: state.Planning, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
 		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
+		Invoke: u.Invoke, Servers: u.Servers,
 	}
 	if u.answered != nil {
-		in.Text, in.Command = u.answered.prompt(u.GoOn), false
+		in.Text, in.Command, in.Invoke = u.answered.prompt(u.GoOn), false, nil
 	}
-	tells := state.Note != "" && !in.Command && !u.Listen
+	tells := state.Note != "" && !in.Command && !u.Listen && !u.Servers
 	if tells {
 		in.Text += "\n" + state.Note
 	}
@@ -183,7 +184,9 @@ func (u *run) turn() Result {
 		u.OnEvent(event)
 	}
 	in.OnRequest = func(ctx context.Context, request agent.Request) agent.Decision {
-		noteTool()
+		if !request.Early() {
+			noteTool()
+		}
 		return u.decide(ctx, request)
 	}
 	turn := w.session.Turn(u.t.ctx, in)
