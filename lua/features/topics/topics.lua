@@ -20,20 +20,20 @@ local topics = {}
 local now = {}
 topics.now = now
 
----@param place bridge.Place|bridge.Replies
+---@param place bridge.Place|table Anything with a chat and a thread.
 ---@return bridge.OwnTopic?
 function topics.at(place)
   return place.thread ~= 0 and bridge.store.get(format.key("topic", place)) or nil
 end
 
 ---@param topic bridge.OwnTopic
----@return bridge.chat.TopicOptions
+---@return { name: string, mark: string }
 local function look(topic)
   return { name = topic.name, mark = bridge.word("topic_" .. topic.state) }
 end
 
 --- Marks one of the bot's own topics. Telegram notes each change in the topic, so only a real one is made.
----@param place bridge.Place
+---@param place bridge.Place|table
 ---@param state string
 ---@param from? string The state that it must be in.
 function topics.mark(place, state, from)
@@ -66,7 +66,7 @@ end
 
 --- Finds where a build's messages go.
 ---@param id integer
----@param asked bridge.Place Where it was asked for.
+---@param asked bridge.Place|table Where it was asked for.
 ---@return bridge.Place
 local function place_of(id, asked)
   return { chat = asked.chat, thread = bridge.store.get("build_topic:" .. id) or asked.thread }

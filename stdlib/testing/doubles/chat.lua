@@ -33,7 +33,7 @@ end
 ---@field typing boolean Whether "typing" is showing.
 ---@field progress? string The progress message that is showing.
 ---@field toast? string The latest toast.
----@field topics? table<integer, bridge.chat.TopicOptions> The topics that the bot has made or changed. Set it to `{}`
+---@field topics? table<integer, { name: string, mark: string? }> Those that the bot has made or changed. Set it to `{}`
 --- to give the chats topics.
 ---@field story table Fields to lay over what bridge.receipt.story returns.
 ---@field status table Fields to lay over what bridge.system.status returns.
