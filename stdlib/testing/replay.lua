@@ -10,7 +10,7 @@ local FAITHFUL = {
   ["chat.send"] = true, ["chat.edit"] = true, ["chat.delete"] = true, ["chat.react"] = true, ["chat.typing"] = true,
   ["chat.progress"] = true, ["chat.home"] = true, ["chat.wait"] = true, ["inbox.note"] = true, ["inbox.said"] = true,
   ["store.get"] = true, ["store.set"] = true, ["store.keys"] = true, ["agent.reset"] = true, ["time.sleep"] = true,
-  ["agent.queue"] = true, ["inbox.claim"] = true, ["agent.places"] = true,
+  ["agent.queue"] = true, ["inbox.claim"] = true, ["agent.places"] = true, ["access.may"] = true,
 }
 
 ---@type { owner: integer, home: integer, store: table }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
+	"github.com/alecthomas/chroma/v3"
+	"github.com/alecthomas/chroma/v3/lexers"
 
 	"bridge/host/chat/render"
 )
@@ -137,11 +137,14 @@ func (p *page) highlight(lexer chroma.Lexer, code string) (coloured string) {
 	if lexer == nil || time.Now().After(p.deadline) {
 		return
 	}
-	next, err := lexer.Tokenise(&chroma.TokeniseOptions{State: "root"}, code)
+	tokens, err := lexer.Tokenise(code)
 	if err != nil {
 		return
 	}
-	for token := next(); token != chroma.EOF && strings.HasPrefix(code, token.Value) && time.Now().Before(p.deadline); token = next() {
+	for token := range tokens {
+		if !strings.HasPrefix(code, token.Value) || time.Now().After(p.deadline) {
+			break
+		}
 		text := html.EscapeString(token.Value)
 		if class := classOf(token.Type); class != "" && text != "" {
 			text = "<i class=" + class + ">" + strings.ReplaceAll(text, "\n", "</i>\n<i class="+class+">") + "</i>"

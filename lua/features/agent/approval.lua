@@ -96,7 +96,8 @@ local function choose(text, choices, asker, denied)
     reasons = not bridge.settings.strict,
   })
   if type(decision) == "string" then
-    return { message = bridge.prompt(denied .. "_because", { reason = decision }) }
+    local because = denied == "plan_rejected" and "plan_rejected_because" or "denied_because"
+    return { message = bridge.prompt(because, { reason = decision }) }
   end
   return decision or denial(code, denied)
 end

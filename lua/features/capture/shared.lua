@@ -76,7 +76,7 @@ local function talked_about(part, url)
   local before, after = around(part, url)
   before, after = bridge.re.match(before, "[^\\n]*$").text, after:match("^[^\n]*")
   -- A string, a value, an argument, or a place in a script.
-  if bridge.re.match(before, [[(?:[`'"‘“=]|\w\()$]]) or url.url:find(":%d+:%d+%)?$") then
+  if bridge.re.match(before, [[(?:[`\x27\x22‘“=]|\w\()$]]) or url.url:find(":%d+:%d+%)?$") then
     return "because_code"
   elseif has_words(before) and has_words(after) then
     return "because_sentence"
