@@ -137,7 +137,7 @@ func (p *page) highlight(lexer chroma.Lexer, code string) (coloured string) {
 	if lexer == nil || time.Now().After(p.deadline) {
 		return
 	}
-	tokens, err := lexer.Tokenise(code)
+	tokens, err := lexer.Tokenise(code, chroma.WithEnsureLF(false))
 	if err != nil {
 		return
 	}
