@@ -1,0 +1,253 @@
+-- Turns what stdlib.when_repeat has read into the rules of repeating timers: one for each thing that it can mean.
+
+local calendar = require("stdlib.when_calendar")
+local tables = require("stdlib.tables")
+
+local rule = {}
+
+---@class bridge.when.Choice
+---@field every bridge.Repeat
+---@field hours string Its times of day, such as "08:00, 17:00", which tell it from the other choices.
+
+local DAY, MINUTES = 86400, 1440
+local MAX_CLOCKS, MAX_CHOICES, MAX_LASTS = 8, 6, 20 * 366 * DAY
+
+--- Lists the ways to take one time from each list. People name times in order, so if some ways rise, only they count.
+---@param lists number[][]
+---@return number[][]
+local function combinations(lists)
+  local all = { { rises = true } }
+  for _, list in ipairs(lists) do
+    local longer = {}
+    for _, way in ipairs(all) do
+      for _, minute in ipairs(list) do
+        local copy = { rises = way.rises and minute > (way[#way] or -1), unpack(way) }
+        copy[#copy + 1] = math.floor(minute)
+        longer[#longer + 1] = copy
+      end
+    end
+    all = longer
+  end
+  local rising = {}
+  for _, way in ipairs(all) do
+    rising[#rising + 1], way.rises = way.rises and way or nil, nil
+  end
+  return rising[1] and rising or all
+end
+
+--- Lists what each time of day in a series can mean, in minutes. Nil if they contradict each other.
+---@param s bridge.when.Series
+---@param options bridge.when.Options
+---@return number[][]?
+local function times_of_day(s, options)
+  local starts, parts, lists = s.starts or {}, s.parts or {}, {}
+  local items = s.clocks or (starts.clock or starts.part) and { starts } or {}
+  if not items[1] then
+    for i, part in ipairs(parts[1] and parts or { "morning" }) do
+      items[i] = { part = part }
+    end
+  end
+  if #items > MAX_CLOCKS or #parts > 1 and #parts ~= #items or s.clocks and starts.clock then
+    return nil
+  end
+  for i, item in ipairs(items) do
+    -- Only on some days does it matter which of them a midnight belongs to.
+    local p = { clock = item.clock, part = item.part or parts[i] or parts[1], day = s.days and {} }
+    local list = calendar.minutes(p, { hour = 12 }, calendar.hours(options))
+    local misfit = p.clock and list[1] and (p.part == "morning" and list[1] >= 780 or p.part == "evening" and list[1] < 720)
+    if misfit then -- "every morning and at 6pm"
+      return nil
+    end
+    table.sort(list)
+    lists[i] = list
+  end
+  return lists
+end
+
+--- Gives the one date that the phrase of a start or an end means.
+---@param p bridge.when.Phrase
+---@param today bridge.time.Parts
+---@return number?
+local function date_in(p, today)
+  local dates = p.day and (p.day.days or 0) + (p.day.months or 0) * 30 < MAX_LASTS / DAY and calendar.dates(p.day, today)
+  return dates and (not dates[2] or p.day.weekday and not p.day.week) and dates[1] or nil
+end
+
+--- Gives the one moment that a phrase means.
+---@param p bridge.when.Phrase
+---@param options bridge.when.Options
+---@return number?
+local function moment_in(p, options)
+  local times = calendar.resolve({ p }, "", options).times
+  return not times[2] and times[1] or nil
+end
+
+--- Tells whether the days of a series make sense with its period.
+---@param days bridge.when.Days
+---@param period table
+---@return boolean
+local function agree(days, period)
+  local nth, weekdays, unit = days.nth, days.weekdays, period.unit
+  if not nth then
+    return not weekdays or unit == "week" or not (days.once and (unit or period.seconds))
+      and (not unit or unit == "day" and period.step == 1)
+  elseif days.month then
+    return (not unit or unit == "month" and period.step % 12 == 0) and not period.seconds
+      and bridge.time.parts(calendar.date(2000, days.month, nth[1]), "UTC").day == nth[1]
+  end
+  for _, n in ipairs(nth) do
+    -- "every second tuesday" may be every other one, and few months have a fifth.
+    if n > (weekdays and 4 * #weekdays or 31) or weekdays and n > 1 and not unit and not nth[2] then
+      return false
+    end
+  end
+  return not period.seconds and not period.quarter and (not unit or unit == "month" and period.step % 12 ~= 0)
+end
+
+--- Makes the part of a rule that picks days. A day that is not named is that of the start.
+---@param s bridge.when.Series
+---@param from number The date on which it starts.
+---@return bridge.Repeat?
+local function days_of(s, from)
+  local days, period, start = s.days or {}, s.period or {}, bridge.time.parts(from, "UTC")
+  if not agree(days, period) or s.except and days.nth then
+    return nil
+  end
+  local every = { unit = period.unit or "day", step = period.step or 1, weekdays = days.weekdays, nth = days.nth }
+  if days.month then
+    local passed = calendar.date(start.year, days.month, days.nth[1]) < from
+    every.unit, every.step = "month", period.step or 12
+    from = calendar.date(start.year + (passed and 1 or 0), days.month, 1)
+  elseif days.nth or every.unit == "month" then
+    every.unit, every.nth = "month", days.nth or { start.day }
+  elseif every.unit == "week" then
+    every.weekdays = days.weekdays or { start.weekday }
+  end
+  if s.except then
+    local left, out = {}, {}
+    for _, day in ipairs(s.except) do
+      out[day] = true
+    end
+    for _, day in ipairs(every.weekdays or { 1, 2, 3, 4, 5, 6, 7 }) do
+      left[#left + 1] = not out[day] and day or nil
+    end
+    every.weekdays = left
+  end
+  every.from = bridge.time.format("%F", from, "UTC")
+  return not (s.except and (every.nth or not every.weekdays[1])) and every or nil
+end
+
+--- Gives the times of day for one way to read a series, in order.
+---@param s bridge.when.Series
+---@param way number[]
+---@return integer[]
+local function minutes_of(s, way)
+  local seconds, found = s.period and s.period.seconds, {}
+  if seconds then
+    for minute = way[1], way[2] > way[1] and way[2] or way[2] + MINUTES, seconds / 60 do
+      found[minute] = minute < way[1] + MINUTES or nil
+    end
+  end
+  for _, minute in ipairs(seconds and {} or way) do
+    found[s.days and minute or minute % MINUTES] = true
+  end
+  return tables.keys(found)
+end
+
+--- Lists the choices for a series that goes by the calendar.
+---@param s bridge.when.Series
+---@param options bridge.when.Options
+---@param today bridge.time.Parts
+---@return bridge.when.Choice[]
+local function by_calendar(s, options, today)
+  local seconds, from = s.period and s.period.seconds, calendar.date(today.year, today.month, today.day)
+  if s.starts and (s.starts.day or s.starts.seconds) then
+    from = date_in(s.starts, today)
+  end
+  local days, lists = from and days_of(s, from), times_of_day(s, options)
+  if seconds then
+    local fits = seconds >= 60 and seconds % 60 == 0 and seconds < DAY and not (s.starts or {}).clock
+    lists = fits and (s.window and tables.pluck(s.window, "minutes") or { { 0 }, { MINUTES - 1 } }) or nil
+  end
+  local choices = {}
+  for i, way in ipairs(days and lists and combinations(lists) or {}) do
+    local hours = {}
+    for j, minute in ipairs(way) do
+      hours[j] = ("%02d:%02d"):format(minute == MINUTES and 24 or math.floor(minute / 60) % 24, minute % 60)
+    end
+    local every = tables.merge({ minutes = minutes_of(s, way), zone = s.zone or (s.starts or {}).zone and s.starts.zone[1] }, days)
+    choices[i] = { every = every, hours = table.concat(hours, seconds and "–" or ", ") }
+  end
+  return choices
+end
+
+--- Lists the one choice for a series that is a plain length of time.
+---@param s bridge.when.Series
+---@param options bridge.when.Options
+---@return bridge.when.Choice[]
+local function by_length(s, options)
+  local seconds = s.period.seconds
+  local start = math.floor(options.now) + seconds
+  if s.starts then
+    start = moment_in(s.starts, options)
+  end
+  local fits = start and seconds % 1 == 0 and seconds < MAX_LASTS
+  return { fits and { every = { seconds = seconds, start = start }, hours = "" } or nil }
+end
+
+--- Gives a rule its first period and its end.
+---@param every bridge.Repeat
+---@param s bridge.when.Series
+---@param options bridge.when.Options
+---@param today bridge.time.Parts
+---@return boolean comes It falls due at least once.
+local function settle(every, s, options, today)
+  local zone = every.zone or options.zone
+  local function first(of)
+    return (bridge.schedule.times(of, 1, options.now, zone) or {})[1]
+  end
+  if s.days and not s.days.month and every.step > 1 then -- "every other friday" begins with the next one
+    local soonest = first(tables.merge(tables.merge({}, every), { step = 1 }))
+    every.from = soonest and bridge.time.format("%F", soonest - (every.minutes[1] >= MINUTES and DAY or 0), zone)
+      or every.from
+  end
+  local begins, lasts, ends = first(every), s.lasts, s.ends
+  if not begins or lasts and (ends or lasts.seconds + lasts.months * 31 * DAY > MAX_LASTS) then
+    return false
+  elseif lasts and s.period and s.period.seconds then
+    every.ends = (every.start and every.start - (s.starts and 0 or every.seconds) or begins)
+      + lasts.seconds + lasts.months * 30 * DAY
+  elseif lasts then
+    local parts = bridge.time.parts(begins, zone)
+    parts.month, parts.day, parts.second = parts.month + lasts.months, parts.day + math.floor(lasts.seconds / DAY), -1
+    every.ends = bridge.time.from_parts(parts, zone)
+  elseif ends and (ends.clock or ends.part or ends.seconds) then
+    every.ends = moment_in(ends, options)
+  elseif ends and date_in(ends, today) then -- that day is included
+    local parts = bridge.time.parts(date_in(ends, today), "UTC")
+    every.ends = bridge.time.from_parts(tables.merge(parts, { day = parts.day + 1, second = -1 }), zone)
+  end
+  return not (lasts or ends) or every.ends ~= nil and every.ends >= begins
+end
+
+--- Lists what a series can mean. The list is empty unless all of it makes sense.
+---@param s bridge.when.Series
+---@param options bridge.when.Options?
+---@return bridge.when.Choice[]
+function rule.choices(s, options)
+  options = tables.merge({ now = bridge.time.now() }, options)
+  local today, period, kept = bridge.time.parts(options.now, options.zone), s.period or {}, {}
+  if period.seconds and (s.clocks or s.parts) or (period.step or 1) > 1000 then
+    return kept
+  end
+  local plain = period.seconds and not (s.window or s.days or s.except)
+  for _, choice in ipairs(plain and by_length(s, options) or by_calendar(s, options, today)) do
+    local every = choice.every
+    local count = #(every.unit == "day" and every.minutes or every.nth or every.weekdays or { 1 })
+    local fits = count == (period.count or count) and #kept < MAX_CHOICES and settle(every, s, options, today)
+    kept[#kept + 1] = fits and choice or nil
+  end
+  return kept
+end
+
+return rule
