@@ -15,8 +15,8 @@ import (
 // RemindRequest is one use of `bridge remind`. The scripts serve it, so that it reads times as the chat does.
 type RemindRequest struct {
 	ID      string   `json:"id" doc:"What schedule.report takes, and the id for a new reminder."`
-	Args    []string `json:"args" doc:"The time and the text of a reminder to set. Without any, it lists or cancels."`
-	Cancel  string   `json:"cancel,omitempty" doc:"The id of a reminder to cancel."`
+	Args    []string `json:"args" tool:"" doc:"The time and the text of a reminder to set. Without any, it lists or cancels."`
+	Cancel  string   `json:"cancel,omitempty" tool:"" doc:"The id of a reminder to cancel."`
 	Offset  int      `json:"offset,omitempty" doc:"How many reminders a list passes over."`
 	FromRun bool     `json:"from_run,omitempty" doc:"An agent asks, and may reach only this event's chat."`
 }
