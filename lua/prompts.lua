@@ -53,6 +53,8 @@ as a question.]],
   denied_because = "The owner said no, and wrote:\n{reason}",
   go_on = "The bridge was restarted while this request of yours waited for the owner, so it has not been carried out. "
     .. "If it is allowed, make exactly the same call again. Then finish your task. The request and the decision:",
+  cut_off = "A usage limit or an expired login cut you off, and is over now. Go on with your task from where you "
+    .. "were, and do not repeat what is done.",
   denied_timeout = "The owner did not answer in time, so this was not allowed. Say what you needed it for.",
   --- For what a run's profile never allows, and for a `request` filter that gives no reason.
   refused = "Denied. This run may not do that.",

@@ -36,6 +36,8 @@ local settings = {
   run_timeout = "2h",
   --- How many agents may exist at once, with builds and those that are kept ready. Further runs wait their turn.
   agent_limit = 8,
+  --- At a spent usage limit, go on at the reset without waiting for the Continue button.
+  continue_after_limit = false,
   --- How long a question waits. For an agent's request, no answer means no.
   ask_timeout = "15m",
 

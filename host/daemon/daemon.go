@@ -134,11 +134,12 @@ func (d *Daemon) open(options Options) (err error) {
 	outside := core.Outside{
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
 		Engine: claude.Engine{Executable: cfg.Claude, Env: cfg.ProbeEnv()}, Registry: proc.NewRegistry(d.dir("processes")),
-		Files: d.downloads(cfg), Scripts: busyScripts{d},
+		Files: d.downloads(cfg), Scripts: busyScripts{d}, Attended: d.console != nil,
 		Host: runs.Host{
 			Env: sync.OnceValue(cfg.ChildEnv), Addr: func() string { return d.control.Addr() },
 			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
 			Sandbox: func() (*agent.Sandbox, error) { return agent.FindSandbox(cfg) },
+			Awake:   d.keepAwake(),
 		},
 		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Engine: cfg.Claude, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {

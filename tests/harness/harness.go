@@ -57,8 +57,10 @@ func New(t testing.TB) *World {
 	w.Must(err)
 	w.Home = filepath.Join(home, "bridge home")
 	w.Env = append(w.Model.Env(), "BRIDGE_HOME="+w.Home, "TZ=UTC", "BRIDGE_WEB_ADDR=127.0.0.1:0", "GORACE=atexit_sleep_ms=0",
-		"BRIDGE_ACTIVITY_FILE="+w.Path("activity"), // no test depends on the real keyboard
-		"BRIDGE_SANDBOX=off",                       // see WithSandbox
+		"BRIDGE_ACTIVITY_FILE="+w.Path("activity"),                         // no test depends on the real keyboard
+		"DBUS_SYSTEM_BUS_ADDRESS=unix:path="+filepath.Join(home, "no-bus"), // or asks this computer to stay awake
+		"DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(home, "no-bus"),
+		"BRIDGE_SANDBOX=off", // see WithSandbox
 		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"))
 	w.Write(".env", fmt.Sprintf("TELEGRAM_BOT_TOKEN=%s\nTELEGRAM_CHAT_ID=%d\n", w.TG.Token, faketg.Owner))
 	t.Cleanup(w.cleanUp)

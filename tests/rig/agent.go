@@ -37,6 +37,9 @@ func (a *Agent) Processes() [3]int {
 	return [3]int{a.alive, a.most, a.started}
 }
 
+// Name implements agent.Engine.
+func (*Agent) Name() string { return "scripted" }
+
 // Extensions implements agent.Engine.
 func (*Agent) Extensions() []string { return nil }
 
@@ -115,6 +118,12 @@ func (r *Rig) Finish(turn string) {
 	r.step(turn, func(context.Context, agent.Input) *agent.Result { return &agent.Result{Text: "done"} })
 }
 
+// End ends a turn with a result.
+func (r *Rig) End(turn string, result agent.Result) {
+	r.t.Helper()
+	r.step(turn, func(context.Context, agent.Input) *agent.Result { return &result })
+}
+
 // Request has a turn ask leave to run a command, and notes the decision unless the turn is ended first.
 func (r *Rig) Request(turn, command string) {
 	r.t.Helper()
@@ -130,7 +139,7 @@ func (r *Rig) Request(turn, command string) {
 // the run waits for, and how it ended.
 func (r *Rig) Converse(job *inbox.Job, warm time.Duration) {
 	text := job.Message.Text
-	request := runs.Request{Prompt: text, Conversation: text[:1], Profile: agent.Chat, Warm: warm, Ask: true, GoOn: "go on"}
+	request := runs.Request{Prompt: text, Conversation: text[:1], Profile: agent.Chat, Warm: warm, Ask: true, GoOn: "go on", CutOff: "rest of " + text}
 	if reason := r.Runs.Queue(job, request, []byte("{}")); reason == "" {
 		if result := r.Runs.Run(job, request); result.Code != runs.CodeTaken {
 			r.Say(job, text, ": ", cmp.Or(result.Code, result.Text))

@@ -65,6 +65,7 @@ type Brief struct {
 	Steers                bool // see runs.Request, also for the next two
 	Calls                 map[string]string
 	Shown                 []string
+	CutOff                string // see runs.Request
 	Commit                string // the message for what the agent leaves uncommitted
 	Denial                string // see agent.Input
 	Unanswered            string // what the agent is told when a request expires
@@ -80,6 +81,7 @@ type record struct {
 	Message *chat.Message // what its agent gets from `bridge poll`
 	Try     string        // the handling that asked for it: the same after a crash, and new for a retry
 	RunKey  string
+	Earlier *earlier `json:",omitempty"`
 }
 
 func (r *record) save() store.Write {

@@ -14,6 +14,7 @@ import (
 	"bridge/host/agent/worktree"
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/sys/awake"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
@@ -57,6 +58,7 @@ func Work(ctx context.Context, paths config.Paths, dir string, engine func(progr
 	if err := p.folder.write(statusFile, p.status); err != nil {
 		return errors.Join(err, lock.Close())
 	}
+	defer awake.Keep(context.WithoutCancel(ctx), func(error) {})() // the daemon's log has any failure
 	working, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go p.watch(working, cancel)

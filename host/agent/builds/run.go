@@ -37,13 +37,15 @@ func (b *Builds) run(r *record, resumed bool) (reason string) {
 	u.order.Tools = b.Runs.Host.Tools(agent.Build, r.Brief.Calls)
 	u.order.Sandbox, _ = b.Runs.Host.Sandbox() // without one, commands ask
 	job, end := b.Inbox.Standin(r.Event, r.ID, r.Place, r.Message)
-	job.Route, job.Resumed = "build", resumed
+	if job.Route, job.Resumed = "build", resumed; resumed {
+		job.Seq = r.Queued.UnixMicro() // its old place in line
+	}
 	reason, finish := b.Runs.Begin(job, runs.Request{
 		Site: u, Build: r.ID, Profile: agent.Build, Lane: r.Worktree.Branch, Started: r.Started, Session: u.session, Ask: true,
 		Access: runs.Access{
 			Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files, Sandboxed: u.order.Sandbox != nil,
 		},
-		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers,
+		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers, CutOff: r.Brief.CutOff,
 	})
 	b.tasks.Go(func() {
 		defer end()
@@ -91,10 +93,16 @@ func (u *building) Turn(ctx context.Context, session string, in agent.Input) (re
 			return runs.NotStarted(err)
 		}
 	}
-	u.order.Resume, u.shown = session, u.Started
+	if u.Earlier != nil && u.Earlier.Work != nil && u.work == nil {
+		u.order.Reopen = !u.Earlier.Work.Removed
+	}
+	u.order.Resume, u.order.Prompt, u.shown = session, in.Text, u.Started
 	u.order.Granted, u.order.Links = in.Grants.All()
 	if result, u.work = u.Site.Turn(ctx, u.ID, u.order, in); u.work != nil {
 		u.order.Reopen = !u.work.Removed // for a second turn, after a stale session
+	}
+	if runs.IsOutage(result.Code) {
+		u.waitAgain(result)
 	}
 	return result
 }
@@ -102,6 +110,8 @@ func (u *building) Turn(ctx context.Context, session string, in agent.Input) (re
 func (u *building) tell(event agent.Event) {
 	if event.Kind == "tool" {
 		u.Doing = &event
+	} else if event.Kind == runs.Held {
+		u.stayFresh()
 	}
 	if u.Doing != nil && time.Since(u.shown) >= progressEvery {
 		u.Inbox.Post(inbox.Event{Name: ProgressEvent, From: inbox.Owner, Place: u.Place, Data: u.Build})
@@ -118,6 +128,7 @@ func (u *building) report(result runs.Result) {
 	u.Started = cmp.Or(u.Started, time.Now())
 	u.State, u.Run, u.Work, u.Doing = Finished, &result, u.work, nil
 	u.Finished = u.Started.Add(time.Duration(result.Seconds * float64(time.Second)))
+	u.addEarlier()
 	u.Brief, u.Message, u.RunKey = Brief{}, nil, ""
 	u.Inbox.Post(inbox.Event{
 		Name: FinishedEvent, From: inbox.Owner, Place: u.Place, Key: fmt.Sprint(FinishedEvent, ":", u.ID), Data: u.Build, With: u.save(),

@@ -66,7 +66,7 @@ func (r *Runs) ByKey(key string) *Active {
 func Bare() Host {
 	return Host{
 		Env: func() []string { return nil }, Addr: func() string { return "" }, Schema: func(string) json.RawMessage { return nil },
-		Sandbox: func() (*agent.Sandbox, error) { return &agent.Sandbox{}, nil },
+		Sandbox: func() (*agent.Sandbox, error) { return &agent.Sandbox{}, nil }, Awake: func() func() { return func() {} },
 	}
 }
 

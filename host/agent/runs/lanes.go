@@ -21,7 +21,7 @@ const (
 	maxWaiting = 1000
 )
 
-// What a run can wait for, besides CodePaused.
+// What a run can wait for, besides CodePaused and Held.
 const (
 	Queued = "queued" // the runs ahead of it
 	Busy   = "busy"   // fewer agents, or builds, to be at work
@@ -50,6 +50,8 @@ type ticket struct {
 	cancel  context.CancelCauseFunc
 	changed wake.Signal
 	chore   bool // it starts no agent, so neither a pause nor a limit holds it
+	engine  string
+	tries   bool // it started during an outage, so its success ends that
 
 	reason  string // what it waits for
 	waited  bool
@@ -117,7 +119,7 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 			at = i + 1
 		}
 	}
-	t := &ticket{job: job, chore: req.chore, steer: steeringOf(job, req), changed: wake.New(), Info: Info{
+	t := &ticket{job: job, chore: req.chore, engine: r.Engine.Name(), steer: steeringOf(job, req), changed: wake.New(), Info: Info{
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}
@@ -174,13 +176,15 @@ func (r *Runs) schedule() {
 			t.yield()
 		}
 	}
-	limits, paused, recheck := r.Limits(), sync.OnceValue(r.paused), false
+	limits, paused, held, recheck := r.Limits(), sync.OnceValue(r.paused), r.holding(), false
 	for _, t := range r.tickets {
 		if t.running() || t.ctx.Err() != nil {
 			continue
 		}
 		was := t.reason
 		switch {
+		case held(t):
+			t.reason = Held
 		case taken[t.Lane]:
 			t.reason = Queued
 		case !t.chore && paused():
@@ -190,7 +194,7 @@ func (r *Runs) schedule() {
 		case !t.chore && (agents >= limits.Agents || t.Build != 0 && builds >= limits.Builds):
 			t.reason = Busy
 		default:
-			t.reason, t.Started = "", time.Now()
+			t.reason, t.Started, t.tries = "", time.Now(), r.outages[t.engine] != nil
 			t.tell()
 		}
 		if count(t); t.reason != was {
@@ -199,6 +203,8 @@ func (r *Runs) schedule() {
 	}
 	if r.recheck.Stop(); recheck {
 		r.recheck.Reset(time.Second)
+	} else {
+		r.wakeAtReset()
 	}
 }
 

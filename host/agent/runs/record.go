@@ -87,18 +87,25 @@ type past struct {
 	open    int64  // its record, if it goes on at its Site
 	asking  string // the request that it was waiting on
 	session string // and the session in which it was
+	held    bool   // its latest try met an outage
+	cut     cutOff
 }
 
 func (r *Runs) earlier(event int64, key string) (p past) {
 	tries, err := records(r.DB, "WHERE event = ? AND key = ? ORDER BY id", event, key)
-	risky := err != nil || len(tries) >= maxTries
+	risky, aborted := err != nil, 0
 	for _, try := range tries {
-		if try.Finished.IsZero() {
-			return past{open: try.ID}
+		if p.held = IsOutage(try.Code); p.held {
+			p.cut.add(try.Session, try.Usage)
+			risky, aborted = false, 0
+			continue
+		} else if try.Finished.IsZero() {
+			return past{open: try.ID, cut: p.cut}
 		} else if try.Code != codeAborted && json.Unmarshal(try.Result, &p.result) == nil {
 			return past{settled: true, result: p.result}
 		}
-		risky, p.session = risky || try.UsedTool, cmp.Or(try.Session, p.session)
+		aborted++
+		risky, p.session = risky || try.UsedTool || aborted >= maxTries, cmp.Or(try.Session, p.session)
 	}
 	if p.asking = r.openRequest(key); risky && p.asking == "" {
 		return past{settled: true, result: Result{Code: CodeInterrupted, Started: true}}

@@ -22,6 +22,7 @@ type run struct {
 	past past
 	id   int64 // of its record
 	talk *conversation
+	cut  cutOff
 
 	answered *answered // a request that was decided after the restart that cut it off
 }
@@ -38,6 +39,9 @@ func (r *Runs) Begin(job *inbox.Job, req Request) (reason string, finish func() 
 	if job.Resumed {
 		u.past = r.earlier(job.ID, u.key)
 		u.chore = u.past.settled // which keeps its result behind the earlier messages of its lane
+		if u.cut = u.past.cut; u.past.held {
+			u.Started = time.Time{}
+		}
 	}
 	if u.t = r.enter(job, u.Request); u.Site != nil {
 		u.attach(u.Access, nil) // its agent may be running already
@@ -55,7 +59,7 @@ func (u *run) finish() Result {
 	if refusal == nil && u.past.asking != "" && !u.askAgain() {
 		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}}
 	}
-	u.wait(t, func(reason string) { u.OnEvent(agent.Event{Kind: reason}) })
+	u.wait(t, u.tellReason)
 	switch {
 	case u.past.settled && (u.chore || t.ctx.Err() == nil):
 		return u.past.result
@@ -68,9 +72,28 @@ func (u *run) finish() Result {
 			return Result{Code: CodeRefused, Detail: refusal, Waited: t.waited}
 		}
 	}
-	if t.ctx.Err() != nil && u.Started.IsZero() || !job.Enter(inbox.Begun) {
-		return Result{Code: t.code(), Waited: t.waited, Started: u.past.result.Started || u.answered != nil}
+	for {
+		phase := map[bool]inbox.Phase{false: inbox.Begun, true: inbox.Acting}[u.cut.worked]
+		if t.ctx.Err() != nil && u.Started.IsZero() || !job.Enter(phase) {
+			return Result{Code: t.code(), Waited: t.waited, Started: u.past.result.Started || u.answered != nil || u.cut.worked}
+		}
+		result := u.work()
+		if !u.backInLine(result) {
+			if result.Started && !job.Interrupted() {
+				job.AfterFlush(func() { u.Finished(t.Info, result) }) // the answer goes first
+			}
+			return result
+		}
+		u.wait(t, u.tellReason)
 	}
+}
+
+func (u *run) tellReason(reason string) { u.OnEvent(agent.Event{Kind: reason}) }
+
+// work takes the run's turn, and records it.
+func (u *run) work() Result {
+	t, job := u.t, u.t.job
+	defer u.Host.Awake()()
 	u.OnEvent(agent.Event{Kind: "started"})
 	if u.Timeout > 0 {
 		defer backoff.AfterFunc(u.Timeout, func() { t.cancel(fault.New(CodeTimeout, "the run took too long")) }).Stop()
@@ -89,7 +112,6 @@ func (u *run) finish() Result {
 	result.Started = result.Started && (!u.Listen || result.Usage != agent.Usage{})
 	if u.record(&result); result.Started {
 		u.Measured(t.Info, result)
-		job.AfterFlush(func() { u.Finished(t.Info, result) }) // the answer goes first
 	}
 	return result
 }
@@ -99,10 +121,17 @@ func (u *run) enterConversation() (steered bool) {
 	if u.talk != nil {
 		return false
 	}
+	for _, limit := range []*time.Duration{&u.Request.Resume.Idle, &u.Request.Resume.Age} {
+		if *limit > 0 {
+			*limit += max(time.Since(u.t.asked()), 0) // a conversation does not end because its next message had to wait
+		}
+	}
 	u.talk = u.conversationFor(u.t.job, u.Request)
 	switch {
 	case u.answered != nil:
 		u.edit(u.talk, func() { u.talk.moveTo(u.past.session) })
+	case u.cut.session != "" && u.Request.Conversation == "":
+		u.edit(u.talk, func() { u.talk.moveTo(u.cut.session) })
 	case u.Session != nil:
 		session := u.Session()
 		u.edit(u.talk, func() { u.talk.Session, u.talk.Turns = session, 1 })
@@ -133,6 +162,8 @@ func (u *run) turn() Result {
 	}
 	if u.answered != nil {
 		in.Text, in.Command = u.answered.prompt(u.GoOn), false
+	} else if u.cut.worked && u.cut.session == state.Session && u.CutOff != "" && !u.Command {
+		in.Text = u.CutOff
 	}
 	if u.t.job.ByOwner() {
 		in.Grants.Begin(u.Granted(u.project()))
@@ -171,7 +202,7 @@ func (u *run) turn() Result {
 		return u.decide(ctx, request)
 	}
 	turn := w.session.Turn(u.t.ctx, in)
-	u.locked(func() { u.t.answered = turn.Code == "" })
+	u.locked(func() { u.t.answered = turn.Code == "" && u.cut == cutOff{} })
 	u.pool.put(w, u.Request, turn)
 	return ResultOf(turn)
 }

@@ -47,6 +47,8 @@ type Config struct {
 	Limits    func() AtOnce
 	// Measured hears at once of each run that reached an agent, and Finished once its answer has its place in line.
 	Measured, Finished func(Info, Result)
+	// Post announces an outage. Without it no run is held, and one that meets an outage fails.
+	Post func(inbox.Event)
 }
 
 // Host is what the daemon gives each agent.
@@ -55,6 +57,7 @@ type Host struct {
 	Addr    func() string                     // where its calls go
 	Schema  func(call string) json.RawMessage // of a call's arguments; nil if it is no tool
 	Sandbox func() (*agent.Sandbox, error)    // as agent.FindSandbox
+	Awake   func() (release func())           // keeps the computer from idle sleep
 }
 
 // AtOnce is how many agents may exist at once, and how many of those may be builds.
@@ -71,7 +74,8 @@ type Runs struct {
 	tickets       []*ticket // in order of their events
 	stops         map[inbox.Stop]*stop
 	pausedAt      int64
-	held          bool // paused without the file, which a full disk may refuse
+	held          bool               // paused without the file, which a full disk may refuse
+	outages       map[string]*outage // by engine
 	conversations map[string]*conversation
 }
 
@@ -90,6 +94,7 @@ type Request struct {
 	System       string
 	Denial       string // see agent.Input
 	GoOn         string // the prompt with which a turn goes on that a restart cut off while it waited for the owner
+	CutOff       string // the same for one that an outage cut off
 	Dir          string
 	Model        string
 	Effort       string
@@ -171,7 +176,7 @@ func Open(config Config) (*Runs, error) {
 	r.pool.freed.L = &r.pool.mu
 	r.recheck = time.AfterFunc(time.Hour, r.Schedule)
 	r.recheck.Stop()
-	return r, errors.Join(r.closeAbandoned(), r.ids.Resume(r.DB, "SELECT coalesce(max(id), 0) FROM runs"))
+	return r, errors.Join(r.closeAbandoned(), r.loadOutages(), r.ids.Resume(r.DB, "SELECT coalesce(max(id), 0) FROM runs"))
 }
 
 // Close ends the kept processes. Call it once no job is left.

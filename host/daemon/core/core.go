@@ -68,6 +68,7 @@ type Outside struct {
 	Files    string // for the attachments of runs that are never resumed
 	Site     builds.Site
 	Measured func(runs.Info, runs.Result)
+	Attended bool // its user waits at a terminal, so a run that meets an outage fails and is not held
 }
 
 // Core holds the running mechanisms, from the inbox to the outbox.
@@ -105,9 +106,13 @@ func (c *Core) Open(ctx context.Context, outside Outside) (err error) {
 	}); err != nil {
 		return err
 	}
+	announce := c.Inbox.Post
+	if c.Attended {
+		announce = nil
+	}
 	c.Runs, err = runs.Open(runs.Config{
 		Config: c.Config, DB: c.DB, Log: c.Log, Engine: c.Engine, Questions: c.Questions, Registry: c.Registry, Host: c.Host,
-		Scratch: filepath.Join(c.Dir, "agents"), Files: c.Files, Limits: c.limits, Measured: c.Measured, Finished: c.runFinished,
+		Scratch: filepath.Join(c.Dir, "agents"), Files: c.Files, Limits: c.limits, Measured: c.Measured, Finished: c.runFinished, Post: announce,
 	})
 	if c.closers = []func(){c.Runs.Close, func() { c.Outbox.Close(5 * time.Second) }}; err != nil {
 		return err

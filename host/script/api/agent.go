@@ -31,7 +31,7 @@ type turnOptions struct {
 	Stall        script.Duration `json:"stall,omitempty" doc:"How long the agent may be silent."`
 	Timeout      script.Duration `json:"timeout,omitempty" doc:"How long the run may take."`
 	OnStart      script.Callback `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
-	OnEvent      script.Callback `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick."`
+	OnEvent      script.Callback `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, started, asking, answered and, each second, tick."`
 	OnRequest    script.Callback `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides every request. Without it or ask, all that the profile leaves to the owner is denied."`
 	Ask          bool            `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
 	GoOn         string          `json:"go_on,omitempty" doc:"The prompt with which the turn then goes on. The request and its decision follow it, as JSON."`
@@ -44,6 +44,7 @@ type agentOptions struct {
 	Screen bool              `json:"screen,omitempty" doc:"What needs no asking becomes a request too, marked as unasked."`
 	Calls  map[string]string `json:"calls,omitempty" doc:"The descriptions of the bridge's calls by name, which make tools of them."`
 	Shown  []string          `json:"shown,omitempty" doc:"Secret files that commands in the sandbox may read, by their paths in the working folder."`
+	CutOff string            `json:"cut_off,omitempty" doc:"The prompt with which it goes on after an outage has cut it off."`
 	Steers bool              `json:"steers,omitempty" doc:"The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered."`
 }
 
@@ -78,7 +79,7 @@ var agentModule = module("agent",
 		"Returns how it ended, also when it failed.\n\n"+
 		"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
 	declare("queue", script.Effect, "Takes a place in line for a turn, so that the message can wait for it with no handler.\n\n"+
-		"Returns what it waits for: queued, busy or paused. With nil it may start now.\n\n"+
+		"Returns what it waits for: queued, busy, paused, or held by an outage. With nil it may start now.\n\n"+
 		"If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler "+
 		"calls this again. Either way, agent.turn with the same lane takes up the place.", queue).AtMost(maxRuns),
 	declare("decide", script.Effect, "Decides what a request, terminal_prompt or build_due event asks.\n\n"+
@@ -117,13 +118,17 @@ var agentModule = module("agent",
 		"Returns how many runs and builds it interrupted.",
 		func(c call, _ none) (int, error) { return c.Pause(c.Job.AsStop(true)) }),
 	declare("resume", script.Effect, "Ends a pause.\n\nThe code is owner_only for another user's message or press.", resume),
+	declare("outages", script.Effect, "Lists the spent usage limits and expired logins that hold runs.\n\nReturns at most one for each engine.",
+		func(c call, _ none) ([]runs.Outage, error) { return c.Runs.Outages(), nil }),
+	declare("continue", script.Effect, "Lets all that an outage holds go on in order: at the reset, or at once if none is to come.\n\n"+
+		"The code is owner_only for another user's message or press.", continueRuns),
 )
 
 func (o turnOptions) request(e *Env) runs.Request {
 	return runs.Request{
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
-		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, Trails: o.Trails, Listen: o.Listen,
+		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, CutOff: o.CutOff, Trails: o.Trails, Listen: o.Listen,
 		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 	}
 }
@@ -186,6 +191,17 @@ func resume(c call, _ none) (none, error) {
 		return none{}, fault.New("owner_only", "only the owner may resume")
 	}
 	return none{}, c.Runs.Resume(c.Job.Seq)
+}
+
+func continueRuns(c call, a struct {
+	Engine string `json:"engine" doc:"The outage's engine."`
+	AtOnce bool   `json:"at_once,omitempty" doc:"Do not wait for the reset."`
+}) (none, error) {
+	if !c.Job.ByOwner() {
+		return none{}, fault.New("owner_only", "only the owner may continue")
+	}
+	c.Runs.Continue(a.Engine, a.AtOnce)
+	return none{}, nil
 }
 
 func revoke(c call, a struct {

@@ -66,7 +66,7 @@ func startBuild(c call, a struct {
 
 func (o buildOptions) brief() builds.Brief {
 	return builds.Brief{
-		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, Denial: o.Denial, Unanswered: o.Unanswered,
+		Prompt: o.Prompt, System: o.System, Model: o.Model, Commit: o.Commit, CutOff: o.CutOff, Denial: o.Denial, Unanswered: o.Unanswered,
 		Timeout: o.Timeout, Stall: o.Stall, AskTimeout: o.AskTimeout, MaxWait: o.MaxWait,
 		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 	}

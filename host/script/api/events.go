@@ -82,6 +82,7 @@ var events = []Event{
 	event[Start](StartEvent, "StartEvent", "The daemon has started. A reload is no start."),
 	event[Turn](TurnEvent, "TurnEvent", "A message's wait in agent.queue is over."),
 	event[runs.Asking](runs.RequestEvent, "RequestEvent", "A run or a build waits for agent.decide."),
+	event[runs.Outage](runs.OutageEvent, "Outage", "A usage limit is spent or a login has expired, so its engine's runs wait for agent.continue."),
 	event[core.RunFinished](core.RunFinishedEvent, "RunFinishedEvent", "An agent's run has ended, well or badly."),
 	event[Failed](FailedEvent, "FailedEvent", "The handling of a message or an event ended in an error."),
 	event[scriptError](scriptErrorEvent, "ScriptErrorEvent", "The scripts do not load, or a callback failed."),

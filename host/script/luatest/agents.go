@@ -29,6 +29,7 @@ func (e engine) Start(spec agent.Spec) (agent.Session, error) {
 	return e, nil
 }
 
+func (e engine) Name() string                           { return "Claude Code" }
 func (e engine) Heard(_, _ string) bool                 { return false }
 func (e engine) Extensions() []string                   { return nil }
 func (e engine) ResumeCommand(_, session string) string { return "claude --resume " + session }

@@ -1,8 +1,8 @@
 -- Runs the agent with the owner's settings, and words what comes of it.
 
 local briefing = require("features.agent.briefing")
-local format = require("format")
 local message = require("stdlib.message")
+local outage = require("features.agent.outage")
 local progress = require("features.agent.progress")
 local tables = require("stdlib.tables")
 
@@ -39,8 +39,8 @@ end
 ---@return string
 local function failure(run)
   local word = "run_" .. run.code
-  if run.code == "usage_limit" and run.resets_at then
-    return bridge.word("run_usage_limit_until", { time = format.time(run.resets_at) })
+  if run.code == "usage_limit" then
+    return outage.cause(run)
   elseif run.code == "stopped" and run.started then
     word = "stopped"
   end

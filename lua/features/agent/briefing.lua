@@ -43,7 +43,8 @@ function briefing.options(profile)
       calls[call] = bridge.prompt(name)
     end
   end
-  return { calls = calls, screen = screened(), stall = bridge.settings.stall_after }
+  local cut_off = bridge.prompt("cut_off") .. "\n" .. bridge.prompt("data_rule")
+  return { calls = calls, cut_off = cut_off, screen = screened(), stall = bridge.settings.stall_after }
 end
 
 return briefing

@@ -1,6 +1,7 @@
 -- Shows that a run is alive: typing, the tools and text so far, and a holding line when it takes long.
 
 local format = require("format")
+local outage = require("features.agent.outage")
 local router = require("stdlib.router")
 
 local progress = {}
@@ -31,6 +32,8 @@ function progress.waiting(msg, reason)
   msg:react(bridge.word("react_queued"))
   if reason == "paused" then
     msg:reply(bridge.word("waiting_for_resume"))
+  elseif reason == "held" then
+    outage.remind(msg)
   elseif reason == "busy" then
     msg:reply({ text = bridge.word("waiting_for_agent", { n = bridge.settings.agent_limit }), silent = true })
   elseif not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous) then
@@ -90,11 +93,14 @@ function progress.new(msg, told)
     elseif kind == "tool_done" then
       running = nil
     elseif kind == "started" or kind == "answered" then
+      told = false
       bridge.chat.typing(true)
     elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work
       bridge.chat.typing(false)
       bridge.chat.progress()
-    elseif kind == "queued" or kind == "paused" or kind == "busy" then
+    elseif kind == "queued" or kind == "paused" or kind == "busy" or kind == "held" then
+      bridge.chat.typing(false) -- an outage may have cut the run off
+      bridge.chat.progress()
       return msg and not told and progress.waiting(msg, kind)
     elseif settings.progress and kind == "todo" then
       todo = progress.todo(event.todo)

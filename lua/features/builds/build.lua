@@ -150,6 +150,7 @@ function build.start(msg, use)
   end
   local word = b.state ~= "waiting" and "build_started"
     or assert(bridge.system.status()).paused and "build_waits_for_resume"
+    or assert(bridge.agent.outages())[1] and "build_waits_for_outage"
     or settings.steer and is_running(b.worktree.branch) and "build_steers" or "build_waits"
   local id = msg:reply({
     text = build.word(word, b),
