@@ -4,6 +4,9 @@
 local calendar = require("stdlib.when_calendar")
 local leftover = require("stdlib.when_leftover")
 local phrase = require("stdlib.when_phrase")
+local rule = require("stdlib.when_rule")
+local series = require("stdlib.when_repeat")
+local tables = require("stdlib.tables")
 
 local when = {}
 
@@ -12,11 +15,19 @@ local when = {}
 ---@field zone? string By default the owner's.
 ---@field hours? table<string, number> The hours of morning, noon, afternoon, evening and night. A day means morning.
 ---@field day? number A time on the day that a bare time of day is meant for. By default it is the next such time.
+---@field days? string The time must repeat, and a bare time of day is on these days, such as "every weekday".
 
 ---@class bridge.when.Reading
 ---@field times number[] Each moment that it can mean, in order. More than one calls for a question.
 ---@field problem? "past"|"invalid"|"too_far"|"repeats" Why there is none.
 ---@field what string The rest of the text, as it was typed.
+---@field repeats? bridge.when.Repeats With the problem "repeats", if that time can be read.
+
+---@class bridge.when.Repeats
+---@field choices bridge.when.Choice[] Each thing that it can mean. More than one calls for a question,
+---@field plain boolean unless the first goes without saying.
+---@field said string Its words.
+---@field days string Those without the times of day.
 
 local MAX_TEXT, ENDS = 20000, 200
 
@@ -30,8 +41,9 @@ local LINKS = set("to about abt that of , : - – —")
 local POINTERS = set("this that it again")
 local QUESTIONS = set("what what's what’s whats how why who where when which whether if")
 local SPEAKERS = set("i we you")
-local REPEATS = set("daily weekly monthly hourly everyday")
+local REPEATS = set("daily weekly monthly hourly everyday nightly fortnightly yearly annually")
 local PLURALS = set("mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends")
+local BOUNDS = set("until till til through from starting beginning except")
 local OWNED = leftover.OWNED
 --- These weekdays are also words or names.
 local NAMELIKE = set("mon wed sat sun")
@@ -85,7 +97,45 @@ local function read(t, i, alone)
   end
 end
 
---- Reads a text that is nothing but a time.
+--- Makes the reading of a time that repeats.
+---@param t bridge.when.Text
+---@param s bridge.when.Series? Nil if it cannot be read.
+---@param pieces bridge.when.Series[] Where it stands in the text.
+---@param what string
+---@param options bridge.when.Options?
+---@return bridge.when.Reading
+local function repeating(t, s, pieces, what, options)
+  local choices, said, days = s and rule.choices(s, options) or {}, {}, {}
+  for _, piece in ipairs(pieces) do
+    said[#said + 1] = t.text:sub(t.tokens[piece.first].from, t.tokens[piece.last].to)
+    for i = piece.first, piece.last do
+      days[#days + 1] = not piece.timed[i] and t.text:sub(t.tokens[i].from, t.tokens[i].to) or nil
+    end
+  end
+  local found = { choices = choices, plain = rule.is_plain(choices), said = table.concat(said, " ") }
+  found.days = table.concat(days, " ")
+  return { times = {}, what = what, problem = "repeats", repeats = choices[1] and found or nil }
+end
+
+--- Reads a text that is nothing but a time that repeats, as one that must.
+---@param t bridge.when.Text
+---@param options bridge.when.Options
+---@return bridge.when.Reading?
+local function must_repeat(t, options)
+  local s = series.read(t.w, 1, true)
+  if not s or s.last < t.last then
+    return nil
+  end
+  local lead = (series.read(t.w, 1) or {}).marked and "" or "every "
+  if not (s.period or s.days) then
+    lead = options.days ~= "" and options.days .. " " or s.parts and lead or "every day "
+  end
+  t = scan(lead .. t.text)
+  s = series.read(t.w, 1, true) --[[@as bridge.when.Series]]
+  return repeating(t, s.last >= t.last and s or nil, { s }, "", options)
+end
+
+--- Reads a text that is nothing but a time, which may repeat.
 ---@param text string
 ---@param options? bridge.when.Options
 ---@return bridge.when.Reading? reading Nil if it is something else.
@@ -94,8 +144,14 @@ function when.parse(text, options)
     return nil
   end
   local t = scan(text)
-  local p = read(t, 1, true)
-  return p and p.last >= t.last and calendar.resolve({ p }, "", options) or nil
+  local p, s = read(t, 1, true), series.read(t.w, 1)
+  local once = p and p.last >= t.last
+  if options and options.days then
+    return must_repeat(t, options) or once and repeating(t, nil, {}, "") or nil
+  elseif once then
+    return calendar.resolve({ p }, "", options)
+  end
+  return s and s.marked and s.last >= t.last and repeating(t, s, { s }, "", options) or nil
 end
 
 --- Reads a text that is nothing but a change of mind about a time, such as "no, make it 6pm".
@@ -113,11 +169,10 @@ end
 
 --- Finds what follows "remind me", "please set a reminder" or the like, also after a leading time.
 ---@param t bridge.when.Text
+---@param leading { last: integer }?
 ---@return integer? body
----@return bridge.when.Phrase? leading
-local function opening(t)
-  local w, leading = t.w, read(t, 1)
-  local i = leading and leading.last + 1 or 1
+local function opening(t, leading)
+  local w, i = t.w, leading and leading.last + 1 or 1
   while POLITE[w[i]] do
     i = i + 1
   end
@@ -132,7 +187,7 @@ local function opening(t)
   while w[i] == "please" or w[i] == "again" or w[i] == "," or w[i] == ":" do
     i = i + 1
   end
-  return i, leading
+  return i
 end
 
 --- Tells whether the weekday that starts a phrase stands where a name would: "to email Sun at 5", "with Sun at 5".
@@ -249,7 +304,7 @@ local function repeats(t, first)
     local word, following = t.w[i], t.w[i + 1] or ""
     if word == "every" or word == "each" then
       if i == first or following:find("^%a%a") and (phrase.hint(following) or "number") ~= "number"
-        or phrase.read(t.w, i + 1, true) then
+        or phrase.read(t.w, i + 1, true) or series.read(t.w, i) then
         return true
       end
     elseif PLURALS[word] and (i == first or t.w[i - 1] == "on") or word == "twice" and following == "a" then
@@ -259,6 +314,68 @@ local function repeats(t, first)
     end
   end
   return false
+end
+
+--- Finds the series with which a request ends.
+---@param t bridge.when.Text
+---@param first integer
+---@return bridge.when.Series?
+local function closing_series(t, first)
+  for i = first, t.last do
+    local s = t.ends:find("^[%s,]", t.tokens[i].from - 1) and not OWNED[t.w[i - 1]] and series.read(t.w, i)
+    if s and s.last >= t.last then
+      return s
+    end
+  end
+end
+
+--- Tells whether the subject of a repeating request could hold more of its time, such as an end.
+---@param t bridge.when.Text Its last token is the subject's.
+---@param first integer
+---@param s bridge.when.Series
+---@return boolean
+local function holds_more(t, first, s)
+  for i = first, t.last do
+    local _, seconds, months = phrase.length(t.w, phrase.skip(t.w, phrase.skip(t.w, i + 1, "the"), "next"))
+    if t.w[i] == "for" and (seconds >= 86400 or months > 0) or BOUNDS[t.w[i]] and phrase.hint(t.w[i + 1]) then
+      return true
+    end
+  end
+  local found, unread = candidates(t, first)
+  local p = { first = first, last = first, day = {}, clock = s.clocks or s.parts, seconds = (s.period or {}).seconds }
+  return found[1] ~= nil or is_partial(p, unread) or false
+end
+
+--- Reads a request whose time repeats. That may stand before the subject, after it or around it.
+---@param t bridge.when.Text
+---@param body integer
+---@param leading bridge.when.Series? What stands before "remind me".
+---@param options bridge.when.Options?
+---@return bridge.when.Reading
+local function repeating_request(t, body, leading, options)
+  local head = series.read(t.w, body)
+  local first = head and head.last + 1 or body
+  local tail, pieces = closing_series(t, first), { leading }
+  pieces[#pieces + 1] = head
+  pieces[#pieces + 1] = tail
+  local s = pieces[1]
+  for i = 2, #pieces do
+    s = s and series.join(s, pieces[i])
+  end
+  ---@cast head table?
+  ---@cast tail table?
+  local rest = tables.merge(tables.merge({}, t), { last = tail and tail.first - 1 or t.last })
+  local opens = first <= t.last and not LINKS[t.w[first]]
+    and (not head and not leading or t.w[first] == "for" or t.w[first] == "and" or head and leftover.follows(t, head))
+  if opens or not (s and s.marked) or tail and leftover.precedes(t, tail) or holds_more(rest, first, s) then
+    s = nil
+  end
+  for i = opens and first or t.last + 1, rest.last do -- what could not be read is no part of the subject
+    if t.w[i] == "to" or t.w[i] == "about" then
+      return repeating(t, nil, {}, subject(t, i))
+    end
+  end
+  return repeating(t, s, pieces, subject(t, first, s and tail), options)
 end
 
 --- Tells whether a request asks about the past, as in "remind me of the command we used on monday".
@@ -283,9 +400,19 @@ function when.request(text, options)
     return nil
   end
   local t = scan(text)
-  local body, head = opening(t)
+  local head, leading = read(t, 1), series.read(t.w, 1)
+  local body = leading and leading.marked and opening(t, leading)
+  if body then
+    return repeating_request(t, body, leading, options)
+  end
+  body = opening(t, head)
   if not body or not head and recalls(t, body) then
     return nil
+  elseif repeats(t, body) then -- a leading time is part of it, or else leaves it unclear
+    leading = head and leading and leading.last == head.last and leading or nil
+    local reading = repeating_request(t, body, leading, options)
+    reading.repeats = (leading or not head) and reading.repeats or nil
+    return reading
   end
   local second, unclear = read(t, body, not head), false
   if second then -- with a leading one too, as in "tomorrow remind me at 5pm"
@@ -296,9 +423,7 @@ function when.request(text, options)
     -- "at 5" is a time here whatever follows, but "tomorrow 20 pushups" has none.
     unclear = leftover.follows(t, second, second.weak and t.w[second.last - 1] ~= "at")
   end
-  if repeats(t, body) then
-    return { times = {}, what = subject(t, body), problem = "repeats" }
-  elseif unclear then
+  if unclear then
     return nil
   end
   local found, unread = candidates(t, body)

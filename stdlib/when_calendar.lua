@@ -22,6 +22,8 @@ local function date_of(year, month, day)
   return bridge.time.from_parts({ year = year, month = month, day = day }, "UTC")
 end
 
+calendar.date = date_of
+
 --- Finds the moments at which a zone's clocks show a time: two in a repeated hour. A skipped time moves on by the jump.
 ---@param wall number
 ---@param zone string?
@@ -107,6 +109,14 @@ local function minutes(p, today, hours)
     return { early + 1440, is_today and today.hour < SMALL_HOURS and early or nil }
   end
   return { (part == "morning" or part == "noon" and early >= 600) and early or late or early }
+end
+
+--- Lists the times of day that a phrase means on any day.
+---@param p table A bridge.when.Phrase with no date.
+---@param options bridge.when.Options
+---@return number[]
+function calendar.minutes(p, options)
+  return minutes(p, bridge.time.parts(12 * 3600, "UTC"), tables.merge(tables.merge({}, HOURS), options.hours))
 end
 
 --- Adds every moment that a phrase can mean to a list, including those that have passed.

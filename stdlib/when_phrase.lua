@@ -473,6 +473,10 @@ local function zone(w, i, p)
   end
 end
 
+-- What stdlib.when_repeat builds on.
+phrase.index, phrase.skip, phrase.length, phrase.date, phrase.zone = index, skip, length, date, zone
+phrase.clock, phrase.WEEKDAYS, phrase.PARTS, phrase.ORDINAL = clock, WEEKDAYS, PARTS, ORDINAL
+
 --- Reads the longest phrase that starts at a word.
 ---@param w string[] The text of each token.
 ---@param first integer

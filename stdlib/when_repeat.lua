@@ -9,16 +9,13 @@ local grammar = {}
 ---@field first integer Its first token.
 ---@field last integer Its last token.
 ---@field marked? boolean It says that it repeats, as "every" and "mondays" do.
----@field period? { seconds: number?, unit: string?, step: integer?, count: integer?, quarter: boolean? }
+---@field period? { seconds: number?, unit: string?, step: integer? }
 ---@field days? bridge.when.Days
 ---@field except? integer[] Weekdays to leave out.
 ---@field clocks? { clock: bridge.when.Clock, part: string? }[]
 ---@field parts? string[]
 ---@field window? bridge.when.Clock[] The first and the last time of day for a period of hours or minutes.
 ---@field zone? string
----@field starts? bridge.when.Phrase
----@field ends? bridge.when.Phrase
----@field lasts? { seconds: number, months: number }
 ---@field timed table<integer, boolean> The tokens that give a time of day.
 
 ---@class bridge.when.Days
@@ -32,22 +29,14 @@ local DAY = 86400
 local EVERY, JOINS = set("every each"), set("and , & / +")
 local ADVERBS = index({
   hour = "hourly", day = "daily everyday nightly", week = "weekly", fortnight = "fortnightly", month = "monthly",
-  quarter = "quarterly", year = "yearly annually",
+  year = "yearly annually",
 })
 local ORDINALS = index({ "first", "second", "third", "fourth", "fifth", [-1] = "last final" })
 local EDGES = index({ "start beginning", [-1] = "end" })
 local OTHER, WORK = set("other alternate"), set("work working business week")
-local THROUGH, UNTIL = set("to - through thru until till til"), set("until till til through")
-local STARTS, COUNTS = set("starting beginning from"), index({ "once", "twice" })
+local THROUGH = set("to - through thru until till til")
 --- Only before one of these is a bare number an hour. Before another word it may count things: "20 pushups".
-local AFTER_HOUR = set("and , & to about on every each daily : . ! starting until for except")
-
----@param word string?
----@return boolean
-function grammar.marks(word)
-  return EVERY[word] or ADVERBS[word] ~= nil or COUNTS[word] ~= nil or OTHER[word]
-    or word ~= nil and (word:find("days$") or word:find("ings$") or word == "weekends" or word == "nights") ~= nil
-end
+local AFTER_HOUR = set("and , & to about on every each daily : . ! for except")
 
 --- Looks a word up, also as a plural.
 ---@param values table<string, any>
@@ -119,7 +108,7 @@ end
 
 ---@alias bridge.when.Clause fun(w: string[], i: integer, s: bridge.when.Series, led: boolean?): integer?
 
---- Reads "2 hours", "week" or "quarter".
+--- Reads "2 hours" or "week".
 ---@param w string[]
 ---@param i integer
 ---@param times integer What to multiply it by.
@@ -127,9 +116,7 @@ end
 ---@return table? period
 local function length(w, i, times)
   local after, seconds, months, unit = phrase.length(w, i)
-  if not after and w[i] == "quarter" then
-    return i + 1, { unit = "month", step = 3 * times, quarter = true }
-  elseif not after then
+  if not after then
     after, seconds, months, unit = phrase.length({ "1", w[i] }, 1)
     after = after and i + 1
   end
@@ -144,18 +131,16 @@ local function length(w, i, times)
   return after, { unit = weeks and "week" or "day", step = seconds * times / DAY / (weeks and 7 or 1) }
 end
 
---- Reads "daily", "every 2 hours", "every other week", "twice a day" or "of the month".
+--- Reads "daily", "every 2 hours", "every other week" or "of the month".
 ---@type bridge.when.Clause
 local function period(w, i, s, led)
-  local word, count = w[i], COUNTS[w[i]]
+  local word = w[i]
   if s.period then
     return nil
   elseif ADVERBS[word] then
     s.period, s.marked = select(2, length({ ADVERBS[word] }, 1, 1)), true
     s.parts = word == "nightly" and { "night" } or s.parts
     return i + 1
-  elseif count and (w[i + 1] == "a" or w[i + 1] == "an" or w[i + 1] == "per" or EVERY[w[i + 1]]) then
-    i, led = i + 2, true
   elseif word == "of" and s.days and s.days.nth then
     led = EVERY[w[i + 1]]
     i = led and i + 2 or skip(w, i + 1, "the")
@@ -175,7 +160,7 @@ local function period(w, i, s, led)
   end
   local after, found = length(w, j or i, step or 1)
   if after then
-    s.period, s.marked, found.count = found, s.marked or led, count
+    s.period, s.marked = found, s.marked or led
   end
   return after
 end
@@ -297,24 +282,7 @@ local function time_of_day(w, i, s)
   return after
 end
 
---- Reads "starting monday", "until 5 march" or "for 10 days".
----@type bridge.when.Clause
-local function bound(w, i, s)
-  local which = STARTS[w[i]] and "starts" or UNTIL[w[i]] and "ends"
-  if which == "starts" and w[i + 1] == "now" then
-    return i + 2
-  elseif which and not s[which] then
-    local j = skip(w, i + 1, "from")
-    s[which] = phrase.read(w, j)
-    return s[which] and s[which].last + 1
-  elseif w[i] == "for" and i > s.first and not s.lasts then
-    local after, seconds, months = phrase.length(w, skip(w, skip(w, i + 1, "the"), "next"))
-    s.lasts = after and { seconds = seconds, months = months }
-    return after
-  end
-end
-
-local CLAUSES = { window, period, month_days, week_days, time_of_day, bound }
+local CLAUSES = { window, period, month_days, week_days, time_of_day }
 local MAX_CLAUSES = 30
 
 --- Reads the longest series of clauses that starts at a word.
@@ -351,7 +319,7 @@ end
 ---@return bridge.when.Series?
 function grammar.join(a, b)
   local both = { first = a.first, last = b.last, marked = a.marked or b.marked, timed = {} }
-  for name in ("period days except clocks parts window zone starts ends lasts"):gmatch("%a+") do
+  for name in ("period days except clocks parts window zone"):gmatch("%a+") do
     if a[name] and b[name] then
       return nil
     end

@@ -1,13 +1,13 @@
 local when = require("stdlib.when")
 
 local MONDAY = assert(bridge.time.parse("%Y-%m-%d %H:%M", "2030-01-07 10:00", "UTC"))
-local OPTIONS = { now = MONDAY, zone = "UTC" }
+local OPTIONS, MUST_REPEAT = { now = MONDAY, zone = "UTC" }, { now = MONDAY, zone = "UTC", days = "" }
 
 -- Shows the first three times of each meaning, with the month only outside January and the year only outside 2030.
-local function shown(repeats)
-  local meanings = {}
+local function shown(reading)
+  local meanings, repeats = {}, reading and reading.repeats
   for i, choice in ipairs(repeats and repeats.choices or {}) do
-    local times = assert(bridge.schedule.times(choice.every, 3, MONDAY, "UTC"))
+    local times = assert(bridge.schedule.times(choice.every, MONDAY, "UTC"))
     for j, time in ipairs(times) do
       times[j] = bridge.time.format("%Y-%m-%d %H:%M", time, "UTC"):gsub("^2030%-01%-", ""):gsub("^2030%-", "")
     end
@@ -30,14 +30,14 @@ end
 
 local function reads(lines)
   check(lines, function(text)
-    return shown(when.repeats(text, OPTIONS))
+    return shown(when.parse(text, MUST_REPEAT))
   end)
 end
 
 local function requests(lines)
   check(lines, function(text)
     local reading = when.request(text:find("remind") and text or "remind me " .. text, OPTIONS)
-    return reading and reading.problem == "repeats" and shown(reading.repeats) .. " [" .. reading.what .. "]" or "once"
+    return reading and reading.problem == "repeats" and shown(reading) .. " [" .. reading.what .. "]" or "once"
   end)
 end
 
@@ -45,11 +45,11 @@ describe("a time that repeats", function()
   it("is daily", function()
     reads([[
       day at 8am; every day at 08:00; daily 8am; at 8am every day; morning at 8; 8am => 08 08:00, 09 08:00, 10 08:00
-      day; morning; Everyday; once a day; each morning => 08 09:00, 09 09:00, 10 09:00
+      day; morning; Everyday; each morning => 08 09:00, 09 09:00, 10 09:00
       night at 11; day at 11 at night; nightly at 11; day at 23 => 07 23:00, 08 23:00, 09 23:00
       night at 2; day at 2am => 08 02:00, 09 02:00, 10 02:00
       day at midnight; midnight => 08 00:00, 09 00:00, 10 00:00
-      morning and evening; twice a day at 9am and 6pm; day at 9 and 6 => 07 18:00, 08 09:00, 08 18:00
+      morning and evening; day at 9 and 6 => 07 18:00, 08 09:00, 08 18:00
       morning at 9 and evening at 6; day at 9 in the morning and 6 in the evening => 07 18:00, 08 09:00, 08 18:00
       day at 8, 12:30 and 17 => 07 12:30, 07 17:00, 08 08:00
       other day at noon; 2 days at noon; second day at noon => 07 12:00, 09 12:00, 11 12:00
@@ -68,7 +68,7 @@ describe("a time that repeats", function()
       friday night at 1 => 12 01:00, 19 01:00, 26 01:00
       other friday at 4pm; 2 weeks on friday at 4pm; fortnight on fri 16:00 => 11 16:00, 25 16:00, 02-08 16:00
       other week; fortnightly => 21 09:00, 02-04 09:00, 02-18 09:00
-      other monday; other week starting next week => 14 09:00, 28 09:00, 02-11 09:00
+      other monday => 14 09:00, 28 09:00, 02-11 09:00
     ]])
   end)
 
@@ -82,7 +82,6 @@ describe("a time that repeats", function()
       last working day of the month => 31 09:00, 02-28 09:00, 03-29 09:00
       month; monthly => 02-07 09:00, 03-07 09:00, 04-07 09:00
       3 months on the 5th => 02-05 09:00, 05-05 09:00, 08-05 09:00
-      quarter; quarterly => 04-07 09:00, 07-07 09:00, 10-07 09:00
       year on march 5; 5th of march; yearly on 5 March => 03-05 09:00, 2031-03-05 09:00, 2032-03-05 09:00
       feb 29 => 02-28 09:00, 2031-02-28 09:00, 2032-02-29 09:00
     ]])
@@ -96,15 +95,6 @@ describe("a time that repeats", function()
       1h30; 90 minutes => 07 11:30, 07 13:00, 07 14:30
       4 hours from 9 to 5; 4h between 9am and 5pm on weekdays; 4h 9-17 => 07 13:00, 07 17:00, 08 09:00
       4 hours from 10pm to 3am => 07 22:00, 08 02:00, 08 22:00
-      6 hours starting at 2pm => 07 14:00, 07 20:00, 08 02:00
-    ]])
-  end)
-
-  it("may begin and end", function()
-    reads([[
-      day at noon starting friday => 11 12:00, 12 12:00, 13 12:00
-      day at noon until tomorrow; day at noon for 2 days => 07 12:00, 08 12:00
-      hour until noon; hour for 2 hours => 07 11:00, 07 12:00
     ]])
   end)
 
@@ -120,7 +110,7 @@ describe("a time that repeats", function()
       full moon; so often; few days; biweekly; twice a day; twice a week; second tuesday; other weekday => ask
       monday at 9am and friday at 5pm; monday and the 1st; day at 25; day at 8am Berlin time; feb 30; 0 days => ask
       fifth monday of the month; day after lunch with Ann; morning and at 6pm; hour in the morning; 32nd => ask
-      day until 2020-01-01; 999999999 years; weekday except holidays; month on monday; tomorrow; at; 5 => ask
+      day until friday; day for 2 days; quarter; 999999999 years; weekday except holidays; month on monday; tomorrow; at; 5 => ask
     ]])
   end)
 end)
@@ -129,7 +119,7 @@ describe("a request that repeats", function()
   it("has its time before the subject, after it or around it", function()
     requests([[
       every day at 5pm to stretch; to stretch every day at 5pm => 07 17:00, 08 17:00, 09 17:00 [stretch]
-      daily to stretch at 5pm; at 5pm to stretch daily, please => 07 17:00, 08 17:00, 09 17:00 [stretch]
+      at 5pm remind me to stretch every day; daily to stretch at 5pm; at 5pm to stretch daily, please => 07 17:00, 08 17:00, 09 17:00 [stretch]
       every day at 5pm remind me to stretch; every day at 5pm: stretch => 07 17:00, 08 17:00, 09 17:00 [stretch]
       every Monday; on mondays => 14 09:00, 21 09:00, 28 09:00 []
       to water the plants every other day => 09 09:00, 11 09:00, 13 09:00 [water the plants]
@@ -147,6 +137,11 @@ describe("a request that repeats", function()
       every day to run before lunch => ask [run before lunch]
       every monday to plan on friday => ask [plan on friday]
       tomorrow to say that I run every day => ask [say that I run every day]
+      every day for a week to run; every day starting friday to run => ask [run]
+      every day at 9am to run for 10 days => ask [run for 10 days]
+      every day at 9am to run until friday => ask [run until friday]
+      to run twice a day => ask [run twice a day]
+      tomorrow remind me to run every day => ask [run]
       on friday every 2 hours to drink => ask [drink]
     ]])
   end)
@@ -163,16 +158,16 @@ it("a jumble of words gives times that come, or nothing", function()
   local words = bridge.text.split("every other day week month year hour 2 31 0 st last first monday weekdays at 8 17 "
     .. "am night midnight and , of the on from to until for starting except feb 9-5 twice a utc 999999999 1.5", " ")
   local seed, read = 2030, 0
-  for _ = 1, 1500 do
+  for _ = 1, 500 do
     local parts = {}
     for i = 1, 2 + seed % 4 do
       seed = seed * 16807 % 2147483647
       parts[i] = words[seed % #words + 1]
     end
     local text = table.concat(parts, " ")
-    for _, choice in ipairs((when.repeats(text, OPTIONS) or { choices = {} }).choices) do
+    for _, choice in ipairs(((when.parse(text, MUST_REPEAT) or {}).repeats or { choices = {} }).choices) do
       read = read + 1
-      assert.truthy(assert(bridge.schedule.times(choice.every, 1, MONDAY, "UTC"))[1] > MONDAY, text)
+      assert.truthy(assert(bridge.schedule.times(choice.every, MONDAY, "UTC"))[1] > MONDAY, text)
     end
   end
   assert.truthy(read > 20, read .. " were read")

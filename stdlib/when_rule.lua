@@ -10,7 +10,7 @@ local rule = {}
 ---@field hours string Its times of day, such as "08:00, 17:00", which tell it from the other choices.
 
 local DAY, MINUTES = 86400, 1440
-local MAX_CLOCKS, MAX_CHOICES, MAX_LASTS = 8, 6, 20 * 366 * DAY
+local MAX_CLOCKS, MAX_CHOICES = 8, 6
 
 --- Lists the ways to take one time from each list. People name times in order, so if some ways rise, only they count.
 ---@param lists number[][]
@@ -40,46 +40,27 @@ end
 ---@param options bridge.when.Options
 ---@return number[][]?
 local function times_of_day(s, options)
-  local starts, parts, lists = s.starts or {}, s.parts or {}, {}
-  local items = s.clocks or (starts.clock or starts.part) and { starts } or {}
+  local items, parts, lists = s.clocks or {}, s.parts or {}, {}
   if not items[1] then
     for i, part in ipairs(parts[1] and parts or { "morning" }) do
       items[i] = { part = part }
     end
   end
-  if #items > MAX_CLOCKS or #parts > 1 and #parts ~= #items or s.clocks and starts.clock then
+  if #items > MAX_CLOCKS or #parts > 1 and #parts ~= #items then
     return nil
   end
   for i, item in ipairs(items) do
     -- Only on some days does it matter which of them a midnight belongs to.
     local p = { clock = item.clock, part = item.part or parts[i] or parts[1], day = s.days and {} }
-    local list = calendar.minutes(p, { hour = 12 }, calendar.hours(options))
-    local misfit = p.clock and list[1] and (p.part == "morning" and list[1] >= 780 or p.part == "evening" and list[1] < 720)
-    if misfit then -- "every morning and at 6pm"
+    local list = calendar.minutes(p, options)
+    local first = p.clock and list[1]
+    if first and (p.part == "morning" and first >= 780 or p.part == "evening" and first < 720) then -- "every morning and at 6pm"
       return nil
     end
     table.sort(list)
     lists[i] = list
   end
   return lists
-end
-
---- Gives the one date that the phrase of a start or an end means.
----@param p bridge.when.Phrase
----@param today bridge.time.Parts
----@return number?
-local function date_in(p, today)
-  local dates = p.day and (p.day.days or 0) + (p.day.months or 0) * 30 < MAX_LASTS / DAY and calendar.dates(p.day, today)
-  return dates and (not dates[2] or p.day.weekday and not p.day.week) and dates[1] or nil
-end
-
---- Gives the one moment that a phrase means.
----@param p bridge.when.Phrase
----@param options bridge.when.Options
----@return number?
-local function moment_in(p, options)
-  local times = calendar.resolve({ p }, "", options).times
-  return not times[2] and times[1] or nil
 end
 
 --- Tells whether the days of a series make sense with its period.
@@ -101,7 +82,7 @@ local function agree(days, period)
       return false
     end
   end
-  return not period.seconds and not period.quarter and (not unit or unit == "month" and period.step % 12 ~= 0)
+  return not period.seconds and (not unit or unit == "month" and period.step % 12 ~= 0)
 end
 
 --- Makes the part of a rule that picks days. A day that is not named is that of the start.
@@ -157,16 +138,12 @@ end
 --- Lists the choices for a series that goes by the calendar.
 ---@param s bridge.when.Series
 ---@param options bridge.when.Options
----@param today bridge.time.Parts
 ---@return bridge.when.Choice[]
-local function by_calendar(s, options, today)
-  local seconds, from = s.period and s.period.seconds, calendar.date(today.year, today.month, today.day)
-  if s.starts and (s.starts.day or s.starts.seconds) then
-    from = date_in(s.starts, today)
-  end
-  local days, lists = from and days_of(s, from), times_of_day(s, options)
+local function by_calendar(s, options)
+  local seconds, today = s.period and s.period.seconds, bridge.time.parts(options.now, s.zone or options.zone)
+  local days, lists = days_of(s, calendar.date(today.year, today.month, today.day)), times_of_day(s, options)
   if seconds then
-    local fits = seconds >= 60 and seconds % 60 == 0 and seconds < DAY and not (s.starts or {}).clock
+    local fits = seconds >= 60 and seconds % 60 == 0 and seconds < DAY
     lists = fits and (s.window and tables.pluck(s.window, "minutes") or { { 0 }, { MINUTES - 1 } }) or nil
   end
   local choices = {}
@@ -175,59 +152,21 @@ local function by_calendar(s, options, today)
     for j, minute in ipairs(way) do
       hours[j] = ("%02d:%02d"):format(minute == MINUTES and 24 or math.floor(minute / 60) % 24, minute % 60)
     end
-    local every = tables.merge({ minutes = minutes_of(s, way), zone = s.zone or (s.starts or {}).zone and s.starts.zone[1] }, days)
+    local every = tables.merge({ minutes = minutes_of(s, way), zone = s.zone }, days)
     choices[i] = { every = every, hours = table.concat(hours, seconds and "–" or ", ") }
   end
   return choices
 end
 
---- Lists the one choice for a series that is a plain length of time.
----@param s bridge.when.Series
----@param options bridge.when.Options
----@return bridge.when.Choice[]
-local function by_length(s, options)
-  local seconds = s.period.seconds
-  local start = math.floor(options.now) + seconds
-  if s.starts then
-    start = moment_in(s.starts, options)
-  end
-  local fits = start and seconds % 1 == 0 and seconds < MAX_LASTS
-  return { fits and { every = { seconds = seconds, start = start }, hours = "" } or nil }
-end
-
---- Gives a rule its first period and its end.
+--- Makes "every other friday" begin with the next one.
 ---@param every bridge.Repeat
----@param s bridge.when.Series
 ---@param options bridge.when.Options
----@param today bridge.time.Parts
----@return boolean comes It falls due at least once.
-local function settle(every, s, options, today)
+local function begin_soon(every, options)
   local zone = every.zone or options.zone
-  local function first(of)
-    return (bridge.schedule.times(of, 1, options.now, zone) or {})[1]
+  local times = bridge.schedule.times(tables.merge(tables.merge({}, every), { step = 1 }), options.now, zone)
+  if times then
+    every.from = bridge.time.format("%F", times[1] - (every.minutes[1] >= MINUTES and DAY or 0), zone)
   end
-  if s.days and not s.days.month and every.step > 1 then -- "every other friday" begins with the next one
-    local soonest = first(tables.merge(tables.merge({}, every), { step = 1 }))
-    every.from = soonest and bridge.time.format("%F", soonest - (every.minutes[1] >= MINUTES and DAY or 0), zone)
-      or every.from
-  end
-  local begins, lasts, ends = first(every), s.lasts, s.ends
-  if not begins or lasts and (ends or lasts.seconds + lasts.months * 31 * DAY > MAX_LASTS) then
-    return false
-  elseif lasts and s.period and s.period.seconds then
-    every.ends = (every.start and every.start - (s.starts and 0 or every.seconds) or begins)
-      + lasts.seconds + lasts.months * 30 * DAY
-  elseif lasts then
-    local parts = bridge.time.parts(begins, zone)
-    parts.month, parts.day, parts.second = parts.month + lasts.months, parts.day + math.floor(lasts.seconds / DAY), -1
-    every.ends = bridge.time.from_parts(parts, zone)
-  elseif ends and (ends.clock or ends.part or ends.seconds) then
-    every.ends = moment_in(ends, options)
-  elseif ends and date_in(ends, today) then -- that day is included
-    local parts = bridge.time.parts(date_in(ends, today), "UTC")
-    every.ends = bridge.time.from_parts(tables.merge(parts, { day = parts.day + 1, second = -1 }), zone)
-  end
-  return not (lasts or ends) or every.ends ~= nil and every.ends >= begins
 end
 
 --- Lists what a series can mean. The list is empty unless all of it makes sense.
@@ -236,18 +175,29 @@ end
 ---@return bridge.when.Choice[]
 function rule.choices(s, options)
   options = tables.merge({ now = bridge.time.now() }, options)
-  local today, period, kept = bridge.time.parts(options.now, options.zone), s.period or {}, {}
-  if period.seconds and (s.clocks or s.parts) or (period.step or 1) > 1000 then
-    return kept
+  local period, choices, kept = s.period or {}, {}, {}
+  if period.seconds and not (s.window or s.days or s.except or s.clocks or s.parts) then
+    local every = { seconds = period.seconds, start = math.floor(options.now) + period.seconds }
+    choices[1] = period.seconds % 1 == 0 and period.seconds < 366 * DAY and { every = every, hours = "" } or nil
+  elseif not (period.seconds and (s.clocks or s.parts) or (period.step or 1) > 1000 or period.step == 0) then
+    choices = by_calendar(s, options)
   end
-  local plain = period.seconds and not (s.window or s.days or s.except)
-  for _, choice in ipairs(plain and by_length(s, options) or by_calendar(s, options, today)) do
-    local every = choice.every
-    local count = #(every.unit == "day" and every.minutes or every.nth or every.weekdays or { 1 })
-    local fits = count == (period.count or count) and #kept < MAX_CHOICES and settle(every, s, options, today)
-    kept[#kept + 1] = fits and choice or nil
+  for _, choice in ipairs(choices) do
+    if s.days and not s.days.month and choice.every.step > 1 then
+      begin_soon(choice.every, options)
+    end
+    kept[#kept + 1] = #kept < MAX_CHOICES and bridge.schedule.times(choice.every, options.now) and choice or nil
   end
   return kept
+end
+
+--- Tells whether the first of two choices goes without saying: on working days, "at 8" is in the morning.
+---@param choices bridge.when.Choice[]
+---@return boolean
+function rule.is_plain(choices)
+  local every = #choices == 2 and choices[1].every
+  return every and table.concat(every.weekdays or {}) == "12345" and #every.minutes == 1
+    and every.minutes[1] >= 7 * 60 and every.minutes[1] < 12 * 60
 end
 
 return rule

@@ -22,12 +22,12 @@ func (d *Daemon) setUpSchedule() (err error) {
 	d.loops = append(d.loops, d.Schedule.Run)
 	d.needed = append(d.needed, d.Schedule.Pending)
 	serve(d, "remind", d.Remind)
-	// A console would run the owner's schedules a second time, beside the real daemon.
-	if d.console == nil {
-		follow(d, "crons", func(crons []schedule.Cron, g *loader.Generation) error {
-			return d.Schedule.Declare(crons, cmp.Or(g.Zone, time.Local))
-		})
-	}
+	follow(d, "crons", func(crons []schedule.Cron, g *loader.Generation) error {
+		if d.console != nil {
+			crons = nil // or the owner's schedules would run a second time, beside the real daemon
+		}
+		return d.Schedule.Declare(crons, cmp.Or(g.Zone, time.Local))
+	})
 	return nil
 }
 

@@ -4,19 +4,24 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
+
+	"bridge/host/store"
 )
 
 const (
 	minutesInDay = 24 * 60
 	// maxRepeatYears is how far ahead a Repeat's next day is looked for.
 	maxRepeatYears = 21
+	// never is when a paused timer is due.
+	never = math.MaxInt64
 )
 
 // Repeat says when a timer fires again and again: after a length of time, or at times of day on some days.
 type Repeat struct {
-	Seconds  int        `json:"seconds,omitempty" doc:"The time between two firings, whatever the clocks do. It needs start, and takes only ends besides."`
+	Seconds  int        `json:"seconds,omitempty" doc:"The time between two firings, whatever the clocks do. It needs start, and takes nothing else."`
 	Start    *time.Time `json:"start,omitempty" doc:"With seconds, the first time."`
 	Minutes  []int      `json:"minutes,omitempty" doc:"Instead of seconds, the times of day in minutes from midnight: in order, and less than a day apart."`
 	From     string     `json:"from,omitempty" doc:"With minutes, the first day that counts, such as 2030-03-05."`
@@ -25,7 +30,6 @@ type Repeat struct {
 	Weekdays []int      `json:"weekdays,omitempty" doc:"Only these days of the week, from 1 for Monday to 7."`
 	Nth      []int      `json:"nth,omitempty" doc:"Only these of a month's days, or of its weekdays if some are given. -1 is the last, and so is one too high."`
 	Zone     string     `json:"zone,omitempty" doc:"Whose clocks it goes by. By default the owner's, also after that zone changes."`
-	Ends     *time.Time `json:"ends,omitempty" doc:"It does not fire after this."`
 }
 
 // Check says what is wrong with a Repeat, if anything. Next needs one that has passed.
@@ -47,6 +51,8 @@ func (r *Repeat) Check() error {
 		return fmt.Errorf("the zone %.60q is unknown", r.Zone)
 	case r.Step < 0 || !within(r.Weekdays, 1, 7) || !within(r.Nth, -1, 31) || slices.Contains(r.Nth, 0):
 		return errors.New("step must be positive, weekdays from 1 to 7, and nth from 1 to 31 or -1")
+	case r.Next(time.Time{}).IsZero():
+		return errors.New("it names a day that never comes")
 	}
 	return nil
 }
@@ -57,19 +63,15 @@ func within(list []int, least, most int) bool {
 
 // Next returns the first time after the given one, by the clocks of its zone, or the zero time if there is none.
 // It treats changes of the clocks as Rule.Next does.
-func (r *Repeat) Next(after time.Time) (next time.Time) {
-	switch interval := time.Duration(r.Seconds) * time.Second; {
+func (r *Repeat) Next(after time.Time) time.Time {
+	interval := time.Duration(r.Seconds) * time.Second
+	switch {
 	case interval == 0:
-		next = r.onCalendar(after)
+		return r.onCalendar(after)
 	case after.Before(*r.Start):
-		next = *r.Start
-	default:
-		next = after.Add(interval - after.Sub(*r.Start)%interval)
+		return *r.Start
 	}
-	if r.Ends != nil && next.After(*r.Ends) {
-		return time.Time{}
-	}
-	return next
+	return after.Add(interval - after.Sub(*r.Start)%interval)
 }
 
 func (r *Repeat) onCalendar(after time.Time) time.Time {
@@ -129,4 +131,39 @@ func (r *Repeat) isNth(day time.Time) bool {
 		}
 	}
 	return slices.ContainsFunc(r.Nth, func(n int) bool { return n == place || place == count && (n < 0 || n > count) })
+}
+
+// moveOn is the write that makes a repeating timer due at its next time after now. One that has none is paused.
+func (s *Scheduler) moveOn(t Timer, now time.Time) store.Write {
+	due := int64(never)
+	if next := t.Every.Next(now.In(s.zone)); !next.IsZero() {
+		due = next.UnixMilli()
+	}
+	return store.Exec("UPDATE timers SET due = ? WHERE id = ?", due, t.ID)
+}
+
+// Pause pauses a repeating timer, or lets it go on from its next time. It reports whether there is such a timer.
+func (s *Scheduler) Pause(id string, paused bool) (found bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.wake.Send()
+	timers, err := s.read("WHERE id = ? AND every NOT NULL", id)
+	switch {
+	case len(timers) == 0 || timers[0].Paused == paused:
+	case paused:
+		err = s.DB.Do(store.Exec("UPDATE timers SET due = ? WHERE id = ?", int64(never), id))
+	default:
+		err = s.DB.Do(s.moveOn(timers[0], s.now()))
+	}
+	return len(timers) > 0, err
+}
+
+// rezone moves the repeating timers to the clocks of a new zone. One that is overdue still fires first.
+func (s *Scheduler) rezone() error {
+	now := s.now()
+	timers, err := s.read("WHERE every NOT NULL AND due > ? AND due < ?", now.UnixMilli(), int64(never))
+	for _, t := range timers {
+		s.DB.Queue(s.moveOn(t, now), nil)
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-// Package schedule keeps one-off timers and cron schedules, and posts an event when one falls due.
+// Package schedule keeps timers and cron schedules, and posts an event when one falls due.
 //
 // The event is committed together with the record that it fired, so a crash neither loses nor doubles it.
 package schedule
@@ -62,7 +62,7 @@ type Scheduler struct {
 
 // Open returns a Scheduler with the stored timers. Schedules wait for Declare.
 func Open(config Config) (*Scheduler, error) {
-	s := &Scheduler{Config: config, started: config.Now(), wake: wake.New(), atMost: maxTimers}
+	s := &Scheduler{Config: config, started: config.Now(), wake: wake.New(), atMost: maxTimers, zone: time.Local}
 	_, err := state.Get(s.DB, "crons", &s.crons)
 	return s, err
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"bridge/host/chat"
@@ -20,12 +21,14 @@ const (
 // ErrFull means that no more timers can be set.
 var ErrFull = fault.New("full", "%d timers are set, which is the limit: cancel some", maxTimers)
 
-// Timer fires once.
+// Timer fires once, or with Every again and again.
 type Timer struct {
 	chat.Place
 	ID      string          `json:"id" doc:"What schedule.cancel takes."`
 	Handler string          `json:"handler" doc:"The name of its handler."`
-	At      time.Time       `json:"at" doc:"When it is due."`
+	At      time.Time       `json:"at" doc:"When it is due, or would be if it were not paused."`
+	Every   *Repeat         `json:"every,omitempty" doc:"When it repeats."`
+	Paused  bool            `json:"paused,omitempty" doc:"It repeats, but is paused."`
 	Always  bool            `json:"always,omitempty" doc:"It also fires while the bridge is paused."`
 	Data    json.RawMessage `json:"data,omitempty" doc:"Its data."`
 
@@ -39,6 +42,7 @@ type Filter struct {
 	ID      string `json:"id,omitempty" doc:"Only the timer with this id."`
 	Handler string `json:"handler,omitempty" doc:"Only the timers of this handler."`
 	Chat    int64  `json:"chat,omitempty" doc:"Only the timers for this chat."`
+	Repeats bool   `json:"repeats,omitempty" doc:"Only the timers that repeat."`
 	From    int64  `json:"-"` // only the timers that this user set
 	Offset  int    `json:"offset,omitempty" doc:"How many to pass over."`
 	Limit   int    `json:"limit,omitempty" doc:"How many to return. By default 100, and at most 1,000."`
@@ -55,7 +59,7 @@ func (s *Scheduler) Set(t Timer) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.atMost >= maxTimers {
-		page, err := s.Timers(Filter{Limit: 1})
+		page, err := s.page(Filter{Limit: 1}, "", nil)
 		if err != nil {
 			return err
 		}
@@ -64,10 +68,14 @@ func (s *Scheduler) Set(t Timer) error {
 		}
 	}
 	s.atMost++
-	s.DB.Queue(store.Exec(`INSERT INTO timers (id, key, handler, chat, thread, due, always, data, sender)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id)
-		DO UPDATE SET (key, handler, chat, thread, due, always, data, sender) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) WHERE key != ?2`,
-		t.ID, t.Key, t.Handler, t.Chat, t.Thread, t.At.UnixMilli(), t.Always, []byte(t.Data), t.From), nil)
+	var every any
+	if t.Every != nil {
+		every = string(store.Encode(t.Every))
+	}
+	s.DB.Queue(store.Exec(`INSERT INTO timers (id, key, handler, chat, thread, due, always, data, sender, every)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id)
+		DO UPDATE SET (key, handler, chat, thread, due, always, data, sender, every) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE key != ?2`,
+		t.ID, t.Key, t.Handler, t.Chat, t.Thread, t.At.UnixMilli(), t.Always, []byte(t.Data), t.From, every), nil)
 	if s.planned.IsZero() || t.At.Before(s.planned) {
 		s.wake.Send()
 	}
@@ -86,7 +94,7 @@ func (s *Scheduler) Cancel(id string) (found bool, err error) {
 }
 
 // Timers lists the timers that are still to fire.
-func (s *Scheduler) Timers(f Filter) (page Page, err error) {
+func (s *Scheduler) Timers(f Filter) (Page, error) {
 	where, args := "WHERE true", store.Args{}
 	if f.ID != "" {
 		where, args = where+" AND id = ?", append(args, f.ID)
@@ -100,9 +108,23 @@ func (s *Scheduler) Timers(f Filter) (page Page, err error) {
 	if f.Chat != 0 {
 		where, args = where+" AND chat = ?", append(args, f.Chat)
 	}
+	if f.Repeats {
+		where += " AND every NOT NULL"
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.page(f, where, args)
+}
+
+func (s *Scheduler) page(f Filter, where string, args store.Args) (page Page, err error) {
 	limit := min(cmp.Or(max(f.Limit, 0), 100), 1000)
 	if page.Timers, err = s.read(where+" ORDER BY due, rowid LIMIT ? OFFSET ?", append(args, limit, f.Offset)...); err != nil {
 		return page, err
+	}
+	for i, t := range page.Timers {
+		if t.Paused {
+			page.Timers[i].At = t.Every.Next(s.now().In(s.zone))
+		}
 	}
 	_, err = s.DB.Get("SELECT count(*) FROM timers "+where, args, &page.Total)
 	return page, err
@@ -110,7 +132,7 @@ func (s *Scheduler) Timers(f Filter) (page Page, err error) {
 
 // Pending reports whether any timer is still to fire, or any schedule is declared.
 func (s *Scheduler) Pending() bool {
-	timers, err := s.read("LIMIT 1")
+	timers, err := s.read("WHERE due < ? LIMIT 1", int64(never))
 	return err != nil || len(timers) > 0 || len(s.Crons()) > 0
 }
 
@@ -119,8 +141,11 @@ func (s *Scheduler) read(clauses string, args ...any) ([]Timer, error) {
 	if err := s.DB.CatchUp(); err != nil {
 		return nil, err
 	}
-	return store.List(s.DB, "SELECT id, key, handler, chat, thread, due, always, data, sender FROM timers "+clauses, args, func(t *Timer) []any {
-		return []any{&t.ID, &t.Key, &t.Handler, &t.Chat, &t.Thread, store.Time(&t.At), &t.Always, (*[]byte)(&t.Data), &t.From}
+	const query = "SELECT id, key, handler, chat, thread, due, due = %d, always, data, sender, every FROM timers %s"
+	return store.List(s.DB, fmt.Sprintf(query, int64(never), clauses), args, func(t *Timer) []any {
+		return []any{
+			&t.ID, &t.Key, &t.Handler, &t.Chat, &t.Thread, store.Time(&t.At), &t.Paused, &t.Always, (*[]byte)(&t.Data), &t.From, store.JSON(&t.Every),
+		}
 	})
 }
 
@@ -137,8 +162,12 @@ func (s *Scheduler) fireTimers(now time.Time, paused bool) (time.Time, error) {
 		return time.Time{}, err
 	}
 	for _, t := range due {
+		key, with := "timer "+t.Key, store.Exec("DELETE FROM timers WHERE id = ?", t.ID)
+		if t.Every != nil {
+			key, with = fmt.Sprint(key, " ", t.At.UnixMilli()), s.moveOn(t, now)
+		}
 		s.Post(inbox.Event{
-			Name: DueEvent, From: t.From, Place: t.Place, Key: "timer " + t.Key, With: store.Exec("DELETE FROM timers WHERE id = ?", t.ID),
+			Name: DueEvent, From: t.From, Place: t.Place, Key: key, With: with,
 			Data: Due{Name: t.Handler, ID: t.ID, At: t.At, Late: s.isLate(t.At, now), Data: t.Data},
 		})
 	}
@@ -146,8 +175,8 @@ func (s *Scheduler) fireTimers(now time.Time, paused bool) (time.Time, error) {
 		return now, nil
 	}
 	var first, coming int64 // 0 for none
-	_, err = s.DB.Get("SELECT (SELECT coalesce(min(due), 0) FROM timers), (SELECT coalesce(min(due), 0) FROM timers WHERE due > ?)",
-		store.Args{now.UnixMilli()}, &first, &coming)
+	_, err = s.DB.Get(`SELECT (SELECT coalesce(min(due), 0) FROM timers WHERE due < ?2),
+		(SELECT coalesce(min(due), 0) FROM timers WHERE due > ?1 AND due < ?2)`, store.Args{now.UnixMilli(), int64(never)}, &first, &coming)
 	var next time.Time
 	if coming != 0 {
 		next = time.UnixMilli(coming)

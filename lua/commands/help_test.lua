@@ -11,7 +11,7 @@ describe("/help", function()
   end)
 
   it("only names the rarer ones, and explains them on request", function()
-    assert.contains("/disk /find", bot.send("Help").text)
+    assert.contains("/disk /every /find", bot.send("Help").text)
     assert.equal("/reminders – " .. bridge.word("help_reminders"), bot.send("/help Remind").text)
     assert.contains("/disk – ", bot.send("/help all").text)
     assert.contains("/disk – ", bot.send("/help zebra").text)

@@ -47,7 +47,7 @@ describe("build", function()
       bridge.settings.strict = strict
       bot.send("build shop: fix this")
       bot.forward("the till is broken")
-      bot.builds.finish(2, { code = "login" })
+      bot.builds.finish(2, { code = "overloaded" })
       assert.contains(strict and "build project: task" or "Build 3 started", bot.press("Retry").text)
     end)
   end

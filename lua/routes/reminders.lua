@@ -3,6 +3,7 @@
 local conversation = require("conversation")
 local format = require("format")
 local reminders = require("features.reminders.reminders")
+local repeats = require("features.reminders.repeats")
 local router = require("stdlib.router")
 
 --- Unswiped text is about a reminder for this long, while that is the bot's latest message.
@@ -11,24 +12,32 @@ local ANSWER_WITHIN = 15 * 60
 local OPENING = 100
 
 ---@param msg bridge.Message
----@param day number?
+---@param origin table?
 ---@return bridge.when.Reading?
-local function requested(msg, day)
+local function requested(msg, origin)
   if msg.typed:sub(1, OPENING):lower():find("remind", 1, true) then
-    return reminders.grammar().request(msg.typed, reminders.options(msg, day))
+    return reminders.grammar().request(msg.typed, reminders.options(msg, origin))
   end
 end
 
 --- Reads "in 2h", or "remind me in 2h" with nothing more.
 ---@param msg bridge.Message
----@param day number?
+---@param origin table?
 ---@return bridge.when.Reading?
-local function only_a_time(msg, day)
+local function only_a_time(msg, origin)
   if msg.kind == "text" and not msg.parts and #msg.typed <= OPENING then
-    local options = reminders.options(msg, day)
-    local reading = reminders.grammar().parse(msg.typed, options) or requested(msg, day)
+    local options = reminders.options(msg, origin)
+    local reading = reminders.grammar().parse(msg.typed, options) or requested(msg, origin)
     return reading and reading.what == "" and reading or nil
   end
+end
+
+--- Pairs a new time with what it moves. Under a ring, only a time that repeats moves the later rings.
+---@param reading bridge.when.Reading
+---@param origin table
+---@return table matched
+local function change(reading, origin)
+  return { reading = reading, reminder = reading.problem == "repeats" and origin.series or origin.reminder }
 end
 
 --- Reads what a message says about the reminder that it swipes, or that was confirmed just before it.
@@ -43,10 +52,10 @@ local function amendment(msg, origin)
   -- Unswiped, only the word for the message's own button counts: Done under a ring, and Cancel under the others.
   local done = word == format.plain(bridge.word("button_done")) and (msg.quote or origin.rung)
   if done or format.among(bridge.settings.cancel_words, word) and (msg.quote or not origin.rung) then
-    return { reminder = origin.reminder, ends = true }
+    return { reminder = not done and origin.series or origin.reminder, ends = true }
   end
-  local reading = reminders.grammar().correction(msg.typed, reminders.options(msg, origin.day))
-  return reading and { reading = reading, reminder = origin.reminder }
+  local reading = reminders.grammar().correction(msg.typed, reminders.options(msg, origin))
+  return reading and change(reading, origin)
 end
 
 --- Tells whether a message is the first since the bot's latest, and from whom that answered. A run or a session takes
@@ -71,8 +80,8 @@ bridge.route({
     -- A time that swipes a question may be its answer.
     local swipes = msg.quote and (origin or not (router.asked(msg.swiped) or format.asks(msg.quote.text)))
     if swipes or follows and about.needs_time then
-      local reading = only_a_time(msg, origin and origin.day)
-      return reading and { reading = reading, reminder = origin and origin.reminder }, "because_time"
+      local reading = only_a_time(msg, origin)
+      return reading and change(reading, origin or {}), "because_time"
     end
   end,
   run = function(msg, matched)
@@ -107,6 +116,8 @@ bridge.origin({
 for _, name in ipairs({ "pick", "done", "snooze", "cancel", "list" }) do
   bridge.action({ name = "reminder_" .. name, run = reminders[name] })
 end
+bridge.action({ name = "reminder_repeat", run = repeats.pick })
+bridge.action({ name = "reminder_pause", run = repeats.pause })
 
 bridge.schedule.handler({ name = "reminder", run = reminders.ring })
 

@@ -19,6 +19,7 @@ bridge.agent = {}
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
+---@field cut_off? string # The prompt with which it goes on after an outage has cut it off.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
 ---@field trails? boolean # End with the answer even if background work goes on. Otherwise the turn waits for that.
 ---@field listen? boolean # Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane.
@@ -31,7 +32,7 @@ bridge.agent = {}
 ---@field stall? bridge.Duration # How long the agent may be silent.
 ---@field timeout? bridge.Duration # How long the run may take.
 ---@field on_start? fun(): string? # Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail.
----@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, started, asking, answered and, each second, tick.
+---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, started, asking, answered and, each second, tick.
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
@@ -127,7 +128,7 @@ function bridge.agent.turn(options) end
 ---If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler calls this again. Either way, agent.turn with the same lane takes up the place.
 ---@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt.
 ---@param data any # Plain data for the turn event.
----@return string? result What it waits for: queued, busy or paused. With nil it may start now.
+---@return string? result What it waits for: queued, busy, paused, or held by an outage. With nil it may start now.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.queue(options, data) end
@@ -214,3 +215,19 @@ function bridge.agent.pause() end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.resume() end
+
+---Lists the spent usage limits and expired logins that hold runs.
+---@return bridge.Outage[]? result At most one for each engine.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.outages() end
+
+---Lets all that an outage holds go on in order: at the reset, or at once if none is to come.
+---
+---The code is owner_only for another user's message or press.
+---@param engine string # The outage's engine.
+---@param at_once? boolean # Do not wait for the reset.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.continue(engine, at_once) end

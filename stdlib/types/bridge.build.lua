@@ -25,6 +25,7 @@ bridge.build = {}
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
+---@field cut_off? string # The prompt with which it goes on after an outage has cut it off.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
 ---@field denial? string # What the agent is told when its profile refuses a call, or a denial gives no reason.
 ---@field unanswered? string # What the agent is told when a request expires.

@@ -8,6 +8,7 @@
 ---- `start` (`bridge.StartEvent`): The daemon has started. A reload is no start.
 ---- `turn` (`bridge.TurnEvent`): A message's wait in agent.queue is over.
 ---- `request` (`bridge.RequestEvent`): A run or a build waits for agent.decide.
+---- `outage` (`bridge.Outage`): A usage limit is spent or a login has expired, so its engine's runs wait for agent.continue.
 ---- `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly.
 ---- `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error.
 ---- `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed.
@@ -64,6 +65,15 @@ bridge.events = {}
 ---@field listens? boolean # It only follows the background work of an earlier turn.
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started. Absent while it waits.
+
+---A usage limit is spent or a login has expired, so its engine's runs wait for agent.continue.
+---@class bridge.Outage
+---@field engine string # The engine's name.
+---@field code "usage_limit"|"login" # What is wrong.
+---@field detail? string # The agent's own words.
+---@field since number # When a run first met it.
+---@field resets_at? number # When the limit resets, if that is known.
+---@field continues? boolean # What waits goes on at the reset.
 
 ---An agent's run has ended, well or badly.
 ---@class bridge.RunFinishedEvent
@@ -263,6 +273,7 @@ bridge.events = {}
 ---@field id string # What schedule.report takes, and the id for a new reminder.
 ---@field args string[] # The time and the text of a reminder to set. Without any, it lists or cancels.
 ---@field cancel? string # The id of a reminder to cancel.
+---@field run? boolean # The text is a prompt to run at a time that repeats, which the owner must confirm.
 ---@field offset? integer # How many reminders a list passes over.
 ---@field from_run? boolean # An agent asks, and may reach only this event's chat.
 

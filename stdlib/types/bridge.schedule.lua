@@ -11,17 +11,31 @@ bridge.schedule = {}
 ---@field handler string # The name of a bridge.schedule.handler.
 ---@field at? number # When it is due.
 ---@field after? bridge.Duration # How long from now it is due, instead of at.
+---@field every? bridge.Repeat # When it is due again and again, instead of at.
 ---@field data? any # Plain data for the handler, at most 64 KB.
 ---@field id? string # An id of your own, of up to 200 bytes. It replaces any timer with that id.
 ---@field chat? integer # Where the handler's messages go. By default where this event came from.
 ---@field thread? integer # A topic in that chat.
 ---@field always? boolean # Fire during a pause too. Otherwise it waits for the pause to end.
 
+---When a timer repeats: after a length of time, or at times of day on some days.
+---@class bridge.Repeat
+---@field seconds? integer # The time between two firings, whatever the clocks do. It needs start, and takes nothing else.
+---@field start? number # With seconds, the first time.
+---@field minutes? integer[] # Instead of seconds, the times of day in minutes from midnight: in order, and less than a day apart.
+---@field from? string # With minutes, the first day that counts, such as 2030-03-05.
+---@field unit? "day"|"week"|"month" # What step counts. By default days. A week begins on Monday.
+---@field step? integer # 2 for every other unit, beginning with that of from. By default 1.
+---@field weekdays? integer[] # Only these days of the week, from 1 for Monday to 7.
+---@field nth? integer[] # Only these of a month's days, or of its weekdays if some are given. -1 is the last, and so is one too high.
+---@field zone? string # Whose clocks it goes by. By default the owner's, also after that zone changes.
+
 ---A table used by `bridge.schedule.timers`.
 ---@class bridge.schedule.TimersFilter
 ---@field id? string # Only the timer with this id.
 ---@field handler? string # Only the timers of this handler.
 ---@field chat? integer # Only the timers for this chat.
+---@field repeats? boolean # Only the timers that repeat.
 ---@field offset? integer # How many to pass over.
 ---@field limit? integer # How many to return. By default 100, and at most 1,000.
 
@@ -36,7 +50,9 @@ bridge.schedule = {}
 ---@field thread integer # The topic's id, or 0.
 ---@field id string # What schedule.cancel takes.
 ---@field handler string # The name of its handler.
----@field at number # When it is due.
+---@field at number # When it is due, or would be if it were not paused.
+---@field every? bridge.Repeat # When it repeats.
+---@field paused? boolean # It repeats, but is paused.
 ---@field always? boolean # It also fires while the bridge is paused.
 ---@field data? any # Its data.
 
@@ -51,7 +67,8 @@ bridge.schedule = {}
 ---@class bridge.RemindResult
 ---@field reminders bridge.RemindResultReminders[] # What was set, listed or cancelled, or each thing that an ambiguous time can mean.
 ---@field total? integer # How many a list has, of which this may be one page.
----@field problem? "no_time"|"ambiguous"|"past"|"invalid"|"too_far"|"repeats"|"full"|"not_found" # Why nothing was done.
+---@field proposed? boolean # Nothing is set until a button in the chat confirms it.
+---@field problem? "no_time"|"ambiguous"|"past"|"invalid"|"too_far"|"repeats"|"too_long"|"no_project"|"owner_only"|"full"|"not_found" # Why nothing was done.
 
 ---A table used by `bridge.RemindResult`.
 ---@class bridge.RemindResultReminders
@@ -59,6 +76,8 @@ bridge.schedule = {}
 ---@field at number # When it rings.
 ---@field when string # That time in words, with the zone.
 ---@field text string # What it is about.
+---@field repeats? string # When it repeats, as that was asked for.
+---@field paused? boolean # It repeats, but is paused.
 
 ---Stores a timer.
 ---
@@ -75,6 +94,14 @@ function bridge.schedule.add(options) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.schedule.cancel(id) end
+
+---Pauses a repeating timer, or lets it go on from its next time.
+---@param id string # The timer's id.
+---@param paused boolean # Whether it is to be paused.
+---@return boolean? result Whether there is such a timer. The code is owner_only for someone else's.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.pause(id, paused) end
 
 ---Lists timers.
 ---@param filter? bridge.schedule.TimersFilter # Which ones.
@@ -107,3 +134,12 @@ function bridge.schedule.report(id, result) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.schedule.next(at, time, zone) end
+
+---Works out when a repeating timer would be due.
+---@param every bridge.Repeat # When it repeats.
+---@param time? number # The time; by default now.
+---@param zone? string # A zone such as "Europe/Paris" or "UTC"; by default the owner's.
+---@return number[]? result Its next three times. The code is invalid.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.schedule.times(every, time, zone) end

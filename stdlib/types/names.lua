@@ -7,6 +7,7 @@
 ---| "start"
 ---| "turn"
 ---| "request"
+---| "outage"
 ---| "run_finished"
 ---| "failed"
 ---| "script_error"
@@ -34,6 +35,7 @@
 
 ---@alias bridge.FilterName
 ---| "answered"
+---| "build_report"
 ---| "conversation"
 ---| "handled"
 ---| "loops"

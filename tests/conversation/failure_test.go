@@ -29,29 +29,23 @@ func notice(w *harness.World, text string) faketg.Message {
 	return m
 }
 
-func TestAModelFailureGivesOneMessageAndRetryAnswers(t *testing.T) {
+func TestALimitOrAnExpiredLoginHoldsTheMessageBehindOneNotice(t *testing.T) {
 	resets := time.Now().Add(2 * time.Hour).UTC()
-	for name, c := range map[string]struct {
-		reply fakemodel.Reply
-		says  string
-	}{
-		"usage limit":   {fakemodel.UsageLimit(resets), "usage limit is spent until " + resets.Format("Mon 2 Jan 15:04")},
-		"expired login": {fakemodel.Error(401, "OAuth token has expired"), "login has expired"},
-		"full context":  {fakemodel.TooLong(), "too long for the model"},
+	for says, reply := range map[string]fakemodel.Reply{
+		"usage limit is spent until " + resets.Format("Mon 2 Jan 15:04"): fakemodel.UsageLimit(resets),
+		"login has expired": fakemodel.Error(401, "OAuth token has expired"),
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(says[:5], func(t *testing.T) {
 			t.Parallel()
 			w := harness.New(t).WithClaude()
 			w.Env = append(slices.DeleteFunc(w.Env, func(v string) bool { return strings.HasPrefix(v, "ANTHROPIC_API_KEY=") }),
 				w.Model.SubscriptionEnv()...)
-			w.Model.Handle(func(fakemodel.Request) fakemodel.Reply { return c.reply })
+			w.Model.Handle(func(fakemodel.Request) fakemodel.Reply { return reply })
 			w.Start().TG.Send("my question")
-			m := notice(w, c.says)
+			m := w.TG.WaitMessage(says)
 			w.Model.Handle(fakemodel.Echo)
 			w.TG.Press(m, m.Labels()[len(m.Labels())-1])
 			w.TG.WaitMessage("my question")
-			w.TG.Press(m, "Retry")
-			w.TG.WaitMessage("expired.")
 		})
 	}
 }
@@ -69,7 +63,7 @@ func TestWithoutALoginChatSaysWhatToDo(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t).WithClaude().Setenv("ANTHROPIC_API_KEY", "").Start()
 	w.TG.Send("hello")
-	w.Contains(notice(w, "not logged in").Text, "/login")
+	w.Contains(w.TG.WaitMessage("not logged in").Text, "/login")
 }
 
 func TestAMisbehavingAgentIsReportedAndTheQueueMoves(t *testing.T) {
@@ -191,4 +185,6 @@ func TestAFullContextCanBeLeftForAFreshConversation(t *testing.T) {
 	full := w.TG.WaitMessage("too long for the model")
 	w.TG.Press(full, full.Labels()[len(full.Labels())-1])
 	w.TG.WaitMessage("echo: my question")
+	w.TG.Press(full, "Retry")
+	w.TG.WaitMessage("expired.")
 }

@@ -126,7 +126,8 @@ func TestWordsOfCommandsAndRoutesWithNoAgent(t *testing.T) {
 		note: γάλα => note_saved
 		directive: ποτέ => directive_added
 		/directives => directives_line
-		remind me every day to γάλα => reminder_repeats
+		remind me every λ to γάλα => reminder_repeats
+		/every => every_none
 		remind me at 5 to γάλα => reminder_which
 		remind me in 1s to γάλα => reminder_ring
 		remind me in 2h to γάλα => reminder_set

@@ -107,7 +107,7 @@ function build.start(msg, use)
     profile = "build",
     project = project.name,
     dir = project.path,
-    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or nil),
+    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or use.repeats),
     system = briefing.system("build"),
     model = settings.build_model or conversation.model(conversation.at(msg)),
     timeout = settings.build_timeout,
@@ -143,6 +143,8 @@ function build.start(msg, use)
     return capture.file(msg)
   elseif not b then
     return msg:reply(build.refusal(code, problem, project.name, use.after and project.path))
+  elseif use.repeats then
+    return b
   elseif b.state == "finished" then -- an earlier try of this message started it
     return msg:reply({ text = build.line(b), origin = build.origin(b) })
   elseif not use.after then

@@ -132,6 +132,9 @@ local function buttons(b, run)
   return rows
 end
 
+--- Before the report of a build is sent. A result drops it.
+---@alias bridge.filter.build_report bridge.Build
+
 --- Tells how a build ended. The agent's words come last, so that they cannot hide or mimic the facts.
 ---@param b bridge.Build
 function report.send(b)
@@ -144,7 +147,7 @@ function report.send(b)
     bridge.chat.edit({ id = announced, text = b.work and build.word("build_started", b) or nil })
   end
   bridge.store.set("build:" .. b.id, nil)
-  if superseded then
+  if superseded or bridge.apply("build_report", b) then
     return
   end
   run.code = run.code == "replaced" and "stopped" or run.code

@@ -17,6 +17,7 @@ local CANDIDATES_SHOWN = 8
 ---@field words? string The question or task.
 ---@field after? integer The build to go on from.
 ---@field replaces? integer The build, just begun, to start again with this message too.
+---@field repeats? string For a build of /every, which is not announced: what its agent is told about that.
 ---@field label? string The name of the word for a candidate's button, if the project's name is not enough.
 
 --- What can be done with a project, by name. Each feature adds its own.

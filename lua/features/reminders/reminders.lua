@@ -1,7 +1,12 @@
 -- Reminders are timers that ring with buttons. A reminder keeps one id through every move and snooze, so any of its
 -- messages can be swiped with a new time.
 
+local every = require("features.reminders.every")
 local format = require("format")
+local repeats = require("features.reminders.repeats")
+local show = require("features.reminders.show")
+
+local button, short, title, zoned = show.button, show.short, show.title, show.zoned
 
 local reminders = {}
 
@@ -15,50 +20,28 @@ end
 ---@field text string What it is about. It may be empty.
 ---@field message_id? integer The message that it quotes when it rings.
 ---@field owner? boolean The owner asked for it, so nobody else can use up its buttons.
+---@field repeats? string When it repeats, as that was asked for.
+---@field days? string Set if it must repeat: see bridge.when.Options.
+---@field prompt? string For /every, what is run in place of ringing,
+---@field project? bridge.Project in which project,
+---@field build? boolean and whether as a build.
 
 local PAGE, SHELL_PAGE, QUOTE, LINE = 8, 250, 300, 60
+--- A proposal is shown whole, so it must fit a message.
+local PROPOSAL = 3000
 --- Telegram keeps a message for a day, so an older date on one is a wrong clock.
 local OLDEST = 25 * 3600
 
----@param time number
----@return string
-local function short(time)
-  local this_year = bridge.time.parts(time).year == bridge.time.parts().year
-  return bridge.time.format(bridge.word(this_year and "reminder_time" or "reminder_time_other_year"), time)
-end
-
---- Words a time with the owner's zone.
----@param time number
----@return string
-local function zoned(time)
-  local zone, abbreviation = bridge.settings.timezone, bridge.time.format("%Z", time)
-  local word = zone and zone ~= abbreviation and "reminder_zoned_named" or "reminder_zoned"
-  return bridge.word(word, { time = short(time), abbreviation = abbreviation, zone = zone })
-end
-
----@param reminder bridge.Reminder
----@return string
-local function title(reminder)
-  return reminder.text ~= "" and reminder.text or bridge.word("reminder_untitled")
-end
-
----@param label string
----@param action string
----@param data table
----@return bridge.Button
-local function button(label, action, data)
-  return { text = label, action = "reminder_" .. action, data = data, owner = (data.reminder or data).owner }
-end
-
 --- The options for stdlib.when. A message that waited for the bridge counts from when it was sent.
 ---@param msg? bridge.Message
----@param day? number
+---@param about? { day: number?, reminder: bridge.Reminder } The origin of the message that it answers.
 ---@return bridge.when.Options
-function reminders.options(msg, day)
+function reminders.options(msg, about)
   local now = bridge.time.now()
   local waited = msg and not msg.again and now - msg.time or 0
   now = waited > 5 and waited < OLDEST and now - waited or now
-  return { now = now, hours = bridge.settings.reminder_hours, day = day }
+  local day, days = about and about.day, about and about.reminder.days
+  return { now = now, hours = bridge.settings.reminder_hours, day = day, days = days }
 end
 
 ---@param reminder bridge.Reminder
@@ -127,7 +110,9 @@ function reminders.take(msg, reading, reminder)
     message_id = quote and quote.message_id or msg.message_id,
     owner = msg.owner or nil,
   }
-  if #times == 1 then
+  if reading.problem == "repeats" or reminder.days then
+    return repeats.take(msg, reading.repeats, reminder)
+  elseif #times == 1 then
     return msg:reply(set(reminder, times[1], msg.from.id))
   end
   local asked = question(reminder, reading, msg.from.id)
@@ -143,20 +128,26 @@ function reminders.pick(press, data)
   bridge.chat.edit({ id = press.message.id, text = said.text, buttons = said.buttons })
 end
 
---- Rings.
+--- Rings. Each ring of one that repeats is a reminder of its own, so Done and Snooze leave the others alone.
 ---@param due bridge.Due
 function reminders.ring(due)
   local reminder, snoozes = due.data, {}
+  local series = reminder.repeats and reminder
+  if series then
+    reminder = { id = due.id .. "@" .. due.at, text = series.text, message_id = series.message_id, owner = series.owner }
+  end
   for i, length in ipairs(bridge.settings.reminder_snoozes) do
     local label = bridge.word("reminder_button_snooze", { length = length })
     snoozes[i] = button(label, "snooze", { reminder = reminder, length = length })
   end
   local word = due.late and "reminder_ring_late" or "reminder_ring"
+  local rows = { { button(bridge.word("button_done"), "done", reminder) }, snoozes[1] and snoozes }
+  rows[#rows + 1] = series and repeats.buttons(series)
   bridge.send({
     text = bridge.word(word, { text = title(reminder), time = short(due.at) }),
-    buttons = { { button(bridge.word("button_done"), "done", reminder) }, snoozes[1] and snoozes },
+    buttons = rows,
     reply_to = reminder.message_id,
-    origin = { kind = "reminder", reminder = reminder, rung = true, unprompted = false },
+    origin = { kind = "reminder", reminder = reminder, series = series, rung = true, unprompted = false },
   })
 end
 
@@ -237,40 +228,65 @@ local function pending(chat, offset, limit)
   return page.timers, page.total
 end
 
---- Words one page of a chat's reminders, with a button to cancel each.
+--- Words a timer's line in a list. One that repeats may be a script's.
+---@param timer bridge.Timer
+---@param n integer
+---@return string
+local function line(timer, n)
+  local own = timer.handler == "reminder" or timer.handler == "every"
+  local text = bridge.text.truncate(bridge.text.squeeze(own and title(timer.data) or timer.handler), LINE)
+  local word = timer.paused and "repeats_line_paused" or timer.every and "repeats_line" or "reminders_line"
+  return bridge.word(word, { n = n, time = short(timer.at), text = text, repeats = own and timer.data.repeats or nil })
+end
+
+--- Words one page of a chat's reminders, or of all that repeats there, with buttons to cancel and pause each.
 ---@param chat integer
 ---@param offset integer
+---@param repeating? boolean
 ---@return { text: string, buttons: bridge.Button[][]? }
-local function page(chat, offset)
-  local timers, total = pending(chat, offset, PAGE)
-  if #timers == 0 then
-    return offset > 0 and page(chat, 0) or { text = bridge.word("reminders_none") }
+function reminders.page(chat, offset, repeating)
+  local found = assert(bridge.schedule.timers({
+    handler = not repeating and "reminder" or nil, repeats = repeating, chat = chat, offset = offset, limit = PAGE,
+  }))
+  if #found.timers == 0 then
+    return offset > 0 and reminders.page(chat, 0, repeating)
+      or { text = bridge.word(repeating and "every_none" or "reminders_none") }
   end
   local lines, rows = {}, {}
-  for i, timer in ipairs(timers) do
-    local text = bridge.text.truncate(bridge.text.squeeze(title(timer.data)), LINE)
-    local values, row = { n = offset + i, time = short(timer.at), text = text }, math.ceil(i / 4)
-    lines[i] = bridge.word("reminders_line", values)
-    rows[row] = rows[row] or {}
-    local label = bridge.word("reminder_button_cancel_nth", values)
-    table.insert(rows[row], button(label, "list", { cancel = timer.id, offset = offset }))
+  ---@param word string
+  ---@param n integer?
+  ---@param data table
+  local function add(word, n, data)
+    data.offset, data.repeating = data.offset or offset, repeating
+    table.insert(rows[#rows], button(bridge.word(word, { n = n }), "list", data))
   end
-  if total > offset + PAGE then
-    lines[#lines + 1] = bridge.word("reminders_more", { n = total - offset - PAGE })
-    rows[#rows + 1] = { button(bridge.word("reminder_button_later"), "list", { offset = offset + PAGE }) }
+  for i, timer in ipairs(found.timers) do
+    lines[i] = line(timer, offset + i)
+    rows[#rows + 1] = (i == 1 or #rows[#rows] > (timer.every and 2 or 3)) and {} or nil
+    if timer.every then
+      local word = timer.paused and "reminder_button_resume_nth" or "reminder_button_pause_nth"
+      add(word, offset + i, { pause = timer.id, paused = not timer.paused })
+    end
+    add("reminder_button_cancel_nth", offset + i, { cancel = timer.id })
   end
-  local zone = bridge.settings.timezone or bridge.time.format("%Z")
-  return { text = bridge.word("reminders_list", { zone = zone, lines = table.concat(lines, "\n") }), buttons = rows }
+  if found.total > offset + PAGE then
+    lines[#lines + 1], rows[#rows + 1] = bridge.word("reminders_more", { n = found.total - offset - PAGE }), {}
+    add("reminder_button_later", nil, { offset = offset + PAGE })
+  end
+  local values = { zone = bridge.settings.timezone or bridge.time.format("%Z"), lines = table.concat(lines, "\n") }
+  return { text = bridge.word(repeating and "every_list" or "reminders_list", values), buttons = rows }
 end
 
 --- Handles a button of the list.
 ---@param press bridge.Press
----@param data { cancel: string?, offset: integer }
+---@param data { cancel: string?, pause: string?, paused: boolean?, offset: integer, repeating: boolean? }
 function reminders.list(press, data)
   if data.cancel then
     cancel(press, data.cancel)
+  elseif data.pause then
+    repeats.set_paused(press, data.pause, data.paused)
   end
-  local shown = page(press.chat, data.offset)
+  local shown = reminders.page(press.chat, data.offset, data.repeating)
   bridge.chat.edit({ id = press.message.id, text = shown.text, buttons = shown.buttons })
 end
 
@@ -278,7 +294,7 @@ end
 ---@param msg bridge.Message
 function reminders.command(msg)
   if msg.args == "" then
-    return msg:reply(page(msg.chat, 0))
+    return msg:reply(reminders.page(msg.chat, 0))
   end
   local n = tonumber(msg.args:lower():match("^cancel +([1-9]%d?%d?%d?%d?)$") or "")
   local timer = n and pending(msg.chat, n - 1, 1)[1]
@@ -292,8 +308,10 @@ end
 ---@param open bridge.filter.loops
 function reminders.add_open(open)
   local lines, timers, total = open.lines, pending(nil, 0, 1)
-  local others = assert(bridge.schedule.timers({ limit = 1 })).total - total
+  local prompts = assert(bridge.schedule.timers({ handler = "every", limit = 1 })).total
+  local others = assert(bridge.schedule.timers({ limit = 1 })).total - total - prompts
   lines[#lines + 1] = timers[1] and bridge.word("reminders_open", { n = total, time = short(timers[1].at) })
+  lines[#lines + 1] = prompts > 0 and bridge.word("every_open", { n = prompts }) or nil
   lines[#lines + 1] = others > 0 and bridge.word("timers_open", { n = others }) or nil
 end
 
@@ -328,6 +346,35 @@ local function read_arguments(args)
   return (when.parse(args[#args], options) or first and (first.problem or first.what == "")) and reading or nil
 end
 
+--- Sets a repeating reminder for a shell. What an agent asks for, and any prompt, is only proposed.
+---@param request bridge.RemindRequest
+---@param reading bridge.when.Reading
+---@param place bridge.Place
+---@return bridge.RemindResult
+local function serve_repeating(request, reading, place)
+  local found, list = reading.repeats, {}
+  local reminder = { id = request.id, text = reading.what, owner = bridge.access.may() or nil }
+  local proposed = request.from_run or request.run
+  local problem = not found and "repeats" or proposed and bridge.text.len(reminder.text) > PROPOSAL and "too_long"
+    or request.run and every.prepare(reminder, place)
+  if problem or not found then
+    return { reminders = list, problem = problem or nil }
+  end
+  local sure = repeats.is_sure(found)
+  for i = 1, sure and 1 or #found.choices do
+    local time = assert(bridge.schedule.times(found.choices[i].every))[1]
+    list[i] = entry(sure and not proposed and reminder.id or "", time, reminder.text)
+    list[i].repeats = found.said
+  end
+  if proposed then
+    repeats.propose(found, reminder)
+    return { reminders = list, proposed = true }
+  elseif sure and not repeats.start(repeats.choose(found, 1, reminder)) then
+    return { reminders = {}, problem = "full" }
+  end
+  return { reminders = list, problem = not sure and "ambiguous" or nil }
+end
+
 --- Does what `bridge remind` asks.
 ---@param request bridge.RemindRequest
 ---@param place bridge.Place
@@ -342,6 +389,7 @@ function reminders.serve(request, place)
     for _, timer in ipairs(found.timers) do
       if not request.cancel or timer.id == request.cancel and bridge.schedule.cancel(timer.id) then
         list[#list + 1] = entry(timer.id, timer.at, timer.data.text)
+        list[#list].repeats, list[#list].paused = timer.data.repeats, timer.paused
       end
     end
     local total = not request.cancel and found.total or nil
@@ -350,6 +398,8 @@ function reminders.serve(request, place)
   local reading = read_arguments(request.args)
   if not reading then
     return { reminders = list, problem = "no_time" }
+  elseif reading.problem == "repeats" or request.run then
+    return serve_repeating(request, reading, place)
   end
   local reminder, time = { id = request.id, text = reading.what }, reading.times[1]
   for i, choice in ipairs(reading.times) do

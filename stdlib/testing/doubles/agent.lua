@@ -22,6 +22,9 @@ local harness = require("stdlib.testing.harness")
 ---@class bridge.testing.World
 ---@field request fun(request: table): table # Completes a request. By default it is for a shell command.
 
+--- A run that ends with one of these waits, and has another turn.
+local HELD = { usage_limit = true, login = true }
+
 local ACTIONS = {
   Bash = "shell", Read = "read", Edit = "edit", Write = "edit", WebFetch = "fetch", WebSearch = "fetch",
 }
@@ -86,8 +89,9 @@ return function(fake, bot, world)
   --- The host calls this for the engine.
   function fake.world.turn(prompt)
     for _, run in ipairs(asked) do
-      if run.prompt == prompt and not run.decisions and not run.result then
-        run.decisions, agent.runs[#agent.runs + 1] = {}, run
+      local again = run.scripted and HELD[run.scripted.code] and (prompt == run.prompt or prompt == run.cut_off)
+      if (run.prompt == prompt and not run.decisions or again) and not run.result then
+        run.decisions, run.scripted, agent.runs[#agent.runs + 1] = {}, nil, run
         return play(run, table.remove(turns, 1) or { text = "The agent's answer." }, world)
       end
     end

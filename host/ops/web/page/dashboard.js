@@ -169,7 +169,8 @@ function showMessages() {
 function showTimers({ timers: page, schedules }) {
   const timers = page?.timers ?? [];
   const rows = [
-    ...timers.map(timer => [timer.at, typeof timer.data?.text === "string" && timer.data.text || words(timer.handler)]),
+    ...timers.map(timer => [timer.at, typeof timer.data?.text === "string" && timer.data.text || words(timer.handler),
+      timer.paused ? "paused" : timer.every && "repeats"]),
     ...schedules.map(schedule => [schedule.next, words(schedule.name), "repeats"]),
   ].sort((a, b) => since(b[0]) - since(a[0])).map(([at, title, repeats]) => row(title, el("span.note", ahead(at)), moment(at), repeats));
   if (page?.total > timers.length) rows.push(el(".row.note", `and ${page.total - timers.length} later`));

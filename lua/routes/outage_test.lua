@@ -1,0 +1,88 @@
+local function limit(hours)
+  return { code = "usage_limit", resets_at = bridge.time.now() + hours * 3600, usage = { output = 5 } }
+end
+
+local function notices()
+  local found = {}
+  for _, text in ipairs(bot.texts()) do
+    found[#found + 1] = (text:find("limit") or text:find("login")) and text or nil
+  end
+  return found
+end
+
+describe("at a usage limit", function()
+  it("chat, filing and builds wait behind one notice, and go on at the reset after Continue", function()
+    bot.projects.names = { "shop" }
+    bot.agent.answer(limit(5))
+    local notice = bot.send("a long job")
+    assert.same({ "Continue", "Try now" }, notice.labels)
+    bot.forward("https://example.com/a")
+    assert.contains("waits with the rest", bot.send("build shop: fix it").text)
+    assert.equal(1, #notices())
+    assert.contains("work waits for Continue", bot.send("/status").text)
+    bot.press("Continue", { on = notice })
+    bot.advance("299m")
+    assert.equal(1, #bot.agent.runs)
+    bot.advance("2m")
+    assert.matches("^a long job", bot.agent.runs[2].prompt)
+    assert.equal("capture", bot.agent.runs[3].profile)
+    bot.builds.finish(1)
+    assert.contains("is done", bot.last().text)
+  end)
+
+  it("a build that was cut off goes on, and has one report", function()
+    bot.projects.names = { "shop" }
+    bot.send("build shop: fix it")
+    bot.builds.finish(1, limit(2), { commits = 1 })
+    assert.equal("waiting", bridge.build.list()[1].state)
+    bot.press("Continue")
+    bot.advance("2h")
+    assert.equal("running", bridge.build.list()[1].state)
+    bot.builds.finish(1, { text = "Fixed." }, { commits = 2 })
+    assert.contains("2 commits", bot.last().text)
+    assert.not_matches("did not finish", table.concat(bot.texts()))
+  end)
+
+  it("a build that is stopped while it waits reports its work", function()
+    bot.projects.names = { "shop" }
+    bot.send("build shop: fix it")
+    bot.builds.finish(1, limit(2), { commits = 1 })
+    bot.send("/stop")
+    assert.matches("was stopped.*1 commit", table.concat(bot.texts()))
+  end)
+
+  it("nothing goes on unasked, unless the setting says so", function()
+    bot.agent.answer(limit(1))
+    bot.send("first")
+    bot.advance("12h")
+    assert.equal(1, #bot.agent.runs)
+    bridge.settings.continue_after_limit = true
+    bot.agent.answer(limit(1))
+    assert.same({ "Try now" }, bot.press("Continue").labels)
+    bot.advance("1h")
+    assert.equal("The agent's answer.", bot.last().text)
+  end)
+
+  it("the notice moves below a much later message", function()
+    bot.agent.answer(limit(48))
+    bot.send("first")
+    bot.advance("1d")
+    bot.send("/status")
+    assert.same({ "Continue", "Try now" }, bot.send("second").labels)
+    assert.equal(1, #notices())
+  end)
+end)
+
+it("an expired login gives one notice, and Continue tries again", function()
+  for _ = 1, 3 do
+    bot.agent.answer({ code = "login" })
+  end
+  assert.same({ "Continue" }, bot.send("first").labels)
+  bot.send("second")
+  assert.equal(1, #notices())
+  bot.press("Continue")
+  assert.equal(1, #notices())
+  bot.press("Continue")
+  assert.same({}, bridge.system.status().runs)
+  assert.equal("The agent's answer.", bot.last().text)
+end)
