@@ -107,7 +107,7 @@ func expectRows(t *testing.T, db *store.DB, ids map[string]string) {
 
 func TestWhatSomethingOpenRestsOnStaysUntilItCloses(t *testing.T) {
 	writes := []store.Write{
-		store.Exec(`INSERT INTO timers VALUES ('r1', '1.0.ab.1', 'reminder', 1, 0, 0, 1, NULL, 1)`),
+		store.Exec(`INSERT INTO timers VALUES ('r1', '1.0.ab.1', 'reminder', 1, 0, 0, 1, NULL, 1, NULL)`),
 		store.Exec(`INSERT INTO questions VALUES ('session ask', '{"Key":"session ask","Event":2}'), ('request', '{"Key":"request","Event":6}')`),
 		store.Exec(`INSERT INTO session_messages VALUES (3, 'app', 1, 0, '')`),
 		store.Exec(`INSERT INTO session_messages VALUES (4, '', 1, 0, '{"id":4,"State":"open"}'), (8, '', 1, 0, '{"id":8,"State":"answered"}')`),

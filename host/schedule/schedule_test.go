@@ -208,7 +208,7 @@ func TestManyTimersAreListedAndFired(t *testing.T) {
 func TestTheNumberOfTimersIsLimited(t *testing.T) {
 	r := newRig(t)
 	must.Do(r.DB.Do(store.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
-		INSERT INTO timers SELECT i, i, '', 0, 0, i, 0, NULL, 1 FROM n`, maxTimers)))
+		INSERT INTO timers (id, key, handler, chat, thread, due, always, data, sender) SELECT i, i, '', 0, 0, i, 0, NULL, 1 FROM n`, maxTimers)))
 	if err := r.Set(Timer{ID: "more"}); !errors.Is(err, ErrFull) {
 		t.Errorf("got %v", err)
 	}

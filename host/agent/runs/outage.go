@@ -90,7 +90,7 @@ func (u *run) backInLine(result Result) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	t := u.t
-	if o := u.outages[t.engine]; o != nil && o.ResetsAt.IsZero() && result.Code == "" && t.tries {
+	if o := u.outages[t.engine]; o != nil && o.ResetsAt.IsZero() && result.Code == "" && result.Started && t.tries {
 		u.setOutage(t.engine, nil)
 		u.schedule()
 	}
@@ -116,7 +116,7 @@ func (r *Runs) meet(t *ticket, result Result) {
 		o.Seq = max(o.Seq, other.job.Seq)
 	}
 	// Our clock may be ahead of the service's. The pauses between further tries grow.
-	overdue := !o.ResetsAt.IsZero() && !o.ResetsAt.After(t.Started)
+	overdue := !o.ResetsAt.IsZero() && (!o.ResetsAt.After(t.Started) || t.tries && !o.ResetsAt.After(now))
 	if overdue {
 		o.ResetsAt = now.Add(min(max(now.Sub(o.ResetsAt), time.Minute), time.Hour))
 	}
