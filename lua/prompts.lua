@@ -28,8 +28,8 @@ as a question.]],
   tool_note = "Saves a Markdown note in the owner's notes. `to` names a note to add to, and `attach` files of yours.",
   tool_directives = "Lists the owner's standing orders. With `ack`, notes what you did as `text` under the one of `id`.",
   tool_remind = "Sets a reminder that rings here: `args` is a time such as 'tomorrow 9am', and the text. With no `args` "
-    .. "it lists them, and `cancel` takes an id. A time such as 'every weekday at 8am' proposes one that repeats, for "
-    .. "the owner to confirm. With `run`, its text is a prompt to run each time, and may start with `@PROJECT` or "
+    .. "it lists them, and `cancel` takes an id. A time such as 'every weekday at 8am' proposes one that repeats, "
+    .. "for the owner to confirm. With `run`, its text is a prompt to run each time, and may start with `@PROJECT` or "
     .. "`build PROJECT:`.",
   tool_find = "Searches the owner's notes and past conversations for `words`, best first. `open` reads the hit of an id.",
   tool_remember = "When told to remember a rule or preference, proposes it as a standing order of one sentence.",

@@ -172,7 +172,7 @@ local function month_days(w, i, s)
     return nil
   end
   local after, dates = phrase.date(w, i, false)
-  if after and #dates == 1 and not dates[1].year then
+  if after and dates and #dates == 1 and not dates[1].year then
     s.days = { nth = { dates[1].day }, month = dates[1].month }
     return after
   end
@@ -186,7 +186,7 @@ local function month_days(w, i, s)
     after, nth[#nth + 1] = j, n
     j, n = ordinal(w, skip(w, JOINS[w[j]] and skip(w, j + 1, "and") or j, "the"))
   end
-  if nth[1] then
+  if after and nth[1] then
     local further, weekdays = day_group(w, after)
     s.days = { nth = nth, weekdays = further and weekdays }
     return further or skip(w, after, "day")

@@ -110,7 +110,8 @@ describe("a time that repeats", function()
       full moon; so often; few days; biweekly; twice a day; twice a week; second tuesday; other weekday => ask
       monday at 9am and friday at 5pm; monday and the 1st; day at 25; day at 8am Berlin time; feb 30; 0 days => ask
       fifth monday of the month; day after lunch with Ann; morning and at 6pm; hour in the morning; 32nd => ask
-      day until friday; day for 2 days; quarter; 999999999 years; weekday except holidays; month on monday; tomorrow; at; 5 => ask
+      day until friday; day for 2 days; quarter => ask
+      999999999 years; weekday except holidays; month on monday; tomorrow; at; 5 => ask
     ]])
   end)
 end)
@@ -119,7 +120,8 @@ describe("a request that repeats", function()
   it("has its time before the subject, after it or around it", function()
     requests([[
       every day at 5pm to stretch; to stretch every day at 5pm => 07 17:00, 08 17:00, 09 17:00 [stretch]
-      at 5pm remind me to stretch every day; daily to stretch at 5pm; at 5pm to stretch daily, please => 07 17:00, 08 17:00, 09 17:00 [stretch]
+      at 5pm remind me to stretch every day => 07 17:00, 08 17:00, 09 17:00 [stretch]
+      daily to stretch at 5pm; at 5pm to stretch daily, please => 07 17:00, 08 17:00, 09 17:00 [stretch]
       every day at 5pm remind me to stretch; every day at 5pm: stretch => 07 17:00, 08 17:00, 09 17:00 [stretch]
       every Monday; on mondays => 14 09:00, 21 09:00, 28 09:00 []
       to water the plants every other day => 09 09:00, 11 09:00, 13 09:00 [water the plants]
@@ -128,6 +130,11 @@ describe("a request that repeats", function()
       every evening to meditate for 10 minutes => 07 18:00, 08 18:00, 09 18:00 [meditate for 10 minutes]
       every day to do 20 pushups => 08 09:00, 09 09:00, 10 09:00 [do 20 pushups]
     ]])
+  end)
+
+  it("keeps its days when only a time of day follows", function()
+    local reading = when.parse("6pm", { now = MONDAY, zone = "UTC", days = "every tue and thu" })
+    assert.equal("08 18:00, 10 18:00, 15 18:00", shown(reading))
   end)
 
   it("is asked about when a word of time is left over", function()

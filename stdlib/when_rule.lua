@@ -54,8 +54,8 @@ local function times_of_day(s, options)
     local p = { clock = item.clock, part = item.part or parts[i] or parts[1], day = s.days and {} }
     local list = calendar.minutes(p, options)
     local first = p.clock and list[1]
-    if first and (p.part == "morning" and first >= 780 or p.part == "evening" and first < 720) then -- "every morning and at 6pm"
-      return nil
+    if first and (p.part == "morning" and first >= 780 or p.part == "evening" and first < 720) then
+      return nil -- "every morning and at 6pm"
     end
     table.sort(list)
     lists[i] = list

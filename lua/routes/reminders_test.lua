@@ -77,7 +77,7 @@ describe("remind me", function()
   end)
 
   it("keeps the subject when the time is impossible", function()
-    for text, word in pairs({ ["today at 8am"] = "past", ["on feb 30"] = "invalid", ["every day or so"] = "repeats" }) do
+    for text, word in pairs({ ["today at 8am"] = "past", ["on feb 30"] = "invalid", ["twice a day"] = "repeats" }) do
       assert.equal(bridge.word("reminder_" .. word), bot.send("remind me to stir " .. text).text)
     end
     assert.same({}, timers())

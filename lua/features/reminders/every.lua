@@ -11,7 +11,7 @@ local MAX_FAILURES = 3
 --- A run that ends with one of these was ended on purpose, which is neither a success nor a failure.
 local ENDED = { stopped = true, paused = true, stale = true }
 
---- Finds the project that a text starts with, as `@shop question` and `build shop: task` do, and makes the rest its prompt.
+--- Finds the project that a text starts with, as in `@shop question` or `build shop: task`. The rest is its prompt.
 ---@param reminder bridge.Reminder
 ---@return boolean named
 ---@return bridge.ProjectMatch? match

@@ -134,7 +134,8 @@ function reminders.ring(due)
   local reminder, snoozes = due.data, {}
   local series = reminder.repeats and reminder
   if series then
-    reminder = { id = due.id .. "@" .. due.at, text = series.text, message_id = series.message_id, owner = series.owner }
+    local id = due.id .. "@" .. due.at
+    reminder = { id = id, text = series.text, message_id = series.message_id, owner = series.owner }
   end
   for i, length in ipairs(bridge.settings.reminder_snoozes) do
     local label = bridge.word("reminder_button_snooze", { length = length })
