@@ -108,9 +108,10 @@ func (u *building) Turn(ctx context.Context, session string, in agent.Input) (re
 }
 
 func (u *building) tell(event agent.Event) {
-	if event.Kind == "tool" {
+	switch event.Kind {
+	case "tool":
 		u.Doing = &event
-	} else if event.Kind == runs.Held {
+	case runs.Held:
 		u.stayFresh()
 	}
 	if u.Doing != nil && time.Since(u.shown) >= progressEvery {
