@@ -21,6 +21,7 @@ import (
 	"bridge/host/agent/claude"
 	"bridge/host/agent/quota"
 	"bridge/host/agent/runs"
+	"bridge/host/agent/snapshot"
 	"bridge/host/chat/console"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/telegram"
@@ -33,6 +34,7 @@ import (
 	"bridge/host/store"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/duration"
+	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 	"bridge/host/sys/sandbox"
 	"bridge/host/sys/wake"
@@ -135,6 +137,7 @@ func (d *Daemon) open(options Options) (err error) {
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
 		Engine: claude.Engine{Executable: cfg.Claude, Env: cfg.ProbeEnv()}, Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d}, Attended: d.console != nil,
+		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
 			Env: sync.OnceValue(cfg.ChildEnv), Addr: func() string { return d.control.Addr() },
 			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
@@ -298,7 +301,7 @@ func (d *Daemon) status() api.Status {
 		s.SendError = trouble.Error()
 	}
 	if _, err := d.Host.Sandbox(); err != nil {
-		s.NoSandbox = err.Error()
+		s.NoSandbox = fault.Code(err)
 	}
 	if err := d.scripts.Problem(); err != nil {
 		s.ScriptError = d.Config.Redact(err.Error())

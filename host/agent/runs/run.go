@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/agent/snapshot"
 	"bridge/host/chat/inbox"
 	"bridge/host/store"
 	"bridge/host/sys/backoff"
@@ -25,6 +26,8 @@ type run struct {
 	cut  cutOff
 
 	answered *answered // a request that was decided after the restart that cut it off
+	approved bool      // the owner has approved its plan
+	edits    *snapshot.Recording
 }
 
 // Run waits for the lane, takes one turn and returns how it went. It yields the job's turn in its chat.
@@ -57,12 +60,12 @@ func (u *run) finish() Result {
 	defer u.leave(t)
 	refusal := u.confine(job, &u.Request)
 	if refusal == nil && u.past.asking != "" && !u.askAgain() {
-		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}}
+		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}, session: u.past.session}
 	}
 	u.wait(t, u.tellReason)
 	switch {
 	case u.past.settled && (u.chore || t.ctx.Err() == nil):
-		return u.past.result
+		return u.withEarlierChanges(u.past.result)
 	case refusal != nil:
 		return NotStarted(refusal)
 	case t.ctx.Err() == nil && u.Started.IsZero() && u.enterConversation():
@@ -75,7 +78,8 @@ func (u *run) finish() Result {
 	for {
 		phase := map[bool]inbox.Phase{false: inbox.Begun, true: inbox.Acting}[u.cut.worked]
 		if t.ctx.Err() != nil && u.Started.IsZero() || !job.Enter(phase) {
-			return Result{Code: t.code(), Waited: t.waited, Started: u.past.result.Started || u.answered != nil || u.cut.worked}
+			started := u.past.result.Started || u.answered != nil || u.cut.worked
+			return u.withEarlierChanges(Result{Code: t.code(), Waited: t.waited, Started: started})
 		}
 		result := u.work()
 		if !u.backInLine(result) {
@@ -143,6 +147,9 @@ func (u *run) enterConversation() (steered bool) {
 func (u *run) converse() Result {
 	u.enterConversation()
 	u.open()
+	if err := u.beginChanges(); err != nil {
+		return NotStarted(err)
+	}
 	result := u.turn()
 	if result.Code == agent.CodeStaleResume {
 		u.answered = nil // what it was about has gone with the session
@@ -150,6 +157,12 @@ func (u *run) converse() Result {
 		result = u.turn()
 	}
 	u.advance(u.talk, &result, u.Listen)
+	u.endChanges(&result)
+	if state, _ := u.talk.snapshot(u.Runs); state.Planning {
+		result.Plan = "open"
+	} else if u.approved {
+		result.Plan = "approved"
+	}
 	return result
 }
 
@@ -157,13 +170,17 @@ func (u *run) turn() Result {
 	state, files := u.talk.snapshot(u.Runs)
 	in := agent.Input{
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
-		Plan: u.Plan, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
-		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.OnEvent(agent.Event{Kind: "tick"}) },
+		Plan: state.Planning, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
+		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
 	}
 	if u.answered != nil {
 		in.Text, in.Command = u.answered.prompt(u.GoOn), false
 	} else if u.cut.worked && u.cut.session == state.Session && u.CutOff != "" && !u.Command {
 		in.Text = u.CutOff
+	}
+	tells := state.Note != "" && !in.Command && !u.Listen
+	if tells {
+		in.Text += "\n" + state.Note
 	}
 	if u.t.job.ByOwner() {
 		in.Grants.Begin(u.Granted(u.project()))
@@ -203,6 +220,9 @@ func (u *run) turn() Result {
 	}
 	turn := w.session.Turn(u.t.ctx, in)
 	u.locked(func() { u.t.answered = turn.Code == "" && u.cut == cutOff{} })
+	if tells && turn.Code == "" {
+		u.edit(u.talk, func() { u.talk.Note = "" })
+	}
 	u.pool.put(w, u.Request, turn)
 	return ResultOf(turn)
 }

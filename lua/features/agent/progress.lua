@@ -31,7 +31,7 @@ function progress.waiting(msg, reason)
   local latest = router.about(msg.previous)
   msg:react(bridge.word("react_queued"))
   if reason == "paused" then
-    msg:reply(bridge.word("waiting_for_resume"))
+    msg:reply({ text = bridge.word("waiting_for_resume"), silent = true })
   elseif reason == "held" then
     outage.remind(msg)
   elseif reason == "busy" then

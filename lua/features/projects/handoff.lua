@@ -1,7 +1,9 @@
 -- Moves a conversation to a terminal, and a terminal's session to the chat.
 
+local changes = require("features.projects.changes")
 local conversation = require("conversation")
 local format = require("format")
+local latest = require("features.projects.latest")
 local projects = require("features.projects.projects")
 
 local handoff = {}
@@ -21,8 +23,8 @@ end
 ---@param msg bridge.Message
 ---@return bridge.Thread
 local function meant(msg)
-  local own, latest = conversation.at(msg), projects.latest(msg)
-  local other = latest and projects.thread(msg, latest)
+  local own, project = conversation.at(msg), projects.latest(msg)
+  local other = project and projects.thread(msg, project)
   return projects.swiped(msg) or other and last_turn(other) > last_turn(own) and other or own
 end
 
@@ -39,6 +41,7 @@ function handoff.release(msg, use)
   if not released then
     return msg:reply(bridge.word(code == "busy" and "handoff_busy" or "handoff_none"))
   end
+  latest.forget(msg)
   bridge.store.set(format.key("handed_off", msg), { thread = thread, dir = released.dir, session = released.session })
   msg:reply(bridge.word("handoff", released))
 end
@@ -50,6 +53,7 @@ function handoff.offer(msg, use)
   local handed = bridge.store.get(format.key("handed_off", msg))
   local project = use and use.project or projects.swiped_project(msg) or projects.bound(msg)
     or not handed and projects.latest(msg)
+  project = project and { name = project.name, path = project.path } -- its own conversation, not a terminal's copy
   local thread = project and projects.thread(msg, project) or handed and handed.thread
   if not thread then
     return msg:reply(bridge.word("continue_usage"))
@@ -84,10 +88,11 @@ function handoff.adopt(press, data)
     projects.bind(press, was)
     return press:reply(bridge.word("handoff_busy"))
   end
-  local newly_bound = thread.project and not (was and was.path == thread.dir)
+  local newly_bound = thread.project and not (was and was.path == thread.dir and not was.work)
   press:reply({
     text = bridge.word(newly_bound and "continued_bound" or "continued", { title = data.title, name = thread.project }),
     origin = { kind = "conversation", thread = thread },
+    buttons = thread.project and { { changes.offer(thread.project, thread.dir) } },
   })
 end
 

@@ -2,6 +2,7 @@
 
 local build = require("features.builds.build")
 local conversation = require("conversation")
+local latest = require("features.projects.latest")
 local projects = require("features.projects.projects")
 local repeats = require("features.reminders.repeats")
 
@@ -116,7 +117,7 @@ local function ask(due, msg)
       return
     end
   end
-  local thread = reminder.project and projects.thread(msg, reminder.project) or conversation.at(msg)
+  local thread = reminder.project and projects.thread(msg, reminder.project) or latest.home(msg)
   local run, problem, code, failed = bridge.agent.run({
     prompt = conversation.prompt(msg, reminder.prompt, note()),
     profile = reminder.project and "project",
