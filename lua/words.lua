@@ -635,8 +635,8 @@ local words = {
   status_work = "Editing **{name}**, until /unbind.",
   work_usage = "Send `/work project` to let the agent edit that checkout from here.",
   work_confirm = "Do you mean **{name}**? The agent would edit its checkout.",
-  work_begun = "Messages here go to **{name}**, and the agent edits your checkout. /undo takes a turn back, and /unbind "
-    .. "ends this.",
+  work_begun = "Messages here go to **{name}**, and the agent edits your checkout. /undo takes a turn back, and "
+    .. "/unbind ends this.",
   work_refused = "I could not undo changes to **{name}**, so it is not opened for work: {error:code}",
   run_no_snapshot = "I could not take a snapshot to undo this turn with, so it has not started: {detail:code}",
   work_changed = "**Changed {total} files,** +{insertions} −{deletions}",
@@ -802,6 +802,11 @@ local words = {
   land_confirm_pull = "Then a pull request into {base:code} of {repo:code} is opened, unless it has "
     .. "one:\n**{title}**\n{body:block}",
   land_unfinished = "⚠️ The build did not finish.",
+  land_check_failed = "❌ The project's check failed on this commit.",
+  land_check_not_run = "⚠️ The project's check has not run on this commit.",
+  land_body_passed = "The check {command:code} passed.",
+  land_body_failed = "The check {command:code} **failed**.",
+  land_body_not_run = "The check {command:code} has not run.",
   land_unreported = "⚠️ No build has reported on this commit, or checked it.",
   land_earlier = "⚠️ Commits among them that are from before the build: {n}.",
   land_unsigned = "⚠️ Your git signs, but the build's commits and the push are not signed.",
