@@ -180,8 +180,8 @@ return {
   outage_continues = "{cause:raw}\n\nTodo el trabajo seguirá entonces, en orden.",
   outage_over = "Sigo con todo lo que esperaba.",
   outage_other_user = "El agente no puede trabajar ahora, así que esto espera. He avisado al dueño.",
-  status_outage = "**{engine} está detenido**: el trabajo espera a Continuar.",
-  status_outage_continues = "**{engine} está detenido** hasta {time}.",
+  status_outage = "**Detenido**: el trabajo para {engine:code} espera a Continuar.",
+  status_outage_continues = "**Detenido**: el trabajo para {engine:code} sigue el {time}.",
   button_go_on = "Continuar",
   button_try_now = "Probar ahora",
   empty_answer = "Hecho. El agente no tenía nada que añadir.",
@@ -273,8 +273,8 @@ return {
   status_work = "Editando **{name}**, hasta /unbind.",
   work_usage = "Envía `/work proyecto` para que el agente edite desde aquí esa copia de trabajo.",
   work_confirm = "¿Te refieres a **{name}**? El agente editaría su copia de trabajo.",
-  work_begun = "Los mensajes de aquí van a **{name}**, y el agente edita tu copia de trabajo. /undo deshace un turno, y "
-    .. "/unbind lo termina.",
+  work_begun = "Los mensajes de aquí van a **{name}**, y el agente edita tu copia de trabajo. /undo deshace un "
+    .. "turno, y /unbind lo termina.",
   work_refused = "No podría deshacer cambios en **{name}**, así que no lo abro para trabajar: {error:code}",
   run_no_snapshot = "No pude tomar la instantánea para deshacer este turno, así que no ha empezado: {detail:code}",
   work_changed = "**{total} archivos cambiados,** +{insertions} −{deletions}",

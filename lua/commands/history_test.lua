@@ -15,7 +15,8 @@ describe("/history", function()
     bot.send("@shop where is the till?")
     bot.send({ text = "elsewhere", chat = bot.group })
     local labels = bot.send("/history").labels
-    assert.same({ "shop: where is the till? · 0 s ago", "about leeks · 1 min ago", "about figs · 5 h 1 min ago" }, labels)
+    local want = { "shop: where is the till? · 0 s ago", "about leeks · 1 min ago", "about figs · 5 h 1 min ago" }
+    assert.same(want, labels)
     assert.contains("Reopened “about figs”", bot.press(labels[3]).text)
     bot.send("and dried ones")
     assert.equal(figs, session())

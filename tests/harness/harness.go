@@ -61,7 +61,7 @@ func New(t testing.TB) *World {
 		"DBUS_SYSTEM_BUS_ADDRESS=unix:path="+filepath.Join(home, "no-bus"), // or asks this computer to stay awake
 		"DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(home, "no-bus"),
 		"BRIDGE_SANDBOX=off", // see WithSandbox
-		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"))
+		"TELEGRAM_API_URL="+w.TG.URL, "BRIDGE_CLAUDE="+filepath.Join(home, "no-claude"), "BRIDGE_CODEX="+filepath.Join(home, "no-codex"))
 	w.Write(".env", fmt.Sprintf("TELEGRAM_BOT_TOKEN=%s\nTELEGRAM_CHAT_ID=%d\n", w.TG.Token, faketg.Owner))
 	t.Cleanup(w.cleanUp)
 	return w

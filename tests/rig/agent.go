@@ -41,6 +41,9 @@ func (a *Agent) Processes() [3]int {
 // Name implements agent.Engine.
 func (*Agent) Name() string { return "scripted" }
 
+// About implements agent.Engine.
+func (*Agent) About() agent.About { return agent.About{Installed: true} }
+
 // Extensions implements agent.Engine.
 func (*Agent) Extensions() []string { return nil }
 

@@ -46,7 +46,7 @@ func (b *Builds) run(r *record, resumed bool) (reason string) {
 		Access: runs.Access{
 			Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files, Sandboxed: u.order.Sandbox != nil,
 		},
-		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers, CutOff: r.Brief.CutOff,
+		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers, CutOff: r.Brief.CutOff, Choice: r.Brief.Choice,
 	})
 	b.tasks.Go(func() {
 		defer end()

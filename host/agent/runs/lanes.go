@@ -108,12 +108,13 @@ func (r *Runs) Queue(job *inbox.Job, req Request, data []byte) (reason string) {
 // It takes up the place that the job got from Queue, if there is one.
 func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	defer job.Yield()
+	engine := r.engineOf(req)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	ahead, at := 0, 0
 	for i, other := range r.tickets {
 		if other.job == job && other.wakeJob != nil && other.Lane == req.Lane {
-			other.wakeJob = nil
+			other.wakeJob, other.engine = nil, engine
 			job.Now()
 			return other
 		} else if other.Lane == req.Lane {
@@ -123,7 +124,7 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 			at = i + 1
 		}
 	}
-	t := &ticket{job: job, filed: req.Filed, chore: req.chore, engine: r.Engine.Name(), steer: steeringOf(job, req), changed: wake.New(), Info: Info{
+	t := &ticket{job: job, filed: req.Filed, chore: req.chore, engine: engine, steer: steeringOf(job, req), changed: wake.New(), Info: Info{
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}

@@ -51,6 +51,14 @@ func (c *cutOff) add(session string, used agent.Usage) {
 	}
 }
 
+// engineOf names the engine that would take a request's turn.
+func (r *Runs) engineOf(req Request) string {
+	if engine, err := r.Engine.Pick(req.Choice); err == nil {
+		return engine.Name()
+	}
+	return req.Choice.Name
+}
+
 // asked is when the run's event came, also if that was before a restart.
 func (t *ticket) asked() time.Time { return time.UnixMicro(t.job.Seq) }
 

@@ -44,6 +44,7 @@ type turnOptions struct {
 
 // agentOptions are those that a turn and a build share.
 type agentOptions struct {
+	Engine agent.Choice      `json:"engine,omitempty" doc:"Which agent runs. A conversation that was another's begins afresh."`
 	Effort string            `json:"effort,omitempty" doc:"How hard the model thinks, as the engine names it. By default the agent's own."`
 	Plan   bool              `json:"plan,omitempty" doc:"Change nothing until the owner has approved a plan, also in the conversation's later turns."`
 	Screen bool              `json:"screen,omitempty" doc:"What needs no asking becomes a request too, marked as unasked."`
@@ -73,6 +74,7 @@ var agentModule = module("agent",
 	script.DeclareClass[agent.Todo]("AgentTodo", "One entry of an agent's to-do list."),
 	script.DeclareClass[agent.Request]("AgentRequest", "Something that an agent asks of the owner."),
 	script.DeclareClass[agent.Decision]("AgentDecision", "The answer to an agent's request."),
+	script.DeclareClass[agent.Choice]("EngineChoice", "Picks an engine."),
 	script.DeclareClass[agent.Model]("Model", "A model that the agent offers."),
 	script.DeclareClass[resumeLimits]("ResumeLimits", "When a conversation is too old to resume."),
 	script.DeclareClass[runs.Conversation]("Conversation", "A thread of turns in one of the agent's sessions."),
@@ -155,13 +157,13 @@ func (o turnOptions) request(e *Env) runs.Request {
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, CutOff: o.CutOff, Trails: o.Trails, Listen: o.Listen,
-		Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
+		Choice: o.Engine, Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 		Reopen: o.Reopen, Title: o.Title, About: o.About, Filed: o.Filed,
 	}
 }
 
 func queue(c call, a struct {
-	Options turnOptions     `json:"options" doc:"The turn. Only its lane, conversation, reopen, profile, dir, background and steers count, and with that its prompt and filed."`
+	Options turnOptions     `json:"options" doc:"The turn. Only its lane, engine, conversation, reopen, profile, dir, background and steers count, and with that its prompt and filed."`
 	Data    json.RawMessage `json:"data" doc:"Plain data for the turn event."`
 }) (*string, error) {
 	req := a.Options.request(c.Env)

@@ -19,6 +19,7 @@ local agent = {}
 ---@field about? bridge.Thread With a title, the conversation that /history reopens.
 ---@field dir? string The working folder. By default the workspace.
 ---@field model? string By default the setting `model`.
+---@field engine? table Which engine takes it, as for `bridge.agent.turn`.
 ---@field effort? string How hard the model thinks. By default the agent's own.
 ---@field plan? boolean Change nothing until the owner has approved a plan.
 ---@field lane? string Runs in one lane keep order and never overlap.
@@ -170,6 +171,7 @@ local function advance(queued, told)
   local lane = {
     prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
     steers = o.steers and bridge.settings.steer, filed = o.filed, dir = o.dir, reopen = o.reopen,
+    engine = o.engine,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)
