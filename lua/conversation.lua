@@ -5,6 +5,7 @@ local changes = require("features.projects.changes")
 local choices = require("features.agent.choices")
 local footer = require("features.agent.footer")
 local format = require("format")
+local invocation = require("features.agent.invocation")
 local latest = require("features.projects.latest")
 
 local conversation = {}
@@ -146,8 +147,10 @@ function conversation.talk(msg, options)
   local thread = options.thread or conversation.at(msg)
   latest.note(msg, thread)
   local title = bridge.text.truncate(bridge.text.squeeze(options.words or msg.typed), 80)
+  local invoke = invocation.of(msg, thread, options.words)
   agent.start({
-    prompt = conversation.prompt(msg, options.words, options.note),
+    prompt = conversation.prompt(msg, invoke and bridge.prompt("invoked") or options.words, options.note),
+    invoke = invoke,
     conversation = thread.key,
     reopen = options.session,
     title = title ~= "" and title or bridge.word("history_untitled"),
@@ -157,7 +160,7 @@ function conversation.talk(msg, options)
     dir = thread.dir,
     model = conversation.model(thread),
     msg = msg,
-    steers = true,
+    steers = not invoke,
     trails = true,
   }, "talk", thread)
 end

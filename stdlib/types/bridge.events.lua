@@ -110,6 +110,7 @@ bridge.events = {}
 ---@field context? integer # How full the model's context is, in percent.
 ---@field plan? "open"|"approved" # How the planning stands, if it was a turn of that.
 ---@field changes? bridge.Changes # What a turn with the profile work has changed, if anything.
+---@field servers? bridge.AgentServer[] # The MCP servers, after a turn with servers.
 
 ---What one turn cost.
 ---@class bridge.Usage
@@ -158,6 +159,12 @@ bridge.events = {}
 ---@class bridge.Paths
 ---@field count integer # How many there are.
 ---@field names? string[] # The first ten. A folder's ends with a slash.
+
+---The state of an MCP server.
+---@class bridge.AgentServer
+---@field name string # Its name, or that of a file which cannot be read.
+---@field state "ready"|"starting"|"login"|"failed"|"off" # How it is. With login it needs one, and off means that it was not allowed to start.
+---@field detail? string # Why it failed.
 
 ---The handling of a message or an event ended in an error.
 ---@class bridge.FailedEvent

@@ -36,7 +36,7 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 		p.Ask = append(p.Ask, toolRead)
 	}
 	for _, tool := range []string{toolRead, toolEdit} {
-		for _, path := range hidden(spec.Hidden, append(readable(spec), spec.Dir)) {
+		for _, path := range hidden(spec.Hidden, append(spec.Readable(), spec.Dir)) {
 			p.Deny = append(p.Deny, fileRules(tool, path)...)
 		}
 		for _, name := range agent.SecretNames() {
@@ -56,7 +56,7 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 	if editsByRule(spec.Profile) {
 		p.Allow = rules(toolEdit, spec.Dir, "**")
 	}
-	for _, dir := range readable(spec) {
+	for _, dir := range spec.Readable() {
 		p.Allow = append(p.Allow, rules(toolRead, dir, "**")...)
 	}
 	return p
@@ -64,15 +64,6 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 
 // editsByRule reports whether a profile's own edits are no requests at all, so that they need no daemon.
 func editsByRule(p agent.Profile) bool { return p.Edits == agent.Free && p.EditsOther == agent.Never }
-
-// readable returns the folders that a profile reads unasked, besides its working folder.
-func readable(spec agent.Spec) []string {
-	dirs := spec.Readable()
-	if spec.Profile.Extensions {
-		dirs = append(dirs, filepath.Join(configDir(spec.Env), "skills"))
-	}
-	return dirs
-}
 
 // hidden returns what to deny so that paths are closed and the folders in open are not. A deny rule can have no
 // exception, so a path that holds an open folder is replaced by its other entries.

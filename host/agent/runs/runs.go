@@ -92,7 +92,9 @@ type Site interface {
 // Request describes one turn. Its callbacks may be nil, and run on the caller's goroutine unless it has a Site.
 type Request struct {
 	Prompt       string
-	Command      bool         // Prompt is one of the agent's own commands
+	Command      bool              // Prompt is one of the agent's own commands
+	Invoke       *agent.Invocation // see agent.Input, also for the next
+	Servers      bool
 	Choice       agent.Choice // of engine
 	Profile      agent.Profile
 	System       string
@@ -167,6 +169,7 @@ type Result struct {
 
 	Plan    string            `json:"plan,omitempty" enum:"open,approved" doc:"How the planning stands, if it was a turn of that."`
 	Changes *snapshot.Changes `json:"changes,omitempty" doc:"What a turn with the profile work has changed, if anything."`
+	Servers []agent.Server    `json:"servers,omitempty" doc:"The MCP servers, after a turn with servers."`
 
 	Limits []agent.Limit `json:"-"`
 }
@@ -179,6 +182,7 @@ func ResultOf(turn agent.Result) Result {
 	return Result{
 		Text: turn.Text, Code: turn.Code, Detail: turn.Detail, ResetsAt: turn.ResetsAt, Overage: turn.Overage, Started: true,
 		Session: turn.SessionID, Model: turn.Model, Usage: turn.Usage, Limits: turn.Limits, Pending: turn.Pending, Context: turn.Context,
+		Servers: turn.Servers,
 	}
 }
 
