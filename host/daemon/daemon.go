@@ -137,12 +137,13 @@ func (d *Daemon) open(options Options) (err error) {
 	outside := core.Outside{
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
 		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv()), Registry: proc.NewRegistry(d.dir("processes")),
-		Files: d.downloads(cfg), Scripts: busyScripts{d},
+		Files: d.downloads(cfg), Scripts: busyScripts{d}, Attended: d.console != nil,
 		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
 			Env: sync.OnceValue(cfg.ChildEnv), Addr: func() string { return d.control.Addr() },
 			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
 			Sandbox: func() (*agent.Sandbox, error) { return agent.FindSandbox(cfg) },
+			Awake:   d.keepAwake(),
 		},
 		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {

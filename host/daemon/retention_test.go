@@ -13,6 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"bridge/host/agent/engines"
+	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/telegram"
 	"bridge/host/config"
@@ -35,7 +37,7 @@ func pruneOnce(t *testing.T, db *store.DB, paths config.Paths, days float64) (re
 	defer d.Close()
 	must.Do(d.Open(t.Context(), core.Outside{
 		Config: &config.Config{Paths: paths, OwnerID: 1}, Dir: paths.State, DB: db, Log: quiet, Messages: quiet,
-		Scripts: noScripts{}, Telegram: offline{},
+		Scripts: noScripts{}, Telegram: offline{}, Host: runs.Bare(), Engine: engines.New(nil, []string{}),
 	}))
 	d.Schedule = &schedule.Scheduler{Config: schedule.Config{DB: db}}
 	d.Runs.Hold(true)
@@ -107,7 +109,7 @@ func expectRows(t *testing.T, db *store.DB, ids map[string]string) {
 
 func TestWhatSomethingOpenRestsOnStaysUntilItCloses(t *testing.T) {
 	writes := []store.Write{
-		store.Exec(`INSERT INTO timers VALUES ('r1', '1.0.ab.1', 'reminder', 1, 0, 0, 1, NULL, 1)`),
+		store.Exec(`INSERT INTO timers VALUES ('r1', '1.0.ab.1', 'reminder', 1, 0, 0, 1, NULL, 1, NULL)`),
 		store.Exec(`INSERT INTO questions VALUES ('session ask', '{"Key":"session ask","Event":2}'), ('request', '{"Key":"request","Event":6}')`),
 		store.Exec(`INSERT INTO session_messages VALUES (3, 'app', 1, 0, '')`),
 		store.Exec(`INSERT INTO session_messages VALUES (4, '', 1, 0, '{"id":4,"State":"open"}'), (8, '', 1, 0, '{"id":8,"State":"answered"}')`),

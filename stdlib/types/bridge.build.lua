@@ -29,6 +29,7 @@ bridge.build = {}
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
+---@field cut_off? string # The prompt with which it goes on after an outage has cut it off.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
 ---@field copy? string[] # More files to copy from the checkout, as for worktree.supply.
 ---@field setup? string # A shell line that prepares the worktree. It runs as the agent's commands do.

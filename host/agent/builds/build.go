@@ -69,6 +69,7 @@ type Brief struct {
 	Steers                bool // see runs.Request, also for the next two
 	Calls                 map[string]string
 	Shown                 []string
+	CutOff                string // see runs.Request
 	Commit                string // the message for what the agent leaves uncommitted, unless it gives one
 	Denial                string // see agent.Input
 	Unanswered            string // what the agent is told when a request expires
@@ -84,6 +85,7 @@ type record struct {
 	Message *chat.Message // what its agent gets from `bridge poll`
 	Try     string        // the handling that asked for it: the same after a crash, and new for a retry
 	RunKey  string
+	Cut     *End `json:",omitempty"` // how far it had got when an outage cut it off
 }
 
 func (r *record) save() store.Write {

@@ -38,13 +38,15 @@ func (b *Builds) run(r *record, resumed bool) (reason string) {
 	u.order.Tools = b.Runs.Host.Tools(agent.Build, r.Brief.Calls)
 	u.order.Sandbox, _ = b.Runs.Host.Sandbox() // without one, commands ask
 	job, end := b.Inbox.Standin(r.Event, r.ID, r.Place, r.Message)
-	job.Route, job.Resumed = "build", resumed
+	if job.Route, job.Resumed = "build", resumed; resumed {
+		job.Seq = r.Queued.UnixMicro() // its old place in line
+	}
 	reason, finish := b.Runs.Begin(job, runs.Request{
 		Site: u, Build: r.ID, Profile: agent.Build, Lane: r.Worktree.Branch, Started: r.Started, Session: u.session, Ask: true,
 		Access: runs.Access{
 			Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files, Sandboxed: u.order.Sandbox != nil,
 		},
-		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers,
+		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers, CutOff: r.Brief.CutOff, Choice: r.Brief.Choice,
 	})
 	b.tasks.Go(func() {
 		defer end()
@@ -93,17 +95,26 @@ func (u *building) Turn(ctx context.Context, session string, in agent.Input) run
 			return runs.NotStarted(err)
 		}
 	}
-	u.order.Resume, u.shown = session, u.Started
+	if u.Cut != nil && u.Cut.Work != nil && u.end.Run.Code != agent.CodeStaleResume {
+		u.order.Reopen, u.order.Earlier = !u.Cut.Work.Removed, u.Cut.Findings
+	}
+	u.order.Resume, u.order.Prompt, u.shown = session, in.Text, u.Started
 	u.order.Granted, u.order.Links = in.Grants.All()
 	if u.end = u.Site.Turn(ctx, u.ID, u.order, in); u.end.Work != nil {
 		u.order.Reopen = !u.end.Work.Removed // for a second turn, after a stale session
+	}
+	if runs.IsOutage(u.end.Run.Code) {
+		u.waitAgain()
 	}
 	return u.end.Run
 }
 
 func (u *building) tell(event agent.Event) {
-	if event.Kind == "tool" {
+	switch event.Kind {
+	case "tool":
 		u.Doing = &event
+	case runs.Held:
+		u.stayFresh()
 	}
 	if u.Doing != nil && time.Since(u.shown) >= progressEvery {
 		u.Inbox.Post(inbox.Event{Name: ProgressEvent, From: inbox.Owner, Place: u.Place, Data: u.Build})
@@ -133,6 +144,7 @@ func (u *building) report(result runs.Result) {
 	}
 	u.Unchanged = u.earlier != nil && result.Code == "" && !u.Brief.Recheck && u.Work != nil && u.state() == u.earlier.state()
 	u.Finished = u.Started.Add(time.Duration(result.Seconds * float64(time.Second)))
+	u.addCut()
 	u.Brief, u.Message, u.RunKey = Brief{}, nil, ""
 	u.Inbox.Post(inbox.Event{
 		Name: FinishedEvent, From: inbox.Owner, Place: u.Place, Key: fmt.Sprint(FinishedEvent, ":", u.ID), Data: u.Build, With: u.save(),

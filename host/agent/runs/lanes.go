@@ -21,7 +21,7 @@ const (
 	maxWaiting = 1000
 )
 
-// What a run can wait for, besides CodePaused.
+// What a run can wait for, besides CodePaused and Held.
 const (
 	Queued = "queued" // the runs ahead of it
 	Busy   = "busy"   // fewer agents, or builds, to be at work
@@ -51,6 +51,8 @@ type ticket struct {
 	cancel  context.CancelCauseFunc
 	changed wake.Signal
 	chore   bool // it starts no agent, so neither a pause nor a limit holds it
+	engine  string
+	tries   bool // it started during an outage, so its success ends that
 
 	checkout string // the one that it edits, in which no other run does meanwhile
 	reopens  string // see Request.Reopen
@@ -106,12 +108,13 @@ func (r *Runs) Queue(job *inbox.Job, req Request, data []byte) (reason string) {
 // It takes up the place that the job got from Queue, if there is one.
 func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	defer job.Yield()
+	engine := r.engineOf(req)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	ahead, at := 0, 0
 	for i, other := range r.tickets {
 		if other.job == job && other.wakeJob != nil && other.Lane == req.Lane {
-			other.wakeJob = nil
+			other.wakeJob, other.engine = nil, engine
 			job.Now()
 			return other
 		} else if other.Lane == req.Lane {
@@ -121,7 +124,7 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 			at = i + 1
 		}
 	}
-	t := &ticket{job: job, filed: req.Filed, chore: req.chore, steer: steeringOf(job, req), changed: wake.New(), Info: Info{
+	t := &ticket{job: job, filed: req.Filed, chore: req.chore, engine: engine, steer: steeringOf(job, req), changed: wake.New(), Info: Info{
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}
@@ -164,7 +167,7 @@ func (r *Runs) schedule() {
 	taken, edited := map[string]bool{}, map[string]bool{}
 	var agents, builds, conversations int
 	count := func(t *ticket) {
-		if t.checkout != "" && !t.Listens { // background work may never end
+		if t.checkout != "" && !t.Listens && t.reason != Held { // background work may never end
 			edited[t.checkout] = true
 		}
 		if taken[t.Lane] = true; t.running() && !t.chore {
@@ -182,13 +185,15 @@ func (r *Runs) schedule() {
 			t.yield()
 		}
 	}
-	limits, paused, recheck := r.Limits(), sync.OnceValue(r.paused), false
+	limits, paused, held, recheck := r.Limits(), sync.OnceValue(r.paused), r.holding(), false
 	for _, t := range r.tickets {
 		if t.running() || t.ctx.Err() != nil {
 			continue
 		}
 		was := t.reason
 		switch {
+		case held(t):
+			t.reason = Held
 		case taken[t.Lane], edited[t.checkout] && !t.Listens:
 			t.reason = Queued
 		case !t.chore && paused():
@@ -198,7 +203,7 @@ func (r *Runs) schedule() {
 		case !t.chore && (agents >= limits.Agents || t.Build != 0 && builds >= limits.Builds):
 			t.reason = Busy
 		default:
-			t.reason, t.Started = "", time.Now()
+			t.reason, t.Started, t.tries = "", time.Now(), r.outages[t.engine] != nil
 			t.tell()
 		}
 		if count(t); t.reason != was {
@@ -207,6 +212,8 @@ func (r *Runs) schedule() {
 	}
 	if r.recheck.Stop(); recheck {
 		r.recheck.Reset(time.Second)
+	} else {
+		r.wakeAtReset()
 	}
 }
 

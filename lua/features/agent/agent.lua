@@ -2,8 +2,8 @@
 
 local briefing = require("features.agent.briefing")
 local changes = require("features.projects.changes")
-local format = require("format")
 local message = require("stdlib.message")
+local outage = require("features.agent.outage")
 local progress = require("features.agent.progress")
 local tables = require("stdlib.tables")
 
@@ -19,6 +19,7 @@ local agent = {}
 ---@field about? bridge.Thread With a title, the conversation that /history reopens.
 ---@field dir? string The working folder. By default the workspace.
 ---@field model? string By default the setting `model`.
+---@field engine? table Which engine takes it, as for `bridge.agent.turn`.
 ---@field effort? string How hard the model thinks. By default the agent's own.
 ---@field plan? boolean Change nothing until the owner has approved a plan.
 ---@field lane? string Runs in one lane keep order and never overlap.
@@ -46,8 +47,8 @@ end
 ---@return string
 local function failure(run)
   local word = "run_" .. run.code
-  if run.code == "usage_limit" and run.resets_at then
-    return bridge.word("run_usage_limit_until", { time = format.time(run.resets_at) })
+  if run.code == "usage_limit" then
+    return outage.cause(run)
   elseif run.code == "stopped" and run.started then
     word = "stopped"
   end
@@ -172,6 +173,7 @@ local function advance(queued, told)
   local lane = {
     prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
     steers = o.steers and bridge.settings.steer, filed = o.filed, dir = o.dir, reopen = o.reopen,
+    engine = o.engine,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)

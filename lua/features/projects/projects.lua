@@ -18,6 +18,7 @@ local CANDIDATES_SHOWN = 8
 ---@field data? string Others' text for a build, such as a log.
 ---@field after? integer The build to go on from.
 ---@field replaces? integer The build, just begun, to start again with this message too.
+---@field repeats? string For a build of /every, which is not announced: what its agent is told about that.
 ---@field plan? boolean The build plans first.
 ---@field label? string The name of the word for a candidate's button, if the project's name is not enough.
 
