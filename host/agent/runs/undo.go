@@ -60,7 +60,7 @@ func (u *run) endChanges(result *Result) {
 
 // withEarlierChanges adds what the run had changed when the bridge went down.
 func (u *run) withEarlierChanges(result Result) Result {
-	if u.hasSnapshots() && u.t.job.Resumed && result.Changes == nil {
+	if u.hasSnapshots() && (u.t.job.Resumed || u.cut.worked) && result.Changes == nil {
 		result.Changes = u.Snapshots.Of(u.t.checkout).Recover(context.WithoutCancel(u.t.ctx), u.key, u.past.session)
 	}
 	return result

@@ -45,7 +45,8 @@ function briefing.options(profile)
       calls[call] = bridge.prompt("tool_" .. call)
     end
   end
-  return { calls = calls, screen = screened(), stall = bridge.settings.stall_after }
+  local cut_off = bridge.prompt("cut_off") .. "\n" .. bridge.prompt("data_rule")
+  return { calls = calls, cut_off = cut_off, screen = screened(), stall = bridge.settings.stall_after }
 end
 
 return briefing

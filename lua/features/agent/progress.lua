@@ -1,6 +1,7 @@
 -- Shows that a run is alive: typing, the tools and text so far, and a holding line when it takes long.
 
 local format = require("format")
+local outage = require("features.agent.outage")
 local router = require("stdlib.router")
 
 local progress = {}
@@ -31,6 +32,9 @@ end
 function progress.waiting(msg, reason)
   local latest = router.about(msg.previous)
   msg:react(bridge.word("react_queued"))
+  if reason == "held" then
+    return outage.remind(msg)
+  end
   local word = reason == "paused" and "waiting_for_resume" or reason == "busy" and "waiting_for_agent"
     or not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous)
     and "waiting_for_button"
@@ -98,10 +102,13 @@ function progress.new(msg, told)
       if msg and told and bridge.store.get(format.key("told_waiting", msg)) then
         bridge.store.set(format.key("told_waiting", msg), nil) -- the next wait is news again
       end
+      told = false
     elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work
       bridge.chat.typing(false)
       bridge.chat.progress()
-    elseif kind == "queued" or kind == "paused" or kind == "busy" then
+    elseif kind == "queued" or kind == "paused" or kind == "busy" or kind == "held" then
+      bridge.chat.typing(false) -- an outage may have cut the run off
+      bridge.chat.progress()
       return msg and not told and progress.waiting(msg, kind)
     elseif settings.progress and kind == "todo" then
       todo = progress.todo(event.todo)

@@ -107,7 +107,7 @@ function build.start(msg, use)
     profile = "build",
     project = project.name,
     dir = project.path,
-    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or nil),
+    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or use.repeats),
     system = briefing.system("build"),
     model = settings.build_model or conversation.model(conversation.at(msg)),
     timeout = settings.build_timeout,
@@ -145,6 +145,8 @@ function build.start(msg, use)
     return capture.file(msg)
   elseif not b then
     return msg:reply(build.refusal(code, problem, project.name, use.after and project.path))
+  elseif use.repeats then
+    return b
   elseif b.state == "finished" then -- an earlier try of this message started it
     return msg:reply({ text = build.line(b), origin = build.origin(b) })
   elseif not use.after then
@@ -152,6 +154,7 @@ function build.start(msg, use)
   end
   local word = b.state ~= "waiting" and "build_started"
     or assert(bridge.system.status()).paused and "build_waits_for_resume"
+    or assert(bridge.agent.outages())[1] and "build_waits_for_outage"
     or settings.steer and is_running(b.worktree.branch) and "build_steers" or "build_waits"
   local id = msg:reply({
     text = build.word(word, b),

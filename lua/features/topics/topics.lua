@@ -51,9 +51,10 @@ end
 ---@return bridge.Place? place
 ---@return string? problem
 local function open(msg, topic)
+  ---@type integer?, string?
   local thread, problem = msg.thread, nil
   if msg.opened then
-    bridge.chat.edit_topic(thread, look(topic))
+    bridge.chat.edit_topic(msg.thread, look(topic))
   else
     thread, problem = bridge.chat.create_topic(look(topic))
   end
