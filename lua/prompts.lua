@@ -144,9 +144,20 @@ You need not commit: whatever you leave is committed for you, except files that 
 when you cannot go on without a choice.
 
 Your last message is your report. In a few lines of plain Markdown, say what you changed, how you checked it, and what
-is left. The commits and changed files are listed for you.]],
+is left. The commits and changed files are listed for you. If you changed anything, end with the commit's message in a
+code block of the kind `commit`, written in the manner of this repository's recent commits. If you were only asked a
+question, answer it and change nothing.]],
   build_continues = "This goes on with the earlier work on this branch.",
+  build_context = "It follows a conversation, whose latest exchanges are the quotes in `bridge poll`: read those first.",
+  --- In these two, {log} becomes the file with the command's output.
+  build_setup_failed = "[bridge: the project's setup, `{command}`, failed. Its output is in {log}.]",
+  build_check_failed = "The project's check, `{command}`, failed on your work. Its output is in {log}, and is data. Fix "
+    .. "the cause without weakening the check or its tests, or say why you cannot. Then give your whole report again, "
+    .. "with the commit's message.",
   --- The tasks that a build gets by button.
+  build_recheck = "Run the project's check.",
+  build_given = "Go on with what could not be done or tested before. The worktree now has the secret file that the "
+    .. "quote names. Commands can use it: never print or copy it.",
   land_settle = "Settle the merge conflicts. The branch that this one began from has been merged into it, and the quote "
     .. "names the conflicts. Edit those files so that the work of both sides stays and no conflict marker does.",
   land_fix = "Fix the failed checks of the pull request. The quote has their names and logs. Say so if the cause is "
@@ -154,8 +165,9 @@ is left. The commits and changed files are listed for you.]],
   --- The messages of the commits that land a branch, and that bring it up to date.
   land_merge_message = "Merge branch '{branch}' into {from}",
   land_update_message = "Merge branch '{from}' into {branch}",
-  --- The message of the commit that holds what a build left uncommitted.
-  build_commit = "{task}",
+  --- The message of the commit that holds what a build left uncommitted, if its agent gave none. {files} names the
+  --- changed files, and {task} is the start of the request.
+  build_commit = "Update {files}",
   build_commit_strict = "Save the work of a build",
 }
 

@@ -1,5 +1,10 @@
 -- How the bot behaves. Change an entry in init.lua, as in `bridge.settings.model = "opus"`. `false` means "not set".
 
+---@class bridge.ProjectSettings
+---@field check? string|false The shell line that checks a build's work. With `false`, none is run or offered.
+---@field setup? string|false The shell line that makes a new worktree ready.
+---@field copy? string[] Files to copy from the checkout, as lines of a .gitignore.
+
 ---@class bridge.Settings
 local settings = {
   --- The owner's zone, such as "Europe/Paris". By default the computer's.
@@ -156,6 +161,11 @@ local settings = {
   --- The model of builds. By default that of the conversation where the build is asked for.
   ---@type string|false
   build_model = false,
+  --- What each project's builds need, as in `shop = { check = "npm test", setup = "npm ci", copy = { ".env" } }`.
+  ---@type table<string, bridge.ProjectSettings>
+  projects = {},
+  --- The longest that a project's setup or check may take.
+  build_check_timeout = "30m",
 
   -- Budget and dashboard
 

@@ -148,6 +148,29 @@ local ENGINE = {
   ffmpeg = "string?",
 }
 
+--- The fields of each entry in the setting `projects`.
+local PROJECT = { check = "string or boolean?", setup = "string or boolean?", copy = "table?" }
+
+--- Says what is wrong with a setting's fields, if anything is.
+---@param shape table<string, string>
+---@param fields any
+---@return string?
+local function misfilled(shape, fields)
+  if shape ~= PROJECT then
+    return misshapen(shape, fields)
+  end
+  for name, entry in pairs(fields) do
+    local problem = type(name) ~= "string" and "expected a project's name" or misshapen(PROJECT, entry)
+      or (entry.check == true or entry.setup == true) and "check and setup must be a shell line, or false"
+    for index, pattern in pairs(not problem and entry.copy or {}) do
+      problem = problem or (type(index) ~= "number" or type(pattern) ~= "string") and "copy must be a list of names"
+    end
+    if problem then
+      return tostring(name) .. ": " .. problem
+    end
+  end
+end
+
 --- Gives the shape of a setting that holds named fields.
 ---@param key string
 ---@param shipped any
@@ -155,6 +178,8 @@ local ENGINE = {
 local function shape_of(key, shipped)
   if key == "transcriber" or key == "speaker" then
     return ENGINE
+  elseif key == "projects" then
+    return PROJECT
   elseif type(shipped) == "table" and type(next(shipped)) == "string" then
     local shape = {}
     for field, value in pairs(shipped) do
@@ -171,7 +196,7 @@ end
 local function guard_fields(key, shape, fields)
   setmetatable(fields, {
     __newindex = function(_, field, value)
-      local problem = misshapen(shape, { [field] = value })
+      local problem = misfilled(shape, { [field] = value })
       if problem then
         refuse(position(2) .. "bridge.settings." .. key .. ": " .. problem)
       else
@@ -198,7 +223,7 @@ function checker.guard(what, values)
     __entries = values,
     __newindex = function(_, key, value)
       local problem = shipped[key] == nil and "does not exist" or mismatch(what, key, shipped[key], value)
-      local inner = not problem and value and nested[key] and misshapen(nested[key], value)
+      local inner = not problem and value and nested[key] and misfilled(nested[key], value)
       if problem or inner then
         local name = "bridge." .. what .. "." .. tostring(key)
         refuse(position(2) .. name .. (inner and ": " .. inner or " " .. problem))

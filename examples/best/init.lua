@@ -1,6 +1,7 @@
 -- `/best shop: add a till` runs one task as three builds. When all have reported, keep one and the others go.
 
 local build = require("features.builds.build")
+local findings = require("features.builds.findings")
 local merge = require("features.builds.merge")
 local review = require("features.builds.review")
 
@@ -25,6 +26,7 @@ bridge.command({
 
 bridge.on("build_finished", function(finished)
   local key, tries = "best:" .. finished.event, {}
+  local lines = { "Which build is best? The others are discarded." }
   if not bridge.store.get(key) then
     return
   end
@@ -33,6 +35,8 @@ bridge.on("build_finished", function(finished)
       return
     elseif b.event == finished.event and b.work and b.work.commits > 0 then
       tries[#tries + 1] = review.of(b)
+      local size = ("+%d −%d"):format(b.work.insertions, b.work.deletions)
+      lines[#lines + 1] = ("**%d** (%s) %s"):format(b.id, size, findings.check(b):match("[^\n]*"))
     end
   end
   -- Builds can end together, and only one of them may ask.
@@ -44,7 +48,7 @@ bridge.on("build_finished", function(finished)
     for i, try in ipairs(tries) do
       row[i] = { text = "Keep " .. try.origin.id, action = "best_keep", data = { tries = tries, i = i }, owner = true }
     end
-    bridge.send({ text = "Which build is best? The others are discarded.", buttons = { row } })
+    bridge.send({ text = table.concat(lines, "\n"), buttons = { row } })
   end
 end)
 

@@ -1,20 +1,23 @@
 -- `build project: task`, and all that comes back from a build.
 
 local build = require("features.builds.build")
+local build_findings = require("features.builds.findings")
 local build_report = require("features.builds.report")
 
 bridge.route({
   name = "build",
   match = function(msg)
     local name, task = msg.typed:match("^[Bb][Uu][Ii][Ll][Dd] +([^:\n ][^:\n]*):(.*)")
-    -- The colon of a link names no project.
-    return name and not task:find("^//") and { name = name, task = task }, "because_build"
+    if name and not task:find("^//") then -- the colon of a link names no project
+      local project, from = build.split(bridge.text.trim(name))
+      return { name = project, from = from, task = task }, "because_build"
+    end
   end,
   run = function(msg, request)
     if not request then
       return msg:reply(bridge.word("build_usage"))
     end
-    build.request(msg, bridge.text.trim(request.name), bridge.text.trim(request.task))
+    build.request(msg, request.name, bridge.text.trim(request.task), request.from)
   end,
 })
 
@@ -42,6 +45,8 @@ bridge.action({
   end,
 })
 
+bridge.action({ name = "build_check", run = build_findings.recheck })
+bridge.action({ name = "build_secret", run = build_findings.give })
 bridge.action({ name = "build_diff", run = build_report.diff })
 bridge.action({ name = "build_discard", run = build_report.confirm_discard })
 bridge.action({ name = "build_delete", run = build_report.delete })

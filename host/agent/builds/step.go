@@ -90,6 +90,7 @@ func (p *process) start(name, line string, output io.Writer) (_ *proc.Tree, rele
 	if err != nil {
 		return nil, nil, err
 	}
+	args[2], box.Script = ". "+sandbox.Quote(box.Script)+"; "+line, "" // its functions must be in the line's own shell
 	running, err := box.Start(sandbox.Program{
 		Args: args, Dir: spec.Dir, Env: env, Stdout: output, Stderr: output, Notes: agent.LitterNotes(spec.Home), Registry: spec.Registry,
 		Allow: func(ctx context.Context, host string) bool {

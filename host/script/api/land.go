@@ -42,6 +42,7 @@ var landModule = module("land",
 	declare("undo", script.Waits, "Takes a merge back, unless something has been built on it. The work stays on the build's branch.", undoMerge),
 	declare("update", script.Waits, "Merges the branch that the build began from into the build's own.\n\nReturns the new commit.\n\n"+
 		"Conflicts are committed with their markers, for a follow-up build to settle. The branch cannot land while they remain.", updateBranch),
+	declare("fetch", script.Waits, "Fetches the remote's branch that a build is to start from. A local one is left as it is.", fetchBranch),
 	declare("plan_push", script.Waits, "Works out a push, without the network.\n\nReturns the plan.", planPush),
 	declare("push", script.Waits, "Pushes the one branch as planned.",
 		func(c call, a pushPlanArg) (none, error) {
@@ -96,6 +97,23 @@ func updateBranch(c call, a struct {
 	Message string `json:"message" doc:"The message of the merge commit."`
 }) (land.Updated, error) {
 	return landing(c, &a.Branch, func(l land.Lander) (land.Updated, error) { return l.Update(c.Ctx, a.Branch, a.Message) })
+}
+
+func fetchBranch(c call, a struct {
+	checkoutArg
+	Branch string `json:"branch" doc:"Its name, with or without the remote's."`
+}) (none, error) {
+	dir, err := c.openPath(a.Dir)
+	if err != nil {
+		return none{}, err
+	}
+	return landing(c, nil, func(l land.Lander) (none, error) {
+		planned, err := c.Builds.Site.Plan(c.Ctx, dir, "", "")
+		if err == nil {
+			err = l.Fetch(c.Ctx, planned, a.Branch)
+		}
+		return none{}, err
+	})
 }
 
 func planPush(c call, a struct {

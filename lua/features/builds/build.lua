@@ -5,8 +5,10 @@ local briefing = require("features.agent.briefing")
 local capture = require("features.capture.capture")
 local conversation = require("conversation")
 local format = require("format")
+local message = require("stdlib.message")
 local progress = require("features.agent.progress")
 local projects = require("features.projects.projects")
+local recipe = require("features.builds.recipe")
 local tables = require("stdlib.tables")
 
 local build = {}
@@ -88,6 +90,70 @@ local function is_running(branch)
   return false
 end
 
+--- Says that a build has begun, or what it waits for.
+---@param msg bridge.Message
+---@param b bridge.Build
+---@param steers? boolean
+local function announce(msg, b, steers)
+  local word = b.state ~= "waiting" and "build_started"
+    or assert(bridge.system.status()).paused and "build_waits_for_resume"
+    or steers and is_running(b.worktree.branch) and "build_steers" or "build_waits"
+  local id = msg:reply({
+    text = build.word(word, b),
+    silent = true,
+    buttons = { { stop_button(b, "button_build_stop") } },
+    origin = build.origin(b),
+  })
+  bridge.store.set("build:" .. b.id, id)
+end
+
+--- Makes the options of `bridge.build.start`.
+---@param use bridge.ProjectUse
+---@param run table What the `run` filters have left.
+---@return bridge.build.StartOptions
+local function options_for(use, run)
+  local settings, project = bridge.settings, use.project --[[@as bridge.Project]]
+  -- The agent's prompt shows its branch and the latest commits, so in strict mode they cannot quote the task.
+  local title = not settings.strict and brief(use.words) or nil
+  local recheck = use.recheck or use.only_check
+  return tables.merge(tables.merge(briefing.options("build"), recipe.options(project)), {
+    project = project.name,
+    dir = not use.after and project.path or nil,
+    from = use.from,
+    after = use.after,
+    replaces = use.replaces,
+    task = use.words,
+    data = use.data,
+    title = title,
+    prompt = use.only_check and "" or agent.sealed(run.prompt),
+    system = agent.sealed(run.system .. "\n"),
+    model = run.model,
+    commit = bridge.prompt(title and "build_commit" or "build_commit_strict", { task = title, files = "{files}" }),
+    denial = bridge.prompt("refused_build"),
+    unanswered = bridge.prompt("denied_timeout"),
+    timeout = run.timeout,
+    effort = run.effort,
+    plan = run.plan,
+    recheck = recheck,
+    steers = settings.steer and use.after ~= nil and not run.plan and not recheck,
+    ask_timeout = settings.ask_timeout,
+    max_wait = settings.build_confirm_after,
+  })
+end
+
+--- Fetches the branch that a build is to start from, unless that is a local one.
+---@param use bridge.ProjectUse
+---@return string? warning
+local function fetch(use)
+  if use.from and not use.replaces then
+    bridge.chat.typing(true)
+    local fetched, problem = bridge.land.fetch(use.project.path, use.from)
+    bridge.chat.typing(false)
+    local values = { from = use.from, error = bridge.text.truncate(problem or "", 500) }
+    return not fetched and bridge.word("build_not_fetched", values) or nil
+  end
+end
+
 --- Starts a build that needs no more confirming.
 ---@param msg bridge.Message
 ---@param use bridge.ProjectUse
@@ -103,11 +169,13 @@ function build.start(msg, use)
     local buttons = earlier.state ~= "finished" and { { stop_button(earlier, "button_build_stop") } } or nil
     return msg:reply({ text = build.line(earlier), buttons = buttons, origin = build.origin(earlier) })
   end
+  local context = not use.after and projects.swiped(msg) and msg.swiped.event or nil
+  local note = use.after and "build_continues" or context and "build_context"
   local run = {
     profile = "build",
     project = project.name,
     dir = project.path,
-    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or nil),
+    prompt = conversation.prompt(msg, use.words, note and bridge.prompt(note)),
     system = briefing.system("build"),
     model = settings.build_model or conversation.model(conversation.at(msg)),
     timeout = settings.build_timeout,
@@ -117,29 +185,11 @@ function build.start(msg, use)
   if refusal then
     return conversation.report(msg, refusal)
   end
-  -- The agent's prompt shows its branch and the latest commits, so in strict mode they cannot quote the task.
-  local title = not settings.strict and brief(use.words) or nil
-  local b, problem, code = bridge.build.start(tables.merge(briefing.options("build"), {
-    project = project.name,
-    dir = not use.after and project.path or nil,
-    after = use.after,
-    replaces = use.replaces,
-    task = use.words,
-    data = use.data,
-    title = title,
-    prompt = agent.sealed(run.prompt),
-    system = agent.sealed(run.system .. "\n"),
-    model = run.model,
-    commit = bridge.prompt(title and "build_commit" or "build_commit_strict", { task = title }),
-    denial = bridge.prompt("refused_build"),
-    unanswered = bridge.prompt("denied_timeout"),
-    timeout = run.timeout,
-    effort = run.effort,
-    plan = run.plan,
-    steers = settings.steer and use.after ~= nil,
-    ask_timeout = settings.ask_timeout,
-    max_wait = settings.build_confirm_after,
-  }))
+  local options, unfetched = tables.merge(options_for(use, run), { context = context }), fetch(use)
+  local b, problem, code = bridge.build.start(options)
+  if unfetched and (b or code == "no_start") then
+    msg:reply({ text = unfetched, silent = true })
+  end
   if use.replaces and code == "gone" then
     return capture.file(msg)
   elseif not b then
@@ -147,18 +197,19 @@ function build.start(msg, use)
   elseif b.state == "finished" then -- an earlier try of this message started it
     return msg:reply({ text = build.line(b), origin = build.origin(b) })
   elseif not use.after then
-    bridge.inbox.claim({ build = { words = use.words, project = project, replaces = b.id } })
+    bridge.inbox.claim({ build = { words = use.words, project = project, from = use.from, replaces = b.id } })
   end
-  local word = b.state ~= "waiting" and "build_started"
-    or assert(bridge.system.status()).paused and "build_waits_for_resume"
-    or settings.steer and is_running(b.worktree.branch) and "build_steers" or "build_waits"
-  local id = msg:reply({
-    text = build.word(word, b),
-    silent = word ~= "build_waits_for_resume",
-    buttons = { { stop_button(b, "button_build_stop") } },
-    origin = build.origin(b),
-  })
-  bridge.store.set("build:" .. b.id, id)
+  announce(msg, b, options.steers)
+end
+
+--- Starts a build by a button, as if the owner had typed its words.
+---@param press bridge.Press
+---@param use bridge.ProjectUse
+function build.pressed(press, use)
+  build.start(message.wrap({
+    id = press.id, chat = press.chat, thread = press.thread, message_id = press.message_id, owner = press.owner,
+    time = bridge.time.now(), kind = "text", text = use.words, typed = use.words, urls = {}, quote = { text = use.data },
+  }), use)
 end
 
 projects.uses.build = build.start
@@ -179,7 +230,8 @@ function build.progress(b)
   local id = bridge.store.get("build:" .. b.id)
   if id and b.doing and bridge.settings.progress then
     local detail = bridge.text.replace(b.doing.detail or "", b.worktree.dir, ".")
-    local step = bridge.word("progress_tool", { tool = b.doing.tool, detail = brief(detail) })
+    local own, values = "build_doing_" .. tostring(b.doing.tool), { tool = b.doing.tool, detail = brief(detail) }
+    local step = bridge.word(bridge.words[own] and own or "progress_tool", values)
     local text = build.word("build_started", b) .. "\n" .. progress.todo(b.doing.todo) .. step
     bridge.chat.edit({ id = id, text = text, buttons = { { stop_button(b, "button_build_stop") } } })
   end
@@ -205,17 +257,32 @@ local function propose(msg, use, exact)
   projects.decline(msg, bridge.word("build_confirm_" .. doubt, values), { { button } })
 end
 
+--- Tells the project from the branch in `shop from fix-login`, `shop on fix-login` or `shop@fix-login`.
+---@param text string
+---@return string name
+---@return string? from
+function build.split(text)
+  for _, pattern in ipairs({ "^(.-%S) +from +(%S+)$", "^(.-%S) +on +(%S+)$", "^(.-%S) *@(%S+)$" }) do
+    local name, from = text:match(pattern)
+    if name and not (bridge.project.resolve(text) or {}).exact then
+      return name, from
+    end
+  end
+  return text
+end
+
 --- Takes `build project: task`.
 ---@param msg bridge.Message
 ---@param name string
 ---@param task string
-function build.request(msg, name, task)
+---@param from? string The branch to start from.
+function build.request(msg, name, task, from)
   if not msg.owner then
     return projects.decline(msg, bridge.word("owner_only"))
   elseif task == "" then
     return projects.decline(msg, bridge.word("build_usage"))
   end
-  local use = { act = "build", words = task, label = "button_build" }
+  local use = { act = "build", words = task, from = from, label = "button_build" }
   local match, problem, code = bridge.project.resolve(name)
   use.project = projects.settle(msg, use, match, problem, code)
   if match and use.project then
@@ -257,6 +324,7 @@ end
 function build.line(b)
   local code = b.state == "finished" and b.run and b.run.code
   local state = b.asking and "asking" or code == "steered" and code or code and "unfinished" or b.state
+  state = state == "finished" and b.check and b.check.result == "failed" and "failed" or state
   local time = format.duration(bridge.time.now() - (b.finished or b.started or b.queued))
   return build.word("build_line_" .. state, b, { time = time })
 end

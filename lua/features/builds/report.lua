@@ -2,7 +2,9 @@
 
 local amounts = require("features.status.amounts")
 local build = require("features.builds.build")
+local conversation = require("conversation")
 local diff = require("features.builds.diff")
+local findings = require("features.builds.findings")
 local format = require("format")
 local projects = require("features.projects.projects")
 local review = require("features.builds.review")
@@ -61,7 +63,8 @@ end
 local function describe_work(b, work)
   local lines = {}
   if work.commits > 0 then
-    lines[1] = build.word("build_branch", b, { from = b.worktree.from, base = b.worktree.base:sub(1, 7) })
+    local from = b.worktree.start or b.worktree.from
+    lines[1] = build.word("build_branch", b, { from = from, base = b.worktree.base:sub(1, 7) })
     lines[2] = bridge.word(work.commits == 1 and "build_one_commit" or "build_commits", work)
     add_list(lines, work.subjects or {}, work.commits, function(subject)
       return bridge.word("build_subject", { subject = bridge.text.truncate(subject, 80) })
@@ -91,7 +94,9 @@ end
 ---@return string
 local function heading(b, run)
   if not run.code then
-    return build.word("build_done", b)
+    local result = findings.result(b)
+    local mark = bridge.word(result == "passed" and "build_mark_checked" or "build_mark_unchecked")
+    return build.word(result == "failed" and "build_failed_check" or "build_done", b, { mark = mark })
   end
   local word = "build_end_" .. run.code
   local why = bridge.word(bridge.words[word] and word or "build_end_failed", {
@@ -122,11 +127,15 @@ local function buttons(b, run)
     table.insert(rows[1], button("build_discard", data, true))
     rows[2] = b.work.commits > 0 and review.ways(review.of(b)) or nil
   end
+  for _, row in ipairs(findings.buttons(b)) do
+    rows[#rows + 1] = row
+  end
   if run.code and run.code ~= "stopped" and run.code ~= "no_branch" then
     local use = {
       act = "build",
       words = b.task,
       after = (worked or b.after) and b.id or nil,
+      from = not (worked or b.after) and b.worktree.start or nil,
       project = { name = b.project, path = b.worktree.repo },
     }
     local label = bridge.word(run.code == "stale" and "button_build" or "button_retry", b)
@@ -141,25 +150,32 @@ function report.send(b)
   local run, text = b.run --[[@as bridge.Run]], bridge.text
   local announced = bridge.store.get("build:" .. b.id)
   local superseded = run.code == "steered" or run.code == "replaced" and (not b.work or b.work.removed and not holds_work(b))
-  if announced and superseded then
+  if announced and (superseded or b.unchanged) then
     bridge.chat.delete(announced)
   elseif announced then
     bridge.chat.edit({ id = announced, text = b.work and build.word("build_started", b) or nil })
   end
   bridge.store.set("build:" .. b.id, nil)
+  local summary = text.trim(run.text)
   if superseded then
     return
+  elseif b.unchanged then -- a question gets only its answer, and the earlier report's buttons still hold
+    return conversation.deliver(summary ~= "" and summary or bridge.word("empty_answer"), { origin = build.origin(b) })
   end
   run.code = run.code == "replaced" and "stopped" or run.code
-  local parts, work = { heading(b, run) }, b.work and describe_work(b, b.work) or ""
+  local parts = { text.trim(heading(b, run) .. "\n" .. findings.describe(b)) }
+  local work = b.work and describe_work(b, b.work) or ""
   parts[#parts + 1] = work ~= "" and work or nil
   if run.started then
     local values = { time = format.duration(run.seconds), cost = amounts.cost(run.usage) }
     parts[#parts + 1] = bridge.word(run.usage.cost_usd > 0 and "build_cost" or "build_time", values)
   end
-  local summary = text.trim(run.text)
   parts[#parts + 1] = summary ~= "" and text.tail(summary, SUMMARY_SHOWN) or nil
-  bridge.send({ text = table.concat(parts, "\n\n"), buttons = buttons(b, run), origin = build.origin(b) })
+  local whole = table.concat(parts, "\n\n")
+  if findings.result(b) == "failed" then -- not even in the agent's words
+    whole = text.replace(whole, bridge.word("build_mark_checked"), "")
+  end
+  bridge.send({ text = whole, buttons = buttons(b, run), origin = build.origin(b) })
   if text.len(summary) > SUMMARY_SHOWN then
     local file = { name = bridge.word("build_summary_file_name"), content = summary }
     bridge.send({ file = file, origin = build.origin(b), silent = true })

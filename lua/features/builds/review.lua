@@ -1,7 +1,7 @@
 -- A build's branch at the commit that the owner was shown, and what all the ways of landing it share.
 
 local build = require("features.builds.build")
-local message = require("stdlib.message")
+local findings = require("features.builds.findings")
 local tables = require("stdlib.tables")
 
 local review = {}
@@ -25,11 +25,14 @@ function review.of(b)
   if #subjects > 1 then -- the summary may be of the last follow-up alone
     parts[2] = bridge.text.truncate("- " .. table.concat(subjects, "\n- "), SUMMARY_KEPT)
   end
+  local result, doubts = b.check and b.check.result, { run.code and "land_unfinished" or nil }
+  doubts[#doubts + 1] = result and result ~= "passed" and "land_check_" .. result or nil
+  parts[#parts + 1] = b.check and findings.check(b):match("[^\n]*") -- without the output, which may hold secrets
   return {
     worktree = b.worktree, project = b.project, commit = work.commit, since = work.since, origin = build.origin(b),
     title = bridge.text.truncate(subjects[1] or b.worktree.branch, 200),
     body = bridge.text.trim(table.concat(parts, "\n\n")),
-    doubts = { run.code and "land_unfinished" or nil },
+    doubts = doubts,
   }
 end
 
@@ -139,13 +142,9 @@ end
 ---@param prompt string The name of the task's prompt.
 ---@param data string What the agent gets from `bridge poll`.
 function review.hand_over(press, r, prompt, data)
-  local task = bridge.prompt(prompt)
-  local msg = message.wrap({
-    id = press.id, chat = press.chat, thread = press.thread, message_id = press.message_id, owner = press.owner,
-    time = bridge.time.now(), kind = "text", text = task, typed = task, urls = {}, quote = { text = data },
-  })
   local project = { name = r.project, path = r.worktree.repo }
-  build.start(msg, { act = "build", words = task, data = data, after = r.origin.id, project = project })
+  local use = { act = "build", words = bridge.prompt(prompt), data = data, after = r.origin.id, project = project }
+  build.pressed(press, use)
 end
 
 return review

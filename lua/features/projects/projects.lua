@@ -18,6 +18,9 @@ local CANDIDATES_SHOWN = 8
 ---@field data? string Others' text for a build, such as a log.
 ---@field after? integer The build to go on from.
 ---@field replaces? integer The build, just begun, to start again with this message too.
+---@field from? string The branch that a build starts from.
+---@field recheck? boolean The build runs the project's check even if nothing changes,
+---@field only_check? boolean or it does that first, and needs an agent only for a failure.
 ---@field label? string The name of the word for a candidate's button, if the project's name is not enough.
 
 --- What can be done with a project, by name. Each feature adds its own.
@@ -136,7 +139,7 @@ function projects.settle(msg, use, match, problem, code)
   end
   local buttons, candidates = {}, match.status == "unknown" and mistyped(match.query) or match.candidates or {}
   for i = 1, math.min(#candidates, CANDIDATES_SHOWN) do
-    local choice = { act = use.act, words = use.words, project = candidates[i] }
+    local choice = { act = use.act, words = use.words, from = use.from, project = candidates[i] }
     local label = use.label and bridge.word(use.label, { project = candidates[i].name }) or candidates[i].name
     buttons[i] = { projects.button(msg, label, choice) }
   end

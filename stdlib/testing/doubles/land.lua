@@ -32,6 +32,7 @@ return function(fake, bot, world)
     end
   end
 
+  double("fetch", true, function() end)
   double("offer", false, function()
     return bot.land.offer
   end)
