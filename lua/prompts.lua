@@ -158,8 +158,8 @@ question, answer it and change nothing.]],
   build_recheck = "Run the project's check.",
   build_given = "Go on with what could not be done or tested before. The worktree now has the secret file that the "
     .. "quote names. Commands can use it: never print or copy it.",
-  land_settle = "Settle the merge conflicts. The branch that this one began from has been merged into it, and the quote "
-    .. "names the conflicts. Edit those files so that the work of both sides stays and no conflict marker does.",
+  land_settle = "Settle the merge conflicts. The branch that this one began from has been merged into it, and the "
+    .. "quote names the conflicts. Edit those files so that the work of both sides stays and no conflict marker does.",
   land_fix = "Fix the failed checks of the pull request. The quote has their names and logs. Say so if the cause is "
     .. "not in this branch.",
   --- The messages of the commits that land a branch, and that bring it up to date.

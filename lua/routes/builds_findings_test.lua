@@ -36,7 +36,7 @@ describe("a project's build", function()
     assert.matches("^❌.*make exited with 2.\n%*x%*", report.text)
     assert.not_matches("✅", report.text)
     assert.not_matches("early", report.text)
-    assert.contains("failed the project's check", bot.press("Merge", { on = report }).text)
+    assert.contains("check failed on this commit", bot.press("Merge", { on = report }).text)
     assert.contains("Build 3 in Shop failed its check", bot.send("/builds").text)
   end)
 
@@ -83,15 +83,15 @@ describe("a project's build", function()
 
   it("starts from the branch that is named, also after a button and on a retry", function()
     bot.builds.branches["origin/fix"] = true
-    for _, text in ipairs({ "build shop from origin/fix: x", "build shop on origin/fix: x", "build shop@origin/fix: x" }) do
-      bot.send(text)
+    for _, joint in ipairs({ " from ", " on ", "@" }) do
+      bot.send("build shop" .. joint .. "origin/fix: x")
       assert.equal("origin/fix", latest().from)
     end
     bot.builds.finish(3, { code = "login" })
     bot.press("Retry")
     bot.send("build shpo from origin/fix: x")
     bot.press("Build in Shop")
-    assert.same({ "origin/fix", "origin/fix" }, { bot.builds.started[4].options.from, bot.builds.started[5].options.from })
+    assert.same({ "origin/fix", "origin/fix" }, { bot.builds.started[4].options.from, latest().from })
     assert.contains("cannot start from that branch", bot.send("build shop from nowhere: x").text)
     bot.send("build notes on rust: x")
     assert.same({ "notes on rust" }, { latest().project, latest().from })
