@@ -40,7 +40,7 @@ func TestANodeFixIsCheckedAndMergedInOneMessageAndTwoTaps(t *testing.T) {
 	w.TG.Press(w.TG.WaitMessage("into main in shop?"), "Merge")
 	w.TG.WaitMessage("Merged")
 	if got := w.GitIn(w.shop, "show", "--format=%s", "--name-only", "main"); got != "Add the cart's items up\n\ncart.js" || w.approvals() != 0 {
-		t.Errorf("after %d approvals, main has %q", w.approvals(), got)
+		t.Errorf("main has %q after:\n%s", got, w.TG.Transcript())
 	}
 
 	w.Model.Script(bash("node cart.test.js && echo it $((2+3))"), fakemodel.Text("Because it is a sum."))

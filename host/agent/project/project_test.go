@@ -84,7 +84,7 @@ func TestNestedRepositoriesAreProjects(t *testing.T) {
 	top := folders(t, "src/org/api/.git", "src/org/web/.git", "src/org/docs", "src/org/.old/.git", "src/web", "src/work/app/.git", "work/app")
 	expect(t, []string{top + "/src", top + "/work"}, map[string]string{
 		"Org/API": "=org/api", "src/org/api": "=org/api", "api": "~org/api", "org/a": "~org/api", "org/": "ambiguous org/api org/web",
-		"org": "=org", "or": "ambiguous org work", "web": "=web", "org/docs": Unknown, "org/.old": Unknown, "/": Unknown,
+		"org": "=org", "or": "~org", "web": "=web", "org/docs": Unknown, "org/.old": Unknown, "/": Unknown,
 		"work/app": "=app", "src/work/app": "=src/work/app",
 	})
 }

@@ -65,7 +65,7 @@ func newGitIn(ctx context.Context, environ []string, dir string, vars ...string)
 	if err != nil {
 		return nil, err
 	}
-	obeyed := false
+	owners, obeyed := map[string]string{}, false
 	for fields := records(out); len(fields) >= 2; fields = fields[2:] {
 		key, value, hasValue := strings.Cut(fields[1], "\n")
 		if !hasValue {
@@ -73,20 +73,22 @@ func newGitIn(ctx context.Context, environ []string, dir string, vars ...string)
 		}
 		if fields[0] == "command" {
 			obeyed = true
-		} else {
-			g.config[key] = value
+			continue
+		} else if fields[0] != "local" && fields[0] != "worktree" && strings.HasPrefix(key, "filter.lfs.") {
+			owners[key] = value
 		}
+		g.config[key] = value
 	}
 	if !obeyed {
 		return nil, fault.New(CodeGitFailed, "this git is too old to be run safely: install 2.31 or later")
 	}
-	g.disarm()
+	g.disarm(owners)
 	return g, nil
 }
 
-// disarm switches off each program that the configuration names, except git-lfs. Even the owner's global filters go:
-// an agent's .gitattributes can call them up, and they would start among its files.
-func (g *git) disarm() {
+// disarm switches off each program that the configuration names, except git-lfs, whose global settings are in owners.
+// The owner's other filters go too: an agent's .gitattributes can call them up, and they would start among its files.
+func (g *git) disarm(owners map[string]string) {
 	var absolute []string // a relative folder on the PATH would lead among those files too
 	for _, dir := range filepath.SplitList(proc.Getenv(g.env, "PATH")) {
 		if filepath.IsAbs(dir) {
@@ -105,8 +107,9 @@ func (g *git) disarm() {
 			g.overrides["hook."+name+".enabled"] = "false"
 		}
 		if (section == "filter" || section == "lfs") && slices.Contains([]string{"clean", "smudge", "process"}, field) &&
-			value != "" && !isLFS(value) {
-			if g.overrides[key] = ""; section == "filter" {
+			value != owners[key] && !isLFS(value) {
+			g.overrides[key] = owners[key]
+			if section == "filter" && owners[key] == "" {
 				// Git would now refuse even to check such files out. They are refused only if they change.
 				required := "filter." + name + ".required"
 				g.overrides[required], g.withheld[name] = "false", g.enabled(required)

@@ -33,7 +33,7 @@ func TestAWorktreeGetsDependenciesAndWhatIsNamed(t *testing.T) {
 	s.equal(s.untracked(w), ".env .venv/.gitignore .venv/bin/tool .venv/lib/site-packages/app.pth local.yml node_modules/.bin/cli "+
 		"node_modules/app node_modules/lib/ca.pem node_modules/lib/cli node_modules/round src/node_modules/x/i")
 	s.equal(s.sh(w.Dir, "test -x node_modules/.bin/cli; cat .venv/bin/tool .venv/lib/*/*"), "#!"+w.Dir+"/.venv/bin/python\n"+w.Dir)
-	s.equal(s.sh(w.Dir, `for f in .bin/cli app/c round/c ../.env; do echo changed >>node_modules/$f; done; grep -rl changed "$REPO" || :`), "")
+	s.equal(s.sh(w.Dir, `for f in .bin/cli app/c round/c ../.env; do echo scribble >>node_modules/$f; done; grep -rl scribble "$REPO" || :`), "")
 }
 
 func TestSuppliesAreNeitherWorkNorCommitted(t *testing.T) {
