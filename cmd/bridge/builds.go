@@ -82,7 +82,9 @@ func describeBuilds(list []builds.Build) string {
 	_, _ = fmt.Fprintln(table, "NUMBER\tSTATE\tPROJECT\tBRANCH\tTASK")
 	for _, b := range list {
 		state := b.State
-		if b.Run != nil {
+		if b.Run != nil && b.Run.Code == "" && b.Check != nil && b.Check.Result == builds.Failed {
+			state = "check_failed"
+		} else if b.Run != nil {
 			state = cmp.Or(b.Run.Code, "done")
 		} else if b.Asking != 0 {
 			state = "asking"

@@ -38,7 +38,7 @@ func TestANodeFixIsCheckedAndMergedInOneMessageAndTwoTaps(t *testing.T) {
 	}
 	w.TG.Press(report, "Merge")
 	w.TG.Press(w.TG.WaitMessage("into main in shop?"), "Merge")
-	w.TG.WaitMessage("Merged")
+	w.TG.WaitMessage("Merged bridge/")
 	if got := w.GitIn(w.shop, "show", "--format=%s", "--name-only", "main"); got != "Add the cart's items up\n\ncart.js" || w.approvals() != 0 {
 		t.Errorf("main has %q after:\n%s", got, w.TG.Transcript())
 	}
