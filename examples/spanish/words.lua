@@ -261,7 +261,7 @@ return {
   build_moved = "El repositorio de **{project}** ya no está en {dir:code}. Devuélvelo allí para usar este trabajo.",
   build_subfolder = "**{project}** es solo una parte de un repositorio git, así que no puedo trabajar ahí.",
   build_no_commit = "**{project}** aún no tiene commits, así que no hay de dónde sacar una rama.",
-  build_no_start = "No puedo partir de esa rama en **{project}**: {error}",
+  build_no_start = "No puedo partir de esa rama en **{project}**.\n{error:block}",
   build_not_fetched = "No pude traer {from:code}, así que solo conozco lo que se trajo antes.\n{error:block}",
   build_no_branch = "Esa rama ya no existe.",
   build_branch_in_use = "Esa rama está en uso, por un trabajo o en el ordenador.",

@@ -2,20 +2,25 @@
 
 local recipe = {}
 
----@param list string
+---@param list string[]
 ---@return table<string, boolean>
 local function set(list)
   local all = {}
-  for name in list:gmatch("%S+") do
+  for _, name in ipairs(list) do
     all[name] = true
   end
   return all
 end
 
 --- Programs that run tests, and those that do when an argument says so.
-local RUNNERS = set("pytest py.test unittest tox nox jest vitest mocha ava rspec phpunit pest ctest bats prove")
-local LAUNCHERS = set([[npm npx pnpm yarn bun bunx deno node go cargo make just task dotnet mvn mvnw gradle gradlew mix
-  rake rails bundle swift composer php uv poetry pipenv hatch python python3 py dart flutter zig bazel sh bash]])
+local RUNNERS = set({
+  "pytest", "unittest", "tox", "nox", "jest", "vitest", "mocha", "ava", "rspec", "phpunit", "pest", "ctest", "bats",
+})
+local LAUNCHERS = set({
+  "npm", "npx", "pnpm", "yarn", "bun", "bunx", "deno", "node", "go", "cargo", "make", "just", "task", "dotnet", "mvn",
+  "mvnw", "gradle", "gradlew", "mix", "rake", "rails", "bundle", "swift", "composer", "php", "uv", "poetry", "pipenv",
+  "hatch", "python", "python3", "py", "dart", "flutter", "zig", "bazel", "sh", "bash",
+})
 
 ---@param project bridge.Project
 ---@return bridge.ProjectSettings
