@@ -16,8 +16,10 @@ import (
 
 // Engine is one kind of coding agent.
 type Engine interface {
-	// Name is what people call it.
+	// Name is the word that picks it.
 	Name() string
+	// About describes it, and starts no process.
+	About() About
 	// Start returns at once, so that a session can be started ahead of need. It refuses a profile that the engine
 	// cannot keep, and the fault's code is CodeNotInstalled if the program is missing. The caller must Close the session.
 	Start(Spec) (Session, error)
@@ -27,10 +29,17 @@ type Engine interface {
 	Heard(session, id string) bool
 	// Extensions returns the files and folders that hold the owner's own instructions, skills and the like.
 	Extensions() []string
+	// Models lists what Spec.Model can be for the owner, with env as the agent's environment. It asks no model.
+	Models(ctx context.Context, env []string) ([]Model, error)
 	// Count adds up tokens from the engine's transcripts.
 	Count(context.Context, usage.Options) (*usage.Report, error)
 	// Resumable lists up to limit of the sessions that were started in dir, latest first.
 	Resumable(dir string, limit int) ([]Resumable, error)
+	// Terminals lists the live sessions that people have open, and none that a program drives. It starts no process,
+	// since /status waits for it. It sets Name only if a person gave one, and no Aliases.
+	Terminals() []Terminal
+	// LastAnswer returns the latest text that the model wrote in a stored session, or "".
+	LastAnswer(session string) string
 	// ResumeCommand returns the line that goes on with a session in a terminal.
 	ResumeCommand(dir, session string) string
 }
@@ -48,6 +57,13 @@ type Session interface {
 	Close()
 }
 
+// Model is one that an engine offers.
+type Model struct {
+	Name    string   `json:"name" doc:"What the option model takes."`
+	Default bool     `json:"default,omitempty" doc:"It answers unless another is chosen."`
+	Efforts []string `json:"efforts,omitempty" doc:"What the option effort takes with it, least first."`
+}
+
 // Resumable is a stored session that can be resumed.
 type Resumable struct {
 	ID           string    `json:"id" doc:"The id to resume it with"`
@@ -58,6 +74,8 @@ type Resumable struct {
 
 // Spec describes a session to start.
 type Spec struct {
+	Engine       Choice
+	Rules        func(Spec) (Rules, error) // reads the limits that the owner has set for any engine. Engines sets it.
 	Profile      Profile
 	Dir          string // the working directory, outside the protected parts of Home
 	Checkout     string // for a build, the checkout that Dir is a worktree of, whose rules apply too

@@ -14,16 +14,22 @@ bridge.agent = {}
 ---@field denial? string # What the agent is told when its profile refuses a call, or a denial gives no reason.
 ---@field dir? string # The working folder. By default the workspace.
 ---@field model? string # A model's name or alias. By default the agent's own.
+---@field engine? bridge.EngineChoice # Which agent runs. A conversation that was another's begins afresh.
 ---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
----@field plan? boolean # Change nothing until the owner has approved a plan.
+---@field plan? boolean # Change nothing until the owner has approved a plan, also in the conversation's later turns.
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
 ---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
+---@field filed? bridge.Filed[] # Earlier messages of the same sender in this chat, which bridge poll shows too.
 ---@field trails? boolean # End with the answer even if background work goes on. Otherwise the turn waits for that.
 ---@field listen? boolean # Send no prompt, and follow a conversation's pending background work until it leads to an answer, or another run wants the lane.
 ---@field conversation? string # A name under which turns resume each other. Without it the run starts fresh.
+---@field reopen? string # An earlier session of that conversation to go on with. Any other session is ignored.
+---@field title? string # Lists the conversation in agent.history, under the first title that it gets.
+---@field about? any # Plain data that agent.history gives with it.
 ---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
+---@field borrow? string # A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that.
 ---@field background? boolean # Let conversations go first, for up to 30 seconds.
 ---@field command? boolean # The prompt is one of the agent's commands, such as /compact. Never set it for a message's text.
 ---@field resume? bridge.ResumeLimits # When the conversation is too old to resume.
@@ -35,6 +41,16 @@ bridge.agent = {}
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
+
+---Picks an engine.
+---@class bridge.EngineChoice
+---@field name? string # Such as claude or codex. By default the first that is installed.
+---@field command? string[] # For an engine that the owner declares: the program and arguments that speak ACP.
+
+---An earlier message that went to the notes.
+---@class bridge.Filed
+---@field ids integer[] # The id of each of its parts.
+---@field path? string # Its note, relative to the notes folder.
 
 ---When a conversation is too old to resume.
 ---@class bridge.ResumeLimits
@@ -52,6 +68,21 @@ bridge.agent = {}
 ---@field turns integer # How many turns it has had.
 ---@field context? integer # How full the model's context is, in percent.
 ---@field borrowed? boolean # The session is a terminal's, so the next turn goes on in a copy.
+---@field copy_of? string # The terminal's session that it went on from.
+---@field reopened? boolean # It had ended once, and its age and turns count from its reopening.
+---@field planning? boolean # Its turns change nothing until the owner has approved a plan.
+---@field note? string # What the agent is told with its next prompt.
+---@field title? string # The title that its first turn gave.
+---@field about? any # The data that its latest turn gave with a title.
+---@field user? integer # Whose turn that was.
+---@field chat integer # The chat's id.
+---@field thread integer # The topic's id, or 0.
+
+---A model that the agent offers.
+---@class bridge.Model
+---@field name string # What the option model takes.
+---@field default? boolean # It answers unless another is chosen.
+---@field efforts? string[] # What the option effort takes with it, least first.
 
 ---A table used by `bridge.agent.release`.
 ---@class bridge.agent.ReleaseResult
@@ -70,7 +101,7 @@ bridge.agent = {}
 ---@field workspace string # The chat's working folder.
 ---@field notes? string # The notes folder, if the user may read it.
 ---@field projects string[] # The folders that hold projects, likewise.
----@field sandbox boolean # Commands run in a sandbox.
+---@field sandbox boolean # Commands run unasked, in a sandbox.
 
 ---A standing leave that a project remembers.
 ---@class bridge.Grant
@@ -126,7 +157,7 @@ function bridge.agent.turn(options) end
 ---Takes a place in line for a turn, so that the message can wait for it with no handler.
 ---
 ---If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler calls this again. Either way, agent.turn with the same lane takes up the place.
----@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, profile, background and steers count, and with that its prompt.
+---@param options bridge.agent.TurnOptions # The turn. Only its lane, conversation, reopen, profile, dir, background and steers count, and with that its prompt and filed.
 ---@param data any # Plain data for the turn event.
 ---@return string? result What it waits for: queued, busy or paused. With nil it may start now.
 ---@return string? message Why it failed.
@@ -164,6 +195,35 @@ function bridge.agent.conversation(conversation, resume) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.reset(conversation) end
+
+---Lists the titled conversations that this event's user has had in its chat or topic.
+---@return bridge.Conversation[]? result Them, latest first.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.history() end
+
+---Makes an earlier session of a conversation its current one.
+---
+---The code is busy while the conversation has a run, and gone for a session that is not in its history.
+---@param conversation string # The conversation's name.
+---@param session string # The session's id.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.reopen(conversation, session) end
+
+---Lets a conversation's later turns act although no plan was approved.
+---@param conversation string # The conversation's name.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.stop_planning(conversation) end
+
+---Asks the agent which models it offers, which takes about a second and no request.
+---@return bridge.Model[]? result Them in its order.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.models() end
 
 ---Ends a conversation and its process, so that a terminal can take its session.
 ---@param conversation string # The conversation's name.

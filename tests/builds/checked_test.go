@@ -33,11 +33,11 @@ func TestWithNoSandboxAnAdoptedCheckAsksAndItsGrantLasts(t *testing.T) {
 func TestABuildThatIsSwipedOnAConversationGetsWhatWasFoundThere(t *testing.T) {
 	w := newWorld(t)
 	w.repository("org/api")
-	w.Lua(`bridge.command { name = "go", run = function(msg) require("features.builds.build").request(msg, "org/api", "fix it") end }`).Start()
+	w.Start()
 	w.Model.Script(fakemodel.Text("In till.js."), fakemodel.Text("Line 7."), fakemodel.Text("Something later."))
 	answer := w.ask("which line?", "Line 7.", faketg.ReplyTo(w.ask("@org/api where is the bug?", "In till.js.")))
 	w.ask("and else?", "Something later.", faketg.ReplyTo(answer))
-	w.Contains(w.report("/go", []fakemodel.Reply{poll}, faketg.ReplyTo(answer)).Text, "in org/api is done")
+	w.Contains(w.report("build org/api: fix it", []fakemodel.Reply{poll}, faketg.ReplyTo(answer)).Text, "in org/api is done")
 	polled := w.Model.Last().ToolResults()[0].Text
 	w.Contains(polled, "where is the bug?", "In till.js.", "which line?", "Line 7.")
 	w.lacks(polled, "Something later.")

@@ -25,6 +25,7 @@ type Agent struct {
 	mu                   sync.Mutex
 	turns                map[string]chan step
 	alive, most, started int
+	open                 []agent.Terminal
 }
 
 // step is something that a turn does. A result ends the turn.
@@ -37,8 +38,23 @@ func (a *Agent) Processes() [3]int {
 	return [3]int{a.alive, a.most, a.started}
 }
 
+// Name implements agent.Engine.
+func (*Agent) Name() string { return "scripted" }
+
+// About implements agent.Engine.
+func (*Agent) About() agent.About { return agent.About{Installed: true} }
+
 // Extensions implements agent.Engine.
 func (*Agent) Extensions() []string { return nil }
+
+// Terminals implements agent.Engine.
+func (a *Agent) Terminals() (open []agent.Terminal) {
+	a.locked(func() { open = a.open })
+	return open
+}
+
+// SetTerminals replaces the terminals that are open.
+func (a *Agent) SetTerminals(open ...agent.Terminal) { a.locked(func() { a.open = open }) }
 
 // Count implements agent.Engine.
 func (*Agent) Count(context.Context, usage.Options) (*usage.Report, error) {

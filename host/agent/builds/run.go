@@ -126,7 +126,7 @@ func (u *building) report(result runs.Result) {
 	}
 	u.Started = cmp.Or(u.Started, time.Now())
 	u.State, u.Run, u.Work, u.Findings, u.Doing = Finished, &result, u.end.Work, u.end.Findings, nil
-	for _, step := range []*Step{u.Setup, u.Build.Check} {
+	for _, step := range []*Step{u.Setup, u.Check} {
 		if step != nil {
 			step.Output = u.Runs.Redact(step.Output)
 		}

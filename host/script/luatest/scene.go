@@ -18,6 +18,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
 	"bridge/host/config"
@@ -63,14 +64,15 @@ type scene struct {
 	tasks    sync.WaitGroup
 	nudge    chan struct{} // closed to let whoever waits in the world look again
 
-	clock   atomic.Pointer[time.Time] // the scripts' time, until the core is open
-	behind  atomic.Int64              // how far that then is behind the core's, which cannot go back
-	changes atomic.Pointer[map[string]map[string]json.RawMessage]
-	began   time.Time
-	setups  []script.Callback
-	entries int // grows whenever anyone enters the world
-	events  int // handled since the test last acted
-	failure error
+	sessions atomic.Int64              // how many the engine has begun
+	clock    atomic.Pointer[time.Time] // the scripts' time, until the core is open
+	behind   atomic.Int64              // how far that then is behind the core's, which cannot go back
+	changes  atomic.Pointer[map[string]map[string]json.RawMessage]
+	began    time.Time
+	setups   []script.Callback
+	entries  int // grows whenever anyone enters the world
+	events   int // handled since the test last acted
+	failure  error
 }
 
 type people struct {
@@ -136,7 +138,7 @@ func (w *World) core() *core.Core {
 	w.closeDB, err = w.home.db.Afresh()
 	w.failure = errors.Join(err, runs.SetPaused(cfg.Paths, false), s.Open(w.bubble, core.Outside{
 		Config: cfg, Dir: cfg.State, DB: w.home.db.DB, Log: quiet, Messages: quiet, Scripts: scripts{w},
-		Telegram: &w.phone, Bot: bot.ID, Decode: decode, Engine: engine{World: w}, Site: site{w},
+		Telegram: &w.phone, Bot: bot.ID, Decode: decode, Engine: agent.Engines{Engine: engine{World: w}}, Site: site{w},
 		Host: runs.Bare(), Files: filepath.Join(cfg.Media, "runs"), Measured: func(runs.Info, runs.Result) {},
 	}), s.Resume())
 	return &s.Core

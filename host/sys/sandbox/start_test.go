@@ -27,9 +27,10 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	if runtime.GOOS == "windows" {
+	switch runtime.GOOS {
+	case "windows":
 		t.Skip("there is no sandbox")
-	} else if runtime.GOOS == "linux" {
+	case "linux":
 		tools.Need(t, "bwrap")
 	}
 	t.Parallel()

@@ -100,7 +100,7 @@ local function announce(msg, b, steers)
     or steers and is_running(b.worktree.branch) and "build_steers" or "build_waits"
   local id = msg:reply({
     text = build.word(word, b),
-    silent = true,
+    silent = word ~= "build_waits_for_resume",
     buttons = { { stop_button(b, "button_build_stop") } },
     origin = build.origin(b),
   })
@@ -179,6 +179,7 @@ function build.start(msg, use)
     system = briefing.system("build"),
     model = settings.build_model or conversation.model(conversation.at(msg)),
     timeout = settings.build_timeout,
+    plan = use.plan,
     msg = msg,
   }
   local refusal = bridge.apply("run", run) or bridge.apply("start", run)
@@ -197,7 +198,8 @@ function build.start(msg, use)
   elseif b.state == "finished" then -- an earlier try of this message started it
     return msg:reply({ text = build.line(b), origin = build.origin(b) })
   elseif not use.after then
-    bridge.inbox.claim({ build = { words = use.words, project = project, from = use.from, replaces = b.id } })
+    local again = { words = use.words, project = project, from = use.from, replaces = b.id, plan = run.plan }
+    bridge.inbox.claim({ build = again })
   end
   announce(msg, b, options.steers)
 end
@@ -208,7 +210,8 @@ end
 function build.pressed(press, use)
   build.start(message.wrap({
     id = press.id, chat = press.chat, thread = press.thread, message_id = press.message_id, owner = press.owner,
-    time = bridge.time.now(), kind = "text", text = use.words, typed = use.words, urls = {}, quote = { text = use.data },
+    time = bridge.time.now(), kind = "text", text = use.words, typed = use.words, urls = {},
+    quote = { text = use.data },
   }), use)
 end
 

@@ -64,7 +64,7 @@ end
 function findings.describe(b)
   local lines = { findings.check(b) }
   local candidate = findings.result(b) and recipe.candidate(b)
-  lines[#lines + 1] = candidate and bridge.word("build_check_offer", { command = bridge.text.visible(candidate) }) or nil
+  lines[#lines + 1] = candidate and bridge.word("build_check_offer", { command = bridge.text.visible(candidate) })
   lines[#lines + 1] = b.setup and b.setup.result ~= "passed" and describe("setup", b.setup) or nil
   if b.supplied and b.supplied.problem then
     lines[#lines + 1] = bridge.word("build_not_copied", { error = bridge.text.truncate(b.supplied.problem, 300) })

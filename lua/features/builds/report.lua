@@ -149,7 +149,8 @@ end
 function report.send(b)
   local run, text = b.run --[[@as bridge.Run]], bridge.text
   local announced = bridge.store.get("build:" .. b.id)
-  local superseded = run.code == "steered" or run.code == "replaced" and (not b.work or b.work.removed and not holds_work(b))
+  local superseded = run.code == "steered"
+    or run.code == "replaced" and (not b.work or b.work.removed and not holds_work(b))
   if announced and (superseded or b.unchanged) then
     bridge.chat.delete(announced)
   elseif announced then
