@@ -48,7 +48,7 @@ end
 ---@param options bridge.RunOptions
 function plan.mark(options)
   local msg, profile = options.msg, options.profile
-  if not msg or profile == "capture" or options.command or msg.plans == false then
+  if not msg or profile == "capture" or options.command or options.servers or msg.plans == false then
     return
   elseif msg.plans or msg.command == "plan" or router.about(msg.swiped or msg.previous).kind == "plan" then
     options.plan, options.steers = true, false
