@@ -125,6 +125,14 @@ function bridge.land.undo(merged) end
 ---@return string? code A stable name for the failure.
 function bridge.land.update(branch, message) end
 
+---Fetches the remote's branch that a build is to start from. A local one is left as it is.
+---@param dir string # The top of a git checkout.
+---@param branch string # Its name, with or without the remote's.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.land.fetch(dir, branch) end
+
 ---Works out a push, without the network.
 ---@param branch bridge.LandBranch # The branch, and the commit that it must still be at.
 ---@param pull_request? boolean # Plan a pull request too.

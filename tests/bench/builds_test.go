@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -73,4 +74,35 @@ func BenchmarkBuild(b *testing.B) {
 			reportRow(b, "ms", inMillis(baseline), inMillis(ours))
 		})
 	}
+}
+
+// BenchmarkSupplies times a build from its message to its first request of the model, with 50,000 files in
+// node_modules, beside `cp -a` of those.
+func BenchmarkSupplies(b *testing.B) {
+	w := harness.New(b).WithClaude()
+	modules := filepath.Join(w.WithShop(), "node_modules")
+	w.Start()
+	var replies []time.Duration
+	start := func() time.Duration {
+		began, asked := time.Now(), len(w.Model.Requests())
+		replies = append(replies, untilSaid(w, "build shop: work", "started in")())
+		w.Model.Wait(asked + 1)
+		took := time.Since(began)
+		w.TG.WaitMessage(fmt.Sprintf("Build %d in shop is done", len(replies)))
+		return took
+	}
+	bare := median(3, start)
+	for i := range 50_000 {
+		w.WriteAt(filepath.Join(modules, fmt.Sprint(i/100), fmt.Sprint(i/10), fmt.Sprint(i, ".js")), strings.Repeat("x", 2000))
+	}
+	baseline, ours := sideBySide(3, func() time.Duration {
+		began := time.Now()
+		w.Must(exec.Command("cp", "-a", modules, w.Path("copy")).Run())
+		took := time.Since(began)
+		w.Must(os.RemoveAll(w.Path("copy")))
+		return took
+	}, start)
+	report(b, inMillis(middleOf(replies[3:])), "reply-ms")
+	report(b, inMillis(bare), "bare-start-ms")
+	reportRow(b, "ms", inMillis(baseline), inMillis(ours))
 }

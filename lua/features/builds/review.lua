@@ -1,7 +1,6 @@
 -- A build's branch at the commit that the owner was shown, and what all the ways of landing it share.
 
 local build = require("features.builds.build")
-local message = require("stdlib.message")
 local tables = require("stdlib.tables")
 
 local review = {}
@@ -147,13 +146,9 @@ end
 ---@param prompt string The name of the task's prompt.
 ---@param data string What the agent gets from `bridge poll`.
 function review.hand_over(press, r, prompt, data)
-  local task = bridge.prompt(prompt)
-  local msg = message.wrap({
-    id = press.id, chat = press.chat, thread = press.thread, message_id = press.message_id, owner = press.owner,
-    time = bridge.time.now(), kind = "text", text = task, typed = task, urls = {}, quote = { text = data },
-  })
   local project = { name = r.project, path = r.worktree.repo }
-  build.start(msg, { act = "build", words = task, data = data, after = r.origin.id, project = project })
+  local use = { act = "build", words = bridge.prompt(prompt), data = data, after = r.origin.id, project = project }
+  build.pressed(press, use)
 end
 
 return review

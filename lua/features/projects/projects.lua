@@ -20,6 +20,9 @@ local CANDIDATES_SHOWN = 8
 ---@field replaces? integer The build, just begun, to start again with this message too.
 ---@field repeats? string For a build of /every, which is not announced: what its agent is told about that.
 ---@field plan? boolean The build plans first.
+---@field from? string The branch that a build starts from.
+---@field recheck? boolean The build runs the project's check even if nothing changes,
+---@field only_check? boolean or it does that first, and needs an agent only for a failure.
 ---@field label? string The name of the word for a candidate's button, if the project's name is not enough.
 
 --- What can be done with a project, by name. Each feature adds its own.
@@ -153,7 +156,7 @@ function projects.settle(msg, use, match, problem, code)
   end
   local buttons, candidates = {}, match.status == "unknown" and mistyped(match.query) or match.candidates or {}
   for i = 1, math.min(#candidates, CANDIDATES_SHOWN) do
-    local choice = { act = use.act, words = use.words, project = candidates[i] }
+    local choice = { act = use.act, words = use.words, from = use.from, project = candidates[i] }
     local label = use.label and bridge.word(use.label, { project = candidates[i].name }) or candidates[i].name
     buttons[i] = { projects.button(msg, label, choice) }
   end
