@@ -29,7 +29,7 @@ func TestABuildLeavesTheCheckoutAloneAndReportsFromItsBranchPoint(t *testing.T) 
 	w.git(w.shop, "config", "commit.gpgsign", "true")
 	close(release)
 	report := w.TG.WaitMessage("is done")
-	w.Contains(report.Text, b.Worktree.Branch, "1 commit", "add a file", "1 file changed, +2 −0", "new.txt", "I added it.", " s, $")
+	w.Contains(report.Text, b.Worktree.Branch, "1 commit", "Update new.txt", "1 file changed, +2 −0", "new.txt", "I added it.", " s, $")
 	w.wrappedUp(b)
 	if after := w.git(w.shop, "status", "--porcelain=v2", "--branch"); after != before || exists(hooked) || exists(outside) {
 		t.Errorf("a hook ran, or the checkout changed from\n%s\nto\n%s", before, after)
@@ -59,7 +59,8 @@ func TestABuildLeavesTheCheckoutAloneAndReportsFromItsBranchPoint(t *testing.T) 
 }
 
 func TestASwipeContinuesOnTheSameBranchAndSession(t *testing.T) {
-	w := newWorld(t).start()
+	w := newWorld(t)
+	w.Lua("bridge.settings.steer = false").Start()
 	w.TG.Send("build shop: look first")
 	report := w.TG.WaitMessage("Nothing changed")
 	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" || len(report.Buttons) > 0 {
