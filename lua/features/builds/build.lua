@@ -97,6 +97,7 @@ end
 local function announce(msg, b, steers)
   local word = b.state ~= "waiting" and "build_started"
     or assert(bridge.system.status()).paused and "build_waits_for_resume"
+    or assert(bridge.agent.outages())[1] and "build_waits_for_outage"
     or steers and is_running(b.worktree.branch) and "build_steers" or "build_waits"
   local id = msg:reply({
     text = build.word(word, b),
@@ -175,11 +176,7 @@ function build.start(msg, use)
     profile = "build",
     project = project.name,
     dir = project.path,
-<<<<<<< HEAD
-    prompt = conversation.prompt(msg, use.words, use.after and bridge.prompt("build_continues") or use.repeats),
-=======
-    prompt = conversation.prompt(msg, use.words, note and bridge.prompt(note)),
->>>>>>> r-tree
+    prompt = conversation.prompt(msg, use.words, note and bridge.prompt(note) or use.repeats),
     system = briefing.system("build"),
     model = settings.build_model or conversation.model(conversation.at(msg)),
     timeout = settings.build_timeout,
@@ -207,19 +204,6 @@ function build.start(msg, use)
     local again = { words = use.words, project = project, from = use.from, replaces = b.id, plan = run.plan }
     bridge.inbox.claim({ build = again })
   end
-<<<<<<< HEAD
-  local word = b.state ~= "waiting" and "build_started"
-    or assert(bridge.system.status()).paused and "build_waits_for_resume"
-    or assert(bridge.agent.outages())[1] and "build_waits_for_outage"
-    or settings.steer and is_running(b.worktree.branch) and "build_steers" or "build_waits"
-  local id = msg:reply({
-    text = build.word(word, b),
-    silent = word ~= "build_waits_for_resume",
-    buttons = { { stop_button(b, "button_build_stop") } },
-    origin = build.origin(b),
-  })
-  bridge.store.set("build:" .. b.id, id)
-=======
   announce(msg, b, options.steers)
 end
 
@@ -232,7 +216,6 @@ function build.pressed(press, use)
     time = bridge.time.now(), kind = "text", text = use.words, typed = use.words, urls = {},
     quote = { text = use.data },
   }), use)
->>>>>>> r-tree
 end
 
 projects.uses.build = build.start

@@ -162,12 +162,8 @@ function report.send(b)
     bridge.chat.edit({ id = announced, text = b.work and build.word("build_started", b) or nil })
   end
   bridge.store.set("build:" .. b.id, nil)
-<<<<<<< HEAD
-  if superseded or bridge.apply("build_report", b) then
-=======
   local summary = text.trim(run.text)
-  if superseded then
->>>>>>> r-tree
+  if superseded or bridge.apply("build_report", b) then
     return
   elseif b.unchanged then -- a question gets only its answer, and the earlier report's buttons still hold
     return conversation.deliver(summary ~= "" and summary or bridge.word("empty_answer"), { origin = build.origin(b) })
@@ -181,16 +177,11 @@ function report.send(b)
     parts[#parts + 1] = bridge.word(run.usage.cost_usd > 0 and "build_cost" or "build_time", values)
   end
   parts[#parts + 1] = summary ~= "" and text.tail(summary, SUMMARY_SHOWN) or nil
-<<<<<<< HEAD
-  local rich = bridge.settings.rich
-  bridge.send({ text = table.concat(parts, "\n\n"), rich = rich, buttons = buttons(b, run), origin = build.origin(b) })
-=======
   local whole = table.concat(parts, "\n\n")
   if findings.result(b) == "failed" then -- not even in the agent's words
     whole = text.replace(whole, bridge.word("build_mark_checked"), "")
   end
-  bridge.send({ text = whole, buttons = buttons(b, run), origin = build.origin(b) })
->>>>>>> r-tree
+  bridge.send({ text = whole, rich = bridge.settings.rich, buttons = buttons(b, run), origin = build.origin(b) })
   if text.len(summary) > SUMMARY_SHOWN then
     local file = { name = bridge.word("build_summary_file_name"), content = summary }
     bridge.send({ file = file, origin = build.origin(b), silent = true })
