@@ -87,7 +87,7 @@ describe("a project's build", function()
       bot.send("build shop" .. joint .. "origin/fix: x")
       assert.equal("origin/fix", latest().from)
     end
-    bot.builds.finish(3, { code = "login" })
+    bot.builds.finish(3, { code = "failed" })
     bot.press("Retry")
     bot.send("build shpo from origin/fix: x")
     bot.press("Build in Shop")

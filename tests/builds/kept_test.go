@@ -64,7 +64,7 @@ func TestWhatGitIgnoresIsKeptUntilItIsDiscarded(t *testing.T) {
 				t.Fatalf("the file is at %q, and the report says:\n%s", kept, report.Text)
 			}
 			read := fakemodel.Tool("Grep", fakemodel.Input{"pattern": "tw.", "path": "dist/report.html", "output_mode": "content"})
-			report = w.report("read it", []fakemodel.Reply{read}, faketg.ReplyTo(report))
+			w.report("read it", []fakemodel.Reply{read}, faketg.ReplyTo(report))
 			if !w.Model.Last().Contains("2:two") || w.find("report.html") == "" {
 				t.Error("the follow-up did not find the file, or did not keep it")
 			}
