@@ -27,7 +27,7 @@ as a question.]],
   tool_media = "Reads a link of the current message: a page's text, a video's transcript, or a PDF.",
   tool_send = "Sends the file at `path` in your folder to the chat, or with `say` a voice note.",
   tool_note = "Saves a Markdown note in the owner's notes. `to` names a note to add to, and `attach` files of yours.",
-  tool_directives = "Lists the owner's standing orders. With `ack`, notes what you did as `text` under the one of `id`.",
+  tool_directives = "Lists the owner's standing orders. With `ack`, notes what you did (`text`) under one (`id`).",
   tool_remind = "Sets a reminder that rings here: `args` is a time such as 'tomorrow 9am', and the text. "
     .. "With no `args` it lists them, and `cancel` takes an id. A time such as 'every weekday at 8am' proposes one "
     .. "that repeats, for the owner to confirm. With `run`, its text is a prompt to run each time, and may start with "

@@ -56,7 +56,7 @@ func checkPrivate(t *testing.T, path string) {
 func TestDefaults(t *testing.T) {
 	p := home(t, "")
 	c := must.Get(Load())
-	if c.Token != "" || c.BotID() != 0 || c.APIURL != hostedAPI || c.NotesDir != filepath.Join(p.Home, "notes") || c.Claude != "claude" {
+	if c.Token != "" || c.BotID() != 0 || c.APIURL != HostedAPI || c.NotesDir != filepath.Join(p.Home, "notes") || c.Claude != "claude" {
 		t.Errorf("%+v", c)
 	}
 	if entries := must.Get(os.ReadDir(p.Home)); len(entries) > 0 {

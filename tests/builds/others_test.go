@@ -31,7 +31,9 @@ func withGuest(t *testing.T, lua string) *world {
 func (w *world) guestAsks(text string, steps ...fakemodel.Reply) fakemodel.Request {
 	w.Model.Script(append(steps, fakemodel.Text("All tried."))...)
 	sent := w.TG.Send(text, faketg.From(guest))
-	w.TG.WaitFor(func(m faketg.Message) bool { return m.ID > sent.ID && m.Text == "All tried." && !m.Silent })
+	w.TG.WaitFor(func(m faketg.Message) bool {
+		return m.ID > sent.ID && strings.HasSuffix(m.Text, "All tried.") && !m.Silent
+	})
 	w.Settle()
 	return w.Model.Last()
 }
@@ -87,8 +89,8 @@ func TestAnotherUserNeitherSeesNorStopsTheOwnersWork(t *testing.T) {
 	w.TG.Send("stop", asGuest, inGroup, faketg.ReplyTo(started))
 	w.TG.Press(started, "Stop", asGuest)
 	w.Settle()
-	for _, m := range w.TG.Chat(guest) {
-		if strings.Contains(m.Text, "PRIVATE") || strings.Contains(m.Text, "shop") && !strings.HasPrefix(m.Text, "@") {
+	for _, m := range w.TG.Messages() {
+		if m.Chat == guest && (strings.Contains(m.Text, "PRIVATE") || strings.Contains(m.Text, "shop")) {
 			t.Errorf("the guest saw %q", m.Text)
 		}
 	}

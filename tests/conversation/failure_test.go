@@ -186,5 +186,7 @@ func TestAFullContextCanBeLeftForAFreshConversation(t *testing.T) {
 	w.TG.Press(full, full.Labels()[len(full.Labels())-1])
 	w.TG.WaitMessage("echo: my question")
 	w.TG.Press(full, "Retry")
-	w.TG.WaitMessage("expired.")
+	if w.Settle(); strings.Count(strings.Join(w.TG.Texts(), "\n"), "echo: my question") != 1 {
+		t.Errorf("the old Retry button still worked:\n%s", w.TG.Transcript())
+	}
 }

@@ -38,7 +38,7 @@ func TestWhatIsRepliedToReachesTheAgentOnlyThroughPoll(t *testing.T) {
 	}
 	// With no part picked out, and other messages in between, the agent gets all of it.
 	_, messages = polled(w, func() { w.TG.Send("fix this", faketg.ReplyTo(status)) })
-	if got := messages[0].Quote.Text; got != status.Text {
+	if got := messages[0].Quote.Text; strings.ReplaceAll(got, "`", "") != status.Text {
 		t.Errorf("the quote is %q", got)
 	}
 }

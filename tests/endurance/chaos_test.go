@@ -32,6 +32,8 @@ var (
 // Each message carries a mark such as "x17x", by which its reply and its effects are found.
 var marks = regexp.MustCompile(`x\d+x`)
 
+var conversing = regexp.MustCompile(`(?:tell me about|use a tool on) (x\d+x)`)
+
 // setAside is in the notice for a message that was being handled at three kills running.
 const setAside = "set it aside"
 
@@ -49,7 +51,7 @@ var (
 	note      = kind{"note: remember %s", 12, false}
 	directive = kind{"directive: always %s", 8, false}
 	reminder  = kind{"remind me in 200 hours to do %s", 8, false}
-	link      = kind{"%s https://example.com/page", 5, false}
+	link      = kind{"https://example.com/%s", 5, false}
 	build     = kind{"build app: write %s", 2, false}
 	kinds     = []kind{command, question, toolWork, note, directive, reminder, link, build}
 )
@@ -69,6 +71,7 @@ type chaos struct {
 
 	mu       sync.Mutex
 	toolUses map[string]int
+	steered  map[string]int // the most times that one request held a message which had joined a run
 }
 
 func TestChaos(t *testing.T) {
@@ -76,7 +79,7 @@ func TestChaos(t *testing.T) {
 	if *full {
 		messages, kills = 1000, 110
 	}
-	c := &chaos{World: harness.New(t).WithClaude(), random: rand.New(rand.NewPCG(*seed, 0)), toolUses: map[string]int{}}
+	c := &chaos{World: harness.New(t).WithClaude(), random: rand.New(rand.NewPCG(*seed, 0)), toolUses: map[string]int{}, steered: map[string]int{}}
 	c.makeProject()
 	c.Model.Handle(c.model)
 	c.injectFaults()
@@ -113,8 +116,8 @@ func TestChaos(t *testing.T) {
 	if c.Query("PRAGMA integrity_check", &integrity); integrity != "ok" {
 		t.Errorf("the database is damaged: %s", integrity)
 	}
-	t.Logf("%d messages, %d kills, %d sends cut after arriving, %d replies repeated, %d set aside and retried",
-		messages, kills, c.doubts.Load(), repeats, retried)
+	t.Logf("%d messages, %d kills, %d sends cut after arriving, %d replies repeated, %d set aside and retried, %d steered",
+		messages, kills, c.doubts.Load(), repeats, retried, len(c.steered))
 }
 
 func (c *chaos) upTo(limit time.Duration) time.Duration {
@@ -151,6 +154,7 @@ func (c *chaos) sendOne() {
 
 // model answers with the mark of the latest message, after using a tool if that asks for one.
 func (c *chaos) model(r fakemodel.Request) fakemodel.Reply {
+	c.noteSteering(r)
 	text := r.Text()
 	found := marks.FindAllString(text, -1)
 	if len(found) == 0 {
@@ -170,6 +174,22 @@ func (c *chaos) model(r fakemodel.Request) fakemodel.Reply {
 		return fakemodel.Tool("Write", fakemodel.Input{"file_path": mark + ".txt", "content": mark})
 	}
 	return fakemodel.Text("About " + mark + ".")
+}
+
+// noteSteering counts the messages that have joined a run, which Claude Code shows the model in a reminder of its own.
+func (c *chaos) noteSteering(r fakemodel.Request) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	counts := map[string]int{}
+	for _, match := range conversing.FindAllStringSubmatch(string(r.Body), -1) {
+		counts[match[1]]++
+	}
+	turns := strings.Join(r.Texts(), "\n")
+	for mark, n := range counts {
+		if n > strings.Count(turns, " "+mark) {
+			c.steered[mark] = max(c.steered[mark], n)
+		}
+	}
 }
 
 // injectFaults makes one call in so many go wrong, and no message's send twice.
@@ -276,7 +296,11 @@ func (c *chaos) checkReplies() (repeats int) {
 		if id != 0 && strings.Contains(c.TG.Current(faketg.Message{ID: id, Chat: m.Chat}).Text, setAside) {
 			continue
 		}
-		if replies == 0 || m.kind.ordered && id == 0 {
+		if heard := c.steered[m.mark]; heard > 1 || heard == 1 && id != 0 {
+			c.T.Errorf("%q joined a run, and was heard twice or answered as well", m.Text)
+		} else if heard == 1 && replies > 0 {
+			continue // the answer of that run is its own
+		} else if replies == 0 || m.kind.ordered && id == 0 {
 			c.T.Errorf("%q was neither answered nor reported", m.Text)
 		} else if m.kind.ordered && id < latest[m.kind] {
 			c.T.Errorf("%v came before %v, which answers an earlier message",

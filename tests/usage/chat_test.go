@@ -94,7 +94,7 @@ func TestABudgetCountsTheAgentsTokensAndOnlyTheOwnerExceedsIt(t *testing.T) {
 	w := world(t).WithClaude().Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(guest)).Lua(`bridge.settings.budget_tokens = 1000`).Start()
 	w.TG.Send("one")
 	w.TG.WaitMessage("echo: one")
-	w.Contains(ask(w, "two").Text, "used 1.1K tokens in 7d", "budget is 1K")
+	w.Contains(w.TG.WaitAfter(w.TG.Send("two"), "budget is 1K").Text, "used 1.1K tokens in 7d")
 	w.TG.WaitMessage("echo: two")
 
 	w.TG.Send("three", faketg.From(guest), faketg.InChat(guest))

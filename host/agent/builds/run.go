@@ -142,7 +142,7 @@ func (u *building) report(result runs.Result) {
 			step.Output = u.Runs.Redact(step.Output)
 		}
 	}
-	u.Unchanged = u.earlier != nil && result.Code == "" && !u.Brief.Recheck && u.Work != nil && u.state() == u.earlier.state()
+	u.Unchanged = u.earlier != nil && !u.earlier.brokeOff() && result.Code == "" && !u.Brief.Recheck && u.Work != nil && u.state() == u.earlier.state()
 	u.Finished = u.Started.Add(time.Duration(result.Seconds * float64(time.Second)))
 	u.addCut()
 	u.Brief, u.Message, u.RunKey = Brief{}, nil, ""

@@ -58,7 +58,7 @@ func TestEventsShowProgress(t *testing.T) {
 	var events []agent.Event
 	result := r.start().Turn(t.Context(), agent.Input{Text: "go", OnEvent: func(e agent.Event) { events = append(events, e) }})
 	want := []agent.Event{
-		{Kind: "tool", Tool: "Bash", Detail: "bridge poll"}, {Kind: "tool_done"},
+		{Kind: "tool", Tool: "Bash", Action: agent.Shell, Detail: "bridge poll"}, {Kind: "tool_done"},
 		{Kind: "text", Text: "All "}, {Kind: "text", Text: "All is "}, {Kind: "text", Text: "All is well"},
 	}
 	if diff := cmp.Diff(want, events); diff != "" || result.Usage.Input != 2*fakemodel.InputTokens {

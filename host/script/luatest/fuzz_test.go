@@ -1,6 +1,7 @@
 package luatest
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -35,10 +36,11 @@ func FuzzTimePhrase(f *testing.F) {
 		options := map[string]any{"now": float64(now), "zone": zones[int(zone)%len(zones)]}
 		for _, call := range [][2]string{{"parse", text}, {"correction", text}, {"request", text}, {"request", "remind me " + text}} {
 			var got struct {
-				Unread  bool      `json:"unread,omitempty"`
-				Times   []float64 `json:"times,omitempty"`
-				Problem string    `json:"problem,omitempty"`
-				What    string    `json:"what,omitempty"`
+				Unread  bool            `json:"unread,omitempty"`
+				Times   []float64       `json:"times,omitempty"`
+				Problem string          `json:"problem,omitempty"`
+				What    string          `json:"what,omitempty"`
+				Repeats json.RawMessage `json:"repeats,omitempty"`
 			}
 			if err := state.Call("reader", "read", &got, call[0], call[1], options); err != nil {
 				t.Fatalf("%q: %v", call, err)

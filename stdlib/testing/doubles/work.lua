@@ -57,7 +57,7 @@ return function(fake, bot, world)
   end)
 
   fake.work.undo = for_turn(function(turn, options)
-    if (turn.undone or false) ~= (options.redo or false) then
+    if (turn.undone == true) ~= (options.redo == true) then
       return nil, "that has been done already", "done"
     end
     local done = world.merge({ restored = { count = 0, names = {} }, kept = { count = 0, names = {} } }, turn.changes)
