@@ -32,7 +32,8 @@ var (
 // Each message carries a mark such as "x17x", by which its reply and its effects are found.
 var marks = regexp.MustCompile(`x\d+x`)
 
-var conversing = regexp.MustCompile(`(?:tell me about|use a tool on) (x\d+x)`)
+// joined matches how Claude Code shows the model a message that came during a turn.
+var joined = regexp.MustCompile(`while you were working:\\n[a-z ]+(x\d+x)`)
 
 // setAside is in the notice for a message that was being handled at three kills running.
 const setAside = "set it aside"
@@ -176,19 +177,14 @@ func (c *chaos) model(r fakemodel.Request) fakemodel.Reply {
 	return fakemodel.Text("About " + mark + ".")
 }
 
-// noteSteering counts the messages that have joined a run, which Claude Code shows the model in a reminder of its own.
 func (c *chaos) noteSteering(r fakemodel.Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	counts := map[string]int{}
-	for _, match := range conversing.FindAllStringSubmatch(string(r.Body), -1) {
-		counts[match[1]]++
-	}
-	turns := strings.Join(r.Texts(), "\n")
-	for mark, n := range counts {
-		if n > strings.Count(turns, " "+mark) {
-			c.steered[mark] = max(c.steered[mark], n)
-		}
+	counts, turns := map[string]int{}, strings.Join(r.Texts(), "\n")
+	for _, match := range joined.FindAllStringSubmatch(string(r.Body), -1) {
+		mark := match[1]
+		counts[mark]++
+		c.steered[mark] = max(c.steered[mark], counts[mark]+strings.Count(turns, " "+mark))
 	}
 }
 
@@ -298,7 +294,7 @@ func (c *chaos) checkReplies() (repeats int) {
 		}
 		if heard := c.steered[m.mark]; heard > 1 || heard == 1 && id != 0 {
 			c.T.Errorf("%q joined a run, and was heard twice or answered as well", m.Text)
-		} else if heard == 1 && replies > 0 {
+		} else if heard == 1 {
 			continue // the answer of that run is its own
 		} else if replies == 0 || m.kind.ordered && id == 0 {
 			c.T.Errorf("%q was neither answered nor reported", m.Text)

@@ -2,6 +2,7 @@ package luatest
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -77,7 +78,7 @@ func TestEveryEffectBeyondTheCoreHasADouble(t *testing.T) {
 	for _, module := range api.API().Modules() {
 		for _, f := range module.Funcs {
 			name := module.Name + "." + f.Name
-			made := strings.Contains(doubles, "fake."+module.Name+"[") && strings.Contains(doubles, `"`+f.Name+`"`) // several at once
+			made := strings.Contains(doubles, "fake."+module.Name+"[") && regexp.MustCompile(`"`+f.Name+`"|\b`+f.Name+` = "`).MatchString(doubles) // several at once
 			if f.Kind != script.Pure && !slices.Contains(core, module.Name) && !strings.Contains(doubles, "fake."+name) && !made {
 				t.Errorf("bridge.%s has no double: add one in stdlib/testing/doubles", name)
 			}
