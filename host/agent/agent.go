@@ -142,7 +142,8 @@ type Input struct {
 	// OnRequest decides what the profile leaves to the owner; nil denies. Its context ends when the request is
 	// withdrawn, the process dies or the turn is cancelled.
 	OnRequest func(ctx context.Context, r Request) Decision
-	OnTick    func() // about once a second
+	OnTick    func()          // about once a second
+	OnSession func(id string) // for a turn in another process: hears of its session, once that is known
 }
 
 // Event is a sign of progress.

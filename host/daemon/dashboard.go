@@ -4,8 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
+	"bridge/host/agent/diff"
+	"bridge/host/chat/outbox"
+	"bridge/host/chat/questions"
 	"bridge/host/chat/receipt"
 	"bridge/host/ops/web"
 	"bridge/host/schedule"
@@ -17,7 +26,7 @@ func (d *Daemon) setUpDashboard() (err error) {
 	d.Web, err = web.New(web.Config{
 		Addr: d.Config.WebAddr, DB: d.DB, Log: d.Log, Boot: proc.BootID(), Pages: d.pages, Redact: d.Config.Redact,
 		Enabled: func() (on bool) { return d.console == nil && d.scripts.Current().Setting("dashboard", &on) && on },
-		Data:    map[string]func(context.Context) (any, error){"/state.json": d.overview, "/usage.json": d.weekOfUsage},
+		Data:    map[string]func(*http.Request) (any, error){"/state.json": d.overview, "/usage.json": d.weekOfUsage, "/diff.json": d.buildsDiff},
 	})
 	d.loops = append(d.loops, d.Web.Run)
 	d.reloaded = append(d.reloaded, func(*loader.Generation) { d.Web.Listen() })
@@ -28,21 +37,81 @@ func (d *Daemon) setUpDashboard() (err error) {
 }
 
 // overview is all that the page shows besides usage.
-func (d *Daemon) overview(context.Context) (any, error) {
+func (d *Daemon) overview(*http.Request) (any, error) {
 	now := time.Now()
 	messages, messagesErr := receipt.Recent(d.DB, 20)
 	faults, faultsErr := d.Web.Faults(now)
 	timers, timersErr := d.Schedule.Timers(schedule.Filter{Limit: 5})
-	builds, buildsErr := d.Builds.List(4)
-	return map[string]any{
-		"now": now, "status": d.status(), "messages": messages, "errors": faults, "builds": builds,
+	builds, buildsErr := d.Builds.List(6)
+	asked, askedErr := d.openQuestions()
+	status, going := d.status(), []any{}
+	for _, run := range status.Runs {
+		going = append(going, map[string]any{"run": run, "steps": run.Steps, "todo": run.Todo})
+	}
+	state := map[string]any{
+		"now": now, "status": status, "messages": messages, "errors": faults, "builds": builds, "going": going, "questions": asked,
 		"timers": timers, "schedules": d.Schedule.Crons(), "sessions": d.Sessions.List(), "terminals": d.Sessions.Terminals(),
-	}, errors.Join(messagesErr, faultsErr, timersErr, buildsErr)
+		"outages": d.Runs.Outages(),
+	}
+	if len(faults) > 0 {
+		state["edited"] = lastEdit(d.Config.Lua)
+	}
+	return state, errors.Join(messagesErr, faultsErr, timersErr, buildsErr, askedErr)
 }
 
-// weekOfUsage counts today and the six whole days before it, so that the chart adds up to the totals beside it.
-func (d *Daemon) weekOfUsage(ctx context.Context) (any, error) {
-	zone := cmp.Or(d.scripts.Current().Zone, time.Local)
-	year, month, day := time.Now().In(zone).Date()
-	return d.Meter.Report(ctx, time.Date(year, month, day-6, 0, 0, 0, 0, zone), zone)
+type openQuestion struct {
+	Event int64     `json:"event"`
+	Text  string    `json:"text"`
+	Since time.Time `json:"since"`
+}
+
+// openQuestions returns what waits for an answer in the chat, oldest first.
+func (d *Daemon) openQuestions() (list []openQuestion, err error) {
+	for _, key := range d.Questions.Find(func(q questions.Question) bool { return q.IsOpen() && q.Sent != 0 }) {
+		q := d.Questions.Get(key)
+		text, since, failed := outbox.Text(d.DB, q.Sent)
+		if err = errors.Join(err, failed); !since.IsZero() {
+			list = append(list, openQuestion{q.Event, text, since})
+		}
+	}
+	slices.SortFunc(list, func(a, b openQuestion) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Text, b.Text)) })
+	return list, err
+}
+
+// lastEdit tells an error that may have been mended from one in the scripts as they are.
+func lastEdit(dir string) (last time.Time) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if info, gone := os.Stat(path); err == nil && gone == nil && (entry.IsDir() || filepath.Ext(path) == ".lua") && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+		return nil
+	})
+	return last
+}
+
+// weekOfUsage counts the same 168 hours as /usage.
+func (d *Daemon) weekOfUsage(r *http.Request) (any, error) {
+	return d.Meter.Report(r.Context(), time.Now().Add(-7*24*time.Hour), cmp.Or(d.scripts.Current().Zone, time.Local))
+}
+
+// maxDiffShown is how many bytes of a diff the page gets. The other files are only named.
+const maxDiffShown = 1 << 20
+
+// buildsDiff is the change that a build's report told of.
+func (d *Daemon) buildsDiff(r *http.Request) (any, error) {
+	id, _ := strconv.ParseInt(r.FormValue("build"), 10, 64) // there is no build 0
+	b, err := d.Builds.Find(id)
+	if b == nil || b.Work == nil || b.Work.Commits == 0 {
+		return nil, cmp.Or(err, errors.New("that build has no commit"))
+	}
+	files, err := diff.Range{Dir: b.Worktree.GitDir, From: cmp.Or(b.Work.Since, b.Worktree.Base), To: b.Work.Commit}.Read(r.Context(), 0)
+	shown, room := []any{}, maxDiffShown
+	for _, f := range files[:min(len(files), 500)] {
+		entry := map[string]any{"file": f}
+		if len(f.Patch) <= room {
+			entry["text"], room = f.Text(), room-len(f.Patch)
+		}
+		shown = append(shown, entry)
+	}
+	return map[string]any{"files": shown, "total": len(files)}, err
 }

@@ -117,7 +117,7 @@ describe("build", function()
     bot.press("Keep it")
     assert.is_true(bot.builds.branches[branch])
     bot.press("Discard", { on = report })
-    bot.press("Yes, discard it")
+    bot.press("Discard")
     assert.contains("no longer exists", bot.press("Diff", { on = report }).text)
   end)
 

@@ -66,6 +66,7 @@ bridge.events = {}
 ---@field listens? boolean # It only follows the background work of an earlier turn.
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started. Absent while it waits.
+---@field asks? boolean # It waits for an answer.
 
 ---A usage limit is spent or a login has expired, so its engine's runs wait for agent.continue.
 ---@class bridge.Outage
@@ -90,6 +91,7 @@ bridge.events = {}
 ---@field listens? boolean # It only follows the background work of an earlier turn.
 ---@field queued number # When it was asked for.
 ---@field started? number # When it started. Absent while it waits.
+---@field asks? boolean # It waits for an answer.
 ---@field result bridge.Run # How it ended.
 
 ---How a run ended.
@@ -379,6 +381,7 @@ bridge.events = {}
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
+---@field fate? "merged"|"pushed"|"discarded" # What the owner has since done with its branch.
 ---@field unchanged? boolean # It is a follow-up that succeeded, and left the work and its check as they were.
 
 ---What a worktree has of the checkout's untracked files.
@@ -483,6 +486,7 @@ bridge.events = {}
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
+---@field fate? "merged"|"pushed"|"discarded" # What the owner has since done with its branch.
 ---@field unchanged? boolean # It is a follow-up that succeeded, and left the work and its check as they were.
 
 ---A build has ended, well or badly. It comes once for each.
@@ -508,6 +512,7 @@ bridge.events = {}
 ---@field asking? integer # The number of the request that it waits on.
 ---@field run? bridge.Run # How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree.
 ---@field work? bridge.Work # What is on the branch. Absent if it never started.
+---@field fate? "merged"|"pushed"|"discarded" # What the owner has since done with its branch.
 ---@field unchanged? boolean # It is a follow-up that succeeded, and left the work and its check as they were.
 
 ---The database has turned out to be damaged, and the daemon stops in a few seconds.

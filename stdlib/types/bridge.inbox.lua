@@ -55,6 +55,12 @@ function bridge.inbox.claim(data) end
 ---@return string? code A stable name for the failure.
 function bridge.inbox.note(route, why) end
 
+---Records that a filter has refused this event's run, for its receipt.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.inbox.refused() end
+
 ---Counts this handler's messages, edits and reactions.
 ---@return integer? result The number so far.
 ---@return string? message Why it failed.

@@ -24,6 +24,7 @@ bridge.receipt = {}
 ---@field late? number # For how many seconds Telegram held it, if that was more than a minute.
 ---@field route? string # The route that took it.
 ---@field why? string # What made that route match, or why none saw it.
+---@field outcome? string # Why its last run gave no answer, as in bridge.Run, also if that never started.
 ---@field error? string # The error that its handler ended with.
 ---@field retries? integer # How often it was started again, by a button or after a crash.
 ---@field done? number # When its handler ended. Absent until then.

@@ -69,7 +69,7 @@ func TestWhatGitIgnoresIsKeptUntilItIsDiscarded(t *testing.T) {
 				t.Error("the follow-up did not find the file, or did not keep it")
 			}
 			w.TG.Press(report, "Discard")
-			w.TG.Press(w.TG.WaitMessage("ignored files go too"), "Yes, discard it")
+			w.TG.Press(w.TG.WaitMessage("ignored files go too"), "Discard")
 			if w.TG.WaitMessage("Discarded bridge"); w.find("report.html") != "" {
 				t.Error("the file is still there")
 			}

@@ -66,7 +66,7 @@ func TestAMovedRepositoryIsSaidToHaveMovedOnce(t *testing.T) {
 	w.TG.Press(report, "Diff")
 	w.Contains(w.TG.WaitMessage("no longer in").Text, w.shop)
 	w.TG.Press(report, "Discard")
-	w.TG.Press(w.TG.WaitMessage("with all its commits?"), "Yes, discard it")
+	w.TG.Press(w.TG.WaitMessage("with all its commits?"), "Discard")
 	w.ask("go on", "no longer in", faketg.ReplyTo(report))
 	w.ask("RESUME", "did not finish")
 	if w.Settle(); w.count("no longer in") != 4 || w.count("cannot build")+w.count("is gone") != 0 || len(w.builds()) != 2 {

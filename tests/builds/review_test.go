@@ -49,7 +49,7 @@ func TestABuildLeavesTheCheckoutAloneAndReportsFromItsBranchPoint(t *testing.T) 
 	w.TG.Press(report, "Discard")
 	question := w.TG.WaitMessage("with all its commits?")
 	w.git(w.shop, "rev-parse", "--verify", b.Worktree.Branch)
-	w.TG.Press(question, "Yes, discard it")
+	w.TG.Press(question, "Discard")
 	w.TG.WaitMessage("Discarded")
 	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" {
 		t.Errorf("%s is left", left)

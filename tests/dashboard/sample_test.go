@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,6 +65,8 @@ func sampleBuild(w *harness.World, db *store.DB, id int64, project, task string,
 	data, err := json.Marshal(builds.Build{
 		ID: id, Project: project, Task: task, State: builds.Finished, Queued: at, Started: at, Finished: at,
 		Run: &runs.Result{Usage: agent.Usage{CostUSD: cost}}, Work: &worktree.Result{Summary: worktree.Summary{Commits: commits}},
+		Worktree: worktree.Worktree{Branch: "bridge/" + strings.ToLower(strings.Join(strings.Fields(task)[:3], "-"))},
+		Findings: builds.Findings{Check: &builds.Step{Command: "npm test", Result: "passed"}},
 	})
 	w.Must(err)
 	w.Must(db.Do(store.Exec("INSERT INTO builds (id, key, branch, data, finished) VALUES (?1, ?1, '', ?2, ?3)", id, data, at.UnixMilli())))
@@ -98,6 +101,7 @@ func TestABusyPageShowsEverything(t *testing.T) {
 	b.want("[...document.querySelectorAll('.bar i')].filter(bar => bar.offsetHeight > 0).length", "7")
 	b.see("#builds", "Add a dark theme", "5 commits", "$2.87")
 	b.see("#sessions", "billing-api", "Needs you", "Migrate the orders table now?")
+	b.see("#needs", "(1)", "Migrate the orders table now?")
 	b.see("#timers", "Check the staging deploy", "in 2 h 5", "weekly review")
 	b.everyLook("busy")
 	if *screenshots != "" {

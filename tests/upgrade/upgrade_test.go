@@ -70,7 +70,7 @@ func TestAnOldBuildIsShownContinuedAndDiscarded(t *testing.T) {
 		t.Errorf("the branch has had %d sessions", sessions)
 	}
 	h.TG.Press(report, "Discard")
-	h.TG.Press(h.says("with all its commits?"), "Yes, discard it")
+	h.TG.Press(h.says("with all its commits?"), "Discard")
 	h.says("Discarded")
 	if left := h.git("", "branch", "--list", "bridge/*"); left != "" {
 		t.Errorf("%s is left", left)

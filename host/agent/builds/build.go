@@ -50,6 +50,7 @@ type Build struct {
 	Asking    int               `json:"asking,omitempty" doc:"The number of the request that it waits on."`
 	Run       *runs.Result      `json:"run,omitempty" doc:"How the agent ended. Further codes are stale, for a build that waited too long, replaced, and those of bridge.worktree."`
 	Work      *worktree.Result  `json:"work,omitempty" doc:"What is on the branch. Absent if it never started."`
+	Fate      string            `json:"fate,omitempty" enum:"merged,pushed,discarded" doc:"What the owner has since done with its branch."`
 	Unchanged bool              `json:"unchanged,omitempty" doc:"It is a follow-up that succeeded, and left the work and its check as they were."`
 }
 

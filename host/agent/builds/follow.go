@@ -139,6 +139,9 @@ func (p Processes) follow(ctx context.Context, id int64, process proc.ID, o Orde
 		if s.Finished.IsZero() && !alive && !s.Process.Alive() {
 			s = f.salvage(p.Closing, p.Home, o)
 		}
+		if s.Session != seen.Session && in.OnSession != nil {
+			in.OnSession(s.Session)
+		}
 		if s.Asking != seen.Asking {
 			if passed(seen.Deadline) {
 				withdraw(fault.New(runs.CodeTimeout, "nobody answered in time"))

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/agent/builds"
 	"bridge/host/agent/runs"
 	"bridge/host/agent/usage"
 	"bridge/host/store"
@@ -48,8 +49,9 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 		opts.Spans = []usage.Span{calibration.weekUntil(opts.Now)}
 	}
 	spent, spentErr := m.Spent(since)
-	var labelsErr error
+	var labelsErr, checkoutsErr error
 	if m.DB != nil {
+		opts.Checkouts, checkoutsErr = builds.Checkouts(m.DB)
 		opts.Labels, labelsErr = runs.Labels(m.DB, min(since.UnixMilli(), opts.Now.Add(-usage.RecentSpan).UnixMilli()))
 	}
 	scan, err := m.scan(ctx, opts)
@@ -60,7 +62,7 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 		readings = append(readings, calibration.project(opts.Spans[0], scan.Spans[0]))
 	}
 	report := &Report{Report: *scan, Spent: spent, Quota: readings}
-	for _, err := range []error{readingsErr, spentErr, labelsErr} {
+	for _, err := range []error{readingsErr, spentErr, labelsErr, checkoutsErr} {
 		if err != nil {
 			report.Problems = append(report.Problems, err.Error())
 		}

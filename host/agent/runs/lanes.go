@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -30,16 +31,43 @@ const (
 // Info describes a run that is going or waiting.
 type Info struct {
 	chat.Place
-	From       int64     `json:"from,omitempty" doc:"The user that it is for."`
-	Event      int64     `json:"event" doc:"The id of the message or event that started it."`
-	Route      string    `json:"route" doc:"The route that started it."`
-	Lane       string    `json:"lane" doc:"The lane that it runs in."`
-	Profile    string    `json:"profile" doc:"What the agent may do."`
-	Build      int64     `json:"build,omitempty" doc:"Its number, if it is a build."`
-	Background bool      `json:"background" doc:"It lets conversations go first."`
-	Listens    bool      `json:"listens,omitempty" doc:"It only follows the background work of an earlier turn."`
-	Queued     time.Time `json:"queued" doc:"When it was asked for."`
-	Started    time.Time `json:"started,omitempty,omitzero" doc:"When it started. Absent while it waits."`
+	From       int64        `json:"from,omitempty" doc:"The user that it is for."`
+	Event      int64        `json:"event" doc:"The id of the message or event that started it."`
+	Route      string       `json:"route" doc:"The route that started it."`
+	Lane       string       `json:"lane" doc:"The lane that it runs in."`
+	Profile    string       `json:"profile" doc:"What the agent may do."`
+	Build      int64        `json:"build,omitempty" doc:"Its number, if it is a build."`
+	Background bool         `json:"background" doc:"It lets conversations go first."`
+	Listens    bool         `json:"listens,omitempty" doc:"It only follows the background work of an earlier turn."`
+	Queued     time.Time    `json:"queued" doc:"When it was asked for."`
+	Started    time.Time    `json:"started,omitempty,omitzero" doc:"When it started. Absent while it waits."`
+	Asks       bool         `json:"asks,omitempty" doc:"It waits for an answer."`
+	Steps      []Step       `json:"-"` // its latest, oldest first
+	Todo       []agent.Todo `json:"-"`
+}
+
+// Step is a tool that a run has called.
+type Step struct {
+	At     time.Time `json:"at"`
+	Tool   string    `json:"tool"`
+	Detail string    `json:"detail"`
+}
+
+const stepsKept = 20
+
+func (u *run) noteStep(event agent.Event) {
+	if event.Kind != "tool" && event.Kind != "todo" {
+		return
+	}
+	u.locked(func() {
+		if t := u.t; event.Kind == "tool" {
+			step := Step{time.Now(), event.Tool, fmt.Sprintf("%.300s", u.Redact(event.Detail))}
+			t.Steps = append(slices.Clone(t.Steps[max(0, len(t.Steps)+1-stepsKept):]), step)
+		}
+		if event.Todo != nil {
+			u.t.Todo = event.Todo
+		}
+	})
 }
 
 // ticket is a run's place in its lane. What can change is guarded by Runs.mu.

@@ -62,6 +62,11 @@ func (u *run) open() {
 		u.id, t.Event, u.key, t.Route, t.Profile, t.Lane, state.Session, t.Queued.UnixMilli(), t.Started.UnixMilli()))
 }
 
+// noteSession stores whose transcript has the run's tokens, while it goes on and after a crash.
+func (u *run) noteSession(session string) {
+	u.DB.Soon(store.Exec("UPDATE runs SET session = ? WHERE id = ?", session, u.id))
+}
+
 // record ends the run's record. If its agent did not live to report any tokens, they are read from its transcript.
 func (u *run) record(result *Result) {
 	finished := u.t.Started.Add(time.Duration(result.Seconds * float64(time.Second)))

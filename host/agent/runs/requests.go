@@ -72,7 +72,9 @@ func (u *run) put(ctx context.Context, key string, request agent.Request) (decis
 	job := u.t.job
 	u.mu.Lock() // after a restart it may still be waiting to start
 	asking := Asking{ID: key, Run: u.t.Info}
+	u.t.Asks = !request.Unasked
 	u.mu.Unlock()
+	defer u.locked(func() { u.t.Asks = false })
 	if u.Dir != u.Workspace {
 		asking.Dir = u.Dir
 	}

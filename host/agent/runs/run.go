@@ -49,13 +49,23 @@ func (r *Runs) Begin(job *inbox.Job, req Request) (reason string, finish func() 
 	if u.t = r.enter(job, u.Request); u.Site != nil {
 		u.attach(u.Access, nil) // its agent may be running already
 	}
+	tell := u.OnEvent
+	u.OnEvent = func(event agent.Event) {
+		u.noteStep(event)
+		tell(event)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return u.t.reason, u.finish
 }
 
-func (u *run) finish() Result {
+func (u *run) finish() (result Result) {
 	t, job := u.t, u.t.job
+	defer func() {
+		if !u.Listen {
+			job.Outcome = result.Code
+		}
+	}()
 	defer job.Shelter()()
 	defer u.leave(t)
 	refusal := u.confine(job, &u.Request)
@@ -190,14 +200,15 @@ func (u *run) turn() Result {
 	if u.Site != nil {
 		u.pool.reserve()
 		defer u.pool.release()
+		in.OnSession = u.noteSession
 		return u.Site.Turn(u.t.ctx, state.Session, in)
 	}
 	w, err := u.pool.take(u.Request, state, files)
 	if err != nil {
 		return NotStarted(err)
 	}
-	if session := w.session.ID(); session != state.Session { // after a crash, its transcript has the tokens
-		u.DB.Soon(store.Exec("UPDATE runs SET session = ? WHERE id = ?", session, u.id))
+	if session := w.session.ID(); session != state.Session {
+		u.noteSession(session)
 	}
 	u.useFiles(u.talk, w.files)
 	u.attach(Access{Key: w.key, Allowed: u.Profile, Dir: u.Dir, Files: w.files, Sandboxed: w.sandbox != nil}, in.Grants)

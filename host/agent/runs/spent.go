@@ -66,7 +66,8 @@ func Labels(db *store.DB, since int64) (map[string][]usage.Label, error) {
 		session string
 		usage.Label
 	}
-	const query = "SELECT session, route, started, finished FROM runs WHERE finished >= ? AND session != '' ORDER BY finished"
+	const query = `SELECT session, route, started, finished FROM runs WHERE finished >= ? AND session != ''
+		UNION ALL SELECT session, route, started, 1 << 62 FROM runs WHERE finished IS NULL AND session != '' ORDER BY 4`
 	parts, err := store.List(db, query, store.Args{since}, func(p *part) []any { return []any{&p.session, &p.Name, &p.From, &p.To} })
 	labels := map[string][]usage.Label{}
 	for _, p := range parts {

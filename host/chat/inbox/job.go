@@ -48,6 +48,7 @@ type Job struct {
 	Continues json.RawMessage
 
 	Route, Why string // set by the handler, for the record
+	Outcome    string // likewise: why its last run gave no answer
 
 	in     *Inbox
 	from   int64
@@ -247,8 +248,8 @@ func (j *Job) run() (yielded bool) {
 func (j *Job) Finished(failure string) store.Write {
 	var writes []store.Write
 	for _, it := range j.items {
-		writes = append(writes, store.Exec(`UPDATE inbox SET done = ?, head = nullif(?, id), route = ?, why = ?, error = ?,
-			later = NULL WHERE id = ?`, time.Now().UnixMilli(), j.ID, j.Route, j.Why, failure, it.id))
+		writes = append(writes, store.Exec(`UPDATE inbox SET done = ?, head = nullif(?, id), route = ?, why = ?, outcome = ?, error = ?,
+			later = NULL WHERE id = ?`, time.Now().UnixMilli(), j.ID, j.Route, j.Why, j.Outcome, failure, it.id))
 	}
 	return store.All(writes...)
 }

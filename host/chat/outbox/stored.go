@@ -27,6 +27,13 @@ func Said(db *store.DB, event int64, limit int) ([]Record, error) {
 	})
 }
 
+// Text returns the start of the message with an id, and when it was written.
+func Text(db *store.DB, id int64) (text string, at time.Time, err error) {
+	const query = "SELECT substr(coalesce(CAST(body AS TEXT) ->> 'text', ''), 1, 3000), created FROM outbox WHERE id = ?"
+	_, err = db.Get(query, store.Args{id}, &text, store.Time(&at))
+	return text, at, err
+}
+
 // EventOf returns the event that caused one of the bot's messages, by Telegram's id for that, or 0.
 func EventOf(db *store.DB, chatID, messageID int64) (event int64, err error) {
 	_, err = db.Get("SELECT event FROM outbox WHERE chat = ? AND message_id = ? AND message_id > 0 ORDER BY id", store.Args{chatID, messageID}, &event)

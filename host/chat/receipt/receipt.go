@@ -36,6 +36,7 @@ type Story struct {
 	Late     float64   `json:"late,omitempty" doc:"For how many seconds Telegram held it, if that was more than a minute."`
 	Route    string    `json:"route,omitempty" doc:"The route that took it."`
 	Why      string    `json:"why,omitempty" doc:"What made that route match, or why none saw it."`
+	Outcome  string    `json:"outcome,omitempty" doc:"Why its last run gave no answer, as in bridge.Run, also if that never started."`
 	Error    string    `json:"error,omitempty" doc:"The error that its handler ended with."`
 	Retries  int       `json:"retries,omitempty" doc:"How often it was started again, by a button or after a crash."`
 	Done     time.Time `json:"done,omitzero" doc:"When its handler ended. Absent until then."`
@@ -104,7 +105,7 @@ func stories(db *store.DB, q inbox.Query, limit int) ([]Story, error) {
 	list := make([]Story, len(records))
 	for i, r := range records {
 		list[i] = Story{
-			ID: r.ID, Place: r.Place, Name: r.Name, Received: r.Received, Route: r.Route, Why: r.Why, Error: config.Redact(r.Error),
+			ID: r.ID, Place: r.Place, Name: r.Name, Received: r.Received, Route: r.Route, Why: r.Why, Outcome: r.Outcome, Error: config.Redact(r.Error),
 			Retries: r.Round + r.Attempts, Done: r.Done, Runs: []Run{}, Replies: []Reply{},
 		}
 		list[i].describe(r.Raw, me)

@@ -52,6 +52,9 @@ func (s *Story) Report() string {
 		}
 		line("tokens", "%d in, %d out, %d cache read, %d cache write, %s", u.Input, u.Output, u.CacheRead, u.CacheWrite, cost)
 	}
+	if s.Outcome != "" && len(s.Runs) == 0 {
+		line("run", "none of its own: %s", s.Outcome)
+	}
 	if s.Error != "" {
 		line("error", "%s", s.Error)
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"embed"
@@ -53,7 +52,7 @@ func (s *Server) routes() http.Handler {
 	keyed := http.NewServeMux()
 	keyed.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { servePage(w, http.StatusOK, "dashboard") })
 	for path, get := range s.config.Data {
-		keyed.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { s.serveData(r.Context(), w, get) })
+		keyed.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { s.serveData(w, r, get) })
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -72,9 +71,9 @@ func (s *Server) routes() http.Handler {
 	return mux
 }
 
-func (s *Server) serveData(ctx context.Context, w http.ResponseWriter, get func(context.Context) (any, error)) {
+func (s *Server) serveData(w http.ResponseWriter, r *http.Request, get func(*http.Request) (any, error)) {
 	var data []byte
-	value, err := get(ctx)
+	value, err := get(r)
 	if err == nil {
 		data, err = json.Marshal(value)
 	}

@@ -37,7 +37,7 @@ type Config struct {
 	// Enabled says whether to listen at all.
 	Enabled func() bool
 	// Data is what the page asks for, by path. It is called only while someone looks.
-	Data map[string]func(context.Context) (any, error)
+	Data map[string]func(*http.Request) (any, error)
 	// Pages are served beside the dashboard, by pattern. Each checks a key of its own.
 	Pages map[string]http.Handler
 }

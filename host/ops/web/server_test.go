@@ -28,7 +28,7 @@ func testConfig(t *testing.T) Config {
 	t.Cleanup(func() { _ = db.Close() })
 	return Config{
 		Addr: "127.0.0.1:0", DB: db, Log: log, Boot: "first", Redact: strings.TrimSpace, Enabled: func() bool { return true },
-		Data:  map[string]func(context.Context) (any, error){"/data": func(context.Context) (any, error) { return "private", nil }},
+		Data:  map[string]func(*http.Request) (any, error){"/data": func(*http.Request) (any, error) { return "private", nil }},
 		Pages: map[string]http.Handler{"/other": http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})},
 	}
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/json"
 
+	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
 	"bridge/host/content/capture"
 	"bridge/host/script"
@@ -36,6 +37,11 @@ var inboxModule = module("inbox",
 		return none{}, nil
 	}),
 	declare("note", script.Effect, "Records how this event was routed. The router does this.", note),
+	declare("refused", script.Effect, "Records that a filter has refused this event's run, for its receipt.",
+		func(c call, _ none) (none, error) {
+			c.Job.Outcome = runs.CodeRefused
+			return none{}, nil
+		}),
 	declare("said", script.Effect, "Counts this handler's messages, edits and reactions.\n\nReturns the number so far.",
 		func(c call, _ none) (int, error) { return c.Job.Said(), nil }),
 )

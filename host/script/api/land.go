@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bridge/host/agent/builds"
 	"bridge/host/agent/land"
 	"bridge/host/agent/worktree"
 	"bridge/host/script"
@@ -46,7 +47,9 @@ var landModule = module("land",
 	declare("plan_push", script.Waits, "Works out a push, without the network.\n\nReturns the plan.", planPush),
 	declare("push", script.Waits, "Pushes the one branch as planned.",
 		func(c call, a pushPlanArg) (none, error) {
-			return landing(c, nil, func(l land.Lander) (none, error) { return none{}, l.Push(c.Ctx, a.Plan) })
+			return landing(c, nil, func(l land.Lander) (none, error) {
+				return none{}, c.noteFate(a.Plan.Worktree, builds.Pushed, l.Push(c.Ctx, a.Plan))
+			})
 		}),
 	declare("pull_request", script.Waits, "Pushes as planned, and has gh open a pull request unless there is one.\n\nReturns its address.", openPull),
 	declare("checks", script.Waits, "Asks gh about a pull request's checks.\n\nReturns how they stand.", readChecks),
@@ -66,6 +69,14 @@ func landing[T any](c call, b *land.Branch, do func(land.Lander) (T, error)) (re
 	return result, worktreeFailure(err)
 }
 
+// noteFate records what an act has done with a branch, unless it failed, and returns its error.
+func (c call) noteFate(w worktree.Worktree, fate string, err error) error {
+	if err == nil {
+		c.Builds.NoteFate(w, fate)
+	}
+	return err
+}
+
 // checkIdle returns an error if a build runs or waits on the branch, unless this very event began it before a crash.
 func (c call) checkIdle(w worktree.Worktree) error {
 	open, err := c.Builds.List(0)
@@ -82,14 +93,19 @@ func mergeBranch(c call, a struct {
 	Message string         `json:"message" doc:"The message of the merge commit, if there is one."`
 }) (land.Merged, error) {
 	defer c.Job.Shelter()() // it is over in a moment, and the owner must hear how it went
-	return landing(c, nil, func(l land.Lander) (land.Merged, error) { return l.Merge(c.Ctx, a.Plan, a.Message) })
+	return landing(c, nil, func(l land.Lander) (land.Merged, error) {
+		merged, err := l.Merge(c.Ctx, a.Plan, a.Message)
+		return merged, c.noteFate(a.Plan.Worktree, builds.Merged, err)
+	})
 }
 
 func undoMerge(c call, a struct {
 	Merged land.Merged `json:"merged" doc:"What land.merge returned, unchanged."`
 }) (none, error) {
 	defer c.Job.Shelter()()
-	return landing(c, nil, func(l land.Lander) (none, error) { return none{}, l.Undo(c.Ctx, a.Merged) })
+	return landing(c, nil, func(l land.Lander) (none, error) {
+		return none{}, c.noteFate(a.Merged.Worktree, "", l.Undo(c.Ctx, a.Merged))
+	})
 }
 
 func updateBranch(c call, a struct {
@@ -131,7 +147,8 @@ func openPull(c call, a struct {
 	} `json:"options" doc:"What the pull request says."`
 }) (string, error) {
 	return landing(c, nil, func(l land.Lander) (string, error) {
-		return l.PullRequest(c.Ctx, a.Plan, c.Config.Redact(a.Options.Title), c.Config.Redact(a.Options.Body))
+		link, err := l.PullRequest(c.Ctx, a.Plan, c.Config.Redact(a.Options.Title), c.Config.Redact(a.Options.Body))
+		return link, c.noteFate(a.Plan.Worktree, builds.Pushed, err)
 	})
 }
 

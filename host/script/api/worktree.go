@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 
+	"bridge/host/agent/builds"
 	"bridge/host/agent/diff"
 	"bridge/host/agent/worktree"
 	"bridge/host/script"
@@ -57,7 +58,7 @@ var worktreeModule = module("worktree",
 		"Returns the path of a new file, for the caller to remove.", diffWorktree),
 	declare("discard", script.Waits, "Deletes the branch and the ignored files that are kept with it, unless it is checked out.",
 		func(c call, a worktreeArg) (none, error) {
-			return none{}, worktreeFailure(a.Worktree.Discard(c.Ctx))
+			return none{}, worktreeFailure(c.noteFate(a.Worktree, builds.Discarded, a.Worktree.Discard(c.Ctx)))
 		}),
 )
 

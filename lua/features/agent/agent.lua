@@ -163,7 +163,11 @@ local function admit(options)
   if earlier then
     complete(earlier, true)
   end
-  return bridge.apply("run", options)
+  local refusal = bridge.apply("run", options)
+  if refusal then
+    bridge.inbox.refused()
+  end
+  return refusal
 end
 
 ---@param queued bridge.QueuedRun

@@ -125,7 +125,9 @@ function kinds.tool(request, asker)
     local scopes = bridge.text.visible(grant):gsub("\n", ", ")
     local label = request.action == "tool" and "button_always_tool"
       or request.action == "shell" and "button_always_command" or "button_always_host"
-    text = request.action == "shell" and text .. "\n" .. bridge.word("request_grant", { grant = scopes }) or text
+    if request.action == "shell" and grant ~= request.subject then
+      text = text .. "\n" .. bridge.word("request_grant", { grant = scopes })
+    end
     choices[#choices + 1] = { label = bridge.word(label, request), value = { allow = true, always = true } }
   end
   return choose(text, choices, asker, "denied")

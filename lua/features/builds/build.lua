@@ -185,6 +185,7 @@ function build.start(msg, use)
   }
   local refusal = bridge.apply("run", run) or bridge.apply("start", run)
   if refusal then
+    bridge.inbox.refused()
     return conversation.report(msg, refusal)
   end
   local options, unfetched = tables.merge(options_for(use, run), { context = context }), fetch(use)
@@ -331,6 +332,7 @@ function build.line(b)
   local code = b.state == "finished" and b.run and b.run.code
   local state = b.asking and "asking" or code == "steered" and code or code and "unfinished" or b.state
   state = state == "finished" and b.check and b.check.result == "failed" and "failed" or state
+  state = b.fate or state == "finished" and b.work and b.work.problem and "uncommitted" or state
   local time = format.duration(bridge.time.now() - (b.finished or b.started or b.queued))
   return build.word("build_line_" .. state, b, { time = time })
 end
@@ -340,7 +342,7 @@ end
 function build.list(msg)
   local lines, buttons = {}, {}
   for i, b in ipairs(assert(bridge.build.list(5))) do
-    local gone = b.state == "finished" and (not b.work or b.work.removed)
+    local gone = b.state == "finished" and (not b.work or b.work.removed or b.fate == "discarded")
     lines[i] = build.word(gone and "builds_entry_bare" or "builds_entry", b, { line = build.line(b) })
     if b.state ~= "finished" then
       buttons[#buttons + 1] = { stop_button(b, "button_build_stop_one") }

@@ -78,6 +78,9 @@ local function describe(story)
   for i = math.max(1, #story.runs - RUNS_SHOWN + 1), #story.runs do
     add_run(story.runs[i], add)
   end
+  if story.outcome and #story.runs == 0 then
+    add(story.outcome == "steered" and "why_steered" or "why_no_run", { code = story.outcome })
+  end
   if story.error then
     add("why_error", { error = bridge.text.truncate(story.error, 300) })
   end

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"sort"
 	"time"
@@ -79,6 +80,7 @@ func noteSkips(r *usage.Report, f file) {
 // addFile adds a file's records to their groups, and to the figures of the report that need their exact times.
 func (s sums) addFile(f file, opts usage.Options, report *usage.Report) {
 	since, now, project := opts.Since.UnixMilli(), opts.Now.UnixMilli(), projectOf(f.folder, f.Origins)
+	project = cmp.Or(opts.Checkouts[filepath.Base(project)], project)
 	var last group
 	var sum *usage.Tokens
 	for i := range f.Records {
