@@ -81,7 +81,7 @@ func TestABuildShowsWhatCameOfIt(t *testing.T) {
 	b.row("#builds", "add a picture", "Discarded")
 	w.TG.WaitAfter(w.TG.Send("/builds"), "was discarded")
 
-	w.Model.Script(fakemodel.Error(400, "that model is retired"))
+	w.Model.Handle(func(fakemodel.Request) fakemodel.Reply { return fakemodel.Error(400, "that model is retired") })
 	w.TG.Send("build shop: try again")
 	b.row("#builds", "try again", "Rejected", "that model is retired")
 }

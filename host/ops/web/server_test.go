@@ -98,7 +98,7 @@ func TestDataStaysJSONAndHoldsNoSecret(t *testing.T) {
 	settings.Redact = config.Redact
 	s := open(t, settings)
 	key := *s.key.Load()
-	settings.Data["/data"] = func(context.Context) (any, error) {
+	settings.Data["/data"] = func(*http.Request) (any, error) {
 		return []any{`"a\`, 7, "x&123456789:AA" + strings.Repeat("z", 33), "key=" + key}, nil
 	}
 	if _, body := get(t, s.Listen().Local+"/data?key="+key); body != `["\"a\\",7,"x\u0026[redacted]","key=…"]` {

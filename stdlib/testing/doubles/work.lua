@@ -31,7 +31,7 @@ return function(fake, bot, world)
     return changes
   end
 
-  ---@param double fun(turn: table, options: table): any
+  ---@param double fun(turn: table, options: table): any, string?, string?
   ---@return function
   local function for_turn(double)
     return function(options)
