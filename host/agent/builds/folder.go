@@ -82,6 +82,12 @@ func (f folder) lock() *flock.Flock { return flock.New(f.path("lock")) }
 
 func (f folder) registry() *proc.Registry { return proc.NewRegistry(f.path("processes")) }
 
+// scratch returns the folder for the agent's own files. All builds of a branch have the same, since an agent that is resumed
+// with other paths is told about its sandbox anew.
+func (f folder) scratch(w worktree.Worktree) string {
+	return filepath.Join(filepath.Dir(string(f))+"-agents", filepath.Base(w.Dir))
+}
+
 func (f folder) has(name string) bool {
 	_, err := os.Stat(f.path(name))
 	return !errors.Is(err, fs.ErrNotExist)
@@ -129,6 +135,7 @@ func (f folder) steer(messages []agent.Message) {
 func (f folder) wrapUp(ctx context.Context, home string, w worktree.Worktree, message string, s *status) {
 	f.registry().Sweep()
 	sandbox.Sweep(agent.LitterNotes(home)) // or its placeholders would be committed
+	_ = os.RemoveAll(f.scratch(w))         // a process that was killed has left it
 	work, err := w.Finish(ctx, cmp.Or(s.Message, message))
 	if err != nil {
 		work.Code, work.Problem = worktree.Code(err), err.Error()

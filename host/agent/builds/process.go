@@ -112,7 +112,7 @@ func (p *process) work(ctx context.Context) runs.Result {
 		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox, Granted: p.Granted,
 		Env: os.Environ(), Contact: control.Contact{Addr: relay.Addr().String(), Key: p.RunKey},
 		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},
-		Scratch: p.folder.path("agent"), Registry: p.folder.registry(),
+		Scratch: p.folder.scratch(p.Worktree), Registry: p.folder.registry(),
 	}
 	defer func() {
 		if p.session != nil {

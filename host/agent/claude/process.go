@@ -132,7 +132,6 @@ func (p *Process) Close() {
 	c.stop(p.patience.exit)
 	p.turns.Lock() // a turn ends with its process
 	defer p.turns.Unlock()
-	p.sweepLitter()
 	p.removeFolders()
 }
 
@@ -199,6 +198,7 @@ func (p *Process) respawn() error {
 	if p.spec.Sandbox != nil { // commands must be able to reach the socket of its proxy
 		cmd.Env = append(cmd.Env, "TMPDIR="+p.temp, "CLAUDE_ENV_FILE="+filepath.Join(p.temp, shellStart))
 	}
+	p.makeStaging()
 	initialize := object{"subtype": "initialize", "hooks": hooks}
 	if len(p.spec.Calls) > 0 {
 		initialize["sdkMcpServers"] = []string{serverName}
@@ -273,6 +273,7 @@ func (p *Process) makeFolders() (err error) {
 }
 
 func (p *Process) removeFolders() {
+	p.sweepLitter()
 	if p.removeTemp != nil {
 		p.removeTemp()
 		sandbox.Sweep(agent.LitterNotes(p.spec.Home))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -97,6 +98,17 @@ func (p *Process) noteLitter() (err error) {
 	}
 	p.releaseLitter, err = litter.Note(agent.LitterNotes(p.spec.Home))
 	return err
+}
+
+// makeStaging makes a folder that Claude Code would make at its first command. In a read-only project, one that appears
+// after the start changes the description of the sandbox, all 11 KB of which is then sent again.
+func (p *Process) makeStaging() {
+	if p.spec.Sandbox == nil || p.spec.Profile.Edits == agent.Free || p.noteLitter() != nil {
+		return
+	}
+	if root, err := os.OpenRoot(p.spec.Dir); err == nil {
+		_, _ = root.MkdirAll(filepath.Join(".claude", ".cc-writes"), 0o700), root.Close() // a failure costs only those bytes
+	}
 }
 
 // sweepLitter removes the placeholders, once no command runs.
