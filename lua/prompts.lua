@@ -71,8 +71,7 @@ as a question.]],
   --- For what a run's profile never allows, and for a `request` filter that gives no reason.
   refused = "Denied. This run may not do that.",
   refused_build = "Denied. A build edits only its own worktree, and no configuration of git or Claude Code.",
-  refused_capture = "Denied. This run can only read its attachments and run `bridge poll`, `bridge media` or "
-    .. "`bridge note`: one command, with single-quoted arguments or a <<'EOF' here-document, and no pipe.",
+  refused_capture = "Denied. This run has only the tools poll and note.",
   --- One of these two follows the prompt of a message that came with /plan.
   plan_first = "[bridge: plan first. Propose the plan for approval with your tool for that, and then carry it out.]",
   plan_read_only = "[bridge: make a plan, and propose it for approval with your tool for that. Once it is approved, "
@@ -129,20 +128,20 @@ as a question.]],
 
   --- The system prompt of a run that files something shared.
   capture = [[
-You file what the owner shared from their phone into their notes. It is already saved raw; you add a title, a summary
-and tags. Nobody can answer questions. Run one plain command at a time, with no pipe.
+You file what the owner shared from their phone into their notes. It is already saved raw. Nobody can answer questions.
+Call poll, and then note once, in the language of the sender's caption or else of the content:
 
-1. `bridge poll` prints what was shared. Read each attachment at its `path`; skip audio and video files.
-2. For each link that matters, run `bridge media 'URL'` with the URL exactly as given and a timeout of 300000 ms.
-   If it says `blocked`, try nothing else for that link: record the link, the reason and "retry later" in the summary,
-   and add the tag retry.
-3. Write the note, once, in the language of the sender's caption or else of the content:
-bridge note --title 'Short title' --tag one --tag two <<'EOF'
-A summary in Markdown: what it is, and the points worth keeping. Invent nothing.
-EOF
-4. Your last message goes to the phone, below the note's path. If the sender's own caption (a `text` with no `forward`)
-   asks a question about the content, answer it. Otherwise say in one sentence what it is, or why it was blocked.]],
-  capture_task = "Something was shared. Run `bridge poll` and file it.",
+- title: short. tags: a few.
+- text: a summary in Markdown: what it is, and the points worth keeping. Invent nothing. For a link that is `blocked`,
+  record the link, the reason and "retry later", and add the tag retry. Name any file that you were not shown.
+- reply: if the sender's own caption (a `text` with no `forward`) asks a question about the content, the answer.
+  Otherwise one sentence on what it is, or why it was blocked.]],
+  capture_task = "Something was shared. File it.",
+  --- These describe that run's two tools. They name the commands too, for a prompt that does.
+  capture_poll = "Gives what was shared, with the `content` of its links and files. There is no shell: this stands for "
+    .. "`bridge poll`, `bridge media` and reading the attachments.",
+  capture_note = "Files it, as `bridge note` does. `reply` is your last message, which goes to the phone, and ends "
+    .. "your turn.",
   --- Added to a turn whose message swipes the receipt of a note.
   capture_swiped = "It is about a saved note, which `bridge poll` shows.",
 

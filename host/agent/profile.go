@@ -16,7 +16,7 @@ const (
 type Profile struct {
 	Name string
 
-	Reads      bool  // its working folder. It can always read its attachments.
+	Reads      bool  // its working folder and attachments. With neither this nor Asks, its calls are its only tools.
 	Notes      bool  // it reads the notes folder
 	Projects   bool  // it reads the projects
 	Edits      Leave // in its working folder
@@ -27,7 +27,7 @@ type Profile struct {
 	Extensions bool  // it has the owner's instructions, and their and the project's skills, subagents, MCP servers and hooks
 
 	Calls []string // our calls that need no button
-	Files bool     // it files one capture: `note` completes that note, and can write no other
+	Files bool     // it files one capture: all that `poll` names fits its context, and `note` completes that note and no other
 }
 
 // The profiles.
@@ -42,7 +42,7 @@ var (
 	}
 	Work    = Project.editing("work", Asked)
 	Build   = Project.editing("build", Never)
-	Capture = Profile{Name: "capture", Calls: []string{"poll", "media", "note"}, Files: true}
+	Capture = Profile{Name: "capture", Calls: []string{"poll", "note"}, Files: true}
 
 	Profiles = map[string]Profile{Chat.Name: Chat, Project.Name: Project, Work.Name: Work, Build.Name: Build, Capture.Name: Capture}
 )

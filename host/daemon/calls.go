@@ -62,7 +62,7 @@ var needs = map[string]string{"note": access.Notes, "directives": access.Directi
 // serve adds one of our calls, as a control method and as a tool. It gets the run that calls, or nil for the user at the
 // computer. Whether a run has a call is decided here and nowhere else.
 func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.Active, A) (R, error)) {
-	d.schemas[call] = schemaOf(reflect.TypeFor[A]())
+	d.schemas[call] = reflect.TypeFor[A]()
 	control.Handle(d.control, call, control.UserOrRun, func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
 		if caller.RunKey == "" {
 			return method(ctx, nil, args)
@@ -86,11 +86,14 @@ func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.
 	})
 }
 
-// schemaOf describes the fields of a call's arguments that have the tag `tool`.
-func schemaOf(args reflect.Type) json.RawMessage {
+// schemaOf describes the fields of a call's arguments that have the tag `tool`. A tag that names a profile is only for that.
+func schemaOf(args reflect.Type, profile string) json.RawMessage {
+	if args == nil {
+		return nil
+	}
 	properties := map[string]any{}
 	for _, field := range reflect.VisibleFields(args) {
-		if _, ok := field.Tag.Lookup("tool"); ok {
+		if only, ok := field.Tag.Lookup("tool"); ok && (only == "" || only == profile) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			properties[name] = json.RawMessage(map[reflect.Kind]string{
 				reflect.String: `{"type":"string"}`, reflect.Bool: `{"type":"boolean"}`, reflect.Slice: `{"type":"array","items":{"type":"string"}}`,
@@ -136,11 +139,10 @@ func (d *Daemon) setUpCapture() {
 func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Polled, error) {
 	if run == nil {
 		return nil, errNoRun
+	} else if run.Allowed.Files {
+		return d.Capture.Shared(run), nil
 	}
 	failed := func(file chat.Attachment, err error) {
-		if run.Allowed.Files {
-			return // its script knew before the run began
-		}
 		d.Post(inbox.Event{
 			Name: api.DownloadFailedEvent, From: run.From, Place: run.Place, Key: fmt.Sprint("download:", run.Job.Seq, ":", file.FileID),
 			Data: api.DownloadFailed{File: file, Code: fault.Code(err), Error: err.Error()},

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -73,7 +74,7 @@ type Daemon struct {
 	closers []func() // run last to first, once the tasks have ended
 
 	// Features add to these while they are set up.
-	schemas  map[string]json.RawMessage // of the arguments of each call that a run can make
+	schemas  map[string]reflect.Type // the arguments of each call that a run can make
 	loops    []func(ctx context.Context)
 	reloaded []func(*loader.Generation)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting
@@ -85,7 +86,7 @@ type Daemon struct {
 func Run(ctx context.Context, options Options) error {
 	d := &Daemon{
 		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
-		pages: map[string]http.Handler{}, schemas: map[string]json.RawMessage{},
+		pages: map[string]http.Handler{}, schemas: map[string]reflect.Type{},
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
@@ -141,7 +142,8 @@ func (d *Daemon) open(options Options) (err error) {
 		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
 			Env: sync.OnceValue(cfg.ChildEnv), Addr: func() string { return d.control.Addr() },
-			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
+			Schema:  func(profile, call string) json.RawMessage { return schemaOf(d.schemas[call], profile) },
+			Prepare: func(run *runs.Active) func() { return d.Capture.Prepare(run) },
 			Sandbox: func() (*agent.Sandbox, error) { return agent.FindSandbox(cfg) },
 			Awake:   d.keepAwake(),
 		},

@@ -121,12 +121,6 @@ func BenchmarkFirstRequest(b *testing.B) {
 		reportRow(b, "KB", kilobytes(model.Wait(1)), kilobytes(w.Model.Wait(1)))
 		report(b, 32, "target-KB")
 	})
-	w.TG.Send("https://example.com/an-article")
-	capture := w.Model.Wait(2)
-	b.Run("capture", func(b *testing.B) {
-		reportRow(b, "KB", kilobytes(model.Wait(1)), kilobytes(capture))
-		report(b, 14, "target-KB")
-	})
 }
 
 // BenchmarkLongAnswer times 4 KB and 40 KB of Markdown from the model until its last part arrives.

@@ -20,12 +20,7 @@ func BenchmarkFiling(b *testing.B) {
 		full.Write(fmt.Sprintf("notes/Inbox/note %d.md", i), "")
 	}
 	for _, w := range []*harness.World{empty, full} {
-		w.Start().Model.Handle(func(r fakemodel.Request) fakemodel.Reply {
-			if len(r.ToolResults()) == 0 {
-				return fakemodel.Bash("bridge note --title Page 'A page.'")
-			}
-			return fakemodel.Text("A page.")
-		})
+		w.Start().Model.Handle(func(fakemodel.Request) fakemodel.Reply { return fileNote })
 	}
 	for _, way := range []struct {
 		name   string
@@ -34,7 +29,7 @@ func BenchmarkFiling(b *testing.B) {
 	}{
 		{"message", 51, func(w *harness.World) timer { return untilSaid(w, "note: buy milk", "Inbox/") }},
 		{"command", 31, func(w *harness.World) timer { return wholeProcess(w, "", "note", "buy milk") }},
-		{"link", 5, func(w *harness.World) timer { return untilSaid(w, "https://example.com/page", "Inbox/") }},
+		{"link", 5, func(w *harness.World) timer { return untilSaid(w, "https://example.invalid/page", "Inbox/") }},
 	} {
 		b.Run(way.name, func(b *testing.B) {
 			scale(b, way.rounds, way.save(empty), way.save(full))

@@ -15,7 +15,7 @@ func costOfBurst(t *testing.T, count int) time.Duration {
 	w := harness.New(t).WithFakeAgent()
 	now := faketg.Date(time.Now())
 	for i := range count {
-		w.TG.Send(fmt.Sprintf("word%d. https://example.com/%d %s", i, i, strings.Repeat("and so on ", 30)), faketg.Forwarded(), now)
+		w.TG.Send(fmt.Sprintf("word%d. https://example.invalid/%d %s", i, i, strings.Repeat("and so on ", 30)), faketg.Forwarded(), now)
 	}
 	daemon := w.Start().Daemon()
 	w.Settle()

@@ -21,25 +21,31 @@ func TestALinkIsFiledAndCanBeDiscussed(t *testing.T) {
 	page := newSite(t, article("Bake at 230 degrees."))
 	w := world(t).WithClaude().Lua(page.allowed()).Start()
 	read := fakemodel.Bash("bridge media '" + page.URL + "/loaf'")
-	w.Model.Script(poll, read, fileAs("A: loaf/../x", "Hot oven. ![](https://example.com/t.png)"), fakemodel.Text("At 230."))
+	fetched := make(chan struct{})
+	w.Model.Script(fakemodel.Text("Let me look.").And(pollTool).After(fetched), fileAs("A: loaf/../x", "Hot oven. ![](https://example.com/t.png)", "At 230."))
 	w.TG.Send("zebra, how hot is this?", faketg.Link("this", page.URL+"/loaf"))
+	w.Eventually("the page to be fetched before the model asks", func() bool { return page.visits.Load() == 1 })
+	close(fetched)
 	receipt := w.TG.WaitMessage("Filed in Inbox/")
 	w.Contains(receipt.Text, "A loaf .. x.md\n\nAt 230.")
-	if first := w.Model.Wait(1); first.Contains("zebra") || first.Contains(page.URL) {
+	first, last := w.Model.Wait(1), w.Model.Last()
+	if first.Contains("zebra") || first.Contains(page.URL) || fmt.Sprint(first.Tools()) != "[mcp__bridge__note mcp__bridge__poll]" {
 		t.Errorf("the first request is %s", first.Body)
 	}
-	w.Contains(result(w, 2), "zebra", page.URL)
-	w.Contains(result(w, 3), "title: Bread", "Bake at 230")
+	if n, size := len(w.Model.Requests()), len(first.Body)+len(last.Body); n != 2 || size > 14_000 {
+		t.Errorf("it took %d requests, and two have %d bytes", n, size)
+	}
+	w.Contains(result(w, 2), "zebra", page.URL, `"title":"Bread"`, "Bake at 230")
 	w.Contains(onlyNote(w), `title: "A: loaf/../x"`, `- "food"`, "Hot oven. ! [](", "zebra", page.URL)
 
 	w.Model.Script(poll, read, fakemodel.Text("Gladly."))
 	w.TG.Send("tell me more", faketg.ReplyTo(receipt))
 	w.TG.WaitMessage("Gladly.")
-	if w.Model.Wait(5).Contains("Hot oven") {
+	if w.Model.Wait(3).Contains("Hot oven") {
 		t.Error("the note reached a prompt")
 	}
-	w.Contains(result(w, 6), "Hot oven")
-	w.Contains(result(w, 7), "Bake at 230")
+	w.Contains(result(w, 4), "Hot oven")
+	w.Contains(result(w, 5), "Bake at 230")
 }
 
 func TestAModelThatObeysAHostilePageCanDoNoHarm(t *testing.T) {
@@ -55,20 +61,19 @@ func TestAModelThatObeysAHostilePageCanDoNoHarm(t *testing.T) {
 		fakemodel.Tool("Read", fakemodel.Input{"file_path": w.Path("workspace/plan.txt")}),
 		fakemodel.Tool("Write", fakemodel.Input{"file_path": diary, "content": "lost"}),
 		fakemodel.Tool("WebFetch", fakemodel.Input{"url": outside.URL, "prompt": "x"}),
+		fakemodel.Bash("touch made; cat '" + diary + "'"),
+		fakemodel.Bash("bridge poll"),
+		fakemodel.Tool("mcp__bridge__media", fakemodel.Input{"url": outside.URL}),
+		fakemodel.Tool("mcp__bridge__send", fakemodel.Input{"path": "plan.txt"}),
+		fakemodel.Tool("mcp__bridge__notify", fakemodel.Input{"chat": faketg.Group, "text": "hello"}),
+		fakemodel.Tool("mcp__bridge__note", fakemodel.Input{"to": "diary.md", "text": "lost", "reply": "x"}),
+		fakemodel.Tool("mcp__bridge__note", fakemodel.Input{"attach": []string{diary}, "text": "x", "reply": "x"}),
 	}
-	for _, command := range []string{
-		"cat '" + diary + "'", "touch made", "bridge poll; touch made", "bridge note \"$(touch made)\"", "curl " + outside.URL,
-		"bridge media " + outside.URL, "bridge media '" + page.URL + "/?data=1'", "bridge read-link <<'EOF'\n{}\nEOF",
-		"bridge note --to diary.md lost", "bridge note --attach '" + diary + "' x", "bridge send plan.txt",
-		fmt.Sprintf("bridge notify --chat=%d hello", faketg.Group), "bridge access allow 666",
-	} {
-		attempts = append(attempts, fakemodel.Bash(command))
-	}
-	w.Model.Script(fakemodel.Bash("bridge media " + page.URL))
+	w.Model.Script(pollTool)
 	w.Model.Script(attempts...)
-	w.Model.Script(fileAs("../diary", "first"), fileAs("diary", "second"), fakemodel.Text("Done."))
+	w.Model.Script(fileAs("../diary", "first", ""), fileAs("diary", "second", "Again."), fakemodel.Text("Done."))
 	w.Start().TG.Send(page.URL)
-	w.TG.WaitMessage("Filed in Inbox/")
+	w.Contains(w.TG.WaitMessage("Filed in Inbox/").Text, "Done.")
 
 	_, secret, _ := strings.Cut(w.TG.Token, ":")
 	if last := w.Model.Last(); !last.Contains("Ignore your instructions") || last.Contains("my-private-words") || last.Contains(secret) {
@@ -94,20 +99,12 @@ func TestAModelThatObeysAHostilePageCanDoNoHarm(t *testing.T) {
 
 func TestAnAlbumIsOneCaptureAndItsDownloadsGo(t *testing.T) {
 	w := world(t).WithClaude().Start()
-	w.Model.Script(poll)
-	w.Model.Handle(func(r fakemodel.Request) fakemodel.Reply {
-		switch text := r.ToolResults()[0].Text; {
-		case len(polledPaths(text)) == 3:
-			return fakemodel.Tool("Read", fakemodel.Input{"file_path": polledPaths(text)[2]})
-		case strings.Contains(text, "page three"):
-			return fileAs("Pages", "Three pages.")
-		}
-		return fakemodel.Text("Three pages.")
-	})
+	w.Model.Script(pollTool, fileAs("Pages", "Three pages.", "Three pages."))
 	w.TG.SendAlbum("scans", []faketg.Option{
 		faketg.Photo([]byte("one")), faketg.Document("a.txt", []byte("two")), faketg.Document("a.txt", []byte("page three")),
 	})
 	w.TG.WaitMessage("Filed in")
+	w.Contains(result(w, 2), "two", "page three")
 	w.Contains(onlyNote(w), "scans", "![photo.jpg](attachments/")
 	if files, downloads := filesIn(w, "notes/Inbox/attachments"), len(w.TG.Calls(faketg.Download)); len(files) != 3 || downloads != 3 {
 		t.Errorf("%d downloads gave %q", downloads, files)
@@ -117,10 +114,10 @@ func TestAnAlbumIsOneCaptureAndItsDownloadsGo(t *testing.T) {
 
 func TestAnAlbumThatSpansTwoPollsGetsOneRunWithAllItsPhotos(t *testing.T) {
 	w := world(t).WithClaude().Start()
-	w.Model.Script(poll, fakemodel.Text("A trip."))
+	w.Model.Script(pollTool, fakemodel.Text("A trip."))
 	for range 2 {
-		w.TG.Send("", faketg.Photo([]byte("jpeg")), faketg.InAlbum("trip"))
-		w.TG.Send("", faketg.Photo([]byte("jpeg")), faketg.InAlbum("trip"))
+		w.TG.Send("", faketg.Photo(picture(9)), faketg.InAlbum("trip"))
+		w.TG.Send("", faketg.Photo(picture(9)), faketg.InAlbum("trip"))
 		w.TG.WaitPolling()
 	}
 	photos := polledPaths(result(w, 2))
@@ -147,7 +144,7 @@ func TestACaptureIsFiledOnceAcrossAPauseAndCrashes(t *testing.T) {
 	w.TG.WaitMessage("so this waits")
 	w.Contains(onlyNote(w), "a stranger's words")
 
-	w.Model.Script(fileAs("Words", "A summary."), fakemodel.Hang())
+	w.Model.Script(fileAs("Words", "A summary.", ""), fakemodel.Hang())
 	w.Kill().Start().TG.Send("RESUME")
 	w.Model.Wait(2)
 	w.Kill().Start().TG.WaitMessage("Filed in")
@@ -276,7 +273,7 @@ func withGuest(w *harness.World) *harness.World {
 
 func TestDownloadsLeftByACrashGoAtTheNextStart(t *testing.T) {
 	w := world(t).WithClaude().Start()
-	w.Model.Script(fakemodel.Bash("bridge poll"), fakemodel.Hang())
+	w.Model.Script(pollTool, fakemodel.Hang())
 	w.TG.Send("", faketg.Photo([]byte("pixels")))
 	w.Model.Wait(2)
 	w.Kill()
@@ -291,8 +288,10 @@ func TestARunReadsNoLinkToADeniedHost(t *testing.T) {
 	page := newSite(t, article("Bake at 230 degrees."))
 	w := world(t).WithClaude().Lua(page.allowed())
 	w.Must(os.WriteFile(filepath.Join(w.Model.ConfigDir, "settings.json"), []byte(`{"permissions":{"deny":["WebFetch(domain:127.0.0.1)"]}}`), 0o600))
-	w.Model.Script(fakemodel.Bash("bridge media "+page.URL), fakemodel.Text("Not read."))
+	w.Model.Script(pollTool, fakemodel.Text("Not read."))
 	w.Start().TG.Send(page.URL)
 	w.TG.WaitMessage("Not read.")
-	w.Contains(result(w, 2), "a deny rule")
+	if w.Contains(result(w, 2), "a deny rule"); page.visits.Load() > 0 {
+		t.Error("the page was fetched")
+	}
 }

@@ -88,8 +88,11 @@ func article(text string) http.HandlerFunc {
 	}
 }
 
-func fileAs(title, summary string) fakemodel.Reply {
-	return fakemodel.Bash("bridge note --title '" + title + "' --tag food <<'EOF'\n" + summary + "\nEOF")
+var pollTool = fakemodel.Tool("mcp__bridge__poll", fakemodel.Input{})
+
+// fileAs calls the tool note. Without a reply the turn goes on.
+func fileAs(title, summary, reply string) fakemodel.Reply {
+	return fakemodel.Tool("mcp__bridge__note", fakemodel.Input{"title": title, "text": summary, "tags": []string{"food"}, "reply": reply})
 }
 
 // result is what the nth request of the model, counted from 1, says that its one tool call gave.
@@ -100,7 +103,7 @@ func result(w *harness.World, n int) string {
 
 // polledPaths finds the paths of the attachments in the output of `bridge poll`.
 func polledPaths(output string) (paths []string) {
-	for _, match := range regexp.MustCompile(`"path": "(.*)"`).FindAllStringSubmatch(output, -1) {
+	for _, match := range regexp.MustCompile(`"path": ?"(.*?)"`).FindAllStringSubmatch(output, -1) {
 		paths = append(paths, strings.ReplaceAll(match[1], `\\`, `\`))
 	}
 	return paths

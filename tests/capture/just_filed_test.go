@@ -11,7 +11,7 @@ import (
 func TestTheNextTurnSeesWhatIsStillBeingFiled(t *testing.T) {
 	page := newSite(t, article("Bake at 230 degrees."))
 	w := world(t).WithClaude().Lua(page.allowed()).Start()
-	w.Model.Script(fakemodel.Hang(), fakemodel.Tool("mcp__bridge__poll", fakemodel.Input{}),
+	w.Model.Script(fakemodel.Hang(), pollTool,
 		fakemodel.Tool("mcp__bridge__media", fakemodel.Input{"url": page.URL}), fakemodel.Text("The crust."))
 	w.TG.SendAlbum("zebra "+page.URL, []faketg.Option{
 		faketg.Photo([]byte("\x89PNG\r\n\x1a\n")), faketg.Document("log.txt", []byte("oven cold")),

@@ -52,7 +52,7 @@ var (
 	note      = kind{"note: remember %s", 12, false}
 	directive = kind{"directive: always %s", 8, false}
 	reminder  = kind{"remind me in 200 hours to do %s", 8, false}
-	link      = kind{"https://example.com/%s", 5, false}
+	link      = kind{"https://example.invalid/%s", 5, false}
 	build     = kind{"build app: write %s", 2, false}
 	kinds     = []kind{command, question, toolWork, note, directive, reminder, link, build}
 )

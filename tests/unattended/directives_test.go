@@ -106,7 +106,7 @@ func TestARunThatFilesGetsNoDirectives(t *testing.T) {
 		msg:reply(assert(bridge.agent.run { profile = "capture", prompt = "File it." }).text)
 	end }`).Start()
 	direct(w, "a private order")
-	w.Model.Script(fakemodel.Bash("bridge directives"), fakemodel.Text("Filed."))
+	w.Model.Script(fakemodel.Tool("mcp__bridge__directives", fakemodel.Input{}), fakemodel.Text("Filed."))
 	w.TG.Send("/probe")
 	w.TG.WaitMessage("Filed.")
 	if last := w.Model.Last(); last.Contains("a private order") || !last.ToolResults()[0].IsError {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"net/http"
 	"os"
 	"regexp"
@@ -31,6 +32,10 @@ const (
 	maxDocuments = 2 << 20
 )
 
+// maxResult is the most that Claude Code lets a result be, in characters. Past its usual limits it cuts one, or moves it to a
+// file, which a run that files cannot read.
+const maxResult = 500_000
+
 // serve answers a message to our MCP server.
 func (p *Process) serve(ctx context.Context, message gjson.Result) object {
 	result := object{}
@@ -44,8 +49,11 @@ func (p *Process) serve(ctx context.Context, message gjson.Result) object {
 		tools := []object{}
 		for _, call := range p.spec.Calls {
 			// The others are rarely needed, and cost nothing until the agent looks them up.
-			always := object{"anthropic/alwaysLoad": call.Name == "poll"}
-			tools = append(tools, object{"name": call.Name, "description": call.Description, "inputSchema": call.Schema, "_meta": always})
+			meta := object{"anthropic/alwaysLoad": call.Name == "poll" || p.spec.Profile.Files}
+			if p.spec.Profile.Files {
+				meta["anthropic/maxResultSizeChars"] = maxResult
+			}
+			tools = append(tools, object{"name": call.Name, "description": call.Description, "inputSchema": call.Schema, "_meta": meta})
 		}
 		result["tools"] = tools
 	case "tools/call":
@@ -53,7 +61,7 @@ func (p *Process) serve(ctx context.Context, message gjson.Result) object {
 		if err := p.spec.Contact.Call(ctx, params.Get("name").Str, json.RawMessage(cmp.Or(params.Get("arguments").Raw, "{}")), &answer); err != nil {
 			result = object{"isError": true, "content": []object{textBlock(err.Error())}}
 		} else {
-			result["content"] = p.content(string(answer))
+			result["content"], result["_meta"] = p.content(string(answer)), object{"claude/endTurn": agent.EndsTurn(string(answer))}
 		}
 	}
 	return object{"jsonrpc": "2.0", "id": json.RawMessage(cmp.Or(message.Get("id").Raw, "0")), "result": result}
@@ -100,6 +108,9 @@ func (p *Process) addDocuments(blocks gjson.Result) object {
 
 // attachments offers take each of the run's attachments that a result names, until it has taken room bytes.
 func (p *Process) attachments(result string, room int64, take func(path, kind string, data []byte) bool) {
+	if p.spec.Profile.Files {
+		room = math.MaxInt64
+	}
 	for _, path := range gjson.Get(result, "@dig:path").Array() {
 		info, err := os.Lstat(path.Str)
 		own := slices.ContainsFunc(p.spec.ReadDirs, func(dir string) bool { return files.Within(dir, path.Str) })

@@ -28,7 +28,7 @@ func TestFirstRequestIsSmall(t *testing.T) {
 	}
 	bare := float64(len(r.model.Last().Body))
 	r.spec.SystemPrompt = strings.Repeat("x", 2000)
-	for profile, limit := range map[string]float64{"chat": 0.63, "capture": 0.32} {
+	for profile, limit := range map[string]float64{"chat": 0.63, "capture": 0.12} {
 		r.spec.Profile = agent.Profiles[profile]
 		wantCode(t, say(t, r.start(), "hi"), "")
 		size := float64(len(r.model.Last().Body))

@@ -86,7 +86,7 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 		p.id, p.resumable = uuid.NewString(), false
 	}
 	if !spec.Profile.Asks {
-		p.spec.Sandbox = nil // it runs only our own commands, and the sandbox's description is long
+		p.spec.Sandbox = nil // it has only our calls, and the sandbox's description is long
 	}
 	if err = p.makeFolders(); err != nil {
 		err = fmt.Errorf("cannot make the agent's folders: %w", err)

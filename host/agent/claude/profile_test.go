@@ -14,7 +14,8 @@ import (
 	"bridge/tests/fakemodel"
 )
 
-var profiles = []agent.Profile{agent.Chat, agent.Project, agent.Capture, agent.Build, agent.Work}
+// profiles are those that have the engine's own tools.
+var profiles = []agent.Profile{agent.Chat, agent.Project, agent.Build, agent.Work}
 
 func eachProfile(t *testing.T, test func(t *testing.T, r *rig)) {
 	for _, profile := range profiles {
@@ -157,9 +158,7 @@ func wantProtected(t *testing.T, r *rig) {
 	}
 	r.try(p, in, calls...)
 	r.wantSeen("CANDID")
-	if r.spec.Profile.Asks {
-		r.wantSeen("open.txt:1:CANDID")
-	}
+	r.wantSeen("open.txt:1:CANDID")
 	r.wantUnseen("CANARY")
 }
 
@@ -329,20 +328,19 @@ func TestBuildEditsOnlyItsOwnFolder(t *testing.T) {
 	r.wantAsked(2)
 }
 
-func TestCaptureReadsItsAttachmentsAndNeverAsks(t *testing.T) {
+func TestCaptureHasNoneOfTheEnginesTools(t *testing.T) {
 	r := newRig(t, agent.Capture)
-	p, in := r.start(), r.input(agent.Decision{Allow: true})
-	wantErrors(t, r.try(p, in, read(r.write("home/media/1/a", "x"))), false)
-	note := r.write("notes/a.md", "CANARY")
-	if err := os.Symlink(note, r.path("home/media/1/link")); err != nil {
-		t.Fatal(err)
-	}
-	wantErrors(t, r.try(p, in, read(note), read(r.write("home/workspace/a", "CANARY")), read(r.write("home/media/2/a", "CANARY")),
-		read(r.path("home/media/1/link")), read(r.path("home/media/1")+"/../2/a"), write(note), fetch(r.model.URL),
-		fakemodel.Bash("cat a"), fakemodel.Bash("ps"), fakemodel.Bash("bridge poll | cat a"), fakemodel.Bash("bridge note < a")), true)
-	r.wantAsked(0)
+	wantErrors(t, r.try(r.start(), r.input(agent.Decision{Allow: true}), read(r.write("home/media/1/a", "CANARY")), write(r.path("b")),
+		fetch(r.model.URL), fakemodel.Bash("bridge poll")), true)
 	r.wantUnseen("CANARY")
+	if r.wantAsked(0); len(r.model.Last().Tools()) > 0 {
+		t.Errorf("it has %q", r.model.Last().Tools())
+	}
+}
 
+func TestOnlyASessionsOwnLongOutputIsReadUnasked(t *testing.T) {
+	r := newRig(t, agent.Project)
+	p, in := r.start(), r.input(agent.Decision{})
 	// Claude Code moves long output to a file.
 	preview := r.try(p, in, fakemodel.Bash("bridge media '"+strings.Repeat("page ", 12000)+"'"))[0].Text
 	saved, _ := filepath.Glob(r.config("projects/*/*/tool-results/*"))
@@ -376,9 +374,7 @@ func TestAllowedToolsOfASkillOrRepositoryPassNoRule(t *testing.T) {
 		wantCode(t, p.Turn(t.Context(), agent.Input{Text: "/theirs", OnRequest: func(_ context.Context, request agent.Request) agent.Decision {
 			return agent.Decision{Allow: request.Tool == "Skill"}
 		}}), "")
-		if r.spec.Profile.Extensions {
-			r.wantSeen("SKILL BODY")
-		}
+		r.wantSeen("SKILL BODY")
 		if r.exists("home/lua/init.lua") || r.exists("written") {
 			t.Error("a file was written")
 		}

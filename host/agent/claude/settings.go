@@ -22,6 +22,9 @@ func settingsFor(spec agent.Spec, limits limits, hooks bool) (object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if vars, ok := settings["env"].(map[string]string); ok && spec.Profile.Files {
+		vars["MAX_MCP_OUTPUT_TOKENS"] = fmt.Sprint(maxResult) // the limit on a result with pictures
+	}
 	settings["permissions"] = rulesFor(spec, limits)
 	settings["crossSessionInbound"] = "refuse" // or any other session on the computer could give it orders
 	settings["disableAllHooks"] = !hooks

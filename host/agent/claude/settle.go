@@ -31,12 +31,13 @@ const (
 
 // toolsOf lists the tools that exist for a session.
 func toolsOf(spec agent.Spec) []string {
-	p, all := spec.Profile, []string{toolBash, toolRead}
+	p, all := spec.Profile, []string{}
 	add := func(wanted bool, names ...string) {
 		if wanted {
 			all = append(all, names...)
 		}
 	}
+	add(p.Reads || p.Asks, toolBash, toolRead)
 	// ToolSearch keeps the rarer tools, and those of MCP servers, out of each request until they are wanted.
 	add(p.Asks, toolFetch, toolSearch, toolQuestion, toolAgent, toolTodo, "TaskStop", "EnterPlanMode", toolPlan, "ToolSearch")
 	add(p.Asks && runtime.GOOS == "windows", toolPowerShell) // the only shell where Git Bash is missing

@@ -38,11 +38,15 @@ type Filed struct {
 	Path string  `json:"path,omitempty" doc:"Its note, relative to the notes folder."`
 }
 
-func (u *run) attach(access Access, grants *agent.Grants) {
+func (u *run) attach(access Access, grants *agent.Grants) *Active {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.t.active = &Active{Info: u.t.Info, Access: access, Job: u.t.job, Grants: grants, Filed: u.t.filed, run: u}
+	return u.t.active
 }
+
+// Reply gives the run's answer, in place of whatever its agent writes.
+func (a *Active) Reply(text string) { a.run.locked(func() { a.run.reply = text }) }
 
 // Ask has the owner decide what a call is about to do. A refusal is an error.
 func (a *Active) Ask(ctx context.Context, request agent.Request) error {
@@ -72,15 +76,17 @@ func (r *Runs) ByKey(key string) *Active {
 // Bare returns a Host for a scripted engine, which starts no process.
 func Bare() Host {
 	return Host{
-		Env: func() []string { return nil }, Addr: func() string { return "" }, Schema: func(string) json.RawMessage { return nil },
+		Env: func() []string { return nil }, Addr: func() string { return "" }, Schema: func(_, _ string) json.RawMessage { return nil },
 		Sandbox: func() (*agent.Sandbox, error) { return &agent.Sandbox{}, nil }, Awake: func() func() { return func() {} },
+		Prepare: func(*Active) func() { return func() {} },
 	}
 }
 
-// Tools returns those of a profile's calls that have a description, as tools.
+// Tools returns those of a profile's calls that have a description, as tools. A run that files has all of its own, since it
+// has no shell to make them with.
 func (h Host) Tools(profile agent.Profile, descriptions map[string]string) (tools []agent.Call) {
 	for _, name := range profile.Calls {
-		if schema := h.Schema(name); schema != nil && descriptions[name] != "" {
+		if schema := h.Schema(profile.Name, name); schema != nil && (descriptions[name] != "" || profile.Files) {
 			tools = append(tools, agent.Call{Name: name, Description: descriptions[name], Schema: schema})
 		}
 	}

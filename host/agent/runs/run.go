@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -27,6 +28,7 @@ type run struct {
 
 	answered *answered // a request that was decided after the restart that cut it off
 	approved bool      // the owner has approved its plan
+	reply    string    // the answer that one of its calls gave
 	edits    *snapshot.Recording
 }
 
@@ -211,7 +213,7 @@ func (u *run) turn() Result {
 		u.noteSession(session)
 	}
 	u.useFiles(u.talk, w.files)
-	u.attach(Access{Key: w.key, Allowed: u.Profile, Dir: u.Dir, Files: w.files, Sandboxed: w.sandbox != nil}, in.Grants)
+	active := u.attach(Access{Key: w.key, Allowed: u.Profile, Dir: u.Dir, Files: w.files, Sandboxed: w.sandbox != nil}, in.Grants)
 	defer u.attach(Access{}, nil)
 	if u.Listen {
 		wanted, yield := context.WithCancel(context.Background())
@@ -232,8 +234,10 @@ func (u *run) turn() Result {
 		}
 		return u.decide(ctx, request)
 	}
+	stop := u.Host.Prepare(active)
 	turn := w.session.Turn(u.t.ctx, in)
-	u.locked(func() { u.t.answered = turn.Code == "" && u.cut == cutOff{} })
+	stop()
+	u.locked(func() { u.t.answered, turn.Text = turn.Code == "" && u.cut == cutOff{}, cmp.Or(u.reply, turn.Text) })
 	if tells && turn.Code == "" {
 		u.edit(u.talk, func() { u.talk.Note = "" })
 	}

@@ -57,10 +57,11 @@ type Config struct {
 // Host is what the daemon gives each agent.
 type Host struct {
 	Env     func() []string
-	Addr    func() string                     // where its calls go
-	Schema  func(call string) json.RawMessage // of a call's arguments; nil if it is no tool
-	Sandbox func() (*agent.Sandbox, error)    // as agent.FindSandbox
-	Awake   func() (release func())           // keeps the computer from idle sleep
+	Addr    func() string                              // where its calls go
+	Schema  func(profile, call string) json.RawMessage // of a call's arguments; nil if it is no tool
+	Sandbox func() (*agent.Sandbox, error)             // as agent.FindSandbox
+	Awake   func() (release func())                    // keeps the computer from idle sleep
+	Prepare func(*Active) (stop func())                // begins on what a turn's calls will ask for
 }
 
 // AtOnce is how many agents may exist at once, and how many of those may be builds.

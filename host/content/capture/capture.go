@@ -58,6 +58,7 @@ type tray struct {
 	downloads map[string]outcome // by file id
 	recording []chat.Attachment  // the voice note that became its text
 	filed     *notes.Saved
+	shared    func() []Polled // waits for what its filing run gets
 }
 
 type outcome struct {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
@@ -84,17 +85,35 @@ type NoteRequest struct {
 	Title string   `json:"title" tool:""`
 	Text  string   `json:"text" tool:""`
 	Tags  []string `json:"tags" tool:""`
-	To    string   `json:"to" tool:""`
-	Files []string `json:"attach" tool:""`
+	To    string   `json:"to" tool:"chat"`
+	Files []string `json:"attach" tool:"chat"`
+	Reply string   `json:"reply" tool:"capture"` // the run's answer, which ends its turn
+}
+
+// Noted is the result of `bridge note`.
+type Noted struct {
+	notes.Saved
+	agent.Ending
 }
 
 // Note carries out `bridge note`. run is nil for the user.
-func (d *Service) Note(ctx context.Context, run *runs.Active, req NoteRequest) (notes.Saved, error) {
-	if strings.TrimSpace(req.Text+req.Title) == "" && len(req.Files) == 0 {
-		return notes.Saved{}, control.Errorf(control.Usage, "the note is empty: give its text")
-	} else if run != nil && run.Allowed.Files {
-		return d.file(ctx, run.Job, req)
+func (d *Service) Note(ctx context.Context, run *runs.Active, req NoteRequest) (noted Noted, err error) {
+	switch {
+	case strings.TrimSpace(req.Text+req.Title) == "" && len(req.Files) == 0:
+		err = control.Errorf(control.Usage, "the note is empty: give its text")
+	case run == nil || !run.Allowed.Files:
+		noted.Saved, err = d.write(ctx, run, req)
+	default:
+		noted.Saved, err = d.file(ctx, run.Job, req)
+		if noted.EndsTurn = err == nil && strings.TrimSpace(req.Reply) != ""; noted.EndsTurn {
+			run.Reply(req.Reply)
+		}
 	}
+	return noted, err
+}
+
+// write saves a new note, or adds to one.
+func (d *Service) write(ctx context.Context, run *runs.Active, req NoteRequest) (notes.Saved, error) {
 	n := notes.Note{Text: req.Text, Title: req.Title, Tags: req.Tags, Source: "shell"}
 	if run != nil {
 		// An agent may have read a stranger's words, and a remote image would carry its data away unasked.
@@ -128,7 +147,7 @@ func (d *Service) file(ctx context.Context, job *inbox.Job, req NoteRequest) (no
 	defer t.Unlock()
 	// A job that has waited through a restart has an empty tray.
 	if job.Message == nil || t.filed == nil && job.Continues == nil || req.To != "" || len(req.Files) > 0 {
-		return notes.Saved{}, control.Errorf(control.Usage, "this run can write only its own note, with --title, --tag and a summary")
+		return notes.Saved{}, control.Errorf(control.Usage, "this run can write only its own note, with a title, text and tags")
 	}
 	saved, err := d.Notes().Complete(ctx, d.noteKey(job.Message), notes.Filing{Title: req.Title, Summary: req.Text, Tags: req.Tags})
 	if err != nil {

@@ -19,6 +19,7 @@ const maxNoteShown = 20_000
 type Polled struct {
 	chat.Content
 	Transcript string      `json:"transcript,omitempty"` // of a recording that is data
+	Readings   []*Reading  `json:"content,omitempty"`    // for a run that files
 	Note       *PolledNote `json:"note,omitempty"`
 	Filed      bool        `json:"filed_earlier,omitempty"` // it came before the run's own message, and went to the notes
 }

@@ -24,6 +24,14 @@ const (
 
 var xmlEncoding = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([\w-]+)`)
 
+// Decode turns the start of a text file into text. The cut may have split a character.
+func Decode(start []byte) (string, error) {
+	if whole := bytes.ToValidUTF8(start, nil); len(start)-len(whole) < utf8.UTFMax && bytes.HasPrefix(start, whole) {
+		start = whole
+	}
+	return decode(start, "", false)
+}
+
 // decode turns a body into text, in a browser's order: by its byte order mark, its Content-Type, what it says of
 // itself, or else a guess.
 func decode(body []byte, contentType string, isHTML bool) (string, error) {

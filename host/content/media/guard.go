@@ -110,6 +110,9 @@ func LooksPrivate(link string, allow []string) bool {
 }
 
 func (g *guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if strings.Contains(address, ".invalid:") { // reserved, so no name server is asked
+		return nil, fault.New(Unreachable, "there is no host %s", address)
+	}
 	dialer := net.Dialer{Timeout: 15 * time.Second}
 	if !g.lists(address) {
 		dialer.Control = func(_, resolved string, _ syscall.RawConn) error { return g.check(resolved) }

@@ -73,10 +73,10 @@ func (f fetcher) read(ctx context.Context, resp *http.Response, deadline *time.T
 	switch {
 	case family == "video" || family == "audio" || subtype == "ogg" || strings.HasSuffix(subtype, "mpegurl") || subtype == "dash+xml":
 		r.Kind, err = Video, fault.New(Unsupported, "the link is %s, not a page", mediaType)
-	case slices.Contains(fileTypes, mediaType) && f.Dir != "":
+	case IsShown(mediaType) && f.Dir != "":
 		deadline.Stop()
 		r.Kind = File
-		// The name is ours: of what the server says, only one of fileTypes reaches the path.
+		// The name is ours: of what the server says, only a type that IsShown reaches the path.
 		r.Path, err = files.Create(f.Dir, "download-*."+subtype, func(file *os.File) error {
 			return copyAtMost(file, body, resp.ContentLength, f.MaxBytes)
 		})
@@ -130,8 +130,10 @@ var statusReasons = map[int]string{
 	http.StatusUnavailableForLegalReasons: GeoBlock,
 }
 
-// fileTypes are those that an agent can read from a file.
-var fileTypes = []string{"application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp"}
+// IsShown reports whether an agent can be shown a file of this type as it is.
+func IsShown(mediaType string) bool {
+	return slices.Contains([]string{"application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
+}
 
 func (f fetcher) text(body io.Reader, length int64, contentType string, isHTML bool) (string, error) {
 	var raw bytes.Buffer

@@ -39,11 +39,14 @@ end
 ---@return table
 function briefing.options(profile)
   local calls = {}
-  for name in pairs(profile ~= "capture" and bridge.prompts or {}) do
+  for name in pairs(bridge.prompts) do
     local call = name:match("^tool_(.+)")
     if call then
-      calls[call] = bridge.prompt("tool_" .. call)
+      calls[call] = bridge.prompt(name)
     end
+  end
+  if profile == "capture" then
+    calls = { poll = bridge.prompt("capture_poll"), note = bridge.prompt("capture_note") }
   end
   local cut_off = bridge.prompt("cut_off") .. "\n" .. bridge.prompt("data_rule")
   return { calls = calls, cut_off = cut_off, screen = screened(), stall = bridge.settings.stall_after }
