@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
@@ -29,7 +31,8 @@ func TestALinkIsFiledAndCanBeDiscussed(t *testing.T) {
 	receipt := w.TG.WaitMessage("Filed in Inbox/")
 	w.Contains(receipt.Text, "A loaf .. x.md\n\nAt 230.")
 	first, last := w.Model.Wait(1), w.Model.Last()
-	if first.Contains("zebra") || first.Contains(page.URL) || fmt.Sprint(first.Tools()) != "[mcp__bridge__note mcp__bridge__poll]" {
+	offered := gjson.GetBytes(first.Body, `tools.#(defer_loading!=~true)#.name`).Raw
+	if first.Contains("zebra") || first.Contains(page.URL) || offered != `["mcp__bridge__note","mcp__bridge__poll"]` {
 		t.Errorf("the first request is %s", first.Body)
 	}
 	if n, size := len(w.Model.Requests()), len(first.Body)+len(last.Body); n != 2 || size > 14_000 {

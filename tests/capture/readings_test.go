@@ -82,7 +82,7 @@ func TestPollShowsAWholeAlbumBesideLongTexts(t *testing.T) {
 	w := world(t).WithClaude().Start()
 	album := []faketg.Option{
 		faketg.Document("log.txt", []byte(strings.Repeat("é ", 200_000))), faketg.Document("old.txt", []byte(encoded("utf-16le", "\ufeffGrüße"))),
-		faketg.Document("id_rsa", []byte("my-private-words")), faketg.Document("a.zip", []byte("PK\x03\x04")),
+		faketg.Document("key.pem", []byte("my-private-words")), faketg.Document("a.zip", []byte("PK\x03\x04")),
 	}
 	for i := range 6 {
 		album = append(album, faketg.Photo(picture(9+i)))
@@ -119,7 +119,7 @@ func TestWithoutPopplerAPDFComesAsItIs(t *testing.T) {
 func TestAForwardedVoiceNoteIsFiledByItsWords(t *testing.T) {
 	w := world(t).WithClaude()
 	withListener(t, w, nil, "")
-	polled, _ := filed(w, func() { w.Start().TG.Send("", faketg.Voice([]byte("figs are ripe")), faketg.Forwarded()) })
+	polled, _ := filed(w, func() { say(w, "figs are ripe", faketg.Forwarded()) })
 	w.Contains(polled, `"transcript":"figs are ripe"`)
 }
 

@@ -11,20 +11,21 @@ import (
 	"bridge/tests/faketg"
 )
 
-// A model's cache serves a request only as far as it repeats an earlier one byte for byte.
+// A model's cache serves a request only as far as it repeats an earlier one byte for byte. What a request adds is paid for in
+// full, so none may bring the description of the sandbox again.
 func TestEachRequestOnlyAddsToTheLastAcrossTurnsAndRestarts(t *testing.T) {
 	for profile, address := range map[string]string{"chat": "", "project": "@shop ", "build": "build shop: "} {
 		t.Run(profile, func(t *testing.T) {
 			w := newWorld(t)
 			w.Start().TG.WaitAfter(w.TG.Send("directive: be brief"), "")
 			w.try(address+"look", bash("ls; echo work > new.txt"))
-			goOn := func(text string) {
-				answer := w.TG.WaitFor(func(m faketg.Message) bool { return strings.Contains(m.Text, "Done ") })
-				w.begin(text, []fakemodel.Reply{bash("ls")}, faketg.ReplyTo(answer))()
+			goOn := func(text string, calls ...fakemodel.Reply) {
+				answer := w.TG.WaitFor(func(m faketg.Message) bool { return !m.Silent && strings.Contains(m.Text, "Done ") })
+				w.begin(text, calls, faketg.ReplyTo(answer))()
 			}
 			goOn("and then?")
 			w.Kill().Start()
-			goOn("and now?")
+			goOn("and now?", bash("ls"))
 
 			requests := w.Model.Requests()
 			for i, later := range requests[1:] {
