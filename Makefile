@@ -1,4 +1,6 @@
 CLAUDE_VERSION := 2.1.358
+CODEX_VERSION := 0.177.4
+GEMINI_VERSION := 0.72.0
 CCUSAGE_VERSION := 20.0.24
 CLAUDE := .tools/claude-$(CLAUDE_VERSION)
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/lint/bin:$(PATH)
@@ -19,7 +21,15 @@ $(CLAUDE):
 	touch $@
 
 # The linters, and the programs without which a few tests skip. It needs micromamba.
-tools: .tools/bin/ccusage .tools/conda/bin/yt-dlp .tools/lint/bin/golangci-lint
+tools: .tools/codex/$(CODEX_VERSION) .tools/gemini/$(GEMINI_VERSION) .tools/bin/ccusage .tools/conda/bin/yt-dlp .tools/lint/bin/golangci-lint
+
+.tools/codex/$(CODEX_VERSION):
+	npm install --prefix $(@D) --no-audit --no-fund --save-exact @openai/codex@$(CODEX_VERSION)
+	touch $@
+
+.tools/gemini/$(GEMINI_VERSION):
+	npm install --prefix $(@D) --no-audit --no-fund --save-exact @google/gemini-cli@$(GEMINI_VERSION)
+	touch $@
 
 .tools/bin/ccusage:
 	npm install --prefix .tools/ccusage --no-audit --no-fund ccusage@$(CCUSAGE_VERSION)

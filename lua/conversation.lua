@@ -3,6 +3,7 @@
 local agent = require("features.agent.agent")
 local changes = require("features.projects.changes")
 local choices = require("features.agent.choices")
+local engines = require("features.agent.engines")
 local footer = require("features.agent.footer")
 local format = require("format")
 local invocation = require("features.agent.invocation")
@@ -132,6 +133,7 @@ function agent.finish.talk(msg, thread, run, problem, failed)
   local text = bridge.text.trim(run.text) ~= "" and run.text or bridge.word("empty_answer")
   local origin = { kind = "conversation", thread = thread, session = run.session }
   local shown = run.reset and bridge.word("context_reset", { answer = text }) or text
+  shown = run.switched and engines.word("engine_switched", run.engine, { answer = text }) or shown
   shown = thread.project and bridge.word("project_answer", { project = thread.project, answer = shown }) or shown
   local options = {
     origin = origin,

@@ -63,6 +63,9 @@ as a question.]],
 
   denied = "The owner said no. Do not try another way to do the same; say what you needed it for.",
   denied_because = "The owner said no, and wrote:\n{reason}",
+  hand_over = "[bridge: another agent has had this conversation so far. The tool `bridge poll` shows how it ended.]",
+  build_review = "Review the change from commit {from} to commit {to}, which `git diff` shows. Another agent wrote it, "
+    .. "and it is not checked out. Say first whether it can be merged, then what is wrong or risky, worst first.",
   go_on = "The bridge was restarted while this request of yours waited for the owner, so it has not been carried out. "
     .. "If it is allowed, make exactly the same call again. Then finish your task. The request and the decision:",
   cut_off = "A usage limit or an expired login cut you off, and is over now. Go on with your task from where you "
@@ -70,7 +73,7 @@ as a question.]],
   denied_timeout = "The owner did not answer in time, so this was not allowed. Say what you needed it for.",
   --- For what a run's profile never allows, and for a `request` filter that gives no reason.
   refused = "Denied. This run may not do that.",
-  refused_build = "Denied. A build edits only its own worktree, and no configuration of git or Claude Code.",
+  refused_build = "Denied. A build edits only its own worktree, and no configuration of git or of an agent.",
   refused_capture = "Denied. This run can only read its attachments and run `bridge poll`, `bridge media` or "
     .. "`bridge note`: one command, with single-quoted arguments or a <<'EOF' here-document, and no pipe.",
   --- One of these two follows the prompt of a message that came with /plan.

@@ -26,7 +26,13 @@ local settings = {
 
   --- Keep every message's text out of prompts: the agent gets it only as the output of `bridge poll`.
   strict = false,
-  --- The model until /model chooses another. By default Claude Code's own.
+  --- The agent that answers until /engine chooses another, such as "codex". By default the first that is installed.
+  ---@type string|false
+  engine = false,
+  --- More agents, which speak ACP, as in `mine = { command = { "my-agent", "--acp" }, hosts = { "api.example.com" } }`.
+  ---@type table<string, bridge.EngineChoice>
+  engines = {},
+  --- The model of that agent, until /model chooses another. By default its own.
   ---@type string|false
   model = false,
   --- The buttons of /model. Until you change this list, it offers the models that the agent lists.

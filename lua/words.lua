@@ -20,8 +20,8 @@ local words = {
   days = "{n} d {hours} h",
 
   -- Commands
-  welcome = "You are connected. Write anything and Claude Code answers from your computer. /help lists the commands.",
-  help = "Write or speak to talk to Claude Code, and swipe a message to reply to it. Links and files go to your notes."
+  welcome = "You are connected. Write anything and {agent} answers from your computer. /help lists the commands.",
+  help = "Write or speak to talk to {agent}, and swipe a message to reply to it. Links and files go to your notes."
     .. "\n\n`note: buy milk`\n`remind me tomorrow 9am to call`\n`@project question`\n`build project: task`\n"
     .. "`directive: standing order`\n\n{commands:raw}\n\n{others}\n\n`/help all` explains every command.",
   help_line = "/{name:raw} – {help}",
@@ -227,14 +227,44 @@ local words = {
   answer_file_name = "answer.md",
 
   -- Runs that failed. Each comes with a Retry button.
-  run_not_installed = "Claude Code is not installed on the computer, or is not on its PATH. Install it with "
-    .. "`npm install -g @anthropic-ai/claude-code` and run `claude` once to log in, or set `BRIDGE_CLAUDE` in `.env`. "
+  run_not_installed = "{agent} is not installed on the computer, or is not on its PATH. Install it with "
+    .. "{install:code} and run {login:code}, or set {variable:code} in `.env`. "
     .. "Commands work meanwhile, and your message is kept.",
-  run_login = "Claude Code is not logged in, or its login has expired. On the computer, run `claude` and then "
-    .. "`/login`. Your message is kept.",
-  run_usage_limit = "Your Claude usage limit is spent. Your message is kept.\n\n{detail}",
-  run_usage_limit_until = "Your Claude usage limit is spent until {time:at}. Your message is kept.",
+  run_login = "{agent} is not logged in, or its login has expired. On the computer, run {login:code}. "
+    .. "Your message is kept.",
+  run_usage_limit = "Your {agent} usage limit is spent. Your message is kept.\n\n{detail}",
+  run_usage_limit_until = "Your {agent} usage limit is spent until {time:at}. Your message is kept.",
   run_too_long = "The conversation has become too long for the model. Try /compact and Retry, or start a new one.",
+  run_unsafe = "{agent} cannot be kept within this run's limits, so it did not start.\n{detail}\n"
+    .. "/engine chooses another, and the setting `engines` can declare it `unconfined`.",
+  run_no_engine = "That engine is not set up: {detail}. /engine lists those that are.",
+  help_engine = "Choose which agent answers",
+  engine_choose = "{agent} answers here.",
+  engine_unknown = "There is no engine {name:code}.",
+  engine_set = "{agent} answers here from now on.",
+  engine_switched = "_{agent} has taken over. It starts afresh, from the last few messages._\n\n{answer:raw}",
+  engine_whole = "**{agent}** can do everything.",
+  engine_lacks = "**{agent}**: {lacks:raw}.",
+  engine_missing = "**{agent}** is not installed.",
+  lacks_extensions = "none of your commands, skills, MCP servers or hooks",
+  lacks_background = "no background work",
+  lacks_fetch = "fetches only links that you send, and its searches pass no filter",
+  lacks_terminals = "its terminals are not listed",
+  lacks_cost = "no cost in dollars",
+  lacks_steering = "a message waits for the turn to end",
+  lacks_compact = "no /compact",
+  lacks_models = "lists no models",
+  lacks_handoff = "no /handoff",
+  lacks_asking = "may act inside its sandbox without your filters or rules for commands",
+  lacks_private_login = "its commands can read its own login",
+  lacks_plan = "no /plan",
+  lacks_capture = "cannot file links or serve other users",
+  lacks_confinement = "**runs as you, with no sandbox**",
+  button_go_on_with = "Go on with {agent}",
+  button_review_by = "Review by {agent}",
+  outage_diverted = "{agent} takes the work until the limit resets.",
+  build_opinion = "**{agent}'s review.** Swipe it to hand it to the build.\n\n{review:raw}",
+  usage_window_of = "{window:raw} ({engine})",
   run_rejected = "The model refused the request. If the cause is in the conversation so far, only a new one will help. "
     .. "Your message is kept.\n{detail:long}",
   overage = "Your Claude usage limit is spent, so runs are now paid for as extra usage.",
@@ -799,9 +829,9 @@ local words = {
   build_end_stalled = "The agent went silent, so I ended it.",
   build_end_killed = "It was killed.",
   build_end_interrupted = "The computer restarted, or shut it down.",
-  build_end_not_installed = "Claude Code is not installed on the computer, or is not on its PATH.",
-  build_end_login = "Claude Code is not logged in. On the computer, run `claude` and then `/login`.",
-  build_end_usage_limit = "Your Claude usage limit is spent. {detail}",
+  build_end_not_installed = "{agent} is not installed on the computer, or is not on its PATH.",
+  build_end_login = "{agent} is not logged in. On the computer, run {login:code}.",
+  build_end_usage_limit = "Your {agent} usage limit is spent. {detail}",
   build_end_too_long = "Its conversation has become too long for the model.",
   build_end_overloaded = "The model is overloaded or cannot be reached just now.",
   build_end_no_branch = "Its branch no longer exists. Start a new one with `build project: task`.",
@@ -920,9 +950,9 @@ local words = {
   usage_millions = "{n}M",
   usage_billions = "{n}B",
   usage_dollars = "${n:raw}",
-  usage_report = "**Claude Code on this computer**\n"
+  usage_report = "**Agents on this computer**\n"
     .. "7 days: {week:raw} tokens\nToday: {today:raw}\nLast 5 hours: {recent:raw}",
-  usage_nothing = "Claude Code's transcripts on this computer show no use in the last 7 days.",
+  usage_nothing = "The agents' transcripts on this computer show no use in the last 7 days.",
   usage_bridge = "**Through me:** {tokens:raw} ({routes:raw})",
   usage_route = "{name} {tokens:raw}",
   usage_cost = "{cost} at list prices",

@@ -61,7 +61,7 @@ func buildWorkerCommand() *cobra.Command {
 		Use: builds.Subcommand + " FOLDER", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: outsideRuns(func(cmd *cobra.Command, paths config.Paths, args []string) error {
 			return builds.Work(cmd.Context(), paths, args[0], func(programs map[string]string) agent.Engine {
-				return engines.New(programs, os.Environ())
+				return engines.New(programs, os.Environ(), paths.State)
 			})
 		}),
 	}
@@ -94,4 +94,13 @@ func describeBuilds(list []builds.Build) string {
 	}
 	_ = table.Flush() // a Builder does not fail
 	return text.String()
+}
+
+func agentToolsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: engines.ToolsCommand + " ADDRESS", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return control.Pipe(cmd.Context(), args[0], os.Stdin, os.Stdout)
+		},
+	}
 }

@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 	group("Take over at the keyboard", pauseCommand(), pollCommand(), replyCommand(), resumeCommand(), pausedCommand())
 	group("Keep and read things", noteCommand(), mediaCommand(), sendFileCommand(), findCommand(), directivesCommand(), rememberCommand())
 	group("Extend", luaCommand(), skillsCommand(), hooksCommand(), mcpCommand())
-	root.AddCommand(versionCommand(), buildWorkerCommand(), readLinkCommand())
+	root.AddCommand(versionCommand(), buildWorkerCommand(), agentToolsCommand(), readLinkCommand())
 	return root
 }
 

@@ -23,7 +23,7 @@ func presenceCommand() *cobra.Command {
 	phone := cmd.Flags().Bool("phone", false, "print the addresses through which your phone declares, with their key")
 	newKey := cmd.Flags().Bool("new-key", false, "replace the phone's key, and print the new addresses")
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
-		tracker := daemon.Presence(cfg, engines.New(cfg.Programs(), cfg.ProbeEnv()))
+		tracker := daemon.Presence(cfg, engines.New(cfg.Programs(), cfg.ProbeEnv(), cfg.State))
 		if len(args) > 0 {
 			if err := tracker.Declare(cmd.Context(), args[0]); errors.Is(err, presence.ErrUnknownState) {
 				return badUsage("%v", err)

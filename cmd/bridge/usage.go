@@ -52,7 +52,7 @@ func usageCommand() *cobra.Command {
 // newMeter reads no settings, so that a broken .env cannot stop a count.
 func newMeter() (*quota.Meter, error) {
 	paths, err := config.Locate()
-	return &quota.Meter{Engine: engines.New(nil, os.Environ()), State: paths.State, Now: time.Now}, err
+	return &quota.Meter{Engine: engines.New(nil, os.Environ(), paths.State), State: paths.State, Now: time.Now}, err
 }
 
 func parseSince(text string) (time.Time, error) {

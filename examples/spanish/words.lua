@@ -13,9 +13,9 @@ return {
   days = "{n} d {hours} h",
 
   -- Comandos
-  welcome = "Ya estás conectado. Escribe lo que quieras y Claude Code responde desde tu ordenador. /help muestra los "
+  welcome = "Ya estás conectado. Escribe lo que quieras y {agent} responde desde tu ordenador. /help muestra los "
     .. "comandos.",
-  help = "Escribe o habla con Claude Code, y desliza un mensaje para responderlo. Enlaces y archivos van a tus notas."
+  help = "Escribe o habla con {agent}, y desliza un mensaje para responderlo. Enlaces y archivos van a tus notas."
     .. "\n\n`note: comprar leche`\n`remind me tomorrow 9am to llamar`\n`@proyecto pregunta`\n"
     .. "`build proyecto: tarea`\n`directive: orden permanente`\n\n{commands:raw}\n\n{others}\n\n"
     .. "`/help all` explica todos los comandos.",
@@ -217,14 +217,44 @@ return {
   answer_file_name = "respuesta.md",
 
   -- Ejecuciones fallidas
-  run_not_installed = "Claude Code no está instalado en el ordenador, o no está en su PATH. Instálalo con `npm "
-    .. "install -g @anthropic-ai/claude-code` y ejecuta `claude` una vez para iniciar sesión, o define "
-    .. "`BRIDGE_CLAUDE` en `.env`. Los comandos funcionan mientras tanto, y guardo tu mensaje.",
-  run_login = "Claude Code no tiene sesión iniciada, o ha caducado. En el ordenador, ejecuta `claude` y luego "
-    .. "`/login`. Guardo tu mensaje.",
-  run_usage_limit = "Has agotado tu límite de uso de Claude. Guardo tu mensaje.\n\n{detail}",
-  run_usage_limit_until = "Has agotado tu límite de uso de Claude hasta {time:at}. Guardo tu mensaje.",
+  run_not_installed = "{agent} no está instalado en el ordenador, o no está en su PATH. Instálalo con "
+    .. "{install:code} y ejecuta {login:code}, o define {variable:code} en `.env`. "
+    .. "Los comandos funcionan mientras tanto, y guardo tu mensaje.",
+  run_login = "{agent} no tiene sesión iniciada, o ha caducado. En el ordenador, ejecuta {login:code}. "
+    .. "Guardo tu mensaje.",
+  run_usage_limit = "Has agotado tu límite de uso de {agent}. Guardo tu mensaje.\n\n{detail}",
+  run_usage_limit_until = "Has agotado tu límite de uso de {agent} hasta {time:at}. Guardo tu mensaje.",
   run_too_long = "La conversación es ya demasiado larga para el modelo. Prueba /compact y Reintentar, o empieza otra.",
+  run_unsafe = "{agent} no se puede mantener dentro de los límites de esta ejecución, y no empezó.\n{detail}\n"
+    .. "/engine elige otro, y el ajuste `engines` puede declararlo `unconfined`.",
+  run_no_engine = "Ese motor no está configurado: {detail}. /engine muestra los que hay.",
+  help_engine = "Elegir qué agente responde",
+  engine_choose = "Aquí responde {agent}.",
+  engine_unknown = "No existe el motor {name:code}.",
+  engine_set = "Desde ahora responde aquí {agent}.",
+  engine_switched = "_Ahora responde {agent}. Empieza de nuevo, desde los últimos mensajes._\n\n{answer:raw}",
+  engine_whole = "**{agent}** puede hacerlo todo.",
+  engine_lacks = "**{agent}**: {lacks:raw}.",
+  engine_missing = "**{agent}** no está instalado.",
+  lacks_extensions = "sin tus comandos, habilidades, servidores MCP ni hooks",
+  lacks_background = "sin trabajo en segundo plano",
+  lacks_fetch = "solo abre los enlaces que envías, y sus búsquedas no pasan por filtros",
+  lacks_terminals = "sus terminales no se muestran",
+  lacks_cost = "sin coste en dólares",
+  lacks_steering = "un mensaje espera a que acabe el turno",
+  lacks_compact = "sin /compact",
+  lacks_models = "no ofrece modelos",
+  lacks_handoff = "sin /handoff",
+  lacks_asking = "puede actuar en su aislamiento sin tus filtros ni tus reglas de comandos",
+  lacks_private_login = "sus comandos pueden leer su propia sesión",
+  lacks_plan = "sin /plan",
+  lacks_capture = "no archiva enlaces ni atiende a otros usuarios",
+  lacks_confinement = "**se ejecuta como tú, sin aislamiento**",
+  button_go_on_with = "Seguir con {agent}",
+  button_review_by = "Revisión de {agent}",
+  outage_diverted = "{agent} hace el trabajo hasta que se renueve el límite.",
+  build_opinion = "**Revisión de {agent}.** Deslízala para dársela al trabajo.\n\n{review:raw}",
+  usage_window_of = "{window:raw} ({engine})",
   run_rejected = "El modelo rechazó la petición. Si la causa está en la conversación, solo servirá empezar otra. "
     .. "Tu mensaje se conserva.\n{detail:long}",
   overage = "Tu límite de uso de Claude está agotado: las ejecuciones se pagan ahora como uso extra.",
@@ -430,9 +460,9 @@ return {
   build_end_stalled = "El agente se quedó callado, así que lo terminé.",
   build_end_killed = "Fue terminado desde fuera.",
   build_end_interrupted = "El ordenador se reinició, o lo cerró.",
-  build_end_not_installed = "Claude Code no está instalado en el ordenador, o no está en su PATH.",
-  build_end_login = "Claude Code no tiene sesión iniciada. En el ordenador, ejecuta `claude` y luego `/login`.",
-  build_end_usage_limit = "Has agotado tu límite de uso de Claude. {detail}",
+  build_end_not_installed = "{agent} no está instalado en el ordenador, o no está en su PATH.",
+  build_end_login = "{agent} no tiene sesión iniciada. En el ordenador, ejecuta {login:code}.",
+  build_end_usage_limit = "Has agotado tu límite de uso de {agent}. {detail}",
   build_end_too_long = "Su conversación es ya demasiado larga para el modelo.",
   build_end_overloaded = "El modelo está saturado o no responde ahora.",
   build_end_no_branch = "Su rama ya no existe. Empieza otro con `build proyecto: tarea`.",
@@ -896,9 +926,9 @@ return {
   usage_millions = "{n} M",
   usage_billions = "{n} mil M",
   usage_dollars = "{n:raw} $",
-  usage_report = "**Claude Code en este ordenador**\n7 días: {week:raw} tokens\nHoy: {today:raw}\nÚltimas 5 horas: "
+  usage_report = "**Agentes en este ordenador**\n7 días: {week:raw} tokens\nHoy: {today:raw}\nÚltimas 5 horas: "
     .. "{recent:raw}",
-  usage_nothing = "Las transcripciones de Claude Code en este ordenador no muestran uso en los últimos 7 días.",
+  usage_nothing = "Las transcripciones de los agentes en este ordenador no muestran uso en los últimos 7 días.",
   usage_bridge = "**A través de mí:** {tokens:raw} ({routes:raw})",
   usage_route = "{name} {tokens:raw}",
   usage_cost = "{cost} a precio de tarifa",

@@ -33,8 +33,8 @@ type Engine interface {
 	Commands(Spec) []Command
 	// Models lists what Spec.Model can be for the owner, with env as the agent's environment. It asks no model.
 	Models(ctx context.Context, env []string) ([]Model, error)
-	// Count adds up tokens from the engine's transcripts.
-	Count(context.Context, usage.Options) (*usage.Report, error)
+	// Transcripts says where its tokens are written down, and how, unless it is the Counter.
+	Transcripts() []usage.Source
 	// Resumable lists up to limit of the sessions that were started in dir, latest first.
 	Resumable(dir string, limit int) ([]Resumable, error)
 	// Terminals lists the live sessions that people have open, and none that a program drives. It starts no process,
@@ -46,9 +46,27 @@ type Engine interface {
 	ResumeCommand(dir, session string) string
 }
 
+// Counter is the engine whose scanner adds up the tokens of its own transcripts, and of any further sources.
+type Counter interface {
+	Count(context.Context, usage.Options) (*usage.Report, error)
+}
+
+// Plain has the methods of an Engine for what an engine need not have.
+type Plain struct{}
+
+func (Plain) Rules(Spec) (Rules, error)                  { return func(_, _ string) Leave { return Free }, nil }
+func (Plain) Heard(_, _ string) bool                     { return false }
+func (Plain) Extensions() []string                       { return nil }
+func (Plain) Commands(Spec) []Command                    { return nil }
+func (Plain) Transcripts() []usage.Source                { return nil }
+func (Plain) Resumable(string, int) ([]Resumable, error) { return nil, nil }
+func (Plain) Terminals() []Terminal                      { return nil }
+func (Plain) LastAnswer(string) string                   { return "" }
+func (Plain) ResumeCommand(_, _ string) string           { return "" }
+
 // Session is one conversation with a running agent. Its methods are safe for concurrent use.
 type Session interface {
-	// ID names the session. It can be resumed under that name once a Result has carried it.
+	// ID names the session, at the latest once a turn has had an event. It can be resumed under that name once a Result has carried it.
 	ID() string
 	// Turn sends a message and blocks until it is answered, one turn at a time. Cancelling ctx interrupts the turn
 	// and ends all that it started.
@@ -143,7 +161,7 @@ type Input struct {
 	// withdrawn, the process dies or the turn is cancelled.
 	OnRequest func(ctx context.Context, r Request) Decision
 	OnTick    func()          // about once a second
-	OnSession func(id string) // for a turn in another process: hears of its session, once that is known
+	OnSession func(id string) // hears of the session's id, if that was not known at the start
 }
 
 // Event is a sign of progress.
@@ -258,6 +276,7 @@ type Result struct {
 	Limits    []Limit
 	Servers   []Server // see Input.Servers
 	Context   int      // how full the model's context is, in percent; 0 if unknown
+	Unheard   bool     // a message from Input.Steering may not have reached the agent, so only Engine.Heard can tell
 	Pending   bool     // background work goes on, which a turn with Listen can follow
 }
 

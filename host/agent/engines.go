@@ -3,9 +3,12 @@ package agent
 import (
 	"cmp"
 	"context"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
+	"bridge/host/agent/usage"
 	"bridge/host/sys/fault"
 )
 
@@ -17,8 +20,17 @@ const (
 
 // Choice picks an engine. The zero value picks the first that is installed.
 type Choice struct {
-	Name    string   `json:"name,omitempty" doc:"Such as claude or codex. By default the first that is installed."`
-	Command []string `json:"command,omitempty" doc:"For an engine that the owner declares: the program and arguments that speak ACP."`
+	Name string `json:"name,omitempty" doc:"Such as claude or codex. By default the first that is installed."`
+	Declaration
+}
+
+// Declaration is what the owner says of an agent that speaks ACP.
+type Declaration struct {
+	Command    []string `json:"command,omitempty" doc:"The program and arguments that speak ACP. A preset has its own."`
+	Hosts      []string `json:"hosts,omitempty" doc:"What it must reach, such as its model's API."`
+	Variables  []string `json:"variables,omitempty" doc:"The names of the variables that it needs, such as its key's."`
+	Files      []string `json:"files,omitempty" doc:"The files in your home folder that it needs a copy of, such as its login."`
+	Unconfined bool     `json:"unconfined,omitempty" doc:"Lets it run where it cannot be held to its profile."`
 }
 
 // About describes an engine.
@@ -26,6 +38,9 @@ type About struct {
 	Name      string   `json:"name" doc:"What picks it."`
 	Title     string   `json:"title" doc:"What people call it."`
 	Installed bool     `json:"installed" doc:"Its program is there."`
+	Install   string   `json:"install,omitempty" doc:"The command that installs it."`
+	Login     string   `json:"login,omitempty" doc:"The command that logs it in."`
+	Variable  string   `json:"variable,omitempty" doc:"The variable in .env that names its program."`
 	Lacks     []string `json:"lacks,omitempty" doc:"What it cannot do or guarantee, as codes."`
 }
 
@@ -34,15 +49,17 @@ type About struct {
 type Engines struct {
 	Engine
 	Others  []Engine
-	Declare func(Choice) Engine // makes one that the owner has declared
+	Declare func(Choice) Engine // makes one that the owner has declared, or changed a preset's declaration for
 }
+
+var engineName = regexp.MustCompile(`^[\w-]{1,40}$`)
 
 // Known returns the engines that need no declaring.
 func (e Engines) Known() []Engine { return append([]Engine{e.Engine}, e.Others...) }
 
 // Pick returns the chosen engine.
 func (e Engines) Pick(c Choice) (Engine, error) {
-	if len(c.Command) > 0 && e.Declare != nil && c.Name != "" && c.Name != e.Name() && !strings.Contains(c.Name, ":") {
+	if !reflect.ValueOf(c.Declaration).IsZero() && e.Declare != nil && c.Name != e.Name() && engineName.MatchString(c.Name) {
 		return e.Declare(c), nil
 	}
 	for _, engine := range e.Known() {
@@ -74,6 +91,14 @@ func (e Engines) Of(session string) (Engine, string) {
 		return e.Declare(Choice{Name: name}), id
 	}
 	return e.Engine, session
+}
+
+// Prefix returns what the ids of the chosen engine's sessions start with, and the names of its quota's windows.
+func (e Engines) Prefix(c Choice) string {
+	if engine, err := e.Pick(c); err == nil && engine.Name() != e.Name() {
+		return engine.Name() + ":"
+	}
+	return ""
 }
 
 func (e Engines) id(engine Engine, session string) string {
@@ -111,8 +136,14 @@ type named struct {
 func (s named) ID() string { return s.full(s.Session.ID()) }
 
 func (s named) Turn(ctx context.Context, in Input) Result {
+	if tell := in.OnSession; tell != nil {
+		in.OnSession = func(id string) { tell(s.full(id)) }
+	}
 	result := s.Session.Turn(ctx, in)
 	result.SessionID = s.full(result.SessionID)
+	for i := range result.Limits {
+		result.Limits[i].Window = s.full(result.Limits[i].Window) // each engine has a quota of its own
+	}
 	return result
 }
 
@@ -141,6 +172,17 @@ func (e Engines) Commands(spec Spec) []Command {
 		return engine.Commands(spec)
 	}
 	return nil
+}
+
+// Count adds up the tokens of all engines.
+func (e Engines) Count(ctx context.Context, opts usage.Options) (*usage.Report, error) {
+	for _, engine := range e.Others {
+		opts.Sources = append(opts.Sources, engine.Transcripts()...)
+	}
+	if counter, ok := e.Engine.(Counter); ok {
+		return counter.Count(ctx, opts)
+	}
+	return &usage.Report{}, nil
 }
 
 // Heard implements Engine.

@@ -12,6 +12,9 @@ import (
 
 // What a profile makes of a request is the same for every engine, and is decided here.
 
+// PrivateParts are the parts of the bridge's home that no profile may read or write.
+const PrivateParts = ".env lua state logs"
+
 // Readable returns the folders that a session reads unasked, besides its working folder.
 func (s Spec) Readable() []string {
 	dirs := slices.Concat(s.ReadDirs, s.Lent)

@@ -52,6 +52,6 @@ func (p Profile) editing(name string, other Leave) Profile {
 	return p
 }
 
-// Rules are the owner's and the project's own limits. They give the leave for an action on a link, or on a file
+// Rules are the owner's and the project's own limits. They give the leave for a command, a link, or an action on a file
 // under the name that is given.
 type Rules func(action, target string) Leave

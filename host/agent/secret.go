@@ -27,7 +27,7 @@ var SecretNames = sync.OnceValue(func() []string {
 	add(`.flaskenv *.p8 *.p12 *.pfx *.ppk *.jks *.kdbx ssh_host_*_key
 		.ssh .gnupg .aws .kube [._]netrc .npmrc .pypirc .pgpass .htpasswd .vault-token .git-credentials .my.cnf .s3cfg
 		*.tfstate terraform.tfvars *.auto.tfvars secrets.y*ml secrets.json secrets.toml credentials.json credentials.toml
-		client_secret*.json service?account*.json .credentials.json .claude.json .docker/config.json gh/hosts.yml`, `~ .[0-9blop]*`)
+		client_secret*.json service?account*.json .credentials.json .claude.json .codex/auth.json oauth_creds.json .docker/config.json gh/hosts.yml`, `~ .[0-9blop]*`)
 	// Source files do start like these, as app.key.py does.
 	const copies = `~ .bak .backup .old .orig .save .[0-9] `
 	add(`*.pem *.key *.keystore *_[dr]sa *_ecdsa *_ed25519 kubeconfig`, copies)

@@ -8,11 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"bridge/host/sys/atomicfile"
 )
@@ -83,6 +85,25 @@ func (c Contact) Call(ctx context.Context, method string, args, result any) (err
 		return nil
 	}
 	return json.Unmarshal(resp.Result, result)
+}
+
+// PipeKeyVar holds the key for Pipe.
+const PipeKeyVar = "BRIDGE_PIPE"
+
+// Pipe joins two streams to a port of the bridge's, after a line with the key.
+func Pipe(ctx context.Context, addr string, in io.Reader, out io.Writer) error {
+	conn, err := dial(ctx, addr)
+	if err != nil {
+		return err
+	}
+	go func() {
+		_, _ = io.Copy(conn, io.MultiReader(strings.NewReader(os.Getenv(PipeKeyVar)+"\n"), in))
+		_ = conn.Close()
+	}()
+	if _, err = io.Copy(out, conn); errors.Is(err, net.ErrClosed) {
+		return nil
+	}
+	return err
 }
 
 // dial connects to the daemon. A sandbox has a network of its own, from which only its proxy leads out.

@@ -150,6 +150,9 @@ func (d *Daemon) poll(_ context.Context, run *runs.Active, _ none) ([]capture.Po
 	for _, one := range run.Joined() {
 		polled = append(polled, d.Capture.Poll(one, failed)...)
 	}
+	for _, said := range run.Earlier {
+		polled = append(polled, capture.Polled{Content: said})
+	}
 	filed, err := d.Capture.PollFiled(run)
 	return append(polled, filed...), err
 }

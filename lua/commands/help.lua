@@ -1,9 +1,10 @@
+local engines = require("features.agent.engines")
 local format = require("format")
 
 bridge.command({
   name = "start",
   run = function(msg)
-    msg:reply(bridge.word("welcome"))
+    msg:reply(engines.word("welcome"))
   end,
 })
 
@@ -22,7 +23,7 @@ local function overview()
       others[#others + 1] = "/" .. command.name
     end
   end
-  return bridge.word("help", { commands = table.concat(lines, "\n"), others = table.concat(others, " ") })
+  return engines.word("help", nil, { commands = table.concat(lines, "\n"), others = table.concat(others, " ") })
 end
 
 --- Explains the commands that mention a word, or all of them if none does.

@@ -11,7 +11,7 @@ local FAITHFUL = {
   ["chat.progress"] = true, ["chat.home"] = true, ["chat.wait"] = true, ["inbox.note"] = true, ["inbox.said"] = true,
   ["store.get"] = true, ["store.set"] = true, ["store.keys"] = true, ["agent.reset"] = true, ["time.sleep"] = true,
   ["agent.queue"] = true, ["inbox.claim"] = true, ["agent.places"] = true, ["access.may"] = true,
-  ["inbox.refused"] = true,
+  ["inbox.refused"] = true, ["agent.engine"] = true, ["agent.conversation"] = true,
 }
 
 ---@type { owner: integer, home: integer, store: table }

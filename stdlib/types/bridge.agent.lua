@@ -43,12 +43,8 @@ bridge.agent = {}
 ---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, started, asking, answered and, each second, tick.
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
+---@field hand_over? string # What is added to the prompt if the conversation has been another engine's. bridge poll then shows its end.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
-
----Picks an engine.
----@class bridge.EngineChoice
----@field name? string # Such as claude or codex. By default the first that is installed.
----@field command? string[] # For an engine that the owner declares: the program and arguments that speak ACP.
 
 ---An earlier message that went to the notes.
 ---@class bridge.Filed
@@ -80,11 +76,22 @@ bridge.agent = {}
 ---@field reopened? boolean # It had ended once, and its age and turns count from its reopening.
 ---@field planning? boolean # Its turns change nothing until the owner has approved a plan.
 ---@field note? string # What the agent is told with its next prompt.
+---@field left? string # The session of the engine that had it before, until the new one has answered.
 ---@field title? string # The title that its first turn gave.
 ---@field about? any # The data that its latest turn gave with a title.
 ---@field user? integer # Whose turn that was.
 ---@field chat integer # The chat's id.
 ---@field thread integer # The topic's id, or 0.
+
+---A kind of coding agent.
+---@class bridge.Engine
+---@field name string # What picks it.
+---@field title string # What people call it.
+---@field installed boolean # Its program is there.
+---@field install? string # The command that installs it.
+---@field login? string # The command that logs it in.
+---@field variable? string # The variable in .env that names its program.
+---@field lacks? string[] # What it cannot do or guarantee, as codes.
 
 ---A model that the agent offers.
 ---@class bridge.Model
@@ -235,11 +242,36 @@ function bridge.agent.reopen(conversation, session) end
 ---@return string? code A stable name for the failure.
 function bridge.agent.stop_planning(conversation) end
 
----Asks the agent which models it offers, which takes about a second and no request.
+---Lists the engines that need no declaring.
+---@return bridge.Engine[]? result Them, the usual default first.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.engines() end
+
+---Describes an engine.
+---@param engine? bridge.EngineChoice # Which one.
+---@param session? string # A session, whose engine is then meant.
+---@return bridge.Engine? result That. The code is no_engine for an unknown name.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.engine(engine, session) end
+
+---Asks an engine which models it offers, which takes about a second and no request.
+---@param engine? bridge.EngineChoice # Which one.
 ---@return bridge.Model[]? result Them in its order.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.agent.models() end
+function bridge.agent.models(engine) end
+
+---Gives the runs of an engine whose limit is spent to another, until the reset.
+---
+---The code is owner_only, or over if it has no such limit.
+---@param from string # The outage's engine.
+---@param to bridge.EngineChoice # The one that stands in.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.agent.divert(from, to) end
 
 ---Ends a conversation and its process, so that a terminal can take its session.
 ---@param conversation string # The conversation's name.
@@ -265,10 +297,11 @@ function bridge.agent.places() end
 
 ---Lists the owner's own commands and skills, and a project's.
 ---@param dir? string # The project's folder.
+---@param engine? bridge.EngineChoice # Which one.
 ---@return bridge.AgentCommand[]? result Them. For a user with whom they are not shared the list is empty.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.agent.commands(dir) end
+function bridge.agent.commands(dir, engine) end
 
 ---Lists what the projects remember that they may do unasked.
 ---@return bridge.Grant[]? result The grants. For another user the list is empty.

@@ -76,6 +76,16 @@ bridge.events = {}
 ---@field since number # When a run first met it.
 ---@field resets_at? number # When the limit resets, if that is known.
 ---@field continues? boolean # What waits goes on at the reset.
+---@field instead? bridge.EngineChoice # The engine that takes its runs until the reset.
+
+---Picks an engine.
+---@class bridge.EngineChoice
+---@field name? string # Such as claude or codex. By default the first that is installed.
+---@field command? string[] # The program and arguments that speak ACP. A preset has its own.
+---@field hosts? string[] # What it must reach, such as its model's API.
+---@field variables? string[] # The names of the variables that it needs, such as its key's.
+---@field files? string[] # The files in your home folder that it needs a copy of, such as its login.
+---@field unconfined? boolean # Lets it run where it cannot be held to its profile.
 
 ---An agent's run has ended, well or badly.
 ---@class bridge.RunFinishedEvent
@@ -102,6 +112,8 @@ bridge.events = {}
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field overage? boolean # The subscription's limit was spent, so it was paid for as extra usage.
 ---@field session? string # The agent's session id.
+---@field engine? string # The name of the engine that it was for.
+---@field switched? boolean # Its conversation had been another engine's, so it began afresh from the end of that.
 ---@field model? string # The model that answered.
 ---@field usage bridge.Usage # The tokens and cost of this turn alone.
 ---@field seconds number # How long it ran.

@@ -110,11 +110,12 @@ function bridge.usage.report(period) end
 ---@return string? code A stable name for the failure.
 function bridge.usage.spent(period) end
 
----Says how much of the weekly quota is spent.
+---Says how much of an engine's weekly quota is spent.
+---@param engine? bridge.EngineChoice # Which one.
 ---@return bridge.QuotaReading? result The reading, or nil when there is none.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.usage.weekly() end
+function bridge.usage.weekly(engine) end
 
 ---Measures the runs that a message started.
 ---@param id integer # The message's id, or the event of one of the bot's answers.

@@ -135,12 +135,12 @@ func (s *Server) Wait(n int) Request {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
+	out := response{w: w, gone: r.Context().Done(), closing: s.closing}
 	if err != nil || !strings.HasSuffix(r.URL.Path, "/v1/messages") {
-		http.NotFound(w, r)
+		s.serveOthers(out, r, body)
 		return
 	}
 	request := Request{Body: body, Header: r.Header, Time: time.Now()}
-	out := response{w: w, gone: r.Context().Done(), closing: s.closing}
 	out.send(request, s.next(request)(request))
 }
 

@@ -76,6 +76,17 @@ func (w *World) WithSandbox() *World {
 	return w.WithClaude().Setenv("BRIDGE_SANDBOX", "")
 }
 
+// WithEngine gives the bridge the sandbox and one more real agent, by its engine's name, which reaches only w.Model.
+func (w *World) WithEngine(name string) *World {
+	tools.Need(w.T, "bwrap")
+	program := tools.Need(w.T, name)
+	w.Env = append(w.Env, w.Model.OtherEnv()...)
+	if w.Setenv("BRIDGE_SANDBOX", "").Setenv("BRIDGE_"+strings.ToUpper(name), program); name == "gemini" { // which has no such variable
+		w.Setenv("PATH", filepath.Dir(program)+":"+proc.Getenv(w.Env, "PATH"))
+	}
+	return w.Setenv("PATH", proc.Getenv(w.Env, "PATH")+":"+filepath.Dir(tools.Need(w.T, "node")))
+}
+
 // WithFakeAgent gives the bridge the agent that can be made to misbehave.
 func (w *World) WithFakeAgent() *World {
 	return w.Setenv("BRIDGE_CLAUDE", Program(w.T, "./tests/fakeagent"))

@@ -22,6 +22,7 @@ func TestImportRules(t *testing.T) {
 		{`^bridge/host/script(/|$)`, `^bridge/(cmd|tests|host/(script|daemon$|ops/doctor$))`, "mechanisms know nothing of Lua"},
 		{`^bridge/host/agent/claude`, `^bridge/(cmd|tests|host/(agent/(claude|engines)|daemon$|ops/))`, "only the wiring chooses an engine"},
 		{`^bridge/host/agent/(codex|acp)`, `^bridge/(tests|host/agent/(codex|acp|engines))`, "likewise"},
+		{`^bridge/host/agent/toolkit$`, `^bridge/host/agent/(claude|codex|acp|builds)$`, "it is what engines share"},
 		{`^bridge/host/daemon/core$`, `^bridge/(tests|host/(script|daemon$))`, "the core is wired from mechanisms, which do not know it"},
 		{`^bridge/host/(agent|content|sessions|schedule|ops)(/|$)`, `^bridge/(cmd|tests|host/(agent|content|sessions|schedule|ops|script|daemon|chat/receipt))`,
 			"a message's way, the store and the system know nothing of agents"},

@@ -12,13 +12,13 @@ import (
 // Without it the test skips, except under CI, where nothing may go untested.
 func Need(t testing.TB, name string) string {
 	t.Helper()
-	for _, dir := range []string{"bin", "conda/bin", "lint/bin", "node_modules/.bin"} {
+	for _, dir := range []string{"bin", "conda/bin", "lint/bin", "node_modules/.bin", name + "/node_modules/.bin"} {
 		if path, err := exec.LookPath(filepath.Join(Root(t), ".tools", dir, name)); err == nil {
 			return path
 		}
 	}
-	// A claude on PATH is the developer's own, of an unknown version.
-	if path, err := exec.LookPath(name); err == nil && name != "claude" {
+	// An agent on PATH is the developer's own, of an unknown version.
+	if path, err := exec.LookPath(name); err == nil && name != "claude" && name != "codex" && name != "gemini" {
 		return path
 	}
 	if os.Getenv("CI") == "true" {

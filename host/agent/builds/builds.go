@@ -115,7 +115,7 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	if err := b.plan(job.Context(), r, task); err != nil {
 		return Build{}, fault.Or(worktree.CodeGitFailed, err)
 	}
-	exchanges, err := b.exchanges(task.Context)
+	exchanges, err := b.Runs.Exchanges(task.Context)
 	if err != nil {
 		return Build{}, err
 	}

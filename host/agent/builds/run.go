@@ -47,6 +47,7 @@ func (b *Builds) run(r *record, resumed bool) (reason string) {
 			Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files, Sandboxed: u.order.Sandbox != nil,
 		},
 		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers, CutOff: r.Brief.CutOff, Choice: r.Brief.Choice,
+		OnDivert: func(choice agent.Choice) { u.order.Choice, u.order.Model, u.order.Effort = choice, "", "" },
 	})
 	b.tasks.Go(func() {
 		defer end()

@@ -6,31 +6,28 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
-	"runtime"
-	"strings"
 	"time"
 
 	"bridge/host/agent"
+	"bridge/host/agent/toolkit"
 	"bridge/host/control"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
-	"bridge/host/sys/sandbox"
 )
 
-// The agent gets the end of a step's output, and the report the end of that.
-const logKept, outputKept = 256 << 10, 4000
+// outputKept is how much of the end of a step's output the report gets.
+const outputKept = 4000
 
 // step runs a project's setup or check as the agent's own commands run: in the sandbox, or else with the owner's leave.
 func (p *process) step(ctx context.Context, name, line string) *Step {
 	step := &Step{Command: line, Result: NotRun}
-	if step.Refused = p.Sandbox == nil && !p.permits(ctx, commandRequest(name, line), agent.Free); step.Refused {
+	if step.Refused = p.Sandbox == nil && !p.permits(ctx, toolkit.CommandRequest(name, line), agent.Free); step.Refused {
 		return step
 	}
 	p.status.Doing = &agent.Event{Kind: "tool", Tool: name, Detail: line}
 	_ = p.folder.write(statusFile, p.status) // the next one may do better
-	var output tail
+	var output toolkit.Tail
 	tree, release, err := p.start(name, line, &output)
 	if err != nil {
 		step.Output = err.Error()
@@ -57,28 +54,17 @@ func (p *process) step(ctx context.Context, name, line string) *Step {
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 			step.Exit = exit.ExitCode()
 		}
-		step.Result, step.Output = Failed, output.last(outputKept)
-		_ = files.Write(p.log(name), []byte(output.last(logKept))) // or else the agent runs the command itself
+		step.Result, step.Output = Failed, output.Last(outputKept)
+		_ = files.Write(p.log(name), []byte(output.Last(toolkit.TailKept))) // or else the agent runs the command itself
 	}
 	return step
 }
 
 func (p *process) start(name, line string, output io.Writer) (_ *proc.Tree, release func(), err error) {
 	// With CI, test runners neither watch nor ask.
-	args, env := []string{"sh", "-c", line}, append(os.Environ(), "CI=true", "NO_COLOR=1")
-	if runtime.GOOS == "windows" { // cmd.exe would misread the line as an argument, since that gets quoted
-		args, env = []string{"cmd.exe", "/d", "/c", "%BRIDGE_STEP%"}, append(env, "BRIDGE_STEP="+line)
-	} else if _, err := proc.LookPath("bash", env); err == nil {
-		args[0] = "bash"
-	}
+	command := toolkit.Command{Line: line, Env: append(os.Environ(), "CI=true", "NO_COLOR=1"), Output: output}
 	if p.Sandbox == nil {
-		cmd, err := proc.Command(args, p.Worktree.Dir, env)
-		if err != nil {
-			return nil, nil, err
-		}
-		cmd.Stdout, cmd.Stderr = output, output
-		tree, err := proc.Start(cmd, p.spec.Registry)
-		return tree, func() {}, err
+		return command.Start(p.spec)
 	}
 	spec := p.spec
 	spec.Contact, spec.ReadDirs = control.Contact{}, nil // our calls and the attachments are the agent's alone
@@ -90,36 +76,17 @@ func (p *process) start(name, line string, output io.Writer) (_ *proc.Tree, rele
 	if err != nil {
 		return nil, nil, err
 	}
-	args[2], box.Script = ". "+sandbox.Quote(box.Script)+"; "+line, "" // its functions must be in the line's own shell
-	running, err := box.Start(sandbox.Program{
-		Args: args, Dir: spec.Dir, Env: env, Stdout: output, Stderr: output, Notes: agent.LitterNotes(spec.Home), Registry: spec.Registry,
-		Allow: func(ctx context.Context, host string) bool {
-			if _, asked := p.hosts[host]; !asked {
-				allowed := p.permits(ctx, hostRequest(name, host), rules(agent.Fetch, "https://"+host))
-				if ctx.Err() != nil {
-					return false
-				}
-				p.hosts[host] = allowed
+	command.Box, command.Allow = &box, func(ctx context.Context, host string) bool {
+		if _, asked := p.hosts[host]; !asked {
+			allowed := p.permits(ctx, toolkit.HostRequest(name, host), rules(agent.Fetch, "https://"+host))
+			if ctx.Err() != nil {
+				return false
 			}
-			return p.hosts[host]
-		},
-	})
-	if err != nil {
-		return nil, nil, err
+			p.hosts[host] = allowed
+		}
+		return p.hosts[host]
 	}
-	return running.Tree, running.Close, nil
-}
-
-func commandRequest(step, line string) agent.Request {
-	r := agent.Request{Kind: "tool", Action: agent.Shell, Tool: step, Subject: line}
-	if commands, plain := agent.Commands(line); plain {
-		r.Commands, r.Grant = commands, agent.CommandGrant(commands)
-	}
-	return r
-}
-
-func hostRequest(step, host string) agent.Request {
-	return agent.Request{Kind: "tool", Action: agent.Fetch, Tool: step, Subject: host, Scope: host, Grant: agent.HostGrant(host), Sandbox: agent.Leaves}
+	return command.Start(spec)
 }
 
 // permits decides a step's request by the grants, or else by asking. rule is what the owner's own rules leave of that.
@@ -135,20 +102,4 @@ func (p *process) permits(ctx context.Context, r agent.Request, rule agent.Leave
 	decision := p.ask(ctx, r)
 	p.grants.Add(r, decision)
 	return decision.Allow
-}
-
-// tail keeps at least the last logKept bytes that are written to it.
-type tail struct{ data []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*logKept {
-		t.data = append(t.data[:0], t.data[len(t.data)-logKept:]...)
-	}
-	return len(p), nil
-}
-
-// last returns the end as plain text, without a terminal's colours.
-func (t *tail) last(size int) string {
-	text := regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]|\r").ReplaceAllString(string(t.data), "")
-	return strings.ToValidUTF8(text[max(0, len(text)-size):], "")
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"bridge/host/agent/toolkit"
 	"bridge/host/sys/proc"
 	"bridge/host/sys/wake"
 )
@@ -30,7 +31,7 @@ const (
 // process that misbehaves cannot hold up its caller.
 type child struct {
 	tree   *proc.Tree
-	stderr tail
+	stderr toolkit.Tail
 	in     *queue[[]byte]
 	out    *queue[message]
 	alive  context.Context                                        // ends once the process has, and all its output is in out
@@ -148,7 +149,7 @@ func (c *child) epitaph() string {
 	if err := c.tree.Wait(); err != nil {
 		status = err.Error()
 	}
-	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(string(c.stderr), "")), status)
+	return cmp.Or(strings.TrimSpace(c.stderr.Last(stderrKept)), status)
 }
 
 func (c *child) write(input io.Writer) {
@@ -225,15 +226,6 @@ func (c *child) closeRequest(id string, cause error) {
 		cancel(cause)
 		delete(c.pending, id)
 	}
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	all := append(*t, p...)
-	*t = all[max(0, len(all)-stderrKept):]
-	return len(p), nil
 }
 
 // queue is a channel whose sender never waits.

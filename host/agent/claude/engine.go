@@ -19,6 +19,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/claude/transcripts"
+	"bridge/host/agent/toolkit"
 	"bridge/host/agent/usage"
 	"bridge/host/sys/proc"
 )
@@ -35,7 +36,8 @@ func (Engine) Name() string { return "claude" }
 // About implements agent.Engine.
 func (e Engine) About() agent.About {
 	_, missing := find(e.Executable, e.Env)
-	return agent.About{Name: e.Name(), Title: "Claude Code", Installed: missing == nil}
+	return agent.About{Name: e.Name(), Title: "Claude Code", Installed: missing == nil,
+		Install: "npm install -g @anthropic-ai/claude-code", Login: "claude /login", Variable: "BRIDGE_CLAUDE"}
 }
 
 // Start implements agent.Engine.
@@ -56,7 +58,10 @@ func (e Engine) Heard(session, id string) bool {
 	})
 }
 
-// Count implements agent.Engine.
+// Transcripts implements agent.Engine.
+func (Engine) Transcripts() []usage.Source { return nil }
+
+// Count implements agent.Counter.
 func (e Engine) Count(ctx context.Context, opts usage.Options) (_ *usage.Report, err error) {
 	if opts.ConfigDirs, err = transcripts.ConfigDirs(getenv(e.Env)); err != nil {
 		return nil, err
@@ -71,7 +76,7 @@ func (e Engine) Resumable(dir string, limit int) ([]agent.Resumable, error) {
 
 // ResumeCommand implements agent.Engine.
 func (Engine) ResumeCommand(dir, session string) string {
-	return resumeCommand(runtime.GOOS, dir, session)
+	return toolkit.ResumeCommand(runtime.GOOS, dir, "claude --resume", session)
 }
 
 // Extensions implements agent.Engine.
@@ -80,26 +85,6 @@ func (e Engine) Extensions() (paths []string) {
 		paths = append(paths, filepath.Join(configDir(e.Env), name))
 	}
 	return paths
-}
-
-// resumeCommand returns the line that goes on with a session in a terminal: for PowerShell if goos is windows, and
-// for sh elsewhere.
-func resumeCommand(goos, dir, session string) string {
-	if goos == "windows" {
-		// PowerShell takes each of the curly single quotes for a plain one.
-		quote := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace
-		return fmt.Sprintf("Set-Location -LiteralPath '%s'; if ($?) { claude --resume %s }", quote(dir), word(session, quote))
-	}
-	quote := strings.NewReplacer("'", `'\''`).Replace
-	return fmt.Sprintf("cd '%s' && claude --resume %s", quote(dir), word(session, quote))
-}
-
-// word leaves a session's id bare when it has the usual form.
-func word(session string, quote func(string) string) string {
-	if strings.Trim(session, "0123456789abcdef-") == "" {
-		return session
-	}
-	return "'" + quote(session) + "'"
 }
 
 // Version returns the version of Claude Code, such as "2.1.358".

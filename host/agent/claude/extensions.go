@@ -103,7 +103,7 @@ func (e *extensions) reaches(s source, path string) (real string, ok bool) {
 	}
 	real = files.RealPath(path)
 	holds := func(dir string) bool { return files.Within(dir, real) }
-	private := slices.ContainsFunc(strings.Fields(privateParts), func(name string) bool { return holds(filepath.Join(files.RealPath(e.spec.Home), name)) })
+	private := slices.ContainsFunc(strings.Fields(agent.PrivateParts), func(name string) bool { return holds(filepath.Join(files.RealPath(e.spec.Home), name)) })
 	return real, !private && !agent.IsSecret(real) && (s.bounds == nil || slices.ContainsFunc(s.bounds, holds))
 }
 

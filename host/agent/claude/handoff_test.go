@@ -1,6 +1,10 @@
 package claude
 
-import "testing"
+import (
+	"testing"
+
+	"bridge/host/agent/toolkit"
+)
 
 func TestAResumeCommandKeepsItsPathAsText(t *testing.T) {
 	for _, c := range []struct{ goos, dir, session, want string }{
@@ -8,8 +12,12 @@ func TestAResumeCommandKeepsItsPathAsText(t *testing.T) {
 		{"darwin", "/a", "0; x 0", `cd '/a' && claude --resume '0; x 0'`},
 		{"windows", `C:\[a]\it's ’$(x)‘`, "0f-1a", `Set-Location -LiteralPath 'C:\[a]\it''s ’’$(x)‘‘'; if ($?) { claude --resume 0f-1a }`},
 	} {
-		if got := resumeCommand(c.goos, c.dir, c.session); got != c.want {
+		if got := resume(c.goos, c.dir, c.session); got != c.want {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
 	}
+}
+
+func resume(goos, dir, session string) string {
+	return toolkit.ResumeCommand(goos, dir, "claude --resume", session)
 }

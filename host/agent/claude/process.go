@@ -236,7 +236,7 @@ func checkFolders(spec agent.Spec) error {
 		used = append(slices.Clone(used), spec.Dir)
 	}
 	for _, dir := range used {
-		for name := range strings.FieldsSeq(privateParts) {
+		for name := range strings.FieldsSeq(agent.PrivateParts) {
 			if private := filepath.Join(spec.Home, name); files.Within(private, dir) {
 				return fmt.Errorf("an agent cannot use %s, because %s is private: choose a folder outside it", dir, private)
 			}

@@ -12,9 +12,6 @@ import (
 	"bridge/host/sys/files"
 )
 
-// privateParts are the parts of the bridge's home that no profile may read or write.
-const privateParts = ".env lua state logs"
-
 // permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
 type permissions struct {
 	Allow           []string `json:"allow,omitempty"`
@@ -44,7 +41,7 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 				p.Deny = append(p.Deny, tool+"(//**/"+inRule(name)+")")
 			}
 		}
-		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
+		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(agent.PrivateParts)...)...)
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
 	}
 	p.Deny = append(p.Deny, rules(toolEdit, spec.Home, "directives.md")...)

@@ -214,3 +214,5 @@ func withFields(fields object, keys string) string {
 	}
 	return text + "---\n"
 }
+
+func textBlock(text string) object { return object{"type": "text", "text": text} }

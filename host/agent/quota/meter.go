@@ -23,7 +23,7 @@ import (
 
 // Meter measures use. Its methods are safe for concurrent use.
 type Meter struct {
-	Engine agent.Engine
+	Engine agent.Counter
 	State  string    // the bridge's state folder
 	DB     *store.DB // nil if the bridge has never run
 	Now    func() time.Time
@@ -70,13 +70,14 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 	return report, nil
 }
 
-// Weekly says how much of the weekly quota is spent, or returns nil. Only a calibration makes it scan.
-func (m *Meter) Weekly(ctx context.Context) (*Reading, error) {
+// Weekly says how much of the weekly quota is spent, or returns nil. Only a calibration makes it scan. prefix is the start of
+// the names of a further engine's windows.
+func (m *Meter) Weekly(ctx context.Context, prefix string) (*Reading, error) {
 	now := m.Now()
 	readings, calibration, err := m.current(now)
-	if i := slices.IndexFunc(readings, isWeekly); i >= 0 {
+	if i := slices.IndexFunc(readings, func(r Reading) bool { return r.Window == prefix+Weekly }); i >= 0 {
 		return &readings[i], nil
-	} else if calibration == nil {
+	} else if calibration == nil || prefix != "" {
 		return nil, err
 	}
 	span := calibration.weekUntil(now)

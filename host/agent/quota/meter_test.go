@@ -75,7 +75,7 @@ func (b *bench) wantQuota(want string) {
 	b.t.Helper()
 	report, err := b.Report(b.t.Context(), b.now.Add(-time.Hour), nil)
 	b.must(err)
-	weekly, _ := b.Weekly(b.t.Context())
+	weekly, _ := b.Weekly(b.t.Context(), "")
 	var got []string
 	for _, r := range report.Quota {
 		got = append(got, fmt.Sprint(r.Window, " ", r.Percent, " ", r.Source))

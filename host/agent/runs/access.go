@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 
 	"bridge/host/agent"
+	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/sys/fault"
 )
@@ -26,10 +27,11 @@ type Access struct {
 type Active struct {
 	Info
 	Access
-	Job    *inbox.Job
-	Grants *agent.Grants
-	Filed  []Filed
-	run    *run
+	Job     *inbox.Job
+	Grants  *agent.Grants
+	Filed   []Filed
+	Earlier []chat.Content // the end of its conversation, if that has been another engine's
+	run     *run
 }
 
 // Filed is an earlier message that went to the notes, and that a run may be asked about.
@@ -41,7 +43,7 @@ type Filed struct {
 func (u *run) attach(access Access, grants *agent.Grants) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.t.active = &Active{Info: u.t.Info, Access: access, Job: u.t.job, Grants: grants, Filed: u.t.filed, run: u}
+	u.t.active = &Active{Info: u.t.Info, Access: access, Job: u.t.job, Grants: grants, Filed: u.t.filed, Earlier: u.earlierTalk, run: u}
 }
 
 // Ask has the owner decide what a call is about to do. A refusal is an error.

@@ -1,8 +1,13 @@
 package runs
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"time"
 
+	"bridge/host/chat"
+	"bridge/host/chat/inbox"
 	"bridge/host/store"
 )
 
@@ -29,9 +34,40 @@ func AnswerOf(db *store.DB, id int64) (a Answer, err error) {
 	return a, err
 }
 
-// AnswersUpTo returns the latest answers of the session that answered an event, latest first, and none after that event's.
-func AnswersUpTo(db *store.DB, event int64, limit int) ([]Answer, error) {
+// answersUpTo returns the latest answers of the session that answered an event, latest first, and none after that event's.
+func answersUpTo(db *store.DB, event int64, limit int) ([]Answer, error) {
 	const query = `SELECT event, CAST(result AS TEXT) ->> 'text', finished FROM runs WHERE event <= ?1 AND code = '' AND result IS NOT NULL
 		AND session = (SELECT session FROM runs WHERE event = ?1 AND session != '' ORDER BY id DESC) ORDER BY id DESC LIMIT ?2`
 	return store.List(db, query, store.Args{event, limit}, func(a *Answer) []any { return []any{&a.Event, &a.Text, store.Time(&a.Finished)} })
+}
+
+// maxExchanges is how much of a conversation another agent gets. With the limits on each text, that fits one tool's output.
+const maxExchanges = 8
+
+// Exchanges returns the conversation that answered an event, as far as that event, as quotes, oldest first.
+func (r *Runs) Exchanges(event int64) (quotes []chat.Content, err error) {
+	if event == 0 {
+		return nil, nil
+	}
+	answers, err := answersUpTo(r.DB, event, maxExchanges)
+	me, again := inbox.Identity(r.DB)
+	for _, a := range slices.Backward(answers) {
+		if asked, _ := inbox.Stored(r.DB, a.Event, me, 0); asked != nil { // retention may have taken it
+			quotes = append(quotes, chat.Content{Time: asked.Time, Kind: "text", Quote: &chat.Quote{Text: fmt.Sprintf("%.1000s", asked.Text), From: asked.From.Name}})
+		}
+		quotes = append(quotes, chat.Content{Time: a.Finished, Kind: "text", Quote: &chat.Quote{Text: fmt.Sprintf("%.6000s", a.Text), Mine: true}})
+	}
+	return quotes, cmp.Or(err, again)
+}
+
+// handOver returns the end of a session that another engine has had, for the agent that takes over from it.
+func (r *Runs) handOver(session string) []chat.Content {
+	var event int64
+	_ = r.DB.CatchUp() // on a failing disk, what is stored is the best there is
+	_, err := r.DB.Get("SELECT event FROM runs WHERE session = ? AND code = '' AND result IS NOT NULL ORDER BY id DESC", store.Args{session}, &event)
+	quotes, again := r.Exchanges(event)
+	if err = cmp.Or(err, again); err != nil {
+		r.Log.Error("cannot read what a conversation had said, so its new engine lacks that", "error", err)
+	}
+	return quotes
 }

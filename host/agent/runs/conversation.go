@@ -36,6 +36,7 @@ type Conversation struct {
 	Reopened bool   `json:"reopened,omitempty" doc:"It had ended once, and its age and turns count from its reopening."`
 	Planning bool   `json:"planning,omitempty" doc:"Its turns change nothing until the owner has approved a plan."`
 	Note     string `json:"note,omitempty" doc:"What the agent is told with its next prompt."`
+	Left     string `json:"left,omitempty" doc:"The session of the engine that had it before, until the new one has answered."`
 	Label
 }
 
@@ -94,12 +95,17 @@ func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
 	due := len(c.Resets)
 	c.Resets = slices.DeleteFunc(c.Resets, func(seq int64) bool { return seq <= job.Seq })
 	reset := len(c.Resets) < due
-	ended := reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) || !r.Engine.Has(req.Choice, c.Session)
+	ended, left := reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now), c.Left
+	if ended {
+		left = ""
+	} else if !r.Engine.Has(req.Choice, c.Session) {
+		ended, left = true, cmp.Or(left, c.Session)
+	}
 	if retriedAfresh := reset && job.Round() > 0; old != nil && !retriedAfresh && (ended || old.Session != c.Session) {
 		c.Conversation, c.Dir = *old, req.Dir
 		c.grants.Clear()
 	} else if ended {
-		if c.Conversation = (Conversation{Dir: req.Dir, Began: now, Last: now}); req.Borrow != "" && !reset {
+		if c.Conversation = (Conversation{Dir: req.Dir, Began: now, Last: now, Left: left}); req.Borrow != "" && !reset {
 			c.Session, c.Borrowed = req.Borrow, true
 		}
 		c.grants.Clear()
@@ -165,6 +171,7 @@ func (r *Runs) advance(c *conversation, result *Result, listened bool) {
 		if result.Code == "" && !listened {
 			c.Context = result.Context
 			result.Reset, c.Lost = c.Lost, false
+			result.Switched, c.Left = c.Left != "", ""
 			c.Turns, c.Model = c.Turns+1, cmp.Or(result.Model, c.Model)
 		}
 	})

@@ -23,12 +23,13 @@ const (
 
 // Outage is a spent usage limit or an expired login. It holds all runs of its engine until the owner lets them go on.
 type Outage struct {
-	Engine    string    `json:"engine" doc:"The engine's name."`
-	Code      string    `json:"code" enum:"usage_limit,login" doc:"What is wrong."`
-	Detail    string    `json:"detail,omitempty" doc:"The agent's own words."`
-	Since     time.Time `json:"since" doc:"When a run first met it."`
-	ResetsAt  time.Time `json:"resets_at,omitempty,omitzero" doc:"When the limit resets, if that is known."`
-	Continues bool      `json:"continues,omitempty" doc:"What waits goes on at the reset."`
+	Engine    string        `json:"engine" doc:"The engine's name."`
+	Code      string        `json:"code" enum:"usage_limit,login" doc:"What is wrong."`
+	Detail    string        `json:"detail,omitempty" doc:"The agent's own words."`
+	Since     time.Time     `json:"since" doc:"When a run first met it."`
+	ResetsAt  time.Time     `json:"resets_at,omitempty,omitzero" doc:"When the limit resets, if that is known."`
+	Continues bool          `json:"continues,omitempty" doc:"What waits goes on at the reset."`
+	Instead   *agent.Choice `json:"instead,omitempty" doc:"The engine that takes its runs until the reset."`
 }
 
 type outage struct {
@@ -75,7 +76,7 @@ func (r *Runs) holding() func(*ticket) bool {
 	}
 	return func(t *ticket) bool {
 		o := r.outages[t.engine]
-		return o != nil && !t.chore && !t.Listens && !opened[t.Lane] &&
+		return o != nil && !o.diverts(now) && !t.chore && !t.Listens && !opened[t.Lane] &&
 			(o.ResetsAt.IsZero() || now.Before(o.ResetsAt) || !o.Continues && t.asked().Before(o.ResetsAt))
 	}
 }
@@ -149,6 +150,34 @@ func (r *Runs) setOutage(engine string, o *outage) {
 		delete(r.outages, engine)
 	}
 	r.DB.Queue(outages.Set(engine, o), nil)
+}
+
+func (o *outage) diverts(now time.Time) bool {
+	return o != nil && o.Instead != nil && now.Before(o.ResetsAt)
+}
+
+// Divert gives an engine's runs to another, until its limit resets. It reports whether there is such a limit.
+func (r *Runs) Divert(engine string, to agent.Choice) (diverted bool) {
+	r.locked(func() {
+		if o := r.outages[engine]; o != nil && time.Now().Before(o.ResetsAt) {
+			diverted, o.Instead, o.Continues = true, &to, true
+			r.setOutage(engine, o)
+			r.schedule()
+		}
+	})
+	return diverted
+}
+
+// divert has the run take its turn with the engine that stands in for its own. That starts from the prompt.
+func (u *run) divert() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if o := u.outages[u.t.engine]; o.diverts(time.Now()) && !u.Listen && u.Started.IsZero() {
+		u.Choice, u.Model, u.Effort, u.Invoke, u.cut, u.talk = *o.Instead, "", "", nil, cutOff{}, nil
+		if u.t.engine = u.engineOf(u.Request); u.OnDivert != nil {
+			u.OnDivert(u.Choice)
+		}
+	}
 }
 
 // Continue lets what waits for an engine go on at the reset, or at once if none is to come or atOnce is set.

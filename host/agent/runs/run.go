@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -8,6 +9,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/snapshot"
+	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/store"
 	"bridge/host/sys/backoff"
@@ -28,6 +30,8 @@ type run struct {
 	answered *answered // a request that was decided after the restart that cut it off
 	approved bool      // the owner has approved its plan
 	edits    *snapshot.Recording
+
+	earlierTalk []chat.Content // see Active.Earlier
 }
 
 // Run waits for the lane, takes one turn and returns how it went. It yields the job's turn in its chat.
@@ -62,7 +66,7 @@ func (r *Runs) Begin(job *inbox.Job, req Request) (reason string, finish func() 
 func (u *run) finish() (result Result) {
 	t, job := u.t, u.t.job
 	defer func() {
-		if !u.Listen {
+		if result.Engine = cmp.Or(result.Engine, u.engineOf(u.Request)); !u.Listen {
 			job.Outcome = result.Code
 		}
 	}()
@@ -91,6 +95,7 @@ func (u *run) finish() (result Result) {
 			started := u.past.result.Started || u.answered != nil || u.cut.worked
 			return u.withEarlierChanges(Result{Code: t.code(), Waited: t.waited, Started: started})
 		}
+		u.divert()
 		result := u.work()
 		if !u.backInLine(result) {
 			if result.Started && !job.Interrupted() {
@@ -116,7 +121,7 @@ func (u *run) work() Result {
 	if u.Site != nil && job.Interrupted() {
 		return result // it goes on, and the next daemon records it
 	}
-	result.Waited, result.Detail = t.waited, u.Redact(result.Detail)
+	result.Waited, result.Detail, result.Engine = t.waited, u.Redact(result.Detail), u.engineOf(u.Request)
 	if result.Seconds == 0 {
 		result.Seconds = time.Since(t.Started).Seconds()
 	}
@@ -181,7 +186,7 @@ func (u *run) turn() Result {
 	in := agent.Input{
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
 		Plan: state.Planning, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
-		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
+		OnSession: u.noteSession, OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
 		Invoke: u.Invoke, Servers: u.Servers,
 	}
 	if u.answered != nil {
@@ -193,6 +198,9 @@ func (u *run) turn() Result {
 	if tells {
 		in.Text += "\n" + state.Note
 	}
+	if u.earlierTalk = nil; state.Left != "" && !in.Command {
+		in.Text, u.earlierTalk = in.Text+"\n"+u.HandOver, u.handOver(state.Left)
+	}
 	if u.t.job.ByOwner() {
 		in.Grants.Begin(u.Granted(u.project()))
 		in.Grants.AddLinks(ownersLinks(u.t.job)...)
@@ -200,7 +208,6 @@ func (u *run) turn() Result {
 	if u.Site != nil {
 		u.pool.reserve()
 		defer u.pool.release()
-		in.OnSession = u.noteSession
 		return u.Site.Turn(u.t.ctx, state.Session, in)
 	}
 	w, err := u.pool.take(u.Request, state, files)
@@ -233,7 +240,7 @@ func (u *run) turn() Result {
 		return u.decide(ctx, request)
 	}
 	turn := w.session.Turn(u.t.ctx, in)
-	u.locked(func() { u.t.answered = turn.Code == "" && u.cut == cutOff{} })
+	u.locked(func() { u.t.answered = turn.Code == "" && !turn.Unheard && u.cut == cutOff{} })
 	if tells && turn.Code == "" {
 		u.edit(u.talk, func() { u.talk.Note = "" })
 	}

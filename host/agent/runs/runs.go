@@ -101,6 +101,7 @@ type Request struct {
 	Denial       string // see agent.Input
 	GoOn         string // the prompt with which a turn goes on that a restart cut off while it waited for the owner
 	CutOff       string // the same for one that an outage cut off
+	HandOver     string // is added to the prompt when the conversation has been another engine's
 	Dir          string
 	Model        string
 	Effort       string
@@ -133,7 +134,8 @@ type Request struct {
 	Session func() string // what it goes on from, once its turn has come
 
 	OnStart   func(ctx context.Context, waited bool) (refusal string)
-	OnEvent   func(agent.Event) // also gets what it waits for, "started", "asking", "answered" and, each second, "tick"
+	OnDivert  func(agent.Choice) // hears that another engine takes its turn
+	OnEvent   func(agent.Event)  // also gets what it waits for, "started", "asking", "answered" and, each second, "tick"
 	OnRequest func(context.Context, agent.Request) agent.Decision
 	Ask       bool // without OnRequest, its requests go to the owner; otherwise they are denied
 
@@ -152,11 +154,13 @@ func (req Request) withDefaults() Request {
 // Result is how a run ended.
 type Result struct {
 	Text     string      `json:"text" doc:"The answer, or what there was of it."`
-	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
+	Code     string      `json:"code,omitempty" doc:"Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, no_engine, unsafe, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed."`
 	Detail   string      `json:"detail,omitempty" doc:"The agent's own words about a failure."`
 	ResetsAt time.Time   `json:"resets_at,omitempty,omitzero" doc:"When a spent usage limit resets."`
 	Overage  bool        `json:"overage,omitempty" doc:"The subscription's limit was spent, so it was paid for as extra usage."`
 	Session  string      `json:"session,omitempty" doc:"The agent's session id."`
+	Engine   string      `json:"engine,omitempty" doc:"The name of the engine that it was for."`
+	Switched bool        `json:"switched,omitempty" doc:"Its conversation had been another engine's, so it began afresh from the end of that."`
 	Model    string      `json:"model,omitempty" doc:"The model that answered."`
 	Usage    agent.Usage `json:"usage" doc:"The tokens and cost of this turn alone."`
 	Seconds  float64     `json:"seconds" doc:"How long it ran."`

@@ -7,6 +7,8 @@ import "time"
 type Options struct {
 	// ConfigDirs hold the transcripts; by default the engine finds them. One that does not exist is empty.
 	ConfigDirs []string
+	// Sources are the transcripts of further engines.
+	Sources []Source
 	// CacheDir holds the cache. Without it every scan is a first scan.
 	CacheDir string
 	// Since starts the window, which by default has no start. Older files are not opened.
@@ -22,6 +24,22 @@ type Options struct {
 	Checkouts map[string]string
 	// Spans are further stretches of time to total, for Report.Spans. They may start before Since.
 	Spans []Span
+}
+
+// Source is a folder of transcripts, at any depth, each a .jsonl file.
+type Source struct {
+	Dir    string
+	Prefix string // goes before its sessions' ids
+	// Read returns what a line of up to 256 KB says, which for most lines is nothing.
+	Read func(line []byte) Line
+}
+
+// Line tells of one reply if it has a time, and of the folder that its session works in if it has one.
+type Line struct {
+	Dir                string
+	ID, Session, Model string // a reply with the same id and prompt as another is a copy of that
+	At                 time.Time
+	Tokens             Tokens // the four kinds
 }
 
 // Span is a stretch of time in Unix milliseconds, with both ends.

@@ -13,6 +13,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/claude"
+	"bridge/host/agent/engines"
 	"bridge/host/content/voice"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
@@ -23,7 +24,16 @@ import (
 const testedAgent = "2.1.358"
 
 func (e *exam) agent(ctx context.Context) []Finding {
+	var others []Finding
+	for _, engine := range engines.New(e.Programs(), e.env, e.State).Others {
+		if about := engine.About(); about.Installed {
+			others = append(others, good("agent", "%s is installed; only a run can show that it is logged in", about.Title))
+		}
+	}
 	version, err := claude.Version(ctx, e.Claude, e.env)
+	if fault.Code(err) == agent.CodeNotInstalled && others != nil {
+		return others
+	}
 	if err != nil {
 		problem := failure("agent", err.Error(), "run `claude --version` to see why, or reinstall Claude Code")
 		if fault.Code(err) == agent.CodeNotInstalled {
@@ -45,7 +55,7 @@ func (e *exam) agent(ctx context.Context) []Finding {
 	if err := claude.CheckSettings(e.env); err != nil {
 		installed = failure("agent", err.Error(), "make that file readable and valid JSON, with deny and ask as lists of rules")
 	}
-	return []Finding{installed, login}
+	return append([]Finding{installed, login}, others...)
 }
 
 func numbers(version string) (parts []int) {

@@ -41,6 +41,7 @@ type turnOptions struct {
 	OnEvent      script.Callback   `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, started, asking, answered and, each second, tick."`
 	OnRequest    script.Callback   `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides every request. Without it or ask, all that the profile leaves to the owner is denied."`
 	Ask          bool              `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
+	HandOver     string            `json:"hand_over,omitempty" doc:"What is added to the prompt if the conversation has been another engine's. bridge poll then shows its end."`
 	GoOn         string            `json:"go_on,omitempty" doc:"The prompt with which the turn then goes on. The request and its decision follow it, as JSON."`
 }
 
@@ -132,8 +133,12 @@ var agentModule = module("agent",
 			return none{}, nil
 		}),
 	// Not Waits: the chat's next message must find the choice that follows from it.
-	declare("models", script.Effect, "Asks the agent which models it offers, which takes about a second and no request.\n\nReturns them in its order.",
-		func(c call, _ none) ([]agent.Model, error) { return c.Engine.Models(c.Ctx, c.Host.Env()) }),
+	script.DeclareClass[agent.About]("Engine", "A kind of coding agent."),
+	declare("engines", script.Effect, "Lists the engines that need no declaring.\n\nReturns them, the usual default first.", listEngines),
+	declare("engine", script.Effect, "Describes an engine.\n\nReturns that. The code is no_engine for an unknown name.", describeEngine),
+	declare("models", script.Effect, "Asks an engine which models it offers, which takes about a second and no request.\n\nReturns them in its order.", listModels),
+	declare("divert", script.Effect, "Gives the runs of an engine whose limit is spent to another, until the reset.\n\n"+
+		"The code is owner_only, or over if it has no such limit.", divertRuns),
 	declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
 		"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),
 	declare("adopt", script.Effect, "Makes a conversation go on from a copy of a session that a terminal may have open.\n\n"+
@@ -164,7 +169,7 @@ func (o turnOptions) request(e *Env) runs.Request {
 	return runs.Request{
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
 		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
-		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, CutOff: o.CutOff, Trails: o.Trails, Listen: o.Listen,
+		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, HandOver: o.HandOver, CutOff: o.CutOff, Trails: o.Trails, Listen: o.Listen,
 		Choice: o.Engine, Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
 		Invoke: o.Invoke, Servers: o.Servers,
 		Reopen: o.Reopen, Title: o.Title, About: o.About, Filed: o.Filed,

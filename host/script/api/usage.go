@@ -40,8 +40,10 @@ var usageModule = module("usage",
 	declare("spent", script.Effect, "Totals the bridge's own runs, without reading a transcript.\n\nReturns their tokens and cost.",
 		func(c call, a periodArg) (runs.Spent, error) { return meter(c).Spent(a.since(c.Env)) }),
 	// Not Waits: the budget asks this before a run has its place in the lane, and later messages must not overtake it.
-	declare("weekly", script.Effect, "Says how much of the weekly quota is spent.\n\nReturns the reading, or nil when there is none.",
-		func(c call, _ none) (*quota.Reading, error) { return meter(c).Weekly(c.Ctx) }),
+	declare("weekly", script.Effect, "Says how much of an engine's weekly quota is spent.\n\nReturns the reading, or nil when there is none.",
+		func(c call, a engineArg) (*quota.Reading, error) {
+			return meter(c).Weekly(c.Ctx, c.Engine.Prefix(a.Engine))
+		}),
 	declare("message", script.Waits, "Measures the runs that a message started.\n\nReturns what they used.",
 		func(c call, a struct {
 			ID int64 `json:"id" doc:"The message's id, or the event of one of the bot's answers."`

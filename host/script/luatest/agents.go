@@ -23,6 +23,7 @@ import (
 type engine struct {
 	agent.Engine // no test reaches the rest
 	*World
+	name string // of one that a test has declared
 	spec agent.Spec
 }
 
@@ -33,10 +34,15 @@ func (e engine) Start(spec agent.Spec) (agent.Session, error) {
 	return e, nil
 }
 
-func (e engine) Name() string { return "claude" }
+func (e engine) Name() string { return cmp.Or(e.name, "claude") }
+
 func (e engine) About() agent.About {
-	return agent.About{Name: e.Name(), Title: "Claude Code", Installed: true}
+	if e.name == "" {
+		return agent.About{Name: e.Name(), Title: "Claude Code", Installed: true, Login: "claude /login", Variable: "BRIDGE_CLAUDE"}
+	}
+	return agent.About{Name: e.name, Title: e.name, Installed: true, Lacks: []string{"compact", "capture"}}
 }
+
 func (e engine) Heard(_, _ string) bool                 { return false }
 func (e engine) Extensions() []string                   { return nil }
 func (e engine) ResumeCommand(_, session string) string { return "claude --resume " + session }

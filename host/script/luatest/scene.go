@@ -138,7 +138,9 @@ func (w *World) core() *core.Core {
 	w.closeDB, err = w.home.db.Afresh()
 	w.failure = errors.Join(err, runs.SetPaused(cfg.Paths, false), s.Open(w.bubble, core.Outside{
 		Config: cfg, Dir: cfg.State, DB: w.home.db.DB, Log: quiet, Messages: quiet, Scripts: scripts{w},
-		Telegram: &w.phone, Bot: bot.ID, Decode: decode, Engine: agent.Engines{Engine: engine{World: w}}, Site: site{w},
+		Telegram: &w.phone, Bot: bot.ID, Decode: decode, Engine: agent.Engines{
+			Engine: engine{World: w}, Declare: func(c agent.Choice) agent.Engine { return engine{World: w, name: c.Name} },
+		}, Site: site{w},
 		Host: runs.Bare(), Files: filepath.Join(cfg.Media, "runs"), Measured: func(runs.Info, runs.Result) {},
 	}), s.Resume())
 	return &s.Core

@@ -3,6 +3,7 @@
 local briefing = require("features.agent.briefing")
 local changes = require("features.projects.changes")
 local message = require("stdlib.message")
+local engines = require("features.agent.engines")
 local outage = require("features.agent.outage")
 local progress = require("features.agent.progress")
 local tables = require("stdlib.tables")
@@ -18,6 +19,7 @@ local agent = {}
 ---@field title? string Lists the conversation in /history, under the first title that it gets.
 ---@field about? bridge.Thread With a title, the conversation that /history reopens.
 ---@field dir? string The working folder. By default the workspace.
+---@field engine? string|bridge.EngineChoice Which agent runs. By default its conversation's, or the setting `engine`.
 ---@field model? string By default the setting `model`.
 ---@field engine? table Which engine takes it, as for `bridge.agent.turn`.
 ---@field effort? string How hard the model thinks. By default the agent's own.
@@ -52,7 +54,11 @@ local function failure(run)
   elseif run.code == "stopped" and run.started then
     word = "stopped"
   end
-  return bridge.word(bridge.words[word] and word or "run_failed", { detail = bridge.text.tail(run.detail or "", 1500) })
+  local detail = bridge.text.tail(run.detail or "", 1500)
+  if run.code == "not_installed" and not engines.about(run.engine).install then
+    word = "run_failed"
+  end
+  return engines.word(bridge.words[word] and word or "run_failed", run.engine, { detail = detail })
 end
 
 --- Ends a prompt with the rule about data.
@@ -81,17 +87,22 @@ local function take_turn(options, told)
     resume = agent.limits(),
     ask = true,
     go_on = agent.sealed(bridge.prompt("go_on")),
+    hand_over = bridge.prompt("hand_over"),
     on_event = shown.on_event,
     on_start = function()
       return not options.listen and bridge.apply("start", options) or nil
     end,
   })
-  tables.merge(turn, options)
+  engines.settle(tables.merge(turn, options))
+  engines.fit_model(turn)
   turn.msg, turn.quiet, turn.steers = nil, nil, options.steers and settings.steer
   turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
   turn.system = agent.sealed((options.system or briefing.system(profile)) .. "\n")
 
   local run = assert(bridge.agent.turn(turn))
+  if options.conversation and not run.code then
+    engines.answered(options.conversation, run.engine)
+  end
   if shown.finish then
     shown.finish(run.code ~= nil and run.code ~= "stopped" and run.code ~= "steered")
   end
@@ -163,7 +174,9 @@ local function admit(options)
   if earlier then
     complete(earlier, true)
   end
+  engines.settle(options)
   local refusal = bridge.apply("run", options)
+  engines.settle(options)
   if refusal then
     bridge.inbox.refused()
   end
@@ -175,7 +188,8 @@ end
 local function advance(queued, told)
   local o = queued.options
   local lane = {
-    prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
+    engine = o.engine, prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane,
+    background = o.background,
     steers = o.steers and bridge.settings.steer, filed = o.filed, dir = o.dir, reopen = o.reopen,
     engine = o.engine,
   }

@@ -1,5 +1,6 @@
 -- The model and the effort that are chosen for each conversation, from what the agent offers.
 
+local engines = require("features.agent.engines")
 local format = require("format")
 local spelling = require("stdlib.spelling")
 local tables = require("stdlib.tables")
@@ -17,11 +18,15 @@ function choices.effort(thread)
 end
 
 --- Lists the models to offer.
+---@param thread bridge.Thread
 ---@return bridge.Model[]
-local function models()
-  local names = bridge.settings.models
-  local list = table.concat(names, ",") == UNSET and bridge.agent.models() or {}
-  for i, name in ipairs(list[1] and {} or names) do
+local function models(thread)
+  local names, engine = bridge.settings.models, engines.about(engines.of(thread.key, thread.project)).name
+  local unset = table.concat(names, ",") == UNSET
+  -- The setting is about the default engine, and as it is shipped about the first.
+  local own = engine == (unset and assert(bridge.agent.engines())[1] or engines.about()).name
+  local list = (unset or not own) and bridge.agent.models(engines.choice(engine)) or {}
+  for i, name in ipairs(own and not list[1] and names or {}) do
     list[i] = { name = name }
   end
   return list
@@ -53,11 +58,11 @@ end
 
 --- Takes a typed name. A slip in a known one would otherwise show only when the next run fails.
 ---@param msg bridge.Message
----@param key string
-local function name_model(msg, key)
-  local names = bridge.settings.models
+---@param thread bridge.Thread
+local function name_model(msg, thread)
+  local names, key = bridge.settings.models, thread.key
   if not spelling.same(msg.args, names) then
-    names = tables.pluck(models(), "name")
+    names = tables.pluck(models(thread), "name")
   end
   local same, near = spelling.same(msg.args, names), spelling.near(msg.args, names)
   if same or not near then
@@ -76,10 +81,10 @@ end
 ---@param current string?
 function choices.model_command(msg, thread, current)
   if msg.args ~= "" then
-    return name_model(msg, thread.key)
+    return name_model(msg, thread)
   end
   local buttons = {}
-  for i, model in ipairs(models()) do
+  for i, model in ipairs(models(thread)) do
     buttons[i] = { text = model.name, action = "model", data = { model = model.name, key = thread.key } }
   end
   msg:reply({ text = bridge.word("model_choose", { model = current or "default" }), buttons = format.rows(buttons) })
@@ -115,7 +120,7 @@ function choices.effort_command(msg, thread, model)
   if format.plain(msg.args) == "default" then
     return choices.set_effort(msg, { key = key })
   end
-  local list, problem = bridge.agent.models()
+  local list, problem = bridge.agent.models(engines.choice(engines.of(key, thread.project)))
   if not list then
     return msg:reply(bridge.word("effort_unknown", { error = bridge.text.truncate(problem or "", 500) }))
   end

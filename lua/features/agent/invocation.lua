@@ -1,5 +1,7 @@
 -- Finds which of the owner's or the project's own commands a message is.
 
+local engines = require("features.agent.engines")
+
 local invocation = {}
 
 --- Takes "/name arguments" apart, if the conversation's agent has that command.
@@ -13,7 +15,8 @@ function invocation.of(msg, thread, words)
     return nil
   end
   name = bridge.text.lower((name:gsub("@.*", ""))) -- in a group, the menu adds the bot's name
-  for _, command in ipairs(bridge.agent.commands(thread.dir) or {}) do
+  local engine = engines.choice(engines.of(thread.key, thread.project))
+  for _, command in ipairs(bridge.agent.commands(thread.dir, engine) or {}) do
     if name == command.word or name == bridge.text.lower(command.name) then
       -- In strict mode the arguments would reach the model outside `bridge poll`.
       return { name = command.name, arguments = not bridge.settings.strict and bridge.text.trim(arguments) or nil }

@@ -1,5 +1,6 @@
 -- The one notice behind which all work waits at a spent usage limit or an expired login.
 
+local engines = require("features.agent.engines")
 local format = require("format")
 
 local outage = {}
@@ -23,15 +24,17 @@ end
 ---@return string
 function outage.cause(failed)
   if failed.code == "usage_limit" and failed.resets_at then
-    return bridge.word("run_usage_limit_until", { time = format.time(failed.resets_at), at = failed.resets_at })
+    local values = { time = format.time(failed.resets_at), at = failed.resets_at }
+    return engines.word("run_usage_limit_until", failed.engine, values)
   end
-  return bridge.word("run_" .. failed.code, { detail = bridge.text.tail(failed.detail or "", 1500) })
+  return engines.word("run_" .. failed.code, failed.engine, { detail = bridge.text.tail(failed.detail or "", 1500) })
 end
 
 ---@param held bridge.Outage
 ---@return bridge.Button[][]
 local function buttons(held)
   local row = {}
+  local rows = { row }
   ---@param word string
   ---@param at_once boolean?
   local function add(word, at_once)
@@ -43,8 +46,12 @@ local function buttons(held)
   end
   if (held.resets_at or 0) > bridge.time.now() then
     add("button_try_now", true)
+    for _, engine in ipairs(not held.instead and engines.besides(held.engine) or {}) do
+      local data, label = { from = held.engine, to = engine.name }, engines.word("button_go_on_with", engine.name)
+      rows[#rows + 1] = { { text = label, action = "outage_divert", data = data, owner = true } }
+    end
   end
-  return { row }
+  return rows
 end
 
 ---@param held bridge.Outage
@@ -98,6 +105,18 @@ bridge.action({
     local held = outage.find(data.engine)
     local said = held and { text = text(held), buttons = buttons(held) } or { text = bridge.word("outage_over") }
     bridge.chat.edit({ id = press.message.id, text = said.text, buttons = said.buttons })
+  end,
+})
+
+bridge.action({
+  name = "outage_divert",
+  run = function(press, data)
+    local diverted = bridge.agent.divert(data.from, engines.choice(data.to))
+    if not diverted then
+      assert(bridge.agent.continue(data.from))
+    end
+    local said = engines.word(diverted and "outage_diverted" or "outage_over", data.to)
+    bridge.chat.edit({ id = press.message.id, text = said })
   end,
 })
 

@@ -4,6 +4,7 @@ local agent = require("features.agent.agent")
 local briefing = require("features.agent.briefing")
 local capture = require("features.capture.capture")
 local conversation = require("conversation")
+local engines = require("features.agent.engines")
 local format = require("format")
 local message = require("stdlib.message")
 local progress = require("features.agent.progress")
@@ -128,6 +129,7 @@ local function options_for(use, run)
     title = title,
     prompt = use.only_check and "" or agent.sealed(run.prompt),
     system = agent.sealed(run.system .. "\n"),
+    engine = run.engine,
     model = run.model,
     commit = bridge.prompt(title and "build_commit" or "build_commit_strict", { task = title, files = "{files}" }),
     denial = bridge.prompt("refused_build"),
@@ -140,6 +142,20 @@ local function options_for(use, run)
     ask_timeout = settings.ask_timeout,
     max_wait = settings.build_confirm_after,
   })
+end
+
+--- Names a build's engine: that of the build before it, or what /engine chose, or the project's, or the conversation's.
+---@param thread bridge.Thread
+---@param use bridge.ProjectUse
+---@return string?
+local function engine_for(thread, use)
+  for _, b in ipairs(use.after and assert(bridge.build.list(REMEMBERED)) or {}) do
+    if b.id == use.after and b.run and b.run.engine then
+      return b.run.engine
+    end
+  end
+  local set = not bridge.store.get("engine:" .. thread.key) and bridge.settings.projects[use.project.name] or {}
+  return set.engine or engines.of(thread.key, thread.project)
 end
 
 --- Fetches the branch that a build is to start from, unless that is a local one.
@@ -172,17 +188,23 @@ function build.start(msg, use)
   end
   local context = not use.after and projects.swiped(msg) and msg.swiped.event or nil
   local note = use.after and "build_continues" or context and "build_context"
+  local thread = projects.swiped(msg) or conversation.at(msg)
   local run = {
     profile = "build",
     project = project.name,
     dir = project.path,
     prompt = conversation.prompt(msg, use.words, note and bridge.prompt(note) or use.repeats),
     system = briefing.system("build"),
-    model = settings.build_model or conversation.model(conversation.at(msg)),
+    engine = engines.choice(engine_for(thread, use)),
+    model = settings.build_model or conversation.model(thread),
     timeout = settings.build_timeout,
     plan = use.plan,
     msg = msg,
   }
+  if run.engine.name ~= engines.choice(engines.of(thread.key, thread.project)).name then
+    run.model = settings.build_model or settings.model or nil -- the conversation's is another engine's
+  end
+  engines.fit_model(run)
   local refusal = bridge.apply("run", run) or bridge.apply("start", run)
   if refusal then
     bridge.inbox.refused()

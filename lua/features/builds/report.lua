@@ -4,8 +4,10 @@ local amounts = require("features.status.amounts")
 local build = require("features.builds.build")
 local conversation = require("conversation")
 local diff = require("features.builds.diff")
+local engines = require("features.agent.engines")
 local findings = require("features.builds.findings")
 local format = require("format")
+local opinion = require("features.builds.opinion")
 local projects = require("features.projects.projects")
 local review = require("features.builds.review")
 
@@ -99,7 +101,7 @@ local function heading(b, run)
     return build.word(result == "failed" and "build_failed_check" or "build_done", b, { mark = mark })
   end
   local word = "build_end_" .. run.code
-  local why = bridge.word(bridge.words[word] and word or "build_end_failed", {
+  local why = engines.word(bridge.words[word] and word or "build_end_failed", run.engine, {
     dir = b.worktree.repo,
     detail = bridge.text.tail(run.detail or "", 1000),
     time = run.resets_at and format.time(run.resets_at),
@@ -128,6 +130,7 @@ local function buttons(b, run)
     rows[1] = { b.work.commits > 0 and button("build_diff", data, true) or nil }
     table.insert(rows[1], button("build_discard", data, true))
     rows[2] = b.work.commits > 0 and review.ways(review.of(b)) or nil
+    rows[#rows + 1] = opinion.buttons(b)
   end
   for _, row in ipairs(findings.buttons(b)) do
     rows[#rows + 1] = row

@@ -58,9 +58,10 @@ end
 local function quota(readings)
   local lines = {}
   for i, reading in ipairs(readings) do
-    local window = "usage_window_" .. reading.window
+    local engine, span = reading.window:match("^(.-):?([^:]*)$")
+    local window = bridge.words["usage_window_" .. span] and bridge.word("usage_window_" .. span) or span
     local line = bridge.word("usage_quota_" .. reading.source, {
-      window = bridge.words[window] and bridge.word(window) or reading.window,
+      window = engine ~= "" and bridge.word("usage_window_of", { engine = engine, window = window }) or window,
       percent = amounts.round(reading.percent),
       age = age(reading),
     })

@@ -17,7 +17,7 @@ import (
 )
 
 // cacheHeader must change with the fields of a transcript, and with any rule of counting.
-const cacheHeader = "bridge usage cache 4\n"
+const cacheHeader = "bridge usage cache 5\n"
 
 // cached is one entry of the cache.
 type cached struct {

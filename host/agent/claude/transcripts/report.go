@@ -79,7 +79,7 @@ func noteSkips(r *usage.Report, f file) {
 
 // addFile adds a file's records to their groups, and to the figures of the report that need their exact times.
 func (s sums) addFile(f file, opts usage.Options, report *usage.Report) {
-	since, now, project := opts.Since.UnixMilli(), opts.Now.UnixMilli(), projectOf(f.folder, f.Origins)
+	since, now, project := opts.Since.UnixMilli(), opts.Now.UnixMilli(), cmp.Or(f.Dir, projectOf(f.folder, f.Origins))
 	project = cmp.Or(opts.Checkouts[filepath.Base(project)], project)
 	var last group
 	var sum *usage.Tokens
@@ -90,7 +90,7 @@ func (s sums) addFile(f file, opts usage.Options, report *usage.Report) {
 		}
 		tokens := usage.Tokens{Input: r.Input, Output: r.Output, CacheCreation: r.CacheCreation, CacheRead: r.CacheRead, Total: r.sum(), Messages: 1}
 		for j, span := range opts.Spans {
-			if span.Holds(r.At) {
+			if span.Holds(r.At) && f.source == nil { // they measure Claude Code's own quota
 				report.Spans[j].Add(tokens)
 			}
 		}

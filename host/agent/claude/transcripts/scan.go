@@ -33,7 +33,8 @@ var errNotRegular = errors.New("not a regular file")
 // file is a transcript on disk, or a folder that could not be listed.
 type file struct {
 	path   string
-	folder string // the name of its project folder
+	folder string        // the name of its project folder
+	source *usage.Source // nil for one of Claude Code's
 	now    stamp
 	wanted bool // it is recent enough to count
 	err    error
@@ -52,7 +53,7 @@ func Scan(ctx context.Context, opts usage.Options) (*usage.Report, error) {
 	if opts.CacheDir != "" {
 		known = loadCache(cache)
 	}
-	files := listFiles(ctx, opts.ConfigDirs)
+	files := listFiles(ctx, opts.ConfigDirs, opts.Sources)
 	stale, kept := matchCache(files, known, earliest(opts))
 	read := refresh(ctx, stale)
 	if err := ctx.Err(); err != nil {
@@ -102,7 +103,7 @@ func earliest(o usage.Options) time.Time {
 }
 
 // listFiles finds and stamps every transcript, in a fixed order.
-func listFiles(ctx context.Context, configDirs []string) []file {
+func listFiles(ctx context.Context, configDirs []string, sources []usage.Source) []file {
 	var folders []string
 	var files []file
 	for _, dir := range configDirs {
@@ -123,6 +124,12 @@ func listFiles(ctx context.Context, configDirs []string) []file {
 	found := make([][]file, len(folders))
 	parallel(ctx, len(folders), func(i int) { found[i] = walk(nil, folders[i], filepath.Base(folders[i])) })
 	files = slices.Concat(append(found, files)...)
+	for _, source := range sources {
+		for _, f := range walk(nil, source.Dir, "") {
+			f.source = &source
+			files = append(files, f)
+		}
+	}
 	parallel(ctx, len(files), func(i int) {
 		if f := &files[i]; f.err == nil {
 			f.now, f.err = stampOf(f.path)
@@ -173,6 +180,7 @@ func refresh(ctx context.Context, stale []*file) int64 {
 	parallel(ctx, len(stale), func(i int) {
 		f, r := stale[i], readers.Get().(*reader)
 		defer readers.Put(r)
+		r.source = f.source
 		if f.transcript, f.err = r.update(ctx, f.path, f.now, f.transcript); f.err != nil {
 			f.transcript, f.wanted = nil, false
 		}

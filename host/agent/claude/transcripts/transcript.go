@@ -2,6 +2,7 @@ package transcripts
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+
+	"bridge/host/agent/usage"
 )
 
 const (
@@ -75,6 +78,7 @@ type origin struct{ Model, Session, Dir string }
 type transcript struct {
 	Stamp   stamp
 	Edges   uint32 // checksum of both ends of the file
+	Dir     string // in a further source, the folder that a line has named
 	Origins []origin
 	Records []record
 
@@ -89,6 +93,8 @@ type transcript struct {
 type reader struct {
 	in      *bufio.Reader
 	parser  lineParser
+	source  *usage.Source // of the file, unless that is Claude Code's
+	foreign usage.Line    // what that made of the last line
 	origins map[origin]uint32
 	edge    [edgeSize]byte
 	read    *atomic.Int64 // bytes of lines, over all readers
@@ -148,6 +154,8 @@ func (r *reader) readLines(ctx context.Context, src io.Reader, t *transcript) er
 		switch {
 		case !whole && !errors.Is(err, io.EOF):
 			return err
+		case r.source != nil:
+			r.addForeign(t, whole)
 		case v == counted:
 			r.addRecords(t, whole)
 		case v == malformed && whole:
@@ -169,7 +177,10 @@ func (r *reader) readLine(ctx context.Context) (v verdict, size int64, err error
 	if ctx.Err() != nil {
 		return irrelevant, 0, ctx.Err()
 	}
-	if !errors.Is(err, bufio.ErrBufferFull) {
+	if r.foreign = (usage.Line{}); r.source != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		r.foreign = r.source.Read(start)
+		return irrelevant, int64(len(start)), err
+	} else if !errors.Is(err, bufio.ErrBufferFull) {
 		return r.parser.parse(start, nil), int64(len(start)), err
 	}
 	return r.readLongLine(ctx, start)
@@ -184,7 +195,9 @@ func (r *reader) readLongLine(ctx context.Context, start []byte) (v verdict, siz
 		size += int64(len(piece))
 		return piece, !errors.Is(err, bufio.ErrBufferFull)
 	}
-	v = r.parser.parse(start, more)
+	if r.source == nil {
+		v = r.parser.parse(start, more)
+	}
 	for errors.Is(err, bufio.ErrBufferFull) {
 		more()
 	}
@@ -212,6 +225,20 @@ func (r *reader) addRecords(t *transcript, whole bool) {
 		}
 		t.add(part, whole)
 	}
+}
+
+// addForeign adds the line just read from a further source.
+func (r *reader) addForeign(t *transcript, whole bool) {
+	line, used, p := r.foreign, r.foreign.Tokens, &r.parser
+	counts := Counts{Input: used.Input, Output: used.Output, CacheCreation: used.CacheCreation, CacheRead: used.CacheRead}
+	if t.Dir = cmp.Or(t.Dir, line.Dir); line.At.IsZero() {
+		return
+	} else if all := []int64{used.Input, used.Output, used.CacheCreation, used.CacheRead}; slices.Min(all) < 0 || slices.Max(all) > maxCount {
+		t.Malformed++
+		return
+	}
+	p.session, p.cwd = append(p.session[:0], r.source.Prefix+line.Session...), p.cwd[:0]
+	t.add(record{ID: hash([]byte(line.ID)), At: line.At.UnixMilli(), Origin: r.origin(t, []byte(line.Model)), Counts: counts}, whole)
 }
 
 // hash shortens an id. Among a million, two share a hash once in 37 million histories.

@@ -1,0 +1,149 @@
+package codex
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"bridge/host/agent"
+	"bridge/host/agent/toolkit"
+	"bridge/host/agent/usage"
+	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
+)
+
+// A rollout is Codex's transcript of a thread. Its first line describes the thread.
+
+// rollouts returns those in a home that a pattern for the thread's id matches, by their paths from there, oldest first.
+func rollouts(home, id string) []string {
+	found, _ := fs.Glob(os.DirFS(home), "sessions/*/*/*/rollout-*-"+id+".jsonl") // the pattern is well formed
+	return found
+}
+
+func readRollout(home, id string) (name string, data []byte) {
+	if uuid.Validate(id) == nil {
+		for _, name = range rollouts(home, id) {
+			data, _ = os.ReadFile(filepath.Join(home, name)) // what cannot be read cannot be resumed
+		}
+	}
+	return name, data
+}
+
+// Heard implements agent.Engine.
+func (e Engine) Heard(session, id string) bool {
+	_, data := readRollout(e.private(), session)
+	quoted, _ := json.Marshal(id)
+	return bytes.Contains(data, append([]byte(`"client_id":`), quoted...))
+}
+
+// borrow copies a terminal's thread into the private home, to be forked. Only its first line can give it our tools.
+func (e Engine) borrow(id string, tools []object) error {
+	name, data := readRollout(e.owners(), id)
+	if data == nil && len(rollouts(e.private(), id)) > 0 {
+		return nil
+	} else if data == nil {
+		return fault.New(agent.CodeStaleResume, "Codex has no session %s", id)
+	}
+	return copyRollout(filepath.Join(e.private(), name), data, tools)
+}
+
+func copyRollout(path string, data []byte, tools []object) error {
+	first, rest, _ := bytes.Cut(data, []byte("\n"))
+	var line object
+	if err := json.Unmarshal(first, &line); err != nil {
+		return err
+	}
+	if thread, ok := line["payload"].(object); ok {
+		thread["dynamic_tools"] = tools
+	}
+	first, _ = json.Marshal(line) // plain data
+	return files.Write(path, slices.Concat(first, []byte("\n"), rest))
+}
+
+// ResumeCommand implements agent.Engine. It copies the thread to the owner's home, where a terminal finds it.
+func (e Engine) ResumeCommand(dir, session string) string {
+	if name, data := readRollout(e.private(), session); data != nil && !files.Exists(filepath.Join(e.owners(), name)) {
+		_ = copyRollout(filepath.Join(e.owners(), name), data, nil) // or else Codex says that it has no such session
+	}
+	return toolkit.ResumeCommand(runtime.GOOS, dir, "codex resume", session)
+}
+
+// maxLookedAt is how many of the latest rollouts Resumable opens.
+const maxLookedAt = 2000
+
+// Resumable implements agent.Engine.
+func (e Engine) Resumable(dir string, limit int) (found []agent.Resumable, _ error) {
+	names := rollouts(e.owners(), "*")
+	for _, name := range slices.Backward(names[max(0, len(names)-maxLookedAt):]) {
+		if session, ok := describe(filepath.Join(e.owners(), name), dir); ok {
+			found = append(found, session)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b agent.Resumable) int { return b.LastActivity.Compare(a.LastActivity) })
+	return found[:min(limit, len(found))], nil
+}
+
+func describe(path, dir string) (session agent.Resumable, ok bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return session, false
+	}
+	defer func() { _ = file.Close() }()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, 8<<20)
+	lines.Scan()
+	thread := gjson.GetBytes(lines.Bytes(), "payload")
+	info, err := file.Stat()
+	if err != nil || !files.Same(thread.Get("cwd").Str, dir) || thread.Get("source").IsObject() { // that is a subagent's
+		return session, false
+	}
+	session = agent.Resumable{ID: thread.Get("id").Str, LastActivity: info.ModTime(), Headless: thread.Get("source").Str == "exec"}
+	for n := 0; n < 100 && session.Title == "" && lines.Scan(); n++ {
+		if event := gjson.GetBytes(lines.Bytes(), "payload"); event.Get("type").Str == "user_message" {
+			session.Title = event.Get("message").Str
+		} else if event.Get("item.type").Str == "UserMessage" {
+			session.Title = event.Get("item.content.0.text").Str
+		}
+	}
+	title := []rune(strings.Join(strings.Fields(session.Title), " "))
+	session.Title = string(title[:min(len(title), 120)])
+	return session, session.Title != ""
+}
+
+// Transcripts implements agent.Engine.
+func (e Engine) Transcripts() (sources []usage.Source) {
+	for _, dir := range []string{filepath.Join(e.owners(), "sessions"), filepath.Join(e.owners(), "archived_sessions"), filepath.Join(e.private(), "sessions")} {
+		sources = append(sources, usage.Source{Dir: dir, Prefix: e.Name() + ":", Read: readLine})
+	}
+	return sources
+}
+
+// readLine looks no further into most lines than their type, which comes early.
+func readLine(line []byte) (read usage.Line) {
+	start := line[:min(len(line), 128)]
+	if bytes.Contains(start, []byte(`"session_meta"`)) || bytes.HasPrefix(start, []byte(`{"ordinal"`)) { // a copy has its keys sorted
+		read.Dir = gjson.GetBytes(line, "payload.cwd").Str
+	}
+	if !bytes.Contains(start, []byte(`"token_usage_record"`)) || !json.Valid(line) {
+		return read
+	}
+	all := gjson.ParseBytes(line)
+	record := all.Get("payload")
+	used := record.Get("usage")
+	cached, written := used.Get("cached_input_tokens").Int(), used.Get("cache_write_input_tokens").Int()
+	return usage.Line{
+		ID: record.Get("response_id").Str, Session: record.Get("session_id").Str, Model: record.Get("model").Str, At: all.Get("timestamp").Time(),
+		Tokens: usage.Tokens{
+			Input: max(0, used.Get("input_tokens").Int()-cached-written), Output: used.Get("output_tokens").Int(), CacheRead: cached, CacheCreation: written,
+		},
+	}
+}

@@ -1,0 +1,57 @@
+-- Chooses which agent answers in a conversation.
+
+local conversation = require("conversation")
+local engines = require("features.agent.engines")
+local format = require("format")
+local projects = require("features.projects.projects")
+
+--- Words an engine, with what it cannot do or guarantee.
+---@param engine bridge.Engine
+---@return string
+local function describe(engine)
+  local lacks = {}
+  for i, lack in ipairs(engine.lacks or {}) do
+    lacks[i] = bridge.words["lacks_" .. lack] and bridge.word("lacks_" .. lack) or lack
+  end
+  local word = not engine.installed and "engine_missing" or lacks[1] and "engine_lacks" or "engine_whole"
+  return bridge.word(word, { agent = engine.title, lacks = table.concat(lacks, "; ") })
+end
+
+---@param at bridge.Message|bridge.Press
+---@param data { key: string, name: string }
+local function choose(at, data)
+  local engine = engines.about(data.name)
+  if not engine.installed then
+    return at:reply(engines.word(engine.install and "run_not_installed" or "engine_missing", data.name))
+  end
+  engines.choose(data.key, data.name)
+  at:reply(bridge.word("engine_set", { agent = engine.title }) .. "\n" .. describe(engine))
+end
+
+bridge.command({
+  name = "engine",
+  owner = true,
+  run = function(msg)
+    local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
+    if refusal then
+      return msg:reply(refusal)
+    end
+    local current = engines.about(engines.of(thread.key, thread.project))
+    local lines, buttons, typed = { bridge.word("engine_choose", { agent = current.title }) }, {}, format.plain(msg.args)
+    for _, engine in ipairs(engines.all()) do
+      local data = { key = thread.key, name = engine.name }
+      if typed == bridge.text.lower(engine.name) or typed == bridge.text.lower(engine.title) then
+        return choose(msg, data)
+      end
+      lines[#lines + 1] = describe(engine)
+      buttons[#buttons + 1] = engine.installed and { text = engine.title, action = "engine", data = data, owner = true }
+        or nil
+    end
+    if typed ~= "" then
+      lines[1] = bridge.word("engine_unknown", { name = bridge.text.truncate(msg.args, 60) })
+    end
+    msg:reply({ text = table.concat(lines, "\n\n"), buttons = format.rows(buttons) })
+  end,
+})
+
+bridge.action({ name = "engine", run = choose })

@@ -1,0 +1,135 @@
+-- Which engine takes a run, and what the owner is told about each.
+
+local tables = require("stdlib.tables")
+
+local engines = {}
+
+--- What /engine chose for a conversation.
+---@class bridge.ChosenEngine
+---@field name string
+---@field pending? boolean It has yet to answer there, so it outranks the engine of the session.
+
+--- Gives a name the declaration that the setting `engines` has for it.
+---@param name string? By default the setting `engine`, or else the first that is installed.
+---@return bridge.EngineChoice
+function engines.choice(name)
+  name = name or bridge.settings.engine or nil
+  return tables.merge(tables.merge({}, name and bridge.settings.engines[name]), { name = name })
+end
+
+---@param name string? By default as for `choice`.
+---@return bridge.Engine
+function engines.about(name)
+  return bridge.agent.engine(engines.choice(name)) or { name = name or "", title = name or "", installed = false }
+end
+
+--- Lists the known engines and the declared ones.
+---@return bridge.Engine[]
+function engines.all()
+  local list, seen = {}, {}
+  local names, declared = tables.pluck(assert(bridge.agent.engines()), "name"), {}
+  for name in pairs(bridge.settings.engines) do
+    declared[#declared + 1] = name
+  end
+  table.sort(declared)
+  for _, group in ipairs({ names, declared }) do
+    for _, name in ipairs(group) do
+      list[#list + 1], seen[name] = not seen[name] and engines.about(name) or nil, true
+    end
+  end
+  return list
+end
+
+--- Lists the installed engines besides one.
+---@param name string?
+---@return bridge.Engine[]
+function engines.besides(name)
+  local list = {}
+  for _, engine in ipairs(engines.all()) do
+    list[#list + 1] = engine.installed and engine.name ~= name and engine or nil
+  end
+  return list
+end
+
+---@param engine bridge.Engine
+---@param what string
+---@return boolean
+function engines.lacks(engine, what)
+  for _, lack in ipairs(engine.lacks or {}) do
+    if lack == what then
+      return true
+    end
+  end
+  return false
+end
+
+--- Names the engine of a conversation. One that is going keeps its own, until /engine chooses another.
+---@param key string?
+---@param project string?
+---@return string?
+function engines.of(key, project)
+  local chosen = key and bridge.store.get("engine:" .. key) or {} ---@type bridge.ChosenEngine|{}
+  local settings = bridge.settings
+  local limits = { idle = settings.resume_idle, age = settings.resume_age, turns = settings.resume_turns }
+  local going = key and not chosen.pending and bridge.agent.conversation(key, limits)
+  return going and assert(bridge.agent.engine({}, going.session)).name
+    or chosen.name or (settings.projects[project or ""] or {}).engine
+end
+
+--- Chooses a conversation's engine. Its model and effort were another engine's, so they go.
+---@param key string
+---@param name string
+function engines.choose(key, name)
+  bridge.store.set("engine:" .. key, { name = name, pending = true })
+  bridge.store.set("model:" .. key, nil)
+  bridge.store.set("effort:" .. key, nil)
+end
+
+--- Notes that an engine has answered in a conversation.
+---@param key string
+---@param name string?
+function engines.answered(key, name)
+  local chosen = bridge.store.get("engine:" .. key)
+  if chosen and chosen.pending and chosen.name == name then
+    bridge.store.set("engine:" .. key, { name = name })
+  end
+end
+
+--- Gives a run its engine, in the form that the host takes.
+---@param run { engine: any, profile: string?, conversation: string?, about: table?, reopen: string?, borrow: string? }
+function engines.settle(run)
+  if type(run.engine) == "table" then
+    return
+  end
+  local session = run.reopen or run.borrow
+  local chosen = run.conversation and bridge.store.get("engine:" .. run.conversation) or {}
+  local name = run.engine or session and not chosen.pending and assert(bridge.agent.engine({}, session)).name
+    or engines.of(run.conversation, run.about and run.about.project)
+  if run.profile == "capture" and not run.engine and engines.lacks(engines.about(name), "capture") then
+    name = assert(bridge.agent.engine({})).name
+  end
+  run.engine = engines.choice(name)
+end
+
+--- Drops a model that was meant for another engine: the settings name the default one's, and /model the chosen one's.
+---@param run { engine: bridge.EngineChoice, model: string?, effort: string?, conversation: string? }
+function engines.fit_model(run)
+  local settings, model, name = bridge.settings, run.model, run.engine.name
+  local set = model == settings.model or model == settings.build_model or model == settings.capture_model
+  if name and model and set and name ~= engines.about().name then
+    run.model = nil
+  end
+end
+
+--- Words something about an engine.
+---@param word string
+---@param name string?
+---@param values? table
+---@return string
+function engines.word(word, name, values)
+  local about = engines.about(name)
+  local known = { agent = about.title, install = about.install, login = about.login or about.name }
+  return bridge.word(word, tables.merge(tables.merge(known, { variable = about.variable or "PATH" }), values))
+end
+
+return engines
