@@ -1,6 +1,7 @@
 -- How the bot behaves. Change an entry in init.lua, as in `bridge.settings.model = "opus"`. `false` means "not set".
 
 ---@class bridge.ProjectSettings
+---@field engine? string The agent of its conversations and builds, until /engine chooses another.
 ---@field check? string|false The shell line that checks a build's work. With `false`, none is run or offered.
 ---@field setup? string|false The shell line that makes a new worktree ready.
 ---@field copy? string[] Files to copy from the checkout, as lines of a .gitignore.

@@ -37,7 +37,7 @@ func pruneOnce(t *testing.T, db *store.DB, paths config.Paths, days float64) (re
 	defer d.Close()
 	must.Do(d.Open(t.Context(), core.Outside{
 		Config: &config.Config{Paths: paths, OwnerID: 1}, Dir: paths.State, DB: db, Log: quiet, Messages: quiet,
-		Scripts: noScripts{}, Telegram: offline{}, Host: runs.Bare(), Engine: engines.New(nil, []string{}),
+		Scripts: noScripts{}, Telegram: offline{}, Host: runs.Bare(), Engine: engines.New(nil, []string{}, ""),
 	}))
 	d.Schedule = &schedule.Scheduler{Config: schedule.Config{DB: db}}
 	d.Runs.Hold(true)

@@ -46,10 +46,9 @@ func TestCodexIsSteeredPlansAsksAndCompacts(t *testing.T) {
 	w.TG.Press(models, "gpt-5.5")
 	w.TG.Press(w.TG.WaitAfter(w.TG.Send("/effort"), "effort"), "low")
 	w.Settle()
-	w.Model.Script(fakemodel.Text("SHORT"))
-	w.TG.Send("/compact")
-	w.Settle()
-	w.begin("and now")()
+	w.Model.Handle(func(fakemodel.Request) fakemodel.Reply { return fakemodel.Text("SHORT") })
+	w.TG.WaitAfter(w.TG.Send("/compact"), "compacted")
+	w.TG.WaitAfter(w.TG.Send("and now"), "SHORT")
 	if last := w.Model.Last(); last.Model() != "gpt-5.5" || gjson.GetBytes(last.Body, "raw.reasoning.effort").Str != "low" || !last.Contains("SHORT") {
 		t.Errorf("the model is %s, or it has not the effort or the summary:\n%s", last.Model(), w.TG.Transcript())
 	}
@@ -59,10 +58,11 @@ func TestCodexGoesToATerminalAndBackAndCountsAsCcusageDoes(t *testing.T) {
 	w := newWorld(t, "codex")
 	run := func(program string, args ...string) string {
 		cmd := exec.Command(tools.Need(t, program), args...)
-		cmd.Dir, cmd.Env = w.shop, w.Env
+		var said strings.Builder
+		cmd.Dir, cmd.Env, cmd.Stderr = w.shop, w.Env, &said
 		out, err := cmd.Output()
 		if err != nil {
-			t.Fatalf("%s: %v: %s", program, err, out)
+			t.Fatalf("%s: %v: %s", program, err, &said)
 		}
 		return string(out)
 	}
@@ -92,7 +92,7 @@ func TestCodexSaysWhatIsWrong(t *testing.T) {
 	w.Stop()
 	rollouts, _ := filepath.Glob(w.Path("state/codex/sessions/*/*/*/*"))
 	w.Must(os.Remove(rollouts[0]))
-	w.Contains(w.Start().TG.WaitAfter(w.TG.Send("again"), "echo: again").Text, "afresh")
+	w.Contains(w.Start().TG.WaitAfter(w.TG.Send("again"), "echo: again").Text, "could not resume")
 	w.Model.Script(fakemodel.Error(401, "bad key"))
 	w.TG.WaitAfter(w.TG.Send("once more"), "codex login")
 	w.Contains(w.CLI("doctor").Stdout, "Codex is installed")

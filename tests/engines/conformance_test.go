@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,6 +75,8 @@ func call(name string, input fakemodel.Input) fakemodel.Reply {
 	return fakemodel.Tool("mcp__bridge__"+name, input)
 }
 
+func running(argument string) bool { return exec.Command("pgrep", "-f", argument).Run() == nil }
+
 func exists(path ...string) bool {
 	_, err := os.Lstat(filepath.Join(path...))
 	return err == nil
@@ -101,15 +104,15 @@ func TestAConversationAsksOnlyToLeaveItsBoxAndOutlivesACrashAndAStop(t *testing.
 		}
 
 		w.Kill().Start()
-		sleep := "sleep 86" + strings.Map(func(r rune) rune { return '0' + r%10 }, rand.Text()[:6])
-		w.Model.Script(bash("exec " + sleep[:7] + `""` + sleep[7:]))
+		sleep := "86" + strings.Map(func(r rune) rune { return '0' + r%10 }, rand.Text()[:6])
+		w.Model.Script(bash("sleep " + sleep[:1] + `""` + sleep[1:])) // only sleep itself has the whole number
 		w.TG.Send("@shop wait")
-		w.Eventually("the command to run", func() bool { return harness.Running(sleep) })
+		w.Eventually("the command to run", func() bool { return running(sleep) })
 		if !w.Model.Last().Contains("my name is Olive") {
 			w.T.Error("the conversation was not resumed")
 		}
 		w.TG.Send("/stop")
-		w.Eventually("the command to end", func() bool { return !harness.Running(sleep) })
+		w.Eventually("the command to end", func() bool { return !running(sleep) })
 		w.Settle()
 	})
 }

@@ -91,6 +91,9 @@ func (e Engine) Start(spec agent.Spec) (agent.Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !spec.Profile.Reads { // its box lacks the working folder
+		spec.Dir = spec.ReadDirs[0]
+	}
 	s := &session{engine: e, preset: e.known(), program: program, spec: spec, id: spec.Resume}
 	s.life, s.close = context.WithCancel(context.Background())
 	switch {

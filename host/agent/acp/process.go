@@ -195,7 +195,13 @@ func serve(kit *toolkit.Turn, conn net.Conn, key string) {
 	for lines.Scan() {
 		if message := gjson.Parse(lines.Text()); message.Get("id").Exists() {
 			go func() {
-				answer := toolkit.Serve(message, toolkit.Tools(kit.Spec), kit.Use)
+				answer := toolkit.Serve(message, toolkit.Tools(kit.Spec), func(name string, args gjson.Result) ([]toolkit.Block, error) {
+					blocks, err := kit.Use(name, args)
+					if err == nil && json.Valid([]byte(blocks[0].Text)) { // Gemini CLI fails on JSON that is no object
+						blocks[0].Text = "Result: " + blocks[0].Text
+					}
+					return blocks, err
+				})
 				writing.Lock()
 				defer writing.Unlock()
 				_ = json.NewEncoder(conn).Encode(answer) // the agent may have gone

@@ -35,7 +35,7 @@ bridge.action({
   run = function(press, data)
     local msg = message.wrap({
       id = press.id, chat = press.chat, thread = press.thread, message_id = press.message_id, owner = press.owner,
-      time = bridge.time.now(), kind = "text", text = "", typed = "", urls = {},
+      time = bridge.time.now(), kind = "text", text = "", typed = "", urls = {}, attachments = {},
     })
     local prompt = bridge.prompt("build_review", data)
     local options = { prompt = prompt, profile = "project", dir = data.dir, engine = data.engine, lane = "review", msg = msg }
