@@ -2,6 +2,9 @@
 
 local format = {}
 
+--- Skin tones and the emoji selector, which do not change what a thumb means.
+local MODIFIERS = [=[[\x{1F3FB}-\x{1F3FF}\x{FE0F}]]=]
+
 --- Words a length of time by its largest units.
 ---@param seconds number
 ---@return string
@@ -38,7 +41,8 @@ end
 ---@return string?
 function format.bare(msg)
   if msg.kind == "text" and not msg.parts and #msg.typed <= 64 then
-    return format.plain(msg.typed)
+    local words = format.plain(msg.typed)
+    return words:find("[\128-\255]") and bridge.re.replace(words, MODIFIERS, "") or words
   end
 end
 

@@ -44,6 +44,7 @@ func (d *Daemon) overview(*http.Request) (any, error) {
 	timers, timersErr := d.Schedule.Timers(schedule.Filter{Limit: 5})
 	builds, buildsErr := d.Builds.List(6)
 	asked, askedErr := d.openQuestions()
+	blocked, blockedErr := outbox.Blocked(d.DB, d.Access.Owner())
 	status, going := d.status(), []any{}
 	for _, run := range status.Runs {
 		going = append(going, map[string]any{"run": run, "steps": run.Steps, "todo": run.Todo})
@@ -51,12 +52,12 @@ func (d *Daemon) overview(*http.Request) (any, error) {
 	state := map[string]any{
 		"now": now, "status": status, "messages": messages, "errors": faults, "builds": builds, "going": going, "questions": asked,
 		"timers": timers, "schedules": d.Schedule.Crons(), "sessions": d.Sessions.List(), "terminals": d.Sessions.Terminals(),
-		"outages": d.Runs.Outages(),
+		"outages": d.Runs.Outages(), "blocked": blocked,
 	}
 	if len(faults) > 0 {
 		state["edited"] = lastEdit(d.Config.Lua)
 	}
-	return state, errors.Join(messagesErr, faultsErr, timersErr, buildsErr, askedErr)
+	return state, errors.Join(messagesErr, faultsErr, timersErr, buildsErr, askedErr, blockedErr)
 }
 
 type openQuestion struct {

@@ -1,10 +1,8 @@
 -- "ok", "thanks", a thumb or a sticker costs a reaction and no run, unless it answers something.
 
+local ask = require("features.agent.ask")
 local format = require("format")
 local router = require("stdlib.router")
-
---- Skin tones and the emoji selector, which do not change what a thumb means.
-local MODIFIERS = [=[[\x{1F3FB}-\x{1F3FF}\x{FE0F}]]=]
 
 --- Tells whether a text is a run of acknowledgements, such as "great, thank you 🙏".
 ---@param text string
@@ -27,29 +25,29 @@ local function is_acknowledgement(msg)
     return true
   end
   local word = format.bare(msg)
-  if word and word:find("[\128-\255]") then
-    word = bridge.re.replace(word, MODIFIERS, "")
-  end
   return word ~= nil and only_acknowledges(word)
 end
 
---- Tells whether a message swipes what an agent said, where "ok" may accept an offer that was not put as a question.
---- A build costs more than a turn, so it gets only a word of consent, and only after a question.
+--- Tells whether a message answers a question, or swipes what an agent said, where "ok" may accept an offer that was
+--- not put as one. A build costs more than a turn, so it gets a word of consent but no thanks.
 ---@param msg bridge.Message
 ---@return boolean
-local function swipes_an_answer(msg)
-  local about = router.about(msg.swiped)
-  if about.kind == "build" then
-    return format.asks(msg.quote.text) and format.among(bridge.settings.answer_words, format.bare(msg))
+local function answers(msg)
+  local sent = msg.swiped or msg.previous
+  local about = router.about(sent)
+  if about.kind == "build" and not router.is_open(sent) then
+    local is_report = about.asked ~= nil
+    return (about.asked or is_report and msg.swiped ~= nil) and ask.is_yes_or_no(msg)
   end
-  return about.kind == "conversation" or about.kind == "session" and not about.receipt
+  local by_agent = about.kind == "conversation" or about.kind == "terminal"
+    or about.kind == "session" and not about.receipt
+  return router.asked(sent) or msg.swiped ~= nil and by_agent
 end
 
 bridge.route({
   name = "acknowledgement",
   match = function(msg)
-    return is_acknowledgement(msg) and not router.asked(msg.swiped or msg.previous) and not swipes_an_answer(msg),
-      "because_ack"
+    return is_acknowledgement(msg) and not answers(msg), "because_ack"
   end,
   run = function(msg)
     msg:react(bridge.word("react_ack"))

@@ -35,15 +35,34 @@ describe("an acknowledgement", function()
     assert.matches("^ok", api.printed[1])
   end)
 
-  it("goes on with a build only if it accepts the report's offer", function()
-    bot.projects.names = { "shop" }
-    for id, case in ipairs({ { "Done.", "acknowledgement" }, { "Shall I add tests?", "swipe" } }) do
-      bot.send("build shop: add a till")
-      bot.builds.finish(id, { text = case[1] })
-      bot.reply(bot.last(), "ok")
-      assert.equal(case[2], bot.route())
-    end
+  it("reaches a terminal whose answer it swipes", function()
+    local origin = { kind = "terminal", name = "shop", terminal = { name = "shop" } }
+    bot.setup(function()
+      bridge.origin({ name = "terminal", reply = function(msg) msg:reply("heard") end })
+      bridge.command({ name = "say", run = function(msg) msg:reply({ text = "Say the word.", origin = origin }) end })
+    end)
+    bot.reply(bot.send("/say"), "ok")
+    assert.equal("swipe", bot.route())
   end)
+
+  for _, case in ipairs({
+    { report = "Say the word and I will add tests.", swiped = true, text = "ok", goes_on = true },
+    { report = "Shall I add tests?", text = "ok", goes_on = true },
+    { report = "Shall I add tests?", text = "Yes", goes_on = true },
+    { report = "Shall I add tests?", text = "👍🏽", goes_on = true },
+    { report = "Shall I add tests?", swiped = true, text = "thanks" },
+    { report = "Shall I add tests?", text = "thanks" },
+    { report = "Done.", text = "ok" },
+  }) do
+    it(("%q after a build's %q"):format((case.swiped and "swiped " or "") .. case.text, case.report), function()
+      bot.projects.names = { "shop" }
+      bot.send("build shop: add a till")
+      bot.builds.finish(1, { text = case.report }, { commits = 1 })
+      bot.send({ text = case.text, swipe = case.swiped and bot.last() or nil })
+      assert.equal(case.goes_on and 2 or 1, #bot.builds.started)
+      assert.equal(not case.goes_on and "👍" or nil, bot.reaction())
+    end)
+  end
 
   it("is no answer to the question mark in a link", function()
     bot.agent.answer("It is at https://example.com/?page=2")

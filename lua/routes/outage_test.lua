@@ -24,8 +24,12 @@ describe("at a usage limit", function()
     bot.advance("299m")
     assert.equal(1, #bot.agent.runs)
     bot.advance("2m")
-    assert.matches("^a long job", bot.agent.runs[2].prompt)
-    assert.equal("capture", bot.agent.runs[3].profile)
+    local chat, filing = bot.agent.runs[2], bot.agent.runs[3]
+    if chat.profile == "capture" then -- their lanes start side by side
+      chat, filing = filing, chat
+    end
+    assert.matches("^a long job", chat.prompt)
+    assert.equal("capture", filing.profile)
     bot.builds.finish(1)
     assert.contains("is done", bot.last().text)
   end)

@@ -124,6 +124,12 @@ SITUATIONS["just after an answer"] = {
     "see https://example.com/pprof",
     "https://example.com/pprof is what I followed",
     "this one?\nhttps://example.com/pprof",
+    "Try this one\nhttps://example.com/profiling-go-programs",
+    "Is profiling go programs still like this?\nhttps://example.com/profiling-go-programs",
+    "Profiling | Example Docs\nhttps://example.com/pprof\nis this the right page?",
+    "I ran top | grep Go, see https://example.com/paste/1",
+    "Use Postgres https://example.com/pg",
+    "WHY DOES THIS FAIL https://example.com/ci/7",
     photo("like this?"),
     photo("?"),
     document("the log"),
@@ -131,6 +137,12 @@ SITUATIONS["just after an answer"] = {
   capture = {
     "https://example.com/articles/queues",
     linked("The end of passwords", "The end of passwords"),
+    "Designing queues that last\nhttps://example.com/2027/designing-queues-that-last",
+    "What's new in the till? https://example.com/what_s_new_in_the_till",
+    "Postgres 19 released | Example News https://example.com/item?id=4411",
+    "Why `useEffect` runs twice · Issue #12 · team/shop\nhttps://example.com/issues/12",
+    "Queue (abstract data type) - Wikipedia\nhttps://example.com/wiki/Q1",
+    "The Rise and Fall of the Monolith https://example.com/v/8xk2 via @examplenews",
     photo(),
     forward("lunch at one?"),
   },
@@ -162,6 +174,16 @@ SITUATIONS["after a project's question"] = {
   capture = { "https://example.com/articles/queues", photo() },
   build = { "build shop: fix them" },
   command = { "/status" },
+}
+
+SITUATIONS["an hour after a project's question"] = {
+  before = function()
+    bot.agent.answer("Two tests fail. Shall I look at why?")
+    bot.send("@shop run the tests")
+    bot.advance("1h")
+  end,
+  shop = { "yes", "ok", "No." },
+  chat = { "what is the capital of Peru?" },
 }
 
 SITUATIONS["swiped on an offer"] = {

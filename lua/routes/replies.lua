@@ -2,6 +2,7 @@
 -- latest message.
 
 local ask = require("features.agent.ask")
+local conversation = require("conversation")
 local projects = require("features.projects.projects")
 local registry = require("stdlib.registry")
 local router = require("stdlib.router")
@@ -36,13 +37,25 @@ bridge.route({
   run = reply_to,
 })
 
+--- Tells whether a message is a bare "yes" or "no" to an agent's offer, and would otherwise reach another agent.
+---@param msg bridge.Message
+---@param origin table
+---@return boolean
+local function takes_up_an_offer(msg, origin)
+  return origin.asked and msg.owner and ask.is_yes_or_no(msg)
+    and (origin.kind == "build"
+      or origin.kind == "conversation" and origin.thread and origin.thread.key ~= conversation.at(msg).key)
+end
+
 bridge.route({
   name = "answer",
   match = function(msg)
     local sent = msg.previous
-    local answers = sent and not msg.quote and not msg.again and (msg.kind == "text" or msg.kind == "sticker")
-      and router.is_open(sent) and (msg.owner or not sent.origin.owner)
-      and ask.is_meant(msg, sent.origin)
+    if not sent or msg.quote or msg.again or msg.kind ~= "text" and msg.kind ~= "sticker" then
+      return
+    end
+    local answers = router.is_open(sent) and (msg.owner or not sent.origin.owner) and ask.is_meant(msg, sent.origin)
+      or takes_up_an_offer(msg, router.about(sent))
     return answers and sent, "because_answer"
   end,
   run = reply_to,

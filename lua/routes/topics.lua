@@ -1,5 +1,6 @@
 -- Topics of their own for builds and projects, and text that is typed outside any topic in Threaded Mode.
 
+local ask = require("features.agent.ask")
 local build = require("features.builds.build")
 local projects = require("features.projects.projects")
 local router = require("stdlib.router")
@@ -11,7 +12,9 @@ bridge.filter({
   on = "received",
   run = function(msg)
     topics.now.msg = msg
-    if msg.opened and not router.is_open(msg.previous) then
+    local may_answer = msg.opened
+      and (router.is_open(msg.previous) or router.asked(msg.previous) and ask.is_yes_or_no(msg))
+    if msg.opened and not may_answer then
       msg.previous = nil
     end
   end,

@@ -104,6 +104,23 @@ describe("text that opened its topic", function()
     assert.equal("Hello Ada", bot.send({ text = "Ada", thread = 10, opened = true }).text)
   end)
 
+  it("says yes to an offer in another, but starts afresh with any other words", function()
+    for thread, case in ipairs({ { "yes", "/projects/shop" }, { "what is the time?" } }) do
+      bot.agent.answer("Shall I look at why?")
+      bot.send({ text = "@shop run the tests", thread = thread, opened = true })
+      bot.send({ text = case[1], thread = thread + 10, opened = true })
+      assert.equal(case[2], bot.agent.runs[#bot.agent.runs].dir)
+    end
+  end)
+
+  it("can ask about a screenshot that opened another", function()
+    bot.send({ kind = "photo", thread = 7, opened = true })
+    bot.send({ text = "what is wrong there?", thread = 8, opened = true })
+    assert.equal(1, #bot.agent.runs[2].filed)
+    bot.send({ text = "in a topic of its own", thread = 9 })
+    assert.is_nil(bot.agent.runs[3].filed)
+  end)
+
   it("stops what runs in another, which /stop in a topic does not", function()
     bot.agent.answer({ text = "too late", takes = "1m" })
     bot.send({ text = "work", thread = 7 })

@@ -181,13 +181,14 @@ function bridge.chat.delete(id) end
 
 ---Puts an emoji on a message in this event's chat.
 ---
----Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌. It goes behind any message, and of a great many only the latest go.
+---Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌. It goes behind any message.
 ---@param message_id integer # Telegram's id for the message.
 ---@param emoji string # The reaction.
+---@param passing? boolean # An answer is to follow, so of a great many such reactions only the latest go.
 ---@return true? ok
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.chat.react(message_id, emoji) end
+function bridge.chat.react(message_id, emoji, passing) end
 
 ---Shows or ends "typing" where the event came from.
 ---

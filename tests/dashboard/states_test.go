@@ -57,8 +57,9 @@ func TestWhatWaitsForTheOwnerComesFirst(t *testing.T) {
 	b.see("#health", "Healthy")
 
 	w.TG.Fail("sendMessage", faketg.Status(403, "Forbidden: bot was blocked by the user"))
-	w.TG.Send("/status")
+	w.CLI("notify", "the tests pass") // nothing is kept of what answers nobody
 	b.see("#health", "Blocked")
+	w.TG.Send("/status")
 	b.row("#messages", "/status", "Not delivered")
 }
 

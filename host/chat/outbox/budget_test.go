@@ -94,13 +94,38 @@ func TestAnAnswerPassesAHundredReactionsOfWhichTheLatestGo(t *testing.T) {
 		var last faketg.Message
 		for range 100 {
 			last = b.tg.Send("waits")
-			must.Do(b.React(b, private, int64(last.ID), "👀"))
+			must.Do(b.React(b, private, int64(last.ID), "👀", true))
 		}
 		_, took := b.say(private, "alive")
 		b.check("the answer's time", took < faketg.Latency, took)
 		b.rest()
 		calls := len(b.tg.Calls("setMessageReaction"))
 		b.check("reactions", calls <= maxReactions+1 && b.tg.Current(last).Reaction == "👀", calls)
+	})
+}
+
+func TestAReactionThatIsAllTheAnswerArrivesWhateverTelegramDoes(t *testing.T) {
+	play(t, func(b *bench) {
+		b.tg.Throttle()
+		var joined []faketg.Message
+		for i := range 30 {
+			joined = append(joined, b.tg.Send("and this"))
+			must.Do(b.React(b, private, int64(joined[i].ID), "👀", true))
+			time.Sleep(time.Second)
+		}
+		b.tg.Fail("sendMessage", faketg.RetryAfter(5).Times(1))
+		id, _ := b.say(private, "answer")
+		b.tg.Fail("setMessageReaction", faketg.Status(http.StatusBadGateway, "Bad Gateway").Times(250))
+		for _, m := range joined {
+			must.Do(b.React(b, private, int64(m.ID), "👌", false))
+		}
+		must.Do(b.Edit(b, id, Message{Text: "edited"}))
+		time.Sleep(3 * time.Second)
+		b.check("an edit passes them", b.tg.Texts()[0] == "edited", b.tg.Texts())
+		b.rest()
+		for _, m := range joined {
+			b.check("a reaction", b.tg.Current(m).Reaction == "👌", b.tg.Current(m).Reaction)
+		}
 	})
 }
 

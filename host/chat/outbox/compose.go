@@ -141,9 +141,10 @@ func (o *Outbox) change(by Author, r *row) error {
 	return err
 }
 
-// React sets the bot's reaction to someone's message.
-func (o *Outbox) React(by Author, at chat.Place, messageID int64, emoji string) error {
-	r := &row{kind: kindReact, Place: at, body: body{Text: emoji, MessageID: messageID}}
+// React sets the bot's reaction to someone's message. It may be all the answer that the message gets, so it is never
+// dropped, unless it is passing: more is to follow.
+func (o *Outbox) React(by Author, at chat.Place, messageID int64, emoji string, passing bool) error {
+	r := &row{kind: kindReact, Place: at, body: body{Text: emoji, MessageID: messageID, Passing: passing}}
 	_, err := o.add(by, by.Cause(fmt.Sprint(kindReact, at, messageID, emoji)), r)
 	return err
 }

@@ -27,6 +27,8 @@ const (
 	parkedRetry = 10 * time.Minute
 	// An edit, a deletion or a reaction is not worth many attempts.
 	giveUpChangeAfter = 3
+	// A reaction that is its message's answer outlasts about an hour of the server's errors.
+	giveUpReactionAfter = 400
 )
 
 // work sends a chat's rows one by one, and ends when there are none.
@@ -201,7 +203,7 @@ func (r *row) verdict(err error) string {
 		return waiting
 	case e.Status >= 500, e.Status == http.StatusNotFound, e.Status == http.StatusRequestTimeout:
 		// Nothing but text may hold up the answers behind it for long.
-		if r.kind == kindText || r.failures < 5 {
+		if r.kind == kindText || r.failures < 5 || r.kind == kindReact && !r.Passing && r.failures < giveUpReactionAfter {
 			return waiting
 		} else if r.kind == kindFile {
 			return parked

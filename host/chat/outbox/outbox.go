@@ -104,6 +104,7 @@ type body struct {
 	Rich      json.RawMessage        `json:"rich,omitempty"`
 	Covers    int                    `json:"covers,omitempty"`   // see render.Part
 	Progress  bool                   `json:"progress,omitempty"` // it only shows that work goes on
+	Passing   bool                   `json:"passing,omitempty"`  // a reaction that may be dropped
 	Bare      bool                   `json:"-"`                  // Telegram has refused its buttons, so they go without colours and copying
 	Mark      string                 `json:"mark,omitempty"`     // a topic's emoji
 	Silent    bool                   `json:"silent,omitempty"`

@@ -9,7 +9,7 @@ import (
 	"bridge/host/store"
 )
 
-// How many reactions may wait in a chat. Beyond that the oldest is dropped.
+// How many passing reactions may wait in a chat. Beyond that the oldest is dropped.
 const maxReactions, maxReactionsStrained = 20, 3
 
 // Dropped is the error of a row that was never sent, because a later one took its place or there were too many.
@@ -45,10 +45,10 @@ func (o *Outbox) putAside(chatID int64, r *row) {
 	b.spare = slices.Insert(b.spare, at, r)
 	for i := at - 1; i >= 0; i-- {
 		old := b.spare[i]
-		if old.kind == kindReact && r.kind == kindReact {
+		if old.Passing && r.Passing {
 			reactions++
 		}
-		if old != b.busy && (old.kind == kindReact && reactions >= limit || r.replaces(old)) {
+		if old != b.busy && (old.Passing && reactions >= limit || r.replaces(old)) {
 			b.spare = slices.Delete(b.spare, i, i+1)
 			o.DB.Queue(store.Exec("UPDATE outbox SET state = ?, error = ?, finished = ? WHERE id = ?",
 				failed, Dropped, time.Now().UnixMilli(), old.id), nil)
@@ -76,12 +76,15 @@ func (o *Outbox) stepAside(chatID int64, l *line) {
 }
 
 // next returns the spare row that is due first, and when. None passes an earlier change of its message.
+// Among equals reactions go last, and the newest of them first, since that is where people are looking.
 func (b *budget) next() (first *row, at time.Time) {
-	for i, r := range b.spare {
+	for i, r := range slices.Backward(b.spare) {
 		if r == b.busy {
 			continue
 		}
-		if due := b.due(r); (first == nil || due.Before(at)) && !slices.ContainsFunc(b.spare[:i], r.sameTarget) {
+		due := b.due(r)
+		sooner := first == nil || due.Before(at) || due.Equal(at) && r.kind != kindReact
+		if sooner && !slices.ContainsFunc(b.spare[:i], r.sameTarget) {
 			first, at = r, due
 		}
 	}

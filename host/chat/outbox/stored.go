@@ -34,6 +34,14 @@ func Text(db *store.DB, id int64) (text string, at time.Time, err error) {
 	return text, at, err
 }
 
+// Blocked reports whether Telegram forbade the latest message that it was offered for a chat.
+func Blocked(db *store.DB, chatID int64) (blocked bool, err error) {
+	const query = `SELECT error LIKE 'Telegram answered 403:%' FROM outbox
+		WHERE chat = ? AND kind IN ('text', 'file') AND state IN ('sent', 'parked', 'failed') ORDER BY id DESC LIMIT 1`
+	_, err = db.Get(query, store.Args{chatID}, &blocked)
+	return blocked, err
+}
+
 // EventOf returns the event that caused one of the bot's messages, by Telegram's id for that, or 0.
 func EventOf(db *store.DB, chatID, messageID int64) (event int64, err error) {
 	_, err = db.Get("SELECT event FROM outbox WHERE chat = ? AND message_id = ? AND message_id > 0 ORDER BY id", store.Args{chatID, messageID}, &event)

@@ -64,12 +64,13 @@ var chatModule = module("chat",
 			return none{}, c.Outbox.Delete(c.Job, a.ID, c.Job.Place)
 		}).AtMost(maxMessages),
 	declare("react", script.Effect, "Puts an emoji on a message in this event's chat.\n\n"+
-		"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌. It goes behind any message, and of a great many only the latest go.",
+		"Telegram takes only some, such as 👍 👌 👀 🤔 🔥 🎉 ✍ ⚡, and not ✅ or ❌. It goes behind any message.",
 		func(c call, a struct {
 			MessageID int64  `json:"message_id" doc:"Telegram's id for the message."`
 			Emoji     string `json:"emoji" doc:"The reaction."`
+			Passing   bool   `json:"passing,omitempty" doc:"An answer is to follow, so of a great many such reactions only the latest go."`
 		}) (none, error) {
-			return none{}, c.Outbox.React(c.Job, c.Job.Place, a.MessageID, a.Emoji)
+			return none{}, c.Outbox.React(c.Job, c.Job.Place, a.MessageID, a.Emoji, a.Passing)
 		}).AtMost(maxMessages),
 	declare("typing", script.Effect, "Shows or ends \"typing\" where the event came from.\n\n"+
 		"It is refreshed every 4 seconds, and ends with the handler.", typing).AtMost(0),

@@ -155,14 +155,20 @@ function ask.typed_choice(msg, origin)
   return origin.labels and format.bare(msg) and spelling.same(msg.typed, origin.labels) or nil
 end
 
+--- Tells whether a message is a word that means something only as an answer, such as "yes" or "ok".
+---@param msg bridge.Message
+---@return boolean
+function ask.is_yes_or_no(msg)
+  return format.among(bridge.settings.answer_words, format.bare(msg))
+end
+
 --- Tells whether unswiped text is meant for an open question. One that takes only buttons still gets a stray "yes",
 --- which the conversation would take as an answer to whatever the agent had said last.
 ---@param msg bridge.Message
 ---@param origin table The question's.
 ---@return boolean
 function ask.is_meant(msg, origin)
-  return origin.typed ~= false or ask.typed_choice(msg, origin) ~= nil
-    or format.among(bridge.settings.answer_words, format.bare(msg))
+  return origin.typed ~= false or ask.typed_choice(msg, origin) ~= nil or ask.is_yes_or_no(msg)
 end
 
 return ask

@@ -31,7 +31,7 @@ end
 ---@param reason string
 function progress.waiting(msg, reason)
   local latest = router.about(msg.previous)
-  msg:react(bridge.word("react_queued"))
+  bridge.chat.react(msg.message_id, bridge.word("react_queued"), true)
   if reason == "held" then
     return outage.remind(msg)
   end

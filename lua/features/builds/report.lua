@@ -181,10 +181,12 @@ function report.send(b)
   if findings.result(b) == "failed" then -- not even in the agent's words
     whole = text.replace(whole, bridge.word("build_mark_checked"), "")
   end
-  bridge.send({ text = whole, rich = bridge.settings.rich, buttons = buttons(b, run), origin = build.origin(b) })
+  local origin = build.origin(b)
+  origin.asked = format.asks(summary)
+  bridge.send({ text = whole, rich = bridge.settings.rich, buttons = buttons(b, run), origin = origin })
   if text.len(summary) > SUMMARY_SHOWN then
     local file = { name = bridge.word("build_summary_file_name"), content = summary }
-    bridge.send({ file = file, origin = build.origin(b), silent = true })
+    bridge.send({ file = file, origin = origin, silent = true })
   end
 end
 

@@ -1,16 +1,21 @@
 -- Tells what a message shares, and whether that is for the notes or part of a conversation. Only its form decides.
 
 local latest = require("features.projects.latest")
+local tables = require("stdlib.tables")
 
 local shared = {}
 
 --- Of a paste with more links than this, only the first are looked at.
 local LINKS_READ = 20
+--- A text of more bytes than this is more than links with their titles.
+local TITLES_READ = 2000
 
 --- A fence, an indented line that is no entry of a list, a shell's prompt, or a stack frame that has lost its indent.
 local CODE_LINE = [[(?m)```|^(?:\t|[ \x{A0}]{2})[ \t\x{A0}]*[^\s\x{A0}\-*•\d]|^\$ \S|^at .*\.\pL+:\d]]
 --- What holds letters and is no word: a link, a hashtag, a mention, and the credit that a share button adds.
 local NO_WORD = [[\S*://\S*|(?:\bvia )?[#@]\S+]]
+--- The end of a page's title that names its site, as in "Queues | Example News" and "Queue - Wikipedia".
+local SITE_NAME = [[\S (?:[|·] \p{Lu}[^?]*|[-–—](?: \p{Lu}[\pL\d.]*\p{Ll}){1,3})\s*$]]
 
 --- Lists the sender's own parts of a message.
 ---@param msg bridge.Message
@@ -126,7 +131,27 @@ function shared.what(msg)
   end
 end
 
---- Tells whether the sender wrote more than links. Words that a link hides behind are its title.
+--- Tells whether a line has the form of a page's title: it names its site, is in Title Case, or is what a link spells.
+---@param line string
+---@param links string The message's, in lower case.
+---@return boolean
+local function is_title(line, links)
+  local words, long, capitals, spelt = {}, 0, 0, 0
+  for word in bridge.re.replace(line, [[[\x27’]\pL*|[^\pL\d]+]], " "):gmatch("[^ ]+") do
+    words[#words + 1] = bridge.text.lower(word)
+    spelt = spelt + (bridge.text.contains(links, words[#words]) and 1 or 0)
+    if bridge.text.len(word) > 3 then
+      long, capitals = long + 1, capitals + (bridge.re.match(word, [[^\p{Lu}.*\p{Ll}]]) and 1 or 0)
+    end
+  end
+  local in_link = false
+  for i = 1, #words - 2 do
+    in_link = in_link or bridge.text.contains(links, table.concat(words, "-", i, i + 2))
+  end
+  return in_link and spelt >= #words * 0.8 or long >= 3 and capitals == long or bridge.re.match(line, SITE_NAME) ~= nil
+end
+
+--- Tells whether the sender wrote more than links and their titles. Words that a link hides behind are its title.
 ---@param msg bridge.Message
 ---@return boolean
 local function has_own_words(msg)
@@ -136,7 +161,16 @@ local function has_own_words(msg)
       text = bridge.text.replace(text, msg.formatting.text:sub(span.from + 1, span.to), "")
     end
   end
-  return bridge.re.replace(text, [[\S*://\S*|\s+]], "") ~= "" and (#msg.attachments > 0 or has_words(text))
+  if #msg.attachments > 0 or #text > TITLES_READ then
+    return bridge.re.replace(text, [[\S*://\S*|\s+]], "") ~= ""
+  end
+  local links = bridge.text.lower(table.concat(tables.pluck(msg.urls, "url"), " ")):gsub("_", "-")
+  for line in bridge.re.replace(text, NO_WORD, ""):gmatch("[^\n]+") do
+    if has_words(line) and not is_title(line, links) then
+      return true
+    end
+  end
+  return false
 end
 
 --- Tells whether what a message shares belongs to the conversation that is going on.

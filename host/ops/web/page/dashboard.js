@@ -118,14 +118,15 @@ function showHealth(label, tone, alerts) {
 
 function showStatus(status, needs) {
   const { polling } = status, deaf = polling.state in POLLING;
-  const [label, tone] = deaf ? ["Not receiving", "bad"] : status.send_error ? ["Not sending", "bad"] : status.parked ? ["Blocked", "bad"]
-    : needs ? [`Needs you (${needs})`, "warn"] : status.paused ? ["Paused", "warn"]
+  const [label, tone] = deaf ? ["Not receiving", "bad"] : status.send_error ? ["Not sending", "bad"] : state.blocked ? ["Blocked", "bad"]
+    : status.parked ? ["Not delivered", "bad"] : needs ? [`Needs you (${needs})`, "warn"] : status.paused ? ["Paused", "warn"]
     : status.script_error ? ["Scripts broken", "warn"] : polling.state === "ok" ? ["Healthy", "good"] : ["Starting", ""];
   document.title = (needs ? `(${needs}) ` : "") + "bridge";
   showHealth(label, tone, [
     deaf && ["bad", POLLING[polling.state], `For ${span(since(polling.since))}. Run `, code("bridge doctor"), " on the computer."],
     status.send_error && ["bad", plural(status.unsent, "message") + " not sent yet", status.send_error],
-    status.parked && ["bad", "A chat has blocked the bot", `It keeps ${plural(status.parked, "message")} until that chat writes to it again.`],
+    state.blocked && ["bad", "You have blocked the bot", "No answer, reminder or notice reaches you. Unblock it in Telegram, and write to it."],
+    status.parked && ["bad", plural(status.parked, "message") + " kept back", "Telegram did not take that. It is sent again when its chat writes to the bot."],
     status.paused && ["warn", "Paused", "Nothing starts until you send ", code("RESUME"), "."],
     status.script_error && ["warn", "Your scripts do not load, so the last good ones run", el("pre", status.script_error)],
   ]);
@@ -217,7 +218,10 @@ function buildRow(build) {
 function outcome(message) {
   const run = state.going.map(going => going.run).find(run => run.event === message.id && !run.listens);
   const build = state.builds.findLast(build => build.event === message.id && build.finished);
-  const failure = message.outcome ?? message.runs.at(-1)?.code, unsent = message.replies.find(reply => reply.state !== "sent");
+  const failure = message.outcome ?? message.runs.at(-1)?.code;
+  // A reaction counts only where it is all the answer.
+  const said = message.replies.filter(reply => reply.kind !== "react");
+  const unsent = (said.length ? said : message.replies.slice(-1)).find(reply => reply.state !== "sent");
   if (message.error) return pill("Error", "bad");
   if (isAsked(message.id) || run?.asks) return needsYou();
   if (run && !run.started) return pill("Waiting");
