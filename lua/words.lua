@@ -211,6 +211,8 @@ local words = {
   waiting_for_button = "This waits until you tap a button above.",
   waiting_for_agent = "This waits its turn, as the limit of agents at work is {n}.",
   waiting_for_resume = "I am paused, so this waits. Send RESUME to go on.",
+  waiting_for_terminal_busy = "That terminal is still working. I go on once it is idle, unless you /stop.",
+  waiting_for_terminal_waiting = "That terminal is at a prompt. I go on once that is answered, unless you /stop.",
   outage_waits = "{cause:raw}\n\nAll work waits. Continue tries again.",
   outage_waits_for_reset = "{cause:raw}\n\nAll work waits. Continue has it go on then, in order.",
   outage_has_reset = "The usage limit has reset, and earlier work still waits. Continue has it go on, in order.",
@@ -496,8 +498,6 @@ local words = {
   terminal_which = "Which terminal is this for?\n\n{lines:raw}",
   terminal_gone = "That terminal has closed. To go on with it, swipe one of its messages or use /continue.",
   terminal_no_stop = "I cannot interrupt the terminal {tag}. /stop ends what runs in a copy of it.",
-  terminal_held_busy = "{tag} is still working. I go on once it is idle, unless you /stop.",
-  terminal_held_waiting = "{tag} is at a prompt. I go on once that is answered and it is idle, unless you /stop.",
 
   -- Notes and filing
   note_saved = "Saved to {path:code}",

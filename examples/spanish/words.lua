@@ -201,6 +201,8 @@ return {
   waiting_for_button = "Esto espera a que toques un botón de arriba.",
   waiting_for_agent = "Esto espera su turno, porque el límite de agentes a la vez es {n}.",
   waiting_for_resume = "Estoy en pausa, así que esto espera. Envía RESUME para seguir.",
+  waiting_for_terminal_busy = "Esa terminal sigue trabajando. Continúo cuando esté inactiva, salvo que envíes /stop.",
+  waiting_for_terminal_waiting = "Esa terminal espera una decisión. Continúo cuando la tenga, salvo que envíes /stop.",
   outage_waits = "{cause:raw}\n\nTodo el trabajo espera. Continuar lo intenta de nuevo.",
   outage_waits_for_reset = "{cause:raw}\n\nTodo el trabajo espera. Con Continuar seguirá entonces, en orden.",
   outage_has_reset = "El límite de uso se ha renovado, y el trabajo anterior aún espera. Con Continuar sigue en orden.",
@@ -886,8 +888,6 @@ return {
   terminal_which = "¿Para qué terminal es?\n\n{lines:raw}",
   terminal_gone = "Esa terminal se ha cerrado. Para seguir con ella, desliza un mensaje suyo o usa /continue.",
   terminal_no_stop = "No puedo interrumpir la terminal {tag}. /stop termina lo que corre en una copia suya.",
-  terminal_held_busy = "{tag} sigue trabajando. Continúo cuando esté inactiva, salvo que envíes /stop.",
-  terminal_held_waiting = "{tag} espera una decisión. Continúo cuando esté inactiva, salvo que envíes /stop.",
   terminal_asks = "{name}, pregunta:",
 
   -- Consumo y panel

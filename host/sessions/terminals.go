@@ -12,14 +12,13 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/chat/inbox"
-	"bridge/host/sys/backoff"
 )
 
 // TurnEvent is posted when a turn ends in a terminal while the owner is away.
 const TurnEvent = "terminal_turn"
 
 const (
-	// terminalCheck is how often a terminal is looked at, while a message or a prompt waits on it.
+	// terminalCheck is how often a terminal is looked at, while a prompt waits on it.
 	terminalCheck = time.Second
 	// turnLifetime is how long a turn may wait for a daemon. Presence cannot tell who saw an older one.
 	turnLifetime = 3 * time.Minute
@@ -59,16 +58,6 @@ func (h *Hub) terminal(id string) agent.Terminal {
 		}
 	}
 	return agent.Terminal{}
-}
-
-// AwaitIdle returns once a terminal is idle or has closed.
-func (h *Hub) AwaitIdle(ctx context.Context, id string) error {
-	for cmp.Or(h.terminal(id).State, agent.Idle) != agent.Idle {
-		if !backoff.Sleep(ctx, terminalCheck) {
-			return ctx.Err()
-		}
-	}
-	return nil
 }
 
 // WatchTray passes on the turns that hooks leave, and sleeps in between.

@@ -71,11 +71,11 @@ describe("/every", function()
     local set = bot.send("/every weekday at 8:30am: summarise: my notes")
     assert.contains("I will run this every weekday at 8:30am:\nsummarise: my notes\n\nNext: Tue 8 Jan 08:30", set.text)
     assert.equal(0, #bot.agent.runs)
-    for _, answer in ipairs({ "Two notes.", "**NO_REPLY**.", "" }) do
+    for _, answer in ipairs({ "Two notes.", "**NO_REPLY**.", "", "No new notes.\n\nNO_REPLY\n" }) do
       bot.agent.answer(answer)
     end
-    bot.advance("3d")
-    assert.equal(3, #bot.agent.runs)
+    bot.advance("4d")
+    assert.equal(4, #bot.agent.runs)
     assert.matches("^summarise: my notes.*NO_REPLY", bot.agent.runs[1].prompt)
     assert.same({ set.text, "🔁 summarise: my notes\n\nTwo notes." }, bot.texts())
   end)

@@ -86,5 +86,4 @@ bridge.route({
 
 bridge.action({ name = "terminal_choice", run = copies.chosen })
 bridge.filter({ name = "terminal_copy", on = "run", run = copies.prepare })
-bridge.filter({ name = "terminal_idle", on = "start", run = copies.await })
 bridge.filter({ name = "terminal_told", on = "answered", run = copies.answered })

@@ -110,13 +110,28 @@ describe("going on with a terminal", function()
 
   it("waits until the terminal is idle, and keeps the order", function()
     local shop = bot.open_terminal("shop", { state = "busy" })
-    assert.contains("[shop] is still working", bot.send("shop: one").text)
+    assert.contains("That terminal is still working", bot.send("shop: one").text)
     bot.send("shop: two")
     bot.advance("10m")
     assert.same({}, bot.agent.runs)
     shop.state = "idle"
     bot.advance("1s")
     assert.matches("^one.*two", run(1).prompt .. run(2).prompt)
+  end)
+
+  it("holds up no other work while it waits, and outlasts a pause", function()
+    bridge.settings.agent_limit = 1
+    local shop = bot.open_terminal("shop", { state = "waiting" })
+    assert.contains("at a prompt", bot.send("shop: one").text)
+    assert.matches("^Alive[^\n]*\nWaiting: 1", bot.send("/status").text)
+    bot.open_terminal("api")
+    bot.send("api: two")
+    assert.matches("^two", run(1).prompt)
+    bot.send("PAUSE")
+    shop.state = "idle"
+    bot.send("RESUME")
+    bot.advance("1s")
+    assert.matches("^one", run(2).prompt)
   end)
 
   it("can be stopped while it waits", function()

@@ -30,7 +30,7 @@ bridge.agent = {}
 ---@field title? string # Lists the conversation in agent.history, under the first title that it gets.
 ---@field about? any # Plain data that agent.history gives with it.
 ---@field lane? string # Runs in one lane keep order and never overlap. By default the conversation, or script.
----@field borrow? string # A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that.
+---@field borrow? string # A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that, once the terminal is idle.
 ---@field background? boolean # Let conversations go first, for up to 30 seconds.
 ---@field command? boolean # The prompt is one of the agent's commands, such as /compact. Never set it for a message's text.
 ---@field invoke? bridge.AgentInvocation # Runs one of agent.commands, and the prompt goes with it.
@@ -40,7 +40,7 @@ bridge.agent = {}
 ---@field stall? bridge.Duration # How long the agent may be silent.
 ---@field timeout? bridge.Duration # How long the run may take.
 ---@field on_start? fun(): string? # Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail.
----@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, started, asking, answered and, each second, tick.
+---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, terminal_busy, terminal_waiting, started, asking, answered and, each second, tick.
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.
 ---@field go_on? string # The prompt with which the turn then goes on. The request and its decision follow it, as JSON.
@@ -173,9 +173,9 @@ function bridge.agent.turn(options) end
 ---Takes a place in line for a turn, so that the message can wait for it with no handler.
 ---
 ---If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler calls this again. Either way, agent.turn with the same lane takes up the place.
----@param options bridge.agent.TurnOptions # The turn. Only its lane, engine, conversation, reopen, profile, dir, background and steers count, and with that its prompt and filed.
+---@param options bridge.agent.TurnOptions # The turn. Only its lane, engine, conversation, reopen, borrow, profile, dir, background and steers count, and with that its prompt and filed.
 ---@param data any # Plain data for the turn event.
----@return string? result What it waits for: queued, busy, paused, or held by an outage. With nil it may start now.
+---@return string? result What it waits for: queued, busy, paused, held by an outage, terminal_busy or terminal_waiting. With nil it may start now.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.agent.queue(options, data) end

@@ -25,15 +25,6 @@ function bridge.terminal.list() end
 ---@return string? code A stable name for the failure.
 function bridge.terminal.last_answer(id) end
 
----Waits until a terminal is idle or has closed.
----
----In a start filter, stopping the run ends the wait.
----@param id string # The terminal's id.
----@return true? ok
----@return string? message Why it failed.
----@return string? code A stable name for the failure.
-function bridge.terminal.await(id) end
-
 ---Leaves a note that the hooks add to the next prompt typed in a terminal.
 ---
 ---Of all its notes, the prompt gets the latest 10 KB.

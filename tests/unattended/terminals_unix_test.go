@@ -161,7 +161,7 @@ func TestATerminalFollowsItsOwnerOutAndBack(t *testing.T) {
 	w.Contains(fmt.Sprint(w.Model.Wait(3).ToolResults()), "no output")
 
 	// A message for a terminal that works waits for it, also through a crash.
-	w.TG.WaitAfter(w.TG.Send("shop: which are there?"), "[shop] is still working")
+	w.TG.WaitAfter(w.TG.Send("shop: which are there?"), "That terminal is still working")
 	w.Kill().Start()
 	w.Model.Script(fakemodel.Text("Postgres or SQLite."))
 	close(finish)

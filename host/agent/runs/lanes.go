@@ -22,7 +22,7 @@ const (
 	maxWaiting = 1000
 )
 
-// What a run can wait for, besides CodePaused and Held.
+// What a run can wait for, besides CodePaused, Held and a terminal.
 const (
 	Queued = "queued" // the runs ahead of it
 	Busy   = "busy"   // fewer agents, or builds, to be at work
@@ -85,6 +85,8 @@ type ticket struct {
 	checkout string // the one that it edits, in which no other run does meanwhile
 	reopens  string // see Request.Reopen
 
+	borrows, conversation string // see Request.Borrow
+
 	reason  string // what it waits for
 	waited  bool
 	wakeJob func() // set from Queue until Run takes it up
@@ -137,6 +139,9 @@ func (r *Runs) Queue(job *inbox.Job, req Request, data []byte) (reason string) {
 func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	defer job.Yield()
 	engine := r.engineOf(req)
+	if req.Borrow != "" {
+		r.lookAtTerminals()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	ahead, at := 0, 0
@@ -156,7 +161,7 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}
-	t.checkout, t.reopens = req.checkout(), req.Reopen
+	t.checkout, t.reopens, t.borrows, t.conversation = req.checkout(), req.Reopen, req.Borrow, req.Conversation
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
 		t.end(CodeTooMany)
@@ -195,7 +200,7 @@ func (r *Runs) schedule() {
 	taken, edited := map[string]bool{}, map[string]bool{}
 	var agents, builds, conversations int
 	count := func(t *ticket) {
-		if t.checkout != "" && !t.Listens && t.reason != Held { // background work may never end
+		if t.checkout != "" && !t.Listens && t.reason != Held && !r.awaitsTerminal(t) { // background work may never end
 			edited[t.checkout] = true
 		}
 		if taken[t.Lane] = true; t.running() && !t.chore {
@@ -226,6 +231,8 @@ func (r *Runs) schedule() {
 			t.reason = Queued
 		case !t.chore && paused():
 			t.reason, recheck = CodePaused, true // anyone can remove the pause file
+		case r.awaitsTerminal(t):
+			t.reason = r.terminals[t.borrows]
 		case t.Background && conversations > 0 && time.Since(t.Queued) < courtesy:
 			t.reason, recheck = Queued, true
 		case !t.chore && (agents >= limits.Agents || t.Build != 0 && builds >= limits.Builds):
@@ -238,7 +245,7 @@ func (r *Runs) schedule() {
 			t.changed.Send()
 		}
 	}
-	if r.recheck.Stop(); recheck {
+	if r.recheck.Stop(); recheck || slices.ContainsFunc(r.tickets, r.copies) {
 		r.recheck.Reset(time.Second)
 	} else {
 		r.wakeAtReset()
@@ -248,6 +255,10 @@ func (r *Runs) schedule() {
 // Schedule looks at the waiting runs again, as after a change of the limits.
 func (r *Runs) Schedule() {
 	r.pool.change(r.pool.trim)
+	var copying bool
+	if r.locked(func() { copying = slices.ContainsFunc(r.tickets, r.copies) }); copying {
+		r.lookAtTerminals()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.schedule()

@@ -79,6 +79,7 @@ type Runs struct {
 	pausedAt      int64
 	held          bool               // paused without the file, which a full disk may refuse
 	outages       map[string]*outage // by engine
+	terminals     map[string]string  // see lookAtTerminals
 	conversations map[string]*conversation
 }
 

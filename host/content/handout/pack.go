@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"bridge/host/agent"
@@ -52,7 +54,7 @@ type packer struct {
 }
 
 // Pack copies the file at an absolute path into dir, or zips the folder there. Besides what a Guard refuses, a file
-// counts as secret if it holds a bot's token or one of the bridge's keys.
+// counts as secret if it holds a private key, a bot's token or one of the bridge's keys.
 func Pack(ctx context.Context, cfg *config.Config, source, dir string) (Packed, error) {
 	p := &packer{Packed: Packed{Source: source, Name: filepath.Base(source)}, Guard: NewGuard(cfg.Paths), ctx: ctx, redact: cfg.Redact}
 	resolved, err := filepath.EvalSymlinks(source)
@@ -64,6 +66,8 @@ func Pack(ctx context.Context, cfg *config.Config, source, dir string) (Packed, 
 	case err != nil:
 	case p.Refuses(source, resolved):
 		err = fault.New(Secret, "%s is a secret", source)
+	case slices.ContainsFunc(strings.Split(filepath.ToSlash(resolved), "/"), isHistory):
+		err = fault.New(Secret, "%s is part of a repository's history", source)
 	case info.IsDir():
 		p.Name += ".zip"
 		p.Path, err = files.Create(dir, "", func(out *os.File) error { return p.zip(out, resolved) })
@@ -76,6 +80,12 @@ func Pack(ctx context.Context, cfg *config.Config, source, dir string) (Packed, 
 	}
 	return p.Packed, err
 }
+
+// isHistory knows the folder that keeps every secret that was ever committed, and the passwords in remotes' addresses.
+func isHistory(name string) bool { return strings.EqualFold(name, ".git") }
+
+// privateKey matches the start of a key in PEM or PGP form, also inside JSON, and no mere mention of one.
+var privateKey = regexp.MustCompile(`PRIVATE KEY( BLOCK)?-----(\s|\\[rn]|[A-Z][\w-]+: .*)+[A-Za-z0-9+/]{40}`)
 
 func (p *packer) tooBig() error {
 	return fault.New(TooBig, "%s is too big for Telegram's limit of 50 MB", p.Source)
@@ -103,7 +113,7 @@ func (p *packer) screen(file *io.SectionReader) error {
 		if err != nil && err != io.EOF {
 			return err
 		}
-		if part := string(buffer[:n]); p.redact(part) != part {
+		if part := string(buffer[:n]); p.redact(part) != part || privateKey.MatchString(part) {
 			return fault.New(Secret, "%s holds a key", p.Source)
 		}
 	}
@@ -143,7 +153,7 @@ func (p *packer) addTree(archive *zip.Writer, root *os.Root, name string) error 
 	}
 	if info.Mode().IsRegular() {
 		return p.addFile(archive, root, name, info)
-	} else if !info.IsDir() || strings.EqualFold(filepath.Base(full), ".git") { // history keeps every secret that was ever committed
+	} else if !info.IsDir() || isHistory(filepath.Base(full)) {
 		return p.leaveOut(name)
 	}
 	entries, err := fs.ReadDir(root.FS(), name)

@@ -28,7 +28,7 @@ type turnOptions struct {
 	Title        string            `json:"title,omitempty" doc:"Lists the conversation in agent.history, under the first title that it gets."`
 	About        json.RawMessage   `json:"about,omitempty" doc:"Plain data that agent.history gives with it."`
 	Lane         string            `json:"lane,omitempty" doc:"Runs in one lane keep order and never overlap. By default the conversation, or script."`
-	Borrow       string            `json:"borrow,omitempty" doc:"A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that."`
+	Borrow       string            `json:"borrow,omitempty" doc:"A terminal's session. If the conversation begins with this turn, and not after a reset, it begins from a copy of that, once the terminal is idle."`
 	Background   bool              `json:"background,omitempty" doc:"Let conversations go first, for up to 30 seconds."`
 	Command      bool              `json:"command,omitempty" doc:"The prompt is one of the agent's commands, such as /compact. Never set it for a message's text."`
 	Invoke       *agent.Invocation `json:"invoke,omitempty" doc:"Runs one of agent.commands, and the prompt goes with it."`
@@ -38,7 +38,7 @@ type turnOptions struct {
 	Stall        script.Duration   `json:"stall,omitempty" doc:"How long the agent may be silent."`
 	Timeout      script.Duration   `json:"timeout,omitempty" doc:"How long the run may take."`
 	OnStart      script.Callback   `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
-	OnEvent      script.Callback   `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, started, asking, answered and, each second, tick."`
+	OnEvent      script.Callback   `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, terminal_busy, terminal_waiting, started, asking, answered and, each second, tick."`
 	OnRequest    script.Callback   `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides every request. Without it or ask, all that the profile leaves to the owner is denied."`
 	Ask          bool              `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
 	GoOn         string            `json:"go_on,omitempty" doc:"The prompt with which the turn then goes on. The request and its decision follow it, as JSON."`
@@ -94,7 +94,7 @@ var agentModule = module("agent",
 		"Returns how it ended, also when it failed.\n\n"+
 		"bridge.agent.run adds the settings, prompts, typing, progress and approval buttons, and is usually what you want.", turn).AtMost(maxRuns),
 	declare("queue", script.Effect, "Takes a place in line for a turn, so that the message can wait for it with no handler.\n\n"+
-		"Returns what it waits for: queued, busy, paused, or held by an outage. With nil it may start now.\n\n"+
+		"Returns what it waits for: queued, busy, paused, held by an outage, terminal_busy or terminal_waiting. With nil it may start now.\n\n"+
 		"If it has to wait, the handler should end. The event turn then comes with data, also after a restart, and its handler "+
 		"calls this again. Either way, agent.turn with the same lane takes up the place.", queue).AtMost(maxRuns),
 	declare("decide", script.Effect, "Decides what a request, terminal_prompt or build_due event asks.\n\n"+
@@ -160,22 +160,25 @@ var agentModule = module("agent",
 		"The code is owner_only for another user's message or press.", continueRuns),
 )
 
-func (o turnOptions) request(e *Env) runs.Request {
+func (o turnOptions) request(c call) runs.Request {
+	if !c.Job.ByOwner() {
+		o.Borrow = ""
+	}
 	return runs.Request{
 		Prompt: o.Prompt, Command: o.Command, Profile: agent.Profiles[cmp.Or(o.Profile, agent.Chat.Name)], System: o.System,
-		Denial: o.Denial, Model: o.Model, Conversation: e.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
+		Denial: o.Denial, Model: o.Model, Conversation: c.own(o.Conversation), Lane: o.Lane, Background: o.Background, Resume: o.Resume.limits(),
 		Warm: o.Warm, Stall: o.Stall, Timeout: o.Timeout, Ask: o.Ask, GoOn: o.GoOn, CutOff: o.CutOff, Trails: o.Trails, Listen: o.Listen,
 		Choice: o.Engine, Effort: o.Effort, Plan: o.Plan, Screen: o.Screen, Calls: o.Calls, Shown: o.Shown, Steers: o.Steers,
-		Invoke: o.Invoke, Servers: o.Servers,
+		Invoke: o.Invoke, Servers: o.Servers, Borrow: o.Borrow,
 		Reopen: o.Reopen, Title: o.Title, About: o.About, Filed: o.Filed,
 	}
 }
 
 func queue(c call, a struct {
-	Options turnOptions     `json:"options" doc:"The turn. Only its lane, engine, conversation, reopen, profile, dir, background and steers count, and with that its prompt and filed."`
+	Options turnOptions     `json:"options" doc:"The turn. Only its lane, engine, conversation, reopen, borrow, profile, dir, background and steers count, and with that its prompt and filed."`
 	Data    json.RawMessage `json:"data" doc:"Plain data for the turn event."`
 }) (*string, error) {
-	req := a.Options.request(c.Env)
+	req := a.Options.request(c)
 	if a.Options.Dir != "" {
 		req.Dir, _ = c.openPath(a.Options.Dir) // agent.turn reports a bad one
 	}
@@ -189,10 +192,7 @@ func turn(c call, a struct {
 	Options turnOptions `json:"options" doc:"What to run."`
 }) (_ runs.Result, failure error) {
 	o := a.Options
-	req := o.request(c.Env)
-	if c.Job.ByOwner() {
-		req.Borrow = o.Borrow
-	}
+	req := o.request(c)
 	if o.Dir != "" {
 		if req.Dir, failure = c.openPath(o.Dir); failure != nil {
 			return runs.Result{}, failure

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"cmp"
-
 	"bridge/host/agent"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
@@ -34,16 +32,6 @@ var terminalModule = module("terminal",
 				return "", errOwnersTerminal
 			}
 			return c.Engine.LastAnswer(a.ID), nil
-		}),
-	declare("await", script.Waits, "Waits until a terminal is idle or has closed.\n\nIn a start filter, stopping the run ends the wait.",
-		func(c call, a terminalArg) (none, error) {
-			if !c.Job.ByOwner() {
-				return none{}, errOwnersTerminal
-			}
-			if c.scope != nil {
-				defer c.Job.Shelter()() // a stop ends the run, which says so itself
-			}
-			return none{}, c.Sessions.AwaitIdle(cmp.Or(c.scope, c.Ctx), a.ID)
 		}),
 	declare("tell", script.Effect, "Leaves a note that the hooks add to the next prompt typed in a terminal.\n\n"+
 		"Of all its notes, the prompt gets the latest 10 KB.",

@@ -87,7 +87,7 @@ local function take_turn(options, told)
     end,
   })
   tables.merge(turn, options)
-  turn.msg, turn.quiet, turn.steers = nil, nil, options.steers and settings.steer
+  turn.msg, turn.quiet, turn.orders, turn.steers = nil, nil, nil, options.steers and settings.steer
   turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
   turn.system = agent.sealed((options.system or briefing.system(profile)) .. "\n")
 
@@ -115,6 +115,10 @@ end
 --- What can be done with the result of `agent.start`, by name.
 ---@type table<string, fun(msg: bridge.Message, data: any, run: bridge.Run?, problem: string?, failed: bridge.Run?)>
 agent.finish = {}
+
+--- What brings the options of a run that has waited in line up to date.
+---@type fun(options: bridge.RunOptions)[]
+agent.refresh = {}
 
 --- The run that this handler has left in line.
 ---@type bridge.QueuedRun?
@@ -177,7 +181,7 @@ local function advance(queued, told)
   local lane = {
     prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
     steers = o.steers and bridge.settings.steer, filed = o.filed, dir = o.dir, reopen = o.reopen,
-    engine = o.engine,
+    engine = o.engine, borrow = o.borrow,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)
@@ -207,6 +211,9 @@ end
 bridge.on("turn", function(turn)
   if type(turn.data) == "table" and turn.data.finish then
     message.wrap(turn.data.options.msg)
+    for _, refresh in ipairs(agent.refresh) do
+      refresh(turn.data.options)
+    end
     advance(turn.data, true)
   end
 end)

@@ -6,6 +6,7 @@ local outage = {}
 
 --- A notice that is older than this has scrolled away, so it moves below the next message that has to wait.
 local SEEN_FOR = 10 * 60
+local FORGOTTEN_AFTER = 23 * 3600
 
 --- Finds the outage of an engine, or else any.
 ---@param engine string?
@@ -68,12 +69,8 @@ local function show(held, silent)
   bridge.store.set(key, { id = id, since = held.since, time = bridge.time.now() })
 end
 
---- Lets the sender of a message that an outage holds know why.
----@param msg bridge.Message
-function outage.remind(msg)
-  if not msg.owner then
-    return msg:reply({ text = bridge.word("outage_other_user"), silent = true })
-  end
+--- Lets the owner know why a message of theirs is held.
+function outage.remind()
   local held = outage.find()
   local notice = held and bridge.store.get("outage:" .. held.engine)
   -- A new outage's own notice may still be on its way.
@@ -81,6 +78,27 @@ function outage.remind(msg)
     show(held, true)
   end
 end
+
+--- Brings the notice back while work waits for nothing but Continue: once after the reset, and then once a day.
+function outage.recall()
+  for _, held in ipairs(assert(bridge.agent.outages())) do
+    local notice, now, reset = bridge.store.get("outage:" .. held.engine), bridge.time.now(), held.resets_at or 0
+    if notice and notice.since == held.since and not held.continues and reset <= now
+      and notice.time < math.max(reset, now - FORGOTTEN_AFTER) then
+      show(held, true)
+    end
+  end
+end
+
+bridge.filter({
+  name = "outage_recall",
+  on = "start",
+  run = function(run)
+    if run.msg and run.msg.owner then
+      outage.recall()
+    end
+  end,
+})
 
 ---@param held bridge.Outage
 bridge.on("outage", function(held)

@@ -13,6 +13,11 @@ local TODO_SHOWN = 12
 local TIME_EVERY = 5
 --- For how many seconds the reason why messages wait is not said again.
 local TOLD_FOR = 60
+--- The word for each reason why a message waits, besides the messages before it.
+local WAITS = {
+  paused = "waiting_for_resume", busy = "waiting_for_agent", held = "outage_other_user",
+  terminal_busy = "waiting_for_terminal_busy", terminal_waiting = "waiting_for_terminal_waiting",
+}
 
 ---@param msg bridge.Message
 ---@return boolean
@@ -32,10 +37,10 @@ end
 function progress.waiting(msg, reason)
   local latest = router.about(msg.previous)
   msg:react(bridge.word("react_queued"))
-  if reason == "held" then
-    return outage.remind(msg)
+  if reason == "held" and msg.owner then
+    return outage.remind()
   end
-  local word = reason == "paused" and "waiting_for_resume" or reason == "busy" and "waiting_for_agent"
+  local word = WAITS[reason]
     or not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous)
     and "waiting_for_button"
   local key, now = format.key("told_waiting", msg), bridge.time.now()
@@ -106,7 +111,7 @@ function progress.new(msg, told)
     elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work
       bridge.chat.typing(false)
       bridge.chat.progress()
-    elseif kind == "queued" or kind == "paused" or kind == "busy" or kind == "held" then
+    elseif kind == "queued" or WAITS[kind] then
       bridge.chat.typing(false) -- an outage may have cut the run off
       bridge.chat.progress()
       return msg and not told and progress.waiting(msg, kind)

@@ -9,6 +9,16 @@ local standing = {}
 --- More directives, or longer ones, would cost each request more than the round trip that they save.
 local MOST, MOST_BYTES = 150, 12000
 
+---@class bridge.RunOptions
+---@field orders? { system: string?, prompt: string? } What the directives have added to those two.
+
+---@param options bridge.RunOptions
+---@param field "system"|"prompt"
+---@param text string
+local function append(options, field, text)
+  options.orders[field], options[field] = text, options[field] .. text
+end
+
 --- Puts the directives that the ledger confirms into the system prompt. Acknowledgements are an agent's words, and
 --- stay out of it.
 ---@param options bridge.RunOptions
@@ -24,8 +34,8 @@ local function give(options, entries)
     end
   end
   if #orders > 0 then
-    local system = options.system or briefing.system(options.profile or "chat")
-    options.system = system .. "\n\n" .. bridge.prompt("directives_given", { orders = table.concat(orders, "\n") })
+    options.system = options.system or briefing.system(options.profile or "chat")
+    append(options, "system", "\n\n" .. bridge.prompt("directives_given", { orders = table.concat(orders, "\n") }))
   end
   return #new > 0 and bridge.prompt("directives_new", { ids = table.concat(new, ", ") }) or nil
 end
@@ -49,6 +59,7 @@ function standing.tell(options)
     return
   end
   local count, note = bridge.directives.count(), nil
+  options.orders = {}
   if not count or count.all > 0 then
     local fits = count and count.all <= MOST and count.bytes <= MOST_BYTES and not bridge.settings.strict
     local entries = fits and bridge.directives.list()
@@ -58,12 +69,22 @@ function standing.tell(options)
       note = refer(options, count)
     end
   end
-  if assert(bridge.system.status()).paused then
-    note = bridge.prompt("directives_after_pause")
-  end
+  local paused = assert(bridge.system.status()).paused
+  note = paused and bridge.prompt("directives_after_pause") or note
   if note and not options.command then
-    options.prompt = options.prompt .. "\n" .. note
+    append(options, "prompt", "\n" .. note)
   end
+  options.orders = not paused and options.orders or nil -- it will read the latest itself
 end
+
+-- A wait for a reset takes hours, in which the owner may record or retire one.
+table.insert(agent.refresh, function(options)
+  if options.orders then
+    for field, text in pairs(options.orders) do
+      options[field] = bridge.text.replace(options[field] or "", text, "")
+    end
+    standing.tell(options)
+  end
+end)
 
 return standing

@@ -3,12 +3,13 @@
 local build = require("features.builds.build")
 local conversation = require("conversation")
 local latest = require("features.projects.latest")
+local outage = require("features.agent.outage")
 local projects = require("features.projects.projects")
 local repeats = require("features.reminders.repeats")
 
 local every = {}
 
-local MAX_FAILURES = 3
+local MAX_FAILURES, MAX_REASON = 3, 300
 --- A run that ends with one of these was ended on purpose, which is neither a success nor a failure.
 local ENDED = { stopped = true, paused = true, stale = true }
 
@@ -96,10 +97,11 @@ local function fail(due, why)
   count(due, true)
 end
 
+--- Models often put a short reason on the line above the word for silence.
 ---@param text string
 ---@return boolean
 local function says_nothing(text)
-  local bare = text:gsub("^[%s%p]+", ""):gsub("[%s%p]+$", "")
+  local bare = #text <= MAX_REASON and text:gsub("[%s%p]+$", ""):gsub("^.*\n", ""):gsub("^[%s%p]+", "")
   return bridge.text.trim(text) == "" or bare == bridge.prompt("every_nothing")
 end
 
@@ -114,7 +116,7 @@ local function ask(due, msg)
   local reminder, lane = due.data, "every:" .. due.id
   for _, run in ipairs(assert(bridge.system.status()).runs) do
     if run.lane == lane then
-      return
+      return outage.recall() -- or a run that is held would end the repeat in silence
     end
   end
   local thread = reminder.project and projects.thread(msg, reminder.project) or latest.home(msg)
@@ -145,7 +147,7 @@ end
 local function start_build(due, msg)
   for _, open in ipairs(assert(bridge.build.list())) do
     if (bridge.store.get("every_build:" .. open.id) or {}).id == due.id then
-      return
+      return outage.recall()
     end
   end
   local b = build.start(msg, { act = "build", words = due.data.prompt, project = due.data.project, repeats = note() })

@@ -150,19 +150,6 @@ function copies.prepare(options)
   end
 end
 
---- Holds the turn that makes a copy until its terminal is idle.
----@param options bridge.RunOptions
-function copies.await(options)
-  local known = copied(options)
-  local current = known and bridge.agent.conversation(options.conversation)
-  local terminal = known and current and current.borrowed and terminals.find(known.id)
-  if terminal and terminal.state ~= "idle" then
-    local text = terminals.word("terminal_held_" .. terminal.state, terminal)
-    options.msg:reply({ text = text, reply_to = options.msg.message_id, silent = true })
-    bridge.terminal.await(terminal.id)
-  end
-end
-
 ---@param answered bridge.filter.answered
 function copies.answered(answered)
   local terminal = answered.msg.owner and (answered.origin.thread or {}).terminal
