@@ -64,16 +64,11 @@ func (s *Scheduler) Declare(crons []Cron, zone *time.Location) error {
 		declared[c.Name] = e
 	}
 	unchanged := maps.EqualFunc(declared, s.crons, func(a, b *entry) bool { return a.Since.Equal(b.Since) && a.At == b.At })
-	moved := zone.String() != s.zone.String()
 	s.crons, s.zone = declared, zone
 	if !unchanged {
 		s.DB.Queue(s.saveCrons(), nil)
 	}
-	if moved {
-		if err := s.rezone(); err != nil {
-			s.Log.Error("cannot move the repeating timers to the new zone", "error", err)
-		}
-	}
+	s.replan() // also if the zone has the same name: the computer's own may have changed since the last start
 	s.wake.Send()
 	return nil
 }

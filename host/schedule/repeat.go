@@ -158,12 +158,16 @@ func (s *Scheduler) Pause(id string, paused bool) (found bool, err error) {
 	return len(timers) > 0, err
 }
 
-// rezone moves the repeating timers to the clocks of a new zone. One that is overdue still fires first.
-func (s *Scheduler) rezone() error {
+// replan moves the repeating timers to the clocks as they are now. One that is overdue still fires first.
+func (s *Scheduler) replan() {
 	now := s.now()
 	timers, err := s.read("WHERE every NOT NULL AND due > ? AND due < ?", now.UnixMilli(), int64(never))
-	for _, t := range timers {
-		s.DB.Queue(s.moveOn(t, now), nil)
+	if err != nil {
+		s.Log.Error("cannot move the repeating timers to the clocks", "error", err)
 	}
-	return err
+	for _, t := range timers {
+		if !t.Every.Next(now.In(s.zone)).Equal(t.At) {
+			s.DB.Queue(s.moveOn(t, now), nil)
+		}
+	}
 }

@@ -51,6 +51,23 @@ func TestARepeatFollowsTheOwnersZone(t *testing.T) {
 	r.expect(5*time.Hour, "r")
 }
 
+func TestARepeatOutlastsAClockThatWasWrong(t *testing.T) {
+	r := newRig(t)
+	r.repeat(atNoon)
+	r.expect(9000*time.Hour, "r(late)")
+	r.expect(-9000*time.Hour, "")
+	r.expect(3*time.Hour, "r")
+}
+
+func TestARepeatFollowsTheComputersZoneAcrossARestart(t *testing.T) {
+	r := newRig(t)
+	r.repeat(atNoon)
+	r.restart(0)
+	r.declare(time.FixedZone(time.Local.String(), -5*3600))
+	r.expect(3*time.Hour, "")
+	r.expect(5*time.Hour, "r")
+}
+
 func TestARepeatIsDueOnceADayWhenTheClocksChange(t *testing.T) {
 	paris, night := must.Get(time.LoadLocation("Europe/Paris")), Repeat{Minutes: []int{150}, From: "2030-01-01"}
 	for from, want := range map[string]string{

@@ -57,6 +57,7 @@ type Scheduler struct {
 	crons   map[string]*entry
 	zone    *time.Location
 	atMost  int       // no more timers than this are set
+	looked  time.Time // when Run last looked
 	planned time.Time // when Run next looks, or zero if it waits only to be woken
 }
 
@@ -88,6 +89,10 @@ func (s *Scheduler) fire() (wait time.Duration, pending bool) {
 	defer s.mu.Unlock()
 	now, paused := s.now(), s.Paused()
 	s.started = earlier(s.started, now) // the clock may have been set back
+	if s.looked.Sub(now) > clockMistake {
+		s.replan()
+	}
+	s.looked = now
 	next, err := s.fireTimers(now, paused)
 	if err != nil {
 		s.Log.Error("cannot fire timers", "error", err)
