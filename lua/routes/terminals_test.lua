@@ -134,6 +134,13 @@ describe("going on with a terminal", function()
     assert.matches("^one", run(2).prompt)
   end)
 
+  it("does not draw much later text into its wait", function()
+    bot.open_terminal("shop", { state = "waiting" })
+    bot.send("shop: one")
+    bot.advance("11m")
+    assert.equal("The agent's answer.", bot.send("what time is it?").text)
+  end)
+
   it("can be stopped while it waits", function()
     local shop = bot.open_terminal("shop", { state = "waiting" })
     bot.send("shop: one")

@@ -19,11 +19,12 @@ local function key_of(place)
   return type(from) == "table" and format.key("detour", place) .. ":" .. from.id or nil
 end
 
+--- A run that only waits does not count: that may take hours.
 ---@param thread bridge.Thread
 ---@return boolean
 local function is_running(thread)
   for _, run in ipairs(assert(bridge.system.status()).runs) do
-    if run.lane == thread.key and not run.listens then
+    if run.lane == thread.key and run.started and not run.listens then
       return true
     end
   end
