@@ -414,6 +414,8 @@ return {
   build_check_offer = "El agente ejecutó {command:code}, que puede comprobar este trabajo y los siguientes.",
   button_build_adopt = "Usarlo como comprobación",
   button_build_check = "Comprobar de nuevo",
+  button_build_drop_check = "Dejar de usar esta comprobación",
+  build_check_dropped = "Los nuevos trabajos en **{project}** ya no ejecutan esa comprobación.",
   build_setup_failed = "Preparación fallida: {command:code} terminó con {exit}.",
   build_setup_timed_out = "Preparación fallida: {command:code} tardó demasiado.",
   build_setup_not_run = "Sin preparar: no se pudo ejecutar {command:code}.",
@@ -496,6 +498,7 @@ return {
   land_signed_commit = "Se crea un commit de fusión firmado.",
   land_checkout = "También cambian los archivos de {checkout:code}; lo no confirmado se queda. No se sube nada.",
   land_no_checkout = "{from:code} no está en uso, así que no cambia ningún archivo. No se sube nada.",
+  land_creates = "{from:code} se crea aquí, desde {start:code}. No cambia ningún archivo ni se sube nada.",
   land_confirm_push = "¿Subo {branch:code}, en {short:code}, de **{project}** a {remote:code}, {url:code}?\n",
   land_only = "Solo se envía esta rama, sin forzar.",
   land_confirm_pull = "Luego se abre un pull request hacia {base:code} de {repo:code}, si no lo "

@@ -46,6 +46,7 @@ bridge.action({
 })
 
 bridge.action({ name = "build_check", run = build_findings.recheck })
+bridge.action({ name = "build_drop_check", run = build_findings.drop })
 bridge.action({ name = "build_secret", run = build_findings.give })
 bridge.action({ name = "build_diff", run = build_report.diff })
 bridge.action({ name = "build_discard", run = build_report.confirm_discard })

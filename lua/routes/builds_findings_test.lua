@@ -55,6 +55,7 @@ describe("a project's build", function()
   for command, tests in pairs({
     ["cd api && CI=1 uv run pytest -q"] = true, ["go test ./..."] = true, ["./run-tests.sh"] = true,
     [".venv/bin/pytest"] = true, ["node --test"] = true, ["timeout 60 make check"] = true,
+    [". ./.venv/bin/activate && pytest"] = true, ["node cart.test.js"] = true, ["npx jest --version"] = false,
     ["test -f x"] = false, ["grep -r pytest ."] = false, ["npm run build"] = false, ["uv add pytest"] = false,
   }) do
     it("knows whether " .. command .. " runs tests", function()
@@ -79,6 +80,22 @@ describe("a project's build", function()
     bot.reply(bot.last(), "make it longer")
     bot.builds.finish(3, { text = "Done." }, { commits = 2 })
     assert.contains("2 commits", bot.last().text)
+  end)
+
+  it("answers a question with no second report after a merge too, when the work counts from elsewhere", function()
+    bot.reply(built({}), "why that way?")
+    bot.builds.finish(2, { text = "It is shorter." }, { commit = ("c1"):rep(20), since = ("b"):rep(40), commits = 3 })
+    assert.equal("It is shorter.", bot.last().text)
+  end)
+
+  it("offers the command that runs every test, and drops it again by a button", function()
+    built({ commands = { "go test ./...", "go test ./db" } })
+    bot.press("Use it as the check")
+    assert.equal("go test ./...", latest().check)
+    bot.builds.finish(2, {}, WORK, { check = { command = "go test ./...", result = "failed" } })
+    assert.contains("no longer", bot.press("Stop using this check").text)
+    built({})
+    assert.is_nil(latest().check)
   end)
 
   it("starts from the branch that is named, also after a button and on a retry", function()

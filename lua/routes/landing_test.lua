@@ -83,6 +83,26 @@ describe("landing", function()
     assert.equal("The till adds up.\n\nThe check `npm test` **failed**.", bot.land.done[1][3].body)
   end)
 
+  it("tells the latest check of a commit, whichever report's button is pressed, and keeps the summary", function()
+    bot.reply(report, "check it")
+    local work = bot.builds.work[bot.builds.started[1].data.worktree.branch]
+    bot.builds.finish(2, { text = "✅ All pass." }, work, { check = { command = "make", result = "failed" } })
+    assert.contains("check failed on this commit", press("Merge").text)
+    assert.not_matches("✅", press("Pull request").text)
+    bot.press("Pull request")
+    assert.matches("^The till adds up.*All pass.*failed", bot.land.done[1][3].body)
+  end)
+
+  it("claims no check for a commit that has had none", function()
+    bot.reply(report, "more")
+    bot.builds.finish(2, {}, WORK, { check = { command = "make", result = "passed" } })
+    bot.land.plan = { behind = true }
+    bot.press("Merge")
+    bot.press("Bring it up to date")
+    bot.land.plan = {}
+    assert.not_matches("passed", bot.press("Pull request").text)
+  end)
+
   it("asks again when the plan no longer holds", function()
     press("Merge")
     bot.land.refusals.merge, bot.land.plan = "changed", { fast_forward = false }

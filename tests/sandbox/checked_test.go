@@ -60,23 +60,28 @@ func TestSetupAndCheckAreContainedAndAFailureGoesBackTwice(t *testing.T) {
 	w.GitIn(w.shop, "clone", "--quiet", w.shop, remote)
 	w.GitIn(remote, "checkout", "--quiet", "-b", "theirs")
 	w.WriteAt(filepath.Join(remote, "check.sh"), fmt.Sprintf(`touch litter '%[1]s/escaped'
-		echo "<$(cat fetched .env '%[1]s/.env' 2>/dev/null)$ANTHROPIC_API_KEY>"; exit 3`, w.shop))
+		echo "<$(cat fetched .env.local .env '%[1]s/.env' 2>/dev/null)$ANTHROPIC_API_KEY>"; exit 3`, w.shop))
 	w.GitIn(remote, "add", ".")
 	w.GitIn(remote, "commit", "--quiet", "--message=Add a check")
 	w.GitIn(w.shop, "remote", "add", "origin", remote)
 	w.WriteAt(filepath.Join(w.shop, ".env"), "+secret")
 	fetch := "curl -s --noproxy '' " + registry.URL
-	w.Lua(fmt.Sprintf(`bridge.settings.projects.shop = { setup = "%s; %s >fetched", check = "sh check.sh" }`, fetch, fetch)).Start()
+	w.Lua(fmt.Sprintf(`bridge.settings.projects.shop = { setup = "%s; %s >fetched; printf +made >.env.local", check = "sh check.sh" }`, fetch, fetch)).Start()
 	w.Model.Script(bash("echo 1 >new"), fakemodel.Text("✅ One."), fakemodel.Text("✅ Two."), fakemodel.Text("✅ Three."))
 
 	w.TG.Send("build shop from theirs: add a file")
 	w.TG.Press(w.waitApproval(registry.Listener.Addr().String()), "Allow")
 	report := w.TG.WaitMessage("Three.")
-	w.Contains(report.Text, "❌ Build 1", "sh check.sh exited with 3", "<package>", "from origin/theirs", "Update new", "1 file changed")
+	w.Contains(report.Text, "❌ Build 1", "sh check.sh exited with 3", "<package+made>", "from origin/theirs", "Update new", "1 file changed")
 	if strings.Contains(report.Text, "✅") || exists(w.shop, "escaped") || w.approvals() != 1 || len(w.Model.Requests()) != 4 {
 		t.Errorf("after %d requests:\n%s", len(w.Model.Requests()), w.TG.Transcript())
 	}
 
 	w.TG.Press(report, "Give builds .env")
-	w.Contains(w.TG.WaitMessage("Build 2 in shop failed its check").Text, "<package+secret>", "1 file changed")
+	w.Contains(w.TG.WaitMessage("Build 2 in shop failed its check").Text, "<package+made+secret>", "1 file changed")
+
+	w.TG.Press(report, "Merge")
+	w.TG.Press(w.TG.WaitMessage("theirs is made here, from origin/theirs"), "Merge")
+	w.TG.WaitMessage("Merged bridge/")
+	w.Contains(w.GitIn(w.shop, "show", "--name-only", "theirs"), "Update new")
 }

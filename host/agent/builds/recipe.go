@@ -93,6 +93,9 @@ func (p *process) prepare(ctx context.Context) (note string) {
 	if err != nil && ctx.Err() == nil {
 		p.status.Setup = &Step{Command: p.Setup, Result: NotRun, Output: err.Error()}
 	}
+	made := p.Worktree.SetupSecrets() // a contained command wrote them, so they hold nothing that others may not read
+	p.spec.Shown = append(p.spec.Shown, made...)
+	supplied.Withheld = slices.DeleteFunc(supplied.Withheld, func(name string) bool { return slices.Contains(made, name) })
 	if p.status.Setup == nil || p.status.Setup.Result != Failed {
 		return ""
 	}
@@ -119,14 +122,19 @@ func (p *process) verify(ctx context.Context, run runs.Result) runs.Result {
 func (p *process) check(ctx context.Context, returns int) (ran bool) {
 	tree, err := p.Worktree.Tree(ctx)
 	base, _, again := p.Worktree.Trees(ctx)
+	switch same := tree == p.status.Check.Tree; {
+	case err != nil || again != nil:
+	case returns == 0 && !p.Recheck && (same || tree == base), returns > 0 && same && p.status.Check.TimedOut:
+		return false
+	default:
+		err = p.Worktree.Protect(tree)
+	}
 	if err = errors.Join(err, again); err != nil {
 		p.status.Check = &Step{Command: p.Check, Result: NotRun, Output: err.Error()}
 		return false
-	} else if returns == 0 && !p.Recheck && (tree == base || tree == p.status.Check.Tree) {
-		return false
 	}
 	step := p.step(ctx, "check", p.Check)
-	if err := p.Worktree.Restore(context.WithoutCancel(ctx), tree); err != nil {
+	if err := p.Worktree.Restore(context.WithoutCancel(ctx)); err != nil {
 		step.Output = cmp.Or(step.Output, err.Error())
 	}
 	if ctx.Err() == nil {

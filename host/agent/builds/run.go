@@ -9,6 +9,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
+	"bridge/host/agent/worktree"
 	"bridge/host/chat/inbox"
 	"bridge/host/store"
 )
@@ -125,7 +126,8 @@ func (u *building) tell(event agent.Event) {
 // state is what a report would say of the branch, as text to compare.
 func (r *record) state() string {
 	work, check := *r.Work, *cmp.Or(r.Check, &Step{})
-	work.Nested = nil // only the build that made them knows of them
+	work.Nested = nil                                    // only the build that made them knows of them
+	work.Summary = worktree.Summary{Commit: work.Commit} // the rest also depends on what has been merged since
 	return string(store.Encode([]any{work, check.Command, check.Result}))
 }
 

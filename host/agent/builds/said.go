@@ -29,13 +29,18 @@ func cutMessage(report string) (rest, message string) {
 }
 
 // noteCommands adds the simple commands of a shell line that ran in dir. They lose their pipes, which would hide their
-// exit status, and keep the folder that the line has changed to.
+// exit status, and keep the folder that the line has changed to and the environment that it has activated.
 func (f *Findings) noteCommands(line, dir string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
 		return
 	}
-	at := dir
+	at, activate := dir, ""
+	fromTop := func(path string) string {
+		rel, _ := filepath.Rel(dir, path) // what lies outside is dropped
+		quoted, _ := syntax.Quote(filepath.ToSlash(rel), syntax.LangPOSIX)
+		return quoted
+	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		call, ok := node.(*syntax.CallExpr)
 		if !ok || len(call.Args) == 0 {
@@ -46,10 +51,16 @@ func (f *Findings) noteCommands(line, dir string) {
 			at = files.Resolve(at, strings.Trim(target, ` "'`))
 			return false
 		}
-		if rel, _ := filepath.Rel(dir, at); rel != "." { // it is checked below
-			quoted, _ := syntax.Quote(filepath.ToSlash(rel), syntax.LangPOSIX)
-			command = "cd " + quoted + " && " + command
+		if name := call.Args[0].Lit(); len(call.Args) == 2 && (name == "source" || name == ".") {
+			if script := files.Resolve(at, call.Args[1].Lit()); script != at && files.Within(dir, script) {
+				activate = ". ./" + fromTop(script) + " && "
+			}
+			return false
 		}
+		if rel := fromTop(at); rel != "." {
+			command = "cd " + rel + " && " + command
+		}
+		command = activate + command
 		if files.Within(dir, at) && len(command) <= maxCommand && !strings.Contains(command, dir) && !strings.ContainsAny(command, "\n$`") {
 			all := append(slices.DeleteFunc(f.Commands, func(known string) bool { return known == command }), command)
 			f.Commands = all[max(0, len(all)-maxCommands):]

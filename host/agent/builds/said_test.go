@@ -23,10 +23,12 @@ func TestNotedCommandsKeepTheirFolderAndLoseTheirPipes(t *testing.T) {
 		t.Skip("the paths are not Windows'")
 	}
 	var f Findings
-	for _, line := range []string{"cd /w && npm test 2>&1 | tail -5", "cd 'my api'; CI=1 go test ./... || true", "cd /x; make", "cat /w/a $B", "(", "npm test"} {
+	for _, line := range []string{"cd /w && npm test 2>&1 | tail -5", "cd 'my api'; CI=1 go test ./... || true", "cd /x; make", "cat /w/a $B", "(", "npm test",
+		"cd api && source .venv/bin/activate && pytest"} {
 		f.noteCommands(line, "/w")
 	}
-	if want := []string{"tail -5", "cd 'my api' && CI=1 go test ./...", "cd 'my api' && true", "npm test"}; !slices.Equal(f.Commands, want) {
+	if want := []string{"tail -5", "cd 'my api' && CI=1 go test ./...", "cd 'my api' && true", "npm test",
+		". ./api/.venv/bin/activate && cd api && pytest"}; !slices.Equal(f.Commands, want) {
 		t.Errorf("%q", f.Commands)
 	}
 }

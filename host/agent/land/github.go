@@ -48,7 +48,7 @@ func (l Lander) gh(ctx context.Context, patience time.Duration, stdin string, ar
 func (l *landing) findGitHub(ctx context.Context, remote string) (*GitHub, error) {
 	config, from := l.git.Config(), l.Worktree.From
 	target, base := remote, from
-	if upstream := config["branch."+from+".remote"]; config["remote."+upstream+".url"] != "" {
+	if upstream := cmp.Or(config["branch."+from+".remote"], l.Worktree.Remote()); config["remote."+upstream+".url"] != "" {
 		target, base = upstream, cmp.Or(strings.TrimPrefix(config["branch."+from+".merge"], "refs/heads/"), from)
 	}
 	known, err := l.git.Run(ctx, "for-each-ref", "--format=%(refname)", "refs/remotes/"+target)

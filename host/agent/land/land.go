@@ -56,8 +56,9 @@ type Lander struct {
 type landing struct {
 	Lander
 	Branch
-	git  worktree.Git // in the project's checkout
-	base string       // the ref that the build began from
+	git    worktree.Git // in the project's checkout
+	base   string       // the local ref of the branch that the build began from
+	source string       // the same, or the remote's while there is no local one
 }
 
 func (l Lander) open(ctx context.Context, b Branch) (*landing, error) {
@@ -71,7 +72,10 @@ func (l Lander) open(ctx context.Context, b Branch) (*landing, error) {
 		dir = b.Worktree.GitDir
 	}
 	g, err := l.gitIn(ctx, dir)
-	return &landing{Lander: l, Branch: b, git: g, base: "refs/heads/" + b.Worktree.From}, err
+	if err != nil {
+		return nil, err
+	}
+	return &landing{Lander: l, Branch: b, git: g, base: "refs/heads/" + b.Worktree.From, source: b.Worktree.Source(ctx, g)}, nil
 }
 
 // locked opens a branch and calls do, with the repository to itself and nothing left half done by a crash.
@@ -101,7 +105,7 @@ func checkIDs(ids ...string) error {
 
 // Offer says which ways of landing can work.
 type Offer struct {
-	Merge       bool     `json:"merge" doc:"The branch that it began from exists, and lacks the commit."`
+	Merge       bool     `json:"merge" doc:"The branch that it began from exists, here or as fetched, and lacks the commit."`
 	Push        bool     `json:"push" doc:"There is a remote."`
 	PullRequest bool     `json:"pull_request" doc:"gh is logged in where the remote is."`
 	Unresolved  []string `json:"unresolved,omitempty" doc:"Files that still have conflict markers from land.update. Nothing is offered then."`
@@ -116,7 +120,7 @@ func (l Lander) Offer(ctx context.Context, b Branch) (offer Offer, err error) {
 	if offer.Unresolved, err = at.unresolved(ctx); err != nil || offer.Unresolved != nil {
 		return offer, err
 	}
-	onto, err := at.git.Object(ctx, at.base)
+	onto, err := at.git.Object(ctx, at.source)
 	offer.Merge = onto != "" && !at.contains(ctx, onto, b.Commit)
 	if remote := at.pushRemote(); remote != "" {
 		_, missing := at.findGitHub(ctx, remote)
@@ -157,7 +161,7 @@ func (l *landing) cargo(ctx context.Context, known string, h hooks) (c Cargo, er
 	if err != nil {
 		return c, err
 	}
-	own, err := l.git.Run(ctx, "rev-list", "--header", "--ignore-missing", l.Commit, "--not", known, l.Worktree.Base, l.base, "--")
+	own, err := l.git.Run(ctx, "rev-list", "--header", "--ignore-missing", l.Commit, "--not", known, l.Worktree.Base, l.source, "--")
 	c.Commits, _ = strconv.Atoi(all)
 	c.Earlier = c.Commits - strings.Count(own, "\x00")
 	c.Unsigned = l.git.Enabled("commit.gpgsign") && strings.Count(own, "\ngpgsig") < c.Commits-c.Earlier

@@ -21,6 +21,7 @@ type MergePlan struct {
 	Cargo
 	Onto        string   `json:"onto" doc:"The commit that the branch to merge into is at."`
 	Checkout    string   `json:"checkout,omitempty" doc:"The folder in which that branch is checked out, whose files change too."`
+	Creates     bool     `json:"creates" doc:"Only a remote has that branch, so a local one is made that tracks it."`
 	FastForward bool     `json:"fast_forward" doc:"No merge commit is made."`
 	Signed      bool     `json:"signed" doc:"The merge commit is signed."`
 	CannotSign  bool     `json:"cannot_sign" doc:"Git is set to sign the merge commit, but that would prompt or fail."`
@@ -53,7 +54,7 @@ func (l Lander) PlanMerge(ctx context.Context, b Branch) (MergePlan, error) {
 }
 
 func (l *landing) onto(ctx context.Context) (string, error) {
-	onto, err := l.git.Object(ctx, l.base)
+	onto, err := l.git.Object(ctx, l.source)
 	if err == nil && onto == "" {
 		err = fault.New(CodeNoBase, "the build began from no branch, or from one that is gone: merge %s by hand", l.Worktree.Branch)
 	}
@@ -61,7 +62,7 @@ func (l *landing) onto(ctx context.Context) (string, error) {
 }
 
 func (l *landing) planMerge(ctx context.Context) (m merging, err error) {
-	m.Branch, m.tree = l.Branch, l.Commit
+	m.Branch, m.tree, m.Creates = l.Branch, l.Commit, l.source != l.base
 	if err := l.ready(ctx); err != nil {
 		return m, err
 	} else if m.Onto, err = l.onto(ctx); err != nil {
@@ -116,8 +117,15 @@ func (l Lander) Merge(ctx context.Context, plan MergePlan, message string) (Merg
 		if done.After = plan.Commit; err == nil && !m.FastForward {
 			done.After, err = at.mergeCommit(ctx, m, armed, message)
 		}
+		step := move{Ref: at.base, From: m.Onto, To: done.After, Checkout: m.Checkout}
+		if m.Creates {
+			step.From = ""
+		}
 		if err == nil {
-			err = at.move(ctx, armed, move{Ref: at.base, From: m.Onto, To: done.After, Checkout: m.Checkout}, "merge "+at.Worktree.Branch)
+			err = at.move(ctx, armed, step, "merge "+at.Worktree.Branch)
+		}
+		if err == nil && m.Creates { // as git switch does, and the merge holds without it
+			_, _ = at.git.Run(ctx, "branch", "--quiet", "--set-upstream-to="+at.source, "--", at.Worktree.From)
 		}
 		if err == nil {
 			_ = m.hooks.run(ctx, armed, "post-merge", "0") // as in git, it cannot change the outcome

@@ -179,3 +179,20 @@ func TestAMergeIsSignedOnlyWhereThatAsksNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestABranchThatOnlyARemoteHasIsMadeByTheMerge(t *testing.T) {
+	for subject, script := range map[string]string{"fix": "", "Merge it": mainMoves} {
+		t.Run(subject, func(t *testing.T) {
+			s := newScratch(t, script+"git remote add fork ~/remote; git update-ref refs/remotes/fork/theirs main")
+			s.b.Worktree.From, s.b.Worktree.Start = "theirs", "fork/theirs"
+			s.equal(must.Get(s.Offer(t.Context(), s.b)), Offer{Merge: true, Push: true})
+			before, plan := s.sh(state), s.plan()
+			s.equal([]any{plan.Creates, plan.Commits, plan.Earlier}, []any{true, 1, 0})
+			merged := s.merge(plan, "")
+			s.equal(s.merge(plan, ""), merged)
+			s.equal(s.sh("git log -1 --format=%s theirs; git rev-parse --abbrev-ref theirs@{u}"), subject+"\nfork/theirs")
+			s.code(s.Undo(t.Context(), merged), "")
+			s.equal(s.sh("git rev-parse theirs fork/theirs; "+state), plan.Onto+"\n"+plan.Onto+"\n"+before)
+		})
+	}
+}

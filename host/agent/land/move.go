@@ -24,6 +24,7 @@ const lockPatience = 3 * time.Second
 
 // move takes a branch, and the files where it is checked out, from one commit to another. The files go first and the
 // ref last, so the ref says whether it happened. It is on disk meanwhile, so that a crash can be taken back.
+// With no From it makes the branch.
 type move struct{ Ref, From, To, Checkout string }
 
 func (l *landing) journal() string { return filepath.Join(l.Worktree.GitDir, "bridge-move.json") }

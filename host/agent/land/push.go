@@ -74,7 +74,7 @@ func (l *landing) pushRemote() string {
 			all = append(all, strings.TrimSuffix(rest, ".url"))
 		}
 	}
-	for _, name := range []string{config[branch+".pushremote"], config["remote.pushdefault"], config[branch+".remote"], "origin"} {
+	for _, name := range []string{config[branch+".pushremote"], config["remote.pushdefault"], config[branch+".remote"], l.Worktree.Remote(), "origin"} {
 		if slices.Contains(all, name) {
 			return name
 		}

@@ -28,12 +28,17 @@ var launchers = strings.Fields("bin .bin Scripts site-packages")
 
 const maxLauncher = 64 << 10
 
+func mayLaunch(name string) bool {
+	return slices.Contains(launchers, filepath.Base(filepath.Dir(name)))
+}
+
 // copier copies one file or folder from the checkout. It makes no hard link, and reads nothing outside the checkout.
 type copier struct {
 	Worktree
 	ctx      context.Context
 	checkout *regexp.Regexp // its path in a text
 	top      string         // what is copied, by its path in the checkout
+	isPart   bool           // it lies in a folder that the branch lacks
 	folders  errgroup.Group
 }
 
@@ -47,11 +52,15 @@ func (w Worktree) copyAll(ctx context.Context, names []string) error {
 	all.SetLimit(runtime.NumCPU())
 	checkout := regexp.MustCompile(regexp.QuoteMeta(w.Repo) + `([/\\'"\s:;]|$)`)
 	failures := make([]error, len(names))
-	for i, name := range names {
+	var copiers []*copier
+	for _, name := range names { // before any copy has made a folder
+		isPart := absent(filepath.Dir(filepath.Join(w.Dir, name)))
+		copiers = append(copiers, &copier{Worktree: w, ctx: ctx, checkout: checkout, top: filepath.FromSlash(name), isPart: isPart})
+	}
+	for i, c := range copiers {
 		all.Go(func() error {
-			c := &copier{Worktree: w, ctx: ctx, checkout: checkout, top: filepath.FromSlash(name)}
 			if err := c.copy(filepath.Join(partial, strconv.Itoa(i))); err != nil {
-				failures[i] = fmt.Errorf("%s: %w", name, err)
+				failures[i] = fmt.Errorf("%s: %w", names[i], err)
 			}
 			return nil
 		})
@@ -70,7 +79,10 @@ func (c *copier) copy(partial string) error {
 	info, err := root.Lstat(source)
 	switch {
 	case source != c.top && (err != nil || !info.Mode().IsRegular() || agent.IsSecret(source) && !agent.IsSecret(c.top)):
-		return errors.New("it is a link, through which a build could reach the original")
+		if !c.isPart || agent.IsSecret(c.top) {
+			return errors.New("it is a link, through which a build could reach the original")
+		}
+		err = c.link(root, c.top, c.top, partial)
 	case err != nil:
 	case info.IsDir():
 		c.folders.SetLimit(2 * runtime.NumCPU())
@@ -80,7 +92,7 @@ func (c *copier) copy(partial string) error {
 		}
 		err = errors.Join(err, c.folders.Wait())
 	case info.Mode().IsRegular():
-		err = c.file(root, source, partial, false)
+		err = c.file(root, source, partial, mayLaunch(c.top))
 	default:
 		return nil // a socket, say
 	}
@@ -103,14 +115,14 @@ func (c *copier) folder(from *os.Root, name, to string) error {
 		switch name, to := filepath.Join(name, base), filepath.Join(to, base); {
 		case filepath.Dir(name) == c.top && agent.IsSecret(base): // deeper ones belong to other people's packages
 		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // the latter is a junction
-			err = c.link(from, name, to)
+			err = c.link(from, base, name, to)
 		case entry.IsDir():
 			var inner *os.Root
 			if inner, err = from.OpenRoot(base); err == nil && !c.folders.TryGo(func() error { return c.folder(inner, name, to) }) {
 				err = c.folder(inner, name, to)
 			}
 		case entry.Type().IsRegular():
-			err = c.file(from, base, to, slices.Contains(launchers, filepath.Base(filepath.Dir(name))))
+			err = c.file(from, base, to, mayLaunch(name))
 		}
 		if err != nil {
 			return err
@@ -119,9 +131,10 @@ func (c *copier) folder(from *os.Root, name, to string) error {
 	return nil
 }
 
-// link copies a link. One that leads into the checkout gets the same place in the worktree.
-func (c *copier) link(from *os.Root, name, to string) error {
-	target, err := from.Readlink(filepath.Base(name))
+// link copies a link of from's, whose path in the checkout is name. One that leads into the checkout gets the same place
+// in the worktree.
+func (c *copier) link(from *os.Root, link, name, to string) error {
+	target, err := from.Readlink(link)
 	if err != nil {
 		return err
 	}
@@ -135,7 +148,7 @@ func (c *copier) link(from *os.Root, name, to string) error {
 	return os.Symlink(target, to)
 }
 
-func (c *copier) file(from *os.Root, name, to string, mayLaunch bool) error {
+func (c *copier) file(from *os.Root, name, to string, rewrite bool) error {
 	source, err := from.Open(name)
 	if err != nil {
 		return err
@@ -146,7 +159,7 @@ func (c *copier) file(from *os.Root, name, to string, mayLaunch bool) error {
 		return err
 	}
 	var content io.Reader = source
-	if mayLaunch && info.Size() <= maxLauncher {
+	if rewrite && info.Size() <= maxLauncher {
 		text, err := io.ReadAll(source)
 		if err != nil {
 			return err

@@ -74,7 +74,11 @@ func (w Worktree) save(ctx context.Context, repo *git, tip, message string, resu
 	if !absent(w.marker()) {
 		return nil
 	}
-	if err := w.dropSecrets(); err != nil {
+	if w.holdsWork() {
+		_ = w.Restore(ctx) // only a crash in a setup or check leaves anything to undo, and the work is saved either way
+	}
+	supplies, err := w.dropSecrets()
+	if err != nil {
 		return err
 	}
 	at, err := w.position(ctx)
@@ -100,8 +104,10 @@ func (w Worktree) save(ctx context.Context, repo *git, tip, message string, resu
 	if clean && at.visiting {
 		head = start
 	}
-	message = w.complete(ctx, repo, message, headTree, left.tree)
-	next, err := repo.join(ctx, append([]string{start, head}, at.strays...), left.tree, clean, message)
+	next, err := repo.join(ctx, append([]string{start, head}, at.strays...), left.tree, clean, w.complete(ctx, repo, message, headTree, left.tree))
+	if err == nil {
+		next, err = w.withoutSecrets(ctx, repo, supplies.Secrets, next, message)
+	}
 	if err == nil && next != start {
 		if !at.intact { // a torn record would stop git from listing worktrees
 			err = removeAll(w.admin())
@@ -113,10 +119,35 @@ func (w Worktree) save(ctx context.Context, repo *git, tip, message string, resu
 	if result.Nested = left.nested; err == nil {
 		result.Branches, err = at.otherBranches(ctx, repo, next)
 	}
+	if err == nil && supplies.Secrets != nil {
+		supplies.Secrets = nil
+		err = supplies.save()
+	}
 	if err = cmp.Or(err, left.unsaved); err != nil {
 		return err
 	}
 	return w.keepIgnored(left.ignored)
+}
+
+// withoutSecrets returns tip, unless an agent with no sandbox has itself committed a supplied secret. All from that
+// commit on then becomes one commit, with tip's files.
+func (w Worktree) withoutSecrets(ctx context.Context, repo *git, secrets []string, tip, message string) (string, error) {
+	if len(secrets) == 0 {
+		return tip, nil
+	}
+	out, err := repo.run(ctx, append([]string{
+		"--literal-pathspecs", "log", "--format=%H", "--no-patch", "--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=A",
+		"--full-history", "--topo-order", "--ignore-missing", tip, "--not", w.Base, w.Source(ctx, Git{repo}), "--",
+	}, secrets...)...)
+	if err != nil || out == "" {
+		return tip, err
+	}
+	before := out[strings.LastIndexByte(out, '\n')+1:] + "^"
+	tree, err := repo.object(ctx, tip+"^{tree}")
+	if err != nil {
+		return "", err
+	}
+	return repo.join(ctx, []string{before}, tree, false, w.complete(ctx, repo, message, before, tree))
 }
 
 // join returns a commit that descends from all of heads and has tree. With no uncommitted change, one of heads

@@ -80,21 +80,16 @@ func digest(file string) (size int64, sum string) {
 	return 0, ""
 }
 
-// dropSecrets removes the copies of secret files from the worktree.
-func (w Worktree) dropSecrets() error {
+// dropSecrets removes the copies of secret files from the worktree, and returns the ledger, which still names them.
+func (w Worktree) dropSecrets() (ledger, error) {
 	l, err := w.ledger()
-	if err = errors.Join(err, removeAll(staging(l.kept))); err != nil || len(l.Secrets) == 0 {
-		return err
-	}
+	err = errors.Join(err, removeAll(staging(l.kept)))
 	for _, name := range l.Secrets {
 		if file, ok := inside(w.Dir, name); ok && !files.IsDir(file) && !absent(file) {
-			if err := os.Remove(file); err != nil {
-				return err
-			}
+			err = errors.Join(err, os.Remove(file))
 		}
 	}
-	l.Secrets = nil
-	return l.save()
+	return l, err
 }
 
 // isSupply reports whether an entry is as it was supplied, or a cache among the supplies.

@@ -73,7 +73,7 @@ func (w Worktree) summarise(ctx context.Context, repo *git, tip string) (s Summa
 // since returns where the branch's own work starts, so that neither what has been merged nor what came in when it
 // was brought up to date counts. A branch that is merged whole keeps its branch point, or Finish would remove it.
 func (w Worktree) since(ctx context.Context, repo *git, tip string) string {
-	shared, err := repo.run(ctx, "merge-base", "refs/heads/"+w.From, tip)
+	shared, err := repo.run(ctx, "merge-base", w.Source(ctx, Git{repo}), tip)
 	if err != nil || shared == tip || shared == w.Base { // it fails if there is no such branch
 		return w.Base
 	}

@@ -47,3 +47,22 @@ func (w Worktree) StartingAt(ctx context.Context, name string) (Worktree, error)
 	w.Base = commits["refs/remotes/"+w.Start]
 	return w, nil
 }
+
+// Source returns the ref of the branch that w began from: the local one, or the remote's while only that has it.
+func (w Worktree) Source(ctx context.Context, g Git) string {
+	local := "refs/heads/" + w.From
+	if w.Remote() != "" {
+		if commit, err := g.object(ctx, local); err == nil && commit == "" {
+			return "refs/remotes/" + w.Start
+		}
+	}
+	return local
+}
+
+// Remote names the remote whose branch w began from, if it did.
+func (w Worktree) Remote() string {
+	if remote, ok := strings.CutSuffix(w.Start, "/"+w.From); ok {
+		return remote
+	}
+	return ""
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -135,7 +136,7 @@ func (g *git) named(ctx context.Context, patterns, ignored []string) (names []st
 		names = slices.DeleteFunc(records(out), func(name string) bool { _, ok := lookUp(isIgnored, name); return !ok })
 	}
 	if len(patterns) > 0 {
-		args := []string{"ls-files", "-z", "--cached", "--others", "--ignored"}
+		args := []string{"ls-files", "-z", "-t", "--cached", "--others", "--ignored"}
 		for _, pattern := range patterns {
 			if strings.HasPrefix(pattern, "./") {
 				pattern = pattern[1:]
@@ -144,7 +145,12 @@ func (g *git) named(ctx context.Context, patterns, ignored []string) (names []st
 		}
 		var out string
 		out, err = g.run(ctx, args...)
-		names = append(names, records(out)...)
+		for _, record := range records(out) {
+			// A tracked file comes from the branch or not at all. A secret one is listed so that commands may read it.
+			if tag, name, _ := strings.Cut(record, " "); tag == "?" || agent.IsSecret(name) {
+				names = append(names, name)
+			}
+		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "/") }), err // those are repositories
 }
@@ -179,6 +185,8 @@ func (w Worktree) SetUp(ctx context.Context, command string, run func() (ok bool
 	had, again := w.extras(ctx)
 	if err = errors.Join(err, again); err != nil {
 		return err
+	} else if err := w.Protect(before); err != nil {
+		return err
 	}
 	ours := ledger.untouched(w.Dir)
 	if ledger.Setup = ""; run() {
@@ -194,10 +202,13 @@ func (w Worktree) SetUp(ctx context.Context, command string, run func() (ok bool
 	for _, name := range ours {
 		ledger.Paths[name] = time.Now()
 	}
-	if err = errors.Join(err, ledger.save()); err != nil {
-		return err
-	}
-	return w.Restore(ctx, before)
+	return errors.Join(err, ledger.save(), w.Restore(ctx))
+}
+
+// SetupSecrets lists the files with a secret's name that the setup has made, such as a .env from its sample.
+func (w Worktree) SetupSecrets() []string {
+	l, _ := w.ledger() // without it they stay hidden
+	return slices.DeleteFunc(slices.Collect(maps.Keys(l.Paths)), func(name string) bool { return !agent.IsSecret(name) })
 }
 
 // extras returns the worktree's untracked files, and the folders that git ignores by their own names.

@@ -101,8 +101,9 @@ func TestTheTreeThatWasLookedAtIsTheOneThatIsCommitted(t *testing.T) {
 	status := s.sh(w.Dir, "git status --short")
 	tree, err := w.Tree(t.Context())
 	s.must(err)
+	s.must(w.Protect(tree))
 	s.sh(w.Dir, "echo check >a; echo check >b; echo check >litter; rm -r new src; mkdir ~/target; ln -s ~/target src")
-	s.must(w.Restore(t.Context(), tree))
+	s.must(w.Restore(t.Context()))
 	s.equal(s.sh(w.Dir, "git status --short; ls ~/target"), status)
 	s.finish(w)
 	base, tip, err := w.Trees(t.Context())
@@ -143,4 +144,38 @@ func TestNoFilterOfTheOwnersStartsAmongAnAgentsFiles(t *testing.T) {
 	s.sh(w.Dir, `mkdir bin; printf '#!/bin/sh\ntouch ~/ran; cat' >bin/git-lfs; chmod +x bin/*
 		printf 'a filter=tidy\nb filter=lfs\n' >.gitattributes; echo 1 >a; echo 1 >b`)
 	s.equal([]any{s.finish(w).Files, absent(s.home + "/ran")}, []any{4, true})
+}
+
+func TestANamedFolderComesWithItsLinksAndNoFileThatTheBranchLacks(t *testing.T) {
+	s := newScratch(t)
+	s.sh(s.repo, `mkdir -p env/bin env/lib; echo '*' >env/.gitignore; echo "#!$REPO/env/bin/python" >env/bin/tool
+		ln -s /bin/sh env/bin/python; ln -s "$REPO/env/lib" env/lib64; echo 1 >env/lib/x`)
+	w := s.create()
+	s.sh(w.Dir, "git rm -q src/c; git commit -qm drop")
+	supplied, err := w.Supply(t.Context(), []string{"env", "src"})
+	s.equal([]any{supplied, err}, []any{Supplied{}, nil})
+	s.equal(s.sh(w.Dir, "cat env/bin/tool; readlink env/bin/python env/lib64; ls"), "#!"+w.Dir+"/env/bin/python\n/bin/sh\nlib\na\nb\nenv")
+}
+
+func TestASecretThatAnAgentCommitsItselfLeavesTheHistory(t *testing.T) {
+	s := newScratch(t)
+	w, _ := s.supplied(".env")
+	s.sh(w.Dir, "echo 1 >a; git commit -qam good; echo 2 >b; git add -f .env b; git commit -qm bad; echo 3 >src/c; git commit -qam later")
+	result := s.finish(w)
+	s.equal([]any{result.Subjects, result.brief()}, []any{[]string{"good", "Leftovers"}, "2: a b src/c"})
+	s.equal(s.sh(s.repo, "git log --oneline "+w.Branch+" -- .env"), "")
+}
+
+func TestWhatASetupChangedBeforeACrashIsNotCommitted(t *testing.T) {
+	s := newScratch(t)
+	w := s.create()
+	s.sh(w.Dir, "echo work >b")
+	func() {
+		defer func() { _ = recover() }()
+		_ = w.SetUp(t.Context(), "make", func() bool {
+			s.sh(w.Dir, "echo lock >>a; echo 1 >made")
+			panic("killed")
+		})
+	}()
+	s.equal(s.finish(w).brief(), "1: b")
 }

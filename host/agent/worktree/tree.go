@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+
+	"bridge/host/sys/atomicfile"
 )
 
 // Tree returns the id of the tree that Finish would commit now.
@@ -17,14 +19,24 @@ func (w Worktree) Tree(ctx context.Context) (tree string, err error) {
 	return tree, err
 }
 
-// Restore undoes every change since Tree returned tree that Finish would commit.
-func (w Worktree) Restore(ctx context.Context, tree string) error {
-	return w.look(ctx, func(g *git, now string) (err error) {
-		if now != tree {
-			_, err = g.run(ctx, "read-tree", "--reset", "-u", tree)
+// Protect has Restore, or after a crash Finish, go back to a tree that Tree has just returned.
+func (w Worktree) Protect(tree string) error { return atomicfile.Write(w.protected(), []byte(tree)) }
+
+func (w Worktree) protected() string { return filepath.Join(w.admin(), "bridge-protected") }
+
+// Restore undoes every change since Protect that Finish would commit.
+func (w Worktree) Restore(ctx context.Context) error {
+	tree, err := os.ReadFile(w.protected())
+	if err != nil {
+		return err
+	}
+	err = w.look(ctx, func(g *git, now string) (err error) {
+		if now != string(tree) {
+			_, err = g.run(ctx, "read-tree", "--reset", "-u", "--end-of-options", string(tree))
 		}
 		return err
 	})
+	return errors.Join(err, atomicfile.Remove(w.protected())) // even after a failure, or later work would be undone
 }
 
 // look stages the worktree's files in a copy of its index, so that the agent's own view stays as it is.

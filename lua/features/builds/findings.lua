@@ -91,6 +91,9 @@ function findings.buttons(b)
     add("button_build_adopt", "build_check", { command = candidate })
   elseif b.check and result and result ~= "passed" then
     add("button_build_check", "build_check", {})
+    if recipe.is_adopted({ name = b.project, path = b.worktree.repo }) then
+      add("button_build_drop_check", "build_drop_check", {})
+    end
   end
   for _, file in ipairs(withheld(b)) do
     add("button_build_secret", "build_secret", { file = file, name = bridge.text.tail(bridge.text.visible(file), 30) })
@@ -107,6 +110,14 @@ function findings.recheck(press, data)
   end
   local task = bridge.prompt("build_recheck")
   build.pressed(press, { act = "build", words = task, after = data.after, project = data.project, only_check = true })
+end
+
+--- Ends the check that a button adopted, so that a wrong one is not for ever.
+---@param press bridge.Press
+---@param data bridge.FindingPress
+function findings.drop(press, data)
+  recipe.adopt(data.project, nil)
+  press:reply(bridge.word("build_check_dropped", { project = data.project.name }))
 end
 
 --- Gives a secret file to a project's builds, and has this one go on with it.

@@ -25,10 +25,11 @@ function merge.plan(_, r)
     return review.refuse(r, listed(plan.in_the_way), "blocked")
   end
   local how = plan.fast_forward and "land_fast_forward" or plan.signed and "land_signed_commit" or "land_merge_commit"
-  review.confirm(r, "merge", plan, {
+  local where = plan.creates and "land_creates" or plan.checkout and "land_checkout" or "land_no_checkout"
+  review.confirm(review.latest(r), "merge", plan, {
     review.word("land_confirm_merge", r),
     review.word(plan.commits == 1 and "land_brings_one" or "land_brings", r, plan) .. " " .. review.word(how, r),
-    review.word(plan.checkout and "land_checkout" or "land_no_checkout", r, plan),
+    review.word(where, r, { checkout = plan.checkout, start = r.worktree.start }),
   })
 end
 

@@ -49,6 +49,7 @@ function push.plan(r, pull_request)
   if not plan then
     return review.refuse(r, problem, code)
   end
+  r = review.latest(r)
   local lines = {
     review.word("land_confirm_push", r, plan),
     review.word(plan.commits == 1 and "land_brings_one" or "land_brings", r, plan) .. " " .. bridge.word("land_only"),

@@ -53,9 +53,13 @@ end
 ---@return boolean
 local function runs_tests(command)
   local program
-  for word in command:gsub("^cd .- && ", ""):gsub("^timeout %S+ ", ""):gmatch("%S+") do
+  if command:find(" %-%-version") or command:find(" %-%-help") then
+    return false
+  end
+  for word in command:gsub("^.* && ", ""):gsub("^timeout %S+ ", ""):gmatch("%S+") do
     local name = word:match("[^/]*$")
-    if RUNNERS[name] or program and (name:find("^%-*tests?%f[^%w]") or name == "check" or name == "nextest") then
+    local of_tests = name:find("^%-*tests?%f[^%w]") or name:find("[._]test%.%a+$")
+    if RUNNERS[name] or program and (of_tests or name == "check" or name == "nextest") then
       return true
     elseif not program and not word:find("^[%w_]+=") then
       if not LAUNCHERS[name] then
@@ -69,6 +73,12 @@ local function runs_tests(command)
   return false
 end
 
+---@param command string
+---@return integer
+local function length(command)
+  return #bridge.text.replace(command, " ./...", "") -- for go, that means everything
+end
+
 --- Finds the test command that a build's agent used, if its project has no check. The shortest is the likeliest to run
 --- every test.
 ---@param b bridge.Build
@@ -79,16 +89,23 @@ function recipe.candidate(b)
     return nil
   end
   for _, command in ipairs(b.commands or {}) do
-    best = runs_tests(command) and #command <= #(best or command) and command or best
+    best = runs_tests(command) and length(command) <= length(best or command) and command or best
   end
   return best
 end
 
 --- Makes a command a project's check, for as long as the settings name none.
 ---@param project bridge.Project
----@param command string
+---@param command string? Nil ends that.
 function recipe.adopt(project, command)
   assert(bridge.store.set("check:" .. project.path, command))
+end
+
+--- Tells whether a project's check came from a button.
+---@param project bridge.Project
+---@return boolean
+function recipe.is_adopted(project)
+  return configured(project).check == nil and bridge.store.get("check:" .. project.path) ~= nil
 end
 
 return recipe

@@ -16,28 +16,67 @@ local SUMMARY_KEPT = 2500
 ---@field since string Where the branch's own work starts.
 ---@field origin table The build's.
 ---@field title string For a pull request.
----@field body string For a pull request, as Markdown.
+---@field summary string What the agents have reported of the branch.
+---@field body string For a pull request, as Markdown: that, and the check's result.
 ---@field doubts string[] The names of words that each confirmation adds, such as that the check failed.
+
+--- Lists the builds on a branch that have sent a report, oldest first.
+---@param worktree bridge.Worktree
+---@return bridge.Build[]
+local function reported(worktree)
+  local list = {}
+  for _, b in ipairs(assert(bridge.build.list(100))) do
+    list[#list + 1] = b.worktree.branch == worktree.branch and b.work and not b.unchanged and b or nil
+  end
+  return list
+end
+
+--- Joins the reports on a build's branch, since a follow-up's tells only of itself, and one that only checks has none.
+---@param b bridge.Build
+---@return string
+local function summary_of(b)
+  local texts = {}
+  for _, other in ipairs(b.after and reported(b.worktree) or {}) do
+    texts[#texts + 1] = other.id < b.id and not other.run.code and other.run.text:match("%S.*") or nil
+  end
+  texts[#texts + 1] = b.run.text:match("%S.*")
+  for i, text in ipairs(texts) do
+    texts[i] = bridge.text.tail(bridge.text.trim(text), math.floor(SUMMARY_KEPT / #texts))
+  end
+  local subjects = b.work.subjects or {}
+  if #subjects > 1 then
+    texts[#texts + 1] = bridge.text.truncate("- " .. table.concat(subjects, "\n- "), SUMMARY_KEPT)
+  end
+  return table.concat(texts, "\n\n")
+end
 
 ---@param b bridge.Build A finished build with commits.
 ---@return bridge.Review
 function review.of(b)
-  local work, run = b.work --[[@as bridge.Work]], b.run --[[@as bridge.Run]]
-  local subjects, parts = work.subjects or {}, { bridge.text.tail(bridge.text.trim(run.text), SUMMARY_KEPT) }
-  if #subjects > 1 then -- the summary may be of the last follow-up alone
-    parts[2] = bridge.text.truncate("- " .. table.concat(subjects, "\n- "), SUMMARY_KEPT)
-  end
-  local check, doubts = b.check, { run.code and "land_unfinished" or nil }
-  if check then
-    parts[#parts + 1] = bridge.word("land_body_" .. check.result, check)
-    doubts[#doubts + 1] = check.result ~= "passed" and "land_check_" .. check.result or nil
+  local work, summary, check = b.work --[[@as bridge.Work]], summary_of(b), b.check
+  local doubts = { (b.run.code or work.kept) and "land_unfinished" or nil }
+  doubts[#doubts + 1] = check and check.result ~= "passed" and "land_check_" .. check.result or nil
+  if check and check.result == "failed" then
+    summary = bridge.text.replace(summary, bridge.word("build_mark_checked"), "")
   end
   return {
     worktree = b.worktree, project = b.project, commit = work.commit, since = work.since, origin = build.origin(b),
-    title = bridge.text.truncate(subjects[1] or b.worktree.branch, 200),
-    body = bridge.text.trim(table.concat(parts, "\n\n")),
+    title = bridge.text.truncate((work.subjects or {})[1] or b.worktree.branch, 200),
+    summary = summary,
+    body = bridge.text.trim(summary .. "\n\n" .. (check and bridge.word("land_body_" .. check.result, check) or "")),
     doubts = doubts,
   }
+end
+
+--- Returns what is known of a commit now. A later build may have checked it.
+---@param r bridge.Review
+---@return bridge.Review
+function review.latest(r)
+  local latest
+  for _, b in ipairs(reported(r.worktree)) do
+    latest = b.id > r.origin.id and b.work.commit == r.commit and b or latest
+  end
+  return latest and review.of(latest) or r
 end
 
 --- What the functions of bridge.land take.
@@ -95,14 +134,8 @@ function review.renew(r, word)
   if not work or not work.commit then
     return review.say(r, build.refusal(code or "no_branch", problem, r.project, r.worktree.repo))
   end
-  local now = tables.merge(tables.merge({}, r), { commit = work.commit, since = work.since })
-  now.doubts = { "land_unreported" }
-  for _, b in ipairs(assert(bridge.build.list(100))) do
-    if b.work and b.work.commit == work.commit and b.worktree.branch == r.worktree.branch then
-      now = review.of(b)
-      break
-    end
-  end
+  local moved = { commit = work.commit, since = work.since, body = r.summary, doubts = { "land_unreported" } }
+  local now = review.latest(tables.merge(tables.merge({}, r), moved))
   local buttons = { { review.button("build_diff", "build_diff", now, true) }, review.ways(now) }
   bridge.send({ text = review.word(word, now), buttons = buttons, origin = now.origin })
 end
