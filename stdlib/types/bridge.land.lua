@@ -15,7 +15,7 @@ bridge.land = {}
 
 ---The ways of landing that can work.
 ---@class bridge.LandOffer
----@field merge boolean # The branch that it began from exists, and lacks the commit.
+---@field merge boolean # The branch that it began from exists, here or as fetched, and lacks the commit.
 ---@field push boolean # There is a remote.
 ---@field pull_request boolean # gh is logged in where the remote is.
 ---@field unresolved? string[] # Files that still have conflict markers from land.update. Nothing is offered then.
@@ -30,6 +30,7 @@ bridge.land = {}
 ---@field skipped? string[] # The hooks that will not run, since they might run what an agent wrote.
 ---@field onto string # The commit that the branch to merge into is at.
 ---@field checkout? string # The folder in which that branch is checked out, whose files change too.
+---@field creates boolean # Only a remote has that branch, so a local one is made that tracks it.
 ---@field fast_forward boolean # No merge commit is made.
 ---@field signed boolean # The merge commit is signed.
 ---@field cannot_sign boolean # Git is set to sign the merge commit, but that would prompt or fail.
