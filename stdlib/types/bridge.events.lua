@@ -107,7 +107,7 @@ bridge.events = {}
 ---How a run ended.
 ---@class bridge.Run
 ---@field text string # The answer, or what there was of it.
----@field code? string # Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
+---@field code? string # Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, no_engine, unsafe, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
 ---@field detail? string # The agent's own words about a failure.
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field overage? boolean # The subscription's limit was spent, so it was paid for as extra usage.

@@ -3,6 +3,7 @@ package builds
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -53,6 +54,9 @@ func (p *process) step(ctx context.Context, name, line string) *Step {
 	case ctx.Err() == nil:
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 			step.Exit = exit.ExitCode()
+		}
+		if step.TimedOut {
+			_, _ = fmt.Fprintf(&output, "\n[it took longer than %s, and was ended]\n", p.StepTimeout)
 		}
 		step.Result, step.Output = Failed, output.Last(outputKept)
 		_ = files.Write(p.log(name), []byte(output.Last(toolkit.TailKept))) // or else the agent runs the command itself
