@@ -9,6 +9,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/snapshot"
+	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/store"
 	"bridge/host/sys/backoff"
@@ -30,6 +31,8 @@ type run struct {
 	approved bool      // the owner has approved its plan
 	reply    string    // the answer that one of its calls gave
 	edits    *snapshot.Recording
+
+	earlierTalk []chat.Content // see Active.Earlier
 }
 
 // Run waits for the lane, takes one turn and returns how it went. It yields the job's turn in its chat.
@@ -64,7 +67,7 @@ func (r *Runs) Begin(job *inbox.Job, req Request) (reason string, finish func() 
 func (u *run) finish() (result Result) {
 	t, job := u.t, u.t.job
 	defer func() {
-		if !u.Listen {
+		if result.Engine = cmp.Or(result.Engine, u.engineOf(u.Request)); !u.Listen {
 			job.Outcome = result.Code
 		}
 	}()
@@ -93,6 +96,7 @@ func (u *run) finish() (result Result) {
 			started := u.past.result.Started || u.answered != nil || u.cut.worked
 			return u.withEarlierChanges(Result{Code: t.code(), Waited: t.waited, Started: started})
 		}
+		u.divert()
 		result := u.work()
 		if !u.backInLine(result) {
 			if result.Started && !job.Interrupted() {
@@ -118,7 +122,7 @@ func (u *run) work() Result {
 	if u.Site != nil && job.Interrupted() {
 		return result // it goes on, and the next daemon records it
 	}
-	result.Waited, result.Detail = t.waited, u.Redact(result.Detail)
+	result.Waited, result.Detail, result.Engine = t.waited, u.Redact(result.Detail), u.engineOf(u.Request)
 	if result.Seconds == 0 {
 		result.Seconds = time.Since(t.Started).Seconds()
 	}
@@ -183,7 +187,7 @@ func (u *run) turn() Result {
 	in := agent.Input{
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
 		Plan: state.Planning, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
-		OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
+		OnSession: u.noteSession, OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
 		Invoke: u.Invoke, Servers: u.Servers,
 	}
 	if u.answered != nil {
@@ -195,6 +199,9 @@ func (u *run) turn() Result {
 	if tells {
 		in.Text += "\n" + state.Note
 	}
+	if u.earlierTalk = nil; state.Left != "" && !in.Command {
+		in.Text, u.earlierTalk = in.Text+"\n"+u.HandOver, u.handOver(state.Left)
+	}
 	if u.t.job.ByOwner() {
 		in.Grants.Begin(u.Granted(u.project()))
 		in.Grants.AddLinks(ownersLinks(u.t.job)...)
@@ -202,7 +209,6 @@ func (u *run) turn() Result {
 	if u.Site != nil {
 		u.pool.reserve()
 		defer u.pool.release()
-		in.OnSession = u.noteSession
 		return u.Site.Turn(u.t.ctx, state.Session, in)
 	}
 	w, err := u.pool.take(u.Request, state, files)
@@ -237,7 +243,10 @@ func (u *run) turn() Result {
 	stop := u.Host.Prepare(active)
 	turn := w.session.Turn(u.t.ctx, in)
 	stop()
-	u.locked(func() { u.t.answered, turn.Text = turn.Code == "" && u.cut == cutOff{}, cmp.Or(u.reply, turn.Text) })
+	u.locked(func() {
+		u.t.answered = turn.Code == "" && !turn.Unheard && u.cut == cutOff{}
+		turn.Text = cmp.Or(u.reply, turn.Text)
+	})
 	if tells && turn.Code == "" {
 		u.edit(u.talk, func() { u.talk.Note = "" })
 	}

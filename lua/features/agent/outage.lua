@@ -1,11 +1,13 @@
 -- The one notice behind which all work waits at a spent usage limit or an expired login.
 
+local engines = require("features.agent.engines")
 local format = require("format")
 
 local outage = {}
 
 --- A notice that is older than this has scrolled away, so it moves below the next message that has to wait.
 local SEEN_FOR = 10 * 60
+local FORGOTTEN_AFTER = 23 * 3600
 
 --- Finds the outage of an engine, or else any.
 ---@param engine string?
@@ -23,15 +25,17 @@ end
 ---@return string
 function outage.cause(failed)
   if failed.code == "usage_limit" and failed.resets_at then
-    return bridge.word("run_usage_limit_until", { time = format.time(failed.resets_at), at = failed.resets_at })
+    local values = { time = format.time(failed.resets_at), at = failed.resets_at }
+    return engines.word("run_usage_limit_until", failed.engine, values)
   end
-  return bridge.word("run_" .. failed.code, { detail = bridge.text.tail(failed.detail or "", 1500) })
+  return engines.word("run_" .. failed.code, failed.engine, { detail = bridge.text.tail(failed.detail or "", 1500) })
 end
 
 ---@param held bridge.Outage
 ---@return bridge.Button[][]
 local function buttons(held)
   local row = {}
+  local rows = { row }
   ---@param word string
   ---@param at_once boolean?
   local function add(word, at_once)
@@ -43,8 +47,12 @@ local function buttons(held)
   end
   if (held.resets_at or 0) > bridge.time.now() then
     add("button_try_now", true)
+    for _, engine in ipairs(not held.instead and engines.besides(held.engine) or {}) do
+      local data, label = { from = held.engine, to = engine.name }, engines.word("button_go_on_with", engine.name)
+      rows[#rows + 1] = { { text = label, action = "outage_divert", data = data, owner = true } }
+    end
   end
-  return { row }
+  return rows
 end
 
 ---@param held bridge.Outage
@@ -68,12 +76,8 @@ local function show(held, silent)
   bridge.store.set(key, { id = id, since = held.since, time = bridge.time.now() })
 end
 
---- Lets the sender of a message that an outage holds know why.
----@param msg bridge.Message
-function outage.remind(msg)
-  if not msg.owner then
-    return msg:reply({ text = bridge.word("outage_other_user"), silent = true })
-  end
+--- Lets the owner know why a message of theirs is held.
+function outage.remind()
   local held = outage.find()
   local notice = held and bridge.store.get("outage:" .. held.engine)
   -- A new outage's own notice may still be on its way.
@@ -81,6 +85,27 @@ function outage.remind(msg)
     show(held, true)
   end
 end
+
+--- Brings the notice back while work waits for nothing but Continue: once after the reset, and then once a day.
+function outage.recall()
+  for _, held in ipairs(assert(bridge.agent.outages())) do
+    local notice, now, reset = bridge.store.get("outage:" .. held.engine), bridge.time.now(), held.resets_at or 0
+    if notice and notice.since == held.since and not held.continues and reset <= now
+      and notice.time < math.max(reset, now - FORGOTTEN_AFTER) then
+      show(held, true)
+    end
+  end
+end
+
+bridge.filter({
+  name = "outage_recall",
+  on = "start",
+  run = function(run)
+    if run.msg and run.msg.owner then
+      outage.recall()
+    end
+  end,
+})
 
 ---@param held bridge.Outage
 bridge.on("outage", function(held)
@@ -98,6 +123,18 @@ bridge.action({
     local held = outage.find(data.engine)
     local said = held and { text = text(held), buttons = buttons(held) } or { text = bridge.word("outage_over") }
     bridge.chat.edit({ id = press.message.id, text = said.text, buttons = said.buttons })
+  end,
+})
+
+bridge.action({
+  name = "outage_divert",
+  run = function(press, data)
+    local diverted = bridge.agent.divert(data.from, engines.choice(data.to))
+    if not diverted then
+      assert(bridge.agent.continue(data.from))
+    end
+    local said = engines.word(diverted and "outage_diverted" or "outage_over", data.to)
+    bridge.chat.edit({ id = press.message.id, text = said })
   end,
 })
 
