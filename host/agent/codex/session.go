@@ -177,6 +177,9 @@ func (s *session) settings() (object, error) {
 		reach[dir] = "write"
 	}
 	config["projects"], config["permissions"] = projects, object{"bridge": object{"filesystem": reach}}
+	if spec.Profile.Files { // it cannot read what Codex would cut from a long result
+		config["tool_output_token_limit"] = 200_000
+	}
 	// A live search can open any address, and so carry data away.
 	config["web_search"] = map[bool]string{true: "cached", false: "disabled"}[spec.Profile.Trusted]
 	for key, chosen := range map[string]string{"model": spec.Model, "model_reasoning_effort": spec.Effort} {
