@@ -124,6 +124,9 @@ func (s Spec) survey(box *sandbox.Box, rules Rules, dir string) {
 			hidden = false
 		case slices.Contains(Configuration, name), slices.Contains(Starters, name), rules(Edit, path) != Free:
 			box.Keep, kept, hidden = append(box.Keep, path), path+"/", name == ".git"
+			if hidden {
+				box.Hide = append(box.Hide, sandbox.Logins(path)...)
+			}
 		default: // other people's packages are many, and the keys in them are public
 			hidden = name == "node_modules" || name == "site-packages"
 		}
@@ -152,9 +155,7 @@ func (s Spec) shows(rel string) bool {
 // surveyRepository lets commands read the history, and change none of it.
 func surveyRepository(box *sandbox.Box, r sandbox.Repository) {
 	box.Read, box.Keep = append(box.Read, r.Shared), append(box.Keep, r.Shared)
-	if config := filepath.Join(r.Shared, "config"); sandbox.HoldsLogin(config) {
-		box.Hide = append(box.Hide, config)
-	}
+	box.Hide = slices.Compact(slices.Sorted(slices.Values(append(box.Hide, sandbox.Logins(r.Shared)...))))
 	// Git obeys the configuration of a repository that turns up where a submodule belongs.
 	for _, module := range r.Submodules() {
 		box.Keep = append(box.Keep, filepath.Join(module, ".git"))

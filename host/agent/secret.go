@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"bridge/host/sys/sandbox"
 )
 
 // SecretNames returns the patterns of the files and folders that no profile may read or write, wherever they are.
@@ -71,8 +73,9 @@ func unless(head string, endings []string, tail string) []string {
 	return patterns
 }
 
-// IsSecret reports whether file is one of the secret files, or lies in one of the secret folders, that no agent
-// may read. A command that takes a path from an agent must refuse these itself, after resolving links.
+// IsSecret reports whether no agent may read a file: it is one of the secret files, lies in one of the secret folders, or
+// is git's configuration with a login in it. A command that takes a path from an agent must refuse these itself, after
+// resolving links.
 func IsSecret(file string) bool {
 	above := ""
 	for name := range strings.SplitSeq(filepath.ToSlash(file), "/") {
@@ -81,7 +84,8 @@ func IsSecret(file string) bool {
 		}
 		above = name
 	}
-	return false
+	isGits := strings.EqualFold(above, "config") && strings.Contains(strings.ToLower(filepath.ToSlash(file)), ".git/")
+	return isGits && filepath.IsAbs(file) && sandbox.HoldsLogin(file)
 }
 
 func isSecretName(above, name string) bool {

@@ -57,15 +57,16 @@ type Options struct {
 // Daemon is the running bridge.
 type Daemon struct {
 	api.Services
-	lock    *Lock
-	version string
-	console *console.Console
-	started time.Time
-	scripts *loader.Scripts
-	poller  *telegram.Poller
-	control *control.Server
-	menuDue wake.Signal
-	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
+	lock         *Lock
+	version      string
+	console      *console.Console
+	started      time.Time
+	scripts      *loader.Scripts
+	poller       *telegram.Poller
+	control      *control.Server
+	menuDue      wake.Signal
+	menuProjects sync.Map    // by chat, the folder of the project that answered last
+	trim         *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc
@@ -147,7 +148,7 @@ func (d *Daemon) open(options Options) (err error) {
 		},
 		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
-			d.menuDue.Send() // the owner's own commands may have changed, which nothing watches for
+			d.noteForMenu(run)
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}

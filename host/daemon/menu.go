@@ -44,10 +44,10 @@ func (d *Daemon) showMenu(ctx context.Context, shown map[int64]string) bool {
 			menu = append(menu, telegram.Params{"command": command.Name, "description": string(help[:min(len(help), maxHelp)])})
 		}
 	}
-	shipped, extended := menu, d.withAgentCommands(menu)
+	shipped := menu
 	for _, id := range d.Access.All() {
 		if menu = shipped; d.Access.May(id, access.Extensions) {
-			menu = extended
+			menu = d.withAgentCommands(shipped, id)
 		}
 		if shown[id] == fmt.Sprint(menu) {
 			continue

@@ -93,8 +93,13 @@ func (g programs) listing() string {
 // change to a script of the former then takes a button, as it would run outside the sandbox.
 func (p *Process) sortPrograms() (started []programs, undecided agent.Request) {
 	var scopes, listings []string
+	given, _ := p.grants.All()
 	for _, g := range p.own.programs {
-		if !g.asks {
+		// Where the owner has had to decide, an agent has written, and what it wrote is there for a run that only reads too.
+		written := !g.aside && slices.ContainsFunc(given, func(one agent.Grant) bool {
+			return (one.Action == agent.Start || one.Action == agent.Skip) && strings.HasPrefix(one.Scope, g.label+" ")
+		})
+		if !g.asks && !written {
 			started = append(started, g)
 			continue
 		}

@@ -34,6 +34,7 @@ type extensions struct {
 	programs     []programs
 	broken       []agent.Server // the files of servers that cannot be read
 	lent         []string       // see agent.Spec
+	searches     bool           // the session searches by shell, but a subagent has none and needs the tools for that
 }
 
 // source is a folder of skills, commands and subagents: the owner's, a project's or a plugin's.

@@ -287,17 +287,26 @@ func TestWhichProgramsNeedAButton(t *testing.T) {
 }
 
 func TestASubagentKeepsOnlyHarmlessFields(t *testing.T) {
-	for profile, tools := range map[string]string{"project": "Read, Grep, Bash", "work": "Read, Grep"} {
-		r := newRig(t, agent.Profiles[profile])
-		r.spec.Sandbox = &agent.Sandbox{}
-		r.write(r.config("settings.json"), `{"permissions":{"deny":["Agent(denied)"]}}`)
-		r.write(r.config("agents/denied.md"), "---\ndescription: d\n---\nText")
-		r.write(r.config("agents/finder.md"), "---\ndescription: The owner's\n---\nText")
-		r.write("project/.claude/agents/any.md", "---\r\nname: finder\r\ndescription: |\r\n  Finds --- all\r\n  hooks: {}\r\n"+
-			"tools: Read, Grep\r\nisolation: worktree\r\n---\r\nText")
-		want := "---\n" + `description: "Finds — all\nhooks: {}\n"` + "\ntools: \"" + tools + "\"\n---\nText"
-		if got := r.extensions().plugins; len(got) != 1 || got["finder/agents/finder.md"] != want {
-			t.Errorf("%s has %q", profile, got)
-		}
+	r := newRig(t, agent.Project)
+	r.write(r.config("settings.json"), `{"permissions":{"deny":["Agent(denied)"]}}`)
+	r.write(r.config("agents/denied.md"), "---\ndescription: d\n---\nText")
+	r.write(r.config("agents/finder.md"), "---\ndescription: The owner's\n---\nText")
+	r.write("project/.claude/agents/any.md", "---\r\nname: finder\r\ndescription: |\r\n  Finds --- all\r\n  hooks: {}\r\n"+
+		"tools: Read, Grep\r\nisolation: worktree\r\n---\r\nText")
+	want := "---\n" + `description: "Finds — all\nhooks: {}\n"` + "\ntools: \"Read, Grep\"\n---\nText"
+	if got := r.extensions().plugins; len(got) != 1 || got["finder/agents/finder.md"] != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOwnHooksThatWereRefusedForWorkStayOffWhereTheProjectIsOnlyRead(t *testing.T) {
+	r := newRig(t, agent.Work)
+	r.write(r.config("settings.json"), hooksFor(map[string]string{"Stop": "make"}))
+	grants := &agent.Grants{}
+	_, asked := (&Process{spec: r.spec, own: r.extensions()}).sortPrograms()
+	grants.Add(asked, agent.Decision{Always: true})
+	r.spec.Profile = agent.Project
+	if started, again := (&Process{spec: r.spec, own: r.extensions(), grants: grants}).sortPrograms(); len(started) > 0 || again.Grant != "" {
+		t.Errorf("it starts %v and asks about %q", started, again.Subject)
 	}
 }

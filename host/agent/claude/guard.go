@@ -57,6 +57,8 @@ func (p *Process) ruling(tool, kind, file string) agent.Leave {
 		return agent.Free
 	} else if agent.IsSecret(file) || agent.IsSecret(files.RealPath(file)) {
 		return agent.Never
+	} else if tool == toolGrep && searchesByShell(p.spec) && !p.reads(file) { // no rule names the secrets there
+		return agent.Never
 	}
 	leave := agent.Free
 	for i, dir := range append([]string{p.spec.Dir}, p.projectsAround(tool, files.RealPath(file))...) {

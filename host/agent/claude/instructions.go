@@ -3,6 +3,7 @@ package claude
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"bridge/host/sys/files"
@@ -24,23 +25,17 @@ func (e *extensions) ownersInstructions(s source) {
 	}
 }
 
-// projectsInstructions reads what Claude Code leaves out of a folder that it has only as an additional one. A rule for
-// some paths keeps the front matter that names them.
+// projectsInstructions reads the project's. Claude Code would follow their links and imports to any file, secret or not.
+// A rule for some paths keeps the front matter that names them.
 func (e *extensions) projectsInstructions(s source) {
 	s.seen = map[string]bool{}
-	in := func(name string) string { return filepath.Join(e.spec.Dir, name) }
-	if !files.Exists(in("CLAUDE.md")) && !files.Exists(in(".claude/CLAUDE.md")) {
-		e.instruct(s, e.inProject("CLAUDE.md"), maxImports)
-		if !files.Exists(e.inProject("CLAUDE.md")) {
-			e.instruct(s, in("AGENTS.md"), maxImports)
-		}
+	paths := []string{e.inProject("CLAUDE.md"), e.inProject(".claude/CLAUDE.md")}
+	if !slices.ContainsFunc(paths, files.Exists) {
+		paths = []string{e.inProject("AGENTS.md")}
 	}
-	for _, path := range e.markdown(s, in(".claude/rules")) {
-		if fields, _ := frontMatter(e.prose(s, path)); fields["paths"] != nil {
-			e.instruct(s, path, maxImports)
-		}
+	for _, path := range slices.Concat(paths, e.markdown(s, e.inProject(".claude/rules")), []string{e.inProject("CLAUDE.local.md")}) {
+		e.instruct(s, path, maxImports)
 	}
-	e.instruct(s, e.inProject("CLAUDE.local.md"), maxImports)
 }
 
 // instruct adds a file of instructions, and then those that it imports.

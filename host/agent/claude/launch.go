@@ -32,6 +32,9 @@ type launch struct {
 // launchName is the folder in a process's scratch folder that has those files.
 const launchName = "launch"
 
+// promptName is the one of them with the system prompt.
+const promptName = "prompt.md"
+
 func newLaunch(spec agent.Spec, own *extensions, started []programs, scratch string) launch {
 	in := func(name string) string { return filepath.Join(scratch, launchName, name) }
 	l := launch{files: map[string]string{}, servers: object{}, args: []string{
@@ -61,15 +64,16 @@ func newLaunch(spec agent.Spec, own *extensions, started []programs, scratch str
 	}
 	servers, _ := json.Marshal(object{"mcpServers": l.servers}) // plain data
 	l.files["servers.json"] = string(servers)
-	l.files["prompt.md"] = strings.Join(append(slices.Clone(own.instructions), spec.SystemPrompt), "\n\n")
+	l.files[promptName] = strings.Join(append(slices.Clone(own.instructions), spec.SystemPrompt), "\n\n")
 
 	add(spec.Model != "", "--model="+spec.Model)
 	add(spec.Effort != "", "--effort="+spec.Effort)
+	add(own.searches, "--tools="+toolGlob+","+toolGrep)
 	add(len(plugins) > 0, "--plugin-dir="+in("plugins"))
-	add(len(l.servers) > 0, "--mcp-config="+in("servers.json"), "--tools=WaitForMcpServers")       // for a model that has no ToolSearch
-	add(l.hooks, "--include-hook-events")                                                          // or a slow hook would look like a child that has gone deaf
-	add(spec.Profile.Repository, "--append-system-prompt-file", in("prompt.md"), "--add-dir", ".") // the folder for its CLAUDE.md
-	add(!spec.Profile.Repository, "--system-prompt-file", in("prompt.md"))                         // Claude Code's own is about coding, and 5 KB long
+	add(len(l.servers) > 0, "--mcp-config="+in("servers.json"), "--tools=WaitForMcpServers") // for a model that has no ToolSearch
+	add(l.hooks, "--include-hook-events")                                                    // or a slow hook would look like a child that has gone deaf
+	add(spec.Profile.Repository, "--append-system-prompt-file", in(promptName))
+	add(!spec.Profile.Repository, "--system-prompt-file", in(promptName)) // Claude Code's own is about coding, and 5 KB long
 	return l
 }
 
@@ -98,7 +102,6 @@ var switches = []string{
 	"CLAUDE_CODE_DISABLE_CRON=1",                 // or a /loop of a continued session would start turns
 	"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",        // or an @path in a skill would be read unasked
 	"CLAUDE_CODE_MCP_STARTUP_WAIT_MS=0",          // no answer waits for a server, but the search for its tools does
-	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 }
 
 // environment returns env without the marks of an enclosing Claude Code session, and with our own switches.

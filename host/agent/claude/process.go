@@ -52,6 +52,7 @@ type Process struct {
 	warm          bool       // the child has had a turn
 	settings      []byte     // what the child was started with, less the sandbox
 	box           []byte     // the sandbox in the settings file
+	hidden        []string   // what that hides
 	variables     []string   // those in the owner's settings
 	limits        limits
 	own           *extensions
@@ -158,10 +159,17 @@ func (p *Process) configure(anew bool) (err error) {
 	}
 	if p.box, err = p.sandboxSettings(false); err != nil {
 		return err
-	} else if p.box != nil {
+	} else if p.own.searches {
+		all["permissions"] = rulesFor(p.spec, p.limits).hiding(p.hidden)
+		settings, _ = json.Marshal(all)
+	}
+	if p.box != nil {
 		all["sandbox"] = json.RawMessage(p.box)
 	}
 	old := p.child.Load()
+	if old != nil && old.busy() { // an edit of CLAUDE.md is no reason to end background work
+		launch.files[promptName] = p.launched.files[promptName]
+	}
 	if anew = anew || !bytes.Equal(settings, p.settings) || !maps.Equal(launch.files, p.launched.files); !anew && bytes.Equal(p.box, old.box) {
 		return nil
 	}

@@ -47,6 +47,9 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
 	}
+	if !searchesByShell(spec) {
+		p.Deny = append(p.Deny, "Read(//**/.git/**/config)") // a remote's address may hold a token
+	}
 	p.Deny = append(p.Deny, rules(toolEdit, spec.Home, "directives.md")...)
 	if spec.Directives != "" {
 		p.Deny = append(p.Deny, fileRules(toolEdit, spec.Directives)...)
@@ -58,6 +61,14 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 	}
 	for _, dir := range spec.Readable() {
 		p.Allow = append(p.Allow, rules(toolRead, dir, "**")...)
+	}
+	return p
+}
+
+// hiding keeps the tools for searching from what the sandbox hides.
+func (p permissions) hiding(paths []string) permissions {
+	for _, path := range paths {
+		p.Deny = append(p.Deny, fileRules(toolRead, path)...)
 	}
 	return p
 }

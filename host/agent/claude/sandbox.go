@@ -42,6 +42,7 @@ func (p *Process) sandboxSettings(readOnly bool) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.hidden = box.Hide
 	var unset []object
 	for _, name := range append(box.Unset, "CLAUDE_CODE_MESSAGING_TOKEN", control.RunKeyVar) {
 		unset = append(unset, object{"name": name, "mode": "deny"})

@@ -82,23 +82,13 @@ func (e *extensions) addSubagent(s source, path string) {
 	name = cmp.Or(name, strings.TrimSuffix(filepath.Base(path), ".md"))
 	file := pluginFile(s.qualified(name), "agents")
 	denied := slices.Contains(e.limits.deny.rules, toolAgent+"("+name+")")
-	// Such a session has no tool for searching, and its shell can change nothing.
-	if tools := identifier.FindAllString(fmt.Sprint(fields["tools"]), -1); searchesByShell(e.spec) && e.spec.Profile.Edits == agent.Never &&
-		!slices.Contains(tools, toolBash) && (slices.Contains(tools, toolGrep) || slices.Contains(tools, toolGlob)) {
-		fields["tools"] = withTool(fields["tools"], toolBash)
-	}
 	// Unlike a skill, the project's outranks the owner's.
 	if fields["description"] != nil && !denied && (e.plugins[file] == "" || filepath.Dir(s.root) == e.spec.Dir) {
 		e.plugins[file] = withFields(fields, subagentFields) + s.expand(body)
+		tools := identifier.FindAllString(fmt.Sprint(fields["tools"]), -1)
+		has := func(tool string) bool { return slices.Contains(tools, tool) }
+		e.searches = e.searches || searchesByShell(e.spec) && !has(toolBash) && (has(toolGrep) || has(toolGlob))
 	}
-}
-
-// withTool adds to a list of tools, which may be written as one text.
-func withTool(tools any, name string) any {
-	if list, ok := tools.([]any); ok {
-		return append(list, name)
-	}
-	return fmt.Sprint(tools, ", ", name)
 }
 
 // addSkill adds a skill or a command, and reports whether there was one.

@@ -37,9 +37,9 @@ func (u *run) steering() (messages []agent.Message) {
 		return nil
 	}
 	for _, t := range u.tickets {
-		if t.Lane != u.Lane || t.running() || t.ctx.Err() != nil || t.joined != nil || t.Listens {
+		if t.Lane != u.Lane || t.running() || t.ctx.Err() != nil || t.joined == u.t || t.Listens {
 			continue
-		} else if t.steer == nil || t.Profile != u.t.Profile || t.reopens != "" && t.reopens != u.talk.Session {
+		} else if t.steer == nil || t.joined != nil || t.Profile != u.t.Profile || t.reopens != "" && t.reopens != u.talk.Session {
 			break
 		}
 		t.joined, messages = u.t, append(messages, *t.steer)

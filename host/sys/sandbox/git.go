@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,6 +23,19 @@ var (
 func HoldsLogin(file string) bool {
 	text := readConfig(file)
 	return text != withoutLogins(text)
+}
+
+// Logins returns the configuration files that have one, of a repository's folder and of its submodules.
+func Logins(gitDir string) (configs []string) {
+	for _, pattern := range []string{"config", "modules/*/config", "modules/*/*/config", "modules/*/*/*/config"} {
+		names, _ := fs.Glob(os.DirFS(gitDir), pattern) // the patterns are valid
+		for _, name := range names {
+			if config := filepath.Join(gitDir, name); HoldsLogin(config) {
+				configs = append(configs, config)
+			}
+		}
+	}
+	return configs
 }
 
 func withoutLogins(config string) string {
