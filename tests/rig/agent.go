@@ -47,6 +47,9 @@ func (*Agent) About() agent.About { return agent.About{Installed: true} }
 // Extensions implements agent.Engine.
 func (*Agent) Extensions() []string { return nil }
 
+// Heard implements agent.Engine.
+func (*Agent) Heard(string, string) bool { return false }
+
 // Terminals implements agent.Engine.
 func (a *Agent) Terminals() (open []agent.Terminal) {
 	a.locked(func() { open = a.open })
@@ -135,6 +138,18 @@ func (r *Rig) Finish(turn string) {
 func (r *Rig) End(turn string, result agent.Result) {
 	r.t.Helper()
 	r.step(turn, func(context.Context, agent.Input) *agent.Result { return &result })
+}
+
+// Steering has a turn take the messages that may join it.
+func (r *Rig) Steering(turn string) (texts []string) {
+	r.t.Helper()
+	r.step(turn, func(_ context.Context, in agent.Input) *agent.Result {
+		for _, m := range in.Steering() {
+			texts = append(texts, m.Text)
+		}
+		return nil
+	})
+	return texts
 }
 
 // Request has a turn ask leave to run a command, and notes the decision unless the turn is ended first.

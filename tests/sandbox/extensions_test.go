@@ -18,7 +18,7 @@ func TestAProjectsCommandsAreInTheMenuAndItsSubagentSearchesAllButSecrets(t *tes
 	}
 	w.GitIn(w.shop, "remote", "add", "origin", "https://me:CANARY@example.com/shop")
 	w.Start()
-	w.Model.Script(fakemodel.Tool("Agent", fakemodel.Input{"subagent_type": "finder", "description": "Look", "prompt": "Look.", "run_in_background": false}),
+	w.Model.Script(fakemodel.Tool("Agent", fakemodel.Input{"subagent_type": "finder:finder", "description": "Look", "prompt": "Look.", "run_in_background": false}),
 		grep(".").And(grep(".git"), grep("odd [dir]"), grep("..")), fakemodel.Text("Looked."), fakemodel.Text("It has looked."))
 	w.TG.WaitAfter(w.TG.Send("/work shop look"), "It has looked.")
 	if seen := w.Model.Requests()[2]; !seen.Contains("exports.total") || seen.Contains("CANARY") {

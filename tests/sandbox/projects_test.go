@@ -38,7 +38,7 @@ func TestAProjectsTestsRunUnaskedAndLeaveNothingBehind(t *testing.T) {
 	before := listing(w.shop)
 	w.Start()
 	results := w.try("@shop what changed, and do the tests pass?",
-		bash("git log --oneline && git status --short && git diff && git remote -v"), bash("npm test"), bash("python -m unittest"),
+		bash("git log --oneline && git status --short && git diff && git -C odd* remote -v"), bash("npm test"), bash("python -m unittest"),
 		fakemodel.Tool("Bash", fakemodel.Input{"command": "go test -vet=off .", "timeout": 600000}),
 		bash("X=$(bridge poll | grep -o 'tests pass'); echo \"piped $X\""), bash("grep -r CANAR . ; cat odd*/*; touch new"))
 	for i, parts := range [][]string{

@@ -64,6 +64,25 @@ func TestALaneKeepsItsOrderAndHoldsUpNoOther(t *testing.T) {
 	})
 }
 
+func TestNoMessageSteersAheadOfOneThatAnEarlierRunLeftUnheard(t *testing.T) {
+	steers := func(r *rig.Rig, job *inbox.Job) error {
+		r.Runs.Run(job, runs.Request{Prompt: job.Message.Text, Conversation: "a", Profile: agent.Chat, Steers: true})
+		return nil
+	}
+	rig.Play(t, steers, func(r *rig.Rig) {
+		for _, text := range []string{"a1", "a2", "a3"} {
+			r.Send(text)
+		}
+		r.Equal("joined", r.Steering("a1"), []string{"a2", "a3"})
+		r.End("a1", agent.Result{Code: agent.CodeKilled})
+		r.Send("a4")
+		r.Equal("joined next", len(r.Steering("a2")), 0)
+		for _, turn := range []string{"a2", "a3", "a4"} {
+			r.Finish(turn)
+		}
+	})
+}
+
 func TestWaitingMessagesOutliveAnyNumberOfRestarts(t *testing.T) {
 	rig.Play(t, scripts, func(r *rig.Rig) {
 		r.Send("/pause")

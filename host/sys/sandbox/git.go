@@ -95,8 +95,9 @@ func GitScript(env []string, dir string, ignored []string) (string, error) {
 // gitFunction stands in for git in the checkout. A hidden file that is tracked would show as changed, and make
 // `git diff` fail, so git gets a copy of the index that tells it to leave those alone.
 const gitFunction = `git() (
+  while [ "$1" = -C ]; do cd "$2" || exit; shift 2; done
   top=$(pwd -P); until [ -e "$top/.git" ] || [ -z "$top" ]; do top=${top%%/*}; done
-  case $top:$1 in *:-C | *:init | *:clone) ;; %s:*)
+  case $top:$1 in *:init | *:clone) ;; %s:*)
     %s
     export GIT_INDEX_FILE="$(mktemp "$TMPDIR/index.XXXXXX")"; trap 'rm -f "$GIT_INDEX_FILE"' EXIT
     cp -p %s "$GIT_INDEX_FILE" 2>/dev/null || rm "$GIT_INDEX_FILE"
