@@ -41,6 +41,9 @@ var Configuration = strings.Fields(".git .claude .mcp.json .codex .gemini .openc
 // Starters lists what git, a shell or an editor runs by itself, and what hands secrets to a build. Changing one takes the owner's button.
 var Starters = strings.Fields(".husky .githooks .gitmodules .gitconfig .worktreeinclude .vscode .idea .ripgreprc .bashrc .bash_profile .profile .zshrc .zprofile")
 
+// Reserved lists what no command makes at the top of its folder where that is missing.
+var Reserved = slices.Concat(Configuration, []string{".worktreeinclude"})
+
 // Caches is the folder in which commands keep downloads and compiled code, apart for each project.
 func Caches(home string) string { return filepath.Join(home, "caches") }
 
@@ -91,7 +94,7 @@ func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, 
 	}
 
 	var patterns []string
-	for _, name := range slices.Concat(ignored, Configuration) {
+	for _, name := range slices.Concat(ignored, Reserved) {
 		if info, err := os.Lstat(filepath.Join(dir, name)); err != nil || info.Size() == 0 {
 			patterns = append(patterns, "/"+name)
 		}
@@ -108,7 +111,7 @@ func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, 
 // survey adds what commands may not read or write in the working folder. Patterns would do, but a sandbox has to look
 // for those before every command.
 func (s Spec) survey(box *sandbox.Box, rules Rules, dir string) {
-	for _, name := range Configuration {
+	for _, name := range Reserved {
 		box.Keep = append(box.Keep, filepath.Join(dir, name))
 	}
 	kept := "" // the latest folder that may not be edited
@@ -156,6 +159,7 @@ func (s Spec) shows(rel string) bool {
 func surveyRepository(box *sandbox.Box, r sandbox.Repository) {
 	box.Read, box.Keep = append(box.Read, r.Shared), append(box.Keep, r.Shared)
 	box.Hide = slices.Compact(slices.Sorted(slices.Values(append(box.Hide, sandbox.Logins(r.Shared)...))))
+	box.Keep = append(box.Keep, r.Hooks()...)
 	// Git obeys the configuration of a repository that turns up where a submodule belongs.
 	for _, module := range r.Submodules() {
 		box.Keep = append(box.Keep, filepath.Join(module, ".git"))

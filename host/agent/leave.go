@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bridge/host/sys/files"
+	"bridge/host/sys/sandbox"
 )
 
 // What a profile makes of a request is the same for every engine, and is decided here.
@@ -37,10 +38,15 @@ func (s Spec) Editing(file, configDir string) Leave {
 		return Never
 	case !own:
 		return s.Profile.EditsOther
-	case configures || has(Starters):
+	case configures || has(Starters) || s.isHook(file):
 		return min(s.Profile.Edits, Asked)
 	}
 	return s.Profile.Edits
+}
+
+func (s Spec) isHook(file string) bool {
+	repository, ok := sandbox.FindRepository(files.RealPath(s.Dir))
+	return ok && slices.ContainsFunc(repository.Hooks(), func(hook string) bool { return files.Within(hook, file) })
 }
 
 // Decide settles a request that has the given leave: by a grant, by the owner's own allow rules, or by asking.

@@ -29,6 +29,13 @@ func (w *world) wantHeardOnce() {
 
 func (w *world) workspace() string { return w.Path("workspace") }
 
+// worktree finds that of the build in which the command has begun.
+func (w *world) worktree() string {
+	found, _ := filepath.Glob(w.Path("worktrees/*/begun"))
+	deeper, _ := filepath.Glob(w.Path("worktrees/*/*/begun"))
+	return filepath.Dir(append(append(found, deeper...), "")[0])
+}
+
 func TestTextSteersARunAfterItsCurrentTool(t *testing.T) {
 	w := newWorld(t)
 	w.Start()
@@ -76,19 +83,25 @@ func TestASwipeSteersABuild(t *testing.T) {
 	w := newWorld(t)
 	w.Start()
 	finish := w.begin("build shop: paint it red", []fakemodel.Reply{bash(held)})
-	worktree := func() string {
-		found, _ := filepath.Glob(w.Path("worktrees/*/begun"))
-		deeper, _ := filepath.Glob(w.Path("worktrees/*/*/begun"))
-		return filepath.Dir(append(append(found, deeper...), "")[0])
-	}
-	w.correct(worktree, faketg.ReplyTo(w.TG.WaitMessage("started in")))
+	w.correct(w.worktree, faketg.ReplyTo(w.TG.WaitMessage("started in")))
 	w.Eventually("the build to have the message", func() bool { return strings.Contains(w.Read("state/builds/1/steering.json"), "use blue") })
-	w.WriteAt(filepath.Join(worktree(), "go"), "")
+	w.WriteAt(filepath.Join(w.worktree(), "go"), "")
 	finish()
 	w.WaitStatus("both builds to end", func(s api.Status) bool { return len(s.Runs) == 0 })
 	if w.wantHeardOnce(); len(w.Model.Requests()) != 2 {
 		t.Errorf("it took %d requests:\n%s", len(w.Model.Requests()), w.TG.Transcript())
 	}
+}
+
+func TestASwipeDuringABuildsCheckGetsATurnOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	w.Lua(`bridge.settings.projects.shop = { check = "[ -e blue ] || { ` + held + `; }" }`).Start()
+	w.Model.Script(bash("touch red"), fakemodel.Text("It is red."), bash("touch blue"), fakemodel.Text("It is blue."))
+	w.correct(w.worktree, faketg.ReplyTo(w.TG.WaitAfter(w.TG.Send("build shop: paint it red"), "started in")))
+	w.Eventually("the build to have the message", func() bool { return strings.Contains(w.Read("state/builds/1/steering.json"), "use blue") })
+	w.WriteAt(filepath.Join(w.worktree(), "go"), "")
+	w.TG.WaitMessage("It is blue.")
+	w.wantHeardOnce()
 }
 
 func TestBackgroundWorkAnswersAfterTheTurn(t *testing.T) {
@@ -102,6 +115,20 @@ func TestBackgroundWorkAnswersAfterTheTurn(t *testing.T) {
 	w.Write("workspace/go", "")
 	w.TG.WaitMessage("The job has ended.")
 	w.WaitStatus("nothing to run", func(s api.Status) bool { return len(s.Runs) == 0 })
+}
+
+func TestWhatBackgroundWorkChangesInACheckoutIsToldAndUndone(t *testing.T) {
+	w := newWorld(t)
+	w.Start()
+	w.Model.Script(fakemodel.Tool("Bash", fakemodel.Input{"command": held + "; echo a > late.txt", "run_in_background": true}),
+		fakemodel.Text("It runs."), fakemodel.Text("The job has ended."))
+	w.TG.WaitAfter(w.TG.Send("/work shop run the long job"), "It runs.")
+	w.WriteAt(filepath.Join(w.shop, "go"), "")
+	w.Contains(w.TG.WaitMessage("The job has ended.").Text, "late.txt +1")
+	w.WaitStatus("nothing to run", func(s api.Status) bool { return len(s.Runs) == 0 })
+	if w.TG.WaitAfter(w.TG.Send("/undo"), "Undone"); exists(w.shop, "late.txt") {
+		t.Error("the file is still there")
+	}
 }
 
 func TestASubagentStaysInsideTheProfile(t *testing.T) {

@@ -87,7 +87,7 @@ func (p *Process) noteLitter() (err error) {
 		}
 	}
 	dir := files.RealPath(p.spec.Dir)
-	add(dir, slices.Concat(strings.Fields(litterInDir), agent.Configuration)...)
+	add(dir, slices.Concat(strings.Fields(litterInDir), agent.Reserved)...)
 	add(filepath.Join(dir, ".claude"), strings.Fields(litterInConfig)...)
 	if repository, ok := sandbox.FindRepository(dir); ok {
 		add(repository.Own, strings.Fields(litterInGit)...)

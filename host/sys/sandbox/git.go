@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bridge/host/sys/files"
@@ -16,6 +17,7 @@ import (
 var (
 	secretSetting = lazy(`(?im)^[^=\n]*(token|passw|secret|extraheader|apikey|_auth|\bkey\b)[\w-]*[ \t]*=.*$`)
 	modulePath    = lazy(`(?m)^\s*path\s*=\s*(.*\S)`)
+	hooksPath     = lazy(`(?im)^[ \t]*hookspath[ \t]*=[ \t]*"?([^"\r\n]+)`)
 	excludesFile  = lazy(`(?im)^[ \t]*excludesfile[ \t]*=[ \t]*"?([^"\r\n]+)`)
 )
 
@@ -73,6 +75,25 @@ func (r Repository) Submodules() (dirs []string) {
 		}
 	}
 	return dirs
+}
+
+// Hooks returns where git's hooks lie among the checkout's own files: a folder that its configuration names, and what
+// links in its folder of hooks lead to.
+func (r Repository) Hooks() (paths []string) {
+	dir := filepath.Join(r.Shared, "hooks")
+	for _, match := range hooksPath().FindAllStringSubmatch(readConfig(filepath.Join(r.Shared, "config")), -1) {
+		dir = files.Resolve(r.Top, strings.TrimSpace(match[1]))
+	}
+	paths = append(paths, files.RealPath(dir))
+	entries, _ := os.ReadDir(dir) // a repository may have none
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink != 0 {
+			paths = append(paths, files.RealPath(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return path == r.Top || !files.Within(r.Top, path) || files.Within(r.Shared, path) || !files.Exists(path)
+	})
 }
 
 // GitScript returns shell lines that give git the owner's configuration less its logins, and have it ignore some more
