@@ -112,7 +112,7 @@ func (o response) begin(reply Reply) bool {
 		o.w.Header().Set(name, value)
 	}
 	if reply.status != 0 {
-		o.json(reply.status, object{"error": object{"type": reply.message, "code": reply.status, "message": reply.message}})
+		o.json(reply.status, object{"error": object{"type": reply.message, "message": reply.message}})
 		return false
 	}
 	o.w.Header().Set("Content-Type", "text/event-stream")

@@ -42,6 +42,7 @@ func (p *Process) sandboxSettings(readOnly bool) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.hidden = box.Hide
 	var unset []object
 	for _, name := range append(box.Unset, "CLAUDE_CODE_MESSAGING_TOKEN", control.RunKeyVar) {
 		unset = append(unset, object{"name": name, "mode": "deny"})
@@ -86,7 +87,7 @@ func (p *Process) noteLitter() (err error) {
 		}
 	}
 	dir := files.RealPath(p.spec.Dir)
-	add(dir, slices.Concat(strings.Fields(litterInDir), agent.Configuration)...)
+	add(dir, slices.Concat(strings.Fields(litterInDir), agent.Reserved)...)
 	add(filepath.Join(dir, ".claude"), strings.Fields(litterInConfig)...)
 	if repository, ok := sandbox.FindRepository(dir); ok {
 		add(repository.Own, strings.Fields(litterInGit)...)

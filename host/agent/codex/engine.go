@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/BurntSushi/toml"
 
@@ -65,7 +66,10 @@ func (e Engine) Extensions() []string { return []string{e.owners()} }
 
 // Start implements agent.Engine.
 func (e Engine) Start(spec agent.Spec) (agent.Session, error) {
-	spec.Hidden = append(spec.Hidden[:len(spec.Hidden):len(spec.Hidden)], filepath.Join(e.owners(), "auth.json"), filepath.Join(e.owners(), "sessions"))
+	spec.Hidden = append(slices.Clone(spec.Hidden), filepath.Join(e.owners(), "auth.json"), filepath.Join(e.owners(), "sessions"))
+	if spec.Profile.Asks && !spec.Profile.Extensions { // or a $name would bring in one of the owner's skills
+		spec.Env = append(slices.Clone(spec.Env), "HOME="+e.private(), "USERPROFILE="+e.private())
+	}
 	s := &session{engine: e, spec: spec}
 	if !spec.Fork {
 		s.id = spec.Resume

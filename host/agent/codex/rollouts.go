@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -45,34 +46,51 @@ func (e Engine) Heard(session, id string) bool {
 	return bytes.Contains(data, append([]byte(`"client_id":`), quoted...))
 }
 
-// borrow copies a terminal's thread into the private home, to be forked. Only its first line can give it our tools.
-func (e Engine) borrow(id string, tools []object) error {
-	name, data := readRollout(e.owners(), id)
-	if data == nil && len(rollouts(e.private(), id)) > 0 {
-		return nil
-	} else if data == nil {
-		return fault.New(agent.CodeStaleResume, "Codex has no session %s", id)
+// settingsLine matches the lines that hold a thread's permissions, which mean nothing in another home.
+var settingsLine = regexp.MustCompile(`(?m)^.{0,100}"type":"(turn_context|thread_settings_applied)".*\n`)
+
+// copyThread puts a thread into a home under a new id, and returns that. Codex's own fork would not do: only a rollout's first
+// line can give a thread our tools, or take them away.
+func copyThread(from, to, id string, tools []object) (string, error) {
+	name, data := readRollout(from, id)
+	if data == nil {
+		return "", fault.New(agent.CodeStaleResume, "Codex has no session %s", id)
 	}
-	return copyRollout(filepath.Join(e.private(), name), data, tools)
+	fresh := uuid.Must(uuid.NewV7()).String()
+	first, rest, _ := bytes.Cut(bytes.ReplaceAll(data, []byte(id), []byte(fresh)), []byte("\n"))
+	var line struct {
+		Timestamp string `json:"timestamp"`
+		Ordinal   *int   `json:"ordinal,omitempty"`
+		Type      string `json:"type"`
+		Payload   object `json:"payload"`
+	}
+	if err := json.Unmarshal(first, &line); err != nil || line.Payload == nil {
+		return "", fault.New(agent.CodeStaleResume, "the start of Codex's session %s cannot be read", id)
+	}
+	line.Payload["dynamic_tools"] = tools
+	head, _ := json.Marshal(line) // plain data
+	// A fork rests on the rollouts that it came from.
+	for base, depth := gjson.GetBytes(first, "payload.history_base.thread_id").Str, 0; base != "" && depth < 100; depth++ {
+		name, data := readRollout(from, base)
+		if base = gjson.GetBytes(data, "payload.history_base.thread_id").Str; data != nil && !files.Exists(filepath.Join(to, name)) {
+			_ = files.Write(filepath.Join(to, name), data) // or else Codex says what it lacks
+		}
+	}
+	return fresh, files.Write(filepath.Join(to, strings.Replace(name, id, fresh, 1)), slices.Concat(head, []byte("\n"), settingsLine.ReplaceAll(rest, nil)))
 }
 
-func copyRollout(path string, data []byte, tools []object) error {
-	first, rest, _ := bytes.Cut(data, []byte("\n"))
-	var line object
-	if err := json.Unmarshal(first, &line); err != nil {
-		return err
+// borrow copies a terminal's thread, or one of ours that a terminal may have too.
+func (e Engine) borrow(id string, tools []object) (string, error) {
+	if len(rollouts(e.owners(), id)) == 0 {
+		return copyThread(e.private(), e.private(), id, tools)
 	}
-	if thread, ok := line["payload"].(object); ok {
-		thread["dynamic_tools"] = tools
-	}
-	first, _ = json.Marshal(line) // plain data
-	return files.Write(path, slices.Concat(first, []byte("\n"), rest))
+	return copyThread(e.owners(), e.private(), id, tools)
 }
 
 // ResumeCommand implements agent.Engine. It copies the thread to the owner's home, where a terminal finds it.
 func (e Engine) ResumeCommand(dir, session string) string {
-	if name, data := readRollout(e.private(), session); data != nil && !files.Exists(filepath.Join(e.owners(), name)) {
-		_ = copyRollout(filepath.Join(e.owners(), name), data, nil) // or else Codex says that it has no such session
+	if copied, err := copyThread(e.private(), e.owners(), session, nil); err == nil { // or else it is a terminal's own
+		session = copied
 	}
 	return toolkit.ResumeCommand(runtime.GOOS, dir, "codex resume", session)
 }
@@ -130,7 +148,7 @@ func (e Engine) Transcripts() (sources []usage.Source) {
 // readLine looks no further into most lines than their type, which comes early.
 func readLine(line []byte) (read usage.Line) {
 	start := line[:min(len(line), 128)]
-	if bytes.Contains(start, []byte(`"session_meta"`)) || bytes.HasPrefix(start, []byte(`{"ordinal"`)) { // a copy has its keys sorted
+	if bytes.Contains(start, []byte(`"session_meta"`)) {
 		read.Dir = gjson.GetBytes(line, "payload.cwd").Str
 	}
 	if !bytes.Contains(start, []byte(`"token_usage_record"`)) || !json.Valid(line) {
