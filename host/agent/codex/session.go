@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -124,15 +123,14 @@ func (s *session) thread(kit *toolkit.Turn) (_ *server, id string, err error) {
 		return server, id, err
 	}
 	params, err := s.settings()
-	method := "thread/start"
-	switch {
-	case id != "":
-		method, params["threadId"], params["excludeTurns"] = "thread/resume", id, true
-	case s.spec.Fork:
-		method, params["threadId"], params["excludeTurns"] = "thread/fork", s.spec.Resume, true
-		err = cmp.Or(err, s.engine.borrow(s.spec.Resume, s.tools()))
-	default:
-		params["dynamicTools"] = s.tools()
+	if id == "" && s.spec.Fork && err == nil {
+		id, err = s.engine.borrow(s.spec.Resume, s.tools())
+	}
+	method := "thread/resume"
+	if id == "" {
+		method, params["dynamicTools"] = "thread/start", s.tools()
+	} else {
+		params["threadId"], params["excludeTurns"] = id, true
 	}
 	if err != nil {
 		return nil, "", err

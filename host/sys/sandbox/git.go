@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bridge/host/sys/files"
@@ -15,6 +17,7 @@ import (
 var (
 	secretSetting = lazy(`(?im)^[^=\n]*(token|passw|secret|extraheader|apikey|_auth|\bkey\b)[\w-]*[ \t]*=.*$`)
 	modulePath    = lazy(`(?m)^\s*path\s*=\s*(.*\S)`)
+	hooksPath     = lazy(`(?im)^[ \t]*hookspath[ \t]*=[ \t]*"?([^"\r\n]+)`)
 	excludesFile  = lazy(`(?im)^[ \t]*excludesfile[ \t]*=[ \t]*"?([^"\r\n]+)`)
 )
 
@@ -22,6 +25,19 @@ var (
 func HoldsLogin(file string) bool {
 	text := readConfig(file)
 	return text != withoutLogins(text)
+}
+
+// Logins returns the configuration files that have one, of a repository's folder and of its submodules.
+func Logins(gitDir string) (configs []string) {
+	for _, pattern := range []string{"config", "modules/*/config", "modules/*/*/config", "modules/*/*/*/config"} {
+		names, _ := fs.Glob(os.DirFS(gitDir), pattern) // the patterns are valid
+		for _, name := range names {
+			if config := filepath.Join(gitDir, name); HoldsLogin(config) {
+				configs = append(configs, config)
+			}
+		}
+	}
+	return configs
 }
 
 func withoutLogins(config string) string {
@@ -61,6 +77,25 @@ func (r Repository) Submodules() (dirs []string) {
 	return dirs
 }
 
+// Hooks returns where git's hooks lie among the checkout's own files: a folder that its configuration names, and what
+// links in its folder of hooks lead to.
+func (r Repository) Hooks() (paths []string) {
+	dir := filepath.Join(r.Shared, "hooks")
+	for _, match := range hooksPath().FindAllStringSubmatch(readConfig(filepath.Join(r.Shared, "config")), -1) {
+		dir = files.Resolve(r.Top, strings.TrimSpace(match[1]))
+	}
+	paths = append(paths, files.RealPath(dir))
+	entries, _ := os.ReadDir(dir) // a repository may have none
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink != 0 {
+			paths = append(paths, files.RealPath(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return path == r.Top || !files.Within(r.Top, path) || files.Within(r.Shared, path) || !files.Exists(path)
+	})
+}
+
 // GitScript returns shell lines that give git the owner's configuration less its logins, and have it ignore some more
 // patterns. It writes their files to dir.
 func GitScript(env []string, dir string, ignored []string) (string, error) {
@@ -81,8 +116,9 @@ func GitScript(env []string, dir string, ignored []string) (string, error) {
 // gitFunction stands in for git in the checkout. A hidden file that is tracked would show as changed, and make
 // `git diff` fail, so git gets a copy of the index that tells it to leave those alone.
 const gitFunction = `git() (
+  while [ "$1" = -C ]; do cd "$2" || exit; shift 2; done
   top=$(pwd -P); until [ -e "$top/.git" ] || [ -z "$top" ]; do top=${top%%/*}; done
-  case $top:$1 in *:-C | *:init | *:clone) ;; %s:*)
+  case $top:$1 in *:init | *:clone) ;; %s:*)
     %s
     export GIT_INDEX_FILE="$(mktemp "$TMPDIR/index.XXXXXX")"; trap 'rm -f "$GIT_INDEX_FILE"' EXIT
     cp -p %s "$GIT_INDEX_FILE" 2>/dev/null || rm "$GIT_INDEX_FILE"
