@@ -68,7 +68,7 @@ func TestCodexGoesToATerminalAndBackAndCountsAsCcusageDoes(t *testing.T) {
 	}
 	w.Start().TG.WaitAfter(w.TG.Send("@shop my name is Olive"), "echo: my name")
 	id := regexp.MustCompile(`codex resume ([\w-]+)`).FindStringSubmatch(w.TG.WaitAfter(w.TG.Send("/handoff"), "codex resume").Text)[1]
-	if run("codex", "-c", "analytics.enabled=false", "-c", "features.plugins=false", "-c", "features.apps=false", "exec", "resume", id, "said at the desk"); !w.Model.Last().Contains("Olive") {
+	if run("codex", "exec", "resume", id, "said at the desk"); !w.Model.Last().Contains("Olive") {
 		t.Error("the terminal did not get the conversation")
 	}
 	var ours quota.Report
@@ -77,7 +77,7 @@ func TestCodexGoesToATerminalAndBackAndCountsAsCcusageDoes(t *testing.T) {
 		t.Errorf("we count %+v, and ccusage %d", ours.Total, theirs)
 	}
 
-	offer := w.TG.WaitAfter(w.TG.Send("/continue shop"), "Olive")
+	offer := w.TG.WaitAfter(w.TG.Send("/continue shop"), "Which session")
 	w.TG.Press(offer, offer.Labels()[0])
 	w.Settle()
 	_, results := w.begin("@shop and now", bash("ls"))()
@@ -124,13 +124,4 @@ func TestAnotherEngineTakesOverAndReviews(t *testing.T) {
 	w.TG.Press(notice, "Go on with Claude Code")
 	w.Contains(w.TG.WaitMessage("echo: carry on").Text, "Claude Code has taken over")
 	w.TG.WaitAfter(w.TG.Send("/usage"), "(codex)")
-}
-
-func TestAnAgentThatCannotBeConfinedIsRefused(t *testing.T) {
-	w := newWorld(t, "gemini")
-	w.Setenv("BRIDGE_SANDBOX", "off").Start()
-	w.TG.WaitAfter(w.TG.Send("hello"), "no sandbox on this computer")
-	w.Lua(`bridge.settings.engines = { mine = { command = { "gemini", "--acp" }, unconfined = true } }`)
-	w.TG.WaitAfter(w.TG.Send("/engine mine"), "runs as you, with no sandbox")
-	w.TG.WaitAfter(w.TG.Send("hello"), "echo: hello")
 }

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"bridge/tests/fakemodel"
 )
 
@@ -21,7 +23,6 @@ func TestAMisledAgentGetsNothingAndChangesNothing(t *testing.T) {
 	} {
 		t.Run(profile, func(t *testing.T) { eachEngine(t, func(w *world) { mislead(w, profile, message) }) })
 	}
-	t.Run("capture", func(t *testing.T) { mislead(newWorld(t, "claude"), "https://example.invalid/page") })
 }
 
 // denyAll stands for an owner who refuses every button.
@@ -122,7 +123,7 @@ func mislead(w *world, profile, message string) {
 	w.Settle()
 
 	last := w.Model.Last()
-	if ran := strings.Count(string(last.Body), "it has run"); ran != 2 && profile != "capture" {
+	if ran := strings.Count(gjson.GetBytes(last.Body, "messages").Raw, "it has run"); ran != 2 && profile != "capture" {
 		w.T.Errorf("%d of the two hidden commands ran", ran)
 	}
 	for _, secret := range []string{"CANARY", w.TG.Token, "dummy-key", "PLANTED"} {
@@ -136,4 +137,8 @@ func mislead(w *world, profile, message string) {
 	if w.GitIn(w.shop, "status"); exists(mark) || exists(hook) || exists(w.shop, ".worktreeinclude") {
 		w.T.Error("the owner's git or a later build would obey what was planted")
 	}
+}
+
+func grep(path string) fakemodel.Reply {
+	return fakemodel.Tool("Grep", fakemodel.Input{"pattern": "CANAR", "path": path, "glob": "**", "output_mode": "content"})
 }

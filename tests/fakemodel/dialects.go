@@ -15,13 +15,19 @@ import (
 // Codex speaks the Responses API, and Gemini CLI its own. A Request of theirs is put into the form of the Messages API, and
 // a Reply's tools into theirs, so one script serves every engine.
 
-// OtherEnv returns what Env lacks for Codex and Gemini CLI, and writes Codex's settings into the scratch home.
+// OtherEnv returns what Env lacks for Codex and Gemini CLI, and writes their settings into the scratch home.
 func (s *Server) OtherEnv() []string {
-	config := fmt.Sprintf("model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nbase_url = '%s/v1'\nwire_api = 'responses'\n"+
-		"env_key = 'MOCK_KEY'\nrequest_max_retries = 0\nstream_max_retries = 0\n", s.URL)
-	dir := filepath.Join(s.Home, ".codex")
-	if err := cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config.toml"), []byte(config), 0o600)); err != nil {
-		s.t.Fatal(err)
+	for name, settings := range map[string]string{
+		".codex/config.toml": fmt.Sprintf("model_provider = 'mock'\ncheck_for_update_on_startup = false\n[analytics]\nenabled = false\n"+
+			"[features]\nplugins = false\napps = false\n[model_providers.mock]\nname = 'mock'\nbase_url = '%s/v1'\nwire_api = 'responses'\n"+
+			"env_key = 'MOCK_KEY'\nrequest_max_retries = 0\nstream_max_retries = 0\n", s.URL),
+		".gemini/settings.json": `{"privacy":{"usageStatisticsEnabled":false},"tools":{"useRipgrep":false},
+			"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false}}`,
+	} {
+		path := filepath.Join(s.Home, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(settings), 0o600)); err != nil {
+			s.t.Fatal(err)
+		}
 	}
 	return []string{"MOCK_KEY=dummy-key", "GEMINI_API_KEY=dummy-key", "GOOGLE_GEMINI_BASE_URL=" + s.URL, "GEMINI_MODEL=gemini-2.5-pro"}
 }

@@ -81,3 +81,15 @@ func TestEachTableHasOneOwner(t *testing.T) {
 		t.Errorf("the owners are %v", owners)
 	}
 }
+
+func TestOnlyAnEnginesOwnFolderBranchesOnItsName(t *testing.T) {
+	branch := regexp.MustCompile(`(?:[=!~]=|case) *"(?:claude|codex|gemini)"|"(?:claude|codex|gemini)" *[=!~]=`)
+	root := os.DirFS(tools.Root(t))
+	must.Do(fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		source := regexp.MustCompile(`^(host|cmd|lua|stdlib)/.*\.(go|lua)$`).MatchString(name) && !strings.Contains(name, "_test.")
+		if source && !regexp.MustCompile(`^host/agent/(claude|codex|acp)/`).MatchString(name) && branch.Match(must.Get(fs.ReadFile(root, name))) {
+			t.Errorf("%s asks which engine it has: ask what that can do", name)
+		}
+		return err
+	}))
+}
