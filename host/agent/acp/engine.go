@@ -100,7 +100,7 @@ func (e Engine) Start(spec agent.Spec) (agent.Session, error) {
 	case s.Unconfined:
 	case spec.Sandbox == nil:
 		err = errors.New("there is no sandbox on this computer to run it in")
-	case s.prepare == nil && !(spec.Profile.Asks && spec.Profile.Trusted):
+	case s.prepare == nil && (!spec.Profile.Asks || !spec.Profile.Trusted):
 		err = errors.New("it may run commands without asking, which this kind of run must not")
 	}
 	if err != nil {

@@ -89,9 +89,10 @@ func commandPattern(content string) string {
 // leave implements agent.Rules.
 func (l limits) leave(action, target string) agent.Leave {
 	names := func(list ruleList) bool {
-		if action == agent.Shell {
+		switch action {
+		case agent.Shell:
 			return list.namesCall(agent.Request{Action: action, Tool: toolBash, Subject: target}, true)
-		} else if action == agent.Fetch {
+		case agent.Fetch:
 			return list.namesCall(agent.Request{Action: action, Tool: toolFetch, Scope: host(target)}, false)
 		}
 		return slices.ContainsFunc(list.files, func(rules []pathRule) bool { return len(rules) > 0 }) &&

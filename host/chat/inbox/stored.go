@@ -64,7 +64,11 @@ func FromTelegram() Query { return Query{condition: "bot != 0"} }
 
 // Find returns up to limit records, newest first, or with -1 all.
 func Find(db *store.DB, q Query, limit int) ([]Record, error) {
-	const columns = "SELECT id, bot, name, chat, thread, raw, received, done, route, why, outcome, error, round, attempts FROM inbox WHERE "
+	outcome := "''" // only the daemon migrates the database, so a command may find it without this column
+	if _, err := db.Get("SELECT name FROM pragma_table_info('inbox') WHERE name = 'outcome'", nil, &outcome); err != nil {
+		return nil, err
+	}
+	columns := "SELECT id, bot, name, chat, thread, raw, received, done, route, why, " + outcome + ", error, round, attempts FROM inbox WHERE "
 	return store.List(db, columns+q.condition+" ORDER BY id DESC LIMIT ?", append(q.args, limit), func(r *Record) []any {
 		return []any{&r.ID, &r.Bot, &r.Name, &r.Chat, &r.Thread, &r.Raw, store.Time(&r.Received), store.Time(&r.Done),
 			&r.Route, &r.Why, &r.Outcome, &r.Error, &r.Round, &r.Attempts}

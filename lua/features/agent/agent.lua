@@ -195,7 +195,7 @@ local function advance(queued, told)
     engine = o.engine, prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane,
     background = o.background,
     steers = o.steers and bridge.settings.steer, filed = o.filed, dir = o.dir, reopen = o.reopen,
-    engine = o.engine, borrow = o.borrow,
+    borrow = o.borrow,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)

@@ -107,7 +107,7 @@ return function(fake, bot, world)
   function fake.world.turn(prompt)
     for _, run in ipairs(asked) do
       local again = run.scripted and HELD[run.scripted.code] and (prompt == run.prompt or prompt == run.cut_off)
-      if (run.prompt == prompt and not run.decisions or again) and not run.result then
+      if (prompt:sub(1, #run.prompt) == run.prompt and not run.decisions or again) and not run.result then
         run.decisions, run.scripted, agent.runs[#agent.runs + 1] = {}, nil, run
         return play(run, table.remove(turns, 1) or { text = "The agent's answer." }, world)
       end
