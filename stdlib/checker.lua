@@ -149,7 +149,7 @@ local ENGINE = {
 }
 
 --- The fields of each entry in the setting `projects`.
-local PROJECT = { check = "string or boolean?", setup = "string or boolean?", copy = "table?" }
+local PROJECT = { check = "string or boolean?", setup = "string or boolean?", copy = "table?", engine = "string?" }
 
 --- Says what is wrong with a setting's fields, if anything is.
 ---@param shape table<string, string>

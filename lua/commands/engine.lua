@@ -37,7 +37,8 @@ bridge.command({
       return msg:reply(refusal)
     end
     local current = engines.about(engines.of(thread.key, thread.project))
-    local lines, buttons, typed = { bridge.word("engine_choose", { agent = current.title }) }, {}, format.plain(msg.args)
+    local typed = format.plain(msg.args)
+    local lines, buttons = { bridge.word("engine_choose", { agent = current.title }) }, {}
     for _, engine in ipairs(engines.all()) do
       local data = { key = thread.key, name = engine.name }
       if typed == bridge.text.lower(engine.name) or typed == bridge.text.lower(engine.title) then

@@ -129,17 +129,10 @@ func TestABuildIsCheckedWithNoTap(t *testing.T) {
 func TestALinkIsFiled(t *testing.T) {
 	eachEngine(t, func(w *world) {
 		w.Start()
-		w.Model.Script(bash("touch "+w.Path("workspace/ran")), fileNote(w.engine), fakemodel.Text("About queues."))
+		w.Model.Script(bash("touch "+w.Path("workspace/ran")), call("note", fakemodel.Input{"title": "How queues fail", "text": "They fill."}), fakemodel.Text("About queues."))
 		w.TG.Send("queues fail", faketg.Forwarded())
 		if w.TG.WaitMessage("How queues fail"); exists(w.Path("workspace/ran")) {
 			w.T.Error("a run that files had a shell")
 		}
 	})
-}
-
-func fileNote(engine string) fakemodel.Reply {
-	if engine == "claude" {
-		return bash("bridge note --title 'How queues fail' 'They fill.'")
-	}
-	return call("note", fakemodel.Input{"title": "How queues fail", "text": "They fill."})
 }

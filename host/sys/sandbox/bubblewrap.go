@@ -41,6 +41,11 @@ func (b Box) bubblewrap(p Program, socket string) ([]string, error) {
 	for _, path := range outermost(b.Write) {
 		args = append(args, "--bind", path, path)
 	}
+	for _, path := range b.pinned() {
+		if !slices.Contains(b.Write, path) && files.IsDir(path) && files.RealPath(path) == path {
+			args = append(args, "--bind", path, path) // a mount point cannot be renamed
+		}
+	}
 	for _, path := range b.Keep {
 		if _, err := os.Lstat(path); errors.Is(err, os.ErrNotExist) {
 			args = append(args, "--tmpfs", path, "--remount-ro", path) // leaves an empty folder, which git never sees

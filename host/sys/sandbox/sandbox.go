@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -72,4 +74,16 @@ func try(env []string, advice string, args ...string) error {
 		return fault.New("broken", "%s does not work here (%w): %s", args[0], err, advice)
 	}
 	return nil
+}
+
+// pinned lists the folders that must not move, outer ones first. A box goes by names, so moving one would take what is
+// kept or hidden in it out of the next command's reach.
+func (b Box) pinned() []string {
+	var above []string
+	for _, path := range slices.Concat(b.Keep, b.Hide) {
+		for ; path != filepath.Dir(path) && within(b.Write, filepath.Dir(path)); path = filepath.Dir(path) {
+			above = append(above, filepath.Dir(path))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(above)))
 }

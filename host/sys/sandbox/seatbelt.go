@@ -2,8 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -31,13 +29,6 @@ func (b Box) seatbelt(proxyPort int) string {
 	rule("allow file-read* file-write*", "subpath", b.Write)
 	rule("deny file-write*", "subpath", b.Keep)
 	rule("deny file-read* file-write*", "subpath", b.Hide)
-	// Rules go by names, so moving a folder would take what is in it out of their reach.
-	var above []string
-	for _, path := range slices.Concat(b.Keep, b.Hide) {
-		for ; path != filepath.Dir(path) && within(b.Write, filepath.Dir(path)); path = filepath.Dir(path) {
-			above = append(above, filepath.Dir(path))
-		}
-	}
-	rule("deny file-write-unlink", "literal", slices.Compact(slices.Sorted(slices.Values(above))))
+	rule("deny file-write-unlink", "literal", b.pinned())
 	return profile
 }

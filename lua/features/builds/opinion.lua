@@ -13,7 +13,8 @@ local opinion = {}
 function opinion.buttons(b)
   local row = {}
   for i, engine in ipairs(b.work.commits > 0 and engines.besides(b.run.engine) or {}) do
-    local data = { engine = engine.name, dir = b.worktree.repo, from = b.work.since or b.worktree.base, to = b.work.commit }
+    local from = b.work.since or b.worktree.base
+    local data = { engine = engine.name, dir = b.worktree.repo, from = from, to = b.work.commit }
     local text = bridge.word("button_review_by", { agent = engine.title })
     row[i] = { text = text, action = "build_opinion", data = data, owner = true, keep = true }
   end
@@ -38,7 +39,9 @@ bridge.action({
       time = bridge.time.now(), kind = "text", text = "", typed = "", urls = {}, attachments = {},
     })
     local prompt = bridge.prompt("build_review", data)
-    local options = { prompt = prompt, profile = "project", dir = data.dir, engine = data.engine, lane = "review", msg = msg }
+    local options = {
+      prompt = prompt, profile = "project", dir = data.dir, engine = data.engine, lane = "review", msg = msg,
+    }
     agent.start(options, "opinion", press.message.origin)
   end,
 })
