@@ -6,6 +6,7 @@ CLAUDE := .tools/claude-$(CLAUDE_VERSION)
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/lint/bin:$(PATH)
 
 # make test RACE=1 adds the race detector, to the tests and to the binary that they drive.
+PACKAGES := ./...
 GOTEST := go test -count=1 -timeout 60m $(if $(RACE),-race)
 
 .PHONY: build tools test bench chaos soak generate lint lint-go lint-lua cross
@@ -14,7 +15,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/bridge
 
 test: $(CLAUDE)
-	$(GOTEST) ./...
+	$(GOTEST) $(PACKAGES)
 
 $(CLAUDE):
 	npm install --prefix .tools --no-audit --no-fund --save-exact @anthropic-ai/claude-code@$(CLAUDE_VERSION)
