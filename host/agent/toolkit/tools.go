@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -173,7 +174,11 @@ func (t *Turn) shell(args gjson.Result) ([]Block, error) {
 	}
 	tree.Stop(time.Second)
 	release()
-	return text(output.Last(maxResult) + "\n" + end), t.Err()
+	said := output.Last(maxResult)
+	if len(output.Last(2*maxResult)) > len(said) {
+		said = "[the start is cut: this is only the end of the output]\n" + said
+	}
+	return text(said + "\n" + end), t.Err()
 }
 
 func (t *Turn) read(path string, from int) ([]Block, error) {
@@ -201,7 +206,7 @@ func (t *Turn) read(path string, from int) ([]Block, error) {
 		return nil, err
 	case isPicture(kind):
 		return []Block{{Type: "image", Kind: kind, Data: data}}, nil
-	case !isText(kind):
+	case !isText(kind) && (!utf8.Valid(data) || slices.Contains(data, 0) || kind == "application/pdf"): // a text may start as a format does, with BM or ID3
 		return nil, fmt.Errorf("%s is of the kind %s, which this cannot show", path, kind)
 	}
 	lines := strings.SplitAfter(string(data), "\n")
