@@ -2,11 +2,16 @@ package engines_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"bridge/host/agent"
+	"bridge/host/agent/acp"
+	"bridge/host/sys/proc"
 	"bridge/tests/fakemodel"
+	"bridge/tests/tools"
 )
 
 func TestAnAgentThatCannotBeConfinedIsRefused(t *testing.T) {
@@ -31,4 +36,25 @@ func TestADeclaredAgentIsHeldByTheBoxAlone(t *testing.T) {
 	if w.Contains(results[0], "exports.total"); w.Model.Last().Contains("CANARY") || w.Model.Last().Contains(w.TG.Token) || exists(w.shop, "new") {
 		t.Errorf("it got %s", results[0])
 	}
+}
+
+func TestAnUnconfinedAgentServesOnlyTheOwner(t *testing.T) {
+	guest := agent.Chat
+	guest.Trusted = false
+	engine := acp.Engine{Choice: agent.Choice{Name: "mine", Declaration: agent.Declaration{Command: []string{os.Args[0]}, Unconfined: true}}}
+	for want, profiles := range map[bool][]agent.Profile{false: {agent.Chat, agent.Build}, true: {guest, agent.Capture}} {
+		for _, profile := range profiles {
+			if _, err := engine.Start(agent.Spec{Profile: profile, ReadDirs: []string{t.TempDir()}}); (err != nil) != want {
+				t.Errorf("%+v gave %v", profile, err)
+			}
+		}
+	}
+}
+
+func TestAnAgentIsFoundThroughALinkedFolder(t *testing.T) {
+	w := newWorld(t, "gemini")
+	link := filepath.Join(t.TempDir(), "current")
+	w.Must(os.Symlink(filepath.Dir(tools.Need(t, "gemini")), link))
+	w.Setenv("PATH", link+":"+proc.Getenv(w.Env, "PATH")).Start()
+	w.TG.WaitAfter(w.TG.Send("hello"), "echo: hello")
 }

@@ -14,6 +14,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
 
@@ -91,14 +92,15 @@ func (e Engine) Start(spec agent.Spec) (agent.Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Its box has the folder, but no link that leads there, as a version manager puts on the PATH.
+	program = filepath.Join(files.RealPath(filepath.Dir(program)), filepath.Base(program))
 	if !spec.Profile.Reads { // its box lacks the working folder
 		spec.Dir = spec.ReadDirs[0]
 	}
 	s := &session{engine: e, preset: e.known(), program: program, spec: spec, id: spec.Resume}
 	s.life, s.close = context.WithCancel(context.Background())
 	switch {
-	case s.Unconfined:
-	case spec.Sandbox == nil:
+	case spec.Sandbox == nil && !s.Unconfined:
 		err = errors.New("there is no sandbox on this computer to run it in")
 	case s.prepare == nil && (!spec.Profile.Asks || !spec.Profile.Trusted):
 		err = errors.New("it may run commands without asking, which this kind of run must not")
