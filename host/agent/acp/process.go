@@ -119,14 +119,20 @@ func (s *session) launch(kit *toolkit.Turn, p *process, program sandbox.Program,
 	return err
 }
 
-// setUp gives the agent a home, apart for each folder so that it finds no other project's sessions.
+// home is apart for each folder, so that the agent finds no other project's sessions.
+func (s *session) home() string {
+	name := fmt.Sprintf("%s-%.8x", s.engine.Name(), sha256.Sum256([]byte(s.spec.Project()+s.spec.Profile.Name)))
+	return filepath.Join(files.RealPath(s.engine.folder("homes")), name)
+}
+
+// setUp gives the agent its home.
 func (s *session) setUp() (args, env []string, home string, err error) {
 	args, env = append([]string{s.program}, s.Command[1:]...), s.spec.Environment()
 	if s.Unconfined && s.prepare == nil {
 		return args, env, "", nil
 	}
 	owners := cmp.Or(proc.Getenv(env, "HOME"), proc.Getenv(env, "USERPROFILE"))
-	home = filepath.Join(files.RealPath(s.engine.folder("homes")), fmt.Sprintf("%s-%.8x", s.engine.Name(), sha256.Sum256([]byte(s.spec.Project()+s.spec.Profile.Name))))
+	home = s.home()
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, nil, "", err
 	}

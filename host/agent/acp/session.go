@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -52,7 +53,9 @@ func (s *session) Close() {
 	s.close()
 	s.turns.Lock() // for a turn to end
 	defer s.turns.Unlock()
-	s.program = ""
+	if !s.spec.Profile.Reads { // its folder is this run's alone, so no other would use the home or its copy of the login
+		_ = os.RemoveAll(s.home())
+	}
 }
 
 // Turn implements agent.Session.
