@@ -31,9 +31,10 @@ end
 
 --- The model that /model chose for a conversation, or else the setting.
 ---@param thread bridge.Thread
+---@param engine bridge.EngineChoice? By default the conversation's.
 ---@return string?
-function conversation.model(thread)
-  return bridge.store.get("model:" .. thread.key) or bridge.settings.model or nil
+function conversation.model(thread, engine)
+  return engines.kept("model", thread, engine) or bridge.settings.model or nil
 end
 
 --- Names what a message holds besides the sender's words. None of that goes into a prompt.

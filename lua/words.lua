@@ -737,6 +737,7 @@ local words = {
   handoff = "Run this on the computer:\n{command:block}\nI have let go of the conversation. /continue brings it back.",
   button_copy_command = "Copy the command",
   handoff_none = "There is no conversation to hand off.",
+  handoff_lacking = "{agent} cannot move a conversation to a terminal, so it stays here.",
   handoff_busy = "The agent is still working in that conversation. Wait for it or /stop it, and try again.",
   swiped_build = "That message is from build {id}, which is not a conversation, so I have changed nothing. "
     .. "Swipe it with words to go on here. On the computer, its commits are on {branch:code} in {dir:code}.",

@@ -51,7 +51,8 @@ bridge.filter({
   on = "run",
   run = function(options)
     if options.profile == "build" and options.msg then
-      options.effort = options.effort or choices.effort(conversation.at(options.msg))
+      local engine = options.engine --[[@as bridge.EngineChoice]]
+      options.effort = options.effort or choices.effort(conversation.at(options.msg), engine)
     end
   end,
 })

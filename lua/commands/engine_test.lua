@@ -39,6 +39,62 @@ describe("/engine", function()
     assert.equal("mine", engine_of_last_run())
   end)
 
+  it("keeps a conversation that its engine cannot hand off", function()
+    declare()
+    bot.send("/engine mine")
+    bot.send("hello")
+    assert.contains("mine cannot move a conversation", bot.send("/handoff").text)
+    assert.contains("compacted", bot.send("/compact").text)
+  end)
+
+  it("gives the engine that stands in at a limit none of the other's model or effort", function()
+    declare()
+    bot.agent.models, bot.projects.names = { { name = "big", default = true, efforts = { "max" } } }, { "shop" }
+    bot.send("/model big")
+    bot.send("/effort max")
+    bot.agent.answer({ code = "usage_limit", resets_at = bridge.time.now() + 3600 })
+    bot.press("Go on with mine", { on = bot.send("hello") })
+    bot.send("more")
+    bot.send("build shop: a till")
+    for _, run in ipairs({ bot.agent.runs[#bot.agent.runs], bot.builds.started[1].options }) do
+      assert.same({ name = "mine" }, { name = run.engine.name, model = run.model, effort = run.effort })
+    end
+    bot.advance("2h")
+    bot.send("/new")
+    bot.send("hello")
+    local run = bot.agent.runs[#bot.agent.runs]
+    assert.same({ "big", "max" }, { run.model, run.effort })
+  end)
+
+  it("keeps the chosen model for a build's follow-up", function()
+    bot.projects.names = { "shop" }
+    bot.send("/model sonnet")
+    bot.send("build shop: a till")
+    bot.builds.finish(1, { text = "Done.", engine = "claude" }, { commits = 1 })
+    bot.reply(bot.last(), "make it blue")
+    assert.equal("sonnet", bot.builds.started[2].options.model)
+  end)
+
+  it("repeats a task with the engine that its conversation's model is for", function()
+    declare()
+    bot.send("/engine mine")
+    bot.send("/model big")
+    bot.send("/every hour: look")
+    bot.advance("61m")
+    assert.same({ "mine", "big" }, { engine_of_last_run(), bot.agent.runs[1].model })
+  end)
+
+  it("gives an earlier session that is reopened no other engine's model", function()
+    declare()
+    local old = bot.send("hello")
+    bot.send("/new")
+    bot.send("/engine mine")
+    bot.send("/model big")
+    bot.send("hello")
+    bot.reply(old, "and that?")
+    assert.same({ name = "claude" }, { name = engine_of_last_run(), model = bot.agent.runs[3].model })
+  end)
+
   it("files with an engine that can", function()
     declare()
     bridge.settings.engine = "mine"

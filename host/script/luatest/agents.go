@@ -40,7 +40,7 @@ func (e engine) About() agent.About {
 	if e.name == "" {
 		return agent.About{Name: e.Name(), Title: "Claude Code", Installed: true, Login: "claude /login", Variable: "BRIDGE_CLAUDE"}
 	}
-	return agent.About{Name: e.name, Title: e.name, Installed: true, Lacks: []string{"compact", "capture"}}
+	return agent.About{Name: e.name, Title: e.name, Installed: true, Lacks: []string{"compact", "capture", "handoff"}}
 }
 
 func (e engine) Heard(_, _ string) bool                 { return false }

@@ -12,9 +12,10 @@ local UNSET = "default,opus,sonnet,haiku"
 
 --- The effort that /effort chose for a conversation.
 ---@param thread bridge.Thread
+---@param engine bridge.EngineChoice? By default the conversation's.
 ---@return string?
-function choices.effort(thread)
-  return (bridge.store.get("effort:" .. thread.key))
+function choices.effort(thread, engine)
+  return engines.kept("effort", thread, engine)
 end
 
 --- Lists the models to offer.
@@ -44,7 +45,7 @@ local function may_choose(at)
 end
 
 ---@param at bridge.Message|bridge.Press
----@param choice { model: string, key: string }
+---@param choice { model: string, key: string, project: string? }
 function choices.set_model(at, choice)
   local model = choice.model
   if not may_choose(at) then
@@ -52,7 +53,7 @@ function choices.set_model(at, choice)
   elseif #model > 200 or not model:find("^%w[%w%._:/@%[%]%-]*$") then
     return at:reply(bridge.word("model_invalid", { model = bridge.text.truncate(model, 60) }))
   end
-  bridge.store.set("model:" .. choice.key, model)
+  engines.keep("model", choice, model)
   at:reply(bridge.word("model_set", { model = model }))
 end
 
@@ -60,17 +61,17 @@ end
 ---@param msg bridge.Message
 ---@param thread bridge.Thread
 local function name_model(msg, thread)
-  local names, key = bridge.settings.models, thread.key
+  local names, key, project = bridge.settings.models, thread.key, thread.project
   if not spelling.same(msg.args, names) then
     names = tables.pluck(models(thread), "name")
   end
   local same, near = spelling.same(msg.args, names), spelling.near(msg.args, names)
   if same or not near then
-    return choices.set_model(msg, { model = same and names[same] or msg.args, key = key })
+    return choices.set_model(msg, { model = same and names[same] or msg.args, key = key, project = project })
   end
   local row = {}
   for i, model in ipairs({ names[near], msg.args }) do
-    row[i] = { text = model, action = "model", data = { model = model, key = key } }
+    row[i] = { text = model, action = "model", data = { model = model, key = key, project = project } }
   end
   msg:reply({ text = bridge.word("model_which"), buttons = { row } })
 end
@@ -85,16 +86,17 @@ function choices.model_command(msg, thread, current)
   end
   local buttons = {}
   for i, model in ipairs(models(thread)) do
-    buttons[i] = { text = model.name, action = "model", data = { model = model.name, key = thread.key } }
+    local data = { model = model.name, key = thread.key, project = thread.project }
+    buttons[i] = { text = model.name, action = "model", data = data }
   end
   msg:reply({ text = bridge.word("model_choose", { model = current or "default" }), buttons = format.rows(buttons) })
 end
 
 ---@param at bridge.Message|bridge.Press
----@param choice { effort: string?, key: string } Without an effort, the agent's own applies.
+---@param choice { effort: string?, key: string, project: string? } Without an effort, the agent's own applies.
 function choices.set_effort(at, choice)
   if may_choose(at) then
-    bridge.store.set("effort:" .. choice.key, choice.effort)
+    engines.keep("effort", choice, choice.effort)
     at:reply(bridge.word("effort_set", { effort = choice.effort or "default" }))
   end
 end
@@ -116,7 +118,7 @@ end
 ---@param thread bridge.Thread
 ---@param model string?
 function choices.effort_command(msg, thread, model)
-  local key = thread.key
+  local key, project = thread.key, thread.project
   if format.plain(msg.args) == "default" then
     return choices.set_effort(msg, { key = key })
   end
@@ -127,12 +129,12 @@ function choices.effort_command(msg, thread, model)
   local efforts, buttons = efforts_of(list, model), { { text = "default", action = "effort", data = { key = key } } }
   local typed = spelling.same(msg.args, efforts)
   if typed then
-    return choices.set_effort(msg, { effort = efforts[typed], key = key })
+    return choices.set_effort(msg, { effort = efforts[typed], key = key, project = project })
   elseif #efforts == 0 then
     return msg:reply(bridge.word("effort_none", { model = model or "default" }))
   end
   for i, effort in ipairs(efforts) do
-    buttons[i + 1] = { text = effort, action = "effort", data = { effort = effort, key = key } }
+    buttons[i + 1] = { text = effort, action = "effort", data = { effort = effort, key = key, project = project } }
   end
   local values = { effort = choices.effort(thread) or "default", typed = bridge.text.truncate(msg.args, 60) }
   local text = bridge.word(msg.args == "" and "effort_choose" or "effort_invalid", values)

@@ -85,6 +85,31 @@ function engines.choose(key, name)
   bridge.store.set("effort:" .. key, nil)
 end
 
+--- Keeps what /model or /effort chose, with the engine that it is for.
+---@param what "model"|"effort"
+---@param choice { key: string, project: string? }
+---@param value string?
+function engines.keep(what, choice, value)
+  local key = what .. ":" .. choice.key
+  bridge.store.set(key, value)
+  bridge.store.set("engine_of_" .. key, value and engines.about(engines.of(choice.key, choice.project)).name)
+end
+
+--- Gives what /model or /effort chose, unless that was for another engine.
+---@param what "model"|"effort"
+---@param thread bridge.Thread|{ key: string }
+---@param engine bridge.EngineChoice? By default the conversation's.
+---@return string?
+function engines.kept(what, thread, engine)
+  local key = what .. ":" .. thread.key
+  local value = bridge.store.get(key)
+  local meant = value and bridge.store.get("engine_of_" .. key)
+  if meant and meant ~= engines.about((engine or { name = engines.of(thread.key, thread.project) }).name).name then
+    return nil
+  end
+  return value
+end
+
 --- Notes that an engine has answered in a conversation.
 ---@param key string
 ---@param name string?
@@ -114,6 +139,12 @@ end
 --- Drops a model that was meant for another engine: the settings name the default one's, and /model the chosen one's.
 ---@param run { engine: bridge.EngineChoice, model: string?, effort: string?, conversation: string? }
 function engines.fit_model(run)
+  local key = run.conversation
+  for _, what in ipairs(key and { "model", "effort" } or {}) do
+    if run[what] and run[what] == bridge.store.get(what .. ":" .. key) then
+      run[what] = engines.kept(what, { key = key }, run.engine)
+    end
+  end
   local settings, model, name = bridge.settings, run.model, run.engine.name
   local set = model == settings.model or model == settings.build_model or model == settings.capture_model
   if name and model and set and name ~= engines.about().name then

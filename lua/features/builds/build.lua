@@ -189,21 +189,19 @@ function build.start(msg, use)
   local context = not use.after and projects.swiped(msg) and msg.swiped.event or nil
   local note = use.after and "build_continues" or context and "build_context"
   local thread = projects.swiped(msg) or conversation.at(msg)
+  local engine = engines.choice(engine_for(thread, use))
   local run = {
     profile = "build",
     project = project.name,
     dir = project.path,
     prompt = conversation.prompt(msg, use.words, note and bridge.prompt(note) or use.repeats),
     system = briefing.system("build"),
-    engine = engines.choice(engine_for(thread, use)),
-    model = settings.build_model or conversation.model(thread),
+    engine = engine,
+    model = settings.build_model or conversation.model(thread, engine),
     timeout = settings.build_timeout,
     plan = use.plan,
     msg = msg,
   }
-  if run.engine.name ~= engines.choice(engines.of(thread.key, thread.project)).name then
-    run.model = settings.build_model or settings.model or nil -- the conversation's is another engine's
-  end
   engines.fit_model(run)
   local refusal = bridge.apply("run", run) or bridge.apply("start", run)
   if refusal then

@@ -2,6 +2,7 @@
 
 local changes = require("features.projects.changes")
 local conversation = require("conversation")
+local engines = require("features.agent.engines")
 local format = require("format")
 local latest = require("features.projects.latest")
 local projects = require("features.projects.projects")
@@ -39,6 +40,11 @@ function handoff.release(msg, use)
     return msg:reply(refusal)
   end
   local thread = use and projects.thread(msg, use.project) or meant(msg)
+  local going = bridge.agent.conversation(thread.key)
+  local engine = going and bridge.agent.engine({}, going.session)
+  if engine and engines.lacks(engine, "handoff") then
+    return msg:reply(bridge.word("handoff_lacking", { agent = engine.title }))
+  end
   local released, _, code = bridge.agent.release(thread.key)
   if not released then
     return msg:reply(bridge.word(code == "busy" and "handoff_busy" or "handoff_none"))

@@ -2,6 +2,7 @@
 
 local build = require("features.builds.build")
 local conversation = require("conversation")
+local engines = require("features.agent.engines")
 local latest = require("features.projects.latest")
 local outage = require("features.agent.outage")
 local projects = require("features.projects.projects")
@@ -120,11 +121,13 @@ local function ask(due, msg)
     end
   end
   local thread = reminder.project and projects.thread(msg, reminder.project) or latest.home(msg)
+  local engine = engines.choice(engines.of(thread.key, thread.project))
   local run, problem, code, failed = bridge.agent.run({
     prompt = conversation.prompt(msg, reminder.prompt, note()),
     profile = reminder.project and "project",
     dir = reminder.project and reminder.project.path,
-    model = conversation.model(thread),
+    engine = engine,
+    model = conversation.model(thread, engine),
     lane = lane,
     background = true,
     quiet = true,
