@@ -261,6 +261,7 @@ local words = {
   lacks_private_login = "its commands can read its own login",
   lacks_plan = "no /plan",
   lacks_capture = "cannot file links or serve other users",
+  lacks_tools = "no shell and none of the bridge's tools, so it cannot file or read what you forward",
   lacks_confinement = "**runs as you, with no sandbox**",
   button_go_on_with = "Go on with {agent}",
   button_review_by = "Review by {agent}",

@@ -23,6 +23,13 @@ func TestAnAgentThatCannotBeConfinedIsRefused(t *testing.T) {
 	w.TG.WaitAfter(w.TG.Send("hello"), "echo: hello")
 }
 
+func TestAPresetsDeclarationHoldsWhenNoSettingNamesIt(t *testing.T) {
+	w := newWorld(t, "gemini")
+	w.Lua(`bridge.settings.engines = { gemini = { unconfined = true } }`).Setenv("BRIDGE_SANDBOX", "off").Start()
+	w.TG.WaitAfter(w.TG.Send("hello"), "echo: hello")
+	w.TG.WaitAfter(w.TG.Send("/engine"), "no shell and none of the bridge's tools")
+}
+
 // Gemini CLI stands for an agent that the bridge knows nothing of, with its own shell.
 func TestADeclaredAgentIsHeldByTheBoxAlone(t *testing.T) {
 	w := newWorld(t, "gemini")

@@ -64,6 +64,8 @@ func (e Engine) About() agent.About {
 	about.Lacks = []string{"extensions", "background", "steering", "compact", "models", "handoff", "terminals", "cost"}
 	if p.prepare == nil {
 		about.Lacks = append(about.Lacks, "asking", "private_login", "plan", "capture")
+	} else if p.Unconfined { // see prepare
+		about.Lacks = append(about.Lacks, "tools")
 	}
 	if p.Unconfined {
 		about.Lacks = append(about.Lacks, "confinement")

@@ -13,7 +13,7 @@ local engines = {}
 ---@param name string? By default the setting `engine`, or else the first that is installed.
 ---@return bridge.EngineChoice
 function engines.choice(name)
-  name = name or bridge.settings.engine or nil
+  name = name or bridge.settings.engine or next(bridge.settings.engines) and assert(bridge.agent.engine({})).name or nil
   return tables.merge(tables.merge({}, name and bridge.settings.engines[name]), { name = name })
 end
 
@@ -140,10 +140,11 @@ end
 ---@param run { engine: bridge.EngineChoice, model: string?, effort: string?, conversation: string? }
 function engines.fit_model(run)
   local key = run.conversation
-  for _, what in ipairs(key and { "model", "effort" } or {}) do
-    if run[what] and run[what] == bridge.store.get(what .. ":" .. key) then
-      run[what] = engines.kept(what, { key = key }, run.engine)
-    end
+  if key and run.model and run.model == bridge.store.get("model:" .. key) then
+    run.model = engines.kept("model", { key = key }, run.engine)
+  end
+  if key and run.effort and run.effort == bridge.store.get("effort:" .. key) then
+    run.effort = engines.kept("effort", { key = key }, run.engine)
   end
   local settings, model, name = bridge.settings, run.model, run.engine.name
   local set = model == settings.model or model == settings.build_model or model == settings.capture_model
