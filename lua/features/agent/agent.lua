@@ -21,7 +21,6 @@ local agent = {}
 ---@field dir? string The working folder. By default the workspace.
 ---@field engine? string|bridge.EngineChoice Which agent runs. By default its conversation's, or the setting `engine`.
 ---@field model? string By default the setting `model`.
----@field engine? table Which engine takes it, as for `bridge.agent.turn`.
 ---@field effort? string How hard the model thinks. By default the agent's own.
 ---@field plan? boolean Change nothing until the owner has approved a plan.
 ---@field lane? string Runs in one lane keep order and never overlap.
