@@ -256,6 +256,7 @@ local words = {
   -- Trouble
   script_broken = "Your scripts do not load, so I keep using the last good ones.\n{error:long}",
   script_error = "A script failed.\n{error:long}",
+  settings_broken = "I cannot use `.env` as it is now, so I keep the last good settings.\n{error:long}",
   route_skipped = "The route {route:code} fails when it tests a message, so I skip it.\n{error:long}",
   failed_due = "**Reminder or schedule:** {about}",
   failed_build_finished = "**Report of the build:** {about}",
@@ -274,7 +275,7 @@ local words = {
   text_refused = "Telegram refused my answer: {error:code}",
   chat_moved = "A group has a new id, so I cannot hear it. On the computer, run `bridge access add {to:raw}`.",
   home_moved = "Our group has a new id, so I cannot hear it. On the computer, set `TELEGRAM_CHAT_ID={to:raw}` in "
-    .. "`.env` and restart the bridge. This chat works meanwhile.",
+    .. "`.env`. This chat works meanwhile.",
   not_stored = "I cannot store messages: the computer's disk may be full. Telegram keeps them for 24 hours, and I go "
     .. "on when there is room. PAUSE and /stop still work.",
   file_refused = "Telegram refused the file {name:code}: {error:code}",
@@ -646,7 +647,7 @@ local words = {
   projects_more = "…and {n} more. Send /projects with part of a name.",
   projects_none = "I found no projects.",
   project_no_roots = "No projects are set up. On the computer, set `BRIDGE_PROJECT_ROOTS` in `.env` to the folder that "
-    .. "holds them, and restart the bridge.",
+    .. "holds them.",
   project_unreadable = "I cannot read the projects: {error:code}",
   project_unknown = "There is no project {name:code}. /projects lists them.",
   project_ambiguous = "Several projects fit {name:code}. Which one?",

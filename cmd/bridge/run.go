@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -15,41 +16,50 @@ import (
 	"bridge/host/control"
 	"bridge/host/daemon"
 	"bridge/host/ops/autostart"
+	"bridge/host/ops/service"
 	"bridge/host/ops/setup"
 	"bridge/host/sessions"
+	"bridge/host/store"
 )
 
 func runCommand() *cobra.Command {
 	cmd := command("run", "Run the bot, setting it up first if need be")
 	asService := cmd.Flags().Bool("service", false, "run as the installed service")
-	cmd.Flag("service").Hidden = true
-	inTerminal := configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		return serve(cmd.Context(), cfg, false, func(*daemon.Daemon) {
-			fmt.Println("The bot is live. Ctrl-C stops it; messages sent meanwhile are answered at the next start.")
-		})
-	})
+	onlyCheck := cmd.Flags().Bool(service.CheckFlag, false, "only check that this program can use the settings and the database")
+	cmd.Flag("service").Hidden, cmd.Flag(service.CheckFlag).Hidden = true, true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *asService {
+		switch {
+		case *asService:
 			return exitWith(runService(cmd.Context()))
+		case *onlyCheck:
+			return withDatabase(func(*cobra.Command, *config.Config, *store.DB, []string) error { return nil })(cmd, args)
 		}
-		return inTerminal(cmd, args)
+		return configured(runInTerminal)(cmd, args)
 	}
 	return cmd
 }
 
 func setupCommand() *cobra.Command {
-	cmd := command("setup", "Connect a bot and pair it with its owner")
+	cmd := command("setup", "Connect a bot, pair it with its owner, and offer what else is missing")
 	again := cmd.Flags().Bool("again", false, "ask for a token and pair again, even if both are set")
 	cmd.RunE = configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-		if cfg.Complete() && !*again {
-			fmt.Println("Already set up. Start the bot with `bridge run`, or change the bot or owner with `bridge setup --again`.")
-			return nil
+		paired, last := cfg.Complete(), "Already set up. Start the bot with `bridge run`, or change the bot or owner with `bridge setup --again`."
+		if !paired || *again {
+			paired, last = false, "Done. Start the bot with `bridge run`, or keep it running with `bridge service install`."
+			// The daemon runs just long enough to greet the new owner.
+			err := serve(cmd.Context(), cfg, *again, func(d *daemon.Daemon) {
+				paired = true
+				d.StopWhenCaughtUp()
+			})
+			if err != nil || !paired {
+				return err
+			}
 		}
-		// The daemon runs just long enough to greet the new owner.
-		return serve(cmd.Context(), cfg, *again, func(d *daemon.Daemon) {
-			d.StopWhenCaughtUp()
-			fmt.Println("Done. Start the bot with `bridge run`, or keep it running with `bridge service install`.")
-		})
+		if offerTheRest(cmd.Context()) {
+			return withService(installService)(cmd, nil)
+		}
+		fmt.Println(last)
+		return nil
 	})
 	return cmd
 }
@@ -74,7 +84,24 @@ func serve(ctx context.Context, cfg *config.Config, again bool, ready func(*daem
 	if _, none := agent.FindSandbox(complete); none != nil && !complete.NoSandbox {
 		fmt.Printf("An agent's commands will each need your button, since there is no sandbox: %v.\n", none)
 	}
-	return daemon.Run(ctx, daemon.Options{Config: complete, Version: currentVersion(), Lock: lock, Terminal: os.Stderr, Ready: ready})
+	return runDaemon(ctx, daemon.Options{Config: complete, Lock: lock, Terminal: os.Stderr, Ready: ready})
+}
+
+// runDaemon runs the daemon, and then the program that has replaced this one, if that is why it ended.
+func runDaemon(ctx context.Context, options daemon.Options) error {
+	program := service.ThisProgram()
+	options.Version, options.Replaced = currentVersion(), program.Replaced
+	if err := daemon.Run(ctx, options); !errors.Is(err, daemon.ErrReplaced) {
+		return err
+	}
+	options.Lock.Release()
+	return program.Become()
+}
+
+// once makes a daemon's Ready that leaves out the times after a change of settings.
+func once(ready func()) func(*daemon.Daemon) {
+	ready = sync.OnceFunc(ready)
+	return func(*daemon.Daemon) { ready() }
 }
 
 func consoleCommand() *cobra.Command {
@@ -100,9 +127,9 @@ func brokerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options := daemon.Options{Config: cfg, Version: currentVersion(), Terminal: os.Stderr, Ready: func(*daemon.Daemon) {
+		options := daemon.Options{Config: cfg, Terminal: os.Stderr, Ready: once(func() {
 			fmt.Println("The bot is live. Ctrl-C or `bridge broker-stop` stops it.")
-		}}
+		})}
 		if *selfStarted {
 			idle, err := sessions.Timeout(idleSetting, cmp.Or(cfg.Get(idleSetting), "3600"))
 			if err != nil {
@@ -114,7 +141,7 @@ func brokerCommand() *cobra.Command {
 			return err
 		}
 		defer options.Lock.Release()
-		return daemon.Run(cmd.Context(), options)
+		return runDaemon(cmd.Context(), options)
 	})
 	return cmd
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,7 +47,11 @@ type managed struct {
 }
 
 func serviceVerb(name, short string, run func(context.Context, managed) error) *cobra.Command {
-	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
+	return withAction(command(name, short), withService(run))
+}
+
+func withService(run func(context.Context, managed) error) action {
+	return located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
 		s, err := service.New(service.Options{
 			Home: paths.Home, StopDaemon: func(ctx context.Context) error { return daemon.Shutdown(ctx, paths.State) },
 		})
@@ -53,35 +59,43 @@ func serviceVerb(name, short string, run func(context.Context, managed) error) *
 			return err
 		}
 		return run(cmd.Context(), managed{s, paths, cmd})
-	})}
+	})
 }
 
 func serviceInstallCommand() *cobra.Command {
 	var printOnly bool
 	cmd := serviceVerb("install", "Install or update the service, and start it", func(ctx context.Context, s managed) error {
-		if printOnly {
-			definition, err := s.Definition()
-			fmt.Print(definition)
-			return err
+		if !printOnly {
+			return installService(ctx, s)
 		}
-		cfg, err := config.Load()
-		if err != nil {
-			return err
-		}
-		if err := cfg.Create(); err != nil {
-			return err
-		}
-		if err := s.Install(ctx); err != nil {
-			return err
-		}
-		fmt.Println("Installed. It starts at every logon.")
-		fmt.Print(lines(doctor.LeftBehind(cfg), func(f doctor.Finding) string {
-			return describeProblem(service.Problem{Detail: f.Detail, Advice: f.Advice})
-		}))
-		return s.awaitStart(ctx)
+		definition, err := s.Definition()
+		fmt.Print(definition)
+		return err
 	})
 	cmd.Flags().BoolVar(&printOnly, "print", false, "show the unit, property list or task, and change nothing")
 	return cmd
+}
+
+func installService(ctx context.Context, s managed) error {
+	cfg, err := config.Load()
+	if err != nil {
+		return err
+	}
+	if err := cfg.Create(); err != nil {
+		return err
+	}
+	before := s.Status(ctx).Variables
+	if err := s.Install(ctx); err != nil {
+		return err
+	}
+	now := s.Status(ctx).Variables
+	dropped := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(now, name) })
+	fmt.Print("Installed. It starts at every logon.\n", optional("It keeps these from this shell, in a private file: %s\n", strings.Join(now, ", ")),
+		optional("It no longer has these, since this shell lacks them: %s\n", strings.Join(dropped, ", ")))
+	fmt.Print(lines(doctor.LeftBehind(cfg), func(f doctor.Finding) string {
+		return describeProblem(service.Problem{Detail: f.Detail, Advice: f.Advice})
+	}))
+	return s.awaitStart(ctx)
 }
 
 // awaitStart reports how a start went, if that is known within a few seconds.
@@ -127,6 +141,7 @@ func describeService(s service.Status) string {
 		running = "no, stopped until `bridge service start` or the next logon"
 	}
 	return fmt.Sprintf("installed: yes, with %s\ndefinition: %s\nprogram: %s\nrunning: %s\n", s.Manager, s.File, s.Executable, running) +
+		optional("variables: %s\n", strings.Join(s.Variables, ", ")) +
 		lines(s.Problems, describeProblem)
 }
 
@@ -152,7 +167,7 @@ func runService(ctx context.Context) int {
 }
 
 func serveUnattended(ctx context.Context) error {
-	cfg, err := config.Load()
+	cfg, err := config.LoadOrLastGood()
 	if err != nil {
 		return err
 	}

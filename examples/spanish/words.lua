@@ -247,6 +247,7 @@ return {
   -- Problemas
   script_broken = "Tus scripts no cargan, así que sigo con los últimos buenos.\n{error:long}",
   script_error = "Un script falló.\n{error:long}",
+  settings_broken = "No puedo usar `.env` tal como está, así que sigo con los últimos ajustes buenos.\n{error:long}",
   route_skipped = "La ruta {route:code} falla al examinar un mensaje, así que la salto.\n{error:long}",
   failed_due = "**Recordatorio o tarea programada:** {about}",
   failed_build_finished = "**Informe del trabajo:** {about}",
@@ -265,7 +266,7 @@ return {
   text_refused = "Telegram rechazó mi respuesta: {error:code}",
   chat_moved = "Un grupo tiene un id nuevo y no lo oigo. En el ordenador, ejecuta `bridge access add {to:raw}`.",
   home_moved = "Nuestro grupo tiene un id nuevo y no lo oigo. En el ordenador, pon `TELEGRAM_CHAT_ID={to:raw}` en "
-    .. "`.env` y reinicia el puente. Este chat funciona mientras tanto.",
+    .. "`.env`. Este chat funciona mientras tanto.",
   not_stored = "No puedo guardar mensajes: quizá el disco está lleno. Telegram los guarda 24 horas y sigo cuando "
     .. "haya espacio. PAUSE y /stop funcionan.",
   file_refused = "Telegram rechazó el archivo {name:code}: {error:code}",
@@ -281,7 +282,7 @@ return {
   projects_more = "…y {n} más. Envía /projects con parte de un nombre.",
   projects_none = "No encontré proyectos.",
   project_no_roots = "No hay proyectos configurados. En el ordenador, pon en `BRIDGE_PROJECT_ROOTS` de `.env` la "
-    .. "carpeta que los contiene, y reinicia el puente.",
+    .. "carpeta que los contiene.",
   project_unreadable = "No puedo leer los proyectos: {error:code}",
   project_unknown = "No existe el proyecto {name:code}. /projects los muestra.",
   project_ambiguous = "Varios proyectos encajan con {name:code}. ¿Cuál?",

@@ -54,7 +54,11 @@ func Load() (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{Paths: paths, file: file}
+	return paths.configure(file)
+}
+
+func (p Paths) configure(file map[string]string) (*Config, error) {
+	c := &Config{Paths: p, file: file}
 	c.WebAddr, c.secrets = c.Get("BRIDGE_WEB_ADDR"), c.findSecrets()
 	if err := errors.Join(c.loadToken(), c.loadOwner(), c.loadAllowed(), c.loadURL(), c.loadPaths()); err != nil {
 		return nil, err
@@ -164,7 +168,7 @@ func (c *Config) loadURL() error {
 func (c *Config) loadPaths() error {
 	var problems []error
 	resolve := func(key, path string) string {
-		path, err := expandHome(path)
+		path, err := ExpandHome(path)
 		if err != nil {
 			problems = append(problems, c.invalid(key, err.Error()))
 		}

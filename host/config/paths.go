@@ -26,7 +26,7 @@ type Paths struct {
 
 // Locate returns the paths under $BRIDGE_HOME, or ~/.bridge. It touches no disk.
 func Locate() (Paths, error) {
-	home, err := expandHome(cmp.Or(fromEnvironment("BRIDGE_HOME"), "~/.bridge"))
+	home, err := ExpandHome(cmp.Or(fromEnvironment("BRIDGE_HOME"), "~/.bridge"))
 	if err == nil {
 		home, err = filepath.Abs(home)
 	}
@@ -67,9 +67,9 @@ func makePrivateDir(dir string) error {
 	return nil
 }
 
-// expandHome replaces the ways that people write their home folder at the start of a path. Its errors continue a
+// ExpandHome replaces the ways that people write their home folder at the start of a path. Its errors continue a
 // sentence that starts with the setting's name.
-func expandHome(path string) (string, error) {
+func ExpandHome(path string) (string, error) {
 	end := strings.IndexAny(path+"/", `/\`)
 	switch first := strings.ToUpper(path[:end]); {
 	case first == "~", first == "$HOME", first == "${HOME}", first == "%USERPROFILE%", first == "$ENV:USERPROFILE":

@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -36,18 +35,6 @@ type none = struct{}
 func (d *Daemon) setUpCalls() {
 	serveUser(d, "status", func(context.Context, none) (api.Status, error) {
 		return d.status(), nil
-	})
-	serveUser(d, "access.reload", func(context.Context, none) (none, error) {
-		cfg, err := config.Load()
-		if err == nil && cfg.OwnerID == 0 {
-			err = errors.New(".env names no owner, so the access list stays as it was")
-		}
-		if err == nil {
-			d.Access.Replace(cfg)
-			d.Runs.End(runs.CodeTaken, func(run runs.Info) bool { return run.From != 0 && !d.Access.Allows(run.Chat, run.From) })
-			d.loaded(d.scripts.Current())
-		}
-		return none{}, err
 	})
 	serveUser(d, builds.StopMethod, func(_ context.Context, id int64) (none, error) { return none{}, d.Builds.End(id, agent.CodeStopped) })
 	d.Directives = directives.Book{Path: d.Config.Directives, StateDir: d.Config.State}

@@ -50,8 +50,10 @@ type Options struct {
 	Terminal io.Writer
 	// Console, if set, stands in for Telegram. Such a daemon may run beside the real one, and leaves shared things to it.
 	Console *console.Console
-	// Ready, if set, is called once everything has started.
+	// Ready, if set, is called once everything has started, and again after each change of settings.
 	Ready func(*Daemon)
+	// Replaced, if set, reports whether a newer program is ready to take over. See ErrReplaced.
+	Replaced func(context.Context) (bool, error)
 }
 
 // Daemon is the running bridge.
@@ -67,6 +69,9 @@ type Daemon struct {
 	menuDue wake.Signal
 	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
+	renewal  *renewal
+	renewDue wake.Signal
+
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	tasks   sync.WaitGroup
@@ -81,11 +86,11 @@ type Daemon struct {
 	needed   []func() bool                  // whether something is pending that a daemon must stay up for
 }
 
-// Run runs the bridge until ctx ends or it is told to stop. What is unfinished then is handled at the next start.
-func Run(ctx context.Context, options Options) error {
+// run is the life of one daemon, with one set of settings.
+func run(ctx context.Context, options Options, r *renewal) error {
 	d := &Daemon{
 		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
-		pages: map[string]http.Handler{}, schemas: map[string]json.RawMessage{},
+		pages: map[string]http.Handler{}, schemas: map[string]json.RawMessage{}, renewal: r, renewDue: wake.New(),
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
@@ -99,6 +104,7 @@ func Run(ctx context.Context, options Options) error {
 	d.setUpMemory()
 	d.setUpPresence()
 	d.setUpUpkeep()
+	d.setUpRenewal()
 	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard()); err != nil {
 		return err
 	}
@@ -234,7 +240,9 @@ func (d *Daemon) start() error {
 	if err := d.scripts.Problem(); err != nil {
 		d.scriptsBroken(err)
 	}
-	d.Post(inbox.Event{Name: api.StartEvent, From: inbox.Owner, Data: api.Start{Version: d.version}})
+	if !d.renewal.reopened {
+		d.Post(inbox.Event{Name: api.StartEvent, From: inbox.Owner, Data: api.Start{Version: d.version}})
+	}
 	d.tasks.Go(func() { d.poller.Run(d.ctx) })
 	d.tasks.Go(func() { d.stop(d.control.Serve(d.ctx, d.lock.Dir)) })
 	d.tasks.Go(func() {

@@ -49,6 +49,7 @@ func (d *Daemon) watchPolling(db *store.DB) func(telegram.Health) {
 	var lastOK, stored, firstConflict, lastConflict, told, toldNotStored time.Time
 	_, _ = state.Get(db, "polled", &lastOK) // without it no gap is reported
 	return func(health telegram.Health) {
+		d.renewDue.Send()
 		now := time.Now().Round(0) // the wall clock, which goes on in sleep
 		switch health.State {
 		case telegram.Healthy:

@@ -20,7 +20,7 @@ const settle = 100 * time.Millisecond
 
 // Watch calls changed after the Lua files under dir may have changed, until ctx ends; then it returns nil. It follows
 // links, and dir may be absent, deleted or replaced. changed runs on Watch's goroutine. It fails only when the system
-// refuses to watch any more files.
+// refuses to watch any more files. dir may also be a single file, of any kind.
 // started is called once the watching has begun, to look for changes from before that.
 func Watch(ctx context.Context, dir string, started, changed func()) error {
 	dir, err := filepath.Abs(dir)

@@ -32,6 +32,11 @@ bridge.on("script_error", function(event)
   bridge.send(bridge.word(event.loading and "script_broken" or "script_error", { error = brief(event.error) }))
 end)
 
+---@param event bridge.SettingsErrorEvent
+bridge.on("settings_error", function(event)
+  bridge.send(bridge.word("settings_broken", { error = brief(event.error) }))
+end)
+
 bridge.filter({
   name = "tell_route_error",
   on = "route_error",

@@ -12,6 +12,7 @@
 ---- `run_finished` (`bridge.RunFinishedEvent`): An agent's run has ended, well or badly.
 ---- `failed` (`bridge.FailedEvent`): The handling of a message or an event ended in an error.
 ---- `script_error` (`bridge.ScriptErrorEvent`): The scripts do not load, or a callback failed.
+---- `settings_error` (`bridge.SettingsErrorEvent`): An edit of .env cannot be used, so the last good settings stay.
 ---- `gap` (`bridge.GapEvent`): Polling works again after more than the 24 hours for which Telegram keeps messages.
 ---- `polling_trouble` (`bridge.Health`): Something else has been taking the bot's messages.
 ---- `refused` (`bridge.RefusedEvent`): Telegram refused a file or an answer for good.
@@ -182,6 +183,10 @@ bridge.events = {}
 ---@class bridge.ScriptErrorEvent
 ---@field error string # The error, with file and line.
 ---@field loading boolean # The scripts do not load, so the last good ones stay in use.
+
+---An edit of .env cannot be used, so the last good settings stay.
+---@class bridge.SettingsErrorEvent
+---@field error string # What is wrong. It quotes no value.
 
 ---Polling works again after more than the 24 hours for which Telegram keeps messages.
 ---@class bridge.GapEvent

@@ -11,6 +11,7 @@
 ---| "run_finished"
 ---| "failed"
 ---| "script_error"
+---| "settings_error"
 ---| "gap"
 ---| "polling_trouble"
 ---| "refused"

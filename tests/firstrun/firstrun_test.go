@@ -5,7 +5,9 @@ package firstrun_test
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -68,6 +70,12 @@ func (term terminal) press(keys string) {
 	term.w.Must(err)
 }
 
+func (term terminal) answer(question, text string) {
+	term.w.T.Helper()
+	term.expect(question, 1)
+	term.press(text + "\r")
+}
+
 const link = `https://t\.me/bridge_test_bot\?start=(\w+)\s`
 
 func TestFromNothingToAnAnswer(t *testing.T) {
@@ -111,6 +119,9 @@ func TestSetupAloneGreetsTheOwnerAndEnds(t *testing.T) {
 	term.expect("Token", 1)
 	term.press(w.TG.Token + "\r")
 	w.TG.Send("/start " + term.expect(link, 1))
+	term.answer("Enter for none", "")
+	term.answer("Enter for .*notes", "")
+	term.answer("Install the service", "n")
 	if result := term.Wait(); result.Code != 0 {
 		t.Fatalf("setup gave exit %d:\n%s", result.Code, term.screen.String())
 	}
@@ -119,6 +130,43 @@ func TestSetupAloneGreetsTheOwnerAndEnds(t *testing.T) {
 	w.Start().Settle()
 	if len(w.TG.Texts()) != 1 {
 		t.Errorf("the bot said %q", w.TG.Texts())
+	}
+}
+
+func TestTheFirstRunSuggestsFoldersAndOffersTheRestWhileTheBotAnswers(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a sandbox to install")
+	}
+	w := fresh(t).WithFakeAgent()
+	in := func(name string) string { return filepath.Join(w.Model.Home, name) }
+	for _, name := range []string{"code/shop/.git/HEAD", "code/org/api/.git/HEAD", "old/one/.git/HEAD", "vault/.obsidian/app.json", "my notes/a.md"} {
+		w.WriteAt(in(name), "")
+	}
+	// These are all the programs that it finds.
+	for name, script := range map[string]string{"sudo": `"$@"`, "apt-get": `echo "installing: $*"`, "systemctl": "echo no bus; exit 1"} {
+		w.Must(os.Chmod(w.WriteAt(in("bin/"+name), "#!/bin/sh\n"+script), 0o700))
+	}
+	term := atTerminal(w.Setenv("PATH", in("bin")).Setenv("BRIDGE_SANDBOX", ""), "run")
+	term.answer("Token", w.TG.Token)
+	w.TG.Send("/start " + term.expect(link, 1))
+	w.TG.WaitMessage("You are connected")
+	term.answer("Enter for "+regexp.QuoteMeta(in("code")), "")
+	term.answer("Enter for "+regexp.QuoteMeta(in("vault")), "~/nowhere")
+	term.answer("no such folder", `~/my\ notes `)
+	term.answer("apt-get install bubblewrap socat", "")
+	term.expect("installing: install bubblewrap socat", 1)
+	term.answer("Add them to", "y")
+	term.expect("hooks installed", 1)
+	w.Eventually("the projects to be listed", func() bool { return strings.Contains(w.TG.WaitAfter(w.TG.Send("/projects"), "").Text, "org/api") })
+	w.Contains(w.Read(".env"), "BRIDGE_NOTES_DIR='"+in("my notes")+"'")
+
+	term.answer("Install the service", "")
+	term.expect("no bus", 1)
+	term.expect("The bot is live", 2)
+	w.TG.WaitAfter(w.TG.Send("/status"), "Alive")
+	term.press("\x03")
+	if result := term.Wait(); result.Code != 0 {
+		t.Errorf("Ctrl-C gave exit %d", result.Code)
 	}
 }
 

@@ -28,6 +28,8 @@ const (
 	rootVar = "TEST_MANAGER" // the folder where the stand-in keeps its files
 )
 
+var managerName = map[bool]string{false: "systemctl", true: "schtasks"}[windows]
+
 // TestMain lets copies of the test binary stand in for the service managers, so that no test meets a real one.
 func TestMain(m *testing.M) {
 	switch strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") {
@@ -83,6 +85,8 @@ func (m manager) command(args []string) error {
 		id, err := proc.Detach(exec.Command(self, "supervise"))
 		data, _ := json.Marshal(id)
 		return errors.Join(err, os.WriteFile(m.path("supervisor"), data, 0o600))
+	case "expand": // shows what the service's children get
+		fmt.Print(os.ExpandEnv(args[1]))
 	case "supervise":
 		return m.supervise()
 	}

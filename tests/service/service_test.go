@@ -36,7 +36,7 @@ func newMachine(t *testing.T) *machine {
 	m.agentDir = m.path("agent & co")
 	self, err := os.Executable()
 	w.Must(err)
-	place(w, self, m.path("bin"), map[bool]string{false: "systemctl", true: "schtasks"}[windows])
+	place(w, self, m.path("bin"), managerName)
 	place(w, harness.Program(t, "./tests/fakeagent"), m.agentDir, "claude")
 	w.Binary = place(w, w.Binary, m.path("R&D tools"), "bridge")
 	// A service gets its settings from .env alone.

@@ -46,6 +46,7 @@ type exam struct {
 	version    string
 	service    service.Status
 	serviceErr error
+	leftBehind []string // see service.LeftBehind
 	env        []string // what the daemon's children would get
 	loaded     func() (*loader.Generation, error)
 }
@@ -63,10 +64,11 @@ func Examine(ctx context.Context, version string) []Finding {
 		e.service = s.Status(ctx)
 	}
 	if e.service.Path != "" {
-		e.env = append(e.env, "PATH="+e.service.Path)
+		e.env, e.leftBehind = slices.Concat(e.env, s.Variables(), []string{"PATH=" + e.service.Path}), s.LeftBehind()
 	}
 	checks := []func(context.Context) []Finding{
-		e.telegram, e.owner, e.daemon, e.agent, e.hooks, e.scripts, e.programs, e.folders, e.permissions, e.installation, e.database,
+		e.telegram, e.owner, e.daemon, e.agent, e.hooks, e.scripts, e.programs, e.folders, e.permissions, e.installation,
+		e.misplaced, e.database,
 	}
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup

@@ -2,12 +2,12 @@ package doctor
 
 import (
 	"context"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
 
 	"bridge/host/config"
+	"bridge/host/ops/service"
+	"bridge/host/sys/proc"
 )
 
 func (e *exam) installation(context.Context) (found []Finding) {
@@ -32,20 +32,28 @@ func (e *exam) installation(context.Context) (found []Finding) {
 		}
 		found = append(found, f)
 	}
+	if len(e.leftBehind) > 0 {
+		found = append(found, warning("service", "the service lacks these, or has other values than this shell: "+strings.Join(e.leftBehind, ", "),
+			"run `bridge service install` again from this shell"))
+	}
 	return append(found, LeftBehind(e.Config)...)
 }
 
-// LeftBehind warns of variables that matter to the bridge or its agent, and that a service may not get from this shell.
+// misplaced warns of variables in .env that only count in the environment.
+func (e *exam) misplaced(context.Context) []Finding {
+	names := proc.Only(e.Keys(), service.Needed(e.env))
+	if names = slices.DeleteFunc(names, func(name string) bool { return proc.Getenv(e.env, name) != "" }); len(names) == 0 {
+		return nil
+	}
+	return []Finding{warning("settings", "these have no effect in .env: "+strings.Join(names, ", "),
+		"set them in your shell, and from there run `bridge run` or `bridge service install`")}
+}
+
+// LeftBehind warns of the bridge's own settings in this shell, which a service takes only from .env.
 func LeftBehind(cfg *config.Config) (found []Finding) {
 	if keys := cfg.Unsaved(); len(keys) > 0 {
 		found = append(found, warning("service", "the service does not take these from your shell: "+strings.Join(keys, ", "),
-			"put them in "+cfg.Env+", then run `bridge service install` again"))
-	}
-	keys := slices.DeleteFunc(append(config.AgentCredentials(), "ANTHROPIC_BASE_URL"), func(key string) bool { return os.Getenv(key) == "" })
-	// A Windows task gets the user's variables, which is where these usually are.
-	if len(keys) > 0 && runtime.GOOS != "windows" {
-		found = append(found, warning("service", "the service's agent does not take these from your shell: "+strings.Join(keys, ", "),
-			"log in with `claude`, or put them under \"env\" in Claude Code's settings.json"))
+			"put them in "+cfg.Env))
 	}
 	return found
 }

@@ -154,7 +154,7 @@ func polling(status api.Status) Finding {
 	case telegram.Webhook:
 		advice = "stop the program that keeps setting a webhook on this bot"
 	case telegram.Unauthorized:
-		advice = newToken + ", and restart the bridge"
+		advice = newToken
 	case telegram.NotStored:
 		advice = "free some disk space; Telegram keeps the messages for 24 hours, and the bridge goes on by itself"
 	}

@@ -24,8 +24,7 @@ const (
 // because a Go program that panics exits with 2, and that must be restarted. Status repeats the cause.
 // A panic's trace goes to logs/crash.log.
 func Run(daemon func() (exit int, cause string)) int {
-	if self, err := os.Executable(); err == nil && filepath.Base(self) == windowlessName {
-		dir := stateDir(filepath.Dir(self)) // the Windows task's copy lives there
+	if dir := taskFolder(); dir != "" {
 		// The task fires every minute to revive a crashed daemon, and cannot carry variables.
 		if dir.stopped() {
 			return 0
@@ -41,6 +40,9 @@ func Run(daemon func() (exit int, cause string)) int {
 	}
 	// None of this bookkeeping is worth staying down for, on a full disk for instance.
 	dir := dirOf(home)
+	for name, value := range dir.settings().Private {
+		warn(os.Setenv(name, value))
+	}
 	record := runRecord{Process: proc.Self()}
 	warn(errors.Join(dir.write(runFile, record), atomicfile.Remove(dir.path(stoppedFile)), logCrashes(home), os.Chdir(home)))
 

@@ -92,15 +92,18 @@ func New(opts Options) (*Service, error) {
 	return s, err
 }
 
-// capture returns what the service keeps of this environment. The list is fixed, so that no secret is written.
+// folderVariables say where the agent's transcripts are.
+var folderVariables = []string{"CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME"}
+
+// capture returns what the service keeps of this environment.
 func (s *Service) capture() (settings, error) {
 	env := environment(s.opts.Env)
 	path := slices.DeleteFunc(filepath.SplitList(env.get("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	set := settings{Executable: s.opts.Executable, Env: map[string]string{"BRIDGE_HOME": s.opts.Home}}
+	set := settings{Executable: s.opts.Executable, Env: map[string]string{"BRIDGE_HOME": s.opts.Home}, Private: s.carried()}
 	if len(path) > 0 {
 		set.Env["PATH"] = strings.Join(path, string(filepath.ListSeparator))
 	}
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME"} { // they say where the agent's transcripts are
+	for _, name := range folderVariables {
 		if dir := env.get(name); dir != "" {
 			var err error
 			if set.Env[name], err = filepath.Abs(dir); err != nil {

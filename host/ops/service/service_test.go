@@ -55,6 +55,9 @@ func TestLifeCycle(t *testing.T) {
 				t.Errorf("the captured PATH is %q", got)
 			}
 			expectNoSecret(t, r.opts.Home, s.manager.file())
+			if got := strings.Join(s.Variables(), " "); got != "ANTHROPIC_API_KEY=secret" {
+				t.Errorf("the private variables are %q", got)
+			}
 			step(s.Stop, want.stop, true, true)
 			step(s.Start, want.start, true, false)
 			step(s.Uninstall, want.uninstall, false, false)
@@ -67,7 +70,7 @@ func expectNoSecret(t *testing.T, roots ...string) {
 	for _, root := range roots {
 		must.Do(filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 			data, _ := os.ReadFile(path)
-			if filepath.Ext(path) != ".exe" && strings.Contains(strings.ReplaceAll(string(data), "\x00", ""), "secret") {
+			if filepath.Ext(path) != ".exe" && filepath.Base(path) != settingsFile && strings.Contains(strings.ReplaceAll(string(data), "\x00", ""), "secret") {
 				t.Errorf("%s holds a secret", path)
 			}
 			return err

@@ -3,8 +3,10 @@ package service
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/proc"
@@ -22,6 +24,7 @@ type Status struct {
 	PID        int       `json:"pid,omitempty" doc:"The process id, while running."`
 	Executable string    `json:"executable,omitempty" doc:"The program that was installed."`
 	Path       string    `json:"path,omitempty" doc:"The PATH captured at install, on which the service finds programs."`
+	Variables  []string  `json:"variables,omitempty" doc:"The names of the proxy, certificate and provider variables captured at install."`
 	Problems   []Problem `json:"problems,omitempty" doc:"What keeps the service from working."`
 }
 
@@ -58,7 +61,7 @@ func (s *Service) Status(ctx context.Context) Status {
 		report("other_home", "the service was not installed for "+s.opts.Home, reinstall+" to move it here")
 		return status
 	}
-	status.Executable, status.Path = set.Executable, set.Env["PATH"]
+	status.Executable, status.Path, status.Variables = set.Executable, set.Env["PATH"], slices.Sorted(maps.Keys(set.Private))
 	if status.Running = run.Process.Alive(); status.Running {
 		status.PID = run.Process.PID
 	}
@@ -87,7 +90,8 @@ const (
 // settings are what an install captured.
 type settings struct {
 	Executable string            `json:"executable"`
-	Env        map[string]string `json:"env"`
+	Env        map[string]string `json:"env"`               // for the definition, which other users may read
+	Private    map[string]string `json:"private,omitempty"` // may be secret, so the service's process sets these itself
 }
 
 // runRecord describes the service's latest process. Unlike the managers' reports, it is the same in every language.

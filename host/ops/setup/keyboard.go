@@ -18,11 +18,48 @@ const (
 	maxPaste = 64 << 10
 )
 
-var errCancelled = errors.New("setup was cancelled")
+// ErrCancelled means that the user has ended the questions.
+var ErrCancelled = errors.New("setup was cancelled")
 
 // keyboard reads the terminal only when asked, so that the console can have it afterwards.
 type keyboard struct {
 	reading chan string // a read in progress, closed at the end of input
+}
+
+// keys is shared by all questions, since one may leave a read in progress.
+var keys keyboard
+
+// readLine reads a line as the terminal edits and shows it.
+func (k *keyboard) readLine(ctx context.Context, prompt string) (line string, _ error) {
+	fmt.Print(prompt)
+	for !strings.ContainsAny(line, "\r\n") {
+		select {
+		case <-ctx.Done():
+			return "", ErrCancelled
+		case more, open := <-k.next():
+			if k.reading = nil; !open {
+				fmt.Println()
+				return "", ErrCancelled
+			}
+			line += more
+		}
+	}
+	return strings.TrimSpace(line), nil
+}
+
+// Confirm asks for a yes or a no. Enter gives usual.
+func Confirm(ctx context.Context, question string, usual bool) (bool, error) {
+	for {
+		answer, err := keys.readLine(ctx, question+map[bool]string{true: " [Y/n] ", false: " [y/N] "}[usual])
+		switch strings.ToLower(answer) {
+		case "":
+			return usual && err == nil, err
+		case "y", "yes":
+			return true, nil
+		case "n", "no":
+			return false, nil
+		}
+	}
 }
 
 // readHidden reads a line, or a paste of several, without showing it.
@@ -43,12 +80,12 @@ func (k *keyboard) readHidden(ctx context.Context, prompt string) (string, error
 		case <-quiet:
 			return strings.TrimSpace(string(typed)), nil
 		case <-ctx.Done():
-			return "", errCancelled
-		case keys, open := <-k.next():
-			if k.reading = nil; !open || strings.ContainsAny(keys, "\x03\x04") {
-				return "", errCancelled
+			return "", ErrCancelled
+		case pressed, open := <-k.next():
+			if k.reading = nil; !open || strings.ContainsAny(pressed, "\x03\x04") {
+				return "", ErrCancelled
 			}
-			typed = edit(typed, keys)
+			typed = edit(typed, pressed)
 			if strings.ContainsAny(string(typed), "\r\n") {
 				if strings.TrimSpace(string(typed)) == "" {
 					return "", nil
@@ -60,8 +97,8 @@ func (k *keyboard) readHidden(ctx context.Context, prompt string) (string, error
 	return "", errors.New("that is far too long for a token")
 }
 
-func edit(typed []rune, keys string) []rune {
-	for _, key := range keys {
+func edit(typed []rune, pressed string) []rune {
+	for _, key := range pressed {
 		if key == '\b' || key == 0x7f {
 			typed = typed[:max(0, len(typed)-1)]
 		} else {

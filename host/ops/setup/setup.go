@@ -1,4 +1,5 @@
-// Package setup is the first run: it asks for the bot's token at the terminal and pairs the bot with its owner.
+// Package setup is the first run: it asks for the bot's token at the terminal, pairs the bot with its owner, and asks
+// for their folders.
 package setup
 
 import (
@@ -81,7 +82,6 @@ func askToken(ctx context.Context, cfg *config.Config) (*config.Config, error) {
 	} else {
 		fmt.Println("Or press Enter to keep the present bot.")
 	}
-	var keys keyboard
 	for {
 		pasted, err := keys.readHidden(ctx, "Token (hidden): ")
 		switch {

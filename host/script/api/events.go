@@ -73,6 +73,7 @@ const (
 	DownloadFailedEvent = "download_failed"
 	HelperFailingEvent  = "helper_failing"
 	DamagedEvent        = "database_damaged"
+	SettingsErrorEvent  = "settings_error"
 	scriptErrorEvent    = "script_error"
 	remindEvent         = "remind"
 )
@@ -86,6 +87,7 @@ var events = []Event{
 	event[core.RunFinished](core.RunFinishedEvent, "RunFinishedEvent", "An agent's run has ended, well or badly."),
 	event[Failed](FailedEvent, "FailedEvent", "The handling of a message or an event ended in an error."),
 	event[scriptError](scriptErrorEvent, "ScriptErrorEvent", "The scripts do not load, or a callback failed."),
+	event[SettingsError](SettingsErrorEvent, "SettingsErrorEvent", "An edit of .env cannot be used, so the last good settings stay."),
 	event[Gap](GapEvent, "GapEvent", "Polling works again after more than the 24 hours for which Telegram keeps messages."),
 	event[telegram.Health](PollingEvent, "Health", "Something else has been taking the bot's messages."),
 	event[outbox.Refusal](core.RefusedEvent, "RefusedEvent", "Telegram refused a file or an answer for good."),
@@ -157,6 +159,11 @@ type scriptError struct {
 // ScriptError is the event that tells the owner of a mistake in a script.
 func ScriptError(err error, loading bool) inbox.Event {
 	return inbox.Event{Name: scriptErrorEvent, From: inbox.Owner, Data: scriptError{Error: err.Error(), Loading: loading}}
+}
+
+// SettingsError is the data of the settings_error event.
+type SettingsError struct {
+	Error string `json:"error" doc:"What is wrong. It quotes no value."`
 }
 
 // Gap is the data of the gap event.

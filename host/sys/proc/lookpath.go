@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -99,4 +100,15 @@ func unwrapShim(path string) (string, error) {
 	}
 	return "", notFound{fmt.Errorf("%s is a batch file, whose arguments cmd.exe would run as commands: "+
 		"give the path of the .exe that it starts, or install the program's native build", path)}
+}
+
+// Only returns the entries of env whose names match any of the patterns, which are path.Match's and in capitals. Names
+// match in any case, as on Windows and for the proxies.
+func Only(env, patterns []string) []string {
+	return Without(env, func(name string) bool {
+		return !slices.ContainsFunc(patterns, func(pattern string) bool {
+			matched, _ := path.Match(pattern, strings.ToUpper(name)) // the patterns are our own
+			return matched
+		})
+	})
 }

@@ -48,6 +48,14 @@ func Probe(env []string) error {
 	return probed.err
 }
 
+// Reprobe is Probe, however lately that ran.
+func Reprobe(env []string) error {
+	probed.Lock()
+	probed.at = time.Time{}
+	probed.Unlock()
+	return Probe(env)
+}
+
 func probe(env []string) error {
 	switch runtime.GOOS {
 	case "darwin":
