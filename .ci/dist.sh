@@ -19,6 +19,7 @@ for target; do
 	name=bridge_${version}_${os}_$arch
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w -X main.version=$version" -o "dist/$name/" ./cmd/bridge
 	git ls-files -z README.md CHANGELOG.md 'LICENSE*' docs examples | tar --null -T - -cf - | tar -xf - -C "dist/$name"
+	GOOS=$os GOARCH=$arch bash .ci/notices.sh >"dist/$name/THIRD-PARTY-NOTICES.txt"
 	if [[ $os == windows ]]; then
 		(cd dist && zip -qrX "$name.zip" "$name")
 	else

@@ -86,6 +86,7 @@ local words = {
   status_sandbox_off = "Commands ask: `BRIDGE_SANDBOX` is off.",
   status_sandbox_missing = "Commands ask. For a sandbox, install bubblewrap and socat.",
   status_sandbox_broken = "Commands ask, since the sandbox does not work. `bridge doctor` says why.",
+  status_sandbox_agent = "Commands ask, since the agent's new version failed my check. `bridge doctor` says why.",
   status_sandbox_unsupported = "Commands ask. For a sandbox, run the bridge in WSL 2.",
   status_polling = "Receiving is failing ({state:code}) since {time}.",
   status_unsent = "{n} messages wait to be sent.",

@@ -41,7 +41,7 @@ func rootCommand() *cobra.Command {
 	}
 	cobra.EnableCommandSorting = false
 	group("Run the bot", runCommand(), setupCommand(), consoleCommand(), serviceCommand(), accessCommand(),
-		ignoringSession(brokerCommand()), ignoringSession(brokerStopCommand()))
+		backupCommand(), restoreCommand(), ignoringSession(brokerCommand()), ignoringSession(brokerStopCommand()))
 	group("Check on it", ignoringSession(statusCommand()), doctorCommand(), logsCommand(), whyCommand(), buildsCommand(),
 		usageCommand(), dashboardCommand(), ignoringSession(chatIDCommand()))
 	group("Reach the owner", notifyCommand(), askCommand(), listenCommand(), ignoringSession(sessionsCommand()), testCommand(),

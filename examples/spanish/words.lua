@@ -79,6 +79,7 @@ return {
   status_sandbox_off = "Los comandos preguntan: `BRIDGE_SANDBOX` está en off.",
   status_sandbox_missing = "Los comandos preguntan. Para aislarlos, instala bubblewrap y socat.",
   status_sandbox_broken = "Los comandos preguntan: el aislamiento no funciona. `bridge doctor` dice por qué.",
+  status_sandbox_agent = "Los comandos preguntan: el agente nuevo no pasó mi prueba. `bridge doctor` dice por qué.",
   status_sandbox_unsupported = "Los comandos preguntan. Para aislarlos, ejecuta bridge en WSL 2.",
   status_polling = "La recepción falla ({state:code}) desde {time}.",
   status_unsent = "{n} mensajes esperan su envío.",

@@ -7,3 +7,16 @@ type Configured interface {
 	// Variables names those that it needs of env, as patterns of path.Match in capitals.
 	Variables(env []string) []string
 }
+
+// Portable is an Engine whose sessions can be resumed on another computer, once their files are in its folder there.
+type Portable interface {
+	// Transcripts returns that folder, and the slash-separated names in it of the files and folders that hold these
+	// sessions. Such a file only ever grows.
+	Transcripts(sessions []string) (dir string, names []string)
+}
+
+// Checked is an Engine that tries out any version of its program that is newer than the tested one.
+type Checked interface {
+	// Doubted reports whether the latest one has failed, so that its commands ask. It starts no process.
+	Doubted(home string) bool
+}

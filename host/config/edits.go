@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bridge/host/sys/atomicfile"
 )
@@ -43,4 +44,26 @@ func LoadOrLastGood() (*Config, error) {
 		}
 	}
 	return cfg, err
+}
+
+// MovePaths puts each path in .env through move. separator is that of its lists, which another system may have written.
+func (p Paths) MovePaths(separator string, move func(string) string) error {
+	values, err := p.readValues()
+	moved := map[string]string{}
+	for key := range strings.FieldsSeq(`BRIDGE_NOTES_DIR BRIDGE_DIRECTIVES_FILE BRIDGE_CLAUDE BRIDGE_CODEX BRIDGE_PROJECT_ROOTS BRIDGE_SANDBOX_READ`) {
+		paths := []string{values[key]}
+		if key == "BRIDGE_PROJECT_ROOTS" || key == "BRIDGE_SANDBOX_READ" {
+			paths = strings.Split(values[key], separator)
+		}
+		for i, path := range paths {
+			paths[i] = move(strings.TrimSpace(path))
+		}
+		if value := strings.Join(paths, string(filepath.ListSeparator)); value != values[key] {
+			moved[key] = value
+		}
+	}
+	if err != nil || len(moved) == 0 {
+		return err
+	}
+	return p.Save(moved)
 }

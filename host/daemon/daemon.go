@@ -28,6 +28,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/daemon/core"
+	"bridge/host/ops/backup"
 	"bridge/host/ops/logs"
 	"bridge/host/script/api"
 	"bridge/host/script/loader"
@@ -174,6 +175,11 @@ func (d *Daemon) open(options Options) (err error) {
 		return err
 	}
 	d.onClose(func() { _ = outside.DB.Close() })
+	if from, err := backup.FollowMove(outside.DB, cfg.Home); err != nil {
+		return fmt.Errorf("cannot note where the home is: %w", err)
+	} else if from != "" {
+		log.Main.Info("the home has moved, and the stored paths with it", "from", from)
+	}
 	d.trim = time.AfterFunc(quiet, func() {
 		debug.FreeOSMemory()
 		debug.FreeOSMemory() // pools give up what they hold only at the second collection
@@ -312,6 +318,8 @@ func (d *Daemon) status() api.Status {
 	}
 	if _, err := d.Host.Sandbox(); err != nil {
 		s.NoSandbox = fault.Code(err)
+	} else if checked, ok := d.Engine.Engine.(agent.Checked); ok && checked.Doubted(d.Config.Home) {
+		s.NoSandbox = "agent"
 	}
 	if err := d.scripts.Problem(); err != nil {
 		s.ScriptError = d.Config.Redact(err.Error())

@@ -35,7 +35,7 @@ func (d *Daemon) prune(ctx context.Context, days float64) (removed int, err erro
 		removed, err = removed+count, errors.Join(err, failed)
 	}
 	err = errors.Join(err, d.Runs.PruneHistory(before), d.Snapshots.Prune(ctx, before))
-	for _, prune := range append(d.pruners, d.Builds.Prune, d.pruneCaches) {
+	for _, prune := range append(d.pruners, d.Builds.Prune, d.pruneCaches, d.DB.PruneCopies) {
 		err = errors.Join(err, prune(before))
 	}
 	return removed, errors.Join(err, d.DB.Shrink(ctx))

@@ -28,7 +28,7 @@ func (db *DB) checkFormat() error {
 	case version > known:
 		return &Refusal{
 			Problem: fmt.Sprintf("the database %s has format %d, from a newer bridge, and this one knows up to %d", db.path, version, known),
-			Advice:  "upgrade bridge, or restore a backup from before the newer one ran",
+			Advice:  "upgrade bridge, restore a backup from before the newer one ran, or put the copy that it kept, " + copyPrefix + "N, in its place",
 		}
 	case version < 0, version == 0 && objects > 0:
 		return damage("it has no format that a bridge writes")

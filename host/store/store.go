@@ -43,6 +43,9 @@ func openWith(dir, synchronous string, log *slog.Logger) (*DB, error) {
 		return nil, err
 	}
 	if err = db.admit(); err == nil {
+		err = db.keepCopy()
+	}
+	if err == nil {
 		db.writer, err = newWriter(path, synchronous, log, db.watch)
 	}
 	if err == nil {

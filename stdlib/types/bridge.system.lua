@@ -19,7 +19,7 @@ bridge.system = {}
 ---@field runs bridge.RunInfo[] # The runs that are going or waiting.
 ---@field generation integer # The number of the scripts in use, which grows with each reload.
 ---@field goroutines? integer # How many goroutines the daemon has.
----@field no_sandbox? "off"|"missing"|"broken"|"unsupported" # Why agents' commands have no sandbox.
+---@field no_sandbox? "off"|"missing"|"broken"|"unsupported"|"agent" # Why agents' commands have no sandbox. With agent, a newer version of it has failed its trial.
 ---@field script_error? string # Why the scripts on disk are not the ones in use.
 
 ---Looks at the daemon, without any network call.

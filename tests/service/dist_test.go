@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -66,6 +67,12 @@ func TestDistArchivesMatchTheirSumsAndNames(t *testing.T) {
 		}
 		if _, err := os.Stat(filepath.Join(dir, name, "docs", "service.md")); err != nil {
 			t.Error(err)
+		}
+		notices, _ := os.ReadFile(filepath.Join(dir, name, "THIRD-PARTY-NOTICES.txt"))
+		for _, module := range append(info.Deps, &debug.Module{Path: "Go", Version: info.GoVersion}) {
+			if !strings.Contains(string(notices), "= "+module.Path+" "+module.Version+": ") {
+				t.Errorf("%s has no licence notice for %s", name, module.Path)
+			}
 		}
 		if parts[2] == runtime.GOOS && parts[3] == runtime.GOARCH {
 			doesTheMainJob(t, binary, parts[1])

@@ -46,10 +46,12 @@ type Process struct {
 	temp       string // Claude Code's temporary folder, which commands can read
 	removeTemp func()
 	patience   patience
+	judge      func() Verdict
 
 	turns         sync.Mutex // held for a turn, and guards the rest of this group
 	resumable     bool       // the session has a transcript
 	warm          bool       // the child has had a turn
+	careful       bool       // see Verdict.Careful
 	settings      []byte     // what the child was started with, less the sandbox
 	box           []byte     // the sandbox in the settings file
 	variables     []string   // those in the owner's settings
@@ -67,6 +69,11 @@ type Process struct {
 }
 
 func start(executable string, spec agent.Spec) (*Process, error) {
+	return startWith(executable, spec, verdictOn, false)
+}
+
+// startWith is start for a trial too, which has no judge.
+func startWith(executable string, spec agent.Spec, judge func(string, agent.Spec) Verdict, careful bool) (*Process, error) {
 	err := checkFolders(spec)
 	if err != nil {
 		return nil, err
@@ -79,6 +86,9 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 		patience: patience{
 			boot: 2 * time.Second, ping: time.Second, message: 5 * time.Second, interrupt: 3 * time.Second, exit: 2 * time.Second,
 		},
+	}
+	if p.careful = careful; judge != nil {
+		p.judge = func() Verdict { return judge(executable, spec) }
 	}
 	p.grants, p.decided = &agent.Grants{}, map[string]bool{}
 	p.grants.Begin(spec.Granted)
@@ -141,6 +151,8 @@ func (p *Process) Close() {
 func (p *Process) configure(anew bool) (err error) {
 	if p.limits, err = readLimits(p.spec); err != nil || p.closed.Load() {
 		return err
+	} else if err = p.heedVerdict(); err != nil {
+		return err
 	}
 	p.own = readExtensions(p.spec, p.limits)
 	var started []programs
@@ -150,6 +162,8 @@ func (p *Process) configure(anew bool) (err error) {
 	all, err := settingsFor(p.spec, p.limits, launch.hooks)
 	if err != nil {
 		return err
+	} else if p.careful {
+		all["permissions"] = rulesFor(p.spec, p.limits).askingForAll()
 	}
 	settings, _ := json.Marshal(all) // plain data
 	p.variables = nil

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,9 +16,6 @@ import (
 	"bridge/host/sys/proc"
 	"bridge/host/sys/sandbox"
 )
-
-// testedAgent is the version of Claude Code whose flags and stream the bridge is tested against.
-const testedAgent = "2.1.358"
 
 func (e *exam) agent(ctx context.Context) []Finding {
 	version, err := claude.Version(ctx, e.Claude, e.env)
@@ -33,8 +28,8 @@ func (e *exam) agent(ctx context.Context) []Finding {
 		return []Finding{problem, skipped("login", "needs the agent")}
 	}
 	installed := good("agent", "Claude Code %s", version)
-	if slices.Compare(numbers(version), numbers(testedAgent)) < 0 {
-		installed = warning("agent", fmt.Sprintf("Claude Code %s is older than the tested %s", version, testedAgent), "run `claude update`")
+	if claude.CompareToTested(version) < 0 {
+		installed = warning("agent", fmt.Sprintf("Claude Code %s is older than the tested %s", version, claude.Tested), "run `claude update`")
 	}
 	login := good("login", "Claude Code has a credential; only a run can show that it is still valid")
 	if loggedIn, err := claude.LoggedIn(ctx, e.Claude, e.env); err != nil {
@@ -45,15 +40,10 @@ func (e *exam) agent(ctx context.Context) []Finding {
 	if err := claude.CheckSettings(e.env); err != nil {
 		installed = failure("agent", err.Error(), "make that file readable and valid JSON, with deny and ask as lists of rules")
 	}
-	return []Finding{installed, login}
-}
-
-func numbers(version string) (parts []int) {
-	for part := range strings.SplitSeq(version, ".") {
-		number, _ := strconv.Atoi(part) // anything else sorts first
-		parts = append(parts, number)
+	if claude.CompareToTested(version) > 0 {
+		return []Finding{installed, e.switches(ctx, version), login}
 	}
-	return parts
+	return []Finding{installed, login}
 }
 
 // missing is the failure for a program that the daemon would not find.
@@ -80,7 +70,7 @@ func (e *exam) programs(ctx context.Context) []Finding {
 		e.git(ctx), e.sandbox(),
 		e.optional("ffmpeg", cmp.Or(transcriber.FFmpeg, speaker.FFmpeg, "ffmpeg"), "voice notes"),
 		e.engine("transcriber", transcriber), e.engine("speaker", speaker),
-		e.optional("yt-dlp", ytDlp, "saving videos from links"),
+		e.optional("yt-dlp", ytDlp, "saving videos from links"), e.youtube(ctx, ytDlp),
 	}
 	if runtime.GOOS != "windows" {
 		found = append(found, e.optional("tmux", "tmux", "keeping an agent in a terminal"))

@@ -22,7 +22,7 @@ type Status struct {
 	Runs        []runs.Info     `json:"runs" doc:"The runs that are going or waiting."`
 	Generation  int             `json:"generation" doc:"The number of the scripts in use, which grows with each reload."`
 	Goroutines  int             `json:"goroutines,omitempty" doc:"How many goroutines the daemon has."`
-	NoSandbox   string          `json:"no_sandbox,omitempty" enum:"off,missing,broken,unsupported" doc:"Why agents' commands have no sandbox."`
+	NoSandbox   string          `json:"no_sandbox,omitempty" enum:"off,missing,broken,unsupported,agent" doc:"Why agents' commands have no sandbox. With agent, a newer version of it has failed its trial."`
 	ScriptError string          `json:"script_error,omitempty" doc:"Why the scripts on disk are not the ones in use."`
 }
 
