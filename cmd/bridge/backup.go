@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bridge/host/agent"
 	"bridge/host/agent/engines"
 	"bridge/host/chat/access"
 	"bridge/host/config"
@@ -24,7 +25,7 @@ func backupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := backup.Write(cmd.Context(), cfg.Paths, engines.New(cfg.Programs(), cfg.ProbeEnv()), file)
+		report, err := backup.Write(cmd.Context(), cfg.Paths, engines.New(cfg.Programs(), cfg.ProbeEnv(), cfg.State), file)
 		if err != nil {
 			return err
 		}
@@ -52,7 +53,7 @@ func restoreCommand() *cobra.Command {
 		if err := access.AtTerminal(&config.Config{Paths: paths}); err != nil {
 			return err
 		}
-		report, err := backup.Restore(cmd.Context(), paths, engines.New(nil, os.Environ()), args[0])
+		report, err := backup.Restore(cmd.Context(), paths, func(state string) agent.Engines { return engines.New(nil, os.Environ(), state) }, args[0])
 		if err != nil {
 			return err
 		}

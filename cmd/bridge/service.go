@@ -52,9 +52,12 @@ func serviceVerb(name, short string, run func(context.Context, managed) error) *
 
 func withService(run func(context.Context, managed) error) action {
 	return located(func(cmd *cobra.Command, paths config.Paths, _ []string) error {
-		s, err := service.New(service.Options{
-			Home: paths.Home, StopDaemon: func(ctx context.Context) error { return daemon.Shutdown(ctx, paths.State) },
-		})
+		options := service.Options{Home: paths.Home}
+		if cfg, err := config.Load(); err == nil { // a service can be stopped whatever the state of .env
+			options = doctor.ServiceOptions(cmd.Context(), cfg)
+		}
+		options.StopDaemon = func(ctx context.Context) error { return daemon.Shutdown(ctx, paths.State) }
+		s, err := service.New(options)
 		if err != nil {
 			return err
 		}

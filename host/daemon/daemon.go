@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -60,15 +61,16 @@ type Options struct {
 // Daemon is the running bridge.
 type Daemon struct {
 	api.Services
-	lock    *Lock
-	version string
-	console *console.Console
-	started time.Time
-	scripts *loader.Scripts
-	poller  *telegram.Poller
-	control *control.Server
-	menuDue wake.Signal
-	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
+	lock         *Lock
+	version      string
+	console      *console.Console
+	started      time.Time
+	scripts      *loader.Scripts
+	poller       *telegram.Poller
+	control      *control.Server
+	menuDue      wake.Signal
+	menuProjects sync.Map    // by chat, the folder of the project that answered last
+	trim         *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
 	renewal  *renewal
 	renewDue wake.Signal
@@ -79,7 +81,7 @@ type Daemon struct {
 	closers []func() // run last to first, once the tasks have ended
 
 	// Features add to these while they are set up.
-	schemas  map[string]json.RawMessage // of the arguments of each call that a run can make
+	schemas  map[string]reflect.Type // the arguments of each call that a run can make
 	loops    []func(ctx context.Context)
 	reloaded []func(*loader.Generation)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting
@@ -91,7 +93,7 @@ type Daemon struct {
 func run(ctx context.Context, options Options, r *renewal) error {
 	d := &Daemon{
 		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
-		pages: map[string]http.Handler{}, schemas: map[string]json.RawMessage{}, renewal: r, renewDue: wake.New(),
+		pages: map[string]http.Handler{}, schemas: map[string]reflect.Type{}, renewal: r, renewDue: wake.New(),
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
@@ -143,18 +145,19 @@ func (d *Daemon) open(options Options) (err error) {
 	cfg := options.Config
 	outside := core.Outside{
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
-		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv()), Registry: proc.NewRegistry(d.dir("processes")),
+		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv(), cfg.State), Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d}, Attended: d.console != nil,
 		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
 			Env: sync.OnceValue(cfg.ChildEnv), Addr: func() string { return d.control.Addr() },
-			Schema:  func(call string) json.RawMessage { return d.schemas[call] },
+			Schema:  func(profile, call string) json.RawMessage { return schemaOf(d.schemas[call], profile) },
+			Prepare: func(run *runs.Active) func() { return d.Capture.Prepare(run) },
 			Sandbox: func() (*agent.Sandbox, error) { return agent.FindSandbox(cfg) },
 			Awake:   d.keepAwake(),
 		},
 		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
-			d.menuDue.Send() // the owner's own commands may have changed, which nothing watches for
+			d.noteForMenu(run)
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}

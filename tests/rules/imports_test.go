@@ -22,6 +22,7 @@ func TestImportRules(t *testing.T) {
 		{`^bridge/host/script(/|$)`, `^bridge/(cmd|tests|host/(script|daemon$|ops/doctor$))`, "mechanisms know nothing of Lua"},
 		{`^bridge/host/agent/claude`, `^bridge/(cmd|tests|host/(agent/(claude|engines)|daemon$|ops/))`, "only the wiring chooses an engine"},
 		{`^bridge/host/agent/(codex|acp)`, `^bridge/(tests|host/agent/(codex|acp|engines))`, "likewise"},
+		{`^bridge/host/agent/toolkit$`, `^bridge/host/agent/(claude|codex|acp|builds)$`, "it is what engines share"},
 		{`^bridge/host/daemon/core$`, `^bridge/(tests|host/(script|daemon$))`, "the core is wired from mechanisms, which do not know it"},
 		{`^bridge/host/(agent|content|sessions|schedule|ops)(/|$)`, `^bridge/(cmd|tests|host/(agent|content|sessions|schedule|ops|script|daemon|chat/receipt))`,
 			"a message's way, the store and the system know nothing of agents"},
@@ -79,4 +80,16 @@ func TestEachTableHasOneOwner(t *testing.T) {
 	if owners["inbox"] != "host/chat/inbox" {
 		t.Errorf("the owners are %v", owners)
 	}
+}
+
+func TestOnlyAnEnginesOwnFolderBranchesOnItsName(t *testing.T) {
+	branch := regexp.MustCompile(`(?:[=!~]=|case) *"(?:claude|codex|gemini)"|"(?:claude|codex|gemini)" *[=!~]=`)
+	root := os.DirFS(tools.Root(t))
+	must.Do(fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		source := regexp.MustCompile(`^(host|cmd|lua|stdlib)/.*\.(go|lua)$`).MatchString(name) && !strings.Contains(name, "_test.")
+		if source && !regexp.MustCompile(`^host/agent/(claude|codex|acp)/`).MatchString(name) && branch.Match(must.Get(fs.ReadFile(root, name))) {
+			t.Errorf("%s asks which engine it has: ask what that can do", name)
+		}
+		return err
+	}))
 }

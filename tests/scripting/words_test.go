@@ -203,20 +203,17 @@ func TestPromptsWordWhatAProfileRefuses(t *testing.T) {
 	w.withProjects()
 	// Progress shows only on a slow machine, and would name the tool and cut its path anywhere.
 	w.Lua(`bridge.settings.progress = false
-		bridge.prompts.refused, bridge.prompts.refused_capture, bridge.prompts.refused_build = "chat no", "capture no", "build no"
+		bridge.prompts.refused, bridge.prompts.refused_build = "chat no", "build no"
 		bridge.filter { name = "never", on = "request", run = function() return {} end }`).Start()
 	write := fakemodel.Tool("Write", fakemodel.Input{"file_path": w.Path("outside"), "content": "x"})
 	for _, c := range []struct {
 		text, want string
-		call       fakemodel.Reply
-		options    []faketg.Option
 	}{
-		{"δες", "capture no", fakemodel.Bash("touch made"), []faketg.Option{faketg.Forwarded()}},
-		{"γεια", "chat no", write, nil},
-		{"build shop: κάτι", "build no", write, nil},
+		{"γεια", "chat no"},
+		{"build shop: κάτι", "build no"},
 	} {
-		w.Model.Script(c.call, fakemodel.Text("έγινε"))
-		w.TG.WaitAfter(w.TG.Send(c.text, c.options...), "έγινε")
+		w.Model.Script(write, fakemodel.Text("έγινε"))
+		w.TG.WaitAfter(w.TG.Send(c.text), "έγινε")
 		w.Contains(w.Model.Last().ToolResults()[0].Text, c.want)
 		w.Settle()
 	}

@@ -86,14 +86,17 @@ func TestTheServiceKeepsTheProxyAndTheProviderOutOfItsDefinition(t *testing.T) {
 	})
 	// Only the proxy knows this name.
 	m.Must(config.PathsIn(m.Home).Save(map[string]string{"TELEGRAM_API_URL": "http://telegram.invalid"}))
-	m.Write("lua/init.lua", `bridge.command { name = "env", run = function(msg)
+	m.Write("lua/init.lua", `bridge.settings.engines = { mine = { command = { "mine" }, variables = { "MY_KEY" } } }
+	bridge.command { name = "env", run = function(msg)
 		msg:reply(bridge.process.run({ args = { "`+managerName+`", "expand", "has $AWS_PROFILE, [$GITHUB_TOKEN] and $SSL_CERT_FILE" } }).stdout)
 	end }`)
 	certificates := m.WriteAt(filepath.Join(m.Model.Home, "ca.pem"), "")
 	m.Setenv("HTTP_PROXY", strings.Replace(proxy.URL, "//", "//me:s3cret@", 1)).Setenv("SSL_CERT_FILE", "ca.pem")
-	m.Setenv("CLAUDE_CODE_USE_BEDROCK", "1").Setenv("AWS_PROFILE", "work").Setenv("GITHUB_TOKEN", "s3cret")
+	m.Setenv("CLAUDE_CODE_USE_BEDROCK", "1").Setenv("AWS_PROFILE", "work").Setenv("GITHUB_TOKEN", "s3cret").Setenv("MY_KEY", "s3cret")
+	m.WriteAt(filepath.Join(m.Model.Home, ".codex", "config.toml"), "[model_providers.mine]\nenv_key = 'PROVIDER_KEY'\n")
+	m.Setenv("PROVIDER_KEY", "s3cret")
 
-	said := expect(m.World, "service install", 0, "AWS_PROFILE", "HTTP_PROXY")
+	said := expect(m.World, "service install", 0, "AWS_PROFILE", "HTTP_PROXY", "MY_KEY", "PROVIDER_KEY")
 	m.TG.Send("/env")
 	m.TG.WaitMessage("has work, [] and " + certificates)
 	definition, _ := os.ReadFile(m.status().File)

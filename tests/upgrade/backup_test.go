@@ -26,8 +26,14 @@ func fails(w *harness.World, cause string, args ...string) {
 }
 
 func TestAConversationGoesOnOnAnotherComputerAndInAMovedHome(t *testing.T) {
+	for _, engine := range []string{"claude", "codex"} {
+		t.Run(engine, func(t *testing.T) { goesOn(t, engine) })
+	}
+}
+
+func goesOn(t *testing.T, engine string) {
 	t.Parallel()
-	w := harness.New(t).WithClaude().Lua(`bridge.settings.keep_warm = "0s"`).Start()
+	w := harness.New(t).WithEngine(engine).Lua(`bridge.settings.keep_warm = "0s"`).Start()
 	says := func(text string) {
 		t.Helper()
 		w.TG.Send(text)
@@ -40,6 +46,8 @@ func TestAConversationGoesOnOnAnotherComputerAndInAMovedHome(t *testing.T) {
 	file, diary := filepath.Join(t.TempDir(), "bot.zip"), w.WriteAt(filepath.Join(t.TempDir(), "diary"), "mine")
 	w.Eventually("the transcript to be written", func() bool {
 		found, _ := filepath.Glob(filepath.Join(w.Model.ConfigDir, "projects", "*", "*.jsonl"))
+		rollouts, _ := filepath.Glob(w.Path("state/codex/sessions/*/*/*/*.jsonl"))
+		found = append(found, rollouts...)
 		return len(found) > 0 && strings.Contains(string(must.Get(os.ReadFile(found[0]))), "echo: my name")
 	})
 	for range 2 {

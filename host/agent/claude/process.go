@@ -54,6 +54,7 @@ type Process struct {
 	careful       bool       // see Verdict.Careful
 	settings      []byte     // what the child was started with, less the sandbox
 	box           []byte     // the sandbox in the settings file
+	hidden        []string   // what that hides
 	variables     []string   // those in the owner's settings
 	limits        limits
 	own           *extensions
@@ -96,7 +97,7 @@ func startWith(executable string, spec agent.Spec, judge func(string, agent.Spec
 		p.id, p.resumable = uuid.NewString(), false
 	}
 	if !spec.Profile.Asks {
-		p.spec.Sandbox = nil // it runs only our own commands, and the sandbox's description is long
+		p.spec.Sandbox = nil // it has only our calls, and the sandbox's description is long
 	}
 	if err = p.makeFolders(); err != nil {
 		err = fmt.Errorf("cannot make the agent's folders: %w", err)
@@ -142,7 +143,6 @@ func (p *Process) Close() {
 	c.stop(p.patience.exit)
 	p.turns.Lock() // a turn ends with its process
 	defer p.turns.Unlock()
-	p.sweepLitter()
 	p.removeFolders()
 }
 
@@ -172,10 +172,17 @@ func (p *Process) configure(anew bool) (err error) {
 	}
 	if p.box, err = p.sandboxSettings(false); err != nil {
 		return err
-	} else if p.box != nil {
+	} else if p.own.searches {
+		all["permissions"] = all["permissions"].(permissions).hiding(p.hidden)
+		settings, _ = json.Marshal(all)
+	}
+	if p.box != nil {
 		all["sandbox"] = json.RawMessage(p.box)
 	}
 	old := p.child.Load()
+	if old != nil && old.busy() { // an edit of CLAUDE.md is no reason to end background work
+		launch.files[promptName] = p.launched.files[promptName]
+	}
 	if anew = anew || !bytes.Equal(settings, p.settings) || !maps.Equal(launch.files, p.launched.files); !anew && bytes.Equal(p.box, old.box) {
 		return nil
 	}
@@ -213,6 +220,7 @@ func (p *Process) respawn() error {
 	if p.spec.Sandbox != nil { // commands must be able to reach the socket of its proxy
 		cmd.Env = append(cmd.Env, "TMPDIR="+p.temp, "CLAUDE_ENV_FILE="+filepath.Join(p.temp, shellStart))
 	}
+	p.makeStaging()
 	initialize := object{"subtype": "initialize", "hooks": hooks}
 	if len(p.spec.Calls) > 0 {
 		initialize["sdkMcpServers"] = []string{serverName}
@@ -250,7 +258,7 @@ func checkFolders(spec agent.Spec) error {
 		used = append(slices.Clone(used), spec.Dir)
 	}
 	for _, dir := range used {
-		for name := range strings.FieldsSeq(privateParts) {
+		for name := range strings.FieldsSeq(agent.PrivateParts) {
 			if private := filepath.Join(spec.Home, name); files.Within(private, dir) {
 				return fmt.Errorf("an agent cannot use %s, because %s is private: choose a folder outside it", dir, private)
 			}
@@ -287,6 +295,7 @@ func (p *Process) makeFolders() (err error) {
 }
 
 func (p *Process) removeFolders() {
+	p.sweepLitter()
 	if p.removeTemp != nil {
 		p.removeTemp()
 		sandbox.Sweep(agent.LitterNotes(p.spec.Home))

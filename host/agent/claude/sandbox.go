@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,6 +43,7 @@ func (p *Process) sandboxSettings(readOnly bool) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.hidden = box.Hide
 	var unset []object
 	for _, name := range append(box.Unset, "CLAUDE_CODE_MESSAGING_TOKEN", control.RunKeyVar) {
 		unset = append(unset, object{"name": name, "mode": "deny"})
@@ -86,7 +88,7 @@ func (p *Process) noteLitter() (err error) {
 		}
 	}
 	dir := files.RealPath(p.spec.Dir)
-	add(dir, slices.Concat(strings.Fields(litterInDir), agent.Configuration)...)
+	add(dir, slices.Concat(strings.Fields(litterInDir), agent.Reserved)...)
 	add(filepath.Join(dir, ".claude"), strings.Fields(litterInConfig)...)
 	if repository, ok := sandbox.FindRepository(dir); ok {
 		add(repository.Own, strings.Fields(litterInGit)...)
@@ -97,6 +99,17 @@ func (p *Process) noteLitter() (err error) {
 	}
 	p.releaseLitter, err = litter.Note(agent.LitterNotes(p.spec.Home))
 	return err
+}
+
+// makeStaging makes a folder that Claude Code would make at its first command. In a read-only project, one that appears
+// after the start changes the description of the sandbox, all 11 KB of which is then sent again.
+func (p *Process) makeStaging() {
+	if p.spec.Sandbox == nil || p.spec.Profile.Edits == agent.Free || p.noteLitter() != nil {
+		return
+	}
+	if root, err := os.OpenRoot(p.spec.Dir); err == nil {
+		_, _ = root.MkdirAll(filepath.Join(".claude", ".cc-writes"), 0o700), root.Close() // a failure costs only those bytes
+	}
 }
 
 // sweepLitter removes the placeholders, once no command runs.

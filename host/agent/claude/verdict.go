@@ -13,7 +13,6 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/atomicfile"
-	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 )
 
@@ -53,7 +52,7 @@ func (v Verdict) Refusal() error {
 	if len(v.Unsafe) == 0 {
 		return nil
 	}
-	return fault.New(agent.CodeUnsafe, "Claude Code %s cannot be made to ask first, so it is not started: %s. Upgrade the bridge, or go back with `claude install %s`",
+	return fmt.Errorf("version %s cannot be made to ask first, so it is not started: %s. Upgrade the bridge, or go back with `claude install %s`",
 		v.Version, strings.Join(v.Unsafe, "; "), Tested)
 }
 

@@ -118,10 +118,10 @@ func start(ctx context.Context) error {
 	if control.Running(cfg.State) {
 		return nil
 	}
-	return launch(ctx, cfg.Paths)
+	return launch(ctx, cfg.Paths, cfg.Programs())
 }
 
-func launch(ctx context.Context, paths config.Paths) error {
+func launch(ctx context.Context, paths config.Paths, programs map[string]string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -133,7 +133,7 @@ func launch(ctx context.Context, paths config.Paths) error {
 	}
 	cmd := exec.Command(self, "broker", "--"+Flag)
 	cmd.Dir, cmd.Stderr = paths.Home, output
-	cmd.Env = append(environment(os.Environ()), "BRIDGE_HOME="+paths.Home)
+	cmd.Env = append(environment(os.Environ(), programs), "BRIDGE_HOME="+paths.Home)
 	process, err := proc.Detach(cmd)
 	if err = errors.Join(err, output.Close()); err != nil {
 		return fmt.Errorf("cannot start the bridge: %w", err)

@@ -18,6 +18,6 @@ const kept = `
 	BRIDGE_* TELEGRAM_BOT_TOKEN TELEGRAM_CHAT_ID TELEGRAM_ALLOWED_CHAT_IDS TELEGRAM_API_URL TELEGRAM_POLL_SECONDS
 	TELEGRAM_BROKER_IDLE`
 
-func environment(environ []string) []string {
-	return proc.Only(environ, append(strings.Fields(kept), service.Needed(environ)...))
+func environment(environ []string, programs map[string]string) []string {
+	return proc.Only(environ, append(strings.Fields(kept), service.Needed(environ, programs)...))
 }

@@ -41,10 +41,11 @@ type manifest struct {
 	ListSeparator  string
 }
 
-// leftOut matches what is made again, or means something only to this computer's processes and checkouts.
+// leftOut matches what is made again, or means something only to this computer's processes and checkouts. The
+// engines' own folders hold their logins.
 var leftOut = strings.Fields(`bin caches logs worktrees media/daemon media/console state/lock state/*.lock state/*/*.lock state/*/*.disk
 	state/control.json state/service state/processes state/agents state/sandboxes state/builds state/snapshots state/search state/cache
-	state/console state/terminals state/owed state/backup-* state/*-verdict.json state/` + store.FileName + `* state/` + config.LastGoodFile)
+	state/codex state/acp/homes state/console state/terminals state/owed state/backup-* state/*-verdict.json state/` + store.FileName + `* state/` + config.LastGoodFile)
 
 // Report is what was written or restored.
 type Report struct {
@@ -126,7 +127,7 @@ func (w *writer) everything(paths config.Paths, engines agent.Engines) error {
 		}
 	}
 	for name := range byEngine {
-		w.Skipped = append(w.Skipped, "the transcripts of "+name+": its conversations go on only on this computer")
+		w.Skipped = append(w.Skipped, "the transcripts of "+name+", whose conversations begin anew after a restore")
 	}
 	return nil
 }
@@ -166,7 +167,7 @@ func (w *writer) database(paths config.Paths) (sessions []string, err error) {
 }
 
 func (w *writer) transcripts(name string, engine agent.Portable, sessions []string) error {
-	dir, names := engine.Transcripts(sessions)
+	dir, names := engine.Stored(sessions)
 	for _, found := range names {
 		if err := w.tree(path.Join(engineFolder, name), dir, found); err != nil {
 			return err

@@ -49,6 +49,8 @@ func newComputer(t *testing.T) computer {
 	return computer{config.PathsIn(filepath.Join(user, "home")), user, agent.Engines{Engine: engine}}
 }
 
+func (c computer) enginesFor(string) agent.Engines { return c.engines }
+
 func (c computer) path(name string) string { return filepath.Join(c.user, filepath.FromSlash(name)) }
 
 func (c computer) write(name, text string) { must.Do(files.Write(c.path(name), []byte(text))) }
@@ -59,7 +61,7 @@ func TestAnotherComputerGetsWhatMattersUnderItsOwnPaths(t *testing.T) {
 	old := newComputer(t)
 	for name, text := range map[string]string{
 		"home/.env": "# mine\nBRIDGE_PROJECT_ROOTS='" + old.path("code") + "'\n", "home/state/directives.json": "[]", "home/caches/big": "x",
-		"home/state/control.json": "key", "dotfiles/lua/init.lua": "-- mine", "secret": "hidden", "home/workspace/a.txt": "a",
+		"home/state/control.json": "key", "home/state/codex/auth.json": "login", "dotfiles/lua/init.lua": "-- mine", "secret": "hidden", "home/workspace/a.txt": "a",
 		"agent/projects/p/one.jsonl": "ours", "agent/projects/p/one/subagents/s.jsonl": "sub", "agent/projects/p/two.jsonl": "long, and newer",
 		"agent/projects/p/other.jsonl": "a terminal's",
 	} {
@@ -80,12 +82,12 @@ func TestAnotherComputerGetsWhatMattersUnderItsOwnPaths(t *testing.T) {
 	fresh := newComputer(t)
 	fresh.write("agent/projects/p/one.jsonl", "ours, and gone on with here")
 	fresh.write("agent/projects/p/two.jsonl", "long")
-	if report := must.Get(Restore(t.Context(), fresh.Paths, fresh.engines, file)); len(report.Skipped) > 0 {
+	if report := must.Get(Restore(t.Context(), fresh.Paths, fresh.enginesFor, file)); len(report.Skipped) > 0 {
 		t.Errorf("it skipped %q", report.Skipped)
 	}
 	for name, want := range map[string]string{
 		"home/state/directives.json": "[]", "home/lua/init.lua": "-- mine", "home/workspace/a.txt": "a", "home/workspace/link": "",
-		"home/caches/big": "", "home/state/control.json": "", "agent/projects/p/other.jsonl": "", "agent/projects/p/one/subagents/s.jsonl": "sub",
+		"home/caches/big": "", "home/state/control.json": "", "home/state/codex/auth.json": "", "agent/projects/p/other.jsonl": "", "agent/projects/p/one/subagents/s.jsonl": "sub",
 		"agent/projects/p/one.jsonl": "ours, and gone on with here", "agent/projects/p/two.jsonl": "long, and newer",
 	} {
 		if got := fresh.read(name); got != want {
@@ -121,7 +123,7 @@ func TestABadFileRestoresNothing(t *testing.T) {
 	} {
 		c.write("bad.zip", content)
 		parent := t.TempDir()
-		_, err := Restore(t.Context(), config.PathsIn(filepath.Join(parent, "home")), c.engines, c.path("bad.zip"))
+		_, err := Restore(t.Context(), config.PathsIn(filepath.Join(parent, "home")), c.enginesFor, c.path("bad.zip"))
 		if left := must.Get(os.ReadDir(parent)); err == nil || !strings.Contains(err.Error(), want) || len(left) > 0 {
 			t.Errorf("got %v, and not %q; it left %v", err, want, left)
 		}

@@ -36,8 +36,9 @@ func open(file string) (archive *zip.ReadCloser, about manifest, err error) {
 	return nil, about, fmt.Errorf("%s is not a whole file from `bridge backup`", file)
 }
 
-// Restore makes a home from a backup, all at once or not at all, and gives each engine its transcripts.
-func Restore(ctx context.Context, paths config.Paths, engines agent.Engines, file string) (Report, error) {
+// Restore makes a home from a backup, all at once or not at all, and gives each engine its transcripts. engines gives
+// those for a state folder.
+func Restore(ctx context.Context, paths config.Paths, engines func(state string) agent.Engines, file string) (Report, error) {
 	home := files.RealPath(paths.Home)
 	if entries, err := os.ReadDir(home); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Report{}, fmt.Errorf("%s exists already, and is never overwritten: move it away, or set BRIDGE_HOME to another place", paths.Home)
@@ -58,7 +59,7 @@ func Restore(ctx context.Context, paths config.Paths, engines agent.Engines, fil
 	}
 	defer func() { _ = os.RemoveAll(draft) }() // only a failure leaves it
 	r := reader{ctx: ctx, archive: archive}
-	if err := r.everything(about, config.PathsIn(draft), folderAt(paths.Home), engines); err != nil {
+	if err := r.everything(about, config.PathsIn(draft), folderAt(paths.Home), engines(config.PathsIn(draft).State)); err != nil {
 		return Report{}, fmt.Errorf("nothing was restored: %w", err)
 	} else if err := atomicfile.Remove(home); err != nil { // an empty folder
 		return Report{}, err
@@ -82,7 +83,7 @@ func (r *reader) everything(about manifest, draft config.Paths, home folder, eng
 	}
 	for _, engine := range engines.Known() {
 		if portable, ok := engine.(agent.Portable); ok {
-			dir, _ := portable.Transcripts(nil)
+			dir, _ := portable.Stored(nil)
 			if err := r.unpack(engineFolder+"/"+engine.Name(), dir, true); err != nil {
 				return err
 			}

@@ -60,7 +60,8 @@ func Examine(ctx context.Context, version string) []Finding {
 	e := &exam{Config: cfg, version: version, env: cfg.ProbeEnv()}
 	e.loaded = sync.OnceValues(func() (*loader.Generation, error) { return e.loadScripts(ctx) })
 	var s *service.Service
-	if s, e.serviceErr = service.New(service.Options{Home: cfg.Home}); e.serviceErr == nil {
+	loaded, _ := e.loaded() // the check of the scripts says why not
+	if s, e.serviceErr = service.New(serviceOptions(cfg, loaded)); e.serviceErr == nil {
 		e.service = s.Status(ctx)
 	}
 	if e.service.Path != "" {

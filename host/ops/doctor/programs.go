@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"bridge/host/agent"
 	"bridge/host/agent/claude"
+	"bridge/host/agent/engines"
 	"bridge/host/content/voice"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
@@ -18,7 +20,16 @@ import (
 )
 
 func (e *exam) agent(ctx context.Context) []Finding {
+	var others []Finding
+	for _, engine := range engines.New(e.Programs(), e.env, e.State).Others {
+		if about := engine.About(); about.Installed {
+			others = append(others, good("agent", "%s is installed; only a run can show that it is logged in", about.Title))
+		}
+	}
 	version, err := claude.Version(ctx, e.Claude, e.env)
+	if fault.Code(err) == agent.CodeNotInstalled && others != nil {
+		return others
+	}
 	if err != nil {
 		problem := failure("agent", err.Error(), "run `claude --version` to see why, or reinstall Claude Code")
 		if fault.Code(err) == agent.CodeNotInstalled {
@@ -41,9 +52,9 @@ func (e *exam) agent(ctx context.Context) []Finding {
 		installed = failure("agent", err.Error(), "make that file readable and valid JSON, with deny and ask as lists of rules")
 	}
 	if claude.CompareToTested(version) > 0 {
-		return []Finding{installed, e.switches(ctx, version), login}
+		others = slices.Insert(others, 0, e.switches(ctx, version))
 	}
-	return []Finding{installed, login}
+	return append([]Finding{installed, login}, others...)
 }
 
 // missing is the failure for a program that the daemon would not find.

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"bridge/host/agent"
 	"bridge/host/config"
 	"bridge/host/ops/service"
+	"bridge/host/script/loader"
 	"bridge/host/sys/proc"
 )
 
@@ -41,7 +43,7 @@ func (e *exam) installation(context.Context) (found []Finding) {
 
 // misplaced warns of variables in .env that only count in the environment.
 func (e *exam) misplaced(context.Context) []Finding {
-	names := proc.Only(e.Keys(), service.Needed(e.env))
+	names := proc.Only(e.Keys(), service.Needed(e.env, e.Programs()))
 	if names = slices.DeleteFunc(names, func(name string) bool { return proc.Getenv(e.env, name) != "" }); len(names) == 0 {
 		return nil
 	}
@@ -56,4 +58,20 @@ func LeftBehind(cfg *config.Config) (found []Finding) {
 			"put them in "+cfg.Env))
 	}
 	return found
+}
+
+// ServiceOptions says which variables the owner's engines need of a shell. Broken scripts declare none.
+func ServiceOptions(ctx context.Context, cfg *config.Config) service.Options {
+	loaded, _ := (&exam{Config: cfg}).loadScripts(ctx)
+	return serviceOptions(cfg, loaded)
+}
+
+func serviceOptions(cfg *config.Config, loaded *loader.Generation) service.Options {
+	options := service.Options{Home: cfg.Home, Programs: cfg.Programs()}
+	if declared := map[string]agent.Declaration{}; loaded != nil && loaded.Setting("engines", &declared) {
+		for _, engine := range declared {
+			options.Declared = append(options.Declared, engine.Variables...)
+		}
+	}
+	return options
 }

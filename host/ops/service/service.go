@@ -37,6 +37,9 @@ type Options struct {
 	Executable string   // empty: this program
 	Env        []string // nil: our environment
 	OS         string   // empty: this system
+	// Programs are the engines', by name, and Declared the variables of those that the owner has declared.
+	Programs map[string]string
+	Declared []string
 	// StopDaemon asks any daemon of this home to shut down, and waits until it has. With none running it
 	// returns nil. It is how the service takes over from a self-started daemon, and how Windows stops cleanly.
 	StopDaemon func(context.Context) error

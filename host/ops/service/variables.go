@@ -19,9 +19,9 @@ const network = `HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CER
 
 // Needed names the variables of env that a daemon takes along from the shell that starts or installs it: those of the
 // network, and of each engine's provider. The rest may be some project's secrets, which every later agent would inherit.
-func Needed(env []string) []string {
+func Needed(env []string, programs map[string]string) []string {
 	patterns := strings.Fields(network)
-	for _, engine := range engines.New(nil, env).Known() {
+	for _, engine := range engines.New(programs, env, "").Known() {
 		if configured, ok := engine.(agent.Configured); ok {
 			patterns = append(patterns, configured.Variables(env)...)
 		}
@@ -32,7 +32,7 @@ func Needed(env []string) []string {
 // carried returns the values of those, less the ones that the definition holds.
 func (s *Service) carried() map[string]string {
 	values, namesFile := map[string]string{}, regexp.MustCompile(`_(FILE|DIR|HOME|CERTS?|BUNDLE|CAINFO|CAPATH|CREDENTIALS)$`)
-	for _, entry := range proc.Only(s.opts.Env, Needed(s.opts.Env)) {
+	for _, entry := range proc.Only(s.opts.Env, append(Needed(s.opts.Env, s.opts.Programs), s.opts.Declared...)) {
 		name, value, _ := strings.Cut(entry, "=")
 		if namesFile.MatchString(name) && files.Exists(value) {
 			value, _ = filepath.Abs(value) // the service runs in another folder
