@@ -62,6 +62,7 @@ func goesOn(t *testing.T, engine string) {
 	w.Stop().Must(os.RemoveAll(w.Home))
 
 	user := t.TempDir()
+	w.Must(os.CopyFS(filepath.Join(user, ".codex"), os.DirFS(filepath.Join(w.Model.Home, ".codex")))) // it names the scripted model
 	moveTo(w.Setenv("HOME", user).Setenv("CLAUDE_CONFIG_DIR", filepath.Join(user, ".claude")), filepath.Join(user, "new & home"))
 	w.Contains(w.CLI("restore", file).Stdout, "Restored")
 	w.Start()
