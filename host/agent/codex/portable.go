@@ -1,12 +1,18 @@
 package codex
 
 import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"bridge/host/store"
+	"bridge/host/sys/files"
 )
 
 // Stored implements agent.Portable. It names all our rollouts, since a thread may rest on others.
@@ -15,6 +21,25 @@ func (e Engine) Stored(sessions []string) (dir string, names []string) {
 		return e.private(), nil
 	}
 	return e.private(), rollouts(e.private(), "*")
+}
+
+// followMove drops Codex's index after the bridge's home has moved. It holds the rollouts' full paths, and is made again.
+func (e Engine) followMove() error {
+	note := filepath.Join(e.private(), "bridge-folder")
+	unlock, err := files.Lock(context.Background(), note+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if last, _ := os.ReadFile(note); string(last) == e.private() {
+		return nil
+	} else if last != nil {
+		index, _ := fs.Glob(os.DirFS(e.private()), "*.sqlite*") // the pattern is valid
+		for _, name := range index {
+			err = errors.Join(err, os.Remove(filepath.Join(e.private(), name)))
+		}
+	}
+	return errors.Join(err, files.Write(note, []byte(e.private())))
 }
 
 // Variables implements agent.Configured. A provider in the owner's settings names its own.

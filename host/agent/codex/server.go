@@ -44,7 +44,7 @@ type handler func(method string, params gjson.Result) (any, error)
 
 func (e Engine) spawn(env []string, registry *proc.Registry, handle handler) (*server, error) {
 	program, err := e.find()
-	if err = cmp.Or(err, e.shareLogin()); err != nil {
+	if err = cmp.Or(err, e.shareLogin(), e.followMove()); err != nil {
 		return nil, err
 	}
 	args := []string{program, "app-server"}
