@@ -1,6 +1,6 @@
 # The Windows build, tested under Wine. `make test-windows WINDOWS_TESTS=./host/store` runs one package.
 WINDOWS_TESTS := ./tests/windows ./tests/service \
-	$(addprefix ./host/,agent/claude/install config content/directives content/notes control daemon ops/logs ops/service) \
+	$(addprefix ./host/,agent/claude/install config content/directives content/notes control daemon ops/backup ops/logs ops/service) \
 	$(addprefix ./host/,script store sys/atomicfile sys/presence sys/proc)
 
 .PHONY: test-windows

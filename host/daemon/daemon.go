@@ -89,8 +89,8 @@ type Daemon struct {
 	needed   []func() bool                  // whether something is pending that a daemon must stay up for
 }
 
-// run is the life of one daemon, with one set of settings.
-func run(ctx context.Context, options Options, r *renewal) error {
+// runOnce is the life of one daemon, with one set of settings.
+func runOnce(ctx context.Context, options Options, r *renewal) error {
 	d := &Daemon{
 		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
 		pages: map[string]http.Handler{}, schemas: map[string]reflect.Type{}, renewal: r, renewDue: wake.New(),

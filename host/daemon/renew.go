@@ -27,7 +27,7 @@ var ErrReplaced = errors.New("the program has been replaced")
 func Run(ctx context.Context, options Options) error {
 	for reopened := false; ; reopened = true {
 		r := &renewal{reopened: reopened, settings: options.Config, replaced: options.Replaced}
-		switch err := run(ctx, options, r); {
+		switch err := runOnce(ctx, options, r); {
 		case ctx.Err() != nil && (reopened || err == nil):
 			return nil
 		case err != nil || !r.stopped:
@@ -133,10 +133,13 @@ func (d *Daemon) renewWhenDue(ctx context.Context) {
 	}
 }
 
+// appliedAtOnce are the settings that need no new daemon: the access list, and those that each command reads for itself.
+var appliedAtOnce = []string{access.Key, "TELEGRAM_ASK_TIMEOUT", "TELEGRAM_LISTEN_TIMEOUT", "TELEGRAM_SESSION", "TELEGRAM_NO_BROKER"}
+
 func (d *Daemon) outdated(ctx context.Context) bool {
 	r := d.renewal
 	r.mu.Lock()
-	edited := slices.ContainsFunc(d.Config.Changed(r.settings), func(key string) bool { return key != access.Key })
+	edited := slices.ContainsFunc(d.Config.Changed(r.settings), func(key string) bool { return !slices.Contains(appliedAtOnce, key) })
 	broken := r.problem != "" // a new program would read .env itself
 	r.mu.Unlock()
 	if r.moving = false; r.replaced != nil && !broken {

@@ -125,7 +125,7 @@ func TestTheServiceMovesToAReplacedProgramThatWorks(t *testing.T) {
 	}
 
 	replace(append(program, "newer"...))
-	m.TG.Send("the poll that notices")
+	m.answers("the poll that notices")
 	now := awaitRenewal(m.World, first)
 	m.answers("after the move")
 	if running, err := os.ReadFile(fmt.Sprintf("/proc/%d/exe", now.PID)); !windows && (err != nil || len(running) != len(program)+len("newer")) {

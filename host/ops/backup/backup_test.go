@@ -2,9 +2,11 @@ package backup
 
 import (
 	"archive/zip"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -67,9 +69,12 @@ func TestAnotherComputerGetsWhatMattersUnderItsOwnPaths(t *testing.T) {
 	} {
 		old.write(name, text)
 	}
-	must.Do(os.Symlink(old.path("dotfiles/lua"), old.Lua))
-	must.Do(os.Symlink(old.path("dotfiles/lua"), old.path("dotfiles/lua/loop")))
-	must.Do(os.Symlink(old.path("secret"), old.path("home/workspace/link")))
+	if runtime.GOOS == "windows" { // where a link takes a privilege
+		must.Do(os.Rename(old.path("dotfiles/lua"), old.Lua))
+	} else {
+		must.Do(errors.Join(os.Symlink(old.path("dotfiles/lua"), old.Lua), os.Symlink(old.path("dotfiles/lua"), old.path("dotfiles/lua/loop")),
+			os.Symlink(old.path("secret"), old.path("home/workspace/link"))))
+	}
 	db := must.Get(store.Open(old.State, slog.Default()))
 	const conversations store.Space = "conversation"
 	must.Do(db.Do(store.All(conversations.Set("chat", map[string]string{"session": "one", "dir": old.Workspace}),

@@ -122,7 +122,8 @@ func (e *exam) daemon(ctx context.Context) (found []Finding) {
 	default:
 		found = append(found, polling(status))
 		if status.Version != e.version {
-			found = append(found, warning("version", fmt.Sprintf("%s is running, and this is %s", status.Version, e.version), restart))
+			found = append(found, warning("version", fmt.Sprintf("%s is running, and this is %s", status.Version, e.version),
+				"if this replaced its program, it moves over once idle, or `bridge logs` says why not; otherwise "+restart))
 		}
 	}
 	if status.SendError != "" {
