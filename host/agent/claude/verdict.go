@@ -19,8 +19,8 @@ import (
 // Tested is the version of Claude Code that the bridge is tested against. A newer one is tried out before it is used.
 const Tested = "2.1.358"
 
-// retryUnclear is how long a trial that showed nothing counts.
-const retryUnclear = 15 * time.Minute
+// failureKept is how long a failed trial counts. Its cause may pass, or a newer bridge may have mended it.
+const failureKept = 15 * time.Minute
 
 // CompareToTested is positive for a newer version, and negative for an older one.
 func CompareToTested(version string) int {
@@ -100,7 +100,7 @@ func verdictOn(executable string, spec agent.Spec) (v Verdict) {
 		return Verdict{}
 	}
 	_ = atomicfile.ReadJSON(verdictFile(spec.Home), &v)
-	if v.Version == version && v.Sandboxed == (spec.Sandbox != nil) && (v.Unclear == "" || time.Since(v.At) < retryUnclear) {
+	if v.Version == version && v.Sandboxed == (spec.Sandbox != nil) && (!v.Careful() || time.Since(v.At) < failureKept) {
 		return v
 	}
 	return Judge(context.Background(), executable, version, spec)
