@@ -14,14 +14,14 @@ func TestOnlyListedVariablesAreKept(t *testing.T) {
 		"GITHUB_TOKEN=a", "SSH_AUTH_SOCK=b", "TELEGRAM_API_HASH=c", "TELEGRAM_SESSION=d", "CLAUDE_PID=1", "CLAUDECODE=1",
 		"AWS_SECRET_ACCESS_KEY=e", `=C:=C:\`,
 	}
-	if got := environment(slices.Concat(unwanted, wanted)); !slices.Equal(got, wanted) {
+	if got := environment(slices.Concat(unwanted, wanted), nil); !slices.Equal(got, wanted) {
 		t.Errorf("kept %q", got)
 	}
 }
 
 func TestACloudsCredentialsAreKeptWhenTheAgentUsesIt(t *testing.T) {
 	wanted := []string{"AWS_PROFILE=a", "CLAUDE_CODE_USE_BEDROCK=1"}
-	if got := environment(append(wanted, "GOOGLE_APPLICATION_CREDENTIALS=b")); !slices.Equal(got, wanted) {
+	if got := environment(append(wanted, "GOOGLE_APPLICATION_CREDENTIALS=b"), nil); !slices.Equal(got, wanted) {
 		t.Errorf("kept %q", got)
 	}
 }

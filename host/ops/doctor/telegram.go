@@ -122,7 +122,8 @@ func (e *exam) daemon(ctx context.Context) (found []Finding) {
 	default:
 		found = append(found, polling(status))
 		if status.Version != e.version {
-			found = append(found, warning("version", fmt.Sprintf("%s is running, and this is %s", status.Version, e.version), restart))
+			found = append(found, warning("version", fmt.Sprintf("%s is running, and this is %s", status.Version, e.version),
+				"if this replaced its program, it moves over once idle, or `bridge logs` says why not; otherwise "+restart))
 		}
 	}
 	if status.SendError != "" {
@@ -154,7 +155,7 @@ func polling(status api.Status) Finding {
 	case telegram.Webhook:
 		advice = "stop the program that keeps setting a webhook on this bot"
 	case telegram.Unauthorized:
-		advice = newToken + ", and restart the bridge"
+		advice = newToken
 	case telegram.NotStored:
 		advice = "free some disk space; Telegram keeps the messages for 24 hours, and the bridge goes on by itself"
 	}

@@ -37,6 +37,9 @@ type Options struct {
 	Executable string   // empty: this program
 	Env        []string // nil: our environment
 	OS         string   // empty: this system
+	// Programs are the engines', by name, and Declared the variables of those that the owner has declared.
+	Programs map[string]string
+	Declared []string
 	// StopDaemon asks any daemon of this home to shut down, and waits until it has. With none running it
 	// returns nil. It is how the service takes over from a self-started daemon, and how Windows stops cleanly.
 	StopDaemon func(context.Context) error
@@ -92,15 +95,18 @@ func New(opts Options) (*Service, error) {
 	return s, err
 }
 
-// capture returns what the service keeps of this environment. The list is fixed, so that no secret is written.
+// folderVariables say where the agent's transcripts are.
+var folderVariables = []string{"CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME"}
+
+// capture returns what the service keeps of this environment.
 func (s *Service) capture() (settings, error) {
 	env := environment(s.opts.Env)
 	path := slices.DeleteFunc(filepath.SplitList(env.get("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	set := settings{Executable: s.opts.Executable, Env: map[string]string{"BRIDGE_HOME": s.opts.Home}}
+	set := settings{Executable: s.opts.Executable, Env: map[string]string{"BRIDGE_HOME": s.opts.Home}, Private: s.carried()}
 	if len(path) > 0 {
 		set.Env["PATH"] = strings.Join(path, string(filepath.ListSeparator))
 	}
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME"} { // they say where the agent's transcripts are
+	for _, name := range folderVariables {
 		if dir := env.get(name); dir != "" {
 			var err error
 			if set.Env[name], err = filepath.Abs(dir); err != nil {
