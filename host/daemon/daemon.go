@@ -29,6 +29,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/daemon/core"
+	"bridge/host/ops/backup"
 	"bridge/host/ops/logs"
 	"bridge/host/script/api"
 	"bridge/host/script/loader"
@@ -51,8 +52,10 @@ type Options struct {
 	Terminal io.Writer
 	// Console, if set, stands in for Telegram. Such a daemon may run beside the real one, and leaves shared things to it.
 	Console *console.Console
-	// Ready, if set, is called once everything has started.
+	// Ready, if set, is called once everything has started, and again after each change of settings.
 	Ready func(*Daemon)
+	// Replaced, if set, reports whether a newer program is ready to take over. See ErrReplaced.
+	Replaced func(context.Context) (bool, error)
 }
 
 // Daemon is the running bridge.
@@ -69,6 +72,9 @@ type Daemon struct {
 	menuProjects sync.Map    // by chat, the folder of the project that answered last
 	trim         *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
+	renewal  *renewal
+	renewDue wake.Signal
+
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	tasks   sync.WaitGroup
@@ -83,11 +89,11 @@ type Daemon struct {
 	needed   []func() bool                  // whether something is pending that a daemon must stay up for
 }
 
-// Run runs the bridge until ctx ends or it is told to stop. What is unfinished then is handled at the next start.
-func Run(ctx context.Context, options Options) error {
+// runOnce is the life of one daemon, with one set of settings.
+func runOnce(ctx context.Context, options Options, r *renewal) error {
 	d := &Daemon{
 		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
-		pages: map[string]http.Handler{}, schemas: map[string]reflect.Type{},
+		pages: map[string]http.Handler{}, schemas: map[string]reflect.Type{}, renewal: r, renewDue: wake.New(),
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
@@ -101,6 +107,7 @@ func Run(ctx context.Context, options Options) error {
 	d.setUpMemory()
 	d.setUpPresence()
 	d.setUpUpkeep()
+	d.setUpRenewal()
 	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard()); err != nil {
 		return err
 	}
@@ -171,6 +178,11 @@ func (d *Daemon) open(options Options) (err error) {
 		return err
 	}
 	d.onClose(func() { _ = outside.DB.Close() })
+	if from, err := backup.FollowMove(outside.DB, cfg.Home); err != nil {
+		return fmt.Errorf("cannot note where the home is: %w", err)
+	} else if from != "" {
+		log.Main.Info("the home has moved, and the stored paths with it", "from", from)
+	}
 	d.trim = time.AfterFunc(quiet, func() {
 		debug.FreeOSMemory()
 		debug.FreeOSMemory() // pools give up what they hold only at the second collection
@@ -237,7 +249,9 @@ func (d *Daemon) start() error {
 	if err := d.scripts.Problem(); err != nil {
 		d.scriptsBroken(err)
 	}
-	d.Post(inbox.Event{Name: api.StartEvent, From: inbox.Owner, Data: api.Start{Version: d.version}})
+	if !d.renewal.reopened {
+		d.Post(inbox.Event{Name: api.StartEvent, From: inbox.Owner, Data: api.Start{Version: d.version}})
+	}
 	d.tasks.Go(func() { d.poller.Run(d.ctx) })
 	d.tasks.Go(func() { d.stop(d.control.Serve(d.ctx, d.lock.Dir)) })
 	d.tasks.Go(func() {
@@ -307,6 +321,8 @@ func (d *Daemon) status() api.Status {
 	}
 	if _, err := d.Host.Sandbox(); err != nil {
 		s.NoSandbox = fault.Code(err)
+	} else if checked, ok := d.Engine.Engine.(agent.Checked); ok && checked.Doubted(d.Config.Home) {
+		s.NoSandbox = "agent"
 	}
 	if err := d.scripts.Problem(); err != nil {
 		s.ScriptError = d.Config.Redact(err.Error())

@@ -46,6 +46,7 @@ type exam struct {
 	version    string
 	service    service.Status
 	serviceErr error
+	leftBehind []string // see service.LeftBehind
 	env        []string // what the daemon's children would get
 	loaded     func() (*loader.Generation, error)
 }
@@ -59,14 +60,16 @@ func Examine(ctx context.Context, version string) []Finding {
 	e := &exam{Config: cfg, version: version, env: cfg.ProbeEnv()}
 	e.loaded = sync.OnceValues(func() (*loader.Generation, error) { return e.loadScripts(ctx) })
 	var s *service.Service
-	if s, e.serviceErr = service.New(service.Options{Home: cfg.Home}); e.serviceErr == nil {
+	loaded, _ := e.loaded() // the check of the scripts says why not
+	if s, e.serviceErr = service.New(serviceOptions(cfg, loaded)); e.serviceErr == nil {
 		e.service = s.Status(ctx)
 	}
 	if e.service.Path != "" {
-		e.env = append(e.env, "PATH="+e.service.Path)
+		e.env, e.leftBehind = slices.Concat(e.env, s.Variables(), []string{"PATH=" + e.service.Path}), s.LeftBehind()
 	}
 	checks := []func(context.Context) []Finding{
-		e.telegram, e.owner, e.daemon, e.agent, e.hooks, e.scripts, e.programs, e.folders, e.permissions, e.installation, e.database,
+		e.telegram, e.owner, e.daemon, e.agent, e.hooks, e.scripts, e.programs, e.folders, e.permissions, e.installation,
+		e.misplaced, e.database,
 	}
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup
