@@ -252,6 +252,7 @@ return {
   lacks_private_login = "sus comandos pueden leer su propia sesión",
   lacks_plan = "sin /plan",
   lacks_capture = "no archiva enlaces ni atiende a otros usuarios",
+  lacks_tools = "sin shell ni herramientas del bridge, así que no puede archivar ni leer lo que reenvías",
   lacks_confinement = "**se ejecuta como tú, sin aislamiento**",
   button_go_on_with = "Seguir con {agent}",
   button_review_by = "Revisión de {agent}",
@@ -374,6 +375,7 @@ return {
   handoff = "Ejecuta esto en el ordenador:\n{command:block}\nHe soltado la conversación. /continue la recupera.",
   button_copy_command = "Copiar el comando",
   handoff_none = "No hay conversación que traspasar.",
+  handoff_lacking = "{agent} no puede pasar una conversación a una terminal, así que se queda aquí.",
   handoff_busy = "El agente sigue trabajando en esa conversación. Espera o usa /stop, y prueba otra vez.",
   swiped_build = "Ese mensaje es del trabajo {id}, que no es una conversación, así que no he cambiado nada. "
     .. "Deslízalo y escribe para seguir aquí. En el ordenador, sus commits están en {branch:code}, en {dir:code}.",
