@@ -2,8 +2,12 @@
 package engines_test
 
 import (
+	"bytes"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
+	"image"
+	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -123,6 +127,35 @@ func TestABuildIsCheckedWithNoTap(t *testing.T) {
 		report, results := w.begin("build shop: fix the total", write("sum.js", "exports.total = (a, b) => a + b\n"), bash("mv sum.js cart.js && node cart.test.js"))()
 		w.Contains(results[1], "node passes")
 		w.Contains(report.Text, "✅", "1 file changed", "cart.js")
+	})
+}
+
+func TestAPhotoReachesTheModel(t *testing.T) {
+	var photo bytes.Buffer
+	if err := png.Encode(&photo, image.NewGray(image.Rect(0, 0, 64, 64))); err != nil {
+		t.Fatal(err)
+	}
+	eachEngine(t, func(w *world) {
+		w.Start()
+		w.Model.Script(call("poll", nil), fakemodel.Text("A dark square."))
+		w.TG.WaitAfter(w.TG.Send("what is this?", faketg.Photo(photo.Bytes())), "A dark square.")
+		if !w.Model.Last().Contains(base64.StdEncoding.EncodeToString(photo.Bytes())[:20]) {
+			w.T.Errorf("no picture is in %+v", w.Model.Last().ToolResults())
+		}
+	})
+}
+
+func TestACrashInMidTurnIsReportedAndLeavesNoCommand(t *testing.T) {
+	eachEngine(t, func(w *world) {
+		w.Start()
+		sleep := "87" + strings.Map(func(r rune) rune { return '0' + r%10 }, rand.Text()[:6])
+		w.Model.Script(bash("sleep " + sleep[:1] + `""` + sleep[1:]))
+		w.TG.Send("wait")
+		w.Eventually("the command to run", func() bool { return running(sleep) })
+		w.Kill().Start()
+		w.Eventually("the command to end", func() bool { return !running(sleep) })
+		w.TG.Press(w.button("", "Retry"), "Retry")
+		w.TG.WaitMessage("echo: ")
 	})
 }
 

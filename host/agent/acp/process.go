@@ -142,7 +142,8 @@ func (s *session) setUp() (args, env []string, home string, err error) {
 	}
 	defer func() { _ = root.Close() }()
 	write := func(name string, data []byte) error {
-		return errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.RemoveAll(name), root.WriteFile(name, data, 0o600))
+		draft := name + rand.Text() // another turn may be starting in this home, and must never find the file missing
+		return errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(draft, data, 0o600), root.Rename(draft, name))
 	}
 	for _, name := range s.Files {
 		name = filepath.FromSlash(strings.TrimPrefix(name, "~/"))

@@ -161,7 +161,7 @@ func (t *turn) take() (result agent.Result) {
 	end, err := t.call("session/prompt", object{"sessionId": id, "prompt": []object{{"type": "text", "text": lead}, {"type": "text", "text": t.Prompt()}}})
 	if err != nil {
 		result = toolkit.Failure(err)
-	} else if reason := end.Get("stopReason").Str; reason == "cancelled" || reason == "refusal" {
+	} else if reason := end.Get("stopReason").Str; reason != "end_turn" {
 		result.Code, result.Detail = agent.CodeFailed, "the agent ended its turn as "+reason
 	}
 	used := end.Get("usage")

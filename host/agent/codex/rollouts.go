@@ -151,7 +151,7 @@ func readLine(line []byte) (read usage.Line) {
 	if bytes.Contains(start, []byte(`"session_meta"`)) {
 		read.Dir = gjson.GetBytes(line, "payload.cwd").Str
 	}
-	if !bytes.Contains(start, []byte(`"token_usage_record"`)) || !json.Valid(line) {
+	if !bytes.Contains(start, []byte(`"token_usage_record"`)) || !gjson.ValidBytes(line) {
 		return read
 	}
 	all := gjson.ParseBytes(line)

@@ -196,6 +196,9 @@ func (t *Turn) read(path string, from int) ([]Block, error) {
 		for _, entry := range entries[:min(len(entries), 1000)] {
 			names = append(names, entry.Name()+map[bool]string{true: "/"}[entry.IsDir()])
 		}
+		if more := len(entries) - len(names); more > 0 {
+			names = append(names, fmt.Sprintf("[and %d more]", more))
+		}
 		return text(strings.Join(names, "\n")), err
 	} else if !info.Mode().IsRegular() || info.Size() > MaxPictures {
 		return nil, fmt.Errorf("%s is no file, or is over 7 MB", path)
