@@ -13,7 +13,7 @@ const (
 type Terminal struct {
 	ID       string    `json:"id" doc:"The agent's session id."`
 	Name     string    `json:"name" doc:"The name that it was given, or else its folder's. A suffix tells it from others of that name."`
-	Dir      string    `json:"dir" doc:"Its folder."`
+	Dir      string    `json:"dir" at:"folder" doc:"Its folder."`
 	State    string    `json:"state" enum:"idle,busy,waiting" doc:"waiting means that it shows a prompt, such as for permission."`
 	Since    time.Time `json:"since" doc:"When it came into that state."`
 	Started  time.Time `json:"started" doc:"When it was opened."`

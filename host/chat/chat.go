@@ -49,7 +49,7 @@ type Attachment struct {
 	MIME     string `json:"mime,omitempty" doc:"The type that the sender claims."`
 	Size     int64  `json:"size,omitempty" doc:"Its size in bytes."`
 	Duration int64  `json:"duration,omitempty" doc:"Its length in seconds."`
-	Path     string `json:"path,omitempty" doc:"Where it is on this computer, once downloaded."`
+	Path     string `json:"path,omitempty" at:"file" doc:"Where it is on this computer, once downloaded."`
 	Error    string `json:"error,omitempty" doc:"Why it could not be downloaded."`
 }
 

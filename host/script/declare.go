@@ -89,6 +89,16 @@ func (f Func) Guarded(check func(*Call) error) Func {
 	return f
 }
 
+// Around has each call go through wrap, which gets a pointer to the arguments and the function as it was.
+func (f Func) Around(wrap func(c *Call, args any, itself Func) (any, error)) Func {
+	itself := f
+	f.run = func(c *Call, args any) (any, error) { return wrap(c, args, itself) }
+	return f
+}
+
+// Run calls the function with a pointer to an Args, and returns a pointer to a Result.
+func (f Func) Run(c *Call, args any) (any, error) { return f.run(c, args) }
+
 // Class gives a struct a name and prose in the stubs and the reference, whether or not a function mentions it.
 type Class struct {
 	Name, Doc string

@@ -107,8 +107,8 @@ func (h *Hub) sweep() (more bool) {
 	defer h.mu.Unlock()
 	for _, w := range h.waits {
 		switch {
-		case w.left.IsZero():
-		case !w.Process.Alive() || time.Since(w.left) > detachedLimit:
+		case w.left.IsZero(), h.isOffline(w.session.Computer):
+		case w.isGone() || time.Since(w.left) > detachedLimit:
 			h.abandon(w, Withdrawn)
 		default:
 			more = true

@@ -17,6 +17,9 @@ const (
 	uploadPatience = 2 * time.Minute
 )
 
+// ErrRunsFile refuses a run's notice that has a file.
+var ErrRunsFile = errors.New("an agent's run may not send a file, since the bridge would read it with the owner's rights")
+
 // Noticed is the data of NoticeEvent.
 type Noticed struct {
 	Notice
@@ -33,7 +36,7 @@ func (h *Hub) Notify(ctx context.Context, run *runs.Active, r NotifyRequest) (de
 	notice, patience := Noticed{Notice: r.Notice}, sendPatience
 	switch {
 	case notice.File != "" && run != nil:
-		return "", errors.New("an agent's run may not send a file, since the bridge would read it with the owner's rights")
+		return "", ErrRunsFile
 	case notice.File != "":
 		patience = uploadPatience
 	}

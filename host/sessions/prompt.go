@@ -15,7 +15,7 @@ const PromptEvent = "terminal_prompt"
 // Prompted is the data of PromptEvent. It stays stored, so it leaves out what is asked.
 type Prompted struct {
 	ID  string `json:"id" doc:"What agent.decide takes."`
-	Dir string `json:"dir" doc:"The session's working folder."`
+	Dir string `json:"dir" at:"folder" doc:"The session's working folder."`
 }
 
 // Prompt is a permission prompt of a terminal session. Repeating one takes up the same question.

@@ -91,7 +91,7 @@ func (h *Hub) Answer(job *inbox.Job, id, text string) error {
 		}
 		text = phrase
 	}
-	return h.Questions.Answer(job, questionKey(id), store.Encode(Reply{Text: strings.TrimSpace(text)}), false)
+	return h.Questions.Answer(job, questionKey(id), store.Encode(Reply{Text: strings.TrimSpace(text), Answer: job.ID}), false)
 }
 
 // follows reports whether a job's message or press came after the bot's message with the id sent.

@@ -34,16 +34,17 @@ const (
 // Caller is the session that a command speaks for.
 type Caller struct {
 	Name     string `json:"name"`
-	Dir      string `json:"dir,omitempty"` // set when the name is only this folder's, so that another may have it too
+	Dir      string `json:"dir,omitempty" at:"folder"` // set when the name is only this folder's, so that another may have it too
 	Untagged bool   `json:"untagged,omitempty"`
 	Agent    int    `json:"agent,omitempty"` // the process id of the Claude Code that runs the command
+	Computer string `json:"-"`               // the other one that it is on
 }
 
 // Notice is a message that needs no answer.
 type Notice struct {
 	Text     string `json:"text" doc:"The text, which may be empty beside a file."`
 	Markdown bool   `json:"markdown,omitempty" doc:"The text is Markdown. Otherwise it is to be shown as it is."`
-	File     string `json:"file,omitempty" doc:"The path of a file to send."`
+	File     string `json:"file,omitempty" at:"file" doc:"The path of a file to send."`
 	Report   bool   `json:"report,omitempty" doc:"It is also to be kept as the latest report."`
 	Voice    bool   `json:"voice,omitempty" doc:"It is also to be spoken."`
 	Test     bool   `json:"test,omitempty" doc:"It is the note of bridge test, for the scripts to word."`
@@ -88,6 +89,7 @@ type Reply struct {
 	Text    string     `json:"text"`
 	Place   chat.Place `json:"place"` // where a listen's message was written
 	Stopped bool       `json:"stopped,omitempty"`
+	Answer  int64      `json:"answer,omitempty"` // the event that answered a question
 }
 
 func misuse(format string, args ...any) error { return control.Errorf(control.Usage, format, args...) }

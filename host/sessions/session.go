@@ -34,6 +34,7 @@ const (
 type Session struct {
 	Name      string    `json:"name" doc:"Its name, which no other session has in any case of letters."`
 	Dir       string    `json:"dir,omitempty" doc:"The folder that it is named after."`
+	Computer  string    `json:"computer,omitempty" doc:"The other computer that it is on."`
 	State     string    `json:"state" enum:"listening,busy,asking,holding,away" doc:"busy is between two listens, asking waits only for answers, and holding is the keyboard while it owes a reply."`
 	Untagged  bool      `json:"untagged,omitempty" doc:"It wants its messages sent without its name."`
 	Recent    bool      `json:"recent" doc:"It is live, or was seen in the last 24 hours and has not been stopped since."`
@@ -55,6 +56,7 @@ type session struct {
 	Until    time.Time `json:"until,omitzero"` // it is expected to listen again by then
 	Took     bool      `json:"took,omitempty"` // its last listen brought a message
 	Stopped  bool      `json:"stopped,omitempty"`
+	Computer string    `json:"computer,omitempty"`
 
 	waits  []*wait
 	kept   int
@@ -104,7 +106,7 @@ func (s *session) touch(now time.Time) {
 func (s *session) view(now time.Time) Session {
 	v := Session{
 		Name: s.Name, Dir: s.Dir, State: s.state(now), Untagged: s.Untagged, Since: s.Since, Seen: s.Seen, Kept: s.kept,
-		Notice: s.notice, Questions: []Asked{},
+		Computer: s.Computer, Notice: s.notice, Questions: []Asked{},
 	}
 	v.Recent = v.State != Away || !s.Stopped && now.Sub(s.Seen) < addressable
 	for _, w := range s.waits {
@@ -160,7 +162,7 @@ func (h *Hub) enter(c Caller) *session {
 	}
 	h.used = time.Now()
 	s.touch(h.used)
-	s.Dir, s.Untagged = cmp.Or(s.Dir, c.Dir), c.Untagged
+	s.Dir, s.Untagged, s.Computer = cmp.Or(s.Dir, c.Dir), c.Untagged, c.Computer
 	return s
 }
 

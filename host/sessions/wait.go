@@ -9,14 +9,19 @@ import (
 	"slices"
 	"time"
 
+	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/questions"
 	"bridge/host/store"
+	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 	"bridge/host/sys/wake"
 )
 
 const maxWaits = 2000
+
+// ErrUnheard ends a wait whose command has outlived its agent.
+var ErrUnheard = errors.New("the agent that ran this command has exited, so nobody would read a reply")
 
 // wait is one ask or listen, guarded by Hub.mu. Its exported fields are what is stored.
 type wait struct {
@@ -62,7 +67,7 @@ func (w *wait) reply(r Reply) *Reply {
 }
 
 // Wait serves one ask or listen until it has a reply, or nil at its deadline.
-// A caller that hangs up ends its wait, and a daemon that stops does not.
+// A caller that hangs up ends its wait, and neither a daemon that stops nor a computer that goes offline does.
 func (h *Hub) Wait(ctx context.Context, request WaitRequest) (*Reply, error) {
 	w, err := h.attach(request)
 	if err != nil {
@@ -82,7 +87,9 @@ func (h *Hub) Wait(ctx context.Context, request WaitRequest) (*Reply, error) {
 		case <-deadline.C:
 			late = true
 		case <-ctx.Done():
-			if !h.Inbox.Stopping() {
+			if fault.Code(context.Cause(ctx)) == runs.Offline {
+				h.locked(func() { h.detach(w) })()
+			} else if !h.Inbox.Stopping() {
 				h.locked(func() { h.abandon(w, Withdrawn) })()
 			}
 			return nil, ctx.Err()
@@ -142,7 +149,7 @@ func (h *Hub) checkNew(w *wait) error {
 func (h *Hub) beginListen(s *session, agent int) {
 	// A listen that was killed while printing must not hold up its successor.
 	for _, w := range slices.Clone(s.waits) {
-		if w.message != 0 && !w.Process.Alive() {
+		if w.message != 0 && w.isGone() {
 			h.abandon(w, Withdrawn)
 		}
 	}
@@ -175,7 +182,7 @@ func (h *Hub) advance(w *wait, late bool) (reply *Reply, over bool, err error) {
 	switch q := w.question(); {
 	case w.unheard():
 		h.abandon(w, Withdrawn)
-		return nil, true, errors.New("the agent that ran this command has exited, so nobody would read a reply")
+		return nil, true, ErrUnheard
 	case q.Closed == questions.Refused:
 		h.remove(w, nil)
 		return nil, true, fmt.Errorf("the question was refused by Telegram: %w", h.Outbox.Delivered(context.Background(), q.Event))

@@ -27,8 +27,9 @@ const (
 	FinishedEvent = "build_finished"
 )
 
+// Further codes that a build can end with.
 const (
-	codeStale    = "stale"    // it waited too long to be started unasked
+	CodeStale    = "stale"    // it waited too long to be started unasked
 	codeReplaced = "replaced" // it was started again with more to go on
 )
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/store"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 // maxOpen is how many builds may be running or waiting.
@@ -112,7 +114,12 @@ func (b *Builds) Start(job *inbox.Job, task Task) (Build, error) {
 	if task.Data != "" {
 		r.Message = &chat.Message{Place: job.Place, Content: chat.Content{Time: r.Queued, Kind: "text", Text: task.Text, Quote: &chat.Quote{Text: task.Data}}}
 	}
-	if err := b.plan(job.Context(), r, task); err != nil {
+	if plan := func() { err = b.plan(job.Context(), r, task) }; r.After != 0 || files.Computer(task.Repo) != "" {
+		job.Await(plan) // the branch may be on another computer
+	} else {
+		plan()
+	}
+	if err != nil {
 		return Build{}, fault.Or(worktree.CodeGitFailed, err)
 	}
 	exchanges, err := b.exchanges(task.Context)
@@ -173,6 +180,9 @@ func joined(first, second *chat.Message) *chat.Message {
 func (b *Builds) plan(ctx context.Context, r *record, task Task) (err error) {
 	if r.After == 0 {
 		r.Worktree, err = b.Site.Plan(ctx, task.Repo, task.Title, task.From)
+		if err == nil && files.Computer(task.Repo) != "" {
+			return b.checkNew(r.Worktree.Branch)
+		}
 		return err
 	}
 	found, err := load(b.DB, "branch = (SELECT branch FROM builds WHERE id = ?) ORDER BY id DESC LIMIT 1", r.After)
@@ -191,6 +201,15 @@ func (b *Builds) plan(ctx context.Context, r *record, task Task) (err error) {
 		return err
 	}
 	return nil
+}
+
+// checkNew refuses a branch with which another computer would get a lane, or the follow-ups, that are not its own.
+func (b *Builds) checkNew(branch string) error {
+	known, err := load(b.DB, "branch = ? LIMIT 1", branch)
+	if len(known) > 0 || !strings.HasPrefix(branch, "bridge") {
+		return fault.New("branch_exists", "the other computer chose the branch %q, which is not a new one of the bridge's", branch)
+	}
+	return err
 }
 
 // List returns the open builds and the latest finished ones, oldest first.

@@ -59,6 +59,19 @@ func (p Processes) Show(b *Build) {
 	}
 }
 
+// Orders returns those of the builds that have begun and are not forgotten, by number.
+func (p Processes) Orders() map[int64]Order {
+	orders := map[int64]Order{}
+	entries, _ := os.ReadDir(filepath.Join(p.Dir, "builds")) // there is none before the first
+	for _, entry := range entries {
+		var o Order
+		if id, err := strconv.ParseInt(entry.Name(), 10, 64); err == nil && p.folder(id).read(orderFile, &o) == nil {
+			orders[id] = o
+		}
+	}
+	return orders
+}
+
 // Stop tells a build's process to stop, also one that has yet to begin. It needs no daemon.
 func (p Processes) Stop(id int64, code string) error {
 	f := p.folder(id)

@@ -88,7 +88,7 @@ func (u *building) session() (session string) {
 // Turn marks the build as running before it starts, so that no crash can leave one unwatched.
 func (u *building) Turn(ctx context.Context, session string, in agent.Input) runs.Result {
 	if u.isStale() {
-		return runs.Result{Code: codeStale}
+		return runs.Result{Code: CodeStale}
 	} else if u.State == Waiting {
 		u.State, u.Started = Running, time.Now()
 		if err := u.DB.Do(u.save()); err != nil {

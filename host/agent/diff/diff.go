@@ -20,7 +20,7 @@ const CodeNoFile = "no_file"
 
 // Range is what to compare. It is plain data, and can be stored.
 type Range struct {
-	Dir  string `json:"dir" doc:"A git folder, or the top of a checkout."`
+	Dir  string `json:"dir" at:"folder" doc:"A git folder, or the top of a checkout."`
 	From string `json:"from" doc:"The commit or tree before the change."`
 	To   string `json:"to" doc:"The commit or tree after it."`
 }

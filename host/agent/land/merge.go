@@ -20,7 +20,7 @@ type MergePlan struct {
 	Branch
 	Cargo
 	Onto        string   `json:"onto" doc:"The commit that the branch to merge into is at."`
-	Checkout    string   `json:"checkout,omitempty" doc:"The folder in which that branch is checked out, whose files change too."`
+	Checkout    string   `json:"checkout,omitempty" at:"folder" doc:"The folder in which that branch is checked out, whose files change too."`
 	FastForward bool     `json:"fast_forward" doc:"No merge commit is made."`
 	Signed      bool     `json:"signed" doc:"The merge commit is signed."`
 	CannotSign  bool     `json:"cannot_sign" doc:"Git is set to sign the merge commit, but that would prompt or fail."`

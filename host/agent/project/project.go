@@ -27,8 +27,8 @@ var ErrNoRoots = fault.New("no_roots", "no project roots: set BRIDGE_PROJECT_ROO
 
 // Project is one folder under a root.
 type Project struct {
-	Name string `json:"name" doc:"A name that resolves exactly: the folder's, or org/api for a nested repository. It starts with root/ if two roots have it."`
-	Path string `json:"path" doc:"The absolute path, with links resolved."`
+	Name string `json:"name" doc:"A name that resolves exactly: the folder's, or org/api for a nested repository. It starts with root/ if two roots have it, and on another computer with that one's name."`
+	Path string `json:"path" at:"folder" doc:"The absolute path, with links resolved."`
 }
 
 type entry struct {
@@ -39,9 +39,10 @@ type entry struct {
 }
 
 // List returns the projects sorted by folder name. Hidden folders and links that lead out of the roots are left out.
-// So is a root that cannot be read, such as an unplugged disk, unless that leaves none.
-func List(roots []string) ([]Project, error) {
-	entries, err := scan(roots)
+// So is a root that cannot be read, such as an unplugged disk, unless that leaves none. others are those of
+// other computers, each under the name that it has there.
+func List(roots []string, others ...Project) ([]Project, error) {
+	entries, err := scan(roots, others)
 	return projects(entries), err
 }
 
@@ -53,7 +54,7 @@ func projects(entries []entry) []Project {
 	return list
 }
 
-func scan(roots []string) (entries []entry, err error) {
+func scan(roots []string, others []Project) (entries []entry, err error) {
 	listings, err := readRoots(roots)
 	dirs := slices.Collect(maps.Keys(listings))
 	labels := map[string][]string{} // of the roots that have a folder, by its key
@@ -75,6 +76,11 @@ func scan(roots []string) (entries []entry, err error) {
 			slices.ContainsFunc(labels[rest], func(label string) bool { return fold(label) == first }) {
 			entries[i].Name = e.qualified()
 		}
+	}
+	for _, p := range others {
+		e := entry{p, p.Name, files.Computer(p.Path), fold(p.Name)}
+		e.Name = e.qualified()
+		entries, err = append(entries, e), nil
 	}
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.label, b.label), strings.Compare(a.folder, b.folder))

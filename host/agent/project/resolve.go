@@ -29,15 +29,15 @@ type Match struct {
 // Resolve looks name up as a whole name, then as a prefix, then as a substring, ignoring case and Unicode normal
 // form. The first way that fits any project decides. "root/folder" always counts as a whole name. A part of a
 // name finds a nested repository only if it fits no other project.
-func Resolve(roots []string, name string) (Match, error) {
-	entries, err := scan(roots)
+func Resolve(roots []string, name string, others ...Project) (Match, error) {
+	entries, err := scan(roots, others)
 	return resolve(entries, name), err
 }
 
 // Split finds the project that text starts with and returns the text after it. The longest whole name wins, however
 // many words it has. Without one, the first word is resolved.
-func Split(roots []string, text string) (match Match, rest string, err error) {
-	entries, err := scan(roots)
+func Split(roots []string, text string, others ...Project) (match Match, rest string, err error) {
+	entries, err := scan(roots, others)
 	text = strings.TrimSpace(text)
 	ends := wordEnds(text)
 	end := ends[0]

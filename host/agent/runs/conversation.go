@@ -94,7 +94,7 @@ func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
 	due := len(c.Resets)
 	c.Resets = slices.DeleteFunc(c.Resets, func(seq int64) bool { return seq <= job.Seq })
 	reset := len(c.Resets) < due
-	ended := reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) || !r.Engine.Has(req.Choice, c.Session)
+	ended := reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now) || req.computer() == "" && !r.Engine.Has(req.Choice, c.Session)
 	if retriedAfresh := reset && job.Round() > 0; old != nil && !retriedAfresh && (ended || old.Session != c.Session) {
 		c.Conversation, c.Dir = *old, req.Dir
 		c.grants.Clear()

@@ -22,7 +22,7 @@ const (
 	maxWaiting = 1000
 )
 
-// What a run can wait for, besides CodePaused and Held.
+// What a run can wait for, besides CodePaused, Held and Offline.
 const (
 	Queued = "queued" // the runs ahead of it
 	Busy   = "busy"   // fewer agents, or builds, to be at work
@@ -82,6 +82,8 @@ type ticket struct {
 	engine  string
 	tries   bool // it started during an outage, so its success ends that
 
+	computer string // the other one that it is on, whose agents are counted apart
+	awaits   bool   // see Request
 	checkout string // the one that it edits, in which no other run does meanwhile
 	reopens  string // see Request.Reopen
 
@@ -118,7 +120,11 @@ func (t *ticket) tell() {
 // Queue takes a place in line for a later Run of the same job, and says what that would wait for, if anything.
 // If so, the job waits as a row and a ticket: its handler ends, and data comes back once the wait is over.
 func (r *Runs) Queue(job *inbox.Job, req Request, data []byte) (reason string) {
-	t := r.enter(job, req.withDefaults())
+	return r.park(r.enter(job, req.withDefaults()), data)
+}
+
+func (r *Runs) park(t *ticket, data []byte) (reason string) {
+	job := t.job
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	context.AfterFunc(job.Context(), func() {
@@ -156,7 +162,12 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 		Place: job.Place, From: job.Sender(), Event: job.ID, Route: cmp.Or(job.Route, job.Name), Lane: req.Lane, Build: req.Build,
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}
-	t.checkout, t.reopens = req.checkout(), req.Reopen
+	t.checkout, t.reopens, t.awaits = req.checkout(), req.Reopen, req.awaits
+	if r.Computers != nil {
+		if t.computer = req.computer(); t.computer != "" && job.Resumed && !t.chore && req.Site == nil && r.Computers.Begun(job.ID) {
+			t.Started = time.Now() // it has gone on there
+		}
+	}
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
 		t.end(CodeTooMany)
@@ -193,15 +204,16 @@ func (r *Runs) wait(t *ticket, tell func(reason string)) {
 // schedule starts each run that may start, oldest first, and notes what the others wait for. The caller holds r.mu.
 func (r *Runs) schedule() {
 	taken, edited := map[string]bool{}, map[string]bool{}
-	var agents, builds, conversations int
+	agents, builds, conversations := map[string]int{}, map[string]int{}, map[string]int{} // by computer
 	count := func(t *ticket) {
 		if t.checkout != "" && !t.Listens && t.reason != Held { // background work may never end
 			edited[t.checkout] = true
 		}
 		if taken[t.Lane] = true; t.running() && !t.chore {
-			agents, builds = agents+1, builds+int(min(t.Build, 1))
+			agents[t.computer]++
+			builds[t.computer] += int(min(t.Build, 1))
 			if !t.Background && t.Build == 0 {
-				conversations++
+				conversations[t.computer]++
 			}
 		}
 	}
@@ -220,15 +232,17 @@ func (r *Runs) schedule() {
 		}
 		was := t.reason
 		switch {
+		case r.isOffline(t):
+			t.reason = Offline
 		case held(t):
 			t.reason = Held
 		case taken[t.Lane], edited[t.checkout] && !t.Listens:
 			t.reason = Queued
 		case !t.chore && paused():
 			t.reason, recheck = CodePaused, true // anyone can remove the pause file
-		case t.Background && conversations > 0 && time.Since(t.Queued) < courtesy:
+		case t.Background && conversations[t.computer] > 0 && time.Since(t.Queued) < courtesy:
 			t.reason, recheck = Queued, true
-		case !t.chore && (agents >= limits.Agents || t.Build != 0 && builds >= limits.Builds):
+		case !t.chore && (agents[t.computer] >= limits.Agents || t.Build != 0 && builds[t.computer] >= limits.Builds):
 			t.reason = Busy
 		default:
 			t.reason, t.Started, t.tries = "", time.Now(), r.outages[t.engine] != nil

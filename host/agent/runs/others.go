@@ -18,7 +18,7 @@ import (
 // that is not shared.
 func (r *Runs) confine(job *inbox.Job, req *Request) error {
 	users := filepath.Join(r.Home, "users")
-	if req.Dir != "" && !job.May(access.Projects) {
+	if req.Dir != "" && !job.May(access.Projects) || req.computer() != "" && !job.ByOwner() {
 		return fault.New(CodeNotShared, "the owner has not shared their projects")
 	} else if req.Dir == "" && !job.May(access.Workspace) {
 		req.Dir = filepath.Join(users, fmt.Sprint(job.Sender()))

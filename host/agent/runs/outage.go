@@ -3,6 +3,7 @@ package runs
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"bridge/host/agent"
@@ -53,7 +54,9 @@ func (c *cutOff) add(session string, used agent.Usage) {
 
 // engineOf names the engine that would take a request's turn.
 func (r *Runs) engineOf(req Request) string {
-	if engine, err := r.Engine.Pick(req.Choice); err == nil {
+	if computer := req.computer(); computer != "" { // it has logins of its own
+		return strings.TrimSuffix(computer+"/"+req.Choice.Name, "/")
+	} else if engine, err := r.Engine.Pick(req.Choice); err == nil {
 		return engine.Name()
 	}
 	return req.Choice.Name

@@ -70,7 +70,7 @@ func (u *run) noteSession(session string) {
 // record ends the run's record. If its agent did not live to report any tokens, they are read from its transcript.
 func (u *run) record(result *Result) {
 	finished := u.t.Started.Add(time.Duration(result.Seconds * float64(time.Second)))
-	if u.Site != nil && result.Usage == (agent.Usage{}) {
+	if u.Site != nil && u.t.computer == "" && result.Usage == (agent.Usage{}) {
 		u.readUse(result, u.t.Started, finished)
 	}
 	u.DB.Soon(closing(u.id, finished, *result))

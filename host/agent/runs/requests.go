@@ -104,7 +104,7 @@ func (u *run) askAgain() bool {
 		return false
 	}
 	var decided bool
-	if a.Decision, decided = u.ask(u.t.ctx, u.past.asking, a.Request); decided && a.Request.Early() {
+	if a.Decision, decided = u.ask(u.t.ctx, u.past.asking, a.Request); decided && a.Request.Early() && u.t.computer == "" {
 		u.remember(a.Request, a.Decision) // the turn has yet to begin
 	} else if decided {
 		u.answered = a

@@ -68,6 +68,9 @@ func (u *run) finish() (result Result) {
 	}()
 	defer job.Shelter()()
 	defer u.leave(t)
+	if t.computer != "" && u.Site == nil {
+		defer u.Computers.Forget(u.errand())
+	}
 	refusal := u.confine(job, &u.Request)
 	if refusal == nil && u.past.asking != "" && !u.askAgain() {
 		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}, session: u.past.session}
@@ -75,6 +78,9 @@ func (u *run) finish() (result Result) {
 	u.wait(t, u.tellReason)
 	switch {
 	case u.past.settled && (u.chore || t.ctx.Err() == nil):
+		if u.hub != nil && u.past.session != "" {
+			u.hub.in.OnSession(u.past.session) // it may not have heard before the crash
+		}
 		return u.withEarlierChanges(u.past.result)
 	case refusal != nil:
 		return NotStarted(refusal)
@@ -109,7 +115,7 @@ func (u *run) work() Result {
 	t, job := u.t, u.t.job
 	defer u.Host.Awake()()
 	u.OnEvent(agent.Event{Kind: "started"})
-	if u.Timeout > 0 {
+	if u.Timeout > 0 && t.computer == "" { // another computer keeps the time itself, and may sleep meanwhile
 		defer backoff.AfterFunc(u.Timeout, func() { t.cancel(fault.New(CodeTimeout, "the run took too long")) }).Stop()
 	}
 	result := u.converse()
@@ -146,6 +152,8 @@ func (u *run) enterConversation() (steered bool) {
 		u.edit(u.talk, func() { u.talk.moveTo(u.past.session) })
 	case u.cut.session != "" && u.Request.Conversation == "":
 		u.edit(u.talk, func() { u.talk.moveTo(u.cut.session) })
+	case u.hub != nil && !u.Listen:
+		u.followHub()
 	case u.Session != nil:
 		session := u.Session()
 		u.edit(u.talk, func() { u.talk.Session, u.talk.Turns = session, 1 })
@@ -198,10 +206,14 @@ func (u *run) turn() Result {
 		in.Grants.AddLinks(ownersLinks(u.t.job)...)
 	}
 	if u.Site != nil {
-		u.pool.reserve()
-		defer u.pool.release()
+		if u.t.computer == "" {
+			u.pool.reserve()
+			defer u.pool.release()
+		}
 		in.OnSession = u.noteSession
 		return u.Site.Turn(u.t.ctx, state.Session, in)
+	} else if u.t.computer != "" {
+		return u.turnThere(state, in)
 	}
 	w, err := u.pool.take(u.Request, state, files)
 	if err != nil {
@@ -213,12 +225,7 @@ func (u *run) turn() Result {
 	u.useFiles(u.talk, w.files)
 	u.attach(Access{Key: w.key, Allowed: u.Profile, Dir: u.Dir, Files: w.files, Sandboxed: w.sandbox != nil}, in.Grants)
 	defer u.attach(Access{}, nil)
-	if u.Listen {
-		wanted, yield := context.WithCancel(context.Background())
-		defer yield()
-		in.Listen = wanted.Done()
-		u.locked(func() { u.t.yield = yield; u.schedule() })
-	}
+	defer u.yieldTo(&in)()
 	noteTool := sync.OnceFunc(func() { u.noteTool(w.session.ID()) })
 	in.OnEvent = func(event agent.Event) {
 		if event.Kind == "tool" {
@@ -241,6 +248,19 @@ func (u *run) turn() Result {
 	return ResultOf(turn)
 }
 
+// yieldTo has a turn that only listens end when another run wants its lane.
+func (u *run) yieldTo(in *agent.Input) (done func()) {
+	if !u.Listen {
+		return func() {}
+	}
+	wanted, yield := context.WithCancel(context.Background())
+	if in.Listen = wanted.Done(); u.hub != nil {
+		in.Listen = u.hub.in.Listen
+	}
+	u.locked(func() { u.t.yield = yield; u.schedule() })
+	return yield
+}
+
 // lingers reports whether the turn must wait for background work, because no run will listen for that. A run that
 // trails takes the listening over from those that wait to.
 func (u *run) lingers() (lingers bool) {
@@ -260,6 +280,9 @@ func (u *run) lingers() (lingers bool) {
 func (u *run) noteTool(session string) {
 	u.t.job.Enter(inbox.Acting)
 	u.edit(u.talk, func() { u.talk.moveTo(session) })
+	if u.hub != nil {
+		u.hub.in.OnSession(session)
+	}
 	if err := u.DB.Do(store.Exec("UPDATE runs SET used_tool = 1 WHERE id = ?", u.id)); err != nil {
 		u.t.cancel(fault.Or(agent.CodeFailed, err))
 		u.Log.Error("cannot record that a run uses a tool, so it ends", "error", err)

@@ -47,6 +47,7 @@ type Config struct {
 	Files     string         // for the attachments of runs that are never resumed
 	Snapshots snapshot.Shelf // empty where the folders are not real
 	Host      Host
+	Computers Computers // nil where there can be none
 	Limits    func() AtOnce
 	// Measured hears at once of each run that reached an agent, and Finished once its answer has its place in line.
 	Measured, Finished func(Info, Result)
@@ -139,6 +140,8 @@ type Request struct {
 
 	hidden []string // see agent.Spec
 	chore  bool     // it only holds the lane
+	awaits bool     // a chore that waits for its computer
+	hub    *hub     // set if it is taken for one
 }
 
 func (req Request) withDefaults() Request {

@@ -31,6 +31,9 @@ func ownersLinks(job *inbox.Job) (links []string) {
 // steering hands over the messages that wait right behind the run. It stops at the first that cannot join, to keep their order.
 func (u *run) steering() (messages []agent.Message) {
 	u.edits.Alive() // what the tool has just written is the turn's own
+	if u.hub != nil {
+		return u.hub.in.Steering()
+	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if !u.t.job.ByOwner() || u.Command || len(u.talk.Resets) > 0 || u.paused() {
@@ -54,7 +57,12 @@ func (u *run) steered() bool {
 	u.mu.Lock()
 	joined, sure := u.t.joined != nil, u.t.joined != nil && u.t.joined.answered
 	u.mu.Unlock()
-	return sure || u.t.steer != nil && (joined || u.t.job.Resumed) && state.Session != "" && u.Engine.Heard(state.Session, u.t.steer.ID)
+	if sure || u.t.steer == nil || !joined && !u.t.job.Resumed || state.Session == "" {
+		return sure
+	} else if u.t.computer != "" {
+		return u.Computers.Heard(u.t.ctx, u.t.computer, state.Session, u.t.steer.ID)
+	}
+	return u.Engine.Heard(state.Session, u.t.steer.ID)
 }
 
 // Joined returns the run once for its own message, and once for each that has joined it.

@@ -43,7 +43,14 @@ func (r *Runs) Pause(s inbox.Stop) (int, error) {
 	err := SetPaused(r.Paths, true)
 	r.held = err != nil
 	r.mu.Unlock()
+	r.tellPaused()
 	return r.interrupt(s), err
+}
+
+func (r *Runs) tellPaused() {
+	if r.Computers != nil {
+		r.Computers.TellPaused()
+	}
 }
 
 // Hold begins or ends a pause of the owner's that needs no disk.
@@ -69,6 +76,7 @@ func (r *Runs) Resume(seq int64) error {
 		return nil
 	}
 	defer r.schedule()
+	defer r.tellPaused()
 	r.held = false
 	return SetPaused(r.Paths, false)
 }

@@ -20,7 +20,9 @@ func (req Request) checkout() string {
 	return req.Dir
 }
 
-func (u *run) hasSnapshots() bool { return u.t.checkout != "" && u.Snapshots.Dir != "" }
+func (u *run) hasSnapshots() bool {
+	return u.t.checkout != "" && u.t.computer == "" && u.Snapshots.Dir != ""
+}
 
 // beginChanges takes the snapshot that the turn can be taken back to.
 func (u *run) beginChanges() (err error) {

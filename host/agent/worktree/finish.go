@@ -16,10 +16,10 @@ type Result struct {
 	Removed    bool      `json:"removed" doc:"The branch had no work and is gone."`
 	Nested     []string  `json:"nested,omitempty" doc:"Nested repositories whose files were committed without their history."`
 	Ignored    []Ignored `json:"ignored,omitempty" doc:"The first 200 names of what git ignores. It is kept for 14 days, and comes back when the branch is next checked out."`
-	IgnoredDir string    `json:"ignored_dir,omitempty" doc:"The folder in which that is kept."`
+	IgnoredDir string    `json:"ignored_dir,omitempty" at:"folder" doc:"The folder in which that is kept."`
 	Stashes    []string  `json:"stashes,omitempty" doc:"The commits of the stashes that it left in the repository."`
 	Branches   []string  `json:"branches,omitempty" doc:"Other branches on which it left commits."`
-	Kept       string    `json:"kept,omitempty" doc:"The worktree's folder, if it had to stay."`
+	Kept       string    `json:"kept,omitempty" at:"folder" doc:"The worktree's folder, if it had to stay."`
 	Code       string    `json:"code,omitempty" doc:"Why it stayed: filter_required, submodule_work, branch_in_use, no_repository or git_failed."`
 	Problem    string    `json:"problem,omitempty" doc:"The cause in full."`
 }

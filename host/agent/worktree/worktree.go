@@ -27,9 +27,9 @@ const (
 
 // Worktree names a build's branch and folder. It is plain data, and can be stored.
 type Worktree struct {
-	Repo   string `json:"repo" doc:"The project's checkout."`
-	GitDir string `json:"git_dir" doc:"The repository's shared git folder."`
-	Dir    string `json:"dir" doc:"The folder to work in."`
+	Repo   string `json:"repo" at:"folder" doc:"The project's checkout."`
+	GitDir string `json:"git_dir" at:"folder" doc:"The repository's shared git folder."`
+	Dir    string `json:"dir" at:"folder" doc:"The folder to work in."`
 	Branch string `json:"branch" doc:"The branch, which starts with bridge/, or with bridge- where a branch is called bridge."`
 	Base   string `json:"base" doc:"The commit that the branch started from."`
 	From   string `json:"from" doc:"The branch that it began from, without any remote's name. Empty if the checkout was on none."`

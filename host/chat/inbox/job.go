@@ -185,6 +185,22 @@ func (j *Job) Yield() {
 	}
 }
 
+// Await calls work, which must not use the job. It keeps the chat's turn, and so the order of messages, unless work
+// takes over a second, as when another computer is silent.
+func (j *Job) Await(work func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+		j.Yield()
+		<-done
+	}
+}
+
 func (j *Job) flush() {
 	if committed := j.committed; len(j.writes) > 0 && j.ctx.Err() == nil && !j.Interrupted() {
 		j.in.DB.Queue(store.All(j.writes...), func() {

@@ -11,13 +11,14 @@ import (
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/telegram"
+	"bridge/host/content/media"
 	"bridge/host/control"
 	"bridge/host/sys/files"
 )
 
 // SendRequest is a call of `bridge send`, with either a path or words to say.
 type SendRequest struct {
-	Path    string `json:"path" tool:""`
+	Path    string `json:"path" at:"file" tool:""`
 	Caption string `json:"caption" tool:""`
 	Say     string `json:"say" tool:""`
 }
@@ -38,6 +39,20 @@ func (d *Service) Pack(ctx context.Context, run *runs.Active, req SendRequest) (
 		p.Path, err = d.takeFile(ctx, run, req.Path)
 	}
 	return p, err
+}
+
+// Screen readies a run's call for the hub, which cannot see this computer. It puts each of its files, and any link,
+// through this computer's rules.
+func (d *Service) Screen(ctx context.Context, run *runs.Active, paths []*string, link string) (err error) {
+	if link != "" {
+		if link, err = media.Address(link); err == nil {
+			err = d.obeyRules(ctx, run, "media", agent.Fetch, link)
+		}
+	}
+	for i := 0; err == nil && i < len(paths); i++ {
+		*paths[i], err = d.takeFile(ctx, run, *paths[i])
+	}
+	return err
 }
 
 // takeFile copies a file that a run may hand over to where the run cannot change it, and returns the copy's path.

@@ -85,7 +85,7 @@ type NoteRequest struct {
 	Text  string   `json:"text" tool:""`
 	Tags  []string `json:"tags" tool:""`
 	To    string   `json:"to" tool:""`
-	Files []string `json:"attach" tool:""`
+	Files []string `json:"attach" at:"file" tool:""`
 }
 
 // Note carries out `bridge note`. run is nil for the user.

@@ -34,9 +34,9 @@ const (
 
 // Packed is a file or folder that is ready to send.
 type Packed struct {
-	Path    string   `json:"path" doc:"The copy to send, which lasts until the handler ends."`
+	Path    string   `json:"path" at:"file" doc:"The copy to send, which lasts until the handler ends."`
 	Name    string   `json:"name" doc:"The name to send it under."`
-	Source  string   `json:"source" doc:"The absolute path of what was packed."`
+	Source  string   `json:"source" at:"folder" doc:"The absolute path of what was packed."`
 	Files   int      `json:"files,omitempty" doc:"For a folder, how many files its zip holds."`
 	LeftOut int      `json:"left_out,omitempty" doc:"How many secrets, links, .git folders and unreadable files the zip lacks."`
 	Named   []string `json:"named,omitempty" doc:"The first five of those."`

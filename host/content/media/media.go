@@ -89,7 +89,7 @@ type Result struct {
 	Text         string  `json:"text,omitempty" doc:"The readable text or the transcript."`
 	TextFrom     string  `json:"text_from,omitempty" doc:"For a transcript: subtitles or audio."`
 	Truncated    bool    `json:"truncated,omitempty" doc:"Whether the text was cut at the limit."`
-	Path         string  `json:"path,omitempty" doc:"Where a PDF or image was saved."`
+	Path         string  `json:"path,omitempty" at:"file" doc:"Where a PDF or image was saved."`
 }
 
 // explain names the reason for any failure, which is its code, and gives the cause without what net/http wraps it in.

@@ -72,6 +72,7 @@ type Outside struct {
 	Attended bool // its user waits at a terminal, so a run that meets an outage fails and is not held
 
 	Snapshots snapshot.Shelf
+	Others    runs.Computers // nil where there can be none
 }
 
 // Core holds the running mechanisms, from the inbox to the outbox.
@@ -116,7 +117,7 @@ func (c *Core) Open(ctx context.Context, outside Outside) (err error) {
 	c.Runs, err = runs.Open(runs.Config{
 		Config: c.Config, DB: c.DB, Log: c.Log, Engine: c.Engine, Questions: c.Questions, Registry: c.Registry, Host: c.Host,
 		Scratch: filepath.Join(c.Dir, "agents"), Files: c.Files, Limits: c.limits, Measured: c.Measured, Finished: c.runFinished, Post: announce,
-		Snapshots: c.Snapshots,
+		Snapshots: c.Snapshots, Computers: c.Others,
 	})
 	if c.closers = []func(){c.Runs.Close, func() { c.Outbox.Close(5 * time.Second) }}; err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 )
 
 func agentCommands(c call, a struct {
-	Dir string `json:"dir,omitempty" doc:"The project's folder."`
+	Dir string `json:"dir,omitempty" at:"folder" doc:"The project's folder."`
 }) (_ []agent.Command, err error) {
 	all := []agent.Command{}
 	if !c.Job.May(access.Extensions) {

@@ -39,7 +39,7 @@ func splitProject(c call, a oneText) (projectSplit, error) {
 }
 
 func projectSessions(c call, a struct {
-	Dir   string `json:"dir" doc:"The folder."`
+	Dir   string `json:"dir" at:"folder" doc:"The folder."`
 	Limit int    `json:"limit" doc:"How many to list at most, up to 500."`
 }) ([]agent.Resumable, error) {
 	dir, err := c.openPath(a.Dir)

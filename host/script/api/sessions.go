@@ -79,7 +79,7 @@ var sessionsModule = module("sessions",
 		func(c call, a struct {
 			File chat.Attachment `json:"file" doc:"One of a message's attachments."`
 		}) (string, error) {
-			return c.Download(c.Ctx, a.File, filepath.Join(c.Config.Media, "sessions", strconv.FormatInt(c.Job.ID, 10)))
+			return c.Download(c.Ctx, a.File, sessions.Attachments(c.Config.Paths, c.Job.ID))
 		}),
 	declare("stop", script.Effect, "Ends a session's present asks and listens with exit code 4.\n\n"+
 		"Returns what it ended. It has no effect on a later wait.",

@@ -7,7 +7,7 @@ import (
 )
 
 type turnChoice struct {
-	Dir          string `json:"dir" doc:"The project's folder."`
+	Dir          string `json:"dir" at:"folder" doc:"The project's folder."`
 	Conversation string `json:"conversation" doc:"The conversation that edits it."`
 	ID           string `json:"id,omitempty" doc:"The id of a turn's changes. By default the conversation's latest that are not undone."`
 }
@@ -20,7 +20,7 @@ var workModule = module("work",
 	script.DeclareClass[snapshot.Undone]("Undone", "What came of taking a turn back."),
 	declare("prepare", script.Waits, "Takes a first snapshot, which shows that turns there can be undone and makes the next one quick.",
 		func(c call, a struct {
-			Dir string `json:"dir" doc:"The project's folder."`
+			Dir string `json:"dir" at:"folder" doc:"The project's folder."`
 		}) (none, error) {
 			dir, err := c.ownersFolder(a.Dir)
 			if err != nil {

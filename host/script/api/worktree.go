@@ -15,7 +15,7 @@ type worktreeArg struct {
 }
 
 type checkoutArg struct {
-	Dir string `json:"dir" doc:"The top of a git checkout."`
+	Dir string `json:"dir" at:"folder" doc:"The top of a git checkout."`
 }
 
 var worktreeModule = module("worktree",

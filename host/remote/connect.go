@@ -1,0 +1,137 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"bridge/host/remote/link"
+	"bridge/host/sys/backoff"
+	"bridge/host/sys/fault"
+	"bridge/host/sys/wake"
+)
+
+// The longest pauses between attempts to connect: while something waits, while nothing does, and after a refusal, since
+// servers ban those who are refused often.
+const soonest, unhurried, afterRefusal = 10 * time.Second, time.Minute, 10 * time.Minute
+
+// connection is a link that is attached.
+type connection struct {
+	*link.Link
+	ended   chan struct{} // closed once it has broken and its calls have ended
+	errands []int64       // those that the computer had then
+}
+
+// connect opens a link, and has the computer serve it. fresh says that the computer is being added.
+func (h *Hub) connect(ctx context.Context, c *computer, fresh bool) (_ *connection, err error) {
+	streams, err := h.dial(ctx, c.Address)
+	if err != nil {
+		return nil, err
+	}
+	conn := &connection{ended: make(chan struct{}), Link: link.New(h.Life, streams, link.Config{
+		Computer: c.Name, Dir: filepath.Join(h.Settings.Media, "computers"), Redact: h.Settings.Redact, Handlers: guest{h, c.Name}.handlers(),
+	})}
+	h.tasks.Go(func() {
+		defer close(conn.ended)
+		conn.Serve()
+	})
+	ctx, cancel := context.WithTimeout(ctx, greetingPatience)
+	defer cancel()
+	var about About
+	if err = conn.Call(ctx, AboutMethod, "", &about, nil); err == nil && fresh {
+		h.state.Look(func() {
+			for _, other := range h.all {
+				if other.Claim == about.Claim && other.Name != c.Name {
+					err = fmt.Errorf("that is the computer called %s", other.Name)
+				}
+			}
+		})
+	}
+	if err == nil {
+		err = conn.Call(ctx, AttachMethod, "", &conn.errands, Attach{Claim: c.Claim, New: fresh, Pause: h.pause()})
+	}
+	if err != nil {
+		conn.Close()
+		<-conn.ended
+		return nil, fault.New(fault.Code(err), "%s", printable(err.Error(), 1000))
+	}
+	h.state.Change(func() { h.learn(c, about) })
+	return conn, nil
+}
+
+// keep has a computer connected until it is removed, beginning with conn if there is one. The caller holds the lock.
+func (h *Hub) keep(c *computer, conn *connection) {
+	ctx, remove := context.WithCancel(h.Life)
+	c.remove, c.wanted, c.since, c.looks = remove, wake.New(), time.Now(), map[string]*look{}
+	h.tasks.Go(func() {
+		for failures := 0; ; failures, conn = failures+1, nil {
+			var err error
+			if conn == nil {
+				conn, err = h.connect(ctx, c, false)
+			}
+			if began := time.Now(); err != nil {
+				h.failed(c, err)
+			} else if h.use(ctx, c, conn); time.Since(began) > blip {
+				failures = 0
+			}
+			if !c.rest(ctx, failures, err) {
+				return
+			}
+		}
+	})
+}
+
+func (h *Hub) failed(c *computer, err error) {
+	h.state.Change(func() {
+		if c.problem != err.Error() && h.Life.Err() == nil {
+			h.Log.Info("cannot reach a computer", "computer", c.Name, "error", err)
+		}
+		c.tried, c.problem = true, h.Settings.Redact(err.Error())
+	})
+	h.services.Runs.Schedule()
+}
+
+// use returns when the connection has ended.
+func (h *Hub) use(ctx context.Context, c *computer, conn *connection) {
+	defer context.AfterFunc(ctx, conn.Close)()
+	set := func(l *link.Link) {
+		h.state.Change(func() { c.link, c.since, c.tried, c.problem, c.terminals = l, time.Now(), true, "", nil })
+		h.Log.Info("a computer came or went", "computer", c.Name, "online", l != nil)
+		h.services.Runs.Schedule()
+	}
+	set(conn.Link)
+	h.services.Sessions.Back(c.Name)
+	_ = conn.Call(ctx, PauseMethod, "", nil, h.pause()) // it may have changed since the attaching
+	h.state.Look(func() {
+		for _, e := range h.errands {
+			conn.errands = slices.DeleteFunc(conn.errands, func(id int64) bool { return id == e.ID })
+		}
+	})
+	for _, id := range conn.errands { // they were stopped, or reported, while it was away
+		if errors.Is(conn.Call(ctx, ForgetMethod, "", nil, id), link.ErrLost) {
+			break
+		}
+	}
+	<-conn.ended
+	set(nil)
+}
+
+// rest waits before the next attempt, and reports false if ctx ends first.
+func (c *computer) rest(ctx context.Context, failures int, err error) bool {
+	least, most := backoff.Delay(failures, soonest), backoff.Delay(failures, unhurried)
+	if fault.Code(err) == codeRefused {
+		least, most = unhurried, afterRefusal
+	}
+	if !backoff.Sleep(ctx, least) {
+		return false
+	}
+	select {
+	case <-c.wanted:
+	case <-time.After(most - least):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
