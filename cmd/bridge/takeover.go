@@ -12,6 +12,7 @@ import (
 	"bridge/host/chat"
 	"bridge/host/config"
 	"bridge/host/control"
+	"bridge/host/daemon"
 	"bridge/host/ops/autostart"
 	"bridge/host/sessions"
 )
@@ -26,10 +27,11 @@ func resumeCommand() *cobra.Command {
 }
 
 func setPausedCommand(name string, paused bool, short, done string) *cobra.Command {
-	return withAction(command(name, short), atTerminal(func(_ *cobra.Command, cfg *config.Config, _ []string) error {
+	return withAction(command(name, short), atTerminal(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 		if err := cfg.Create(); err != nil {
 			return err
 		}
+		defer func() { _ = call(cmd, daemon.PauseChangedMethod, nil, nil) }() // a daemon that starts later tells the other computers itself
 		return confirm(runs.SetPaused(cfg.Paths, paused), done)
 	}))
 }

@@ -19,6 +19,7 @@ func RunConsole(ctx context.Context, cfg *config.Config, version string, in io.R
 	defer lock.Release()
 	local := *cfg
 	local.OwnerID, local.ChatID, local.Allowed = console.User, console.User, nil
+	local.Joined = false
 	screen := console.New(out, terminal)
 	return Run(ctx, Options{Config: &local, Version: version, Lock: lock, Console: screen, Ready: func(d *Daemon) {
 		// Not a task: nothing can interrupt a read of the terminal.

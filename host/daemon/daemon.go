@@ -29,6 +29,7 @@ import (
 	"bridge/host/control"
 	"bridge/host/daemon/core"
 	"bridge/host/ops/logs"
+	"bridge/host/remote/member"
 	"bridge/host/script/api"
 	"bridge/host/script/loader"
 	"bridge/host/store"
@@ -57,15 +58,17 @@ type Options struct {
 // Daemon is the running bridge.
 type Daemon struct {
 	api.Services
-	lock    *Lock
-	version string
-	console *console.Console
-	started time.Time
-	scripts *loader.Scripts
-	poller  *telegram.Poller
-	control *control.Server
-	menuDue wake.Signal
-	trim    *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
+	lock         *Lock
+	version      string
+	console      *console.Console
+	started      time.Time
+	scripts      *loader.Scripts
+	poller       *telegram.Poller
+	control      *control.Server
+	member       *member.Member // nil unless this computer serves a hub
+	menuDue      wake.Signal
+	menuProjects sync.Map    // by chat, the folder of the project that answered last
+	trim         *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc
@@ -74,6 +77,7 @@ type Daemon struct {
 
 	// Features add to these while they are set up.
 	schemas  map[string]json.RawMessage // of the arguments of each call that a run can make
+	calls    map[string]guestCall       // the same calls, for the runs on other computers
 	loops    []func(ctx context.Context)
 	reloaded []func(*loader.Generation)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting
@@ -83,9 +87,10 @@ type Daemon struct {
 
 // Run runs the bridge until ctx ends or it is told to stop. What is unfinished then is handled at the next start.
 func Run(ctx context.Context, options Options) error {
+	options = forMember(options)
 	d := &Daemon{
 		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
-		pages: map[string]http.Handler{}, schemas: map[string]json.RawMessage{},
+		pages: map[string]http.Handler{}, schemas: map[string]json.RawMessage{}, calls: map[string]guestCall{},
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
@@ -99,7 +104,7 @@ func Run(ctx context.Context, options Options) error {
 	d.setUpMemory()
 	d.setUpPresence()
 	d.setUpUpkeep()
-	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard()); err != nil {
+	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard(), d.setUpComputers()); err != nil {
 		return err
 	}
 	if err := d.start(); err != nil {
@@ -136,7 +141,7 @@ func (d *Daemon) open(options Options) (err error) {
 	cfg := options.Config
 	outside := core.Outside{
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
-		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv()), Registry: proc.NewRegistry(d.dir("processes")),
+		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv(), cfg.State), Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d}, Attended: d.console != nil,
 		Snapshots: snapshot.Shelf{Dir: d.dir("snapshots"), Home: cfg.Home},
 		Host: runs.Host{
@@ -147,14 +152,16 @@ func (d *Daemon) open(options Options) (err error) {
 		},
 		Site: builds.Processes{Config: cfg, Dir: d.lock.Dir, Closing: d.ctx},
 		Measured: func(run runs.Info, result runs.Result) {
-			d.menuDue.Send() // the owner's own commands may have changed, which nothing watches for
+			d.noteForMenu(run)
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}
 	logDir := cfg.Logs
 	if d.console != nil {
 		outside.Telegram, outside.Bot = d.console, console.Bot
-		logDir = filepath.Join(logDir, "console") // two processes cannot rotate one file
+		if !cfg.Joined {
+			logDir = filepath.Join(logDir, "console") // two processes cannot rotate one file
+		}
 	} else {
 		client := telegram.NewClient(cfg.APIURL, cfg.Token, cfg.Redact)
 		outside.Telegram = client
@@ -192,6 +199,9 @@ func (d *Daemon) open(options Options) (err error) {
 	d.poller = telegram.NewPoller(telegram.PollConfig{
 		API: outside.Telegram, Wait: pollWait(cfg), Log: log.Main, Commit: d.commit, Report: d.watchPolling(outside.DB),
 	})
+	if err := d.openComputers(&outside); err != nil {
+		return err
+	}
 	d.onClose(d.Close)
 	return d.Open(d.ctx, outside)
 }
@@ -206,11 +216,14 @@ type busyScripts struct{ *Daemon }
 
 func (s busyScripts) Handle(job *inbox.Job) error {
 	defer s.worked()
+	if s.member != nil {
+		return s.member.Handle(job)
+	}
 	return s.scripts.Handle(job)
 }
 
 func (s busyScripts) Listens(event string) bool {
-	return slices.Contains(s.scripts.Current().Events, event)
+	return s.member == nil && slices.Contains(s.scripts.Current().Events, event)
 }
 
 func (s busyScripts) Setting(name string, dest any) bool {

@@ -30,18 +30,20 @@ func (d *Daemon) setUpSessions() {
 	serveUser(d, sessions.ReplyMethod, hub.Reply)
 	serveUser(d, sessions.TakenMethod, func(_ context.Context, receipt sessions.Receipt) (none, error) { return none{}, hub.Taken(receipt) })
 	serveUser(d, sessions.ListMethod, func(context.Context, none) ([]sessions.Session, error) { return hub.List(), nil })
-	serveUser(d, sessions.PromptMethod, func(ctx context.Context, prompt sessions.Prompt) (*agent.Decision, error) {
-		if s := d.status(); s.Polling.Error != "" || s.SendError != "" {
-			return nil, nil // the question or its answer would not arrive
-		}
-		return hub.Prompt(ctx, prompt)
-	})
+	serveUser(d, sessions.PromptMethod, d.prompt)
 	serveUser(d, "keyboard.offer", func(ctx context.Context, _ none) ([]sessions.Offered, error) {
 		d.catchUp(ctx)
 		return hub.Offer(d.Capture), nil
 	})
 	serveUser(d, "keyboard.take", func(_ context.Context, offers []sessions.Offered) ([]int64, error) { return hub.Take(offers) })
 	serveUser(d, "keyboard.taken", func(context.Context, none) ([]sessions.Message, error) { return hub.Unanswered(), nil })
+}
+
+func (d *Daemon) prompt(ctx context.Context, prompt sessions.Prompt) (*agent.Decision, error) {
+	if s := d.status(); s.Polling.Error != "" || s.SendError != "" {
+		return nil, nil // the question or its answer would not arrive
+	}
+	return d.Sessions.Prompt(ctx, prompt)
 }
 
 // catchUp gives a daemon that was started for this call a moment to fetch and route what Telegram holds.
@@ -55,6 +57,9 @@ func (d *Daemon) catchUp(ctx context.Context) {
 
 // StopWhenUnused makes the daemon stop once no session and no message has needed it for a while, and nothing is pending.
 func (d *Daemon) StopWhenUnused(idle time.Duration) {
+	if d.member != nil {
+		d.member.SelfStarted.Store(true)
+	}
 	idle = max(idle, time.Second) // the command that started it has yet to call
 	d.tasks.Go(func() {
 		for left := idle; backoff.Sleep(d.ctx, left); {

@@ -34,10 +34,10 @@ func (h *Hub) connect(ctx context.Context, c *computer, fresh bool) (_ *connecti
 	conn := &connection{ended: make(chan struct{}), Link: link.New(h.Life, streams, link.Config{
 		Computer: c.Name, Dir: filepath.Join(h.Settings.Media, "computers"), Redact: h.Settings.Redact, Handlers: guest{h, c.Name}.handlers(),
 	})}
-	h.tasks.Go(func() {
+	go func() {
 		defer close(conn.ended)
 		conn.Serve()
-	})
+	}()
 	ctx, cancel := context.WithTimeout(ctx, greetingPatience)
 	defer cancel()
 	var about About
@@ -64,8 +64,11 @@ func (h *Hub) connect(ctx context.Context, c *computer, fresh bool) (_ *connecti
 
 // keep has a computer connected until it is removed, beginning with conn if there is one. The caller holds the lock.
 func (h *Hub) keep(c *computer, conn *connection) {
-	ctx, remove := context.WithCancel(h.Life)
-	c.remove, c.wanted, c.since, c.looks = remove, wake.New(), time.Now(), map[string]*look{}
+	if c.kept || h.closed {
+		return
+	}
+	ctx := c.life
+	c.kept = true
 	h.tasks.Go(func() {
 		for failures := 0; ; failures, conn = failures+1, nil {
 			var err error
@@ -89,7 +92,7 @@ func (h *Hub) failed(c *computer, err error) {
 		if c.problem != err.Error() && h.Life.Err() == nil {
 			h.Log.Info("cannot reach a computer", "computer", c.Name, "error", err)
 		}
-		c.tried, c.problem = true, h.Settings.Redact(err.Error())
+		c.tries, c.problem = c.tries+1, h.Settings.Redact(err.Error())
 	})
 	h.services.Runs.Schedule()
 }
@@ -98,7 +101,7 @@ func (h *Hub) failed(c *computer, err error) {
 func (h *Hub) use(ctx context.Context, c *computer, conn *connection) {
 	defer context.AfterFunc(ctx, conn.Close)()
 	set := func(l *link.Link) {
-		h.state.Change(func() { c.link, c.since, c.tried, c.problem, c.terminals = l, time.Now(), true, "", nil })
+		h.state.Change(func() { c.link, c.since, c.tries, c.problem, c.terminals = l, time.Now(), c.tries+1, "", nil })
 		h.Log.Info("a computer came or went", "computer", c.Name, "online", l != nil)
 		h.services.Runs.Schedule()
 	}
@@ -125,13 +128,16 @@ func (c *computer) rest(ctx context.Context, failures int, err error) bool {
 	if fault.Code(err) == codeRefused {
 		least, most = unhurried, afterRefusal
 	}
-	if !backoff.Sleep(ctx, least) {
-		return false
+	soon, late := time.After(least), time.After(most)
+	for wanted := wake.Signal(nil); ; wanted = c.wanted {
+		select {
+		case <-soon:
+			continue
+		case <-late:
+		case <-wanted:
+		case <-c.urged:
+		case <-ctx.Done():
+		}
+		return ctx.Err() == nil
 	}
-	select {
-	case <-c.wanted:
-	case <-time.After(most - least):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -11,13 +11,11 @@ import (
 	"time"
 
 	"bridge/host/agent"
-	"bridge/host/agent/runs"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
 	"bridge/host/remote/link"
 	"bridge/host/sessions"
 	"bridge/host/sys/fault"
-	"bridge/host/sys/proc"
 )
 
 // guest serves all that one computer can call on the hub. Each name and id that comes from there gets the computer's

@@ -56,10 +56,13 @@ type computer struct {
 
 	link    *link.Link
 	since   time.Time
-	tried   bool // since the daemon started
+	tries   int         // how many attempts to connect have ended since the daemon started
+	urged   wake.Signal // the owner wants the next at once
 	problem string
-	wanted  wake.Signal // something waits for it
+	wanted  wake.Signal     // something waits for it
+	life    context.Context // ends when it is removed
 	remove  func()
+	kept    bool // a goroutine keeps it connected
 
 	looks     map[string]*look // by method
 	terminals []agent.Terminal
@@ -93,15 +96,25 @@ type Hub struct {
 	state   wake.State
 	all     map[string]*computer
 	errands map[string]*errand // by key
+	closed  bool
 
 	pausing  sync.Mutex
 	pauseSeq int64
 }
 
-// Open loads the computers, and connects to none before Start.
+// Open loads the computers, and connects to none before Run.
 func Open(config Config) (*Hub, error) {
 	h := &Hub{Config: config, all: map[string]*computer{}, errands: map[string]*errand{}}
-	return h, errors.Join(load(h.DB, computers, h.all), load(h.DB, errands, h.errands))
+	err := errors.Join(load(h.DB, computers, h.all), load(h.DB, errands, h.errands))
+	for _, c := range h.all {
+		c.prepare(h.Life)
+	}
+	return h, err
+}
+
+func (c *computer) prepare(life context.Context) {
+	c.life, c.remove = context.WithCancel(life)
+	c.wanted, c.urged, c.since, c.looks = wake.New(), wake.New(), time.Now(), map[string]*look{}
 }
 
 func load[T any](db *store.DB, space store.Space, into map[string]*T) error {
@@ -113,8 +126,8 @@ func load[T any](db *store.DB, space store.Space, into map[string]*T) error {
 	return err
 }
 
-// Start connects. unfinished are the events that are still to be handled.
-func (h *Hub) Start(services Services, unfinished []int64) {
+// Ready completes the hub before any run begins. unfinished are the events that are still to be handled.
+func (h *Hub) Ready(services Services, unfinished []int64) {
 	h.services = services
 	h.state.Change(func() {
 		for key, e := range h.errands {
@@ -123,14 +136,20 @@ func (h *Hub) Start(services Services, unfinished []int64) {
 				h.DB.Queue(errands.Set(key, nil), nil)
 			}
 		}
+	})
+}
+
+// Run keeps the computers connected until ctx ends, which must be Config.Life.
+func (h *Hub) Run(ctx context.Context) {
+	h.state.Change(func() {
 		for _, c := range h.all {
 			h.keep(c, nil)
 		}
 	})
+	<-ctx.Done()
+	h.state.Change(func() { h.closed = true })
+	h.tasks.Wait()
 }
-
-// Close waits for the connections to end, which they do with Config.Life.
-func (h *Hub) Close() { h.tasks.Wait() }
 
 // List describes the computers, by name.
 func (h *Hub) List() []Computer {
@@ -179,6 +198,7 @@ func (h *Hub) Add(ctx context.Context, at Address) (added Computer, err error) {
 		if old := h.all[at.Name]; old != nil {
 			old.remove()
 		}
+		c.prepare(h.Life)
 		h.all[at.Name], c.link = c, first.Link
 		h.keep(c, first)
 		added = c.view()
@@ -214,6 +234,21 @@ func (h *Hub) Offline(name string) bool {
 	return c != nil && !c.link.Works()
 }
 
+// Connect has a computer that is offline tried at once, and returns when that attempt has ended.
+func (h *Hub) Connect(ctx context.Context, name string) error {
+	tries := -1
+	h.state.Until(ctx, func() bool {
+		c := h.all[name]
+		if c != nil && !c.link.Works() && tries < 0 {
+			tries = c.tries
+			c.urged.Send()
+		}
+		return c == nil || c.tries != tries
+	})
+	_, err := h.reach(ctx, name, time.Nanosecond)
+	return err
+}
+
 // reach returns a computer's link. If there is none, it waits for as long as patience, or with 0 until ctx ends.
 func (h *Hub) reach(ctx context.Context, name string, patience time.Duration) (l *link.Link, err error) {
 	if patience > 0 {
@@ -241,7 +276,7 @@ const blip = 3 * time.Second
 func (h *Hub) Call(ctx context.Context, name, method, dir string, result any, frames ...any) error {
 	patience := time.Nanosecond
 	h.state.Look(func() {
-		if c := h.all[name]; c != nil && (!c.tried || c.problem == "") {
+		if c := h.all[name]; c != nil && c.problem == "" {
 			patience = blip
 		}
 	})

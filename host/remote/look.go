@@ -97,8 +97,8 @@ func (h *Hub) HasSandbox(name string) (has bool) {
 	return has
 }
 
-// Keyboards returns the terminals that are open on all computers, and the time of the latest input at any.
-func (h *Hub) Keyboards() (terminals []agent.Terminal, typed time.Time) {
+// keyboards returns the terminals that are open on all computers, and the time of the latest input at any.
+func (h *Hub) keyboards() (terminals []agent.Terminal, typed time.Time) {
 	gather(h, KeyboardMethod, func(c *computer, k Keyboard) {
 		if c.terminals = k.Terminals[:min(len(k.Terminals), maxListed)]; k.IdleSeconds != nil {
 			c.typed = time.Now().Add(-time.Duration(min(max(*k.IdleSeconds, 0), 1e6)) * time.Second)
@@ -125,16 +125,16 @@ func named(computer string, t agent.Terminal) agent.Terminal {
 	return t
 }
 
-// Engine is an engine that lists the terminals of all computers.
-type Engine struct {
-	agent.Engine
-	Hub *Hub
+// Typed returns the time of the latest input at any computer.
+func (h *Hub) Typed() time.Time {
+	_, typed := h.keyboards()
+	return typed
 }
 
-// Terminals implements agent.Engine.
-func (e Engine) Terminals() []agent.Terminal {
-	others, _ := e.Hub.Keyboards()
-	return append(e.Engine.Terminals(), others...)
+// Terminals implements runs.Computers.
+func (h *Hub) Terminals() []agent.Terminal {
+	terminals, _ := h.keyboards()
+	return terminals
 }
 
 // Count adds to a report what each computer counts in its own transcripts, and says which could not.
@@ -160,7 +160,7 @@ func (h *Hub) Count(ctx context.Context, opts usage.Options, report *usage.Repor
 			continue
 		}
 		for j, row := range counts[i].Projects {
-			counts[i].Projects[j].Name = c.Name + "/" + row.Name
+			counts[i].Projects[j].Name = files.On(c.Name, row.Name)
 		}
 		report.Add(&counts[i])
 	}

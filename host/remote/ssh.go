@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"

@@ -1,5 +1,12 @@
 package sessions
 
+import (
+	"path/filepath"
+	"strconv"
+
+	"bridge/host/config"
+)
+
 // The hub cannot see the process of a command on another computer. So its wait is kept for as long as that computer is
 // offline, and is then given the usual time to come back.
 

@@ -45,7 +45,9 @@ bridge.action({
   end,
 })
 
+bridge.action({ name = "build_pressed", run = build.pressed })
 bridge.action({ name = "build_check", run = build_findings.recheck })
+bridge.action({ name = "build_drop_check", run = build_findings.drop })
 bridge.action({ name = "build_secret", run = build_findings.give })
 bridge.action({ name = "build_diff", run = build_report.diff })
 bridge.action({ name = "build_discard", run = build_report.confirm_discard })

@@ -70,12 +70,22 @@ bridge.events = {}
 
 ---A usage limit is spent or a login has expired, so its engine's runs wait for agent.continue.
 ---@class bridge.Outage
----@field engine string # The engine's name.
+---@field engine string # The engine's name. On another computer it starts with that one's, as in laptop/claude.
 ---@field code "usage_limit"|"login" # What is wrong.
 ---@field detail? string # The agent's own words.
 ---@field since number # When a run first met it.
 ---@field resets_at? number # When the limit resets, if that is known.
 ---@field continues? boolean # What waits goes on at the reset.
+---@field instead? bridge.EngineChoice # The engine that takes its runs until the reset.
+
+---Picks an engine.
+---@class bridge.EngineChoice
+---@field name? string # Such as claude or codex. By default the first that is installed.
+---@field command? string[] # The program and arguments that speak ACP. A preset has its own.
+---@field hosts? string[] # What it must reach, such as its model's API.
+---@field variables? string[] # The names of the variables that it needs, such as its key's.
+---@field files? string[] # The files in your home folder that it needs a copy of, such as its login.
+---@field unconfined? boolean # Lets it run where it cannot be held to its profile.
 
 ---An agent's run has ended, well or badly.
 ---@class bridge.RunFinishedEvent
@@ -97,11 +107,13 @@ bridge.events = {}
 ---How a run ended.
 ---@class bridge.Run
 ---@field text string # The answer, or what there was of it.
----@field code? string # Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
+---@field code? string # Absent on success. Otherwise steered, stopped, paused, interrupted, timeout, too_many, refused, not_shared, no_snapshot, no_engine, unsafe, not_installed, login, usage_limit, too_long, rejected, overloaded, stalled, killed or failed.
 ---@field detail? string # The agent's own words about a failure.
 ---@field resets_at? number # When a spent usage limit resets.
 ---@field overage? boolean # The subscription's limit was spent, so it was paid for as extra usage.
 ---@field session? string # The agent's session id.
+---@field engine? string # The name of the engine that it was for.
+---@field switched? boolean # Its conversation had been another engine's, so it began afresh from the end of that.
 ---@field model? string # The model that answered.
 ---@field usage bridge.Usage # The tokens and cost of this turn alone.
 ---@field seconds number # How long it ran.
@@ -251,6 +263,7 @@ bridge.events = {}
 ---@class bridge.Session
 ---@field name string # Its name, which no other session has in any case of letters.
 ---@field dir? string # The folder that it is named after.
+---@field computer? string # The other computer that it is on.
 ---@field state "listening"|"busy"|"asking"|"holding"|"away" # busy is between two listens, asking waits only for answers, and holding is the keyboard while it owes a reply.
 ---@field untagged? boolean # It wants its messages sent without its name.
 ---@field recent boolean # It is live, or was seen in the last 24 hours and has not been stopped since.

@@ -10,7 +10,7 @@ bridge.project = {}
 
 ---One folder under a root.
 ---@class bridge.Project
----@field name string # A name that resolves exactly: the folder's, or org/api for a nested repository. It starts with root/ if two roots have it.
+---@field name string # A name that resolves exactly: the folder's, or org/api for a nested repository. It starts with root/ if two roots have it, and on another computer with that one's name.
 ---@field path string # The absolute path, with links resolved.
 
 ---What a name stands for.

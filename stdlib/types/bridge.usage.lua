@@ -24,7 +24,7 @@ bridge.usage = {}
 ---@field cache_error? string # Why the cache was not saved; totals are unaffected
 ---@field runs bridge.UsageSpent # What the agent reported for the bridge's runs in the window.
 ---@field quota bridge.QuotaReading[] # How much of each quota is spent. Empty when nothing was measured.
----@field problems? string[] # Why the bridge's share or the quota is missing. Totals are unaffected.
+---@field problems? string[] # Why the bridge's share, the quota or another computer's use is missing.
 
 ---The tokens of some replies.
 ---@class bridge.UsageTokens
@@ -110,11 +110,12 @@ function bridge.usage.report(period) end
 ---@return string? code A stable name for the failure.
 function bridge.usage.spent(period) end
 
----Says how much of the weekly quota is spent.
+---Says how much of an engine's weekly quota is spent.
+---@param engine? bridge.EngineChoice # Which one.
 ---@return bridge.QuotaReading? result The reading, or nil when there is none.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.usage.weekly() end
+function bridge.usage.weekly(engine) end
 
 ---Measures the runs that a message started.
 ---@param id integer # The message's id, or the event of one of the bot's answers.

@@ -22,10 +22,12 @@ func TestImportRules(t *testing.T) {
 		{`^bridge/host/script(/|$)`, `^bridge/(cmd|tests|host/(script|daemon$|ops/doctor$))`, "mechanisms know nothing of Lua"},
 		{`^bridge/host/agent/claude`, `^bridge/(cmd|tests|host/(agent/(claude|engines)|daemon$|ops/))`, "only the wiring chooses an engine"},
 		{`^bridge/host/agent/(codex|acp)`, `^bridge/(tests|host/agent/(codex|acp|engines))`, "likewise"},
+		{`^bridge/host/agent/toolkit$`, `^bridge/host/agent/(claude|codex|acp|builds)$`, "it is what engines share"},
 		{`^bridge/host/daemon/core$`, `^bridge/(tests|host/(script|daemon$))`, "the core is wired from mechanisms, which do not know it"},
-		{`^bridge/host/(agent|content|sessions|schedule|ops)(/|$)`, `^bridge/(cmd|tests|host/(agent|content|sessions|schedule|ops|script|daemon|chat/receipt))`,
+		{`^bridge/host/(agent|content|sessions|schedule|ops)(/|$)`, `^bridge/(cmd|tests|host/(agent|content|sessions|schedule|ops|remote|script|daemon|chat/receipt))`,
 			"a message's way, the store and the system know nothing of agents"},
 		{`^bridge/host/(chat|config|control|store)(/|$)`, `^bridge/(cmd|tests|host/([^s]|s[^y]|sys/(presence|supervise)))`, "the system's parts lie below all else"},
+		{`^bridge/host/remote`, `^bridge/(cmd|tests|host/(remote|script/api|daemon$))`, "runs, builds and sessions are the same on any computer"},
 		{`^bridge/host/daemon$`, `^bridge/(cmd|tests)`, "wiring sits above everything"},
 		{`^bridge/tests`, `^bridge/tests`, "fakes stay out of the binary"},
 		{`^github.com/spf13/cobra$`, `^bridge/cmd`, "flags belong to the command line"},
@@ -55,7 +57,7 @@ func TestImportRules(t *testing.T) {
 }
 
 func TestHostShowsTheArchitecture(t *testing.T) {
-	want := "agent chat config content control daemon ops schedule script sessions store sys"
+	want := "agent chat config content control daemon ops remote schedule script sessions store sys"
 	if got := strings.Join(must.Get(fs.Glob(os.DirFS(filepath.Join(tools.Root(t), "host")), "*")), " "); got != want {
 		t.Errorf("host holds %s: put a new package into one of %s", got, want)
 	}
@@ -79,4 +81,16 @@ func TestEachTableHasOneOwner(t *testing.T) {
 	if owners["inbox"] != "host/chat/inbox" {
 		t.Errorf("the owners are %v", owners)
 	}
+}
+
+func TestOnlyAnEnginesOwnFolderBranchesOnItsName(t *testing.T) {
+	branch := regexp.MustCompile(`(?:[=!~]=|case) *"(?:claude|codex|gemini)"|"(?:claude|codex|gemini)" *[=!~]=`)
+	root := os.DirFS(tools.Root(t))
+	must.Do(fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		source := regexp.MustCompile(`^(host|cmd|lua|stdlib)/.*\.(go|lua)$`).MatchString(name) && !strings.Contains(name, "_test.")
+		if source && !regexp.MustCompile(`^host/agent/(claude|codex|acp)/`).MatchString(name) && branch.Match(must.Get(fs.ReadFile(root, name))) {
+			t.Errorf("%s asks which engine it has: ask what that can do", name)
+		}
+		return err
+	}))
 }

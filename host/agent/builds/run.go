@@ -9,6 +9,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
+	"bridge/host/agent/worktree"
 	"bridge/host/chat/inbox"
 	"bridge/host/store"
 )
@@ -47,6 +48,7 @@ func (b *Builds) run(r *record, resumed bool) (reason string) {
 			Key: r.RunKey, Allowed: agent.Build, Dir: r.Worktree.Dir, Checkout: r.Worktree.Repo, Files: u.order.Files, Sandboxed: u.order.Sandbox != nil,
 		},
 		OnStart: u.mayStart, OnEvent: u.tell, Prompt: r.Brief.Prompt, Steers: r.Brief.Steers, CutOff: r.Brief.CutOff, Choice: r.Brief.Choice,
+		OnDivert: func(choice agent.Choice) { u.order.Choice, u.order.Model, u.order.Effort = choice, "", "" },
 	})
 	b.tasks.Go(func() {
 		defer end()
@@ -125,7 +127,8 @@ func (u *building) tell(event agent.Event) {
 // state is what a report would say of the branch, as text to compare.
 func (r *record) state() string {
 	work, check := *r.Work, *cmp.Or(r.Check, &Step{})
-	work.Nested = nil // only the build that made them knows of them
+	work.Nested = nil                                    // only the build that made them knows of them
+	work.Summary = worktree.Summary{Commit: work.Commit} // the rest also depends on what has been merged since
 	return string(store.Encode([]any{work, check.Command, check.Result}))
 }
 

@@ -34,6 +34,7 @@ type extensions struct {
 	programs     []programs
 	broken       []agent.Server // the files of servers that cannot be read
 	lent         []string       // see agent.Spec
+	searches     bool           // the session searches by shell, but a subagent has none and needs the tools for that
 }
 
 // source is a folder of skills, commands and subagents: the owner's, a project's or a plugin's.
@@ -103,7 +104,7 @@ func (e *extensions) reaches(s source, path string) (real string, ok bool) {
 	}
 	real = files.RealPath(path)
 	holds := func(dir string) bool { return files.Within(dir, real) }
-	private := slices.ContainsFunc(strings.Fields(privateParts), func(name string) bool { return holds(filepath.Join(files.RealPath(e.spec.Home), name)) })
+	private := slices.ContainsFunc(strings.Fields(agent.PrivateParts), func(name string) bool { return holds(filepath.Join(files.RealPath(e.spec.Home), name)) })
 	return real, !private && !agent.IsSecret(real) && (s.bounds == nil || slices.ContainsFunc(s.bounds, holds))
 }
 

@@ -12,9 +12,6 @@ import (
 	"bridge/host/sys/files"
 )
 
-// privateParts are the parts of the bridge's home that no profile may read or write.
-const privateParts = ".env lua state logs"
-
 // permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
 type permissions struct {
 	Allow           []string `json:"allow,omitempty"`
@@ -44,8 +41,11 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 				p.Deny = append(p.Deny, tool+"(//**/"+inRule(name)+")")
 			}
 		}
-		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(privateParts)...)...)
+		p.Deny = append(p.Deny, rules(tool, spec.Home, strings.Fields(agent.PrivateParts)...)...)
 		p.Deny = append(p.Deny, rules(tool, config, "settings*.json", "history.jsonl", "projects/**/*.jsonl", "backups")...)
+	}
+	if !searchesByShell(spec) {
+		p.Deny = append(p.Deny, "Read(//**/.git/**/config)") // a remote's address may hold a token
 	}
 	p.Deny = append(p.Deny, rules(toolEdit, spec.Home, "directives.md")...)
 	if spec.Directives != "" {
@@ -58,6 +58,14 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 	}
 	for _, dir := range spec.Readable() {
 		p.Allow = append(p.Allow, rules(toolRead, dir, "**")...)
+	}
+	return p
+}
+
+// hiding keeps the tools for searching from what the sandbox hides.
+func (p permissions) hiding(paths []string) permissions {
+	for _, path := range paths {
+		p.Deny = append(p.Deny, fileRules(toolRead, path)...)
 	}
 	return p
 }

@@ -23,12 +23,14 @@ import (
 
 // Meter measures use. Its methods are safe for concurrent use.
 type Meter struct {
-	Engine agent.Engine
+	Engine agent.Counter
 	State  string    // the bridge's state folder
 	DB     *store.DB // nil if the bridge has never run
 	Now    func() time.Time
 	// Scanned, if set, is called after each scan, so that the memory it used can be given back.
 	Scanned func()
+	// Elsewhere, if set, adds to a report what other computers have used, and says which of them it lacks.
+	Elsewhere func(context.Context, usage.Options, *usage.Report) (problems []string)
 
 	scanning sync.Mutex
 }
@@ -38,7 +40,7 @@ type Report struct {
 	usage.Report
 	Spent    runs.Spent `json:"runs" doc:"What the agent reported for the bridge's runs in the window."`
 	Quota    []Reading  `json:"quota" doc:"How much of each quota is spent. Empty when nothing was measured."`
-	Problems []string   `json:"problems,omitempty" doc:"Why the bridge's share or the quota is missing. Totals are unaffected."`
+	Problems []string   `json:"problems,omitempty" doc:"Why the bridge's share, the quota or another computer's use is missing."`
 }
 
 // Report measures the use from since on, or all of it. Days begin at midnight in zone, by default the computer's.
@@ -54,7 +56,7 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 		opts.Checkouts, checkoutsErr = builds.Checkouts(m.DB)
 		opts.Labels, labelsErr = runs.Labels(m.DB, min(since.UnixMilli(), opts.Now.Add(-usage.RecentSpan).UnixMilli()))
 	}
-	scan, err := m.scan(ctx, opts)
+	scan, err := m.Scan(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +64,9 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 		readings = append(readings, calibration.project(opts.Spans[0], scan.Spans[0]))
 	}
 	report := &Report{Report: *scan, Spent: spent, Quota: readings}
+	if m.Elsewhere != nil {
+		report.Problems = m.Elsewhere(ctx, opts, &report.Report)
+	}
 	for _, err := range []error{readingsErr, spentErr, labelsErr, checkoutsErr} {
 		if err != nil {
 			report.Problems = append(report.Problems, err.Error())
@@ -70,13 +75,14 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 	return report, nil
 }
 
-// Weekly says how much of the weekly quota is spent, or returns nil. Only a calibration makes it scan.
-func (m *Meter) Weekly(ctx context.Context) (*Reading, error) {
+// Weekly says how much of the weekly quota is spent, or returns nil. Only a calibration makes it scan. prefix is the start of
+// the names of a further engine's windows.
+func (m *Meter) Weekly(ctx context.Context, prefix string) (*Reading, error) {
 	now := m.Now()
 	readings, calibration, err := m.current(now)
-	if i := slices.IndexFunc(readings, isWeekly); i >= 0 {
+	if i := slices.IndexFunc(readings, func(r Reading) bool { return r.Window == prefix+Weekly }); i >= 0 {
 		return &readings[i], nil
-	} else if calibration == nil {
+	} else if calibration == nil || prefix != "" {
 		return nil, err
 	}
 	span := calibration.weekUntil(now)
@@ -132,15 +138,15 @@ func (m *Meter) Calibrate(ctx context.Context, percent float64, resetsIn time.Du
 
 func (m *Meter) usedIn(ctx context.Context, span usage.Span) (usage.Tokens, error) {
 	now := m.Now()
-	scan, err := m.scan(ctx, usage.Options{Since: now, Now: now, Spans: []usage.Span{span}})
+	scan, err := m.Scan(ctx, usage.Options{Since: now, Now: now, Spans: []usage.Span{span}})
 	if err != nil {
 		return usage.Tokens{}, err
 	}
 	return scan.Spans[0], nil
 }
 
-// scan takes one scan at a time: each uses every core, and the next finds the cache ready.
-func (m *Meter) scan(ctx context.Context, opts usage.Options) (*usage.Report, error) {
+// Scan takes one scan at a time: each uses every core, and the next finds the cache ready.
+func (m *Meter) Scan(ctx context.Context, opts usage.Options) (*usage.Report, error) {
 	m.scanning.Lock()
 	defer m.scanning.Unlock()
 	if m.Scanned != nil {

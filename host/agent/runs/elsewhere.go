@@ -35,6 +35,8 @@ type Computers interface {
 	Forget(key string)
 	// Heard is Engine.Heard on a computer.
 	Heard(ctx context.Context, computer, session, id string) bool
+	// Terminals lists those that are open on all of them.
+	Terminals() []agent.Terminal
 	// TellPaused passes on a change of Runs.Paused, without waiting.
 	TellPaused()
 }
@@ -62,6 +64,17 @@ func (req Request) computer() string {
 		return files.Computer(req.Access.Checkout)
 	}
 	return files.Computer(req.Dir)
+}
+
+// locate notes a new ticket's computer. A turn that has gone on there through a restart is running already.
+func (r *Runs) locate(t *ticket, req Request) {
+	if r.Computers == nil {
+		return
+	}
+	t.computer, t.awaits = req.computer(), req.awaits
+	if t.computer != "" && t.job.Resumed && !t.chore && req.Site == nil && r.Computers.Begun(t.Event) {
+		t.Started = time.Now()
+	}
 }
 
 func (r *Runs) isOffline(t *ticket) bool {

@@ -1,13 +1,14 @@
 package member
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
-	"crypto/rand"
-	"cmp"
 
 	"bridge/host/agent"
 	"bridge/host/agent/builds"

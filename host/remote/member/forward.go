@@ -1,8 +1,7 @@
 package member
 
 import (
-"cmp"
-"bridge/host/sys/atomicfile"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"bridge/host/sys/atomicfile"
+
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
@@ -22,7 +23,6 @@ import (
 	"bridge/host/store"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
-	"bridge/host/sys/files"
 )
 
 // What this computer has to say is stored in its own inbox, under a key. Handling an event there is passing it to the
@@ -33,7 +33,7 @@ const (
 	hubPatience = time.Minute
 	// How long a notice's sender waits before hearing that it is stored: while the hub is there, and while it is not.
 	sendPatience, storePatience = 2 * time.Minute, time.Second
-	delayed = "stored, and goes out when the hub can be reached"
+	delayed                     = "stored, and goes out when the hub can be reached"
 )
 
 var errNoHub = errors.New("the hub cannot be reached")

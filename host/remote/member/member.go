@@ -3,8 +3,6 @@
 package member
 
 import (
-"bridge/host/agent/quota"
-	"bufio"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -14,9 +12,13 @@ import (
 	"maps"
 	"net"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"bridge/host/agent/quota"
 
 	"bridge/host/agent"
 	"bridge/host/agent/builds"
@@ -26,7 +28,6 @@ import (
 	"bridge/host/agent/worktree"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
-	"bridge/host/control"
 	"bridge/host/remote"
 	"bridge/host/remote/link"
 	"bridge/host/sessions"
@@ -46,8 +47,7 @@ const DoorMethod = "computer.door"
 type Config struct {
 	Life     context.Context // ends when the daemon stops
 	Version  string
-	SelfStarted bool
-	Meter *quota.Meter
+	Meter    *quota.Meter
 	Sessions *sessions.Hub // with the runs, the inbox and the database
 	Builds   builds.Processes
 	Presence *presence.Tracker
@@ -58,8 +58,9 @@ type Config struct {
 // Member serves one hub.
 type Member struct {
 	Config
-	runs  *runs.Runs
-	tasks sync.WaitGroup
+	SelfStarted atomic.Bool // the daemon is no service
+	runs        *runs.Runs
+	tasks       sync.WaitGroup
 
 	state    wake.State // guards the rest, and the errands
 	hub      *link.Link
@@ -101,9 +102,9 @@ func (m *Member) Door(context.Context, struct{}) (Door, error) {
 			return
 		}
 		defer func() { _ = conn.Close() }()
-		key := make([]byte, len(door.Key))
+		key := make([]byte, len(door.Key)+1)
 		_ = conn.SetDeadline(deadline)
-		if _, err := io.ReadFull(conn, key); err != nil || subtle.ConstantTimeCompare(key, []byte(door.Key)) != 1 {
+		if _, err := io.ReadFull(conn, key); err != nil || subtle.ConstantTimeCompare(key, []byte(door.Key+"\n")) != 1 {
 			return
 		}
 		_ = conn.SetDeadline(time.Time{})
@@ -111,21 +112,6 @@ func (m *Member) Door(context.Context, struct{}) (Door, error) {
 		m.serve(conn)
 	})
 	return door, nil
-}
-
-// Join copies between a door and a pair of streams, until either side ends.
-func (d Door) Join(ctx context.Context, in io.Reader, out io.Writer) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", d.Addr)
-	if err != nil {
-		return err
-	}
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	go func() {
-		_, _ = io.Copy(conn, io.MultiReader(strings.NewReader(d.Key), in)) // until the hub hangs up
-		_ = conn.Close()
-	}()
-	_, _ = io.Copy(out, conn) // the hub connects again, however it has ended
-	return nil
 }
 
 func (m *Member) serve(conn net.Conn) {
@@ -215,7 +201,7 @@ func (m *Member) about(context.Context, any) (about remote.About, err error) {
 	if about.Sandbox = sandbox != nil; err != nil && !cfg.NoSandbox {
 		missing("commands will each need your button, since there is no sandbox: %v", err)
 	}
-	if m.SelfStarted && runtime.GOOS != "linux" {
+	if m.SelfStarted.Load() && runtime.GOOS != "linux" {
 		missing("its bridge is no service, so an agent may not find its login, or may end with the connection: run `bridge service install` there")
 	}
 	about.Version = m.Version

@@ -22,7 +22,7 @@ var modules = script.NewAPI(
 	ownersOnly(access.Projects, worktreeModule),
 	ownersOnly(access.Projects, diffModule),
 	ownersOnly(access.Builds, buildModule, "list", "start"), landModule,
-	searchModule, usageModule, dashboardModule,
+	searchModule, computersModule, usageModule, dashboardModule,
 )
 
 // module makes the table bridge.<name> from its classes and functions.
@@ -31,6 +31,7 @@ func module(name, doc string, members ...script.Member) script.Module {
 	for _, member := range members {
 		member.AddTo(&m)
 	}
+	markForwarded(m)
 	return m
 }
 

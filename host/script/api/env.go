@@ -17,6 +17,7 @@ import (
 	"bridge/host/content/search"
 	"bridge/host/daemon/core"
 	"bridge/host/ops/web"
+	"bridge/host/remote"
 	"bridge/host/schedule"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
@@ -37,6 +38,7 @@ type Services struct {
 	Web        *web.Server
 	Presence   *presence.Tracker
 	Helpers    *supervise.Supervisor
+	Computers  *remote.Hub
 }
 
 // Env is what the host functions of one Lua state work with. Pure functions use only Config, Log, Now and Location.

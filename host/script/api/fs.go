@@ -64,6 +64,8 @@ func (e *Env) absPath(path string) (string, error) {
 		return "", script.Misuse("the path is empty")
 	case len(path) > maxFSPath:
 		return "", fault.New("too_large", "the path is longer than %d bytes", maxFSPath)
+	case files.Computer(path) != "":
+		return "", fault.New("elsewhere", "%s is on another computer, where this function cannot reach", path)
 	case path[0] == '~' && (len(path) == 1 || os.IsPathSeparator(path[1])):
 		home, err := os.UserHomeDir()
 		return filepath.Join(home, path[1:]), err

@@ -155,6 +155,7 @@ func openPull(c call, a struct {
 func readChecks(c call, a struct {
 	URL  string `json:"url" doc:"The pull request's address."`
 	Logs bool   `json:"logs,omitempty" doc:"Also fetch the logs of the first four failed GitHub Actions jobs."`
+	Dir  string `json:"dir,omitempty" at:"folder" doc:"The project's folder, on whose computer gh then runs."`
 }) (land.Checks, error) {
 	if !a.Logs {
 		defer c.Job.Shelter()() // a /stop must not end the watch unnoticed

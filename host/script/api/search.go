@@ -79,13 +79,23 @@ func findWords(c call, a struct {
 	return c.Search.Find(ctx, c.Reader(c.Job), o.Words, o.Skip, min(cmp.Or(max(o.Limit, 0), 10), 50))
 }
 
-func pack(c call, a struct {
-	Paths []string `json:"paths" doc:"The first that exists is taken. A relative one is looked for in the notes, then in the workspace."`
-}) (handout.Packed, error) {
+type packArgs struct {
+	Paths []string `json:"paths" at:"folder" doc:"The first that exists is taken. A relative one is looked for in the notes, then in the workspace."`
+}
+
+func pack(c call, a packArgs) (handout.Packed, error) {
 	if !c.Job.ByOwner() {
 		return handout.Packed{}, fault.New("owner_only", "only the owner may fetch files")
 	}
 	for _, path := range a.Paths {
+		if computer, packed := files.Computer(path), new(handout.Packed); computer != "" {
+			if err := c.forward(computer, "search.pack", &packArgs{[]string{path}}, packed); err == nil {
+				return *packed, nil
+			} else if fault.Code(err) != "not_found" {
+				return handout.Packed{}, err
+			}
+			continue
+		}
 		places, err := c.placesOf(path)
 		if err != nil {
 			return handout.Packed{}, err

@@ -1,9 +1,6 @@
 package api
 
 import (
-	"path/filepath"
-	"strconv"
-
 	"bridge/host/chat"
 	"bridge/host/chat/access"
 	"bridge/host/script"

@@ -1,6 +1,11 @@
 // Package wake is the one way to tell a goroutine that there may be something to do.
 package wake
 
+import (
+	"context"
+	"sync"
+)
+
 // Signal is received from by the goroutine that sleeps. Any number of sends before it looks count as one.
 type Signal chan struct{}
 

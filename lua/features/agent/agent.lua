@@ -3,6 +3,7 @@
 local briefing = require("features.agent.briefing")
 local changes = require("features.projects.changes")
 local message = require("stdlib.message")
+local engines = require("features.agent.engines")
 local outage = require("features.agent.outage")
 local progress = require("features.agent.progress")
 local tables = require("stdlib.tables")
@@ -18,6 +19,7 @@ local agent = {}
 ---@field title? string Lists the conversation in /history, under the first title that it gets.
 ---@field about? bridge.Thread With a title, the conversation that /history reopens.
 ---@field dir? string The working folder. By default the workspace.
+---@field engine? string|bridge.EngineChoice Which agent runs. By default its conversation's, or the setting `engine`.
 ---@field model? string By default the setting `model`.
 ---@field engine? table Which engine takes it, as for `bridge.agent.turn`.
 ---@field effort? string How hard the model thinks. By default the agent's own.
@@ -52,7 +54,11 @@ local function failure(run)
   elseif run.code == "stopped" and run.started then
     word = "stopped"
   end
-  return bridge.word(bridge.words[word] and word or "run_failed", { detail = bridge.text.tail(run.detail or "", 1500) })
+  local detail = bridge.text.tail(run.detail or "", 1500)
+  if run.code == "not_installed" and not engines.about(run.engine).install then
+    word = "run_failed"
+  end
+  return engines.word(bridge.words[word] and word or "run_failed", run.engine, { detail = detail })
 end
 
 --- Ends a prompt with the rule about data.
@@ -71,7 +77,7 @@ end
 ---@return bridge.Run? failed
 local function take_turn(options, told)
   local settings, msg = bridge.settings, options.msg
-  local shown = not options.quiet and progress.new(msg, told) or {}
+  local shown = not options.quiet and progress.new(msg, told, options.dir) or {}
   local profile = options.profile or "chat"
   local turn = tables.merge(briefing.options(profile), {
     model = settings.model or nil,
@@ -81,17 +87,22 @@ local function take_turn(options, told)
     resume = agent.limits(),
     ask = true,
     go_on = agent.sealed(bridge.prompt("go_on")),
+    hand_over = bridge.prompt("hand_over"),
     on_event = shown.on_event,
     on_start = function()
       return not options.listen and bridge.apply("start", options) or nil
     end,
   })
-  tables.merge(turn, options)
-  turn.msg, turn.quiet, turn.steers = nil, nil, options.steers and settings.steer
+  engines.settle(tables.merge(turn, options))
+  engines.fit_model(turn)
+  turn.msg, turn.quiet, turn.orders, turn.steers = nil, nil, nil, options.steers and settings.steer
   turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
-  turn.system = agent.sealed((options.system or briefing.system(profile)) .. "\n")
+  turn.system = agent.sealed((options.system or briefing.system(profile, options.dir)) .. "\n")
 
   local run = assert(bridge.agent.turn(turn))
+  if options.conversation and not run.code then
+    engines.answered(options.conversation, run.engine)
+  end
   if shown.finish then
     shown.finish(run.code ~= nil and run.code ~= "stopped" and run.code ~= "steered")
   end
@@ -115,6 +126,10 @@ end
 --- What can be done with the result of `agent.start`, by name.
 ---@type table<string, fun(msg: bridge.Message, data: any, run: bridge.Run?, problem: string?, failed: bridge.Run?)>
 agent.finish = {}
+
+--- What brings the options of a run that has waited in line up to date.
+---@type fun(options: bridge.RunOptions)[]
+agent.refresh = {}
 
 --- The run that this handler has left in line.
 ---@type bridge.QueuedRun?
@@ -163,7 +178,9 @@ local function admit(options)
   if earlier then
     complete(earlier, true)
   end
+  engines.settle(options)
   local refusal = bridge.apply("run", options)
+  engines.settle(options)
   if refusal then
     bridge.inbox.refused()
   end
@@ -175,16 +192,17 @@ end
 local function advance(queued, told)
   local o = queued.options
   local lane = {
-    prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane, background = o.background,
+    engine = o.engine, prompt = o.prompt, profile = o.profile, conversation = o.conversation, lane = o.lane,
+    background = o.background,
     steers = o.steers and bridge.settings.steer, filed = o.filed, dir = o.dir, reopen = o.reopen,
-    engine = o.engine,
+    engine = o.engine, borrow = o.borrow,
   }
   -- A filter may have added a function, which cannot be stored. The handler then does the waiting.
   local reason = pcall(bridge.json.encode, queued) and bridge.agent.queue(lane, queued)
   if not reason then
     return complete(queued, told)
   elseif not told and not o.quiet then
-    progress.waiting(o.msg, reason)
+    progress.waiting(o.msg, reason, o.dir)
   end
   left, o.msg.kept = queued, true
 end
@@ -207,6 +225,9 @@ end
 bridge.on("turn", function(turn)
   if type(turn.data) == "table" and turn.data.finish then
     message.wrap(turn.data.options.msg)
+    for _, refresh in ipairs(agent.refresh) do
+      refresh(turn.data.options)
+    end
     advance(turn.data, true)
   end
 end)

@@ -1,5 +1,6 @@
 -- Shows that a run is alive: typing, the tools and text so far, and a holding line when it takes long.
 
+local computers = require("features.computers.computers")
 local format = require("format")
 local outage = require("features.agent.outage")
 local router = require("stdlib.router")
@@ -13,6 +14,11 @@ local TODO_SHOWN = 12
 local TIME_EVERY = 5
 --- For how many seconds the reason why messages wait is not said again.
 local TOLD_FOR = 60
+--- The word for each reason why a message waits, besides the messages before it.
+local WAITS = {
+  paused = "waiting_for_resume", busy = "waiting_for_agent", held = "outage_other_user",
+  terminal_busy = "waiting_for_terminal_busy", terminal_waiting = "waiting_for_terminal_waiting",
+}
 
 ---@param msg bridge.Message
 ---@return boolean
@@ -29,13 +35,16 @@ end
 --- Shows that a message waits, and says what for unless that is only the messages before it, or has just been said.
 ---@param msg bridge.Message
 ---@param reason string
-function progress.waiting(msg, reason)
+---@param dir string? The run's folder.
+function progress.waiting(msg, reason, dir)
   local latest = router.about(msg.previous)
-  msg:react(bridge.word("react_queued"))
-  if reason == "held" then
-    return outage.remind(msg)
+  bridge.chat.react(msg.message_id, bridge.word("react_queued"), true)
+  if reason == "held" and msg.owner then
+    return outage.remind()
+  elseif reason == "offline" then
+    return computers.tell_waiting(msg, dir)
   end
-  local word = reason == "paused" and "waiting_for_resume" or reason == "busy" and "waiting_for_agent"
+  local word = WAITS[reason]
     or not msg.again and latest.kind == "question" and latest.typed == false and router.is_open(msg.previous)
     and "waiting_for_button"
   local key, now = format.key("told_waiting", msg), bridge.time.now()
@@ -71,8 +80,9 @@ end
 --- Makes what shows one run.
 ---@param msg bridge.Message?
 ---@param told boolean? The message has been told already that it waits.
+---@param dir string? The run's folder.
 ---@return { on_event: fun(event: bridge.AgentEvent), finish: fun(failed: boolean) }
-function progress.new(msg, told)
+function progress.new(msg, told, dir)
   local settings, shown, steps = bridge.settings, {}, {}
   -- Each second of work has a tick, and a wait for the owner has none.
   local ticks_left = bridge.time.seconds(msg and is_slow(msg) and settings.holding_after_slow or settings.holding_after)
@@ -103,13 +113,14 @@ function progress.new(msg, told)
         bridge.store.set(format.key("told_waiting", msg), nil) -- the next wait is news again
       end
       told = false
+      computers.end_waiting(msg, dir)
     elseif kind == "asking" then -- the question must be the last thing in the chat, and the bot is not at work
       bridge.chat.typing(false)
       bridge.chat.progress()
-    elseif kind == "queued" or kind == "paused" or kind == "busy" or kind == "held" then
+    elseif kind == "queued" or kind == "offline" or WAITS[kind] then
       bridge.chat.typing(false) -- an outage may have cut the run off
       bridge.chat.progress()
-      return msg and not told and progress.waiting(msg, kind)
+      return msg and not told and progress.waiting(msg, kind, dir)
     elseif settings.progress and kind == "todo" then
       todo = progress.todo(event.todo)
       show()
@@ -123,6 +134,7 @@ function progress.new(msg, told)
 
   --- Ends what is showing. The holding line goes once the answer is out, and stays after a failure.
   function shown.finish(failed)
+    computers.end_waiting(msg, dir)
     bridge.chat.typing(false)
     bridge.chat.progress()
     if holding and not failed then

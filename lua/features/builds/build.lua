@@ -4,8 +4,10 @@ local agent = require("features.agent.agent")
 local briefing = require("features.agent.briefing")
 local capture = require("features.capture.capture")
 local conversation = require("conversation")
+local engines = require("features.agent.engines")
 local format = require("format")
 local message = require("stdlib.message")
+local offline = require("features.builds.offline")
 local progress = require("features.agent.progress")
 local projects = require("features.projects.projects")
 local recipe = require("features.builds.recipe")
@@ -128,6 +130,7 @@ local function options_for(use, run)
     title = title,
     prompt = use.only_check and "" or agent.sealed(run.prompt),
     system = agent.sealed(run.system .. "\n"),
+    engine = run.engine,
     model = run.model,
     commit = bridge.prompt(title and "build_commit" or "build_commit_strict", { task = title, files = "{files}" }),
     denial = bridge.prompt("refused_build"),
@@ -140,6 +143,20 @@ local function options_for(use, run)
     ask_timeout = settings.ask_timeout,
     max_wait = settings.build_confirm_after,
   })
+end
+
+--- Names a build's engine: that of the build before it, or what /engine chose, or the project's, or the conversation's.
+---@param thread bridge.Thread
+---@param use bridge.ProjectUse
+---@return string?
+local function engine_for(thread, use)
+  for _, b in ipairs(use.after and assert(bridge.build.list(REMEMBERED)) or {}) do
+    if b.id == use.after and b.run and b.run.engine then
+      return b.run.engine
+    end
+  end
+  local set = not bridge.store.get("engine:" .. thread.key) and bridge.settings.projects[use.project.name] or {}
+  return set.engine or engines.of(thread.key, thread.project)
 end
 
 --- Fetches the branch that a build is to start from, unless that is a local one.
@@ -169,20 +186,28 @@ function build.start(msg, use)
   if earlier then
     local buttons = earlier.state ~= "finished" and { { stop_button(earlier, "button_build_stop") } } or nil
     return msg:reply({ text = build.line(earlier), buttons = buttons, origin = build.origin(earlier) })
+  elseif offline.hold(msg, use) then
+    return
   end
   local context = not use.after and projects.swiped(msg) and msg.swiped.event or nil
   local note = use.after and "build_continues" or context and "build_context"
+  local thread = projects.swiped(msg) or conversation.at(msg)
   local run = {
     profile = "build",
     project = project.name,
     dir = project.path,
     prompt = conversation.prompt(msg, use.words, note and bridge.prompt(note) or use.repeats),
-    system = briefing.system("build"),
-    model = settings.build_model or conversation.model(conversation.at(msg)),
+    system = briefing.system("build", project.path),
+    engine = engines.choice(engine_for(thread, use)),
+    model = settings.build_model or conversation.model(thread),
     timeout = settings.build_timeout,
     plan = use.plan,
     msg = msg,
   }
+  if run.engine.name ~= engines.choice(engines.of(thread.key, thread.project)).name then
+    run.model = settings.build_model or settings.model or nil -- the conversation's is another engine's
+  end
+  engines.fit_model(run)
   local refusal = bridge.apply("run", run) or bridge.apply("start", run)
   if refusal then
     bridge.inbox.refused()
@@ -195,6 +220,8 @@ function build.start(msg, use)
   end
   if use.replaces and code == "gone" then
     return capture.file(msg)
+  elseif code == "offline" and offline.hold(msg, use) then
+    return
   elseif not b then
     return msg:reply(build.refusal(code, problem, project.name, use.after and project.path))
   elseif use.repeats then
@@ -256,7 +283,7 @@ local function propose(msg, use, exact)
     return build.start(msg, use)
   end
   local ok, problem, code = bridge.worktree.check(project.path)
-  if not ok then
+  if not ok and code ~= "offline" then
     return projects.decline(msg, build.refusal(code, problem, project.name, use.after and project.path))
   end
   local values = { project = project.name, task = bridge.text.truncate(use.words, 1000), age = format.duration(age) }

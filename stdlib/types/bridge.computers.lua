@@ -1,0 +1,47 @@
+---@meta
+-- Generated from the API's declarations. Do not edit.
+-- luacheck: globals bridge, no unused args, no max line length
+
+---The owner's other computers. A folder on one is spelled `laptop:/code/shop`. Runs, builds, and the functions of project, worktree, diff, land and work take such a folder as any other. They may then fail with the code offline or no_computer.
+---@class bridge.computers
+bridge.computers = {}
+
+---One of the owner's other computers.
+---@class bridge.Computer
+---@field name string # Its name, with which its projects, sessions and folders start.
+---@field target string # What ssh is given to reach it.
+---@field program? string # How its shell finds bridge, if not by that name.
+---@field online boolean # It is connected.
+---@field since number # When it came or went, or else when the hub started.
+---@field problem? string # Why the latest attempt to connect failed.
+---@field version string # The version of its bridge.
+---@field projects integer # How many projects it has.
+---@field missing? string[] # What it lacks, with what to do about each.
+
+---Lists them, without any network call.
+---@return bridge.Computer[]? result Them by name. For another user the list is empty.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.computers.list() end
+
+---Tries at once to reach a computer that is offline, and waits for that attempt.
+---@param name string # The computer's name.
+---@return true? ok
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.computers.connect(name) end
+
+---Lets an event wait for a folder's computer, as agent.queue does for a turn.
+---@param dir string # The folder.
+---@param data any # Plain data for the turn event, whose handler calls this again.
+---@return string? result Offline if the handler should end, nil once the computer can be reached, or the code with which the wait was ended.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.computers.await(dir, data) end
+
+---Ends an event's wait for a computer, or its turn there, with the code taken.
+---@param event integer # The event's id.
+---@return boolean? result Whether there was one.
+---@return string? message Why it failed.
+---@return string? code A stable name for the failure.
+function bridge.computers.cancel(event) end
