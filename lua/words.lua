@@ -982,6 +982,7 @@ local words = {
   usage_no_quota = "The quota is not measured. To give me a reading, run `bridge usage calibrate PERCENT`.",
   usage_skipped = "Some transcripts could not be read in full, so this may be too low. `bridge usage` names them.",
   usage_problem = "Not counted: {error:code}",
+  usage_computers = "With your other computers: {names}.",
   usage_message = "That used {tokens:raw} tokens.",
   usage_message_cost = "That used {tokens:raw} tokens, {cost} at list prices.",
   usage_message_free = "I started no agent for that, so it cost me no tokens.",

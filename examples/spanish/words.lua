@@ -960,6 +960,7 @@ return {
   usage_skipped = "No pude leer enteras algunas transcripciones, así que esto puede quedarse corto. `bridge usage` "
     .. "las nombra.",
   usage_problem = "Sin contar: {error:code}",
+  usage_computers = "Con tus otros ordenadores: {names}.",
   usage_message = "Eso gastó {tokens:raw} tokens.",
   usage_message_cost = "Eso gastó {tokens:raw} tokens, {cost} a precio de tarifa.",
   usage_message_free = "No inicié ningún agente para eso, así que no me costó tokens.",

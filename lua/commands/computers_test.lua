@@ -23,7 +23,7 @@ describe("/computers", function()
     local list = bot.send("/computers")
     assert.contains("no route to", list.text)
     bot.computers = { laptop(true) }
-    bot.press(list, "Try laptop now")
+    bot.press("Try laptop now")
     assert.contains("online for", list.text)
   end)
 end)

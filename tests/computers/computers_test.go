@@ -63,6 +63,16 @@ func (p pair) mend() {
 	p.WaitComputer("laptop", true)
 }
 
+// restart kills the hub once the chat has all that it said, since a send that is cut off is repeated.
+func (p pair) restart() *harness.World {
+	p.Eventually("the outbox", func() bool {
+		var unsent int
+		p.Query("SELECT count(*) FROM outbox WHERE finished IS NULL", &unsent)
+		return unsent == 0
+	})
+	return p.Kill().Start()
+}
+
 func (p pair) once(text string) {
 	p.T.Helper()
 	count := 0
@@ -138,10 +148,10 @@ func TestAConversationThereHasFilesBothWaysAndItsEditsAreUndone(t *testing.T) {
 	}
 	p.TG.Press(p.tap(answer, "Diff", "+written there"), "Patch")
 	sent(".diff", "+written there")
-	if p.tap(answer, "Undo", "Undone"); files.Exists(added) {
+	if p.tap(answer, "Undo", "Undone: new.txt"); files.Exists(added) {
 		t.Error("the file is still there")
 	}
-	p.Contains(p.say("/usage", "7 days").Text, "6.8k") // six replies, in the laptop's transcripts alone
+	p.Contains(p.say("/usage", "7 days").Text, "7 days: 6.8K", "laptop") // six replies, in the laptop's transcripts alone
 }
 
 func TestABuildThereGoesOnWithoutTheHubAndIsMerged(t *testing.T) {
@@ -159,7 +169,7 @@ func TestABuildThereGoesOnWithoutTheHubAndIsMerged(t *testing.T) {
 
 	report := p.Start().TG.WaitMessage("Built.")
 	p.tap(report, "Diff", "+written there")
-	p.tap(p.tap(report, "Merge", "into main in laptop/shop?"), "Merge", "Merged")
+	p.tap(p.tap(report, "Merge", "into main in laptop/shop?"), "Merge", "which is now at")
 	p.Contains(p.laptop.GitIn(p.shop, "ls-tree", "--name-only", "main"), "made", "new.txt")
 	p.say("/builds", "merged")
 	p.once("Built.")
@@ -175,11 +185,11 @@ func TestAQuestionOutlivesTheConnectionAndEitherDaemon(t *testing.T) {
 	p.cut()
 	p.TG.Press(question, "Allow")
 	p.mend()
-	p.TG.WaitMessage("allow")
+	p.TG.WaitMessage("shop\n\nallow")
 
 	question = p.say("@shop fake:permission", "touch done")
-	p.Kill().Start().TG.Press(question, "Deny")
-	p.TG.WaitMessage("deny")
+	p.restart().TG.Press(question, "Deny")
+	p.TG.WaitMessage("shop\n\ndeny")
 
 	question = p.say("@shop fake:permission", "touch done")
 	p.cut()
@@ -195,7 +205,7 @@ func TestMessagesWaitForAComputerAndAPauseReachesItWhenItIsBack(t *testing.T) {
 	p.TG.Press(p.say("@shop never mind", "laptop is offline"), "Cancel")
 	p.TG.WaitMessage("Cancelled")
 	notice := p.say("@shop still there?", "laptop is offline")
-	p.Kill().Start()
+	p.restart()
 	p.mend()
 	p.TG.WaitMessage("echo: still there?")
 	p.Eventually("the notice to go", func() bool { return p.TG.Current(notice).Deleted })
@@ -230,7 +240,7 @@ func TestSessionsThereReachThePhoneAndLoseNothingWhileOffline(t *testing.T) {
 	p.Must(os.Remove(log))
 	p.tap(question, "Yes", "is offline")
 	p.say("laptop/job: read this", "is offline", faketg.Document("todo.txt", []byte("buy figs")))
-	p.Kill().Start()
+	p.restart()
 	p.mend()
 
 	p.Contains(ask.Wait().Stdout, "Yes")

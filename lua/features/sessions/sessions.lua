@@ -49,7 +49,7 @@ end
 --- Names the word that says where an answer has gone.
 ---@param name string The session's.
 ---@return string
-local function answered(name)
+local function whereabouts(name)
   return computers.is_offline(name:match("^([^/]+)/")) and "sessions_offline" or "sessions_listening"
 end
 
@@ -99,7 +99,7 @@ local function answer(msg, question, words)
   end
   local answered, failure, code = bridge.sessions.answer(question.id, text)
   if answered then
-    msg:reply(receipt(name, with_problem(about(answered(name), name), problem)))
+    msg:reply(receipt(name, with_problem(about(whereabouts(name), name), problem)))
     messages.mark(question, "ask_answered", { answer = bridge.text.truncate(text, 200) })
   elseif code == "inexact" then
     msg:reply({
@@ -142,7 +142,7 @@ function sessions.press(press, data)
   if not question or not label or not bridge.sessions.answer(question.id, label) then
     return format.expired(press)
   end
-  local word = answered(question.session)
+  local word = whereabouts(question.session)
   if not messages.mark(question, "ask_answered", { answer = label }) or word == "sessions_offline" then
     press:reply(receipt(question.session, about(word, question.session)))
   end

@@ -3,6 +3,7 @@
 local amounts = require("features.status.amounts")
 local format = require("format")
 local router = require("stdlib.router")
+local tables = require("stdlib.tables")
 
 local usage = {}
 
@@ -76,6 +77,8 @@ end
 function usage.week()
   local report = assert(bridge.usage.report("7d"))
   local parts = { totals(report) }
+  local names = table.concat(tables.pluck(assert(bridge.computers.list()), "name"), ", ")
+  parts[1] = names ~= "" and parts[1] .. "\n" .. bridge.word("usage_computers", { names = names }) or parts[1]
   parts[#parts + 1] = own(report)
   parts[#parts + 1] = quota(report.quota)
   parts[#parts + 1] = report.skipped_count > 0 and bridge.word("usage_skipped") or nil
