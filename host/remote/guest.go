@@ -64,10 +64,11 @@ func (g guest) call(ctx context.Context, s *link.Stream) (any, error) {
 	} else if active == nil {
 		return nil, errors.New("the hub has no such run in progress")
 	}
-	// Its folder here holds only the files that come with the call. The hub has seen no command of its, so it is asked
-	// about as one in a sandbox is.
+	// Its folder here holds only the files that come with the call. Whatever its profile, it has a project's calls at
+	// most. The hub has seen no command of its, so any other is asked about as from a sandbox.
 	run := *active
 	run.Dir, run.Checkout, run.Sandboxed = s.Dir, "", true
+	run.Allowed = agent.Profile{Asks: run.Allowed.Asks, Calls: agent.Project.Calls}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	return g.services.Serve(ctx, &run, call.Name, func(args any) error {
@@ -77,9 +78,9 @@ func (g guest) call(ctx context.Context, s *link.Stream) (any, error) {
 	})
 }
 
-func (g guest) notify(ctx context.Context, r sessions.NotifyRequest) (string, error) {
+func (g guest) notify(_ context.Context, r sessions.NotifyRequest) (string, error) {
 	r.ID, r.Caller = g.own(r.ID), g.caller(r.Caller)
-	return g.services.Sessions.Notify(context.WithoutCancel(ctx), nil, r) // its file must last until the scripts have it
+	return g.services.Sessions.Notify(g.Life, nil, r) // its file must last until the scripts have it
 }
 
 // reply answers none of the messages that were taken at the hub's keyboard.

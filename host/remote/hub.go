@@ -220,6 +220,7 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 		delete(h.all, name)
 	})
 	h.services.Runs.Schedule()
+	h.services.Sessions.Back(name) // so that its waits end
 	return h.DB.Do(computers.Set(name, nil))
 }
 

@@ -3,11 +3,13 @@ package claude
 import (
 	"bytes"
 	"context"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"bridge/host/agent"
 	"bridge/host/agent/toolkit"
 
 	"github.com/tidwall/gjson"
@@ -22,23 +24,45 @@ const (
 // maxDocuments is how many bytes of PDF a call's result holds.
 const maxDocuments = 2 << 20
 
+// maxResult is the most that Claude Code lets a result be, in characters. Past its usual limits it cuts one, or moves it to a
+// file, which a run that files cannot read.
+const maxResult = 500_000
+
 // serve answers a message to our MCP server.
 func (p *Process) serve(ctx context.Context, message gjson.Result) object {
 	tools := []object{}
 	for _, call := range p.spec.Calls {
 		// The others are rarely needed, and cost nothing until the agent looks them up.
-		always := object{"anthropic/alwaysLoad": call.Name == "poll"}
-		tools = append(tools, object{"name": call.Name, "description": call.Description, "inputSchema": call.Schema, "_meta": always})
+		meta := object{"anthropic/alwaysLoad": call.Name == "poll" || p.spec.Profile.Files}
+		if p.spec.Profile.Files {
+			meta["anthropic/maxResultSizeChars"] = maxResult
+		}
+		tools = append(tools, object{"name": call.Name, "description": call.Description, "inputSchema": call.Schema, "_meta": meta})
 	}
-	return toolkit.Serve(message, tools, func(name string, args gjson.Result) ([]toolkit.Block, error) {
-		return toolkit.Call(ctx, p.spec, name, args)
+	ends := false
+	answer := toolkit.Serve(message, tools, func(name string, args gjson.Result) ([]toolkit.Block, error) {
+		blocks, err := toolkit.Call(ctx, p.spec, name, args, p.room(toolkit.MaxPictures))
+		ends = err == nil && agent.EndsTurn(blocks[0].Text)
+		return blocks, err
 	})
+	if result, ok := answer["result"].(object); ok && ends {
+		result["_meta"] = object{"claude/endTurn": true}
+	}
+	return answer
+}
+
+// room returns how many bytes of attachments a result holds. A run that files gets all that its `poll` names.
+func (p *Process) room(usual int64) int64 {
+	if p.spec.Profile.Files {
+		return math.MaxInt64
+	}
+	return usual
 }
 
 // addDocuments answers the hook that follows a call. Only that can put a PDF into its result.
 func (p *Process) addDocuments(blocks gjson.Result) object {
 	var documents []any
-	toolkit.Attachments(p.spec, blocks.Get("0.text").Str, maxDocuments, func(_, kind string, data []byte) bool {
+	toolkit.Attachments(p.spec, blocks.Get("0.text").Str, p.room(maxDocuments), func(_, kind string, data []byte) bool {
 		// The API would refuse the whole conversation for one that it cannot open.
 		opens := kind == "application/pdf" && bytes.Contains(data, []byte("%%EOF")) && !bytes.Contains(data, []byte("/Encrypt"))
 		if opens {

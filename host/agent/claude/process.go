@@ -87,7 +87,7 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 		p.id, p.resumable = uuid.NewString(), false
 	}
 	if !spec.Profile.Asks {
-		p.spec.Sandbox = nil // it runs only our own commands, and the sandbox's description is long
+		p.spec.Sandbox = nil // it has only our calls, and the sandbox's description is long
 	}
 	if err = p.makeFolders(); err != nil {
 		err = fmt.Errorf("cannot make the agent's folders: %w", err)
@@ -133,7 +133,6 @@ func (p *Process) Close() {
 	c.stop(p.patience.exit)
 	p.turns.Lock() // a turn ends with its process
 	defer p.turns.Unlock()
-	p.sweepLitter()
 	p.removeFolders()
 }
 
@@ -207,6 +206,7 @@ func (p *Process) respawn() error {
 	if p.spec.Sandbox != nil { // commands must be able to reach the socket of its proxy
 		cmd.Env = append(cmd.Env, "TMPDIR="+p.temp, "CLAUDE_ENV_FILE="+filepath.Join(p.temp, shellStart))
 	}
+	p.makeStaging()
 	initialize := object{"subtype": "initialize", "hooks": hooks}
 	if len(p.spec.Calls) > 0 {
 		initialize["sdkMcpServers"] = []string{serverName}
@@ -281,6 +281,7 @@ func (p *Process) makeFolders() (err error) {
 }
 
 func (p *Process) removeFolders() {
+	p.sweepLitter()
 	if p.removeTemp != nil {
 		p.removeTemp()
 		sandbox.Sweep(agent.LitterNotes(p.spec.Home))

@@ -21,8 +21,9 @@ type Object = map[string]any
 // ServerName is that of the MCP server that has our tools.
 const ServerName = "bridge"
 
-// How many bytes of its attachments a call's result holds. The agent can still read the rest by their paths.
-const maxPictures, maxTexts = 7 << 20, 40 << 10
+// MaxPictures and maxTexts are how many bytes of its attachments a call's result holds.
+// The agent can still read the rest by their paths.
+const MaxPictures, maxTexts = 7 << 20, 40 << 10
 
 // Block is a piece of a tool's result, in the form that MCP gives it.
 type Block struct {
@@ -43,13 +44,14 @@ func isText(kind string) bool {
 }
 
 // Call makes one of our calls. Its result comes with the pictures and texts that it names, which spares a request for each.
-func Call(ctx context.Context, spec agent.Spec, name string, args gjson.Result) ([]Block, error) {
+// pictures is the room for those, in bytes.
+func Call(ctx context.Context, spec agent.Spec, name string, args gjson.Result, pictures int64) ([]Block, error) {
 	var answer json.RawMessage
 	if err := spec.Contact.Call(ctx, name, json.RawMessage(cmp.Or(args.Raw, "{}")), &answer); err != nil {
 		return nil, err
 	}
 	blocks := text(string(answer))
-	Attachments(spec, string(answer), maxPictures, func(_, kind string, data []byte) bool {
+	Attachments(spec, string(answer), pictures, func(_, kind string, data []byte) bool {
 		if isPicture(kind) {
 			blocks = append(blocks, Block{Type: "image", Kind: kind, Data: data})
 		}

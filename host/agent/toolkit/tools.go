@@ -41,8 +41,10 @@ func Tools(spec agent.Spec) (tools []Object) {
 	properties := func(list string) json.RawMessage {
 		return json.RawMessage(`{"type":"object","properties":{` + list + `}}`)
 	}
-	add(toolRead, "Reads a text file from the line `from` on, shows a picture, or lists a folder.",
-		properties(`"path":{"type":"string"},"from":{"type":"integer"}`))
+	if spec.Profile.Reads || spec.Profile.Asks {
+		add(toolRead, "Reads a text file from the line `from` on, shows a picture, or lists a folder.",
+			properties(`"path":{"type":"string"},"from":{"type":"integer"}`))
+	}
 	if spec.Profile.Asks {
 		add(toolShell, "Runs a shell command in the working folder, and gives its output and exit status. All that it started ends with it. "+
 			"`timeout` is in seconds, by default 120. `outside` asks the owner to run it outside the sandbox: say why in `purpose`.",
@@ -113,7 +115,7 @@ func (t *Turn) Use(name string, args gjson.Result) ([]Block, error) {
 		return text("Approved. Carry it out."), err
 	}
 	t.Announce(agent.Tool, ServerName+" "+name, "")
-	return Call(t, t.Spec, name, args)
+	return Call(t, t.Spec, name, args, MaxPictures)
 }
 
 // Box returns what commands may reach in this turn, or nil if they have no sandbox.
@@ -190,7 +192,7 @@ func (t *Turn) read(path string, from int) ([]Block, error) {
 			names = append(names, entry.Name()+map[bool]string{true: "/"}[entry.IsDir()])
 		}
 		return text(strings.Join(names, "\n")), err
-	} else if !info.Mode().IsRegular() || info.Size() > maxPictures {
+	} else if !info.Mode().IsRegular() || info.Size() > MaxPictures {
 		return nil, fmt.Errorf("%s is no file, or is over 7 MB", path)
 	}
 	data, err := readJudged(judged)
@@ -233,5 +235,5 @@ func readJudged(path string) ([]byte, error) {
 	if there, err := root.Lstat(filepath.Base(path)); err != nil || !os.SameFile(opened, there) || files.RealPath(path) != path {
 		return nil, fmt.Errorf("%s has changed meanwhile", path)
 	}
-	return files.ReadAtMost(file, maxPictures, files.ErrTooLarge)
+	return files.ReadAtMost(file, MaxPictures, files.ErrTooLarge)
 }

@@ -68,6 +68,9 @@ func Examine(ctx context.Context, version string) []Finding {
 	checks := []func(context.Context) []Finding{
 		e.telegram, e.owner, e.daemon, e.agent, e.hooks, e.scripts, e.programs, e.folders, e.permissions, e.installation, e.database,
 	}
+	if cfg.Joined {
+		checks = slices.Replace(checks, 0, 2, func(context.Context) []Finding { return []Finding{skipped("telegram", "this computer serves a hub")} })
+	}
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup
 	for i, check := range checks {

@@ -25,7 +25,7 @@ const (
 	firstPing, silence = time.Second, 10 * time.Second
 )
 
-// CodeOffline is the code of a call that the other side did not answer.
+// CodeOffline is the code of a call that the other side did not answer. It is also what a run then waits for.
 const CodeOffline = "offline"
 
 // ErrLost means that the link broke during a call, which the other side may have acted on.
