@@ -78,7 +78,7 @@ type Daemon struct {
 
 	// Features add to these while they are set up.
 	schemas  map[string]reflect.Type // the arguments of each call that a run can make
-	calls    map[string]guestCall       // the same calls, for the runs on other computers
+	calls    map[string]guestCall    // the same calls, for the runs on other computers
 	loops    []func(ctx context.Context)
 	reloaded []func(*loader.Generation)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting

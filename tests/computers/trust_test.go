@@ -44,7 +44,9 @@ func TestAComputerSpeaksOnlyForItself(t *testing.T) {
 	defer func() { _ = listener.Close() }()
 	hub.WithSSH("laptop", fmt.Sprint("exec ", tools.Need(t, "socat"), " -t0 - TCP:", listener.Addr()))
 	links, errands, finish := make(chan *link.Link, 1), make(chan int64, 1), make(chan struct{})
-	answer := func(result any) link.Handler { return link.Handle(func(context.Context, any) (any, error) { return result, nil }) }
+	answer := func(result any) link.Handler {
+		return link.Handle(func(context.Context, any) (any, error) { return result, nil })
+	}
 	go func() {
 		conn := must.Get(listener.Accept())
 		_, _ = fmt.Fprintf(conn, remote.Greeting, remote.Protocol, "v1")

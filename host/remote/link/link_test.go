@@ -62,7 +62,9 @@ func TestNoFolderFromAComputerIsAnotherComputers(t *testing.T) {
 }
 
 func TestAFileThatIsOnlyNamedIsRefused(t *testing.T) {
-	hub := pair(t, Handle(func(context.Context, any) (any, error) { return map[string]any{"Files": []string{"/home/me/notes"}}, nil }))
+	hub := pair(t, Handle(func(context.Context, any) (any, error) {
+		return map[string]any{"Files": []string{"/home/me/notes"}}, nil
+	}))
 	if err := hub.Call(t.Context(), "m", t.TempDir(), new(parcel), nil); err == nil || !strings.Contains(err.Error(), "did not send") {
 		t.Errorf("the call ended with %v", err)
 	}
@@ -70,7 +72,7 @@ func TestAFileThatIsOnlyNamedIsRefused(t *testing.T) {
 
 func TestFramesHaveALimitBothWays(t *testing.T) {
 	hub := pair(t, func(_ context.Context, s *Stream) (any, error) {
-		must.Do(s.Receive(nil))
+		_ = s.Receive(nil) // the long one never comes
 		_, err := s.conn.Write(binary.BigEndian.AppendUint32(nil, 1<<31))
 		return nil, err
 	})
@@ -82,7 +84,9 @@ func TestFramesHaveALimitBothWays(t *testing.T) {
 }
 
 func TestAFailureKeepsItsCodes(t *testing.T) {
-	hub := pair(t, Handle(func(context.Context, any) (any, error) { return nil, fault.Or("moved", control.Errorf(control.Usage, "no")) }))
+	hub := pair(t, Handle(func(context.Context, any) (any, error) {
+		return nil, fault.Or("moved", control.Errorf(control.Usage, "no"))
+	}))
 	err := hub.Call(t.Context(), "m", "", nil, nil)
 	if e, ok := errors.AsType[*control.Error](err); !ok || e.Exit != control.Usage || fault.Code(err) != "moved" {
 		t.Errorf("the call ended with %#v", err)
