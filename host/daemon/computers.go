@@ -94,11 +94,11 @@ func (d *Daemon) setUpMember() {
 	})
 	d.member, d.needed = m, append(d.needed, m.Needed)
 	d.onClose(m.Close)
-	m.Resume()
 	serveUser(d, member.DoorMethod, m.Door)
 	serve(d, sessions.NotifyMethod, m.Notify)
 	serveUser(d, sessions.WaitMethod, m.Wait)
 	serveUser(d, sessions.TakenMethod, m.Taken)
+	m.Resume()
 }
 
 // callHub has the hub serve a run's call, once this computer's own rules have let its files and its link through.

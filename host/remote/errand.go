@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"time"
@@ -122,7 +123,7 @@ func (b Builds) Turn(ctx context.Context, id int64, o builds.Order, in agent.Inp
 	o.RunKey, o.Files, o.Tools, o.Sandbox = "", "", nil, nil  // that computer has its own
 	end := b.Hub.follow(ctx, buildKey(id), fresh, calls, Errand{Build: &o}, in)
 	if b.Hub.Life.Err() == nil {
-		_, _ = b.Hub.change(buildKey(id), fresh, func(e *errand) { e.End = &end }) // only a crash before the report needs it
+		_, _ = b.Hub.change(buildKey(id), fresh, func(e *errand) { _ = json.Unmarshal(store.Encode(end), &e.End) }) // a copy, for a crash before the report
 	}
 	return end
 }

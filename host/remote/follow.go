@@ -223,6 +223,7 @@ func (f *following) exchange(ctx context.Context, l *link.Link) error {
 	defer cancel()
 	go func() {
 		defer s.Close()
+		defer f.wished.Send() // it may have taken one that the next connection needs
 		for sent := error(nil); sent == nil; sent = s.Send(wishes()) {
 			select {
 			case <-f.wished:

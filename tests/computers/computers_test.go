@@ -25,7 +25,7 @@ type pair struct {
 // newPair gives the laptop the project shop, and an agent by with.
 func newPair(t *testing.T, with func(*harness.World) *harness.World) pair {
 	t.Parallel()
-	p := pair{World: harness.New(t)}
+	p := pair{World: harness.New(t).Lua("bridge.settings.progress = false")}
 	p.laptop = with(p.Computer())
 	p.shop, p.line = p.laptop.WithShop(), p.Reach("laptop", p.laptop)
 	p.laptop.Start()
@@ -113,6 +113,12 @@ func TestAComputerIsAddedOverARealSSHAndStartsItsOwnDaemon(t *testing.T) {
 	hub.Contains(hub.CLI("computer", "add", "again", "laptop").Stderr, "the computer called laptop")
 	hub.Contains(hub.CLI("computer", "add", "evil", "--", "-oProxyCommand=x").Stderr, "one word for ssh")
 
+	laptop.WriteAt(filepath.Join(laptop.Model.Home, "code", "api", "a.txt"), "")
+	laptop.Write(".env", laptop.Read(".env")+"BRIDGE_PROJECT_ROOTS=~/code\n")
+	hub.Eventually("the edit of .env there", func() bool {
+		return strings.Contains(hub.TG.WaitAfter(hub.TG.Send("/projects"), "").Text, "laptop/api")
+	})
+
 	laptop.CLI("notify", "--session", "backup", "all done")
 	hub.TG.WaitMessage("[laptop/backup] all done")
 	hub.Contains(hub.CLI("computer", "remove", "laptop").Stdout+hub.CLI("computer", "list").Stdout, "Removed", "No other computers")
@@ -152,6 +158,16 @@ func TestAConversationThereHasFilesBothWaysAndItsEditsAreUndone(t *testing.T) {
 		t.Error("the file is still there")
 	}
 	p.Contains(p.say("/usage", "7 days").Text, "7 days: 6.8K", "laptop") // six replies, in the laptop's transcripts alone
+
+	model.Script(fakemodel.Bash("touch later"), fakemodel.Text("Both done."))
+	question := p.say("now touch a file", "touch later")
+	steer := p.TG.Send("and mind the figs")
+	p.WaitStatus("the second message", func(s api.Status) bool { return len(s.Runs) == 2 })
+	p.tap(question, "Allow", "Both done.")
+	p.TG.WaitChange(steer, func(m faketg.Message) bool { return m.Reaction != "" && m.Reaction != "👀" })
+	if p.Settle(); !model.Last().Contains("mind the figs") || len(model.Requests()) != 8 {
+		t.Errorf("the second message did not steer:\n%s", p.TG.Transcript())
+	}
 }
 
 func TestABuildThereGoesOnWithoutTheHubAndIsMerged(t *testing.T) {
@@ -216,6 +232,10 @@ func TestMessagesWaitForAComputerAndAPauseReachesItWhenItIsBack(t *testing.T) {
 		p.laptop.WaitStatus("the laptop's runs", func(s api.Status) bool { return len(s.Runs) == n })
 	}
 	running(1)
+	p.say("/stop", "Stopped")
+	running(0)
+	p.TG.Send("@shop fake:wait")
+	running(1)
 	p.cut()
 	p.say("PAUSE", "PAUSE interrupted this one")
 	p.mend()
@@ -223,6 +243,19 @@ func TestMessagesWaitForAComputerAndAPauseReachesItWhenItIsBack(t *testing.T) {
 	p.laptop.WaitStatus("the pause", func(s api.Status) bool { return s.Paused })
 	p.say("RESUME", "Resumed")
 	p.laptop.WaitStatus("the end of the pause", func(s api.Status) bool { return !s.Paused })
+}
+
+func TestABuildThatWaitedLongForItsComputerIsConfirmedFirst(t *testing.T) {
+	p := newPair(t, (*harness.World).WithFakeAgent)
+	p.cut()
+	p.tap(p.say("build shop: never mind", "laptop is offline"), "Cancel", "Cancelled")
+	p.say("build shop: tidy up", "laptop is offline")
+	p.Lua("bridge.settings.build_confirm_after = 0.001")
+	p.mend()
+	question := p.TG.WaitMessage("Still build it in laptop/shop?\n\ntidy up")
+	p.Lua("")
+	p.tap(question, "Build in laptop/shop", "echo: tidy up")
+	p.once("started in")
 }
 
 func TestSessionsThereReachThePhoneAndLoseNothingWhileOffline(t *testing.T) {

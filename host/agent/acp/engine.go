@@ -82,6 +82,14 @@ func (e Engine) find() (string, error) {
 	return path, nil
 }
 
+// Variables implements agent.Configured. Many projects have keys of those names, so they count only if the agent is there.
+func (e Engine) Variables([]string) []string {
+	if !e.About().Installed {
+		return nil
+	}
+	return e.known().Variables
+}
+
 // Models implements agent.Engine.
 func (Engine) Models(context.Context, []string) ([]agent.Model, error) { return nil, nil }
 

@@ -31,9 +31,9 @@ import (
 const (
 	// hubPatience is how long a call that is not stored waits for the hub.
 	hubPatience = time.Minute
-	// How long a notice's sender waits before hearing that it is stored: while the hub is there, and while it is not.
-	sendPatience, storePatience = 2 * time.Minute, time.Second
-	delayed                     = "stored, and goes out when the hub can be reached"
+	// A notice's sender waits for as long as the hub's own would, or for offlinePatience once the hub is gone.
+	textPatience, filePatience, offlinePatience = 15 * time.Second, 2 * time.Minute, time.Second
+	delayed                                     = "stored, and goes out when the hub can be reached"
 )
 
 var errNoHub = errors.New("the hub cannot be reached")
@@ -142,7 +142,7 @@ func (m *Member) Notify(ctx context.Context, run *runs.Active, r sessions.Notify
 	} else if run != nil {
 		r.Caller = sessions.Caller{} // it speaks as the computer, and as none of its sessions
 	}
-	event, patience := inbox.Event{Name: sessions.NotifyMethod, From: inbox.Owner, Key: sessions.NoticeEvent + r.ID, Data: &r}, storePatience
+	event := inbox.Event{Name: sessions.NotifyMethod, From: inbox.Owner, Key: sessions.NoticeEvent + r.ID, Data: &r}
 	if known, err := inbox.First(m.runs.DB, inbox.ByKey(event.Key)); err != nil {
 		return "", err
 	} else if source := r.Notice.File; source != "" && known.ID == 0 {
@@ -152,13 +152,15 @@ func (m *Member) Notify(ctx context.Context, run *runs.Active, r sessions.Notify
 			return "", err
 		}
 	}
-	if m.online() {
-		patience = map[bool]time.Duration{true: 15 * time.Second, false: sendPatience}[r.Notice.File == ""]
-	}
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, map[bool]time.Duration{true: textPatience, false: filePatience}[r.Notice.File == ""])
 	defer cancel()
+	go func() {
+		if m.state.Until(waiting, func() bool { return !m.hub.Works() }) && backoff.Sleep(waiting, offlinePatience) {
+			cancel()
+		}
+	}()
 	handled, err := m.Sessions.Inbox.Deliver(waiting, event)
-	if errors.Is(err, context.DeadlineExceeded) {
+	if ctx.Err() == nil && err != nil && errors.Is(err, waiting.Err()) {
 		return delayed, nil
 	} else if handled.Error != "" {
 		return "", errors.New(handled.Error)

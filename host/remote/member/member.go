@@ -136,6 +136,7 @@ func (m *Member) serve(conn net.Conn) {
 		}),
 	}})
 	l.Serve()
+	m.state.Change(func() {}) // for those who wait on its end
 }
 
 func (m *Member) claim() (claim string, err error) {
