@@ -272,6 +272,7 @@ func TestSessionsThereReachThePhoneAndLoseNothingWhileOffline(t *testing.T) {
 	p.Contains(spawn("notify", "--file", log, "the log").Wait().Stderr, "stored")
 	p.Must(os.Remove(log))
 	p.tap(question, "Yes", "is offline")
+	p.tap(p.say("laptop/job: never mind", "is offline"), "Cancel", "will not get this")
 	p.say("laptop/job: read this", "is offline", faketg.Document("todo.txt", []byte("buy figs")))
 	p.restart()
 	p.mend()

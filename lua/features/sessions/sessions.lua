@@ -281,7 +281,7 @@ function sessions.withdraw(press, data)
   if not bridge.sessions.withdraw(data.name, data.id) then
     press:reply(about("sessions_taken", data.name))
   elseif data.cancel then
-    bridge.chat.edit({ id = press.message.id, text = about("sessions_cancelled", data.name) })
+    bridge.chat.edit({ id = press.message.id, text = about("sessions_not_sent", data.name) })
   else
     format.retry(press, data.id, "chat")
   end
