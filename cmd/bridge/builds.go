@@ -100,7 +100,7 @@ func agentToolsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: engines.ToolsCommand + " ADDRESS", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return control.Pipe(cmd.Context(), args[0], os.Stdin, os.Stdout)
+			return control.Pipe(cmd.Context(), args[0], os.Getenv(control.PipeKeyVar), os.Stdin, os.Stdout)
 		},
 	}
 }

@@ -40,7 +40,7 @@ func rootCommand() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	cobra.EnableCommandSorting = false
-	group("Run the bot", runCommand(), setupCommand(), consoleCommand(), serviceCommand(), accessCommand(),
+	group("Run the bot", runCommand(), setupCommand(), consoleCommand(), serviceCommand(), accessCommand(), computerCommand(),
 		backupCommand(), restoreCommand(), ignoringSession(brokerCommand()), ignoringSession(brokerStopCommand()))
 	group("Check on it", ignoringSession(statusCommand()), doctorCommand(), logsCommand(), whyCommand(), buildsCommand(),
 		usageCommand(), dashboardCommand(), ignoringSession(chatIDCommand()))

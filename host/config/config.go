@@ -22,6 +22,8 @@ const (
 	// HostedAPI is Telegram's own server.
 	HostedAPI = "https://api.telegram.org"
 	tokenKey  = "TELEGRAM_BOT_TOKEN"
+	// JoinedKey is the setting that a hub's first connection makes.
+	JoinedKey = "BRIDGE_JOINED"
 )
 
 // Config is the settings as they were when Load ran.
@@ -38,6 +40,7 @@ type Config struct {
 	Codex        string   // BRIDGE_CODEX, likewise
 	NoSandbox    bool     // BRIDGE_SANDBOX is off
 	SandboxRead  []string // BRIDGE_SANDBOX_READ; absolute
+	Joined       bool     // there is no token, and JoinedKey is set: this computer serves a hub
 	WebAddr      string   // BRIDGE_WEB_ADDR as given; empty when unset
 
 	file    map[string]string
@@ -66,8 +69,8 @@ func (p Paths) configure(file map[string]string) (*Config, error) {
 	return c, nil
 }
 
-// Complete reports whether there is a bot and an owner.
-func (c *Config) Complete() bool { return c.Token != "" && c.OwnerID != 0 }
+// Complete reports whether there is a bot and an owner, here or on a hub.
+func (c *Config) Complete() bool { return c.Token != "" && c.OwnerID != 0 || c.Joined }
 
 // Get returns any setting. The process environment wins over .env, unless its variable is empty.
 func (c *Config) Get(key string) string {
@@ -118,6 +121,7 @@ func (c *Config) invalid(key, cause string) error {
 
 func (c *Config) loadToken() error {
 	c.Token = c.Get(tokenKey)
+	c.Joined = c.Token == "" && c.Get(JoinedKey) != ""
 	if c.Token != "" && !wellFormed(c.Token) {
 		return c.invalid(tokenKey, "is not a bot token (digits, a colon, then the secret); copy it again from @BotFather")
 	}

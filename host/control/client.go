@@ -91,13 +91,13 @@ func (c Contact) Call(ctx context.Context, method string, args, result any) (err
 const PipeKeyVar = "BRIDGE_PIPE"
 
 // Pipe joins two streams to a port of the bridge's, after a line with the key.
-func Pipe(ctx context.Context, addr string, in io.Reader, out io.Writer) error {
+func Pipe(ctx context.Context, addr, key string, in io.Reader, out io.Writer) error {
 	conn, err := dial(ctx, addr)
 	if err != nil {
 		return err
 	}
 	go func() {
-		_, _ = io.Copy(conn, io.MultiReader(strings.NewReader(os.Getenv(PipeKeyVar)+"\n"), in))
+		_, _ = io.Copy(conn, io.MultiReader(strings.NewReader(key+"\n"), in))
 		_ = conn.Close()
 	}()
 	if _, err = io.Copy(out, conn); errors.Is(err, net.ErrClosed) {

@@ -25,6 +25,7 @@ import (
 	"bridge/host/content/download"
 	"bridge/host/control"
 	"bridge/host/script/api"
+	"bridge/host/sessions"
 	"bridge/host/store"
 	"bridge/host/sys/fault"
 )
@@ -50,13 +51,12 @@ var needs = map[string]string{"note": access.Notes, "directives": access.Directi
 // computer. Whether a run has a call is decided here and nowhere else.
 func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.Active, A) (R, error)) {
 	d.schemas[call] = reflect.TypeFor[A]()
-	control.Handle(d.control, call, control.UserOrRun, func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
-		if caller.RunKey == "" {
-			return method(ctx, nil, args)
-		}
-		switch run := d.Runs.ByKey(caller.RunKey); {
+	forRun := func(ctx context.Context, run *runs.Active, args A) (result R, err error) {
+		switch {
 		case run == nil:
 			return result, errNoRun
+		case d.member != nil && call != sessions.NotifyMethod:
+			return callHub[R](ctx, d, run, call, &args)
 		case needs[call] != "" && !run.Job.May(needs[call]):
 			return result, control.Errorf(control.Usage, "the owner has not shared their %s with this user", needs[call])
 		case !slices.Contains(run.Allowed.Calls, call) && !run.Allowed.Asks:
@@ -66,10 +66,23 @@ func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.
 			if err := run.Ask(ctx, request); err != nil {
 				return result, err
 			}
-			fallthrough
-		default:
-			return method(ctx, run, args)
 		}
+		return method(ctx, run, args)
+	}
+	d.calls[call] = func(ctx context.Context, run *runs.Active, receive func(any) error) (any, error) {
+		var args A
+		if err := receive(&args); err != nil {
+			return nil, err
+		}
+		return forRun(ctx, run, args)
+	}
+	control.Handle(d.control, call, control.UserOrRun, func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
+		if caller.RunKey != "" {
+			return forRun(ctx, d.Runs.ByKey(caller.RunKey), args)
+		} else if d.member != nil && slices.Contains(hubsOwn, call) {
+			return result, errOnHub
+		}
+		return method(ctx, nil, args)
 	})
 }
 

@@ -31,6 +31,7 @@ import (
 	"bridge/host/daemon/core"
 	"bridge/host/ops/backup"
 	"bridge/host/ops/logs"
+	"bridge/host/remote/member"
 	"bridge/host/script/api"
 	"bridge/host/script/loader"
 	"bridge/host/store"
@@ -68,6 +69,7 @@ type Daemon struct {
 	scripts      *loader.Scripts
 	poller       *telegram.Poller
 	control      *control.Server
+	member       *member.Member // nil unless this computer serves a hub
 	menuDue      wake.Signal
 	menuProjects sync.Map    // by chat, the folder of the project that answered last
 	trim         *time.Timer // gives memory back once the daemon has gone quiet, since no collection would come then
@@ -82,6 +84,7 @@ type Daemon struct {
 
 	// Features add to these while they are set up.
 	schemas  map[string]reflect.Type // the arguments of each call that a run can make
+	calls    map[string]guestCall    // the same calls, for the runs on other computers
 	loops    []func(ctx context.Context)
 	reloaded []func(*loader.Generation)
 	pruners  []func(before time.Time) error // remove what is older than the retention setting
@@ -91,9 +94,10 @@ type Daemon struct {
 
 // runOnce is the life of one daemon, with one set of settings.
 func runOnce(ctx context.Context, options Options, r *renewal) error {
+	options = forMember(options)
 	d := &Daemon{
 		lock: options.Lock, version: options.Version, console: options.Console, started: time.Now(),
-		pages: map[string]http.Handler{}, schemas: map[string]reflect.Type{}, renewal: r, renewDue: wake.New(),
+		pages: map[string]http.Handler{}, schemas: map[string]reflect.Type{}, calls: map[string]guestCall{}, renewal: r, renewDue: wake.New(),
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	defer d.close()
@@ -108,7 +112,7 @@ func runOnce(ctx context.Context, options Options, r *renewal) error {
 	d.setUpPresence()
 	d.setUpUpkeep()
 	d.setUpRenewal()
-	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard()); err != nil {
+	if err := errors.Join(d.setUpSchedule(), d.setUpDashboard(), d.setUpComputers()); err != nil {
 		return err
 	}
 	if err := d.start(); err != nil {
@@ -164,7 +168,9 @@ func (d *Daemon) open(options Options) (err error) {
 	logDir := cfg.Logs
 	if d.console != nil {
 		outside.Telegram, outside.Bot = d.console, console.Bot
-		logDir = filepath.Join(logDir, "console") // two processes cannot rotate one file
+		if !cfg.Joined {
+			logDir = filepath.Join(logDir, "console") // two processes cannot rotate one file
+		}
 	} else {
 		client := telegram.NewClient(cfg.APIURL, cfg.Token, cfg.Redact)
 		outside.Telegram = client
@@ -207,6 +213,9 @@ func (d *Daemon) open(options Options) (err error) {
 	d.poller = telegram.NewPoller(telegram.PollConfig{
 		API: outside.Telegram, Wait: pollWait(cfg), Log: log.Main, Commit: d.commit, Report: d.watchPolling(outside.DB),
 	})
+	if err := d.openComputers(&outside); err != nil {
+		return err
+	}
 	d.onClose(d.Close)
 	return d.Open(d.ctx, outside)
 }
@@ -221,11 +230,14 @@ type busyScripts struct{ *Daemon }
 
 func (s busyScripts) Handle(job *inbox.Job) error {
 	defer s.worked()
+	if s.member != nil {
+		return s.member.Handle(job)
+	}
 	return s.scripts.Handle(job)
 }
 
 func (s busyScripts) Listens(event string) bool {
-	return slices.Contains(s.scripts.Current().Events, event)
+	return s.member == nil && slices.Contains(s.scripts.Current().Events, event)
 }
 
 func (s busyScripts) Setting(name string, dest any) bool {

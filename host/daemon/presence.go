@@ -22,8 +22,12 @@ type PhoneAccess struct {
 }
 
 // Presence returns the tracker, for which a prompt typed in one of the engine's terminals counts as input.
-func Presence(cfg *config.Config, engine agent.Engine) *presence.Tracker {
+// So does the latest input on other computers, which the elsewhere functions give.
+func Presence(cfg *config.Config, engine agent.Engine, elsewhere ...func() time.Time) *presence.Tracker {
 	return presence.New(presence.Options{StateDir: cfg.State, ActivityFile: cfg.Get(presence.ActivityVar), Typed: func() (last time.Time) {
+		for _, typed := range elsewhere {
+			last = typed()
+		}
 		for _, t := range engine.Terminals() {
 			if t.Prompted.After(last) {
 				last = t.Prompted
@@ -34,7 +38,7 @@ func Presence(cfg *config.Config, engine agent.Engine) *presence.Tracker {
 }
 
 func (d *Daemon) setUpPresence() {
-	d.Presence = Presence(d.Config, d.Engine)
+	d.Presence = Presence(d.Config, d.Engine, d.Computers.Typed)
 	phone := &presence.Phone{DB: d.DB, Tracker: d.Presence}
 	d.pages[presence.Path] = phone
 	serveUser(d, "presence.phone", func(_ context.Context, renew bool) (PhoneAccess, error) {

@@ -52,7 +52,7 @@ type renewal struct {
 }
 
 func (d *Daemon) setUpRenewal() {
-	if d.console != nil {
+	if d.console != nil && !d.Config.Joined {
 		return
 	}
 	serveUser(d, "access.reload", func(ctx context.Context, _ none) (none, error) { return none{}, d.readSettings(ctx) })
@@ -84,7 +84,7 @@ func (d *Daemon) readSettings(ctx context.Context) error {
 	changed := r.settings.Changed(cfg)
 	if r.settings, r.problem = cfg, ""; len(changed) > 0 {
 		d.Log.Info("settings changed", "keys", changed)
-		d.Access.Replace(cfg)
+		d.Access.Replace(forMember(Options{Config: cfg}).Config)
 		d.Runs.End(runs.CodeTaken, func(run runs.Info) bool { return run.From != 0 && !d.Access.Allows(run.Chat, run.From) })
 		d.loaded(d.scripts.Current())
 		d.renewDue.Send()

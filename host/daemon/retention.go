@@ -48,7 +48,7 @@ func (d *Daemon) pruneCaches(before time.Time) error { return agent.PruneCaches(
 // was. What was saved while a needed event was being handled may be that event's, and stays. Links are not followed.
 func (d *Daemon) pruneMedia(ctx context.Context, before time.Time, needed []int64) (removed int, err error) {
 	events, err := inbox.Find(d.DB, inbox.Among(needed), -1)
-	if err != nil || d.console != nil { // the real daemon may need them
+	if err != nil || d.console != nil && d.member == nil { // the real daemon may need them
 		return 0, err
 	}
 	used := func(at time.Time) bool {

@@ -33,7 +33,7 @@ type Turned struct {
 // Terminals lists the sessions that people have open, oldest first, each under a name of its own.
 func (h *Hub) Terminals() []agent.Terminal {
 	all, sharing := []agent.Terminal{}, map[string]int{}
-	for _, t := range h.Engine.Terminals() {
+	for _, t := range h.Runs.Terminals() {
 		t.Name = cmp.Or(oneLine(t.Name), folderName(t.Dir))
 		all, sharing[keyOf(t.Name)] = append(all, t), sharing[keyOf(t.Name)]+1
 	}

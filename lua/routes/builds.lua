@@ -45,6 +45,7 @@ bridge.action({
   end,
 })
 
+bridge.action({ name = "build_pressed", run = build.pressed })
 bridge.action({ name = "build_check", run = build_findings.recheck })
 bridge.action({ name = "build_drop_check", run = build_findings.drop })
 bridge.action({ name = "build_secret", run = build_findings.give })

@@ -290,10 +290,11 @@ function bridge.agent.release(conversation) end
 function bridge.agent.adopt(options) end
 
 ---Tells where an agent of this event's user finds things, and whether its commands have a sandbox.
+---@param dir? string # The run's folder, whose computer decides about the sandbox.
 ---@return bridge.agent.PlacesResult? result That.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.agent.places() end
+function bridge.agent.places(dir) end
 
 ---Lists the owner's own commands and skills, and a project's.
 ---@param dir? string # The project's folder.

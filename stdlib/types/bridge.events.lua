@@ -71,7 +71,7 @@ bridge.events = {}
 
 ---A usage limit is spent or a login has expired, so its engine's runs wait for agent.continue.
 ---@class bridge.Outage
----@field engine string # The engine's name.
+---@field engine string # The engine's name. On another computer it starts with that one's, as in laptop/claude.
 ---@field code "usage_limit"|"login" # What is wrong.
 ---@field detail? string # The agent's own words.
 ---@field since number # When a run first met it.
@@ -268,6 +268,7 @@ bridge.events = {}
 ---@class bridge.Session
 ---@field name string # Its name, which no other session has in any case of letters.
 ---@field dir? string # The folder that it is named after.
+---@field computer? string # The other computer that it is on.
 ---@field state "listening"|"busy"|"asking"|"holding"|"away" # busy is between two listens, asking waits only for answers, and holding is the keyboard while it owes a reply.
 ---@field untagged? boolean # It wants its messages sent without its name.
 ---@field recent boolean # It is live, or was seen in the last 24 hours and has not been stopped since.

@@ -160,7 +160,8 @@ function bridge.land.pull_request(plan, options) end
 ---Asks gh about a pull request's checks.
 ---@param url string # The pull request's address.
 ---@param logs? boolean # Also fetch the logs of the first four failed GitHub Actions jobs.
+---@param dir? string # The project's folder, on whose computer gh then runs.
 ---@return bridge.PullChecks? result How they stand.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.land.checks(url, logs) end
+function bridge.land.checks(url, logs, dir) end

@@ -24,7 +24,7 @@ bridge.usage = {}
 ---@field cache_error? string # Why the cache was not saved; totals are unaffected
 ---@field runs bridge.UsageSpent # What the agent reported for the bridge's runs in the window.
 ---@field quota bridge.QuotaReading[] # How much of each quota is spent. Empty when nothing was measured.
----@field problems? string[] # Why the bridge's share or the quota is missing. Totals are unaffected.
+---@field problems? string[] # Why the bridge's share, the quota or another computer's use is missing.
 
 ---The tokens of some replies.
 ---@class bridge.UsageTokens

@@ -24,9 +24,10 @@ func TestImportRules(t *testing.T) {
 		{`^bridge/host/agent/(codex|acp)`, `^bridge/(tests|host/agent/(codex|acp|engines))`, "likewise"},
 		{`^bridge/host/agent/toolkit$`, `^bridge/host/agent/(claude|codex|acp|builds)$`, "it is what engines share"},
 		{`^bridge/host/daemon/core$`, `^bridge/(tests|host/(script|daemon$))`, "the core is wired from mechanisms, which do not know it"},
-		{`^bridge/host/(agent|content|sessions|schedule|ops)(/|$)`, `^bridge/(cmd|tests|host/(agent|content|sessions|schedule|ops|script|daemon|chat/receipt))`,
+		{`^bridge/host/(agent|content|sessions|schedule|ops)(/|$)`, `^bridge/(cmd|tests|host/(agent|content|sessions|schedule|ops|remote|script|daemon|chat/receipt))`,
 			"a message's way, the store and the system know nothing of agents"},
 		{`^bridge/host/(chat|config|control|store)(/|$)`, `^bridge/(cmd|tests|host/([^s]|s[^y]|sys/(presence|supervise)))`, "the system's parts lie below all else"},
+		{`^bridge/host/remote`, `^bridge/(cmd|tests|host/(remote|script/api|daemon$))`, "runs, builds and sessions are the same on any computer"},
 		{`^bridge/host/daemon$`, `^bridge/(cmd|tests)`, "wiring sits above everything"},
 		{`^bridge/tests`, `^bridge/tests`, "fakes stay out of the binary"},
 		{`^github.com/spf13/cobra$`, `^bridge/cmd`, "flags belong to the command line"},
@@ -56,7 +57,7 @@ func TestImportRules(t *testing.T) {
 }
 
 func TestHostShowsTheArchitecture(t *testing.T) {
-	want := "agent chat config content control daemon ops schedule script sessions store sys"
+	want := "agent chat config content control daemon ops remote schedule script sessions store sys"
 	if got := strings.Join(must.Get(fs.Glob(os.DirFS(filepath.Join(tools.Root(t), "host")), "*")), " "); got != want {
 		t.Errorf("host holds %s: put a new package into one of %s", got, want)
 	}

@@ -20,7 +20,7 @@ type MergePlan struct {
 	Branch
 	Cargo
 	Onto        string   `json:"onto" doc:"The commit that the branch to merge into is at."`
-	Checkout    string   `json:"checkout,omitempty" doc:"The folder in which that branch is checked out, whose files change too."`
+	Checkout    string   `json:"checkout,omitempty" at:"folder" doc:"The folder in which that branch is checked out, whose files change too."`
 	Creates     bool     `json:"creates" doc:"Only a remote has that branch, so a local one is made that tracks it."`
 	FastForward bool     `json:"fast_forward" doc:"No merge commit is made."`
 	Signed      bool     `json:"signed" doc:"The merge commit is signed."`

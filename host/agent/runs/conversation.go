@@ -98,7 +98,7 @@ func (r *Runs) conversationFor(job *inbox.Job, req Request) *conversation {
 	ended, left := reset || c.Session == "" || c.Dir != req.Dir || c.past(req.Resume, now), c.Left
 	if ended {
 		left = ""
-	} else if !r.Engine.Has(req.Choice, c.Session) {
+	} else if (req.computer() == "" || req.Choice.Name != "") && !r.Engine.Has(req.Choice, c.Session) {
 		ended, left = true, cmp.Or(left, c.Session)
 	}
 	if retriedAfresh := reset && job.Round() > 0; old != nil && !retriedAfresh && (ended || old.Session != c.Session) {

@@ -22,7 +22,7 @@ const (
 	maxWaiting = 1000
 )
 
-// What a run can wait for, besides CodePaused, Held and a terminal.
+// What a run can wait for, besides CodePaused, Held, Offline and a terminal.
 const (
 	Queued = "queued" // the runs ahead of it
 	Busy   = "busy"   // fewer agents, or builds, to be at work
@@ -82,6 +82,8 @@ type ticket struct {
 	engine  string
 	tries   bool // it started during an outage, so its success ends that
 
+	computer string // the other one that it is on, whose agents are counted apart
+	awaits   bool   // see Request
 	checkout string // the one that it edits, in which no other run does meanwhile
 	reopens  string // see Request.Reopen
 
@@ -120,7 +122,11 @@ func (t *ticket) tell() {
 // Queue takes a place in line for a later Run of the same job, and says what that would wait for, if anything.
 // If so, the job waits as a row and a ticket: its handler ends, and data comes back once the wait is over.
 func (r *Runs) Queue(job *inbox.Job, req Request, data []byte) (reason string) {
-	t := r.enter(job, req.withDefaults())
+	return r.park(r.enter(job, req.withDefaults()), data)
+}
+
+func (r *Runs) park(t *ticket, data []byte) (reason string) {
+	job := t.job
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	context.AfterFunc(job.Context(), func() {
@@ -138,7 +144,7 @@ func (r *Runs) Queue(job *inbox.Job, req Request, data []byte) (reason string) {
 // It takes up the place that the job got from Queue, if there is one.
 func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 	defer job.Yield()
-	engine := r.engineOf(req)
+	engine := r.loginOf(req)
 	if req.Borrow != "" {
 		r.lookAtTerminals()
 	}
@@ -162,6 +168,7 @@ func (r *Runs) enter(job *inbox.Job, req Request) *ticket {
 		Profile: req.Profile.Name, Background: req.Background, Listens: req.Listen, Queued: time.Now(), Started: req.Started,
 	}}
 	t.checkout, t.reopens, t.borrows, t.conversation = req.checkout(), req.Reopen, req.Borrow, req.Conversation
+	r.locate(t, req)
 	t.ctx, t.cancel = context.WithCancelCause(job.Context())
 	if r.tickets = slices.Insert(r.tickets, at, t); ahead > maxWaiting {
 		t.end(CodeTooMany)
@@ -198,15 +205,16 @@ func (r *Runs) wait(t *ticket, tell func(reason string)) {
 // schedule starts each run that may start, oldest first, and notes what the others wait for. The caller holds r.mu.
 func (r *Runs) schedule() {
 	taken, edited := map[string]bool{}, map[string]bool{}
-	var agents, builds, conversations int
+	agents, builds, conversations := map[string]int{}, map[string]int{}, map[string]int{} // by computer
 	count := func(t *ticket) {
 		if t.checkout != "" && !t.Listens && t.reason != Held && !r.awaitsTerminal(t) { // background work may never end
 			edited[t.checkout] = true
 		}
 		if taken[t.Lane] = true; t.running() && !t.chore {
-			agents, builds = agents+1, builds+int(min(t.Build, 1))
+			agents[t.computer]++
+			builds[t.computer] += int(min(t.Build, 1))
 			if !t.Background && t.Build == 0 {
-				conversations++
+				conversations[t.computer]++
 			}
 		}
 	}
@@ -225,6 +233,8 @@ func (r *Runs) schedule() {
 		}
 		was := t.reason
 		switch {
+		case r.isOffline(t):
+			t.reason = Offline
 		case held(t):
 			t.reason = Held
 		case taken[t.Lane], edited[t.checkout] && !t.Listens:
@@ -233,9 +243,9 @@ func (r *Runs) schedule() {
 			t.reason, recheck = CodePaused, true // anyone can remove the pause file
 		case r.awaitsTerminal(t):
 			t.reason = r.terminals[t.borrows]
-		case t.Background && conversations > 0 && time.Since(t.Queued) < courtesy:
+		case t.Background && conversations[t.computer] > 0 && time.Since(t.Queued) < courtesy:
 			t.reason, recheck = Queued, true
-		case !t.chore && (agents >= limits.Agents || t.Build != 0 && builds >= limits.Builds):
+		case !t.chore && (agents[t.computer] >= limits.Agents || t.Build != 0 && builds[t.computer] >= limits.Builds):
 			t.reason = Busy
 		default:
 			t.reason, t.Started, t.tries = "", time.Now(), r.outages[t.engine] != nil

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ const (
 
 // Outage is a spent usage limit or an expired login. It holds all runs of its engine until the owner lets them go on.
 type Outage struct {
-	Engine    string        `json:"engine" doc:"The engine's name."`
+	Engine    string        `json:"engine" doc:"The engine's name. On another computer it starts with that one's, as in laptop/claude."`
 	Code      string        `json:"code" enum:"usage_limit,login" doc:"What is wrong."`
 	Detail    string        `json:"detail,omitempty" doc:"The agent's own words."`
 	Since     time.Time     `json:"since" doc:"When a run first met it."`
@@ -59,6 +60,9 @@ func (r *Runs) engineOf(req Request) string {
 	}
 	return req.Choice.Name
 }
+
+// loginOf names what an outage belongs to: an engine, on one computer.
+func (r *Runs) loginOf(req Request) string { return path.Join(req.computer(), r.engineOf(req)) }
 
 // asked is when the run's event came, also if that was before a restart.
 func (t *ticket) asked() time.Time { return time.UnixMicro(t.job.Seq) }
@@ -174,7 +178,7 @@ func (u *run) divert() {
 	defer u.mu.Unlock()
 	if o := u.outages[u.t.engine]; o.diverts(time.Now()) && !u.Listen && u.Started.IsZero() {
 		u.Choice, u.Model, u.Effort, u.Invoke, u.cut, u.talk = *o.Instead, "", "", nil, cutOff{}, nil
-		if u.t.engine = u.engineOf(u.Request); u.OnDivert != nil {
+		if u.t.engine = u.loginOf(u.Request); u.OnDivert != nil {
 			u.OnDivert(u.Choice)
 		}
 	}

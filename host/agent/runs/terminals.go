@@ -8,10 +8,18 @@ import (
 
 // A run that would copy a terminal's conversation waits in line until that terminal is idle or has closed.
 
+// Terminals lists those that people have open on any computer.
+func (r *Runs) Terminals() []agent.Terminal {
+	if r.Computers == nil {
+		return r.Engine.Terminals()
+	}
+	return append(r.Engine.Terminals(), r.Computers.Terminals()...)
+}
+
 // lookAtTerminals notes what a copy of each terminal would wait for: terminal_busy or terminal_waiting.
 func (r *Runs) lookAtTerminals() {
 	unready := map[string]string{}
-	for _, t := range r.Engine.Terminals() {
+	for _, t := range r.Terminals() {
 		if t.State != agent.Idle {
 			unready[t.ID] = "terminal_" + t.State
 		}

@@ -1,7 +1,11 @@
 // Package usage describes a count of tokens from an engine's transcripts: what to count, and what was found.
 package usage
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Options says what to scan.
 type Options struct {
@@ -125,4 +129,42 @@ type Report struct {
 	Files         int       `json:"files" doc:"Transcripts that were counted"`
 	BytesRead     int64     `json:"bytes_read" doc:"Bytes of transcript that the cache did not cover"`
 	CacheError    string    `json:"cache_error,omitempty" doc:"Why the cache was not saved; totals are unaffected"`
+}
+
+// Add counts another computer's report too. Spans stay this computer's own, as the readings that they are set against are.
+func (r *Report) Add(o *Report) {
+	r.Total.Add(o.Total)
+	r.LastFiveHours.Add(o.LastFiveHours)
+	r.Days, r.Models, r.Projects = addRows(r.Days, o.Days, byName), addRows(r.Models, o.Models, bySize), addRows(r.Projects, o.Projects, bySize)
+	r.Labelled.add(o.Labelled)
+	for _, share := range o.Labels {
+		if i := slices.IndexFunc(r.Labels, func(s Share) bool { return s.Name == share.Name }); i >= 0 {
+			r.Labels[i].add(share)
+		} else {
+			r.Labels = append(r.Labels, share)
+		}
+	}
+	slices.SortStableFunc(r.Labels, func(a, b Share) int { return cmp.Compare(b.Total.Total, a.Total.Total) })
+	r.SkippedCount, r.Files = r.SkippedCount+o.SkippedCount, r.Files+o.Files
+}
+
+func (s *Share) add(o Share) {
+	s.Total.Add(o.Total)
+	s.LastFiveHours.Add(o.LastFiveHours)
+	s.Days = addRows(s.Days, o.Days, byName)
+}
+
+func byName(a, b Row) int { return cmp.Compare(a.Name, b.Name) }
+func bySize(a, b Row) int { return cmp.Compare(b.Tokens.Total, a.Tokens.Total) }
+
+func addRows(rows, more []Row, order func(a, b Row) int) []Row {
+	for _, row := range more {
+		if i := slices.IndexFunc(rows, func(r Row) bool { return r.Name == row.Name }); i >= 0 {
+			rows[i].Tokens.Add(row.Tokens)
+		} else {
+			rows = append(rows, row)
+		}
+	}
+	slices.SortStableFunc(rows, order)
+	return rows
 }

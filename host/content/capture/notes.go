@@ -86,7 +86,7 @@ type NoteRequest struct {
 	Text  string   `json:"text" tool:""`
 	Tags  []string `json:"tags" tool:""`
 	To    string   `json:"to" tool:"chat"`
-	Files []string `json:"attach" tool:"chat"`
+	Files []string `json:"attach" at:"file" tool:"chat"`
 	Reply string   `json:"reply" tool:"capture"` // the run's answer, which ends its turn
 }
 

@@ -83,6 +83,7 @@ func awaitDaemon(ctx context.Context, limit time.Duration) {
 // Configured returns nil if there is a token and an owner, and otherwise an error that says what to set.
 func Configured(cfg *config.Config) error {
 	switch {
+	case cfg.Joined:
 	case cfg.Token == "" || cfg.ChatID == 0 && cfg.OwnerID == 0:
 		return control.Errorf(control.Usage,
 			"not configured: run `bridge setup`, or set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID in %s", cfg.Env)

@@ -40,7 +40,9 @@ func (m moves) text(text string) string {
 		if !found || before != "" && !isKey || rest != "" && !strings.ContainsAny(rest[:1], "/\\\n") {
 			continue
 		}
-		if !strings.HasPrefix(move[0], "/") {
+		if move[0] == move[1] {
+			return text
+		} else if !strings.HasPrefix(move[0], "/") {
 			rest = strings.ReplaceAll(rest, `\`, "/")
 		}
 		return before + move[1] + filepath.FromSlash(rest)
@@ -67,13 +69,21 @@ func (m moves) value(value string) string {
 
 // apply changes the paths in a database, and notes the home that they now start from.
 func (m moves) apply(db *store.DB, home folder) error {
+	computers, err := store.Space("computer").Keys(db, "") // the same path on one of the hub's others stays
+	if err != nil {
+		return err
+	}
+	for _, move := range slices.Clone(m) {
+		for _, name := range computers {
+			m = slices.Insert(slices.Clip(m), 0, [2]string{name + ":" + move[0], name + ":" + move[0]})
+		}
+	}
 	var parts []string
 	for _, move := range m {
 		parts = append(parts, move[0], strings.ReplaceAll(move[0], `\`, `\\`), strings.Trim(string(store.Encode(move[0])), `"`))
 	}
 	rewrite := store.All()
 	if len(m) > 0 {
-		var err error
 		if rewrite, err = db.Rewrite(slices.Compact(parts), m.value); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ var ErrNoToken = errors.New("no token was given")
 
 // Possible returns an error that says what to set, if there is neither a token nor a terminal at which to ask for one.
 func Possible(cfg *config.Config, terminal bool) error {
-	if cfg.Token != "" || terminal {
+	if cfg.Token != "" || cfg.Joined || terminal {
 		return nil
 	}
 	return control.Errorf(control.Usage, "not set up: run `bridge setup` at a terminal, or set %s (from @BotFather) and %s in %s. "+

@@ -10,6 +10,7 @@ import (
 	"bridge/host/chat/access"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/files"
 )
 
 type turnOptions struct {
@@ -185,7 +186,7 @@ func queue(c call, a struct {
 }) (*string, error) {
 	req := a.Options.request(c)
 	if a.Options.Dir != "" {
-		req.Dir, _ = c.openPath(a.Options.Dir) // agent.turn reports a bad one
+		req.Dir, _ = c.folder(a.Options.Dir) // agent.turn reports a bad one
 	}
 	if reason := c.Runs.Queue(c.Job, req, a.Data); reason != "" {
 		return &reason, nil
@@ -199,7 +200,7 @@ func turn(c call, a struct {
 	o := a.Options
 	req := o.request(c)
 	if o.Dir != "" {
-		if req.Dir, failure = c.openPath(o.Dir); failure != nil {
+		if req.Dir, failure = c.folder(o.Dir); failure != nil {
 			return runs.Result{}, failure
 		}
 	}
@@ -279,9 +280,14 @@ type agentPlaces struct {
 	Sandbox   bool     `json:"sandbox" doc:"Commands run unasked, in a sandbox."`
 }
 
-func places(c call, _ none) (agentPlaces, error) {
+func places(c call, a struct {
+	Dir string `json:"dir,omitempty" doc:"The run's folder, whose computer decides about the sandbox."`
+}) (agentPlaces, error) {
 	sandbox, _ := c.Host.Sandbox() // system.status has the reason
 	p := agentPlaces{Workspace: c.Config.Workspace, Projects: []string{}, Sandbox: sandbox != nil && c.Job.ByOwner()}
+	if computer := files.Computer(a.Dir); computer != "" {
+		p.Sandbox = c.reachesComputers() && c.Computers.HasSandbox(computer)
+	}
 	if c.Job.May(access.Notes) {
 		p.Notes = c.Config.NotesDir
 	}
@@ -304,7 +310,7 @@ func release(c call, a conversationArg) (handOff, error) {
 	} else if old == nil {
 		return handOff{}, fault.New("none", "there is no such conversation")
 	}
-	return handOff{old.Session, old.Dir, c.Engine.ResumeCommand(old.Dir, old.Session)}, nil
+	return handOff{old.Session, old.Dir, c.resumeCommand(old.Dir, old.Session)}, nil
 }
 
 func adopt(c call, a struct {
@@ -315,7 +321,7 @@ func adopt(c call, a struct {
 	} `json:"options" doc:"The conversation and the session."`
 }) (none, error) {
 	o := a.Options
-	dir, err := c.openPath(o.Dir)
+	dir, err := c.folder(o.Dir)
 	if err != nil {
 		return none{}, err
 	}

@@ -70,7 +70,7 @@ func startBuild(c call, a struct {
 	case !c.Job.ByOwner():
 		return build, fault.New("owner_only", "only the owner may build")
 	case o.Dir != "":
-		if o.Dir, err = c.openPath(o.Dir); err != nil {
+		if o.Dir, err = c.folder(o.Dir); err != nil {
 			return build, err
 		}
 	}

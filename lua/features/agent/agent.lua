@@ -76,7 +76,7 @@ end
 ---@return bridge.Run? failed
 local function take_turn(options, told)
   local settings, msg = bridge.settings, options.msg
-  local shown = not options.quiet and progress.new(msg, told) or {}
+  local shown = not options.quiet and progress.new(msg, told, options.dir) or {}
   local profile = options.profile or "chat"
   local turn = tables.merge(briefing.options(profile), {
     model = settings.model or nil,
@@ -96,7 +96,7 @@ local function take_turn(options, told)
   engines.fit_model(turn)
   turn.msg, turn.quiet, turn.orders, turn.steers = nil, nil, nil, options.steers and settings.steer
   turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
-  turn.system = agent.sealed((options.system or briefing.system(profile)) .. "\n")
+  turn.system = agent.sealed((options.system or briefing.system(profile, options.dir)) .. "\n")
 
   local run = assert(bridge.agent.turn(turn))
   if options.conversation and not run.code then
@@ -201,7 +201,7 @@ local function advance(queued, told)
   if not reason then
     return complete(queued, told)
   elseif not told and not o.quiet then
-    progress.waiting(o.msg, reason)
+    progress.waiting(o.msg, reason, o.dir)
   end
   left, o.msg.kept = queued, true
 end

@@ -6,9 +6,11 @@ local briefing = {}
 
 --- Makes the system prompt of a profile.
 ---@param profile string
+---@param dir string? The run's folder.
 ---@return string
-function briefing.system(profile)
-  local parts, places = { bridge.prompts[profile] and bridge.prompt(profile) or "" }, assert(bridge.agent.places())
+function briefing.system(profile, dir)
+  local parts = { bridge.prompts[profile] and bridge.prompt(profile) or "" }
+  local places = assert(bridge.agent.places(dir))
   if profile ~= "capture" then
     parts[#parts + 1] = bridge.prompt("calls")
     parts[#parts + 1] = bridge.prompt(places.sandbox and "shell_contained" or "shell_asks")

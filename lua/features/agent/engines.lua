@@ -20,6 +20,11 @@ end
 ---@param name string? By default as for `choice`.
 ---@return bridge.Engine
 function engines.about(name)
+  local computer, own = (name or ""):match("^(.+)/(.+)$") -- as in an outage there
+  if computer then
+    local about = engines.about(own)
+    return tables.merge(about, { title = bridge.word("engine_on", { agent = about.title, computer = computer }) })
+  end
   return bridge.agent.engine(engines.choice(name)) or { name = name or "", title = name or "", installed = false }
 end
 

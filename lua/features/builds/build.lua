@@ -7,6 +7,7 @@ local conversation = require("conversation")
 local engines = require("features.agent.engines")
 local format = require("format")
 local message = require("stdlib.message")
+local offline = require("features.builds.offline")
 local progress = require("features.agent.progress")
 local projects = require("features.projects.projects")
 local recipe = require("features.builds.recipe")
@@ -185,6 +186,8 @@ function build.start(msg, use)
   if earlier then
     local buttons = earlier.state ~= "finished" and { { stop_button(earlier, "button_build_stop") } } or nil
     return msg:reply({ text = build.line(earlier), buttons = buttons, origin = build.origin(earlier) })
+  elseif offline.hold(msg, use) then
+    return
   end
   local context = not use.after and projects.swiped(msg) and msg.swiped.event or nil
   local note = use.after and "build_continues" or context and "build_context"
@@ -195,7 +198,7 @@ function build.start(msg, use)
     project = project.name,
     dir = project.path,
     prompt = conversation.prompt(msg, use.words, note and bridge.prompt(note) or use.repeats),
-    system = briefing.system("build"),
+    system = briefing.system("build", project.path),
     engine = engine,
     model = settings.build_model or conversation.model(thread, engine),
     timeout = settings.build_timeout,
@@ -215,6 +218,8 @@ function build.start(msg, use)
   end
   if use.replaces and code == "gone" then
     return capture.file(msg)
+  elseif code == "offline" and offline.hold(msg, use) then
+    return
   elseif not b then
     return msg:reply(build.refusal(code, problem, project.name, use.after and project.path))
   elseif use.repeats then
@@ -276,7 +281,7 @@ local function propose(msg, use, exact)
     return build.start(msg, use)
   end
   local ok, problem, code = bridge.worktree.check(project.path)
-  if not ok then
+  if not ok and code ~= "offline" then
     return projects.decline(msg, build.refusal(code, problem, project.name, use.after and project.path))
   end
   local values = { project = project.name, task = bridge.text.truncate(use.words, 1000), age = format.duration(age) }

@@ -90,7 +90,7 @@ function push.look(due)
   if (bridge.store.get(key(r)) or {}).commit ~= r.commit then
     return -- a later push has its own watch
   end
-  local checks, problem = bridge.land.checks(watch.url)
+  local checks, problem = bridge.land.checks(watch.url, false, r.worktree.repo)
   local count = checks and checks.pending + checks.passed + #checks.failed
   local early = checks and (count == 0 or checks.commit ~= r.commit) and waited < APPEAR_WITHIN
   if checks and checks.open and early then
@@ -115,7 +115,7 @@ end
 function push.fix(press, watch)
   bridge.chat.typing(true)
   local r = watch.review
-  local checks, problem, code = bridge.land.checks(watch.url, true)
+  local checks, problem, code = bridge.land.checks(watch.url, true, r.worktree.repo)
   if not checks then
     local text = review.word("land_checks_unread", r, { error = problem or code })
     return review.say(r, text, { review.button("land_fix", "land_fix", watch) })

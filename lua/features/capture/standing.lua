@@ -34,7 +34,7 @@ local function give(options, entries)
     end
   end
   if #orders > 0 then
-    options.system = options.system or briefing.system(options.profile or "chat")
+    options.system = options.system or briefing.system(options.profile or "chat", options.dir)
     append(options, "system", "\n\n" .. bridge.prompt("directives_given", { orders = table.concat(orders, "\n") }))
   end
   return #new > 0 and bridge.prompt("directives_new", { ids = table.concat(new, ", ") }) or nil

@@ -128,7 +128,8 @@ end
 local function tell(id, prompt, text)
   local note = bridge.settings.strict and bridge.prompt("terminal_told_strict")
     or session_text.as_data(prompt, { text })
-  assert(bridge.terminal.tell(id, note))
+  local told, problem, code = bridge.terminal.tell(id, note)
+  assert(told or code == "offline", problem) -- the message itself still waits for that computer
 end
 
 --- Finds the terminal that one of the owner's runs is in a copy of.

@@ -1,5 +1,6 @@
 -- Takes the chat's messages and presses to sessions: as answers, as messages for a listen, or as stops.
 
+local computers = require("features.computers.computers")
 local conversation = require("conversation")
 local format = require("format")
 local messages = require("features.sessions.messages")
@@ -45,6 +46,13 @@ local function receipt(name, text)
   return { text = text, origin = tables.merge(messages.origin(name), { receipt = true }), silent = true }
 end
 
+--- Names the word that says where an answer has gone.
+---@param name string The session's.
+---@return string
+local function whereabouts(name)
+  return computers.is_offline(name:match("^([^/]+)/")) and "sessions_offline" or "sessions_listening"
+end
+
 --- Gives a message to a session's listen, now or when it next has one.
 ---@param msg bridge.Message
 ---@param session bridge.Session
@@ -54,7 +62,7 @@ function sessions.deliver(msg, session, options)
   local name, swiped = session.name, router.about(msg.swiped)
   local known = swiped.name == name and (swiped.receipt or msg.swiped.event == session.notice)
   local text, problem = session_text.of(msg, name, { words = options.words, known = known })
-  local state = (bridge.sessions.find(name) or session).state
+  local state = computers.is_offline(session.computer) and "offline" or (bridge.sessions.find(name) or session).state
   local delivered, failure, code = bridge.sessions.deliver(name, text)
   assert(delivered or code == "full" or code == "unknown", failure)
   local button = format.chat_button(msg)
@@ -65,6 +73,11 @@ function sessions.deliver(msg, session, options)
   local note = options.note and options.note .. "\n" or ""
   local reply = receipt(name, note .. with_problem(about("sessions_" .. (code or state), name), problem))
   reply.buttons = { not (delivered and state == "listening") and { button } or nil }
+  if delivered and state == "offline" then
+    table.insert(reply.buttons[1], { text = bridge.word("button_cancel"), action = button.action, data = {
+      name = name, id = msg.id, cancel = true,
+    } })
+  end
   reply.silent = delivered and state ~= "away"
   msg:reply(reply)
 end
@@ -86,7 +99,7 @@ local function answer(msg, question, words)
   end
   local answered, failure, code = bridge.sessions.answer(question.id, text)
   if answered then
-    msg:reply(receipt(name, with_problem(about("sessions_listening", name), problem)))
+    msg:reply(receipt(name, with_problem(about(whereabouts(name), name), problem)))
     messages.mark(question, "ask_answered", { answer = bridge.text.truncate(text, 200) })
   elseif code == "inexact" then
     msg:reply({
@@ -129,8 +142,9 @@ function sessions.press(press, data)
   if not question or not label or not bridge.sessions.answer(question.id, label) then
     return format.expired(press)
   end
-  if not messages.mark(question, "ask_answered", { answer = label }) then
-    press:reply(receipt(question.session, about("sessions_listening", question.session)))
+  local word = whereabouts(question.session)
+  if not messages.mark(question, "ask_answered", { answer = label }) or word == "sessions_offline" then
+    press:reply(receipt(question.session, about(word, question.session)))
   end
 end
 
@@ -262,10 +276,12 @@ end
 
 --- Sends a message that still waits for a session to the conversation instead.
 ---@param press bridge.Press
----@param data { name: string, id: integer }
+---@param data { name: string, id: integer, cancel: boolean? } With cancel, it goes nowhere.
 function sessions.withdraw(press, data)
   if not bridge.sessions.withdraw(data.name, data.id) then
     press:reply(about("sessions_taken", data.name))
+  elseif data.cancel then
+    bridge.chat.edit({ id = press.message.id, text = about("sessions_not_sent", data.name) })
   else
     format.retry(press, data.id, "chat")
   end

@@ -105,7 +105,10 @@ end
 ---@param known bridge.Terminal
 function terminals.show(from, known)
   local live = terminals.find(known.id)
-  local terminal, text = live or known, assert(bridge.terminal.last_answer(known.id))
+  local terminal, text, problem = live or known, bridge.terminal.last_answer(known.id)
+  if not text then
+    return bridge.send(bridge.word("computer_problem", { problem = problem }))
+  end
   local heading = live and line("terminal_line", live) or terminals.word("terminal_closed", known)
   local word = text == "" and "terminal_no_answer" or "terminal_answer"
   local shown = bridge.word(word, { heading = heading, text = text })
