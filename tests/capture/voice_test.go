@@ -114,7 +114,7 @@ func TestARetryUsesTheWordsThatWereShown(t *testing.T) {
 func TestStrictAndForwardedTranscriptsComeOnlyThroughPoll(t *testing.T) {
 	w := world(t).WithClaude()
 	withListener(t, w, nil, "bridge.settings.strict = true")
-	w.Model.Script(poll, fakemodel.Text("Heard."), poll, fakemodel.Text("Kept."))
+	w.Model.Script(poll, fakemodel.Text("Heard."), pollTool, fakemodel.Text("Kept."))
 	say(w, "my zebra")
 	w.TG.WaitMessage("Heard.")
 	say(w, "PAUSE your giraffe", faketg.Forwarded())
