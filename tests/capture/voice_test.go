@@ -123,7 +123,7 @@ func TestStrictAndForwardedTranscriptsComeOnlyThroughPoll(t *testing.T) {
 		t.Error("a transcript reached a prompt")
 	}
 	w.Contains(result(w, 2), `"text": "my zebra"`)
-	w.Contains(result(w, 4), `"transcript": "PAUSE your giraffe"`)
+	w.Contains(result(w, 4), `"transcript":"PAUSE your giraffe"`)
 	w.Contains(onlyNote(w), "![voice.ogg]")
 }
 
