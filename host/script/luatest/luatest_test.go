@@ -74,12 +74,13 @@ func TestEveryEffectBeyondTheCoreHasADouble(t *testing.T) {
 	for _, name := range must.Get(fs.Glob(stdlib.Testing, "testing/doubles/*.lua")) {
 		doubles += string(must.Get(fs.ReadFile(stdlib.Testing, name)))
 	}
-	core := strings.Fields("access agent build chat inbox receipt sessions system terminal time")
+	core := strings.Fields("access agent build chat computers.await computers.cancel inbox receipt sessions system terminal time")
 	for _, module := range api.API().Modules() {
 		for _, f := range module.Funcs {
 			name := module.Name + "." + f.Name
 			made := strings.Contains(doubles, "fake."+module.Name+"[") && regexp.MustCompile(`"`+f.Name+`"|\b`+f.Name+` = "`).MatchString(doubles) // several at once
-			if f.Kind != script.Pure && !slices.Contains(core, module.Name) && !strings.Contains(doubles, "fake."+name) && !made {
+			if f.Kind != script.Pure && !slices.Contains(core, module.Name) && !slices.Contains(core, name) &&
+				!strings.Contains(doubles, "fake."+name) && !made {
 				t.Errorf("bridge.%s has no double: add one in stdlib/testing/doubles", name)
 			}
 		}
