@@ -12,6 +12,7 @@ local FAITHFUL = {
   ["store.get"] = true, ["store.set"] = true, ["store.keys"] = true, ["agent.reset"] = true, ["time.sleep"] = true,
   ["agent.queue"] = true, ["inbox.claim"] = true, ["agent.places"] = true, ["access.may"] = true,
   ["inbox.refused"] = true, ["agent.engine"] = true, ["agent.conversation"] = true,
+  ["agent.outages"] = true, -- asked after each answer, only to bring back a notice
 }
 
 ---@type { owner: integer, home: integer, store: table }

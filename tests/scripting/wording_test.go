@@ -55,7 +55,7 @@ func TestEveryWordAndPromptIsUsedAndExists(t *testing.T) {
 		all += source
 	}
 	// A name may be put together from a prefix and a code, or from a command's name.
-	prefixes := regexp.MustCompile(`"(\w+_)" \.\.`).FindAllStringSubmatch(all, -1)
+	prefixes := regexp.MustCompile(`"\^?(\w+_)(?:" \.\.|\(\.\+\)")`).FindAllStringSubmatch(all, -1)
 	for kind, source := range entries {
 		exists := map[string]bool{}
 		for _, entry := range regexp.MustCompile(`(?m)^  (\w+) = `).FindAllStringSubmatch(source, -1) {

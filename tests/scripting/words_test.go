@@ -67,7 +67,7 @@ func (w chatter) wantOnlyWords() {
 	// Marks; paths, commands, addresses, ids and the like; and the names of routes, models, tools, settings and zones.
 	// A commit's subject is a prompt's.
 	names := regexp.MustCompile(`⟦\w+⟧|\{output}|10 min|` + regexp.QuoteMeta(w.Home) + `|\S*(?:/|\d|[\pL⟧][_.-]\w)\S*|` +
-		`\b(?:chat|capture|default|opus|sonnet|haiku|Bash|UTC|main|shop|update)\b`)
+		`Claude Code|npm install -g|\b(?:claude|chat|capture|default|opus|sonnet|haiku|Bash|UTC|main|shop|update)\b`)
 	var said []string
 	for _, m := range w.TG.Messages() {
 		if said = append(append(said, m.Text), m.Edits...); m.File != nil {

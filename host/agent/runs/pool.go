@@ -68,6 +68,9 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 	}
 	host := p.config.Host
 	sandbox, _ := host.Sandbox() // without one, commands ask
+	if engine, err := p.config.Engine.Pick(req.Choice); err == nil {
+		req.Choice.Name = engine.Name() // a first turn takes the default and later ones name it, which is no reason to restart
+	}
 	wanted := setup{req.Choice, req.Profile, req.Dir, req.System, req.Model, req.Effort, req.hidden, req.Shown, host.Tools(req.Profile, req.Calls), sandbox}
 	if req.Conversation != "" {
 		if w := p.claim(req.Conversation, nil); w != nil {
