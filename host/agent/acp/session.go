@@ -166,10 +166,10 @@ func (t *turn) take() (result agent.Result) {
 	}
 	used := end.Get("usage")
 	result.Usage = agent.Usage{
-		Input: used.Get("inputTokens").Int(), Output: used.Get("outputTokens").Int(),
-		CacheRead: used.Get("cachedReadTokens").Int(), CacheWrite: used.Get("cachedWriteTokens").Int(),
+		Input: agent.Count(used.Get("inputTokens")), Output: agent.Count(used.Get("outputTokens")),
+		CacheRead: agent.Count(used.Get("cachedReadTokens")), CacheWrite: agent.Count(used.Get("cachedWriteTokens")),
 	}
-	if u := &result.Usage; used.Get("totalTokens").Int() < u.Input+u.Output+u.CacheRead { // some count those as input too
+	if u := &result.Usage; agent.Count(used.Get("totalTokens")) < u.Input+u.Output+u.CacheRead { // some count those as input too
 		u.Input = max(0, u.Input-u.CacheRead)
 	}
 	result.SessionID, result.Model = id, model

@@ -69,7 +69,7 @@ func grantsOf(rules []gjson.Result) (grants []agent.Grant) {
 		switch domain, ok := strings.CutPrefix(content, "domain:"); {
 		case actions[tool] == agent.Shell:
 			grants = append(grants, agent.Grant{Action: agent.Shell, Scope: commandPattern(content)})
-		case tool == toolFetch && ok && strings.Trim(domain, "*.") != "":
+		case tool == toolFetch && ok && strings.Trim(domain, "*.") != "" && !strings.ContainsAny(domain, `?[\`):
 			grants = append(grants, agent.Grant{Action: agent.Fetch, Scope: strings.ToLower(domain)})
 		case strings.HasPrefix(tool, "mcp__") && content == "" && !strings.HasPrefix(tool, "mcp__*"):
 			grants = append(grants, agent.Grant{Action: agent.Tool, Scope: tool}, agent.Grant{Action: agent.Tool, Scope: tool + "__*"})
@@ -259,16 +259,25 @@ func fits(glob, name string) bool {
 }
 
 // below returns what may be left of a pattern once it has matched dir. An empty rest means that it names dir.
-func below(pattern, dir []string) [][]string {
-	switch {
-	case len(pattern) == 0 || len(dir) == 0:
-		return [][]string{pattern}
-	case pattern[0] == "**":
-		return append(below(pattern[1:], dir), below(pattern, dir[1:])...)
-	case fits(pattern[0], dir[0]):
-		return below(pattern[1:], dir[1:])
+func below(pattern, dir []string) (rests [][]string) {
+	tried := make([]bool, (len(pattern)+1)*(len(dir)+1)) // or else each ** would multiply the time
+	var try func(p, d int)
+	try = func(p, d int) {
+		if tried[p*(len(dir)+1)+d] {
+			return
+		}
+		switch tried[p*(len(dir)+1)+d] = true; {
+		case p == len(pattern) || d == len(dir):
+			rests = append(rests, pattern[p:])
+		case pattern[p] == "**":
+			try(p+1, d)
+			try(p, d+1)
+		case fits(pattern[p], dir[d]):
+			try(p+1, d+1)
+		}
 	}
-	return nil
+	try(0, 0)
+	return rests
 }
 
 func parts(file string) []string { return split(posix(file, runtime.GOOS)) }

@@ -17,7 +17,6 @@ const (
 	defaultCommandTimeout = 2 * time.Minute // Claude Code's own
 	callTimeout           = 5 * time.Minute // for an MCP tool
 	maxLeadIn             = 160             // characters
-	maxAmount             = 1e11            // fits a Duration as milliseconds, and a four-digit year as seconds
 )
 
 // report turns a turn's output into events and a Result.
@@ -70,7 +69,7 @@ func (r *report) system(m message) bool {
 			r.emit(agent.Event{Kind: "compact"})
 		}
 	case "api_retry":
-		r.retry = time.Duration(amount(m.Get("retry_delay_ms"))) * time.Millisecond
+		r.retry = time.Duration(agent.Amount(m.Get("retry_delay_ms"))) * time.Millisecond
 		cause := m.Get("error").Str
 		if cause == "authentication_failed" {
 			// The first retry may renew a token. The nine after it only take three minutes to fail.
@@ -90,12 +89,12 @@ func (r *report) stream(m message) {
 	switch event.Get("type").Str {
 	case "message_start":
 		used, before := event.Get("message.usage"), *usage
-		usage.Input += int64(amount(used.Get("input_tokens")))
-		usage.CacheRead += int64(amount(used.Get("cache_read_input_tokens")))
-		usage.CacheWrite += int64(amount(used.Get("cache_creation_input_tokens")))
+		usage.Input += agent.Count(used.Get("input_tokens"))
+		usage.CacheRead += agent.Count(used.Get("cache_read_input_tokens"))
+		usage.CacheWrite += agent.Count(used.Get("cache_creation_input_tokens"))
 		r.context = usage.Input + usage.CacheRead + usage.CacheWrite - before.Input - before.CacheRead - before.CacheWrite
 	case "message_delta":
-		usage.Output += int64(amount(event.Get("usage.output_tokens")))
+		usage.Output += agent.Count(event.Get("usage.output_tokens"))
 	case "content_block_start":
 		r.streamed.Reset()
 		r.shown = 0
@@ -145,7 +144,7 @@ func (r *report) toolUse(block gjson.Result, own bool) {
 	tool, input := block.Get("name").Str, block.Get("input")
 	detail := subject(tool, input)
 	if actions[tool] == agent.Shell {
-		timeout := time.Duration(amount(input.Get("timeout"))) * time.Millisecond
+		timeout := time.Duration(agent.Amount(input.Get("timeout"))) * time.Millisecond
 		r.commands[block.Get("id").Str] = cmp.Or(timeout, defaultCommandTimeout)
 	} else if strings.HasPrefix(tool, "mcp__") {
 		r.commands[block.Get("id").Str] = callTimeout
@@ -198,10 +197,10 @@ func (r *report) goOn(keep bool) {
 func (r *report) limits(info gjson.Result) (overage bool) {
 	r.spent, r.result.ResetsAt, r.result.Limits = info.Get("status").Str == "rejected", time.Time{}, nil
 	if r.spent {
-		r.result.ResetsAt = unix(info.Get("resetsAt"))
+		r.result.ResetsAt = agent.Moment(info.Get("resetsAt"))
 	}
 	for name, window := range info.Get("unifiedWindows").ForEach {
-		limit := agent.Limit{Window: name.Str, Utilization: amount(window.Get("utilization")), ResetsAt: unix(window.Get("resetsAt"))}
+		limit := agent.Limit{Window: name.Str, Utilization: agent.Amount(window.Get("utilization")), ResetsAt: agent.Moment(window.Get("resetsAt"))}
 		r.result.Limits = append(r.result.Limits, limit)
 	}
 	overage = info.Get("isUsingOverage").Bool()
@@ -209,29 +208,14 @@ func (r *report) limits(info gjson.Result) (overage bool) {
 	return overage
 }
 
-// amount reads a count, price, delay or time. One out of all range is 0, or it would spoil a sum, a timer or the stored result.
-func amount(value gjson.Result) float64 {
-	if n := value.Float(); n >= 0 && n <= maxAmount {
-		return n
-	}
-	return 0
-}
-
-func unix(seconds gjson.Result) time.Time {
-	if amount(seconds) == 0 {
-		return time.Time{}
-	}
-	return time.Unix(int64(amount(seconds)), 0)
-}
-
 func (r *report) finish(m message) {
 	usage := &r.counted
 	for _, model := range m.Get("model_usage_since_last_result").ForEach {
-		usage.Input += int64(amount(model.Get("inputTokens")))
-		usage.Output += int64(amount(model.Get("outputTokens")))
-		usage.CacheRead += int64(amount(model.Get("cacheReadInputTokens")))
-		usage.CacheWrite += int64(amount(model.Get("cacheCreationInputTokens")))
-		usage.CostUSD += amount(model.Get("costUSD"))
+		usage.Input += agent.Count(model.Get("inputTokens"))
+		usage.Output += agent.Count(model.Get("outputTokens"))
+		usage.CacheRead += agent.Count(model.Get("cacheReadInputTokens"))
+		usage.CacheWrite += agent.Count(model.Get("cacheCreationInputTokens"))
+		usage.CostUSD += agent.Amount(model.Get("costUSD"))
 	}
 	r.result.Usage = r.counted
 	text := m.Get("result").Str

@@ -70,7 +70,7 @@ func (p *Process) Turn(ctx context.Context, in agent.Input) agent.Result {
 	}
 	t.result.Text = t.answer()
 	t.result.Overage = t.child.overage && t.result.Usage != agent.Usage{}
-	if window := int64(amount(answerTo(t.child.window).Get("response.maxTokens"))); window > 0 && t.context > 0 {
+	if window := agent.Count(answerTo(t.child.window).Get("response.maxTokens")); window > 0 && t.context > 0 {
 		t.result.Context = int(min(100, max(1, 100*t.context/window)))
 	}
 	if t.child.busy() && (in.Linger || t.result.Code != "") { // nobody will listen

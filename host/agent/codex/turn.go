@@ -276,26 +276,26 @@ func (t *turn) said(item gjson.Result) {
 
 func (t *turn) count(params gjson.Result) {
 	counts := params.Get("tokenUsage")
-	total, last, used := counts.Get("total.totalTokens").Int(), counts.Get("last"), &t.result.Usage
+	total, last, used := agent.Count(counts.Get("total.totalTokens")), counts.Get("last"), &t.result.Usage
 	if params.Get("turnId").Str != t.id || total == t.total {
 		return
 	}
-	read, written := last.Get("cachedInputTokens").Int(), last.Get("cacheWriteInputTokens").Int()
+	read, written := agent.Count(last.Get("cachedInputTokens")), agent.Count(last.Get("cacheWriteInputTokens"))
 	t.total, used.CacheRead, used.CacheWrite = total, used.CacheRead+read, used.CacheWrite+written
-	used.Input, used.Output = used.Input+max(0, last.Get("inputTokens").Int()-read-written), used.Output+last.Get("outputTokens").Int()
-	if window := counts.Get("modelContextWindow").Int(); window > 0 {
-		t.result.Context = int(min(100, max(1, 100*last.Get("totalTokens").Int()/window)))
+	used.Input, used.Output = used.Input+max(0, agent.Count(last.Get("inputTokens"))-read-written), used.Output+agent.Count(last.Get("outputTokens"))
+	if window := agent.Count(counts.Get("modelContextWindow")); window > 0 {
+		t.result.Context = int(min(100, max(1, 100*agent.Count(last.Get("totalTokens"))/window)))
 	}
 }
 
 func (t *turn) limits(all gjson.Result) {
 	for _, window := range all.Get("[primary,secondary]").Array() {
-		minutes, resets := window.Get("windowDurationMins").Int(), time.Unix(window.Get("resetsAt").Int(), 0)
+		minutes, resets := window.Get("windowDurationMins").Int(), agent.Moment(window.Get("resetsAt"))
 		if name := map[int64]string{300: "five_hour", 10080: "seven_day"}[minutes]; name != "" {
 			t.result.Limits = append(slices.DeleteFunc(t.result.Limits, func(l agent.Limit) bool { return l.Window == name }),
-				agent.Limit{Window: name, Utilization: window.Get("usedPercent").Float() / 100, ResetsAt: resets})
+				agent.Limit{Window: name, Utilization: agent.Amount(window.Get("usedPercent")) / 100, ResetsAt: resets})
 		}
-		if window.Get("usedPercent").Float() >= 100 && resets.After(t.result.ResetsAt) && resets.Unix() > 0 {
+		if agent.Amount(window.Get("usedPercent")) >= 100 && resets.After(t.result.ResetsAt) {
 			t.result.ResetsAt = resets
 		}
 	}

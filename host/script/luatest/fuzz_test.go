@@ -5,12 +5,16 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 	"unicode/utf8"
 
+	"bridge/host/schedule"
 	"bridge/host/script"
 	"bridge/host/script/api"
 	"bridge/tests/must"
 )
+
+var zones = []string{"UTC", "America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu", "Pacific/Apia"}
 
 // FuzzTimePhrase reads any text at any moment. It gives future times in order, or a reason, or nothing, within a small
 // budget, and a subject made of what was typed.
@@ -26,7 +30,6 @@ func FuzzTimePhrase(f *testing.F) {
 	}
 	const reader = `return { read = function(how, ...) return require("stdlib.when")[how](...) or { unread = true } end }`
 	set := must.Get(must.Get(Compile(nil)).WithFile("reader", "reader", fstest.MapFS{"r.lua": {Data: []byte(reader)}}, "r.lua"))
-	zones := []string{"UTC", "America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu", "Pacific/Apia"}
 	f.Fuzz(func(t *testing.T, text string, now uint32, zone uint8) {
 		if !utf8.ValidString(text) {
 			return // no message is
@@ -51,6 +54,60 @@ func FuzzTimePhrase(f *testing.F) {
 			}
 			if !sound || !utf8.ValidString(got.What) || !lessOnePiece(call[1], got.What) {
 				t.Fatalf("%q with %v gives %+v", call, options, got)
+			}
+		}
+	})
+}
+
+// FuzzRepeatPhrase reads any text as /every does. Each meaning that it offers is a sound rule, whose times go forward.
+func FuzzRepeatPhrase(f *testing.F) {
+	for i, text := range []string{
+		"weekday at 8", "other friday at 4pm cet", "2 hours from 9-17 except sunday", "last friday of every 3rd month at noon", "90 minutes",
+		"the 1st and 31st, evenings", "february 29 at 2:30am", "night at 11 and 2", "hour on the hour", "0 days", "999 months", "15 min between 22 and 6",
+	} {
+		f.Add(text, uint32(1893456000+i*2_000_003), uint8(i))
+	}
+	const reader = `return { read = function(text, options)
+  local reading, rules = require("stdlib.when").parse(text, options), {}
+  for i, choice in ipairs(reading and reading.repeats and reading.repeats.choices or {}) do
+    rules[i] = bridge.json.encode(choice.every)
+  end
+  return table.concat(rules, "\n")
+end }`
+	set := must.Get(must.Get(Compile(nil)).WithFile("reader", "reader", fstest.MapFS{"r.lua": {Data: []byte(reader)}}, "r.lua"))
+	f.Fuzz(func(t *testing.T, text string, now uint32, zone uint8) {
+		if !utf8.ValidString(text) {
+			return
+		}
+		state := set.NewState(t.Context(), script.Options{API: api.API(), Host: new(World).env(), Steps: 5_000_000})
+		defer state.Close()
+		name, rules := zones[int(zone)%len(zones)], ""
+		if err := state.Call("reader", "read", &rules, text, map[string]any{"now": float64(now), "zone": name, "days": ""}); err != nil {
+			t.Fatal(err)
+		} else if rules == "" && text == "weekday at 8" {
+			t.Fatal("it has no meaning")
+		}
+		for line := range strings.Lines(rules) {
+			var rule struct {
+				schedule.Repeat
+				Start int64
+			}
+			must.Do(json.Unmarshal([]byte(strings.Replace(line, `"start"`, `"Start"`, 1)), &rule))
+			if rule.Seconds > 0 {
+				rule.Repeat.Start = new(time.Unix(rule.Start, 0))
+			}
+			if err := rule.Check(); err != nil {
+				t.Fatalf("%s: %v", line, err)
+			}
+			at := time.Unix(int64(now), 0).In(must.Get(time.LoadLocation(name)))
+			for range 5 {
+				next := rule.Next(at)
+				if next.IsZero() {
+					break // beyond the years that are searched
+				} else if !next.After(at) {
+					t.Fatalf("%s goes from %v to %v", line, at, next)
+				}
+				at = next.In(at.Location())
 			}
 		}
 	})
