@@ -17,6 +17,7 @@ import (
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/sandbox"
+	"bridge/host/sys/secret"
 )
 
 // Sandbox holds the owner's choices for the sandbox.
@@ -121,7 +122,7 @@ func (s Spec) survey(box *sandbox.Box, rules Rules, dir string) {
 		}
 		name, hidden := entry.Name(), true
 		switch {
-		case rules(Read, path) != Free, isSecretName(filepath.Base(filepath.Dir(path)), name) && !s.shows(path[len(dir)+1:]):
+		case rules(Read, path) != Free, secret.HasName(filepath.Base(filepath.Dir(path)), name) && !s.shows(path[len(dir)+1:]):
 			box.Hide = append(box.Hide, path)
 		case kept != "" && strings.HasPrefix(path, kept):
 			hidden = false

@@ -7,6 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"bridge/host/sys/secret"
 )
 
 // Commands returns the words of each command in a shell line, wherever it stands. plain reports that the line is no more
@@ -109,5 +111,5 @@ func leadsOut(word string) bool {
 	}
 	word = strings.ReplaceAll(word, `\`, "/")
 	return filepath.IsAbs(word) || strings.HasPrefix(word, "/") || strings.HasPrefix(word, "~") || slices.Contains(strings.Split(word, "/"), "..") ||
-		slices.ContainsFunc(strings.Split(word, ":"), IsSecret)
+		slices.ContainsFunc(strings.Split(word, ":"), secret.Is)
 }

@@ -14,6 +14,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // The limits on what is read of skills, commands, subagents and instructions.
@@ -105,7 +106,7 @@ func (e *extensions) reaches(s source, path string) (real string, ok bool) {
 	real = files.RealPath(path)
 	holds := func(dir string) bool { return files.Within(dir, real) }
 	private := slices.ContainsFunc(strings.Fields(agent.PrivateParts), func(name string) bool { return holds(filepath.Join(files.RealPath(e.spec.Home), name)) })
-	return real, !private && !agent.IsSecret(real) && (s.bounds == nil || slices.ContainsFunc(s.bounds, holds))
+	return real, !private && !secret.Is(real) && (s.bounds == nil || slices.ContainsFunc(s.bounds, holds))
 }
 
 // read returns the text of a source's file, or "" if there is none to use.

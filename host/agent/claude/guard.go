@@ -10,6 +10,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 
 	"github.com/tidwall/gjson"
 )
@@ -55,7 +56,7 @@ func (p *Process) guard(call gjson.Result) object {
 func (p *Process) ruling(tool, kind, file string) agent.Leave {
 	if kind == "" {
 		return agent.Free
-	} else if agent.IsSecret(file) || agent.IsSecret(files.RealPath(file)) {
+	} else if secret.Is(file) || secret.Is(files.RealPath(file)) {
 		return agent.Never
 	} else if tool == toolGrep && searchesByShell(p.spec) && !p.reads(file) { // no rule names the secrets there
 		return agent.Never

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"bridge/host/agent"
+	"bridge/host/sys/secret"
 	"bridge/tests/fakemodel"
 )
 
@@ -195,7 +196,7 @@ func TestIsSecret(t *testing.T) {
 	for path, want := range map[string]bool{
 		".env": true, "/a/.ENV.local": true, "/a/.ssh/config": true, "a/tls.pem": true, "a/env": false, "a/keys.go": false,
 	} {
-		if agent.IsSecret(path) != want {
+		if secret.Is(path) != want {
 			t.Errorf("IsSecret(%q) is not %v", path, want)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 
 	"github.com/tidwall/gjson"
 )
@@ -64,7 +65,7 @@ func describe(tool string, input gjson.Result) agent.Request {
 		r.Diff = diff(input.Get("old_string").Str+"\n", input.Get("new_string").Str+"\n")
 	case toolWrite:
 		var old string
-		if info, err := os.Stat(r.Subject); err == nil && info.Mode().IsRegular() && !agent.IsSecret(files.RealPath(r.Subject)) {
+		if info, err := os.Stat(r.Subject); err == nil && info.Mode().IsRegular() && !secret.Is(files.RealPath(r.Subject)) {
 			old, _ = files.ReadText(r.Subject, 1<<20) // a larger one shows as new
 		}
 		r.Diff = diff(old, input.Get("content").Str)

@@ -10,6 +10,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // permissions is the part of Claude Code's settings that holds its rules. Deny beats ask, and ask beats allow.
@@ -36,7 +37,7 @@ func rulesFor(spec agent.Spec, limits limits) permissions {
 		for _, path := range hidden(spec.Hidden, append(spec.Readable(), spec.Dir)) {
 			p.Deny = append(p.Deny, fileRules(tool, path)...)
 		}
-		for _, name := range agent.SecretNames() {
+		for _, name := range secret.Names() {
 			if !searchesByShell(spec) { // there the guard and the sandbox know the secrets, and which of them commands need
 				p.Deny = append(p.Deny, tool+"(//**/"+inRule(name)+")")
 			}

@@ -12,6 +12,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/agent/toolkit"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 	"bridge/tests/must"
 )
 
@@ -79,7 +80,7 @@ func FuzzPatch(f *testing.F) {
 			if name = filepath.Clean(name); !filepath.IsAbs(name) {
 				name = filepath.Join(dir, name)
 			}
-			if refusal == nil && (!files.Within(dir, name) || agent.IsSecret(name) || strings.Contains(strings.ToLower(filepath.ToSlash(name))+"/", "/.git/")) {
+			if refusal == nil && (!files.Within(dir, name) || secret.Is(name) || strings.Contains(strings.ToLower(filepath.ToSlash(name))+"/", "/.git/")) {
 				t.Fatalf("it may write %q", name)
 			}
 		}

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/host/agent"
 	"bridge/host/agent/worktree"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // CodeNoFile means that a number is not that of a changed file.
@@ -59,7 +59,7 @@ func (r Range) open(ctx context.Context) (worktree.Git, []worktree.Change, error
 }
 
 func fileOf(change worktree.Change, number int) File {
-	return File{Change: change, Number: number, Secret: agent.IsSecret(change.Path) || change.OldPath != "" && agent.IsSecret(change.OldPath)}
+	return File{Change: change, Number: number, Secret: secret.Is(change.Path) || change.OldPath != "" && secret.Is(change.OldPath)}
 }
 
 // List returns the totals, and at most limit files after the first skip, without their patches.

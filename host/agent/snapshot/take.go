@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/host/agent"
 	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/sandbox"
+	"bridge/host/sys/secret"
 )
 
 const (
@@ -185,7 +185,7 @@ func isPlaceholder(file string, info fs.FileInfo) bool {
 
 func (s Store) isPrivate(name string) bool {
 	inHome := files.Within(s.checkout, s.home) && files.Within(s.home, s.file(name))
-	return inHome || agent.IsSecret(name) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
+	return inHome || secret.Is(name) || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
 }
 
 func (s Store) isReadable(name string, info fs.FileInfo) bool {

@@ -13,6 +13,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // Object is a JSON object in the making.
@@ -71,7 +72,7 @@ func Attachments(spec agent.Spec, result string, room int64, take func(path, kin
 	for _, path := range gjson.Get(result, "@dig:path").Array() {
 		info, err := os.Lstat(path.Str)
 		own := slices.ContainsFunc(spec.ReadDirs, func(dir string) bool { return files.Within(dir, path.Str) })
-		if err != nil || !own || !info.Mode().IsRegular() || info.Size() > room || agent.IsSecret(path.Str) {
+		if err != nil || !own || !info.Mode().IsRegular() || info.Size() > room || secret.Is(path.Str) {
 			continue
 		}
 		if data, err := os.ReadFile(path.Str); err == nil && take(path.Str, http.DetectContentType(data), data) {

@@ -19,6 +19,7 @@ import (
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/sandbox"
+	"bridge/host/sys/secret"
 	"bridge/host/sys/wake"
 )
 
@@ -205,7 +206,7 @@ func (t *Turn) ruling(action, file string) agent.Leave {
 	for name := range strings.FieldsSeq(agent.PrivateParts) {
 		private = append(private, filepath.Join(s.Home, name))
 	}
-	if agent.IsSecret(file) || agent.IsSecret(real) || in(private...) || in(s.Hidden...) && !in(append(s.Readable(), s.Dir)...) ||
+	if secret.Is(file) || secret.Is(real) || in(private...) || in(s.Hidden...) && !in(append(s.Readable(), s.Dir)...) ||
 		action == agent.Edit && in(s.Directives, filepath.Join(s.Home, "directives.md")) {
 		return agent.Never
 	}

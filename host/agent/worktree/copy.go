@@ -18,8 +18,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // launchers are the folders whose small scripts name the checkout, as those of a Python environment or of pnpm do.
@@ -78,8 +78,8 @@ func (c *copier) copy(partial string) error {
 	source, _ := filepath.Rel(c.Repo, files.RealPath(filepath.Join(c.Repo, c.top))) // else it is "", which fails
 	info, err := root.Lstat(source)
 	switch {
-	case source != c.top && (err != nil || !info.Mode().IsRegular() || agent.IsSecret(source) && !agent.IsSecret(c.top)):
-		if !c.isPart || agent.IsSecret(c.top) {
+	case source != c.top && (err != nil || !info.Mode().IsRegular() || secret.Is(source) && !secret.Is(c.top)):
+		if !c.isPart || secret.Is(c.top) {
 			return errors.New("it is a link, through which a build could reach the original")
 		}
 		err = c.link(root, c.top, c.top, partial)
@@ -113,7 +113,7 @@ func (c *copier) folder(from *os.Root, name, to string) error {
 	for _, entry := range entries {
 		base := entry.Name()
 		switch name, to := filepath.Join(name, base), filepath.Join(to, base); {
-		case filepath.Dir(name) == c.top && agent.IsSecret(base): // deeper ones belong to other people's packages
+		case filepath.Dir(name) == c.top && secret.Is(base): // deeper ones belong to other people's packages
 		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // the latter is a junction
 			err = c.link(from, base, name, to)
 		case entry.IsDir():

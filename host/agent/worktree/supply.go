@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // includeFile names, as .gitignore would, the ignored files that every worktree needs.
@@ -50,7 +50,7 @@ func (w Worktree) Supply(ctx context.Context, patterns []string) (s Supplied, er
 		return s, err
 	}
 	for _, name := range wanted {
-		if !agent.IsSecret(name) {
+		if !secret.Is(name) {
 			ledger.Paths[name] = time.Now()
 			continue
 		}
@@ -88,18 +88,18 @@ func (w Worktree) choose(ctx context.Context, patterns []string, s *Supplied) (w
 	}
 	for _, name := range ignored {
 		name = strings.TrimSuffix(name, "/")
-		if isDependency(name, patterns) && files.IsDir(filepath.Join(w.Dir, path.Dir(name))) && !agent.IsSecret(name) {
+		if isDependency(name, patterns) && files.IsDir(filepath.Join(w.Dir, path.Dir(name))) && !secret.Is(name) {
 			take(name)
 		}
 	}
 	named, err := g.named(ctx, patterns, ignored)
 	for _, name := range named {
-		if take(name) && agent.IsSecret(name) {
+		if take(name) && secret.Is(name) {
 			s.Secrets = append(s.Secrets, name)
 		}
 	}
 	for _, name := range ignored {
-		if _, taken := lookUp(chosen, name); !taken && !strings.HasSuffix(name, "/") && agent.IsSecret(name) {
+		if _, taken := lookUp(chosen, name); !taken && !strings.HasSuffix(name, "/") && secret.Is(name) {
 			s.Withheld = append(s.Withheld, name)
 		}
 	}
@@ -147,7 +147,7 @@ func (g *git) named(ctx context.Context, patterns, ignored []string) (names []st
 		out, err = g.run(ctx, args...)
 		for _, record := range records(out) {
 			// A tracked file comes from the branch or not at all. A secret one is listed so that commands may read it.
-			if tag, name, _ := strings.Cut(record, " "); tag == "?" || agent.IsSecret(name) {
+			if tag, name, _ := strings.Cut(record, " "); tag == "?" || secret.Is(name) {
 				names = append(names, name)
 			}
 		}
@@ -208,7 +208,7 @@ func (w Worktree) SetUp(ctx context.Context, command string, run func() (ok bool
 // SetupSecrets lists the files with a secret's name that the setup has made, such as a .env from its sample.
 func (w Worktree) SetupSecrets() []string {
 	l, _ := w.ledger() // without it they stay hidden
-	return slices.DeleteFunc(slices.Collect(maps.Keys(l.Paths)), func(name string) bool { return !agent.IsSecret(name) })
+	return slices.DeleteFunc(slices.Collect(maps.Keys(l.Paths)), func(name string) bool { return !secret.Is(name) })
 }
 
 // extras returns the worktree's untracked files, and the folders that git ignores by their own names.

@@ -17,6 +17,7 @@ import (
 	"bridge/host/chat"
 	"bridge/host/content/media"
 	"bridge/host/sys/proc"
+	"bridge/host/sys/secret"
 )
 
 // What a run that files is shown of the files in its message and behind its links.
@@ -42,7 +43,7 @@ func (d *Service) readAttachments(ctx context.Context, run *runs.Active, files [
 			continue
 		}
 		r := &Reading{File: cmp.Or(file.Name, file.Kind)}
-		if agent.IsSecret(file.Path) {
+		if secret.Is(file.Path) {
 			r.Blocked = media.Private
 		} else if err := d.obeyRules(ctx, run, "poll", agent.Read, file.Path); err != nil {
 			r.Blocked, r.Detail = media.Failed, err.Error()

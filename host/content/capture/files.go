@@ -14,6 +14,7 @@ import (
 	"bridge/host/content/media"
 	"bridge/host/control"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // SendRequest is a call of `bridge send`, with either a path or words to say.
@@ -81,7 +82,7 @@ func (d *Service) takeFile(ctx context.Context, run *runs.Active, path string) (
 func (d *Service) openOwn(ctx context.Context, run *runs.Active, path string) (*os.File, error) {
 	refusal := control.Errorf(control.Usage, "%s is refused: give a file inside %s that is not a secret", path, run.Dir)
 	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil || agent.IsSecret(path) || agent.IsSecret(resolved) || files.Same(resolved, d.Config.Env) {
+	if err != nil || secret.Is(path) || secret.Is(resolved) || files.Same(resolved, d.Config.Env) {
 		return nil, refusal // the same answer whether or not something outside exists
 	}
 	if err := d.obeyRules(ctx, run, "send", agent.Read, path, resolved); err != nil {

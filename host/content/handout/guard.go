@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"bridge/host/agent"
 	"bridge/host/config"
+	"bridge/host/sys/secret"
 )
 
 // Guard knows what never leaves the computer: secret files, and the bridge's private parts under any name or link.
@@ -31,7 +31,7 @@ func (g Guard) Refuses(path, resolved string) bool {
 			return true
 		}
 	}
-	return agent.IsSecret(path) || resolved != path && agent.IsSecret(resolved)
+	return secret.Is(path) || resolved != path && secret.Is(resolved)
 }
 
 // IsPrivate reports whether a file or folder is itself one of the bridge's private parts.

@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"bridge/host/agent"
 	"bridge/host/chat/telegram"
 	"bridge/host/config"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // The codes that Pack's errors carry, for fault.Code.
@@ -148,7 +148,7 @@ func (p *packer) addTree(archive *zip.Writer, root *os.Root, name string) error 
 	}
 	full := filepath.Join(root.Name(), name)
 	// The folders above have been judged already, and no secret's name has more than two parts.
-	if err != nil || p.IsPrivate(info) || agent.IsSecret(filepath.Base(filepath.Dir(full))+"/"+filepath.Base(full)) {
+	if err != nil || p.IsPrivate(info) || secret.Is(filepath.Base(filepath.Dir(full))+"/"+filepath.Base(full)) {
 		return p.leaveOut(name)
 	}
 	if info.Mode().IsRegular() {

@@ -1,4 +1,5 @@
-package agent
+// Package secret knows the files that no agent reads and no chat gets.
+package secret
 
 import (
 	"maps"
@@ -12,10 +13,10 @@ import (
 	"bridge/host/sys/sandbox"
 )
 
-// SecretNames returns the patterns of the files and folders that no profile may read or write, wherever they are.
+// Names returns the patterns of the files and folders that no profile may read or write, wherever they are.
 // A few name the folder above as well. They serve as an engine's deny rules too, so they use only *, ? and
 // plain character classes.
-var SecretNames = sync.OnceValue(func() []string {
+var Names = sync.OnceValue(func() []string {
 	var names []string
 	add := func(heads, tails string) {
 		for head := range strings.FieldsSeq(heads) {
@@ -73,13 +74,13 @@ func unless(head string, endings []string, tail string) []string {
 	return patterns
 }
 
-// IsSecret reports whether no agent may read a file: it is one of the secret files, lies in one of the secret folders, or
+// Is reports whether no agent may read a file: it is one of the secret files, lies in one of the secret folders, or
 // is git's configuration with a login in it. A command that takes a path from an agent must refuse these itself, after
 // resolving links.
-func IsSecret(file string) bool {
+func Is(file string) bool {
 	above := ""
 	for name := range strings.SplitSeq(filepath.ToSlash(file), "/") {
-		if isSecretName(above, name) {
+		if HasName(above, name) {
 			return true
 		}
 		above = name
@@ -88,7 +89,8 @@ func IsSecret(file string) bool {
 	return isGits && filepath.IsAbs(file) && sandbox.HoldsLogin(file)
 }
 
-func isSecretName(above, name string) bool {
+// HasName reports whether a file or folder is secret by its name, and that of the folder above it.
+func HasName(above, name string) bool {
 	name, both := strings.ToLower(name), strings.ToLower(above+"/"+name)
 	for _, group := range secretsByClue() {
 		if strings.Contains(both, group.clue) && slices.ContainsFunc(group.patterns, func(pattern string) bool {
@@ -111,7 +113,7 @@ type secretGroup struct {
 // of a project would take seconds.
 var secretsByClue = sync.OnceValue(func() (groups []secretGroup) {
 	literal := regexp.MustCompile(`(?:^|[*?\]])([^*?\[\]]{3,5})`)
-	for _, pattern := range SecretNames() {
+	for _, pattern := range Names() {
 		clue := append(literal.FindStringSubmatch(pattern), "", "")[1]
 		i := slices.IndexFunc(groups, func(g secretGroup) bool { return g.clue == clue })
 		if i < 0 {
