@@ -8,7 +8,6 @@ local message = {}
 ---@field thread integer The topic's id, or 0.
 ---@field message_id integer Telegram's id for the message.
 local methods = {}
-message.methods = methods
 
 --- What routes and commands get.
 ---@class bridge.Message: bridge.MessageData, bridge.Replies

@@ -39,7 +39,7 @@ func asSession(cmd *cobra.Command, run func(ctx context.Context, s session, word
 				return err
 			}
 		}
-		if s.Client, err = sessions.NewClient(*name, ""); err != nil {
+		if s.Client, err = sessions.NewClient(*name); err != nil {
 			return err
 		}
 		switch err = run(cmd.Context(), s, words); {

@@ -45,8 +45,8 @@ type Client struct {
 }
 
 // NewClient returns the client of the session with this name, or else of the one in TELEGRAM_SESSION,
-// or else of the folder dir, which is by default the current one.
-func NewClient(name, dir string) (_ *Client, err error) {
+// or else of the current folder.
+func NewClient(name string) (_ *Client, err error) {
 	c := &Client{cfg: &config.Config{}} // a run's agent is not meant to read .env
 	if !control.InRun() {
 		if c.cfg, err = config.Load(); err != nil {
@@ -56,8 +56,8 @@ func NewClient(name, dir string) (_ *Client, err error) {
 	c.caller.Agent, _ = strconv.Atoi(os.Getenv("CLAUDE_PID")) // unset for a script
 	c.caller.Untagged = slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(c.cfg.Get("TELEGRAM_NO_BROKER")))
 	if c.caller.Name = cmp.Or(strings.TrimSpace(name), c.cfg.Get("TELEGRAM_SESSION")); c.caller.Name == "" {
-		if dir, err = filepath.Abs(dir); err == nil {
-			c.caller.Dir, err = filepath.EvalSymlinks(dir)
+		if c.caller.Dir, err = os.Getwd(); err == nil {
+			c.caller.Dir, err = filepath.EvalSymlinks(c.caller.Dir)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot name the session after its folder, so give --session: %w", err)

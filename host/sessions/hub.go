@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/outbox"
@@ -42,7 +41,6 @@ type Config struct {
 	Runs      *runs.Runs
 	// TakenFor is how long a message that was taken at the keyboard may wait for its reply.
 	TakenFor func() time.Duration
-	Engine   agent.Engine
 	Tray     Tray
 	// Away reports whether the owner is away from the keyboard. Only terminals need it.
 	Away func(context.Context) bool

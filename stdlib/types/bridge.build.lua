@@ -31,7 +31,7 @@ bridge.build = {}
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
 ---@field cut_off? string # The prompt with which it goes on after an outage has cut it off.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
----@field copy? string[] # More files to copy from the checkout, as for worktree.supply.
+---@field copy? string[] # More to copy from the checkout than its ignored dependency folders and what its .worktreeinclude names, as lines of a .gitignore. !NAME leaves a dependency folder out.
 ---@field setup? string # A shell line that prepares the worktree. It runs as the agent's commands do.
 ---@field check? string # A shell line that checks the final tree, likewise.
 ---@field setup_failed? string # What is added to the prompt if setup fails. {log} stands for the file with its output.

@@ -4,7 +4,7 @@
 
 ---Git worktrees on branches under `bridge/`. Nothing here changes the checkout, uses the network or runs a hook.
 ---
----The order is plan, store the value, create, supply, work, finish. The codes of failure are no_repository, subfolder, no_commit, no_start, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.
+---The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, no_commit, no_start, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.
 ---
 ---For another user the code is not_shared, or a list is empty, unless the setting `share` has projects.
 ---@class bridge.worktree
@@ -32,14 +32,6 @@ function bridge.worktree.plan(dir, title, from) end
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
 function bridge.worktree.create(worktree) end
-
----Copies in the checkout's ignored dependency folders, and what its .worktreeinclude names. No copy is ever committed.
----@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.
----@param copy? string[] # More to copy, as lines of a .gitignore. !NAME leaves a dependency folder out.
----@return bridge.Supplied? result How that went.
----@return string? message Why it failed.
----@return string? code A stable name for the failure.
-function bridge.worktree.supply(worktree, copy) end
 
 ---Checks the branch out again in the same folder.
 ---@param worktree bridge.Worktree # What worktree.plan returned, or a build's worktree.

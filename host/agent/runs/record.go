@@ -23,7 +23,7 @@ const (
 // Record is a run as it is stored.
 type Record struct {
 	ID                        int64
-	Key, Route, Profile       string
+	Key, Profile              string
 	Session, Model, Code      string
 	Queued, Started, Finished time.Time
 	UsedTool                  bool
@@ -32,11 +32,11 @@ type Record struct {
 }
 
 func records(db *store.DB, clauses string, args ...any) ([]Record, error) {
-	const columns = `SELECT id, key, route, profile, session, model, code, queued, started, finished, used_tool,
+	const columns = `SELECT id, key, profile, session, model, code, queued, started, finished, used_tool,
 		input, output, cache_read, cache_write, cost_usd, result FROM runs `
 	return store.List(db, columns+clauses, args, func(r *Record) []any {
 		u := &r.Usage
-		return []any{&r.ID, &r.Key, &r.Route, &r.Profile, &r.Session, &r.Model, &r.Code, store.Time(&r.Queued), store.Time(&r.Started),
+		return []any{&r.ID, &r.Key, &r.Profile, &r.Session, &r.Model, &r.Code, store.Time(&r.Queued), store.Time(&r.Started),
 			store.Time(&r.Finished), &r.UsedTool, &u.Input, &u.Output, &u.CacheRead, &u.CacheWrite, &u.CostUSD, (*[]byte)(&r.Result)}
 	})
 }

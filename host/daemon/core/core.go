@@ -124,7 +124,7 @@ func (c *Core) Open(ctx context.Context, outside Outside) (err error) {
 	}
 	if c.Sessions, err = sessions.Open(sessions.Config{
 		DB: c.DB, Inbox: c.Inbox, Outbox: c.Outbox, Questions: c.Questions, Runs: c.Runs, TakenFor: c.takenFor,
-		Engine: c.Engine, Tray: sessions.Tray{StateDir: c.Dir},
+		Tray: sessions.Tray{StateDir: c.Dir},
 	}); err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ type buildOptions struct {
 }
 
 type recipeOptions struct {
-	Copy        []string        `json:"copy,omitempty" doc:"More files to copy from the checkout, as for worktree.supply."`
+	Copy        []string        `json:"copy,omitempty" doc:"More to copy from the checkout than its ignored dependency folders and what its .worktreeinclude names, as lines of a .gitignore. !NAME leaves a dependency folder out."`
 	Setup       string          `json:"setup,omitempty" doc:"A shell line that prepares the worktree. It runs as the agent's commands do."`
 	Check       string          `json:"check,omitempty" doc:"A shell line that checks the final tree, likewise."`
 	SetupFailed string          `json:"setup_failed,omitempty" doc:"What is added to the prompt if setup fails. {log} stands for the file with its output."`

@@ -34,7 +34,7 @@ var forwarded = map[string]forwarding{
 	"agent.commands": {}, "project.sessions": {}, "search.pack": {}, "terminal.last_answer": {id: true}, "terminal.tell": {id: true},
 	"work.prepare": {}, "work.changes": {}, "work.undo": {whole: true},
 	"diff.files": {}, "diff.text": {}, "diff.patch": {writes: true}, "diff.page": {writes: true},
-	"worktree.check": {}, "worktree.plan": {}, "worktree.create": {}, "worktree.supply": {}, "worktree.reopen": {}, "worktree.finish": {},
+	"worktree.check": {}, "worktree.plan": {}, "worktree.create": {}, "worktree.reopen": {}, "worktree.finish": {},
 	"worktree.work": {}, "worktree.diff": {writes: true}, "worktree.discard": {fate: new(builds.Discarded)},
 	"land.offer": {whole: true}, "land.fetch": {}, "land.checks": {},
 	"land.plan_merge": {idle: true}, "land.plan_push": {idle: true}, "land.update": {idle: true},

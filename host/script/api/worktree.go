@@ -20,7 +20,7 @@ type checkoutArg struct {
 
 var worktreeModule = module("worktree",
 	"Git worktrees on branches under `bridge/`. Nothing here changes the checkout, uses the network or runs a hook.\n\n"+
-		"The order is plan, store the value, create, supply, work, finish. The codes of failure are no_repository, subfolder, "+
+		"The order is plan, store the value, create, work, finish. The codes of failure are no_repository, subfolder, "+
 		"no_commit, no_start, bad_folder, not_ours, no_branch, branch_exists, branch_blocked, branch_in_use and git_failed.",
 	script.DeclareClass[worktree.Worktree]("Worktree", "A branch and its folder, as plain data."),
 	script.DeclareClass[worktree.Result]("Work", "What is on a branch since its branch point."),
@@ -33,15 +33,6 @@ var worktreeModule = module("worktree",
 	declare("create", script.Waits, "Makes the branch and checks it out.",
 		func(c call, a worktreeArg) (none, error) {
 			return none{}, worktreeFailure(a.Worktree.Create(c.Ctx))
-		}),
-	declare("supply", script.Waits, "Copies in the checkout's ignored dependency folders, and what its .worktreeinclude names. "+
-		"No copy is ever committed.\n\nReturns how that went.",
-		func(c call, a struct {
-			worktreeArg
-			Copy []string `json:"copy,omitempty" doc:"More to copy, as lines of a .gitignore. !NAME leaves a dependency folder out."`
-		}) (worktree.Supplied, error) {
-			supplied, err := a.Worktree.Supply(c.Ctx, a.Copy)
-			return supplied, worktreeFailure(err)
 		}),
 	declare("reopen", script.Waits, "Checks the branch out again in the same folder.",
 		func(c call, a worktreeArg) (none, error) {

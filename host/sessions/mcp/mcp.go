@@ -79,7 +79,7 @@ func (s Server) reply(ctx context.Context, a replyArgs) (string, error) {
 
 // Each call makes its own client, so that a server which started before `bridge setup` works after it.
 func (s Server) notify(ctx context.Context, a notifyArgs) (string, error) {
-	client, err := sessions.NewClient(s.Session, "")
+	client, err := sessions.NewClient(s.Session)
 	if err != nil {
 		return "", err
 	}
@@ -87,7 +87,7 @@ func (s Server) notify(ctx context.Context, a notifyArgs) (string, error) {
 }
 
 func (s Server) ask(ctx context.Context, a askArgs) (answer string, err error) {
-	client, err := sessions.NewClient(s.Session, "")
+	client, err := sessions.NewClient(s.Session)
 	if err != nil {
 		return "", err
 	}

@@ -103,10 +103,6 @@ local function worktrees(fake, bot, world)
     branches[worktree.branch] = true
   end
 
-  function fake.worktree.supply()
-    return {}
-  end
-
   function fake.worktree.reopen(worktree)
     if not branches[worktree.branch] then
       return nil, "the branch no longer exists", "no_branch"
