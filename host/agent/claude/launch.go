@@ -40,7 +40,7 @@ func newLaunch(spec agent.Spec, own *extensions, started []programs, scratch str
 	l := launch{files: map[string]string{}, servers: object{}, args: []string{
 		"-p", "--verbose", "--output-format=stream-json", "--input-format=stream-json", "--include-partial-messages",
 		"--permission-mode=manual", "--permission-prompt-tool=stdio", "--setting-sources=", "--strict-mcp-config",
-		"--tools=" + strings.Join(toolsOf(spec), ","), "--settings", filepath.Join(scratch, settingsName),
+		"--tools=" + strings.Join(toolsOf(spec, own), ","), "--settings", filepath.Join(scratch, settingsName),
 		"--system-prompt-snapshot", "off", // otherwise a resumed session ignores a changed prompt
 	}}
 	add := func(wanted bool, args ...string) {

@@ -30,7 +30,7 @@ const (
 )
 
 // toolsOf lists the tools that exist for a session.
-func toolsOf(spec agent.Spec) []string {
+func toolsOf(spec agent.Spec, own *extensions) []string {
 	p, all := spec.Profile, []string{}
 	add := func(wanted bool, names ...string) {
 		if wanted {
@@ -39,12 +39,14 @@ func toolsOf(spec agent.Spec) []string {
 	}
 	add(p.Reads || p.Asks, toolBash, toolRead)
 	// ToolSearch keeps the rarer tools, and those of MCP servers, out of each request until they are wanted.
-	add(p.Asks, toolFetch, toolSearch, toolQuestion, toolAgent, toolTodo, "TaskStop", "EnterPlanMode", toolPlan, "ToolSearch")
+	add(p.Asks, toolFetch, toolSearch, toolQuestion, toolTodo, "TaskStop", "EnterPlanMode", toolPlan, "ToolSearch")
 	add(p.Asks && runtime.GOOS == "windows", toolPowerShell) // the only shell where Git Bash is missing
 	add(p.Asks && !searchesByShell(spec), toolGlob, toolGrep)
 	add(p.Edits != agent.Never, toolEdit, toolWrite, toolNotebook)
 	add(p.Edits == agent.Never && p.Asks, toolWrite) // for a plan
-	add(p.Extensions, toolSkill)
+	// These two are 8 KB of every request. Outside a project only the owner's skills and subagents have a use for them.
+	add(p.Asks && (p.Repository || len(own.plugins) > 0), toolAgent)
+	add(len(own.plugins) > 0, toolSkill)
 	return all
 }
 
