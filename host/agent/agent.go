@@ -292,7 +292,7 @@ type Usage struct {
 
 // Limit is the state of one of a subscription's usage windows.
 type Limit struct {
-	Window      string  // such as "five_hour" or "seven_day"
-	Utilization float64 // from 0 to 1
-	ResetsAt    time.Time
+	Window      string    `json:"window" doc:"The quota, such as five_hour or seven_day."`
+	Utilization float64   `json:"utilization" doc:"How much of it is spent, from 0 to 1."`
+	ResetsAt    time.Time `json:"resets_at,omitempty,omitzero" doc:"When it starts afresh."`
 }

@@ -17,8 +17,10 @@ import (
 	"bridge/host/chat/questions"
 	"bridge/host/chat/receipt"
 	"bridge/host/ops/web"
+	"bridge/host/remote"
 	"bridge/host/schedule"
 	"bridge/host/script/loader"
+	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
 
@@ -95,9 +97,6 @@ func (d *Daemon) weekOfUsage(r *http.Request) (any, error) {
 	return d.Meter.Report(r.Context(), time.Now().Add(-7*24*time.Hour), cmp.Or(d.scripts.Current().Zone, time.Local))
 }
 
-// maxDiffShown is how many bytes of a diff the page gets. The other files are only named.
-const maxDiffShown = 1 << 20
-
 // buildsDiff is the change that a build's report told of.
 func (d *Daemon) buildsDiff(r *http.Request) (any, error) {
 	id, _ := strconv.ParseInt(r.FormValue("build"), 10, 64) // there is no build 0
@@ -105,14 +104,12 @@ func (d *Daemon) buildsDiff(r *http.Request) (any, error) {
 	if b == nil || b.Work == nil || b.Work.Commits == 0 {
 		return nil, cmp.Or(err, errors.New("that build has no commit"))
 	}
-	files, err := diff.Range{Dir: b.Worktree.GitDir, From: cmp.Or(b.Work.Since, b.Worktree.Base), To: b.Work.Commit}.Read(r.Context(), 0)
-	shown, room := []any{}, maxDiffShown
-	for _, f := range files[:min(len(files), 500)] {
-		entry := map[string]any{"file": f}
-		if len(f.Patch) <= room {
-			entry["text"], room = f.Text(), room-len(f.Patch)
-		}
-		shown = append(shown, entry)
+	change := diff.Range{Dir: b.Worktree.GitDir, From: cmp.Or(b.Work.Since, b.Worktree.Base), To: b.Work.Commit}
+	computer, shown := files.Computer(change.Dir), new(diff.Shown)
+	if computer == "" {
+		return change.Show(r.Context())
+	} else if err := d.Computers.Call(r.Context(), computer, remote.DiffMethod, "", shown, change); err != nil {
+		return nil, err
 	}
-	return map[string]any{"files": shown, "total": len(files)}, err
+	return shown, nil
 }

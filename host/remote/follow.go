@@ -179,6 +179,7 @@ func (f *following) hear(s Status) {
 	}
 	if f.status = s; s.End != nil {
 		run := &s.End.Run
+		run.Limits = ownLimits(f.errand.Computer, run.Limits)
 		if run.Waited, run.Plan = false, ""; min(run.Usage.Input, run.Usage.Output, run.Usage.CacheRead, run.Usage.CacheWrite) < 0 || run.Usage.CostUSD < 0 {
 			run.Usage = agent.Usage{} // it must not make room in the budget
 		}

@@ -3,27 +3,22 @@ package remote
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"bridge/host/agent"
 	"bridge/host/agent/project"
-	"bridge/host/agent/usage"
-	"bridge/host/sys/files"
 )
 
 // The hub asks about projects, terminals and keyboards only when it needs to know, and never waits long: a computer that
 // does not answer in time is taken to be as it last said.
 const (
-	lookPatience  = 500 * time.Millisecond
-	freshFor      = time.Second
-	countPatience = 30 * time.Second
-	maxListed     = 5000
+	lookPatience = 500 * time.Millisecond
+	freshFor     = time.Second
+	maxListed    = 5000
 )
 
 // look is one such question to a computer.
@@ -135,34 +130,4 @@ func (h *Hub) Typed() time.Time {
 func (h *Hub) Terminals() []agent.Terminal {
 	terminals, _ := h.keyboards()
 	return terminals
-}
-
-// Count adds to a report what each computer counts in its own transcripts, and says which could not.
-func (h *Hub) Count(ctx context.Context, opts usage.Options, report *usage.Report) (problems []string) {
-	ctx, cancel := context.WithTimeout(ctx, countPatience)
-	defer cancel()
-	all := h.List()
-	counts, failures := make([]usage.Report, len(all)), make([]error, len(all))
-	var counting sync.WaitGroup
-	for i, c := range all {
-		ask := Count{Since: opts.Since, Zone: cmp.Or(opts.Zone, time.Local).String(), Labels: opts.Labels, Checkouts: map[string]string{}}
-		for worktree, checkout := range opts.Checkouts {
-			if computer, there := files.Where(checkout); computer == c.Name {
-				ask.Checkouts[worktree] = there
-			}
-		}
-		counting.Go(func() { failures[i] = h.Call(ctx, c.Name, CountMethod, "", &counts[i], ask) })
-	}
-	counting.Wait()
-	for i, c := range all {
-		if failures[i] != nil {
-			problems = append(problems, fmt.Sprintf("%s: %s", c.Name, printable(failures[i].Error(), 200)))
-			continue
-		}
-		for j, row := range counts[i].Projects {
-			counts[i].Projects[j].Name = files.On(c.Name, row.Name)
-		}
-		report.Add(&counts[i])
-	}
-	return problems
 }

@@ -6,6 +6,7 @@ package remote
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/binary"
 	"time"
 
@@ -36,7 +37,8 @@ const (
 	CheckMethod    = "check"    // takes a worktree
 	HeardMethod    = "heard"    // takes a session's id and a message's
 	ResumeMethod   = "resume"   // takes a folder and a session's id, and gives a command line
-	CountMethod    = "count"    // takes Count, and gives a usage.Report
+	CountMethod    = "count"    // takes Count, and gives Counted
+	DiffMethod     = "diff"     // takes a diff.Range, and gives a diff.Shown
 	FunctionMethod = "function" // takes a Function and its arguments
 )
 
@@ -123,6 +125,31 @@ type Count struct {
 	Zone      string
 	Labels    map[string][]usage.Label
 	Checkouts map[string]string
+	Skip      Replies // those of its own that have been counted elsewhere
+}
+
+// Counted is a computer's use, with the replies that make it up.
+type Counted struct {
+	Report  usage.Report
+	Replies Replies
+}
+
+// Replies are usage.Report.Replies, which travel as eight bytes each.
+type Replies []uint64
+
+// MarshalText implements encoding.TextMarshaler.
+func (r Replies) MarshalText() ([]byte, error) {
+	data, err := binary.Append(nil, binary.BigEndian, []uint64(r))
+	return base64.StdEncoding.AppendEncode(nil, data), err
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (r *Replies) UnmarshalText(text []byte) error {
+	data, err := base64.StdEncoding.AppendDecode(nil, text)
+	if *r = make(Replies, len(data)/8); err == nil {
+		_, err = binary.Decode(data, binary.BigEndian, []uint64(*r))
+	}
+	return err
 }
 
 // Function names a host function. Key is the same when the call is repeated after a crash.

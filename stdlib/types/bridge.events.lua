@@ -126,6 +126,7 @@ bridge.events = {}
 ---@field plan? "open"|"approved" # How the planning stands, if it was a turn of that.
 ---@field changes? bridge.Changes # What a turn with the profile work has changed, if anything.
 ---@field servers? bridge.AgentServer[] # The MCP servers, after a turn with servers.
+---@field limits? bridge.AgentLimit[] # What the agent has reported of its quotas.
 
 ---What one turn cost.
 ---@class bridge.Usage
@@ -180,6 +181,12 @@ bridge.events = {}
 ---@field name string # Its name, or that of a file which cannot be read.
 ---@field state "ready"|"starting"|"login"|"failed"|"off" # How it is. With login it needs one, and off means that it was not allowed to start.
 ---@field detail? string # Why it failed.
+
+---A reading of one quota.
+---@class bridge.AgentLimit
+---@field window string # The quota, such as five_hour or seven_day.
+---@field utilization number # How much of it is spent, from 0 to 1.
+---@field resets_at? number # When it starts afresh.
 
 ---The handling of a message or an event ended in an error.
 ---@class bridge.FailedEvent

@@ -64,7 +64,7 @@ bridge.usage = {}
 
 ---How much of a quota is spent.
 ---@class bridge.QuotaReading
----@field window string # The quota, such as five_hour or seven_day.
+---@field window string # The quota, such as five_hour, codex:seven_day or laptop/seven_day.
 ---@field percent number # How much of it is spent.
 ---@field source "agent"|"calibration" # Whether the agent reported it, or it rests on the owner's reading.
 ---@field at number # When the reading was taken.
@@ -89,7 +89,7 @@ bridge.usage = {}
 
 ---A table used by `bridge.QuotaShare`.
 ---@class bridge.QuotaShareBasis
----@field window string # The quota, such as five_hour or seven_day.
+---@field window string # The quota, such as five_hour, codex:seven_day or laptop/seven_day.
 ---@field percent number # How much of it is spent.
 ---@field source "agent"|"calibration" # Whether the agent reported it, or it rests on the owner's reading.
 ---@field at number # When the reading was taken.
@@ -112,10 +112,11 @@ function bridge.usage.spent(period) end
 
 ---Says how much of an engine's weekly quota is spent.
 ---@param engine? bridge.EngineChoice # Which one.
+---@param dir? string # A folder. If it is on another computer, that one's own reading goes first.
 ---@return bridge.QuotaReading? result The reading, or nil when there is none.
 ---@return string? message Why it failed.
 ---@return string? code A stable name for the failure.
-function bridge.usage.weekly(engine) end
+function bridge.usage.weekly(engine, dir) end
 
 ---Measures the runs that a message started.
 ---@param id integer # The message's id, or the event of one of the bot's answers.

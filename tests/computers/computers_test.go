@@ -3,6 +3,8 @@ package computers_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
+	"bridge/tests/must"
 )
 
 type pair struct {
@@ -185,6 +188,9 @@ func TestABuildThereGoesOnWithoutTheHubAndIsMerged(t *testing.T) {
 
 	report := p.Start().TG.WaitMessage("Built.")
 	p.tap(report, "Diff", "+written there")
+	page := must.Get(http.Get(strings.Replace(strings.Fields(p.CLI("dashboard").Stdout)[0], "/?", "/diff.json?build=1&", 1)))
+	p.Contains(string(must.Get(io.ReadAll(page.Body))), "+written there")
+	p.Must(page.Body.Close())
 	p.tap(p.tap(report, "Merge", "into main in laptop/shop?"), "Merge", "which is now at")
 	p.Contains(p.laptop.GitIn(p.shop, "ls-tree", "--name-only", "main"), "made", "new.txt")
 	p.say("/builds", "merged")

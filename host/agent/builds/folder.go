@@ -64,7 +64,6 @@ type status struct {
 	Request  agent.Request
 	Deadline time.Time
 	Run      *runs.Result
-	Limits   []agent.Limit
 	Work     *worktree.Result
 	Finished time.Time
 }

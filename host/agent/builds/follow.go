@@ -107,7 +107,6 @@ func (p Processes) Turn(ctx context.Context, id int64, o Order, in agent.Input) 
 	if info, err := os.Stat(f.path(orderFile)); err == nil { // it may have ended long before this daemon began
 		s.Run.Seconds = s.Finished.Sub(info.ModTime()).Seconds()
 	}
-	s.Run.Limits = s.Limits
 	return End{*s.Run, s.Work, s.Findings}
 }
 

@@ -69,7 +69,7 @@ func Work(ctx context.Context, paths config.Paths, dir string, engine func(progr
 	if run.Code == agent.CodeStopped || run.Code != "" && working.Err() != nil {
 		run.Code, run.Detail = fault.Code(fault.Or(runs.CodeInterrupted, cmp.Or(context.Cause(working), context.Canceled))), ""
 	}
-	p.status.Run, p.status.Limits = &run, run.Limits
+	p.status.Run = &run
 	_ = p.folder.write(statusFile, p.status) // keeps the summary if the commit is cut short
 	p.folder.wrapUp(context.WithoutCancel(ctx), paths.Home, p.Worktree, p.Commit, &p.status)
 	return errors.Join(p.folder.write(statusFile, p.status), lock.Close())

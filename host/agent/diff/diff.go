@@ -133,3 +133,32 @@ func split(patch string) (parts []string) {
 	}
 	return append(parts, patch[start:])
 }
+
+// maxShown is how many bytes of a change the dashboard gets. The other files are only named.
+const maxShown = 1 << 20
+
+// Shown is a change as the dashboard gets it.
+type Shown struct {
+	Files []ShownFile `json:"files"`
+	Total int         `json:"total"`
+}
+
+// ShownFile has no text if there was no room for it.
+type ShownFile struct {
+	File File    `json:"file"`
+	Text *string `json:"text,omitempty"`
+}
+
+// Show returns the first 500 files.
+func (r Range) Show(ctx context.Context) (Shown, error) {
+	list, err := r.Read(ctx, 0)
+	shown, room := Shown{Files: []ShownFile{}, Total: len(list)}, maxShown
+	for _, f := range list[:min(len(list), 500)] {
+		entry := ShownFile{File: f}
+		if len(f.Patch) <= room {
+			entry.Text, room = new(f.Text()), room-len(f.Patch)
+		}
+		shown.Files = append(shown.Files, entry)
+	}
+	return shown, err
+}

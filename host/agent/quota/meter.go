@@ -56,6 +56,9 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 		opts.Checkouts, checkoutsErr = builds.Checkouts(m.DB)
 		opts.Labels, labelsErr = runs.Labels(m.DB, min(since.UnixMilli(), opts.Now.Add(-usage.RecentSpan).UnixMilli()))
 	}
+	if m.Elsewhere != nil {
+		opts.Counted = map[uint64]bool{}
+	}
 	scan, err := m.Scan(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func (m *Meter) Report(ctx context.Context, since time.Time, zone *time.Location
 }
 
 // Weekly says how much of the weekly quota is spent, or returns nil. Only a calibration makes it scan. prefix is the start of
-// the names of a further engine's windows.
+// the names of a further engine's windows, or of another computer's.
 func (m *Meter) Weekly(ctx context.Context, prefix string) (*Reading, error) {
 	now := m.Now()
 	readings, calibration, err := m.current(now)

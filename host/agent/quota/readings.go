@@ -27,7 +27,7 @@ const (
 
 // Reading is how much of a quota was spent at one moment.
 type Reading struct {
-	Window   string    `json:"window" doc:"The quota, such as five_hour or seven_day."`
+	Window   string    `json:"window" doc:"The quota, such as five_hour, codex:seven_day or laptop/seven_day."`
 	Percent  float64   `json:"percent" doc:"How much of it is spent."`
 	Source   string    `json:"source" enum:"agent,calibration" doc:"Whether the agent reported it, or it rests on the owner's reading."`
 	At       time.Time `json:"at" doc:"When the reading was taken."`

@@ -180,7 +180,7 @@ type Result struct {
 	Changes *snapshot.Changes `json:"changes,omitempty" doc:"What a turn with the profile work has changed, if anything."`
 	Servers []agent.Server    `json:"servers,omitempty" doc:"The MCP servers, after a turn with servers."`
 
-	Limits []agent.Limit `json:"-"`
+	Limits []agent.Limit `json:"limits,omitempty" doc:"What the agent has reported of its quotas."`
 }
 
 // NotStarted is the result of a run whose agent could not be started.

@@ -28,6 +28,8 @@ type Options struct {
 	Checkouts map[string]string
 	// Spans are further stretches of time to total, for Report.Spans. They may start before Since.
 	Spans []Span
+	// Counted has the replies that another computer has counted, which are left out. Unless it is nil, the report lists its own.
+	Counted map[uint64]bool
 }
 
 // Source is a folder of transcripts, at any depth, each a .jsonl file.
@@ -122,6 +124,7 @@ type Report struct {
 	Labelled      Share     `json:"bridge" doc:"The bridge's own use"`
 	Labels        []Share   `json:"routes" doc:"The bridge's own use by route, largest first"`
 	Spans         []Tokens  `json:"-"` // all use in each of Options.Spans
+	Replies       []uint64  `json:"-"` // a hash for each one that was counted, which is the same for its copies anywhere
 	LastLabelled  int64     `json:"-"` // when the latest labelled reply was written, in Unix milliseconds, or 0
 	LabelledModel string    `json:"-"` // the model with the most labelled use
 	Skipped       []Skip    `json:"skipped" doc:"What was left out and could hold usage; the first 100"`

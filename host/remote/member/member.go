@@ -18,11 +18,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"bridge/host/agent/quota"
-
 	"bridge/host/agent"
 	"bridge/host/agent/builds"
+	"bridge/host/agent/diff"
 	"bridge/host/agent/project"
+	"bridge/host/agent/quota"
 	"bridge/host/agent/runs"
 	"bridge/host/agent/usage"
 	"bridge/host/agent/worktree"
@@ -121,6 +121,7 @@ func (m *Member) serve(conn net.Conn) {
 		remote.AboutMethod:    link.Handle(m.about),
 		remote.KeyboardMethod: link.Handle(m.keyboard),
 		remote.CountMethod:    link.Handle(m.count),
+		remote.DiffMethod:     link.Handle(func(ctx context.Context, r diff.Range) (diff.Shown, error) { return r.Show(ctx) }),
 		remote.FollowMethod:   m.follow,
 		remote.FunctionMethod: m.function,
 		remote.PauseMethod:    link.Handle(func(_ context.Context, p remote.Pause) (any, error) { return nil, m.pause(p) }),
@@ -215,9 +216,17 @@ func (m *Member) keyboard(ctx context.Context, _ any) (remote.Keyboard, error) {
 	return remote.Keyboard{Terminals: m.runs.Engine.Terminals(), IdleSeconds: state.IdleSeconds}, nil
 }
 
-func (m *Member) count(ctx context.Context, c remote.Count) (*usage.Report, error) {
+func (m *Member) count(ctx context.Context, c remote.Count) (remote.Counted, error) {
 	zone, _ := time.LoadLocation(c.Zone) // without it, days begin by this computer's
-	return m.Meter.Scan(ctx, usage.Options{Since: c.Since, Zone: zone, Labels: c.Labels, Checkouts: c.Checkouts})
+	opts := usage.Options{Since: c.Since, Zone: zone, Labels: c.Labels, Checkouts: c.Checkouts, Counted: map[uint64]bool{}}
+	for _, reply := range c.Skip {
+		opts.Counted[reply] = true
+	}
+	report, err := m.Meter.Scan(ctx, opts)
+	if err != nil {
+		return remote.Counted{}, err
+	}
+	return remote.Counted{Report: *report, Replies: report.Replies}, nil
 }
 
 func (m *Member) function(ctx context.Context, s *link.Stream) (any, error) {

@@ -90,6 +90,7 @@ var agentModule = module("agent",
 	script.DeclareClass[runs.Filed]("Filed", "An earlier message that went to the notes."),
 	script.DeclareClass[runs.Info]("RunInfo", "A run that is going or waiting."),
 	script.DeclareClass[agent.Usage]("Usage", "What one turn cost."),
+	script.DeclareClass[agent.Limit]("AgentLimit", "A reading of one quota."),
 	script.DeclareClass[runs.Result]("Run", "How a run ended."),
 	// Not Waits: it must take its place in the lane before it gives up the chat's turn.
 	declare("turn", script.Effect, "Waits for the lane and takes one turn, showing nothing in the chat.\n\n"+

@@ -9,6 +9,7 @@ import (
 	"bridge/host/agent/usage"
 	"bridge/host/ops/web"
 	"bridge/host/script"
+	"bridge/host/sys/files"
 )
 
 type periodArg struct {
@@ -41,7 +42,15 @@ var usageModule = module("usage",
 		func(c call, a periodArg) (runs.Spent, error) { return meter(c).Spent(a.since(c.Env)) }),
 	// Not Waits: the budget asks this before a run has its place in the lane, and later messages must not overtake it.
 	declare("weekly", script.Effect, "Says how much of an engine's weekly quota is spent.\n\nReturns the reading, or nil when there is none.",
-		func(c call, a engineArg) (*quota.Reading, error) {
+		func(c call, a struct {
+			engineArg
+			Dir string `json:"dir,omitempty" doc:"A folder. If it is on another computer, that one's own reading goes first."`
+		}) (*quota.Reading, error) {
+			if computer := files.Computer(a.Dir); computer != "" {
+				if reading, _ := meter(c).Weekly(c.Ctx, computer+"/"+c.Engine.Prefix(a.Engine)); reading != nil {
+					return reading, nil
+				}
+			}
 			return meter(c).Weekly(c.Ctx, c.Engine.Prefix(a.Engine))
 		}),
 	declare("message", script.Waits, "Measures the runs that a message started.\n\nReturns what they used.",

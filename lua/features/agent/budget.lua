@@ -8,12 +8,13 @@ local DAY = 24 * 60 * 60
 
 --- Finds a budget that is spent. What cannot be measured does not count as spent.
 ---@param engine bridge.EngineChoice? Each has a quota of its own.
+---@param dir string? So may another computer.
 ---@return string? which Changes with the budget, so that a new one gets a warning of its own.
 ---@return string? words
-local function exceeded(engine)
+local function exceeded(engine, dir)
   local settings = bridge.settings
   local spent = (settings.budget_tokens or settings.budget_usd) and bridge.usage.spent(settings.budget_period) or {}
-  local weekly = settings.budget_percent and bridge.usage.weekly(engine) or {}
+  local weekly = settings.budget_percent and bridge.usage.weekly(engine, dir) or {}
   for _, kind in ipairs({
     { setting = "budget_percent", used = weekly.percent, show = amounts.round },
     { setting = "budget_tokens", used = spent.tokens, show = amounts.tokens },
@@ -53,7 +54,7 @@ function budget.check(options)
   if not (settings.budget_percent or settings.budget_tokens or settings.budget_usd) then
     return nil
   end
-  local which, over = exceeded(options.engine --[[@as bridge.EngineChoice?]])
+  local which, over = exceeded(options.engine --[[@as bridge.EngineChoice?]], options.dir)
   local warned
   if which or bridge.store.get("budget:warned") then
     bridge.store.update("budget:warned", function(old)

@@ -59,7 +59,7 @@ end
 local function quota(readings)
   local lines = {}
   for i, reading in ipairs(readings) do
-    local engine, span = reading.window:match("^(.-):?([^:]*)$")
+    local engine, span = reading.window:match("^(.-)[:/]?([^:/]*)$")
     local window = bridge.words["usage_window_" .. span] and bridge.word("usage_window_" .. span) or span
     local line = bridge.word("usage_quota_" .. reading.source, {
       window = engine ~= "" and bridge.word("usage_window_of", { engine = engine, window = window }) or window,

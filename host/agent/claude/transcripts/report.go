@@ -99,6 +99,12 @@ func (s sums) addFile(f file, opts usage.Options, report *usage.Report) {
 		if !g.inWindow && !g.recent {
 			continue
 		}
+		if opts.Counted != nil {
+			if opts.Counted[r.key()] {
+				continue
+			}
+			report.Replies = append(report.Replies, r.key())
+		}
 		labels := opts.Labels[from.Session]
 		if j := sort.Search(len(labels), func(j int) bool { return labels[j].To >= r.At }); j < len(labels) && labels[j].Holds(r.At) {
 			g.labelled, g.label, report.LastLabelled = true, labels[j].Name, max(report.LastLabelled, r.At)
@@ -148,6 +154,11 @@ func byName(a, b usage.Row) int { return cmp.Compare(a.Name, b.Name) }
 
 func largestFirst(a, b usage.Row) int {
 	return cmp.Or(cmp.Compare(b.Tokens.Total, a.Tokens.Total), byName(a, b))
+}
+
+// key tells a reply from all others, also where a gateway gives many the same id, or none.
+func (r *record) key() uint64 {
+	return cmp.Or(r.ID, uint64(r.At))*1099511628211 + cmp.Or(r.Request, uint64(r.prompt()))
 }
 
 // markRepeats marks each record from earliest on that another copy of its message beats.

@@ -316,7 +316,7 @@ function showOffline() {
 // Usage
 
 function gauge(reading) {
-  const name = reading.window.split(":").map(part => ({ five_hour: "5-hour", seven_day: "Weekly" })[part] ?? words(part)).join(" · ");
+  const name = reading.window.split(/[:/]/).map(part => ({ five_hour: "5-hour", seven_day: "Weekly" })[part] ?? words(part)).join(" · ");
   const measured = reading.source === "agent";
   return el("", heading(name, el("span.figure", (measured ? "" : "≈") + Math.round(reading.percent) + "%")),
     track(reading.percent, 100, reading.percent >= 90 ? "bad" : reading.percent >= 75 ? "warn" : "busy"),
