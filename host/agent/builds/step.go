@@ -12,7 +12,6 @@ import (
 	"bridge/host/agent"
 	"bridge/host/agent/toolkit"
 	"bridge/host/control"
-	"bridge/host/sys/backoff"
 	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
 )
@@ -34,19 +33,7 @@ func (p *process) step(ctx context.Context, name, line string) *Step {
 		step.Output = err.Error()
 		return step
 	}
-	var limit <-chan struct{}
-	if p.StepTimeout > 0 {
-		timer := backoff.NewTimer(p.StepTimeout)
-		defer timer.Stop()
-		limit = timer.C
-	}
-	select {
-	case <-tree.Done():
-	case <-ctx.Done():
-	case <-limit:
-		step.TimedOut = true
-	}
-	tree.Stop(time.Second)
+	step.TimedOut = errors.Is(tree.Await(ctx, p.StepTimeout, time.Second), proc.ErrTimeout)
 	release()
 	switch err := tree.Wait(); {
 	case err == nil && !step.TimedOut && ctx.Err() == nil:

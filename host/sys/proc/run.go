@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"bridge/host/sys/backoff"
 )
 
 // defaultMaxOutput is how many bytes Run keeps of each stream unless told otherwise.
@@ -19,7 +17,7 @@ const defaultMaxOutput = 16 << 20
 // runGrace lets a cancelled program such as git remove its lock files.
 const runGrace = time.Second
 
-// ErrTimeout means that a program ran longer than Spec.Timeout and was ended.
+// ErrTimeout means that a program ran longer than its limit and was ended.
 var ErrTimeout = errors.New("timed out")
 
 // Spec describes a program for Run.
@@ -80,23 +78,12 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	var timeout <-chan struct{}
-	if spec.Timeout > 0 {
-		timer := backoff.NewTimer(spec.Timeout)
-		defer timer.Stop()
-		timeout = timer.C
+	err = tree.Await(ctx, spec.Timeout, runGrace)
+	if errors.Is(err, ErrTimeout) {
+		err = fmt.Errorf("%s %w after %s", spec.Args[0], err, spec.Timeout)
+	} else if _, exited := errors.AsType[*exec.ExitError](tree.Wait()); err == nil && !exited {
+		err = tree.Wait()
 	}
-	select {
-	case <-tree.Done():
-		if _, exited := errors.AsType[*exec.ExitError](tree.Wait()); !exited {
-			err = tree.Wait()
-		}
-	case <-timeout:
-		err = fmt.Errorf("%s %w after %s", spec.Args[0], ErrTimeout, spec.Timeout)
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	tree.Stop(runGrace)
 	return Result{
 		Code:      cmd.ProcessState.ExitCode(),
 		Stdout:    stdout.text.String(),

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"bridge/host/sys/backoff"
 )
 
 // markerVar lists the trees that a process belongs to, outermost first. Being inherited, it finds
@@ -91,6 +94,26 @@ func (t *Tree) Wait() error {
 func (t *Tree) Stop(grace time.Duration) {
 	t.whileRunning(func(g *group) { g.stop(grace) })
 	<-t.done
+}
+
+// Await waits for the tree to end. If ctx ends first, or a limit above zero passes, it stops the tree with grace and
+// returns the context's error or ErrTimeout. Wait then tells how the root exited.
+func (t *Tree) Await(ctx context.Context, limit, grace time.Duration) error {
+	defer t.Stop(grace)
+	var late <-chan struct{}
+	if limit > 0 {
+		timer := backoff.NewTimer(limit)
+		defer timer.Stop()
+		late = timer.C
+	}
+	select {
+	case <-t.done:
+		return nil
+	case <-late:
+		return ErrTimeout
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // KillDescendants kills what Stop would, except the root.

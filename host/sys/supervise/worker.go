@@ -118,11 +118,7 @@ func (w *worker) runOnce(ctx context.Context) error {
 		return err
 	}
 	w.publish(ctx, Running, tree.ID().PID)
-	select {
-	case <-tree.Done():
-	case <-ctx.Done():
-		tree.Stop(stopGrace)
-	}
+	_ = tree.Await(ctx, 0, stopGrace) // the caller looks at ctx
 	return cmp.Or(tree.Wait(), errors.New("exit status 0"))
 }
 
