@@ -264,7 +264,7 @@ func (r *Runs) schedule() {
 
 // Schedule looks at the waiting runs again, as after a change of the limits.
 func (r *Runs) Schedule() {
-	r.pool.change(r.pool.trim)
+	r.pool.mu.Change(r.pool.trim)
 	var copying bool
 	if r.locked(func() { copying = slices.ContainsFunc(r.tickets, r.copies) }); copying {
 		r.lookAtTerminals()

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/control"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/wake"
 )
 
 // maxIdle bounds the memory of kept processes, each of which holds over 100 MB.
@@ -49,12 +51,11 @@ type pool struct {
 	config *Config
 	tasks  sync.WaitGroup
 
-	mu       sync.Mutex
+	mu       wake.State
 	idle     map[string]*worker
 	agents   int // at work, idle, starting or ending
 	ending   int
-	freed    sync.Cond // tells of any change
-	starting bool      // a spare is on its way
+	starting bool // a spare is on its way
 	closed   bool
 }
 
@@ -103,26 +104,18 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 // reserve counts one more agent until release is called. At the limit it first ends the one that has been idle longest.
 // It never waits for one that is at work: the queue has let those in, perhaps under a higher limit.
 func (p *pool) reserve() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for p.agents >= p.config.Limits().Agents && (len(p.idle) > 0 || p.ending > 0 || p.starting) {
-		if p.ending == 0 {
+	p.mu.Until(context.Background(), func() bool {
+		full := p.agents >= p.config.Limits().Agents && (len(p.idle) > 0 || p.ending > 0 || p.starting)
+		if !full {
+			p.agents++
+		} else if p.ending == 0 {
 			p.evict(p.oldest(false))
 		}
-		p.freed.Wait()
-	}
-	p.agents++
+		return !full
+	})
 }
 
-func (p *pool) release() { p.change(func() { p.agents-- }) }
-
-// change calls f under the lock, and lets whoever waits for room look again.
-func (p *pool) change(f func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	f()
-	p.freed.Broadcast()
-}
+func (p *pool) release() { p.mu.Change(func() { p.agents-- }) }
 
 // start runs an agent that has been counted.
 func (p *pool) start(s setup, c Conversation, files string) (*worker, error) {
@@ -155,7 +148,7 @@ func (p *pool) end(w *worker) {
 }
 
 // discard is end without the wait.
-func (p *pool) discard(w *worker) { p.change(func() { p.endSoon(w) }) }
+func (p *pool) discard(w *worker) { p.mu.Change(func() { p.endSoon(w) }) }
 
 // put keeps a process for its conversation's next turn, and has a spare ready for a new one.
 func (p *pool) put(w *worker, req Request, turn agent.Result) {
@@ -167,13 +160,13 @@ func (p *pool) put(w *worker, req Request, turn agent.Result) {
 	case code != "" && code != agent.CodeStopped:
 		// A new process reads the login afresh.
 		p.end(w)
-		p.change(func() { p.evict(spare) })
+		p.mu.Change(func() { p.evict(spare) })
 	case turn.Pending:
-		p.change(func() { p.keep(req.Conversation, w, max(req.Warm, time.Minute)) }) // until the run that listens takes it
+		p.mu.Change(func() { p.keep(req.Conversation, w, max(req.Warm, time.Minute)) }) // until the run that listens takes it
 	case req.Conversation == "" || req.Warm <= 0:
 		p.discard(w)
 	default:
-		p.change(func() { p.keep(req.Conversation, w, req.Warm) })
+		p.mu.Change(func() { p.keep(req.Conversation, w, req.Warm) })
 		if req.Dir == p.config.Workspace && code == "" && !req.Listen {
 			p.prepare(w.setup, req.Warm)
 		}
@@ -195,7 +188,7 @@ func (p *pool) prepare(s setup, warm time.Duration) {
 	p.tasks.Go(func() {
 		time.Sleep(spareDelay)
 		w, err := p.start(s, Conversation{}, "")
-		p.change(func() {
+		p.mu.Change(func() {
 			if p.starting = false; err == nil { // otherwise the turn that needs it reports why
 				p.keep(spare, w, warm)
 			}
@@ -205,7 +198,7 @@ func (p *pool) prepare(s setup, warm time.Duration) {
 
 // claim takes the process kept under key out of the pool, if match is nil or accepts it.
 func (p *pool) claim(key string, match func(*worker) bool) (w *worker) {
-	p.change(func() {
+	p.mu.Change(func() {
 		if kept := p.idle[key]; kept != nil && (match == nil || match(kept)) {
 			w = kept
 			w.expiry.Stop()
@@ -216,7 +209,7 @@ func (p *pool) claim(key string, match func(*worker) bool) (w *worker) {
 }
 
 func (p *pool) close() {
-	p.change(func() {
+	p.mu.Change(func() {
 		p.closed = true
 		p.trim()
 	})
@@ -229,7 +222,7 @@ func (p *pool) keep(key string, w *worker, warm time.Duration) {
 	p.evict(key)
 	p.idle[key], w.used = w, time.Now()
 	w.expiry = time.AfterFunc(warm, func() {
-		p.change(func() {
+		p.mu.Change(func() {
 			if p.idle[key] == w {
 				p.evict(key)
 			}
@@ -272,6 +265,6 @@ func (p *pool) endSoon(w *worker) {
 	p.ending++
 	p.tasks.Go(func() {
 		p.end(w)
-		p.change(func() { p.ending-- })
+		p.mu.Change(func() { p.ending-- })
 	})
 }

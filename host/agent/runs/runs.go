@@ -199,7 +199,6 @@ func ResultOf(turn agent.Result) Result {
 func Open(config Config) (*Runs, error) {
 	r := &Runs{Config: config, stops: map[inbox.Stop]*stop{}, conversations: map[string]*conversation{}}
 	r.pool = pool{config: &r.Config, idle: map[string]*worker{}}
-	r.pool.freed.L = &r.pool.mu
 	r.recheck = time.AfterFunc(time.Hour, r.Schedule)
 	r.recheck.Stop()
 	return r, errors.Join(r.closeAbandoned(), r.loadOutages(), r.ids.Resume(r.DB, "SELECT coalesce(max(id), 0) FROM runs"))

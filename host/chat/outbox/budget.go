@@ -112,10 +112,11 @@ func (o *Outbox) learn(chatID int64, kind string, err error) {
 }
 
 // awaitTime waits until due, which runs under the lock, gives a time that has come. Then it calls take, still under it.
-func (o *Outbox) awaitTime(ctx context.Context, due func() (at time.Time, known bool), take func()) error {
-	alarm := time.AfterFunc(time.Hour, func() { o.update(func() {}) })
+// It reports false if ctx ends first.
+func (o *Outbox) awaitTime(ctx context.Context, due func() (at time.Time, known bool), take func()) bool {
+	alarm := time.AfterFunc(time.Hour, func() { o.mu.Change(func() {}) })
 	defer alarm.Stop()
-	return o.await(ctx, func() bool {
+	return o.mu.Until(ctx, func() bool {
 		at, known := due()
 		if !known || ctx.Err() != nil {
 			return false

@@ -199,9 +199,9 @@ func TestAnEditThatStepsAsideLateDoesNotUndoALaterOne(t *testing.T) {
 		b.tg.Fail("sendMessage", faketg.RetryAfter(5).Times(1))
 		must.Get(b.Send(b, Message{Place: private, Text: "answer"}))
 		time.Sleep(time.Second)
-		b.update(func() { b.budget(private.Chat).refused = time.Time{} }) // as if the edit had come before the 429
+		b.mu.Change(func() { b.budget(private.Chat).refused = time.Time{} }) // as if the edit had come before the 429
 		must.Do(b.Edit(b, id, Message{Text: "old"}))
-		b.update(func() { b.budget(private.Chat).refused = time.Now() })
+		b.mu.Change(func() { b.budget(private.Chat).refused = time.Now() })
 		must.Do(b.Edit(b, id, Message{Text: "new"}))
 		b.rest()
 		b.check("the chat", slices.Equal(b.tg.Texts(), []string{"new", "answer"}), b.tg.Texts())

@@ -51,7 +51,7 @@ func (o *Outbox) work(chatID int64, l *line) {
 		if err != nil {
 			pause = r.pause(telegram.AsError(err))
 		}
-		o.update(func() {
+		o.mu.Change(func() {
 			switch l.trouble = nil; {
 			case err == nil:
 				l.rows[0], l.rows = nil, l.rows[1:]
@@ -76,7 +76,7 @@ func (o *Outbox) work(chatID int64, l *line) {
 
 // take returns the first row of a line once the chat's budget lets it go. With none left, it removes the line.
 func (o *Outbox) take(chatID int64, l *line, attempt chan struct{}) (r *row) {
-	_ = o.awaitTime(o.ctx, func() (at time.Time, known bool) { // it fails only when the outbox closes
+	o.awaitTime(o.ctx, func() (at time.Time, known bool) {
 		if b := o.budget(chatID); b.strained() {
 			if o.stepAside(chatID, l); len(l.rows) > 0 && b.tight {
 				at = b.afterMessages()
@@ -86,7 +86,6 @@ func (o *Outbox) take(chatID int64, l *line, attempt chan struct{}) (r *row) {
 	}, func() {
 		if len(l.rows) == 0 {
 			delete(o.lines, chatID)
-			o.changed.Broadcast()
 			return
 		}
 		r, l.attempt = l.rows[0], attempt
@@ -98,6 +97,9 @@ func (o *Outbox) take(chatID int64, l *line, attempt chan struct{}) (r *row) {
 			r.covered = slices.Clone(l.rows[1 : 1+n])
 		}
 	})
+	if r == nil {
+		o.mu.Change(func() {}) // what waited for the line to end may go
+	}
 	return r
 }
 
@@ -242,7 +244,7 @@ func (o *Outbox) record(r *row, state string, messageID int64, cause error) {
 	}
 	switch {
 	case state == parked:
-		o.update(func() { o.parked[r.Chat]++ })
+		o.mu.Change(func() { o.parked[r.Chat]++ })
 		if e := telegram.AsError(cause); e.InDoubt || e.Status >= http.StatusInternalServerError {
 			time.AfterFunc(parkedRetry, func() { o.Heard(r.Chat) })
 		}

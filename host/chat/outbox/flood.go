@@ -14,7 +14,7 @@ const floodCalls, floodMessages = 20, 4
 
 // DropFloods gives up what runaway handlers have yet to send, where match accepts it, and returns how many they were.
 func (o *Outbox) DropFloods(match func(chat.Place, Cause) bool) (handlers int) {
-	o.update(func() {
+	o.mu.Change(func() {
 		for chatID, l := range o.lines {
 			calls, messages := map[int64]int{}, map[int64]int{}
 			for _, r := range l.behindFirst() {

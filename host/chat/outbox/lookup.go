@@ -124,7 +124,7 @@ func (o *Outbox) Delivered(ctx context.Context, event int64) error {
 			return fmt.Errorf("%w: %s", ErrDelayed, reason)
 		}
 		var trouble error
-		err := o.await(ctx, func() bool {
+		o.mu.Until(ctx, func() bool {
 			l := o.lines[chatID]
 			if l == nil {
 				return true
@@ -132,7 +132,7 @@ func (o *Outbox) Delivered(ctx context.Context, event int64) error {
 			trouble = l.trouble
 			return trouble != nil || !slices.ContainsFunc(l.rows, func(r *row) bool { return r.id == id })
 		})
-		if err = cmp.Or(trouble, err, ctx.Err()); err != nil {
+		if err := cmp.Or(trouble, ctx.Err()); err != nil {
 			return fmt.Errorf("%w: %w", ErrDelayed, err)
 		}
 	}

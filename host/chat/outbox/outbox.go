@@ -15,6 +15,7 @@ import (
 	"bridge/host/chat"
 	"bridge/host/chat/telegram"
 	"bridge/host/store"
+	"bridge/host/sys/wake"
 )
 
 // Config is what an Outbox works with.
@@ -48,15 +49,13 @@ type Outbox struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
-	mu      sync.Mutex
+	mu      wake.State      // changes with each move of a line
 	lines   map[int64]*line // chats with something to send
 	budgets map[int64]*budget
 	parked  map[int64]int // how many of each chat's rows wait for a sign of life
 	typists map[chat.Place]*typist
 	presses map[int64]func() (query string) // by id, those that Telegram has yet to get an answer to
-	changed sync.Cond                       // tells of each move of a line
-
-	noRich atomic.Bool // the server is too old for rich messages
+	noRich  atomic.Bool                     // the server is too old for rich messages
 }
 
 // line is one chat's queue. The first row is being sent.
@@ -124,7 +123,6 @@ func Open(config Config) (*Outbox, error) {
 		Config: config, lines: map[int64]*line{}, budgets: map[int64]*budget{}, parked: map[int64]int{},
 		typists: map[chat.Place]*typist{}, presses: map[int64]func() string{},
 	}
-	o.changed.L = &o.mu
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	if err := o.ids.Resume(o.DB, "SELECT coalesce(max(id), 0) FROM outbox"); err != nil {
 		return nil, err
@@ -172,22 +170,21 @@ func (o *Outbox) release(r *row) {
 }
 
 func (o *Outbox) push(rows ...*row) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	defer o.changed.Broadcast()
-	for _, r := range rows {
-		if o.budget(r.Chat).canWait(r) {
-			o.putAside(r.Chat, r)
-			continue
+	o.mu.Change(func() {
+		for _, r := range rows {
+			if o.budget(r.Chat).canWait(r) {
+				o.putAside(r.Chat, r)
+				continue
+			}
+			l := o.lines[r.Chat]
+			if l == nil {
+				l = &line{}
+				o.lines[r.Chat] = l
+				o.spawn(func() { o.work(r.Chat, l) })
+			}
+			l.rows = append(l.rows, r)
 		}
-		l := o.lines[r.Chat]
-		if l == nil {
-			l = &line{}
-			o.lines[r.Chat] = l
-			o.spawn(func() { o.work(r.Chat, l) })
-		}
-		l.rows = append(l.rows, r)
-	}
+	})
 }
 
 // spawn starts a goroutine that Close waits for. The caller holds o.mu.
@@ -195,27 +192,6 @@ func (o *Outbox) spawn(work func()) {
 	if o.ctx.Err() == nil {
 		o.workers.Go(work)
 	}
-}
-
-// update changes shared state and wakes whoever waits on it.
-func (o *Outbox) update(change func()) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	change()
-	o.changed.Broadcast()
-}
-
-// await waits until ready, which runs under the lock, is true.
-func (o *Outbox) await(ctx context.Context, ready func() bool) error {
-	defer context.AfterFunc(ctx, func() { o.update(func() {}) })()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for ; !ready(); o.changed.Wait() {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	return nil
 }
 
 // Backlog returns how many calls are in line, how many more are parked, and why if sending is failing.
@@ -241,7 +217,7 @@ func (o *Outbox) Backlog() (count, parked int, trouble error) {
 func (o *Outbox) Close(grace time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
-	_ = o.await(ctx, func() bool {
+	o.mu.Until(ctx, func() bool {
 		for chatID, b := range o.budgets {
 			if l := o.lines[chatID]; l != nil && l.trouble == nil || l == nil && b.hasDue() {
 				return false
@@ -249,6 +225,6 @@ func (o *Outbox) Close(grace time.Duration) {
 		}
 		return true
 	})
-	o.update(o.cancel)
+	o.mu.Change(o.cancel)
 	o.workers.Wait()
 }

@@ -41,14 +41,15 @@ func (p *Progress) Set(text string) {
 func (p *Progress) End() { p.end() }
 
 // awaitProgress waits until it is a progress message's turn, and the chat has nothing better to send.
-func (o *Outbox) awaitProgress(ctx context.Context, r *row) error {
+// It reports false if ctx ends first.
+func (o *Outbox) awaitProgress(ctx context.Context, r *row) bool {
 	var b *budget
-	o.update(func() { b = o.budget(r.Chat) })
+	o.mu.Change(func() { b = o.budget(r.Chat) })
 	select {
 	case b.turn <- struct{}{}:
 		defer func() { <-b.turn }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return false
 	}
 	return o.awaitTime(ctx, func() (time.Time, bool) { return b.due(r), o.lines[r.Chat] == nil && !b.hasDue() }, func() { b.spend(r) })
 }
@@ -65,7 +66,7 @@ func (o *Outbox) show(ctx context.Context, p *Progress, r *row, event int64) {
 		}
 		if *p.text.Load() == shown {
 			continue
-		} else if o.awaitProgress(ctx, r) != nil {
+		} else if !o.awaitProgress(ctx, r) {
 			return
 		}
 		shown = *p.text.Load()

@@ -101,17 +101,17 @@ func (b *budget) hasDue() bool {
 func (o *Outbox) workSpare(chatID int64, b *budget) {
 	for more := true; more; {
 		var r *row
-		if o.awaitTime(o.ctx, func() (at time.Time, known bool) {
+		if !o.awaitTime(o.ctx, func() (at time.Time, known bool) {
 			r, at = b.next()
 			return at, o.lines[chatID] == nil
 		}, func() {
 			b.busy = r
 			b.spend(r)
-		}) != nil {
+		}) {
 			return
 		}
 		err := o.attempt(r, sendTimeout)
-		o.update(func() {
+		o.mu.Change(func() {
 			if b.busy = nil; err != nil {
 				r.retry = time.Now().Add(r.pause(telegram.AsError(err)))
 			} else {

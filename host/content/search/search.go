@@ -12,6 +12,7 @@ import (
 
 	"bridge/host/content/handout"
 	"bridge/host/store"
+	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
 )
 
@@ -62,33 +63,32 @@ func (x *Index) Find(ctx context.Context, r Reader, text string, skip, limit int
 	if err != nil {
 		return Results{}, err
 	}
-	var results Results
-	done := make(chan error, 1)
-	go func() {
-		done <- x.use(func() (err error) {
-			if err := x.updateExchanges(); err != nil {
-				return err
-			}
-			reader, away := r, error(nil)
-			if r.Notes != nil {
-				if away = x.CheckNotes(); away != nil {
-					reader.Notes = nil
-				} else if err := x.updateNotes(); err != nil {
-					return err
-				}
-			}
-			if results, err = x.page(ctx, reader, q, skip, limit); away != nil {
-				results.NoNotes = away.Error()
-			}
+	results, err := backoff.Await(ctx, func() (results Results, err error) {
+		err = x.use(func() (err error) {
+			results, err = x.find(ctx, r, q, skip, limit)
 			return err
 		})
-	}()
-	select {
-	case <-ctx.Done():
-		return Results{}, context.Cause(ctx)
-	case err := <-done:
-		return results, cmp.Or(context.Cause(ctx), err)
+		return results, err
+	})
+	return results, cmp.Or(context.Cause(ctx), err)
+}
+
+func (x *Index) find(ctx context.Context, r Reader, q query, skip, limit int) (results Results, err error) {
+	if err := x.updateExchanges(); err != nil {
+		return results, err
 	}
+	var away error
+	if r.Notes != nil {
+		if away = x.CheckNotes(); away != nil {
+			r.Notes = nil
+		} else if err := x.updateNotes(); err != nil {
+			return results, err
+		}
+	}
+	if results, err = x.page(ctx, r, q, skip, limit); away != nil {
+		results.NoNotes = away.Error()
+	}
+	return results, err
 }
 
 // tiers returns the matches to try in SQLite's syntax, best first: in the title, anywhere, and as the starts of words.
