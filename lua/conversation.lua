@@ -107,8 +107,10 @@ end
 function conversation.report(msg, problem, failed, thread)
   local code = failed and failed.code
   -- Whoever stopped a run has been told so, and what was taken at the keyboard is answered from there.
-  if code == "taken" or code == "stopped" and failed and failed.started then
+  if code == "taken" then
     return
+  elseif code == "stopped" and failed and failed.started then
+    return msg:react(bridge.word("react_stopped"))
   end
   msg.kept = true
   if code == "stopped" then
@@ -166,6 +168,7 @@ function conversation.talk(msg, options)
     effort = choices.effort(thread),
     dir = thread.dir,
     model = conversation.model(thread),
+    chosen = engines.chosen(thread.key),
     msg = msg,
     steers = not invoke,
     trails = true,

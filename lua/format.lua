@@ -106,6 +106,14 @@ function format.retry(press, id, route)
   end
 end
 
+--- Shortens the paths in a text that lie in a folder, since a phone has no room for them.
+---@param text string
+---@param dir string?
+---@return string
+function format.relative(text, dir)
+  return dir and bridge.text.replace(bridge.text.replace(text, dir .. "/", ""), dir .. "\\", "") or text
+end
+
 --- Says that a button no longer does anything.
 ---@param press bridge.Press
 function format.expired(press)

@@ -14,4 +14,13 @@ describe("/builds", function()
     assert.contains("NUMBER", bot.send("/builds nonsense").text)
     assert.contains("ended early", bot.send("/builds").text)
   end)
+
+  it("shows a branch once, as its latest build left it and under its first task", function()
+    bot.projects.names = { "shop" }
+    bot.send("build shop: add a till")
+    bot.builds.finish(1, nil, { commits = 1, files = 1 })
+    bot.reply(bot.last(), "and a drawer")
+    bot.builds.finish(2, nil, { commits = 2, files = 1 })
+    assert.matches("^Build 2 in shop finished [^\n]*\nadd a till\n[^\n]*$", bot.send("/builds").text)
+  end)
 end)

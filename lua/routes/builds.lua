@@ -3,6 +3,10 @@
 local build = require("features.builds.build")
 local build_findings = require("features.builds.findings")
 local build_report = require("features.builds.report")
+local changes = require("features.projects.changes")
+local conversation = require("conversation")
+local format = require("format")
+local meant = require("features.builds.meant")
 
 bridge.route({
   name = "build",
@@ -18,6 +22,19 @@ bridge.route({
       return msg:reply(bridge.word("build_usage"))
     end
     build.request(msg, request.name, bridge.text.trim(request.task), request.from)
+  end,
+})
+
+-- Words for a build must not change the checkout, so under /work the button comes before the turn, and not after it.
+bridge.route({
+  name = "build_or_work",
+  match = function(msg)
+    local button = meant.button(msg)
+    return button and changes.profile(msg, conversation.at(msg)) == "work" and button, "because_build_or_work"
+  end,
+  run = function(msg, button)
+    local buttons = { format.retry_button(msg, "button_in_checkout", "chat"), button or nil }
+    msg:reply({ text = bridge.word("build_or_work"), buttons = { buttons } })
   end,
 })
 

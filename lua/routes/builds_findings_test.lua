@@ -40,6 +40,13 @@ describe("a project's build", function()
     assert.contains("Build 3 in Shop failed its check", bot.send("/builds").text)
   end)
 
+  it("shows the paths in a failed check from the project's top", function()
+    bot.send("build shop: add a till")
+    local output = "at " .. bridge.build.list()[1].worktree.dir .. "/cart.js:1"
+    bot.builds.finish(1, nil, WORK, { check = { command = "make", result = "failed", exit = 2, output = output } })
+    assert.contains("\nat cart.js:1", bot.last().text)
+  end)
+
   it("adopts the agent's test command by one button, and checks with it at once", function()
     local commands = { "ls test", "npm i jest", "npm test", "npm test -- till", "cat test.js", "git log" }
     assert.contains("The agent ran npm test,", built({ commands = commands }).text)

@@ -14,6 +14,13 @@ describe("conversation", function()
     assert.not_matches("secret", bot.agent.runs[1].prompt)
   end)
 
+  it("shows a project's paths from its top", function()
+    bot.projects.names = { "shop" }
+    bot.agent.answer({ takes = "2m", events = { { kind = "tool", tool = "Read", detail = "/projects/shop/a.txt" } } })
+    bot.send("@shop look")
+    assert.contains("Read a.txt", bot.progress)
+  end)
+
   it("holds the line while the agent is slow, and takes that back with the answer", function()
     bot.agent.answer({ text = "Done.", takes = "2m", events = { { kind = "tool", tool = "Read", detail = "a.txt" } } })
     assert.is_nil(bot.send("take your time"))

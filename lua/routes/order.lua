@@ -13,7 +13,7 @@ for rank, route in ipairs({
   { "project_choice", 57 }, { "reminder", 58 }, { "terminal_name", 59 }, { "session_name_away", 60 },
   { "answer", 60 }, { "build_topic", 61 },
   { "follow", 69 }, { "join", 70 }, { "capture", 71 }, { "session", 80 }, { "plain_directive", 89 },
-  { "chat", 90 },
+  { "build_or_work", 90 }, { "chat", 90 },
 }) do
   places[route[1]] = { order = route[2], rank = rank }
 end

@@ -40,6 +40,7 @@ bridge.agent = {}
 ---@field stall? bridge.Duration # How long the agent may be silent.
 ---@field timeout? bridge.Duration # How long the run may take.
 ---@field on_start? fun(): string? # Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail.
+---@field on_waited? fun(): { model: string?, effort: string? }? # Is called when the run has waited, also at a usage limit. A result replaces its model and effort.
 ---@field on_event? fun(event: bridge.AgentEvent) # Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, terminal_busy, terminal_waiting, started, asking, answered and, each second, tick.
 ---@field on_request? fun(request: bridge.AgentRequest): bridge.AgentDecision? # Decides every request. Without it or ask, all that the profile leaves to the owner is denied.
 ---@field ask? boolean # Without on_request, each request becomes a request event, whose question outlives a restart.

@@ -161,7 +161,11 @@ func (l *landing) cargo(ctx context.Context, known string, h hooks) (c Cargo, er
 	if err != nil {
 		return c, err
 	}
-	own, err := l.git.Run(ctx, "rev-list", "--header", "--ignore-missing", l.Commit, "--not", known, l.Worktree.Base, l.source, "--")
+	others := l.source
+	if _, err := l.git.Run(ctx, "merge-base", "--is-ancestor", l.Commit, l.source); err == nil {
+		others = "--first-parent" // once it is merged, its source has the build's own commits too
+	}
+	own, err := l.git.Run(ctx, "rev-list", "--header", "--ignore-missing", l.Commit, "--not", known, l.Worktree.Base, others, "--")
 	c.Commits, _ = strconv.Atoi(all)
 	c.Earlier = c.Commits - strings.Count(own, "\x00")
 	c.Unsigned = l.git.Enabled("commit.gpgsign") && strings.Count(own, "\ngpgsig") < c.Commits-c.Earlier

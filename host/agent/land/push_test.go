@@ -35,6 +35,12 @@ func TestAPushSendsOneBranchAndNeverForces(t *testing.T) {
 	s.code(s.Push(t.Context(), plan), CodeChanged)
 }
 
+func TestAMergedBuildsCommitIsStillItsOwn(t *testing.T) {
+	s := newScratch(t, withRemote)
+	s.sh("git merge -q bridge/fix")
+	s.equal(s.push("").Cargo, Cargo{Commits: 2, Earlier: 1})
+}
+
 func TestTheOwnersHookCanRefuseAPush(t *testing.T) {
 	s := newScratch(t, withRemote+"hook .git/hooks/pre-push 'exit 1'")
 	s.push("git_failed")

@@ -102,6 +102,9 @@ func (u *run) finish() (result Result) {
 			started := u.past.result.Started || u.answered != nil || u.cut.worked
 			return u.withEarlierChanges(Result{Code: t.code(), Waited: t.waited, Started: started})
 		}
+		if u.OnWaited != nil && t.waited && u.Started.IsZero() {
+			u.OnWaited(t.ctx, &u.Model, &u.Effort)
+		}
 		u.divert()
 		result := u.work()
 		if !u.backInLine(result) {

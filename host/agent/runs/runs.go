@@ -137,8 +137,9 @@ type Request struct {
 	Session func() string // what it goes on from, once its turn has come
 
 	OnStart   func(ctx context.Context, waited bool) (refusal string)
-	OnDivert  func(agent.Choice) // hears that another engine takes its turn
-	OnEvent   func(agent.Event)  // also gets what it waits for, "started", "asking", "answered" and, each second, "tick"
+	OnWaited  func(ctx context.Context, model, effort *string) // may change them, after each wait
+	OnDivert  func(agent.Choice)                               // hears that another engine takes its turn
+	OnEvent   func(agent.Event)                                // also gets what it waits for, "started", "asking", "answered" and, each second, "tick"
 	OnRequest func(context.Context, agent.Request) agent.Decision
 	Ask       bool // without OnRequest, its requests go to the owner; otherwise they are denied
 

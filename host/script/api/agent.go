@@ -39,6 +39,7 @@ type turnOptions struct {
 	Stall        script.Duration   `json:"stall,omitempty" doc:"How long the agent may be silent."`
 	Timeout      script.Duration   `json:"timeout,omitempty" doc:"How long the run may take."`
 	OnStart      script.Callback   `json:"on_start,omitempty" lua:"fun(): string?" doc:"Is called when the run's turn has come. A result refuses it, with the code refused and this as its detail."`
+	OnWaited     script.Callback   `json:"on_waited,omitempty" lua:"fun(): { model: string?, effort: string? }?" doc:"Is called when the run has waited, also at a usage limit. A result replaces its model and effort."`
 	OnEvent      script.Callback   `json:"on_event,omitempty" lua:"fun(event: bridge.AgentEvent)" doc:"Hears of progress. Kinds besides the agent's own are queued, busy, paused, held, terminal_busy, terminal_waiting, started, asking, answered and, each second, tick."`
 	OnRequest    script.Callback   `json:"on_request,omitempty" lua:"fun(request: bridge.AgentRequest): bridge.AgentDecision?" doc:"Decides every request. Without it or ask, all that the profile leaves to the owner is denied."`
 	Ask          bool              `json:"ask,omitempty" doc:"Without on_request, each request becomes a request event, whose question outlives a restart."`
@@ -222,6 +223,17 @@ func turn(c call, a struct {
 		req.OnStart = func(ctx context.Context, _ bool) (refusal string) {
 			call(ctx, o.OnStart, &refusal)
 			return refusal
+		}
+	}
+	if o.OnWaited.IsSet() {
+		req.OnWaited = func(ctx context.Context, model, effort *string) {
+			var anew *struct {
+				Model  string `json:"model,omitempty"`
+				Effort string `json:"effort,omitempty"`
+			}
+			if call(ctx, o.OnWaited, &anew); anew != nil {
+				*model, *effort = anew.Model, anew.Effort
+			}
 		}
 	}
 	if o.OnRequest.IsSet() {

@@ -25,6 +25,8 @@ local agent = {}
 ---@field plan? boolean Change nothing until the owner has approved a plan.
 ---@field lane? string Runs in one lane keep order and never overlap.
 ---@field background? boolean Let conversations go first.
+---@field build? integer For the `start` filters, the build that has waited.
+---@field chosen? { model: string?, effort: string? } What /model and /effort had chosen when it was asked for.
 ---@field timeout? string|number By default the setting `run_timeout`.
 ---@field msg? bridge.Message The message that it is for, which gets a reaction if it has to wait.
 ---@field filed? bridge.Filed[] Earlier messages that `bridge poll` shows too.
@@ -91,9 +93,13 @@ local function take_turn(options, told)
     on_start = function()
       return not options.listen and bridge.apply("start", options) or nil
     end,
+    on_waited = options.chosen and function()
+      return engines.chosen_since(options)
+    end,
   })
   engines.settle(tables.merge(turn, options))
   engines.fit_model(turn)
+  turn.chosen = nil
   turn.msg, turn.quiet, turn.orders, turn.steers = nil, nil, nil, options.steers and settings.steer
   turn.prompt = options.command and options.prompt or agent.sealed(options.prompt)
   turn.system = agent.sealed((options.system or briefing.system(profile, options.dir)) .. "\n")

@@ -115,6 +115,27 @@ function engines.kept(what, thread, engine)
   return value
 end
 
+--- Gives what /model and /effort have chosen for a conversation.
+---@param key string
+---@param engine bridge.EngineChoice? By default the conversation's.
+---@return { model: string?, effort: string? }
+function engines.chosen(key, engine)
+  local thread = { key = key }
+  return { model = engines.kept("model", thread, engine), effort = engines.kept("effort", thread, engine) }
+end
+
+--- Gives the model and effort for a run that has waited, if either was chosen anew meanwhile.
+---@param run bridge.RunOptions
+---@return { model: string?, effort: string? }?
+function engines.chosen_since(run)
+  local now = engines.chosen(run.conversation, run.engine --[[@as bridge.EngineChoice]])
+  local was = run.chosen or now
+  if now.model ~= was.model or now.effort ~= was.effort then
+    run.model, run.effort, run.chosen = now.model ~= was.model and now.model or run.model, now.effort, now
+    return { model = run.model, effort = run.effort }
+  end
+end
+
 --- Notes that an engine has answered in a conversation.
 ---@param key string
 ---@param name string?

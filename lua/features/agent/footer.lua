@@ -1,6 +1,7 @@
 -- What the bridge adds below an agent's answer: the files that it changed, and how its planning stands.
 
 local changes = require("features.projects.changes")
+local meant = require("features.builds.meant")
 
 local footer = {}
 
@@ -25,6 +26,8 @@ function footer.make(msg, run, options)
     local label = bridge.word("button_carry_out", project)
     options.buttons = { { { text = label, action = "project_choice", data = data, owner = true } } }
   end
+  local to_build = profile ~= "work" and not options.buttons and meant.button(msg)
+  options.buttons = to_build and { { to_build } } or options.buttons
   return lines[1] and table.concat(lines, "\n")
 end
 

@@ -144,7 +144,8 @@ bridge.filter({
   run = function(status)
     for _, held in ipairs(assert(bridge.agent.outages())) do
       table.insert(status.lines, 2, bridge.word(held.continues and "status_outage_continues" or "status_outage", {
-        engine = held.engine, time = held.resets_at and format.time(held.resets_at),
+        engine = held.engine, agent = engines.about(held.engine).title,
+        time = held.resets_at and format.time(held.resets_at),
       }))
     end
   end,

@@ -57,9 +57,10 @@ end
 
 --- Words a step that is no text.
 ---@param event bridge.AgentEvent
+---@param dir string?
 ---@return string
-local function step(event)
-  local detail = bridge.text.truncate(bridge.text.squeeze(event.detail or ""), 80)
+local function step(event, dir)
+  local detail = bridge.text.truncate(bridge.text.squeeze(format.relative(event.detail or "", dir)), 80)
   return bridge.word("progress_" .. event.kind, { tool = event.tool, detail = detail })
 end
 
@@ -125,7 +126,7 @@ function progress.new(msg, told, dir)
       todo = progress.todo(event.todo)
       show()
     elseif settings.progress then
-      local line = kind ~= "text" and step(event)
+      local line = kind ~= "text" and step(event, dir)
       steps[#steps + 1] = line ~= steps[#steps] and line or nil
       text, running = line and "" or bridge.text.tail(event.text or "", TEXT_SHOWN), kind == "tool" and 0 or nil
       show()

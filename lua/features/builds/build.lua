@@ -17,6 +17,7 @@ local build = {}
 
 --- How many finished builds a retry looks through: as many as bridge.build.list gives.
 local REMEMBERED = 100
+local BRANCHES_LISTED = 5
 
 ---@param task string
 ---@return string
@@ -102,7 +103,7 @@ local function announce(msg, b, steers)
     or assert(bridge.agent.outages())[1] and "build_waits_for_outage"
     or steers and is_running(b.worktree.branch) and "build_steers" or "build_waits"
   local id = msg:reply({
-    text = build.word(word, b),
+    text = build.word(word, b) .. (word == "build_started" and "\n" .. bridge.word("build_how_to_steer") or ""),
     silent = word ~= "build_waits_for_resume",
     buttons = { { stop_button(b, "button_build_stop") } },
     origin = build.origin(b),
@@ -251,7 +252,7 @@ projects.uses.build = build.start
 function build.due(due)
   bridge.agent.decide(due.id, function()
     local b = due.build
-    local run = { profile = "build", project = b.project, dir = b.worktree.repo, prompt = b.task }
+    local run = { profile = "build", project = b.project, dir = b.worktree.repo, prompt = b.task, build = b.id }
     return { message = bridge.apply("start", run) }
   end)
 end
@@ -362,11 +363,33 @@ function build.line(b)
   return build.word("build_line_" .. state, b, { time = time })
 end
 
+--- Lists the open builds, and how the latest few branches stand, each under the task that began it.
+---@return bridge.Build[]
+local function listed()
+  local all, first, standing, list = assert(bridge.build.list(REMEMBERED)), {}, {}, {}
+  for _, b in ipairs(all) do
+    local branch = b.worktree.branch
+    first[branch] = first[branch] or b.task
+    if b.state == "finished" and (not standing[branch] or b.work and not b.unchanged) then
+      standing[branch], b.task = b, first[branch]
+    end
+  end
+  local room = BRANCHES_LISTED
+  for i = #all, 1, -1 do
+    local stands = standing[all[i].worktree.branch] == all[i]
+    room = stands and room - 1 or room
+    if all[i].state ~= "finished" or stands and room >= 0 then
+      table.insert(list, 1, all[i])
+    end
+  end
+  return list
+end
+
 --- Answers /builds.
 ---@param msg bridge.Message
 function build.list(msg)
   local lines, buttons = {}, {}
-  for i, b in ipairs(assert(bridge.build.list(5))) do
+  for i, b in ipairs(listed()) do
     local gone = b.state == "finished" and (not b.work or b.work.removed or b.fate == "discarded")
     lines[i] = build.word(gone and "builds_entry_bare" or "builds_entry", b, { line = build.line(b) })
     if b.state ~= "finished" then

@@ -1,6 +1,7 @@
 -- What the bridge itself has seen of a build, whatever its agent says, and the buttons that mend what was missing.
 
 local build = require("features.builds.build")
+local format = require("format")
 local recipe = require("features.builds.recipe")
 
 local findings = {}
@@ -32,13 +33,14 @@ end
 --- Words how a project's setup or check went.
 ---@param name "setup"|"check"
 ---@param step bridge.BuildStep
+---@param dir string The worktree.
 ---@return string
-local function describe(name, step)
+local function describe(name, step, dir)
   local how = step.timed_out and "timed_out" or step.refused and "refused" or step.result
   local command = bridge.text.truncate(bridge.text.visible(step.command), 200)
   local text = bridge.word("build_" .. name .. "_" .. how, { command = command, exit = step.exit })
-  local output = last_lines(step.output)
-  return output and text .. "\n" .. bridge.text.code_block(output) or text
+  local output = last_lines(format.relative(step.output or "", dir))
+  return output and text .. "\n" .. bridge.word("build_output", { output = output }) or text
 end
 
 --- Lists the secret files that a build lacked, unless it has done well without them.
@@ -54,7 +56,7 @@ end
 ---@return string?
 function findings.check(b)
   if findings.result(b) then
-    return b.check and describe("check", b.check) or bridge.word("build_check_none")
+    return b.check and describe("check", b.check, b.worktree.dir) or bridge.word("build_check_none")
   end
 end
 
@@ -65,7 +67,7 @@ function findings.describe(b)
   local lines = { findings.check(b) }
   local candidate = findings.result(b) and recipe.candidate(b)
   lines[#lines + 1] = candidate and bridge.word("build_check_offer", { command = bridge.text.visible(candidate) })
-  lines[#lines + 1] = b.setup and b.setup.result ~= "passed" and describe("setup", b.setup) or nil
+  lines[#lines + 1] = b.setup and b.setup.result ~= "passed" and describe("setup", b.setup, b.worktree.dir) or nil
   if b.supplied and b.supplied.problem then
     lines[#lines + 1] = bridge.word("build_not_copied", { error = bridge.text.truncate(b.supplied.problem, 300) })
   end

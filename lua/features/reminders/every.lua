@@ -182,7 +182,8 @@ end
 ---@param options bridge.RunOptions
 ---@return string? refusal
 function every.still_wanted(options)
-  local id = (options.lane or ""):match("^every:(.+)")
+  local due = options.build and bridge.store.get("every_build:" .. options.build)
+  local id = due and due.id or (options.lane or ""):match("^every:(.+)")
   return id and not is_on(id) and bridge.word("reminder_gone") or nil
 end
 
@@ -195,13 +196,14 @@ function every.built(b)
   if not due then
     return nil
   end
+  local unwanted = not run.started and not is_on(due.id)
   bridge.finally(function()
-    if not ENDED[run.code] then
+    if not ENDED[run.code] and not unwanted then
       count(due, run.code ~= nil)
     end
     bridge.store.set(key, nil)
   end)
-  return not run.code and says_nothing(run.text) and work and work.removed and not work.ignored or nil
+  return unwanted or not run.code and says_nothing(run.text) and work and work.removed and not work.ignored or nil
 end
 
 return every

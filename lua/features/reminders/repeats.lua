@@ -7,6 +7,8 @@ local tables = require("stdlib.tables")
 local repeats = {}
 
 local QUOTE = 300
+--- A prompt that repeats more often than this, in seconds, would soon spend the quota, so it needs a button.
+local OFTEN = 300
 
 --- One meaning of a request, which a button can set.
 ---@alias bridge.RepeatChoice { reminder: bridge.Reminder, every: bridge.Repeat }
@@ -93,6 +95,15 @@ local function choice_buttons(found, reminder)
   return buttons
 end
 
+--- Words how much a prompt would run, if that is very often.
+---@param choice bridge.RepeatChoice
+---@return string?
+local function too_often(choice)
+  local times = choice.reminder.prompt and assert(bridge.schedule.times(choice.every))
+  local gap = times and math.min(times[2] - times[1], times[3] - times[2])
+  return gap and gap < OFTEN and bridge.word("every_often", { n = math.floor(3600 / gap) }) or nil
+end
+
 --- Sets the repeat that a message asks for, or asks what it means.
 ---@param msg bridge.Message
 ---@param found bridge.when.Repeats? Nil if the time cannot be read.
@@ -100,6 +111,8 @@ end
 function repeats.take(msg, found, reminder)
   if reminder.prompt and not msg.owner then
     return msg:reply(bridge.word("owner_only"))
+  elseif found and too_often(repeats.choose(found, 1, reminder)) then
+    return repeats.propose(found, reminder)
   end
   local said, sure = { text = bridge.word("reminder_repeats"), buttons = {} }, found and repeats.is_sure(found)
   if found then
@@ -129,6 +142,8 @@ function repeats.propose(found, reminder)
     buttons = { tables.merge(buttons[1], { text = bridge.word("reminder_button_confirm") }) }
     said = said .. "\n" .. describe("repeats_next", repeats.choose(found, 1, reminder))
   end
+  local often = too_often(repeats.choose(found, 1, reminder))
+  said = often and said .. "\n" .. often or said
   bridge.send({ text = said, buttons = format.rows(buttons), silent = true })
 end
 

@@ -40,6 +40,7 @@ local function show(to, query, found)
   local parts, buttons = {}, {}
   for i, hit in ipairs(found.hits) do
     local name = hit.kind == "note" and hit.title:match("([^/]*)%.%a+$") or hit.title
+    name = name:match("^%d%d%d%d%-%d%d%-%d%d %d%d%d%d (.+)") or name -- the date would leave no room for the title
     local label = bridge.word("button_found", { n = query.skip + i, title = bridge.text.truncate(name, 40) })
     parts[i] = describe(hit, query.skip + i)
     buttons[i] = { { text = label, action = "find_open", data = hit.id, owner = to.owner, keep = true } }
