@@ -16,6 +16,7 @@ import (
 	"bridge/host/content/search"
 	"bridge/host/control"
 	"bridge/host/script/api"
+	"bridge/host/sys/clip"
 	"bridge/host/sys/files"
 )
 
@@ -74,7 +75,7 @@ func (d *Daemon) find(ctx context.Context, run *runs.Active, req FindRequest) (s
 	}
 	hit, err := d.Search.Open(reader, req.Open)
 	if len(hit.Text) > maxOpened {
-		hit.Text = strings.ToValidUTF8(hit.Text[:maxOpened], "") + "…"
+		hit.Text = clip.Start(hit.Text, maxOpened) + "…"
 	}
 	return search.Results{Hits: []search.Hit{hit}}, err
 }

@@ -40,8 +40,8 @@ func (d *Daemon) setUpMenu() {
 func (d *Daemon) showMenu(ctx context.Context, shown map[int64]string) bool {
 	menu := []telegram.Params{}
 	for _, command := range d.scripts.Current().Commands {
-		if help := []rune(command.Help); len(help) > 0 && len(menu) < maxMenu {
-			menu = append(menu, telegram.Params{"command": command.Name, "description": string(help[:min(len(help), maxHelp)])})
+		if command.Help != "" && len(menu) < maxMenu {
+			menu = append(menu, telegram.Params{"command": command.Name, "description": fmt.Sprintf("%.*s", maxHelp, command.Help)})
 		}
 	}
 	shipped := menu

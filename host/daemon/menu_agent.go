@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"bridge/host/agent"
@@ -40,8 +41,7 @@ func (d *Daemon) withAgentCommands(menu []telegram.Params, chat int64) []telegra
 		size += len(entry["command"].(string)) + len(entry["description"].(string))
 	}
 	for _, command := range d.Engine.Commands(spec) {
-		help := []rune(cmp.Or(command.Description, command.Name))
-		text := string(help[:min(len(help), maxAgentHelp)])
+		text := fmt.Sprintf("%.*s", maxAgentHelp, cmp.Or(command.Description, command.Name))
 		taken := slices.ContainsFunc(menu, func(entry telegram.Params) bool { return entry["command"] == command.Word })
 		if size += len(command.Word) + len(text); command.Word != "" && !taken && len(menu) < maxMenu && size <= maxMenuText {
 			menu = append(menu, telegram.Params{"command": command.Word, "description": text})

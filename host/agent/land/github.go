@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"bridge/host/sys/clip"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
@@ -157,5 +158,5 @@ func upToLastError(log string) string {
 		line, _, _ := strings.Cut(log[at:], "\n")
 		log = log[:at] + line
 	}
-	return strings.ToValidUTF8(log[max(0, len(log)-maxLogShown):], "")
+	return clip.End(log, maxLogShown)
 }

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"bridge/host/chat"
@@ -34,8 +35,8 @@ func (o *Outbox) claim(id int64, text string) func() error {
 	}
 	delete(o.presses, id)
 	params := telegram.Params{"callback_query_id": take()}
-	if runes := []rune(o.Redact(text)); len(runes) > 0 {
-		params["text"] = string(runes[:min(len(runes), maxToast)])
+	if text != "" {
+		params["text"] = fmt.Sprintf("%.*s", maxToast, o.Redact(text))
 	}
 	return func() error {
 		_, err := telegram.Ask(o.ctx, o.API, "answerCallbackQuery", params)

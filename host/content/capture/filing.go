@@ -10,6 +10,7 @@ import (
 	"bridge/host/agent/runs"
 	"bridge/host/chat"
 	"bridge/host/content/media"
+	"bridge/host/sys/clip"
 )
 
 // A run that files has no tool to read with, so its one `poll` holds all that its message's links and files do.
@@ -131,7 +132,7 @@ func share(texts []*string, room int) {
 	for i, text := range texts {
 		part := room / (len(texts) - i)
 		if room -= min(part, len(*text)); len(*text) > part {
-			*text = strings.ToValidUTF8((*text)[:part], "") + " […]"
+			*text = clip.Start(*text, part) + " […]"
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"bridge/host/agent/runs"
 	"bridge/host/chat"
 	"bridge/host/chat/access"
+	"bridge/host/sys/clip"
 )
 
 // maxNoteShown is the most of a note that a run gets at once, in bytes.
@@ -112,7 +113,7 @@ func (d *Service) polledNote(rel string) *PolledNote {
 		return nil
 	}
 	text, err := d.Notes().Read(rel)
-	note := &PolledNote{Path: filepath.Join(d.Config.NotesDir, rel), Start: text[:min(len(text), maxNoteShown)]}
+	note := &PolledNote{Path: filepath.Join(d.Config.NotesDir, rel), Start: clip.Start(text, maxNoteShown)}
 	if err != nil {
 		note.Error = err.Error()
 	}

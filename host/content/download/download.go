@@ -19,6 +19,7 @@ import (
 	"bridge/host/chat"
 	"bridge/host/chat/telegram"
 	"bridge/host/sys/backoff"
+	"bridge/host/sys/clip"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 )
@@ -135,6 +136,5 @@ func name(file chat.Attachment) string {
 // plain keeps the words of text, in any script, joined by hyphens.
 func plain(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
-	joined := strings.Join(words, "-")
-	return strings.ToValidUTF8(joined[:min(len(joined), maxStemBytes)], "")
+	return clip.Start(strings.Join(words, "-"), maxStemBytes)
 }

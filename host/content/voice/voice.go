@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bridge/host/sys/backoff"
+	"bridge/host/sys/clip"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
@@ -113,7 +114,4 @@ func (j job) fill(placeholder, file string) ([]string, error) {
 }
 
 // ending keeps the end of a long complaint, which is where the cause tends to be.
-func ending(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	return strings.ToValidUTF8(text[max(0, len(text)-300):], "")
-}
+func ending(text string) string { return clip.End(strings.Join(strings.Fields(text), " "), 300) }

@@ -15,6 +15,7 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/clip"
 )
 
 // The names of the files.
@@ -69,7 +70,7 @@ func clean(a slog.Attr, redact func(string) string) slog.Attr {
 	}
 	text := redact(a.Value.String())
 	if len(text) > maxValue {
-		text = text[:maxValue] + "…"
+		text = clip.Start(text, maxValue) + "…"
 	}
 	return slog.String(a.Key, text)
 }
