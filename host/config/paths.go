@@ -45,6 +45,12 @@ func PathsIn(home string) Paths {
 	}
 }
 
+// Worktrees is the folder that holds the builds' worktrees. Agents are denied the state folder, so it lies beside that.
+func (p Paths) Worktrees() string { return filepath.Join(p.Home, "worktrees") }
+
+// Users holds a folder for each other allowed user.
+func (p Paths) Users() string { return filepath.Join(p.Home, "users") }
+
 // Create makes the folders, and makes them and .env private to the user. A .env.txt that stands in for .env takes
 // that name, because it is the name that agents are kept from reading.
 func (p Paths) Create() error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -96,9 +95,6 @@ func (b *Builds) Resume() error {
 
 // Close waits until no build is being followed. Call it once the inbox has closed; the builds themselves go on.
 func (b *Builds) Close() { b.tasks.Wait() }
-
-// Worktrees is the folder that holds the worktrees. Agents are denied the state folder, so it lies beside that.
-func Worktrees(paths config.Paths) string { return filepath.Join(paths.Home, "worktrees") }
 
 // Start stores a build and returns it, as running if nothing holds it back. A job that is handled again after a
 // crash gets the same build. So does the retry of a job that failed, unless that build has broken off.
@@ -236,6 +232,6 @@ func (b *Builds) Needs() (events []int64, _ error) {
 // Prune forgets the builds that finished before a time, and leaves their branches. The latest stays, so that no
 // number is used twice. It also removes the git-ignored files that builds left, once those have expired.
 func (b *Builds) Prune(before time.Time) error {
-	return errors.Join(worktree.ExpireIgnored(Worktrees(b.Paths)),
+	return errors.Join(worktree.ExpireIgnored(b.Paths.Worktrees()),
 		b.DB.Do(store.Exec("DELETE FROM builds WHERE finished < ? AND id < (SELECT max(id) FROM builds)", before.UnixMilli())))
 }

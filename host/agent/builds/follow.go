@@ -37,7 +37,7 @@ func (p Processes) folder(id int64) folder {
 
 // Plan implements Site.
 func (p Processes) Plan(ctx context.Context, repo, title, start string) (worktree.Worktree, error) {
-	w, err := worktree.Plan(ctx, repo, Worktrees(p.Paths), title)
+	w, err := worktree.Plan(ctx, repo, p.Worktrees(), title)
 	if err != nil || start == "" {
 		return w, err
 	}

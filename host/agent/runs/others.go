@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"bridge/host/agent"
 	"bridge/host/chat/access"
@@ -17,11 +16,10 @@ import (
 // confine gives a request its folder. Another user's agent gets a folder of that user's own, and nothing of the owner's
 // that is not shared.
 func (r *Runs) confine(job *inbox.Job, req *Request) error {
-	users := filepath.Join(r.Home, "users")
 	if req.Dir != "" && !job.May(access.Projects) || req.computer() != "" && !job.ByOwner() {
 		return fault.New(CodeNotShared, "the owner has not shared their projects")
 	} else if req.Dir == "" && !job.May(access.Workspace) {
-		req.Dir = filepath.Join(users, fmt.Sprint(job.Sender()))
+		req.Dir = filepath.Join(r.Users(), fmt.Sprint(job.Sender()))
 		if err := os.MkdirAll(req.Dir, 0o700); err != nil {
 			return err
 		}
@@ -31,27 +29,14 @@ func (r *Runs) confine(job *inbox.Job, req *Request) error {
 	}
 	// What is shared they may read, and change only on the owner's button.
 	req.Profile.Trusted = false
-	if req.Profile.Edits == agent.Free && !files.Within(users, req.Dir) {
+	if req.Profile.Edits == agent.Free && !files.Within(r.Users(), req.Dir) {
 		req.Profile.Edits = agent.Asked
 	}
 	req.Profile.Projects = req.Profile.Projects && job.May(access.Projects)
 	req.Profile.Notes = req.Profile.Notes && job.May(access.Notes)
 	req.Profile.Extensions = req.Profile.Extensions && job.May(access.Extensions)
-	req.hidden = []string{users}
-	for _, owners := range []struct {
-		what  string
-		paths []string
-	}{
-		{access.Workspace, []string{r.Workspace}},
-		{access.Notes, []string{r.NotesDir}},
-		{access.Projects, r.ProjectRoots},
-		{access.Directives, []string{r.Directives}},
-		{access.Builds, []string{filepath.Join(r.Home, "worktrees")}},
-		{access.Extensions, r.Engine.Extensions()},
-	} {
-		if !job.May(owners.what) {
-			req.hidden = slices.Concat(req.hidden, owners.paths)
-		}
+	if req.hidden = access.Unshared(r.Config.Config, job.May); !job.May(access.Extensions) {
+		req.hidden = append(req.hidden, r.Engine.Extensions()...)
 	}
 	return nil
 }

@@ -75,3 +75,18 @@ var Shareable = []string{Workspace, Notes, Projects, Directives, Builds, Session
 func (l *List) May(user int64, what string) bool {
 	return l.IsOwner(user) || l.Has(user) && slices.Contains(l.share(), what)
 }
+
+// Unshared lists the files and folders that are closed to another user, for whom may says what is shared. The folder of
+// all users is among them, though it holds that user's own.
+func Unshared(cfg *config.Config, may func(what string) bool) []string {
+	closed := []string{cfg.Users()}
+	owners := map[string][]string{
+		Workspace: {cfg.Workspace}, Notes: {cfg.NotesDir}, Projects: cfg.ProjectRoots, Directives: {cfg.Directives}, Builds: {cfg.Worktrees()},
+	}
+	for _, what := range Shareable {
+		if !may(what) {
+			closed = append(closed, owners[what]...)
+		}
+	}
+	return closed
+}

@@ -50,16 +50,11 @@ func (s *Services) Reader(job *inbox.Job) search.Reader {
 		return search.Reader{User: job.Sender()}
 	}
 	// The notes folder may hold things that are not shared with it.
-	cfg, notes := s.Config, files.RealPath(s.Config.NotesDir)
+	notes := files.RealPath(s.Config.NotesDir)
 	var closed []string
-	for what, paths := range map[string][]string{
-		"": {filepath.Join(cfg.Home, "users"), cfg.Media}, access.Workspace: {cfg.Workspace}, access.Projects: cfg.ProjectRoots,
-		access.Directives: {cfg.Directives}, access.Builds: {filepath.Join(cfg.Home, "worktrees")},
-	} {
-		for _, path := range paths {
-			if path = files.RealPath(path); !job.May(what) && !files.Within(path, notes) {
-				closed = append(closed, path)
-			}
+	for _, path := range append(access.Unshared(s.Config, job.May), s.Config.Media) {
+		if path = files.RealPath(path); !files.Within(path, notes) {
+			closed = append(closed, path)
 		}
 	}
 	return search.Reader{User: job.Sender(), Notes: func(file string) bool {
