@@ -301,11 +301,17 @@ func (d *Daemon) scriptsBroken(err error) {
 
 // Idle reports whether nothing is being handled or waits to be sent.
 func (d *Daemon) Idle() bool {
-	pending := d.Inbox.Pending()
-	// What a finished handler said reaches the outbox with the next commit.
-	_ = d.DB.CatchUp()
-	unsent, _, _ := d.Outbox.Backlog()
-	return pending == 0 && unsent == 0 && d.Inbox.Pending() == 0
+	pending, unsent, _ := d.backlog()
+	return pending == 0 && unsent == 0
+}
+
+// backlog counts the events that are being handled and the calls that wait to be sent, and misses none that passes
+// from the one to the other meanwhile. trouble is why sending fails, if it does.
+func (d *Daemon) backlog() (pending, unsent int, trouble error) {
+	pending = d.Inbox.Pending()
+	_ = d.DB.CatchUp() // what a finished handler said reaches the outbox with the next commit
+	unsent, _, trouble = d.Outbox.Backlog()
+	return max(pending, d.Inbox.Pending()), unsent, trouble
 }
 
 // StopWhenCaughtUp stops the daemon once it has answered what Telegram holds, or after a few seconds.

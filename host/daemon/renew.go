@@ -162,8 +162,6 @@ func (d *Daemon) resting() bool {
 			waiting[run.Event] = true
 		}
 	}
-	handled := d.Inbox.Pending() <= len(waiting)
-	_ = d.DB.CatchUp() // what a finished handler said reaches the outbox with the next commit
-	unsent, _, trouble := d.Outbox.Backlog()
-	return handled && (unsent == 0 || trouble != nil) && d.Inbox.Pending() <= len(waiting)
+	pending, unsent, trouble := d.backlog()
+	return pending <= len(waiting) && (unsent == 0 || trouble != nil)
 }

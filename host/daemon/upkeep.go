@@ -57,7 +57,7 @@ func (d *Daemon) keepUp(ctx context.Context, reloaded <-chan struct{}) {
 // retentionDays is 0 for keeping everything. So it is while the scripts are broken, since they may ask for longer.
 func (d *Daemon) retentionDays() (days float64) {
 	if d.scripts.Problem() == nil {
-		days = d.scripts.Current().Duration("retention_days", duration.Day).Hours() / 24
+		days = duration.OfSetting(d.scripts.Current().Settings["retention_days"], duration.Day).Hours() / 24
 	}
 	return days
 }

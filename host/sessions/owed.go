@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,8 @@ import (
 
 	"bridge/host/chat"
 	"bridge/host/store"
+	"bridge/host/sys/atomicfile"
+	"bridge/host/sys/files"
 )
 
 // Debt says that an agent has taken a message and not yet replied.
@@ -34,18 +35,14 @@ func (d Debts) path(agent string) string {
 
 // Owe records the debt of a Claude Code session, in place of any earlier one.
 func (d Debts) Owe(agent string, debt Debt) error {
-	if err := os.MkdirAll(d.dir(), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(d.path(agent), store.Encode(debt), 0o600)
+	return files.Write(d.path(agent), store.Encode(debt))
 }
 
 // Owed returns a session's debt, if it has one.
 func (d Debts) Owed(agent string) (debt Debt, owed bool) { return readDebt(d.path(agent)) }
 
 func readDebt(path string) (debt Debt, ok bool) {
-	data, err := os.ReadFile(path)
-	ok = err == nil && json.Unmarshal(data, &debt) == nil
+	ok = atomicfile.ReadJSON(path, &debt) == nil
 	return debt, ok
 }
 

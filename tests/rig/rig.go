@@ -4,6 +4,7 @@ package rig
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"os"
@@ -226,7 +227,7 @@ func (o outside) Setting(name string, dest any) bool {
 	case "agent_limit":
 		*dest.(*int) = int(o.r.agentLimit.Load())
 	case "keyboard_minutes":
-		*dest.(*any) = 30
+		*dest.(*json.RawMessage) = []byte("30")
 	}
 	return true
 }

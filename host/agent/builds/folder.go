@@ -3,7 +3,6 @@ package builds
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -92,13 +91,7 @@ func (f folder) has(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func (f folder) read(name string, value any) error {
-	data, err := os.ReadFile(f.path(name))
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, value)
-}
+func (f folder) read(name string, value any) error { return atomicfile.ReadJSON(f.path(name), value) }
 
 func (f folder) write(name string, value any) error {
 	return atomicfile.Write(f.path(name), store.Encode(value))

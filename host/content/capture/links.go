@@ -18,6 +18,7 @@ import (
 	"bridge/host/content/media"
 	"bridge/host/content/voice"
 	"bridge/host/control"
+	"bridge/host/store"
 	"bridge/host/sys/duration"
 	"bridge/host/sys/proc"
 )
@@ -108,7 +109,6 @@ func (d *Service) readApart(ctx context.Context, req LinkRequest) (result media.
 	if engine, err := d.engine(transcriber); err == nil {
 		o.Transcriber, o.Key = &engine, engine.APIKey
 	}
-	input, _ := json.Marshal(o) // plain data
 	env := d.Config.ChildEnv()
 	self, err := proc.LookPath("bridge", env)
 	if err != nil {
@@ -121,7 +121,7 @@ func (d *Service) readApart(ctx context.Context, req LinkRequest) (result media.
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	env = append(env, "TMPDIR="+scratch, "TMP="+scratch)
-	out, err := proc.Run(ctx, proc.Spec{Args: []string{self, ReaderCommand}, Env: env, Stdin: string(input), MaxOutput: 4 << 20})
+	out, err := proc.Run(ctx, proc.Spec{Args: []string{self, ReaderCommand}, Env: env, Stdin: string(store.Encode(o)), MaxOutput: 4 << 20})
 	if err == nil && out.Code != 0 {
 		err = errors.New(strings.TrimSpace(strings.TrimPrefix(out.Stderr, "bridge: ")))
 	}
@@ -132,15 +132,12 @@ func (d *Service) readApart(ctx context.Context, req LinkRequest) (result media.
 }
 
 func (s Settings) mediaOptions(req LinkRequest) media.Options {
-	o := media.Options{Kind: req.Kind, Dir: req.Dir}
-	var seconds any
+	o := media.Options{Kind: req.Kind, Dir: req.Dir, Timeout: duration.OfSetting(s.Values["media_seconds"], time.Second)}
 	var megabytes float64
 	s.get("media_allow", &o.Allow)
 	s.get("media_yt_dlp", &o.YtDlp)
 	s.get("media_language", &o.Language)
-	s.get("media_seconds", &seconds)
 	s.get("media_megabytes", &megabytes)
-	o.Timeout, _ = duration.Parse(fmt.Sprint(seconds), time.Second) // the scripts' loading has checked it
 	o.MaxBytes = int64(megabytes * (1 << 20))
 	return o
 }

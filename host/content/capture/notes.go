@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"bridge/host/config"
 	"bridge/host/content/notes"
 	"bridge/host/control"
+	"bridge/host/store"
 )
 
 // MadeNote is the kind of inbox.Made that a note is.
@@ -59,8 +59,7 @@ func (d *Service) save(ctx context.Context, folder notes.Folder, path string, n 
 func (d *Service) Capture(job *inbox.Job, n notes.Note) (notes.Saved, error) {
 	m := job.Message
 	// An edit, or a forward that joins late, changes the version and not the key.
-	content, _ := json.Marshal(m.Contents()) // plain data
-	version := fmt.Sprintf("%x", sha256.Sum256(content))
+	version := fmt.Sprintf("%x", sha256.Sum256(store.Encode(m.Contents())))
 	n.Text = d.Config.Redact(n.Text)
 	n.Key = d.noteKey(m)
 	saved, err := d.Notes().Capture(job.Context(), n, version)
@@ -154,7 +153,7 @@ func (d *Service) file(ctx context.Context, job *inbox.Job, req NoteRequest) (no
 		return saved, err
 	}
 	if t.filed = &saved; saved.Repeat {
-		return saved, control.Errorf(control.Failed, "the note is already filed, and cannot be changed")
+		return saved, errors.New("the note is already filed, and cannot be changed")
 	}
 	return saved, nil
 }

@@ -4,7 +4,7 @@ package core
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -171,10 +171,9 @@ func (c *Core) limits() (at runs.AtOnce) {
 }
 
 func (c *Core) takenFor() time.Duration {
-	var minutes any
+	var minutes json.RawMessage
 	c.Scripts.Setting("keyboard_minutes", &minutes)
-	patience, _ := duration.Parse(fmt.Sprint(minutes), time.Minute) // the scripts' loading has checked it
-	return patience
+	return duration.OfSetting(minutes, time.Minute)
 }
 
 func (c *Core) refused(r outbox.Refusal) {

@@ -14,7 +14,6 @@ import (
 	"bridge/host/script"
 	"bridge/host/script/api"
 	"bridge/host/script/lua51"
-	"bridge/host/sys/duration"
 	"bridge/lua"
 	"bridge/stdlib"
 )
@@ -58,14 +57,6 @@ type Command struct {
 // Setting decodes a setting into dest, and reports whether it could: one that is switched off is false.
 func (d *Description) Setting(name string, dest any) bool {
 	return json.Unmarshal(d.Settings[name], dest) == nil
-}
-
-// Duration reads a setting that holds a length of time, in which a bare number counts in the given unit.
-func (d *Description) Duration(name string, bare time.Duration) time.Duration {
-	var value any
-	d.Setting(name, &value)
-	length, _ := duration.Parse(fmt.Sprint(value), bare) // the scripts' loading has checked it
-	return length
 }
 
 // Shipped compiles the embedded scripts. cover may be nil.

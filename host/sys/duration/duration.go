@@ -2,6 +2,7 @@
 package duration
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -55,6 +56,15 @@ func Parse(text string, bare time.Duration) (time.Duration, error) {
 			return FromSeconds(seconds)
 		}
 	}
+}
+
+// OfSetting reads a script's setting, which is a number or a text that was checked when the scripts loaded.
+// One that is switched off is 0.
+func OfSetting(value json.RawMessage, bare time.Duration) time.Duration {
+	var given any
+	_ = json.Unmarshal(value, &given)
+	length, _ := Parse(fmt.Sprint(given), bare)
+	return length
 }
 
 // FromSeconds makes a duration from a number that a user gave.
