@@ -145,9 +145,9 @@ func (d *Daemon) onClose(closer func()) { d.closers = append(d.closers, closer) 
 // dir returns a path in this daemon's state folder.
 func (d *Daemon) dir(name string) string { return filepath.Join(d.lock.Dir, name) }
 
-func (d *Daemon) open(options Options) (err error) {
-	cfg := options.Config
-	outside := core.Outside{
+// outside is the part of what the core is given that needs nothing opened.
+func (d *Daemon) outside(cfg *config.Config) core.Outside {
+	return core.Outside{
 		Config: cfg, Dir: d.lock.Dir, Bot: cfg.BotID(), Decode: telegram.Decode, Quiet: inbox.Quiet,
 		Engine: engines.New(cfg.Programs(), cfg.ProbeEnv(), cfg.State), Registry: proc.NewRegistry(d.dir("processes")),
 		Files: d.downloads(cfg), Scripts: busyScripts{d}, Attended: d.console != nil,
@@ -165,7 +165,12 @@ func (d *Daemon) open(options Options) (err error) {
 			d.Meter.Record(result.Limits, run.Started.Add(time.Duration(result.Seconds*float64(time.Second))))
 		},
 	}
-	logDir := cfg.Logs
+}
+
+// open opens the logs, the database, the scripts and the core, and clears away what an earlier daemon left.
+func (d *Daemon) open(options Options) (err error) {
+	cfg := options.Config
+	outside, logDir := d.outside(cfg), cfg.Logs
 	if d.console != nil {
 		outside.Telegram, outside.Bot = d.console, console.Bot
 		if !cfg.Joined {

@@ -193,9 +193,9 @@ func (u *run) converse() Result {
 	return result
 }
 
-func (u *run) turn() Result {
-	state, files := u.talk.snapshot(u.Runs)
-	in := agent.Input{
+// input is what the agent gets for a turn that goes on from state. tells says that it includes the conversation's note.
+func (u *run) input(state Conversation) (in agent.Input, tells bool) {
+	in = agent.Input{
 		Text: u.Prompt, Command: u.Command, Denial: u.Denial, Grants: &u.talk.grants, Stall: u.Stall,
 		Plan: state.Planning, Screen: u.Screen || u.OnRequest != nil, Steering: u.steering, Linger: u.lingers(),
 		OnSession: u.noteSession, OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
@@ -206,8 +206,7 @@ func (u *run) turn() Result {
 	} else if u.cut.worked && u.cut.session == state.Session && u.CutOff != "" && !u.Command {
 		in.Text, in.Invoke = u.CutOff, nil
 	}
-	tells := state.Note != "" && !in.Command && !u.Listen && !u.Servers
-	if tells {
+	if tells = state.Note != "" && !in.Command && !u.Listen && !u.Servers; tells {
 		in.Text += "\n" + state.Note
 	}
 	if u.earlierTalk = nil; state.Left != "" && !in.Command {
@@ -217,6 +216,13 @@ func (u *run) turn() Result {
 		in.Grants.Begin(u.Granted(u.project()))
 		in.Grants.AddLinks(ownersLinks(u.t.job)...)
 	}
+	return in, tells
+}
+
+// turn has the agent take one turn: at the run's Site, on its computer, or else in a process of the pool.
+func (u *run) turn() Result {
+	state, files := u.talk.snapshot(u.Runs)
+	in, tells := u.input(state)
 	if u.Site != nil {
 		if u.t.computer == "" {
 			u.pool.reserve()
