@@ -98,7 +98,7 @@ func runDaemon(ctx context.Context, options daemon.Options) error {
 	return program.Become()
 }
 
-// once makes a daemon's Ready that leaves out the times after a change of settings.
+// once returns an Options.Ready that calls ready at the first start, and not when an edit of .env reopens the daemon.
 func once(ready func()) func(*daemon.Daemon) {
 	ready = sync.OnceFunc(ready)
 	return func(*daemon.Daemon) { ready() }

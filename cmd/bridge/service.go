@@ -162,7 +162,7 @@ func runService(ctx context.Context) int {
 			_ = log.Close()
 		}
 		exit := report(err)
-		if _, refused := errors.AsType[*store.Refusal](err); refused {
+		if _, refused := errors.AsType[*store.Unusable](err); refused {
 			exit = control.Usage // a restart would meet the same database
 		}
 		return exit, config.Redact(err.Error())

@@ -44,7 +44,7 @@ func (d *Daemon) setUpCalls() {
 	})
 }
 
-// needs names what a call reaches of the owner's.
+// needs says what the owner must have shared before another user's run may make a call.
 var needs = map[string]string{"note": access.Notes, "directives": access.Directives}
 
 // serve adds one of our calls, as a control method and as a tool. It gets the run that calls, or nil for the user at the

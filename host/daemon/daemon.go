@@ -230,7 +230,7 @@ const quiet = 5 * time.Second
 
 func (d *Daemon) worked() { d.trim.Reset(quiet) }
 
-// busyScripts are the scripts, whose work puts off the giving back of memory.
+// busyScripts gives the core the scripts, and restarts the timer that frees memory after each job.
 type busyScripts struct{ *Daemon }
 
 func (s busyScripts) Handle(job *inbox.Job) error {

@@ -37,7 +37,7 @@ func (d *Daemon) commit(me telegram.Identity, batch []gjson.Result) error {
 	return d.Commit(me, batch)
 }
 
-// tellNotStored goes round the inbox and the outbox, which need the disk. The scripts worded it when they loaded.
+// tellNotStored warns the owner directly, since the inbox and the outbox need the disk. The scripts worded it when they loaded.
 func (d *Daemon) tellNotStored() bool {
 	text := gjson.ParseBytes(d.scripts.Current().Declared["not_stored"]).String()
 	_, err := telegram.Ask(d.ctx, d.Telegram, "sendMessage", telegram.Params{"chat_id": d.Access.Home(), "text": text})

@@ -56,7 +56,7 @@ type Scheduler struct {
 	mu      sync.Mutex
 	crons   map[string]*entry
 	zone    *time.Location
-	atMost  int       // no more timers than this are set
+	atMost  int       // an upper bound on how many timers are set, which saves counting them for each new one
 	looked  time.Time // when Run last looked
 	planned time.Time // when Run next looks, or zero if it waits only to be woken
 }

@@ -67,7 +67,7 @@ func (w *wait) reply(r Reply) *Reply {
 }
 
 // Wait serves one ask or listen until it has a reply, or nil at its deadline.
-// A caller that hangs up ends its wait, and neither a daemon that stops nor a computer that goes offline does.
+// A caller that hangs up ends its wait. It is kept if the daemon stops, or the caller's computer goes offline.
 func (h *Hub) Wait(ctx context.Context, request WaitRequest) (*Reply, error) {
 	w, err := h.attach(request)
 	if err != nil {

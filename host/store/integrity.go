@@ -11,10 +11,10 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// Refusal is the error for a database that is damaged or from a newer bridge. Trying again will not help.
-type Refusal struct{ Problem, Advice string }
+// Unusable is the error for a database that is damaged or from a newer bridge. Trying again will not help.
+type Unusable struct{ Problem, Advice string }
 
-func (r *Refusal) Error() string { return r.Problem + ": " + r.Advice }
+func (r *Unusable) Error() string { return r.Problem + ": " + r.Advice }
 
 const (
 	// A database up to this size is read whole at every start.
@@ -45,11 +45,11 @@ func errorCode(err error) int {
 
 // explain adds the file's name, and what to do about damage.
 func (db *DB) explain(err error) error {
-	switch _, refused := errors.AsType[*Refusal](err); {
+	switch _, refused := errors.AsType[*Unusable](err); {
 	case err == nil, refused:
 		return err
 	case isDamage(err):
-		return &Refusal{
+		return &Unusable{
 			Problem: fmt.Sprintf("the database %s is damaged (%v)", db.path, err),
 			Advice:  "restore a backup, or move it and its -wal and -shm files away to start afresh, which keeps your settings, scripts and notes",
 		}

@@ -26,7 +26,7 @@ func (db *DB) checkFormat() error {
 	}
 	switch known := len(migrations()); {
 	case version > known:
-		return &Refusal{
+		return &Unusable{
 			Problem: fmt.Sprintf("the database %s has format %d, from a newer bridge, and this one knows up to %d", db.path, version, known),
 			Advice:  "upgrade bridge, restore a backup from before the newer one ran, or put the copy that it kept, " + copyPrefix + "N, in its place",
 		}

@@ -30,7 +30,7 @@ type DB struct {
 }
 
 // Open opens the database in dir for the daemon, creating or migrating it.
-// One that is damaged or from a newer bridge is left as it is, and the error is a *Refusal.
+// One that is damaged or from a newer bridge is left as it is, and the error is an *Unusable.
 func Open(dir string, log *slog.Logger) (*DB, error) { return openWith(dir, "FULL", log) }
 
 func openWith(dir, synchronous string, log *slog.Logger) (*DB, error) {

@@ -70,7 +70,7 @@ func expectRefusal(t *testing.T, dir, problem string) {
 		if err == nil {
 			must.Do(db.Close())
 		}
-		if r, ok := errors.AsType[*Refusal](err); !ok || !strings.Contains(r.Problem, problem) || r.Advice == "" {
+		if r, ok := errors.AsType[*Unusable](err); !ok || !strings.Contains(r.Problem, problem) || r.Advice == "" {
 			t.Fatalf("got %v, want a refusal that says %q", err, problem)
 		}
 	}

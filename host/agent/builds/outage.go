@@ -17,7 +17,7 @@ func (u *building) waitAgain() {
 	}
 }
 
-// stayFresh keeps a build that an outage holds from going stale: the owner's leave to go on confirms it.
+// stayFresh lifts MaxWait from a build that an outage holds, since it will start only once the owner has said so.
 func (u *building) stayFresh() {
 	u.Brief.MaxWait = 0
 	u.DB.Soon(u.save())

@@ -61,7 +61,7 @@ func Work(ctx context.Context, paths config.Paths, dir string, engine func(progr
 	if err := p.folder.write(statusFile, p.status); err != nil {
 		return errors.Join(err, lock.Close())
 	}
-	defer awake.Keep(context.WithoutCancel(ctx), func(error) {})() // the daemon's log has any failure
+	defer awake.Keep(context.WithoutCancel(ctx), func(error) {})() // the daemon asks the same, and logs a refusal
 	working, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go p.watch(working, cancel)

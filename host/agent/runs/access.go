@@ -15,7 +15,7 @@ import (
 
 // Access is what a run's own calls may reach.
 type Access struct {
-	Key       string // which those calls hold
+	Key       string // the secret that its calls present to the daemon
 	Allowed   agent.Profile
 	Dir       string // its working directory
 	Checkout  string // for a build, what Dir is a worktree of
@@ -54,7 +54,7 @@ func (a *Active) Reply(text string) { a.run.locked(func() { a.run.reply = text }
 func (a *Active) Ask(ctx context.Context, request agent.Request) error {
 	var decision agent.Decision
 	if a.run.Ask {
-		// Its key is no run's: after a restart the call has gone, and the turn cannot go on from its answer.
+		// The key does not name the run, so a restart will not resume the turn from this answer: the call is gone by then.
 		decision, _ = a.run.put(ctx, requestKey("call", rand.Text()), request)
 	}
 	if !decision.Allow {

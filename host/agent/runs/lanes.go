@@ -80,7 +80,7 @@ type ticket struct {
 	changed wake.Signal
 	chore   bool // it starts no agent, so neither a pause nor a limit holds it
 	engine  string
-	tries   bool // it started during an outage, so its success ends that
+	tries   bool // it started during an outage, so its success shows that the outage is over
 
 	computer string // the other one that it is on, whose agents are counted apart
 	awaits   bool   // see Request

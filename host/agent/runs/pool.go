@@ -216,7 +216,7 @@ func (p *pool) close() {
 	p.tasks.Wait()
 }
 
-// The callers of the rest hold p.mu.
+// The callers of all the functions below hold p.mu.
 
 func (p *pool) keep(key string, w *worker, warm time.Duration) {
 	p.evict(key)

@@ -57,7 +57,7 @@ func (u *run) decide(ctx context.Context, request agent.Request) (decision agent
 	return decision
 }
 
-// ask is put for a run that stands still meanwhile.
+// ask calls put for a request that holds up the turn, and tells OnEvent when that wait begins and ends.
 func (u *run) ask(ctx context.Context, key string, request agent.Request) (decision agent.Decision, decided bool) {
 	if u.Site == nil && !request.Unasked {
 		u.OnEvent(agent.Event{Kind: "asking"})

@@ -283,8 +283,8 @@ func (u *run) yieldTo(in *agent.Input) (done func()) {
 	return yield
 }
 
-// lingers reports whether the turn must wait for background work, because no run will listen for that. A run that
-// trails takes the listening over from those that wait to.
+// lingers reports whether the turn must wait for background work, because no later run will listen for it. A run
+// with Trails is followed by a listener of its own, so the listeners that wait in its lane are ended.
 func (u *run) lingers() (lingers bool) {
 	listens := func(t *ticket) bool { return t.Listens && t.Lane == u.Lane && !t.running() }
 	u.locked(func() {

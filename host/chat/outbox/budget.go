@@ -23,7 +23,7 @@ const (
 	progressMemory              = 5 * time.Minute
 )
 
-// budget is what a chat has had of Telegram's patience, and what waits for the rest. It is guarded by Outbox.mu.
+// budget tracks a chat's use of Telegram's rate limits, and holds the calls that wait for room. It is guarded by Outbox.mu.
 type budget struct {
 	group    bool
 	messages []time.Time          // when each send and edit of the last minute began

@@ -37,7 +37,7 @@ type Refusal struct {
 	ID         int64  `json:"id" doc:"What chat.send returned for it."`
 	Name       string `json:"name,omitempty" doc:"A file's name."`
 	Error      string `json:"error" doc:"Telegram's reason."`
-	// Tell says that it is a file, or answers someone. The notice of a refusal answers nobody, so its own ends there.
+	// Tell says that the chat should hear of it: it is a file, or answers someone. A notice of that is neither, so no loop begins.
 	Tell bool `json:"-"`
 }
 

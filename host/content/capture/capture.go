@@ -42,7 +42,7 @@ type Service struct {
 	Download func(ctx context.Context, file chat.Attachment, dir string) (string, error)
 
 	mu       sync.Mutex
-	trays    map[*inbox.Job]*tray
+	kept     map[*inbox.Job]*jobFiles
 	unheard  map[*inbox.Job]context.CancelFunc // the voice notes that Hear has yet to return
 	speaking chan struct{}                     // closed when the latest voice note has been routed
 	hearing  sync.Mutex                        // recordings that are data take turns at the engine
@@ -51,8 +51,8 @@ type Service struct {
 	nextTry *time.Timer // of the notes that wait for their folder
 }
 
-// tray is what one job holds until it ends.
-type tray struct {
+// jobFiles are the downloads, the note and the readings that one job keeps until it ends.
+type jobFiles struct {
 	sync.Mutex
 	dir       string
 	downloads map[string]outcome // by file id
@@ -66,15 +66,15 @@ type outcome struct {
 	err  error
 }
 
-// tray returns the job's tray, locked.
-func (d *Service) tray(job *inbox.Job) *tray {
+// filesOf returns what a job keeps, locked.
+func (d *Service) filesOf(job *inbox.Job) *jobFiles {
 	d.mu.Lock()
-	t := d.trays[job]
+	t := d.kept[job]
 	if t == nil {
-		if t = (&tray{downloads: map[string]outcome{}}); d.trays == nil {
-			d.trays = map[*inbox.Job]*tray{}
+		if t = (&jobFiles{downloads: map[string]outcome{}}); d.kept == nil {
+			d.kept = map[*inbox.Job]*jobFiles{}
 		}
-		d.trays[job] = t
+		d.kept[job] = t
 		context.AfterFunc(job.Context(), func() { d.clear(job, t) })
 	}
 	d.mu.Unlock()
@@ -82,9 +82,9 @@ func (d *Service) tray(job *inbox.Job) *tray {
 	return t
 }
 
-func (d *Service) clear(job *inbox.Job, t *tray) {
+func (d *Service) clear(job *inbox.Job, t *jobFiles) {
 	d.mu.Lock()
-	delete(d.trays, job)
+	delete(d.kept, job)
 	d.mu.Unlock()
 	t.Lock()
 	defer t.Unlock()
@@ -98,7 +98,7 @@ func (d *Service) tempDir(prefix string) (string, error) {
 	return os.MkdirTemp(d.Temp, prefix)
 }
 
-func (t *tray) folder(d *Service) (_ string, err error) {
+func (t *jobFiles) folder(d *Service) (_ string, err error) {
 	if t.dir == "" {
 		t.dir, err = d.tempDir("event-")
 	}
@@ -107,14 +107,14 @@ func (t *tray) folder(d *Service) (_ string, err error) {
 
 // folder returns a folder that lasts until the job ends.
 func (d *Service) folder(job *inbox.Job) (string, error) {
-	t := d.tray(job)
+	t := d.filesOf(job)
 	defer t.Unlock()
 	return t.folder(d)
 }
 
 // Fetch downloads an attachment, once for each job, and returns a path that lasts until the job ends.
 func (d *Service) Fetch(job *inbox.Job, file chat.Attachment) (string, error) {
-	t := d.tray(job)
+	t := d.filesOf(job)
 	defer t.Unlock()
 	got, known := t.downloads[file.FileID]
 	if !known {

@@ -30,7 +30,7 @@ const (
 	popplerTime      = 30 * time.Second
 )
 
-// room is what is left of that.
+// room is what is left of those limits.
 type room struct {
 	files, pictures             int
 	pictureBytes, documentBytes int64

@@ -41,7 +41,7 @@ func (d *Service) Prepare(run *runs.Active) (stop func()) {
 	}
 	ctx, cancel := context.WithCancel(run.Job.Context())
 	shared := sync.OnceValue(func() []Polled { return d.gather(ctx, run) })
-	t := d.tray(run.Job)
+	t := d.filesOf(run.Job)
 	defer t.Unlock()
 	t.shared = shared
 	go shared()
@@ -53,7 +53,7 @@ func (d *Service) Prepare(run *runs.Active) (stop func()) {
 
 // Shared is Poll for a run that files. It waits for what Prepare has begun.
 func (d *Service) Shared(run *runs.Active) []Polled {
-	t := d.tray(run.Job)
+	t := d.filesOf(run.Job)
 	shared := t.shared
 	if t.Unlock(); shared == nil { // its job has just ended
 		return nil

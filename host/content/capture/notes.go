@@ -65,7 +65,7 @@ func (d *Service) Capture(job *inbox.Job, n notes.Note) (notes.Saved, error) {
 	saved, err := d.Notes().Capture(job.Context(), n, version)
 	if err == nil {
 		job.Made(inbox.Made{Kind: MadeNote, Key: n.Key})
-		t := d.tray(job)
+		t := d.filesOf(job)
 		defer t.Unlock()
 		t.filed = &saved
 	}
@@ -74,7 +74,7 @@ func (d *Service) Capture(job *inbox.Job, n notes.Note) (notes.Saved, error) {
 
 // Captured returns where the job's capture now is, or nil.
 func (d *Service) Captured(job *inbox.Job) *notes.Saved {
-	t := d.tray(job)
+	t := d.filesOf(job)
 	defer t.Unlock()
 	return t.filed
 }
@@ -142,9 +142,9 @@ func (d *Service) write(ctx context.Context, run *runs.Active, req NoteRequest) 
 
 // file completes the job's own capture.
 func (d *Service) file(ctx context.Context, job *inbox.Job, req NoteRequest) (notes.Saved, error) {
-	t := d.tray(job)
+	t := d.filesOf(job)
 	defer t.Unlock()
-	// A job that has waited through a restart has an empty tray.
+	// A job that has waited through a restart no longer has its capture in memory.
 	if job.Message == nil || t.filed == nil && job.Continues == nil || req.To != "" || len(req.Files) > 0 {
 		return notes.Saved{}, control.Errorf(control.Usage, "this run can write only its own note, with a title, text and tags")
 	}

@@ -45,7 +45,7 @@ func (d *Service) Poll(run *runs.Active, failed func(chat.Attachment, error)) []
 	for _, c := range m.Contents() {
 		polled = append(polled, d.polled(run, c, failed))
 	}
-	t := d.tray(run.Job)
+	t := d.filesOf(run.Job)
 	recording := t.recording
 	t.Unlock()
 	if len(polled[0].Attachments) == 0 && recording != nil {

@@ -51,7 +51,7 @@ func (d *Service) Hear(job *inbox.Job) (string, error) {
 	job.Yield()
 	job.AfterFlush(func() {
 		go func() {
-			<-earlier // which a stopped one has not waited for; it ends with its job
+			<-earlier // a voice note that was stopped has skipped this wait below, and must still keep the order
 			close(routed)
 		}()
 	})
@@ -68,7 +68,7 @@ func (d *Service) Hear(job *inbox.Job) (string, error) {
 		return "", fault.New(voice.Stopped, "it was stopped")
 	}
 	if err == nil {
-		t := d.tray(job)
+		t := d.filesOf(job)
 		t.recording = m.Attachments
 		t.Unlock()
 		// Its kind stays, by which an exact approval knows that nobody typed it.

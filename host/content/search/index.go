@@ -41,7 +41,7 @@ type Config struct {
 	Dir        string // a private folder, which it makes and removes
 	DB         *store.DB
 	Log        *slog.Logger
-	Life       context.Context // ends its work
+	Life       context.Context // ends when the daemon stops, which ends any indexing
 	Owner      func() int64
 	CheckNotes func() error                         // fails while the notes folder is away
 	Heard      func(chat.Attachment) (string, bool) // the words of a voice note

@@ -87,7 +87,7 @@ type Core struct {
 	Sessions  *sessions.Hub
 
 	closers []func()
-	deaf    bool // see Commit
+	deaf    bool // a PAUSE could not reach us now: see Commit
 }
 
 // Open opens what was stored. It handles no event before Resume, and none after ctx ends. Close it also after a failure.

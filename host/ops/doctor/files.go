@@ -105,7 +105,7 @@ func (e *exam) database(ctx context.Context) []Finding {
 	if err == nil {
 		stat, err = os.Stat(filepath.Join(e.State, store.FileName))
 	}
-	if refusal, ok := errors.AsType[*store.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*store.Unusable](err); ok {
 		return []Finding{failure("database", refusal.Problem, refusal.Advice)}
 	} else if err != nil {
 		return []Finding{failure("database", err.Error(), fmt.Sprintf("check that %s is yours, and that its disk has room", e.State))}
