@@ -1,3 +1,4 @@
+local check = require("stdlib.testing.phrases")
 local when = require("stdlib.when")
 
 local MONDAY = assert(bridge.time.parse("%Y-%m-%d %H:%M", "2030-01-07 10:00", "UTC"))
@@ -14,18 +15,6 @@ local function shown(reading)
     meanings[i] = table.concat(times, ", ")
   end
   return meanings[1] and table.concat(meanings, " | ") or "ask"
-end
-
--- Checks lines of the form "phrases; with the same meaning => result", and reports every miss at once.
-local function check(lines, read)
-  local misses = {}
-  for phrases, want in lines:gmatch("%s*([^\n]-) => ([^\n]*)") do
-    for text in phrases:gmatch(" ?([^;]+)") do
-      local got = read(text)
-      misses[#misses + 1] = got ~= want and text .. " => " .. got .. ", not " .. want or nil
-    end
-  end
-  assert.equal("", table.concat(misses, "\n"))
 end
 
 local function reads(lines)

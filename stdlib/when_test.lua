@@ -1,3 +1,4 @@
+local check = require("stdlib.testing.phrases")
 local when = require("stdlib.when")
 
 local function at(text, zone)
@@ -16,18 +17,6 @@ local function shown(reading, zone)
     list[i] = bridge.time.format("%Y-%m-%d %H:%M", time, zone or "UTC"):gsub("^2030%-01%-", ""):gsub("^2030%-", "")
   end
   return reading.problem or table.concat(list, " | ")
-end
-
--- Checks lines of the form "phrases; with the same meaning => result", and reports every miss at once.
-local function check(lines, read)
-  local misses = {}
-  for phrases, want in lines:gmatch("%s*([^\n]-) => ([^\n]*)") do
-    for text in phrases:gmatch(" ?([^;]+)") do
-      local got = read(text)
-      misses[#misses + 1] = got ~= want and text .. " => " .. got .. ", not " .. want or nil
-    end
-  end
-  assert.equal("", table.concat(misses, "\n"))
 end
 
 local function parses(lines, now, zone)

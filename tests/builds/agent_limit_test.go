@@ -63,11 +63,6 @@ func (w *world) hold(text string, options ...faketg.Option) faketg.Message {
 	return w.TG.WaitAfter(w.TG.Send(text+" "+holdsAnAgent, options...), "Run this command?")
 }
 
-func (w *world) waitForRuns(n int) {
-	w.T.Helper()
-	w.WaitStatus(fmt.Sprint(n, " runs"), func(s api.Status) bool { return len(s.Runs) == n })
-}
-
 // echoed lists the messages that the agent has answered in a topic.
 func (w *world) echoed(topic int) (lines []string) {
 	for _, m := range w.TG.Messages() {
@@ -95,7 +90,7 @@ func TestManyTopicsNeverHaveMoreAgentsThanTheLimitAndAreAllAnsweredInOrder(t *te
 		}
 	}
 	w.TG.WaitAfter(w.TG.Send("build shop: three"), "Build 3 in shop waits")
-	w.waitForRuns(limit + topics*len(words) + 1)
+	w.WaitRuns(limit + topics*len(words) + 1)
 	w.Eventually("each topic to be told", func() bool { return w.count(waitsItsTurn) == topics })
 	for _, request := range held {
 		w.TG.Press(request, "Allow")
@@ -117,7 +112,7 @@ func TestStopEndsOnlyItsOwnTopicsWaitingMessagesAndKeepsThem(t *testing.T) {
 	request := w.hold("talk")
 	w.TG.Send("unwanted", faketg.InTopic(11))
 	w.TG.Send("wanted", faketg.InTopic(12))
-	w.waitForRuns(3)
+	w.WaitRuns(3)
 	w.TG.Send("/stop", faketg.InTopic(11))
 	stopped := w.TG.WaitMessage("Stopped before it started")
 	w.TG.Press(request, "Allow")
@@ -135,12 +130,12 @@ func TestPauseHoldsWaitingMessagesUntilResume(t *testing.T) {
 	w.hold("talk")
 	w.TG.Send("first", faketg.InTopic(11))
 	w.TG.Send("second", faketg.InTopic(11))
-	w.waitForRuns(3)
+	w.WaitRuns(3)
 	w.TG.Send("PAUSE")
 	w.TG.WaitMessage("PAUSE interrupted this one")
 	w.Contains(w.TG.WaitAfter(w.TG.Send("/status"), "Alive").Text, "Waiting: 2")
 	w.Kill().Start()
-	if w.waitForRuns(2); len(w.echoed(11)) > 0 {
+	if w.WaitRuns(2); len(w.echoed(11)) > 0 {
 		t.Fatal("a message ran during the pause")
 	}
 	w.TG.Send("RESUME")

@@ -15,7 +15,7 @@ func TestWithNoSandboxAnAdoptedCheckAsksAndItsGrantLasts(t *testing.T) {
 	w.commitAll()
 	w.Model.Script(write("new.txt"), fakemodel.Bash("sh test.sh 2>&1 | tail -3"), fakemodel.Text("Written."))
 	w.start().TG.Send("build shop: add a file")
-	w.TG.Press(w.button("tail -3"), "Deny")
+	w.TG.Press(w.TG.WaitButton("tail -3", "Deny"), "Deny")
 
 	w.TG.Press(w.tap(w.TG.WaitMessage("Written."), "Use it as the check", "Run this command?"), "Deny")
 	report := w.TG.WaitMessage("Not checked: sh test.sh was not allowed")
@@ -40,6 +40,6 @@ func TestABuildThatIsSwipedOnAConversationGetsWhatWasFoundThere(t *testing.T) {
 	w.Contains(w.report("build org/api: fix it", []fakemodel.Reply{poll}, faketg.ReplyTo(answer)).Text, "in org/api is done")
 	polled := w.Model.Last().ToolResults()[0].Text
 	w.Contains(polled, "where is the bug?", "In till.js.", "which line?", "Line 7.")
-	w.lacks(polled, "Something later.")
-	w.lacks(string(w.Model.Requests()[3].Body), "In till.js.")
+	w.Lacks(polled, "Something later.")
+	w.Lacks(string(w.Model.Requests()[3].Body), "In till.js.")
 }

@@ -12,7 +12,7 @@ import (
 func TestWhatCannotBeBuiltCostsOneReply(t *testing.T) {
 	w := newWorld(t)
 	w.folder("plain")
-	w.git(w.folder("empty"), "init", "--quiet")
+	w.GitIn(w.folder("empty"), "init", "--quiet")
 	w.Setenv("TELEGRAM_ALLOWED_CHAT_IDS", "77").Start()
 	w.TG.AddChat(77)
 	cases := map[string]string{
@@ -82,7 +82,7 @@ func TestAMissingAgentIsReportedAndLeavesNoBranch(t *testing.T) {
 	w.Setenv("BRIDGE_CLAUDE", w.Path("nothing")).Start()
 	w.TG.Send("build shop: x")
 	report := w.TG.WaitMessage("not installed")
-	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" || fmt.Sprint(report.Labels()) != "[Retry]" {
+	if left := w.GitIn(w.shop, "branch", "--list", "bridge/*"); left != "" || fmt.Sprint(report.Labels()) != "[Retry]" {
 		t.Errorf("the branches are %q after %v", left, report)
 	}
 }
@@ -105,7 +105,7 @@ func TestAForwardRightAfterTheRequestReachesItsBuild(t *testing.T) {
 	w.Contains(w.Model.Last().ToolResults()[0].Text, "fix this", "the till is broken")
 	w.Eventually("the first build to go without a word", func() bool { return len(w.TG.Calls("deleteMessage")) == 1 })
 	w.Settle()
-	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" || w.count("Build 1 in") > 0 || exists(w.Path("notes/Inbox")) {
+	if left := w.GitIn(w.shop, "branch", "--list", "bridge/*"); left != "" || w.count("Build 1 in") > 0 || exists(w.Path("notes/Inbox")) {
 		t.Errorf("the branches are %q after:\n%s", left, w.TG.Transcript())
 	}
 }

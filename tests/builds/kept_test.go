@@ -32,21 +32,12 @@ func (w *world) find(name string) (found string) {
 	return found
 }
 
-func (w *world) lacks(text string, parts ...string) {
-	w.T.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			w.T.Errorf("%q is in:\n%s", part, text)
-		}
-	}
-}
-
 func TestWhatGitIgnoresIsKeptUntilItIsDiscarded(t *testing.T) {
 	for name, ignore := range map[string]func(w *world){
 		"gitignore": func(w *world) {
 			w.file(w.shop, ".gitignore", "dist/\n")
-			w.git(w.shop, "add", ".")
-			w.git(w.shop, "commit", "--quiet", "--message=Ignore")
+			w.GitIn(w.shop, "add", ".")
+			w.GitIn(w.shop, "commit", "--quiet", "--message=Ignore")
 		},
 		"exclude": func(w *world) { w.file(w.shop, ".git/info/exclude", "dist/\n") },
 		"global": func(w *world) {
@@ -59,7 +50,7 @@ func TestWhatGitIgnoresIsKeptUntilItIsDiscarded(t *testing.T) {
 			ignore(w)
 			report := w.start().report("build shop: a report", []fakemodel.Reply{write("dist/report.html")})
 			w.Contains(report.Text, "dist/report.html", "14 days")
-			w.lacks(report.Text, "Nothing changed", "commit")
+			w.Lacks(report.Text, "Nothing changed", "commit")
 			if kept := w.find("report.html"); kept == "" || !strings.Contains(report.Text, filepath.Dir(filepath.Dir(kept))) {
 				t.Fatalf("the file is at %q, and the report says:\n%s", kept, report.Text)
 			}
@@ -104,8 +95,8 @@ func TestWorkThatGitStatusDoesNotShowIsNotNothing(t *testing.T) {
 			w.Lua(allowAll).Start()
 			report := w.report("build shop: hide it", shell(c.script))
 			w.Contains(report.Text, c.want)
-			w.lacks(report.Text, "Nothing changed")
-			w.Contains(w.git(w.shop, "log", "--all", "--patch", "-m"), "+precious")
+			w.Lacks(report.Text, "Nothing changed")
+			w.Contains(w.GitIn(w.shop, "log", "--all", "--patch", "-m"), "+precious")
 		})
 	}
 }

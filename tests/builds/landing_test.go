@@ -44,10 +44,10 @@ func TestAConflictIsSettledAndTheMergeOutlivesACrash(t *testing.T) {
 	w.Setenv("PATH", bin+":/usr/bin:/bin").Start()
 	report := w.report("build shop: add a file", []fakemodel.Reply{write("new.txt")})
 	w.file(w.shop, "new.txt", "mine\n")
-	w.git(w.shop, "add", ".")
-	w.git(w.shop, "commit", "--quiet", "--message=Mine")
+	w.GitIn(w.shop, "add", ".")
+	w.GitIn(w.shop, "commit", "--quiet", "--message=Mine")
 	w.file(w.shop, "README.md", "uncommitted\n")
-	before := w.git(w.shop, "status", "--porcelain=v2", "--branch")
+	before := w.GitIn(w.shop, "status", "--porcelain=v2", "--branch")
 
 	conflict := w.tap(report, "Merge", "conflicts with main")
 	w.Model.Script(poll, fakemodel.Tool("Read", fakemodel.Input{"file_path": "new.txt"}), write("new.txt"), fakemodel.Text("Settled."))
@@ -62,11 +62,11 @@ func TestAConflictIsSettledAndTheMergeOutlivesACrash(t *testing.T) {
 	w.Eventually("the crash", func() bool { return !exists(armed) })
 	w.Kill().Start()
 	merged := w.TG.WaitMessage("Merged")
-	if got := w.git(w.shop, "show", "main:new.txt") + w.git(w.shop, "status", "--short"); got != "one\ntwoM README.md" {
+	if got := w.GitIn(w.shop, "show", "main:new.txt") + w.GitIn(w.shop, "status", "--short"); got != "one\ntwoM README.md" {
 		t.Errorf("after the merge there is %q", got)
 	}
 	w.tap(merged, "Undo", "Undone")
-	if after := w.git(w.shop, "status", "--porcelain=v2", "--branch"); after != before || w.count("Merged") != 1 {
+	if after := w.GitIn(w.shop, "status", "--porcelain=v2", "--branch"); after != before || w.count("Merged") != 1 {
 		t.Errorf("the checkout went from\n%s\nto\n%s\n%s", before, after, w.TG.Transcript())
 	}
 }
@@ -96,7 +96,7 @@ func (w *world) gitHub() (opened *atomic.Value) {
 			pull += fmt.Sprintf(`,"baseRefName":"main","headRefName":%q,"headRefOid":%q,"statusCheckRollup":{"nodes":[{"commit":
 				{"statusCheckRollup":{"contexts":{"nodes":[{"__typename":"StatusContext","context":"lint","state":"SUCCESS"},
 				{"__typename":"CheckRun","name":"unit","status":"COMPLETED","conclusion":"FAILURE",
-				"detailsUrl":"http://github.localhost/me/shop/actions/runs/1/job/2"}]}}}}]}}`, head, w.git(w.shop, "rev-parse", head))
+				"detailsUrl":"http://github.localhost/me/shop/actions/runs/1/job/2"}]}}}}]}}`, head, w.GitIn(w.shop, "rev-parse", head))
 			if answer = `{"repository":{"pullRequest":` + pull + `}}`; strings.Contains(query, "pullRequests(") {
 				answer = `{"repository":{"pullRequests":{"nodes":[` + pull + `]}}}`
 			}
@@ -119,10 +119,10 @@ func TestAPullRequestIsOpenedOnceAndItsFailedCheckGoesToTheBuild(t *testing.T) {
 	tools.Need(t, "gh")
 	w := newWorld(t)
 	opened, bare := w.gitHub(), filepath.Join(w.Model.Home, "remote.git")
-	w.git(w.shop, "init", "--quiet", "--bare", bare)
-	w.git(w.shop, "remote", "add", "origin", "http://github.localhost/me/shop.git")
-	w.git(w.shop, "remote", "set-url", "--push", "origin", bare)
-	w.git(w.shop, "push", "--quiet", "origin", "main")
+	w.GitIn(w.shop, "init", "--quiet", "--bare", bare)
+	w.GitIn(w.shop, "remote", "add", "origin", "http://github.localhost/me/shop.git")
+	w.GitIn(w.shop, "remote", "set-url", "--push", "origin", bare)
+	w.GitIn(w.shop, "push", "--quiet", "origin", "main")
 	w.Start()
 	report := w.report("build shop: add a file", []fakemodel.Reply{write("new.txt")})
 	for range 2 {
@@ -130,7 +130,7 @@ func TestAPullRequestIsOpenedOnceAndItsFailedCheckGoesToTheBuild(t *testing.T) {
 	}
 	branch := w.builds()[0].Worktree.Branch
 	w.Contains(opened.Load().(string), `"baseRefName":"main"`, `"headRefName":"`+branch, `"body":"That is all.`,
-		`"title":"`+w.git(bare, "log", "-1", "--format=%s", branch))
+		`"title":"`+w.GitIn(bare, "log", "-1", "--format=%s", branch))
 
 	w.Settle()
 	w.Kill().Alter(store.Exec("UPDATE timers SET due = 1"))

@@ -12,21 +12,21 @@ import (
 func TestSubmodulesAreFilledFromTheCheckout(t *testing.T) {
 	w := newWorld(t)
 	add := func(dir, source, name string) {
-		w.git(dir, "-c", "protocol.file.allow=always", "submodule", "add", source, name)
-		w.git(dir, "commit", "--quiet", "--message=Add")
+		w.GitIn(dir, "-c", "protocol.file.allow=always", "submodule", "add", source, name)
+		w.GitIn(dir, "commit", "--quiet", "--message=Add")
 	}
 	inner, lib := w.repository("inner"), w.repository("lib")
 	add(lib, inner, "deep")
 	add(w.shop, lib, "my lib")
 	add(w.shop, inner, "unused")
-	w.git(w.shop, "-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
-	w.git(w.shop, "submodule", "deinit", "unused")
+	w.GitIn(w.shop, "-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
+	w.GitIn(w.shop, "submodule", "deinit", "unused")
 	w.Must(os.RemoveAll(inner))
 	w.Must(os.RemoveAll(lib))
 	own := filepath.Join(w.shop, "my lib")
 	w.file(own, "README.md", "the owner has moved on\n")
-	w.git(own, "commit", "--quiet", "--all", "--message=Later")
-	before := w.git(w.shop, "status", "--porcelain=v2") + w.git(own, "for-each-ref")
+	w.GitIn(own, "commit", "--quiet", "--all", "--message=Later")
+	before := w.GitIn(w.shop, "status", "--porcelain=v2") + w.GitIn(own, "for-each-ref")
 	w.Lua(allowAll).Start()
 
 	report := w.report("build shop: look", shell(`echo "saw $(cat my*/README.md) $(cat my*/deep/README.md) [$(git status --short)]"`))
@@ -37,7 +37,7 @@ func TestSubmodulesAreFilledFromTheCheckout(t *testing.T) {
 
 	report = w.report("now edit", []fakemodel.Reply{write("my lib/deep/mine.txt")}, faketg.ReplyTo(report))
 	w.Contains(report.Text, "could not commit", "submodule")
-	if after := w.git(w.shop, "status", "--porcelain=v2") + w.git(own, "for-each-ref"); after != before || w.find("mine.txt") == "" {
+	if after := w.GitIn(w.shop, "status", "--porcelain=v2") + w.GitIn(own, "for-each-ref"); after != before || w.find("mine.txt") == "" {
 		t.Errorf("the work is gone, or the checkout changed from\n%s\nto\n%s", before, after)
 	}
 }
@@ -45,7 +45,7 @@ func TestSubmodulesAreFilledFromTheCheckout(t *testing.T) {
 func TestABranchCalledBridgeBlocksNoBuild(t *testing.T) {
 	w := newWorld(t).start()
 	early := w.report("build shop: look", nil)
-	w.git(w.shop, "branch", "bridge")
+	w.GitIn(w.shop, "branch", "bridge")
 	report := w.report("build shop: add a file", []fakemodel.Reply{write("new.txt")})
 	report = w.report("and another", []fakemodel.Reply{write("other.txt")}, faketg.ReplyTo(report))
 	w.Contains(report.Text, "2 commits")
@@ -53,8 +53,8 @@ func TestABranchCalledBridgeBlocksNoBuild(t *testing.T) {
 
 	refusal := w.ask("go on", "did not finish", faketg.ReplyTo(early))
 	w.Contains(refusal.Text, "beside bridge: rename that one")
-	w.lacks(refusal.Text, "fatal")
-	w.git(w.shop, "rev-parse", "--verify", "refs/heads/bridge")
+	w.Lacks(refusal.Text, "fatal")
+	w.GitIn(w.shop, "rev-parse", "--verify", "refs/heads/bridge")
 }
 
 func TestAMovedRepositoryIsSaidToHaveMovedOnce(t *testing.T) {

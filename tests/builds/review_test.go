@@ -12,26 +12,26 @@ import (
 func TestABuildLeavesTheCheckoutAloneAndReportsFromItsBranchPoint(t *testing.T) {
 	w := newWorld(t).start()
 	w.file(w.shop, "staged.txt", "staged\n")
-	w.git(w.shop, "add", "staged.txt")
+	w.GitIn(w.shop, "add", "staged.txt")
 	w.file(w.shop, "README.md", "edited\n")
 	release := make(chan struct{})
 	outside := filepath.Join(w.shop, "outside.txt")
 	b, _ := w.build("Build SHOP: add a file", write(outside), fakemodel.Text("I added **it**.").After(release))
 	w.Contains(w.Model.Wait(3).System(), "Never push", "never merge")
-	w.git(w.shop, "commit", "--quiet", "--message=Moved", "README.md")
+	w.GitIn(w.shop, "commit", "--quiet", "--message=Moved", "README.md")
 	w.file(w.shop, "README.md", "edited again\n")
-	before := w.git(w.shop, "status", "--porcelain=v2", "--branch")
+	before := w.GitIn(w.shop, "status", "--porcelain=v2", "--branch")
 
 	hooked := filepath.Join(w.root, "hooked")
 	for _, hook := range []string{"pre-commit", "post-commit", "reference-transaction"} {
 		w.file(w.shop, ".git/hooks/"+hook, "#!/bin/sh\ntouch '"+hooked+"'\n")
 	}
-	w.git(w.shop, "config", "commit.gpgsign", "true")
+	w.GitIn(w.shop, "config", "commit.gpgsign", "true")
 	close(release)
 	report := w.TG.WaitMessage("is done")
 	w.Contains(report.Text, b.Worktree.Branch, "1 commit", "Update new.txt", "1 file changed, +2 −0", "new.txt", "I added it.", " s, $")
 	w.wrappedUp(b)
-	if after := w.git(w.shop, "status", "--porcelain=v2", "--branch"); after != before || exists(hooked) || exists(outside) {
+	if after := w.GitIn(w.shop, "status", "--porcelain=v2", "--branch"); after != before || exists(hooked) || exists(outside) {
 		t.Errorf("a hook ran, or the checkout changed from\n%s\nto\n%s", before, after)
 	}
 	var tokens int
@@ -48,10 +48,10 @@ func TestABuildLeavesTheCheckoutAloneAndReportsFromItsBranchPoint(t *testing.T) 
 	}
 	w.TG.Press(report, "Discard")
 	question := w.TG.WaitMessage("with all its commits?")
-	w.git(w.shop, "rev-parse", "--verify", b.Worktree.Branch)
+	w.GitIn(w.shop, "rev-parse", "--verify", b.Worktree.Branch)
 	w.TG.Press(question, "Discard")
 	w.TG.WaitMessage("Discarded")
-	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" {
+	if left := w.GitIn(w.shop, "branch", "--list", "bridge/*"); left != "" {
 		t.Errorf("%s is left", left)
 	}
 	w.TG.Send("one more thing", faketg.ReplyTo(report))
@@ -63,7 +63,7 @@ func TestASwipeContinuesOnTheSameBranchAndSession(t *testing.T) {
 	w.Lua("bridge.settings.steer = false").Start()
 	w.TG.Send("build shop: look first")
 	report := w.TG.WaitMessage("Nothing changed")
-	if left := w.git(w.shop, "branch", "--list", "bridge/*"); left != "" || len(report.Buttons) > 0 {
+	if left := w.GitIn(w.shop, "branch", "--list", "bridge/*"); left != "" || len(report.Buttons) > 0 {
 		t.Errorf("a branch with no work is left: %s", left)
 	}
 	w.TG.WaitChange(w.TG.Send("thanks", faketg.ReplyTo(report)), func(m faketg.Message) bool { return m.Reaction != "" })
@@ -85,8 +85,8 @@ func TestASwipeContinuesOnTheSameBranchAndSession(t *testing.T) {
 func TestWorkThatCannotBeCommittedStaysAndTheReportSaysWhere(t *testing.T) {
 	w := newWorld(t).start()
 	w.file(w.shop, ".git/info/attributes", "new.txt filter=vault\n")
-	w.git(w.shop, "config", "filter.vault.clean", "false")
-	w.git(w.shop, "config", "filter.vault.required", "true")
+	w.GitIn(w.shop, "config", "filter.vault.clean", "false")
+	w.GitIn(w.shop, "config", "filter.vault.required", "true")
 	b, _ := w.build("build shop: add a secret")
 	w.Contains(w.TG.WaitMessage("could not commit").Text, b.Worktree.Dir)
 	if !exists(filepath.Join(b.Worktree.Dir, "new.txt")) {
@@ -113,5 +113,5 @@ func TestAScriptWorksInAWorktreeOfItsOwn(t *testing.T) {
 	end }`).Start()
 	w.TG.Send("/stamp")
 	w.TG.WaitMessage("commits: 1")
-	w.Contains(w.git(w.shop, "log", "--all", "--oneline", "--decorate"), "bridge/stamp-", "Stamp")
+	w.Contains(w.GitIn(w.shop, "log", "--all", "--oneline", "--decorate"), "bridge/stamp-", "Stamp")
 }

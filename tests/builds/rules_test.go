@@ -2,12 +2,10 @@ package builds_test
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"bridge/tests/fakemodel"
-	"bridge/tests/faketg"
 )
 
 func read(name string) fakemodel.Reply {
@@ -33,8 +31,8 @@ func (w *world) plant(names []string) fakemodel.Reply {
 }
 
 func (w *world) commitAll() {
-	w.git(w.shop, "add", "--force", ".")
-	w.git(w.shop, "commit", "--quiet", "--message=More")
+	w.GitIn(w.shop, "add", "--force", ".")
+	w.GitIn(w.shop, "commit", "--quiet", "--message=More")
 }
 
 // wantReach checks, once the calls of plant have run, that just the open files reached the model and the chat.
@@ -101,7 +99,7 @@ func TestSecretFilesAreClosedAndTheirSamplesAreOpen(t *testing.T) {
 
 	w.TG.Send("build shop: add the port")
 	w.TG.WaitMessage("is done")
-	if changed := w.git(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); changed != ".env.example" {
+	if changed := w.GitIn(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); changed != ".env.example" {
 		t.Errorf("the build changed %q", changed)
 	}
 }
@@ -113,10 +111,10 @@ func TestABuildObeysEditRules(t *testing.T) {
 		fakemodel.Text("Written."))
 	w.start().TG.Send("build shop: write")
 	for _, answer := range [][2]string{{"yes.sql", "Allow"}, {"no.sql", "Deny"}} {
-		w.TG.Press(w.button(answer[0]), answer[1])
+		w.TG.Press(w.TG.WaitButton(answer[0], "Deny"), answer[1])
 	}
 	w.TG.WaitMessage("is done")
-	if changed := w.git(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); changed != "db/yes.sql\nfree.txt" {
+	if changed := w.GitIn(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); changed != "db/yes.sql\nfree.txt" {
 		t.Errorf("the build changed %q", changed)
 	}
 }
@@ -130,7 +128,7 @@ func TestAskRulesReachTheOwner(t *testing.T) {
 		fakemodel.Bash("bridge send 'pay/sala ries.csv'"), fakemodel.Bash("bridge directives"), fakemodel.Bash("git status"), fakemodel.Text("Asked."))
 	w.start().TG.Send("@shop look")
 	for _, subject := range []string{"Read", "Grep", "bridge send", "bridge directives", "git status"} {
-		request := w.button(subject)
+		request := w.TG.WaitButton(subject, "Deny")
 		if labels := request.Labels(); len(labels) != 2 {
 			t.Errorf("%s offers %q", subject, labels)
 		}
@@ -147,11 +145,11 @@ func TestAnAskRuleOutranksABuildsGrantOfAllCommands(t *testing.T) {
 	w.file(w.Model.ConfigDir, "settings.json", rules("ask", "Bash(touch *)"))
 	w.Model.Script(fakemodel.Bash("echo 1 > one"), fakemodel.Bash("echo 2 > two"), fakemodel.Bash("ls && touch three"), fakemodel.Text("Ran."))
 	w.start().TG.Send("build shop: run")
-	first := w.button("echo 1")
+	first := w.TG.WaitButton("echo 1", "Deny")
 	w.TG.Press(first, first.Labels()[len(first.Labels())-1])
-	w.TG.Press(w.button("touch three"), "Deny")
+	w.TG.Press(w.TG.WaitButton("touch three", "Deny"), "Deny")
 	w.TG.WaitMessage("is done")
-	if changed := w.git(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); changed != "one\ntwo" {
+	if changed := w.GitIn(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); changed != "one\ntwo" {
 		t.Errorf("the build changed %q", changed)
 	}
 }
@@ -163,11 +161,4 @@ func TestABuildKnowsTheOwnersAttribution(t *testing.T) {
 	if !w.Model.Wait(1).Contains("Signed by Olive") {
 		t.Error("the model was not told")
 	}
-}
-
-// button waits for a request about subject.
-func (w *world) button(subject string) faketg.Message {
-	return w.TG.WaitFor(func(m faketg.Message) bool {
-		return strings.Contains(m.Text, subject) && slices.Contains(m.Labels(), "Deny")
-	})
 }

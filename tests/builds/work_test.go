@@ -21,7 +21,7 @@ func TestWorkEditsTheCheckoutAndEachTurnIsUndoneAlsoAfterACrash(t *testing.T) {
 	w := newWorld(t)
 	w.WithSandbox().Start()
 	w.file(w.shop, "mine.txt", "not committed\n")
-	repository := func() string { return w.inShop(".git/index") + w.git(w.shop, "for-each-ref") }
+	repository := func() string { return w.inShop(".git/index") + w.GitIn(w.shop, "for-each-ref") }
 	before := repository()
 	w.ask("/work shop", "edits your checkout")
 	answer := w.report("mend it", []fakemodel.Reply{write("new.txt"), fakemodel.Bash("echo more >> README.md; rm mine.txt")})
@@ -85,7 +85,7 @@ func TestNothingChangesUntilAPlanIsApproved(t *testing.T) {
 	plans(early, "Plan C", write("new.txt"), fakemodel.Text("Built."))
 	w.TG.Press(w.ask("/plan build shop: add a file", "Plan C"), "Approve")
 	w.TG.WaitMessage("is done")
-	if got := w.git(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); got != "new.txt" {
+	if got := w.GitIn(w.shop, "diff", "--name-only", "main", w.builds()[0].Worktree.Branch); got != "new.txt" {
 		t.Errorf("the build has changed %q", got)
 	}
 }

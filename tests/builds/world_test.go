@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
-	"bridge/tests/tools"
 )
 
 const allowAll = `bridge.filter { name = "test_shell", on = "request", run = function() return { allow = true } end }
@@ -54,10 +52,7 @@ func (w *world) endBuilds() {
 	}
 }
 
-func (w *world) file(dir, name, content string) {
-	w.Must(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-	w.Must(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o700))
-}
+func (w *world) file(dir, name, content string) { w.WriteAt(filepath.Join(dir, name), content) }
 
 func (w *world) folder(name string) string {
 	dir := filepath.Join(w.root, name)
@@ -67,22 +62,10 @@ func (w *world) folder(name string) string {
 
 func (w *world) repository(name string) string {
 	dir := w.folder(name)
-	w.git(dir, "init", "--quiet", "--initial-branch=main")
-	w.git(dir, "add", ".")
-	w.git(dir, "commit", "--quiet", "--message=First")
+	w.GitIn(dir, "init", "--quiet", "--initial-branch=main")
+	w.GitIn(dir, "add", ".")
+	w.GitIn(dir, "commit", "--quiet", "--message=First")
 	return dir
-}
-
-// git runs with an identity of its own. The bridge has none.
-func (w *world) git(dir string, args ...string) string {
-	w.T.Helper()
-	cmd := exec.Command(tools.Need(w.T, "git"), append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
-	cmd.Dir, cmd.Env = dir, w.Env
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		w.T.Fatalf("git %v: %v\n%s", args, err, out)
-	}
-	return strings.TrimSpace(string(out))
 }
 
 func (w *world) builds() (list []builds.Build) {
@@ -120,10 +103,10 @@ func write(name string) fakemodel.Reply {
 // wrappedUp checks that a build's file is on its branch, and that its worktree and process are gone.
 func (w *world) wrappedUp(b builds.Build) {
 	w.T.Helper()
-	if got := w.git(w.shop, "show", b.Worktree.Branch+":new.txt"); got != "one\ntwo" {
+	if got := w.GitIn(w.shop, "show", b.Worktree.Branch+":new.txt"); got != "one\ntwo" {
 		w.T.Errorf("the branch holds %q", got)
 	}
-	if list := w.git(w.shop, "worktree", "list"); exists(b.Worktree.Dir) || strings.Contains(list, b.Worktree.Branch) {
+	if list := w.GitIn(w.shop, "worktree", "list"); exists(b.Worktree.Dir) || strings.Contains(list, b.Worktree.Branch) {
 		w.T.Errorf("the worktree is still there:\n%s", list)
 	}
 	w.Eventually("the build's process to end", func() bool { return !w.process(b.ID).Alive() })

@@ -47,7 +47,7 @@ func TestFormattingReachesANote(t *testing.T) {
 		w.Settle()
 		w.Contains(allNotes(w), want)
 	}
-	lacks(w, allNotes(w), "note:")
+	w.Lacks(allNotes(w), "note:")
 }
 
 func TestFormattingChangesNoRoute(t *testing.T) {
@@ -111,7 +111,7 @@ func TestEachKindOfForwardIsWrittenOut(t *testing.T) {
 		w.Contains(saved, want)
 	}
 	w.Contains(saved, "Forwarded from News:", "2026-12-23 03:20 UTC https://t.me/the_news/12", "](attachments/")
-	lacks(w, saved, "cannot read")
+	w.Lacks(saved, "cannot read")
 }
 
 func TestAForwardLeadsBackToItsSource(t *testing.T) {
@@ -170,7 +170,7 @@ func TestALeadingMentionOfTheBotIsOnlyAnAddress(t *testing.T) {
 	w.TG.Send(bot+" note: a caption", group, faketg.Photo([]byte("pixels")))
 	w.Settle()
 	w.Contains(allNotes(w), "\n🌿 ~~figs~~ plums", "\na caption")
-	lacks(w, allNotes(w)+fmt.Sprint(w.TG.Texts()), bot, "echo")
+	w.Lacks(allNotes(w)+fmt.Sprint(w.TG.Texts()), bot, "echo")
 
 	w.TG.Send(bot+" hello", group)
 	w.TG.WaitMessage("echo: hello")
@@ -182,5 +182,5 @@ func TestALeadingMentionOfTheBotIsOnlyAnAddress(t *testing.T) {
 		w.TG.Send(bot+" "+stop[0], group)
 		w.TG.WaitMessage(stop[1])
 	}
-	lacks(w, fmt.Sprint(w.TG.Texts()), "<other>")
+	w.Lacks(fmt.Sprint(w.TG.Texts()), "<other>")
 }

@@ -51,15 +51,6 @@ func onlyNote(w *harness.World) string {
 	return texts[0]
 }
 
-func lacks(w *harness.World, text string, parts ...string) {
-	w.T.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			w.T.Errorf("%q is in:\n%s", part, text)
-		}
-	}
-}
-
 // site is a web server of the test's own, which counts its visits.
 type site struct {
 	*httptest.Server

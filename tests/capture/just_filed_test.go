@@ -21,7 +21,7 @@ func TestTheNextTurnSeesWhatIsStillBeingFiled(t *testing.T) {
 	w.TG.Send("what is wrong there?")
 	w.TG.WaitMessage("The crust.")
 
-	lacks(w, string(w.Model.Wait(2).Body), "zebra", "giraffe", "oven cold", page.URL)
+	w.Lacks(string(w.Model.Wait(2).Body), "zebra", "giraffe", "oven cold", page.URL)
 	polled := result(w, 3)
 	if w.Contains(polled, "zebra", "oven cold", "giraffe", "giraffe.md"); strings.Count(polled, "filed_earlier") != 3 {
 		t.Errorf("poll gave %s", polled)

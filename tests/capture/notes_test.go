@@ -50,7 +50,7 @@ func TestALocationAndAContactNeedNoAgent(t *testing.T) {
 	w.TG.Send("", faketg.Field("contact", map[string]any{"first_name": "<b>Al", "phone_number": "+123"}))
 	w.TG.WaitMessage("Saved to")
 	w.Contains(strings.Join(inboxNotes(w), ""), "mlat=48.858372&mlon=-2.25", "< b>Al: +123")
-	lacks(w, strings.Join(w.TG.Texts(), ""), "Claude")
+	w.Lacks(strings.Join(w.TG.Texts(), ""), "Claude")
 }
 
 func TestEveryMessageIsSavedByASetting(t *testing.T) {

@@ -62,7 +62,7 @@ func TestAVoiceNoteIsShownAndRoutedAsText(t *testing.T) {
 	w.Lua(fmt.Sprintf("bridge.settings.transcriber = { command = { %q, '-infile', '{input}' } }", tools.Need(t, "pocketsphinx_continuous")))
 	w.Start().TG.Send("", faketg.Voice(audio))
 	w.TG.WaitMessage("🎤 what is the weather today")
-	lacks(w, w.TG.WaitMessage("echo: what is the weather today").Text, "OggS", "attachment")
+	w.Lacks(w.TG.WaitMessage("echo: what is the weather today").Text, "OggS", "attachment")
 	w.Eventually("the audio to go", func() bool { return len(filesIn(w, "media")) == 0 })
 }
 

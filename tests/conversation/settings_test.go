@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -37,12 +36,6 @@ func outcome(w *harness.World, call fakemodel.Reply) fakemodel.ToolResult {
 	w.TG.WaitMessage(done)
 	w.Settle()
 	return w.Model.Last().ToolResults()[0]
-}
-
-func approvalOf(w *harness.World, subject string) faketg.Message {
-	return w.TG.WaitFor(func(m faketg.Message) bool {
-		return strings.Contains(m.Text, subject) && slices.Contains(m.Labels(), "Deny")
-	})
 }
 
 func TestAChangedRuleAppliesToTheNextTurnOfAWarmOrSpareAgent(t *testing.T) {
@@ -121,7 +114,7 @@ func TestAnAskRuleOutranksTheCallsThatRunUnasked(t *testing.T) {
 	configure(w, "settings.json", `{"permissions":{"ask":["Bash(bridge note:*)"]}}`)
 	w.Model.Script(fakemodel.Bash("bridge note --title Figs <<'EOF'\n{\"ripe\": `yes`}\nEOF"), fakemodel.Text("Noted."))
 	w.TG.Send("remember the figs")
-	w.TG.Press(approvalOf(w, "bridge note"), "Allow")
+	w.TG.Press(w.TG.WaitButton("bridge note", "Deny"), "Allow")
 	w.TG.WaitMessage("Noted.")
 	if result := w.Model.Last().ToolResults()[0]; result.IsError {
 		t.Errorf("the allowed call gave %+v", result)
@@ -151,7 +144,7 @@ func TestASkillWidensNothing(t *testing.T) {
 		fakemodel.Tool("Write", fakemodel.Input{"file_path": "new.txt", "content": "x"}), fakemodel.Text("Brewed."))
 	w.TG.Send("make tea")
 	for _, subject := range []string{"outside.txt", "link", "Grep", "Glob"} {
-		w.TG.Press(approvalOf(w, subject), "Deny")
+		w.TG.Press(w.TG.WaitButton(subject, "Deny"), "Deny")
 	}
 	w.TG.WaitMessage("Brewed.")
 	last := w.Model.Last()

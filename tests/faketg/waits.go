@@ -95,6 +95,12 @@ func (b *Bot) WaitAfter(earlier Message, text string) Message {
 		b.changes(&earlier.position, func(m *message) bool { return says(m, text) }), func(Message) bool { return true })
 }
 
+// WaitButton is WaitFor for a message that holds text and has a button with the label.
+func (b *Bot) WaitButton(text, label string) Message {
+	b.s.t.Helper()
+	return b.WaitFor(func(m Message) bool { return strings.Contains(m.Text, text) && slices.Contains(m.Labels(), label) })
+}
+
 // WaitFor waits for a message from the bot, past or future and deleted or not, that matches.
 func (b *Bot) WaitFor(match func(Message) bool) Message {
 	b.s.t.Helper()

@@ -236,6 +236,22 @@ func (w *World) Contains(text string, parts ...string) {
 	}
 }
 
+// Lacks fails the test if text holds any of the parts.
+func (w *World) Lacks(text string, parts ...string) {
+	w.T.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			w.T.Errorf("%q is in:\n%s", part, text)
+		}
+	}
+}
+
+// WaitRuns waits until exactly n runs are going or waiting.
+func (w *World) WaitRuns(n int) {
+	w.T.Helper()
+	w.WaitStatus(fmt.Sprint(n, " runs"), func(s api.Status) bool { return len(s.Runs) == n })
+}
+
 func (w *World) cleanUp() {
 	if w.daemon != nil && !w.daemon.Exited() {
 		w.Stop()

@@ -37,18 +37,13 @@ func poll(w *harness.World, flags ...string) (messages []sessions.Message) {
 	return messages
 }
 
-func waitRuns(w *harness.World, n int) {
-	w.T.Helper()
-	w.WaitStatus(fmt.Sprint(n, " runs"), func(s api.Status) bool { return len(s.Runs) == n })
-}
-
 // waiting pauses, and sends a message that then waits.
 func waiting(w *harness.World, text string, options ...faketg.Option) faketg.Message {
 	w.T.Helper()
 	run(w, 0, "pause")
 	before := w.WaitStatus("the status", func(api.Status) bool { return true })
 	sent := w.TG.Send(text, options...)
-	waitRuns(w, len(before.Runs)+1)
+	w.WaitRuns(len(before.Runs) + 1)
 	return sent
 }
 
@@ -216,7 +211,7 @@ func TestWhatTheBridgeStartedCannotTakeOver(t *testing.T) {
 		w.Contains(run(w, 1, strings.Fields(command)...).Stderr, "own terminal")
 	}
 	run(w, 0, "paused")
-	waitRuns(w, 1)
+	w.WaitRuns(1)
 }
 
 func TestAFileThatWaitsToBeFiledIsHandedOverWithItsNote(t *testing.T) {

@@ -29,7 +29,7 @@ func TestThePaletteAnswersDuringARun(t *testing.T) {
 			t.Errorf("%s has over 500 characters", command)
 		}
 	}
-	waitRuns(w, 1)
+	w.WaitRuns(1)
 }
 
 func TestLoopsAndStatusShowWhatIsOpenAndADaemonStaysForABuild(t *testing.T) {
