@@ -36,13 +36,9 @@ bridge.action({ name = "effort", run = choices.set_effort })
 for name, answer in pairs({ model = choices.model_command, effort = choices.effort_command }) do
   bridge.command({
     name = name,
-    run = function(msg)
-      local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
-      if refusal then
-        return msg:reply(refusal)
-      end
+    run = projects.in_conversation(function(msg, thread)
       answer(msg, thread, conversation.model(thread))
-    end,
+    end),
   })
 end
 
@@ -59,11 +55,8 @@ bridge.filter({
 
 bridge.command({
   name = "compact",
-  run = function(msg)
-    local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
-    if refusal then
-      return msg:reply(refusal)
-    elseif not bridge.agent.conversation(thread.key, agent.limits()) then
+  run = projects.in_conversation(function(msg, thread)
+    if not bridge.agent.conversation(thread.key, agent.limits()) then
       return msg:reply(bridge.word("nothing_to_compact"))
     end
     -- The rest of the message is left out: in a command, the agent would read any @file that it names.
@@ -81,5 +74,5 @@ bridge.command({
       return conversation.report(msg, problem --[[@as string]], failed)
     end
     msg:reply(bridge.word("compacted"))
-  end,
+  end),
 })

@@ -1,6 +1,5 @@
 -- Chooses which agent answers in a conversation.
 
-local conversation = require("conversation")
 local engines = require("features.agent.engines")
 local format = require("format")
 local projects = require("features.projects.projects")
@@ -31,11 +30,7 @@ end
 bridge.command({
   name = "engine",
   owner = true,
-  run = function(msg)
-    local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
-    if refusal then
-      return msg:reply(refusal)
-    end
+  run = projects.in_conversation(function(msg, thread)
     local current = engines.about(engines.of(thread.key, thread.project))
     local typed = format.plain(msg.args)
     local lines, buttons = { bridge.word("engine_choose", { agent = current.title }) }, {}
@@ -52,7 +47,7 @@ bridge.command({
       lines[1] = bridge.word("engine_unknown", { name = bridge.text.truncate(msg.args, 60) })
     end
     msg:reply({ text = table.concat(lines, "\n\n"), buttons = format.rows(buttons) })
-  end,
+  end),
 })
 
 bridge.action({ name = "engine", run = choose })

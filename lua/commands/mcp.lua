@@ -27,11 +27,7 @@ end
 bridge.command({
   name = "mcp",
   owner = true,
-  run = function(msg)
-    local thread, refusal = projects.swiped(msg) or conversation.at(msg), projects.not_a_conversation(msg)
-    if refusal then
-      return msg:reply(refusal)
-    end
+  run = projects.in_conversation(function(msg, thread)
     agent.start({
       prompt = "",
       servers = true,
@@ -42,5 +38,5 @@ bridge.command({
       model = conversation.model(thread),
       msg = msg,
     }, "servers", false)
-  end,
+  end),
 })

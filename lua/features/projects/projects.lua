@@ -87,6 +87,19 @@ function projects.not_a_conversation(msg)
   end
 end
 
+--- Makes the `run` of a command that acts on the conversation that its message swipes, or else on that of its place.
+---@param run fun(msg: bridge.Message, thread: bridge.Thread): any
+---@return fun(msg: bridge.Message): any
+function projects.in_conversation(run)
+  return function(msg)
+    local refusal = projects.not_a_conversation(msg)
+    if refusal then
+      return msg:reply(refusal)
+    end
+    return run(msg, projects.swiped(msg) or conversation.at(msg))
+  end
+end
+
 --- Makes the button that hands a message to `use`.
 ---@param msg { id: integer, owner: boolean }
 ---@param label string
