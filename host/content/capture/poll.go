@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -113,7 +114,7 @@ func (d *Service) polledNote(rel string) *PolledNote {
 		return nil
 	}
 	text, err := d.Notes().Read(rel)
-	note := &PolledNote{Path: filepath.Join(d.Config.NotesDir, rel), Start: clip.Start(text, maxNoteShown)}
+	note := &PolledNote{Path: filepath.Join(d.Config.NotesDir, rel), Start: clip.Start(strings.ToValidUTF8(text, "\ufffd"), maxNoteShown)}
 	if err != nil {
 		note.Error = err.Error()
 	}
