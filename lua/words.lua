@@ -743,6 +743,8 @@ local words = {
   work_kept = "Left alone, as changed since: {files:raw}",
   work_not_restored = "Could not be restored: {files:raw}",
   work_none = "There are no changes of mine to show or undo. `/work project` lets the agent edit a checkout.",
+  work_undo_build = "A build has buttons for that: Undo after a merge, and Discard on its report. For a turn in your "
+    .. "checkout, swipe its answer with /undo.",
   work_unchanged = "That turn changed no file.",
   work_no_words = "{command} takes no words. Send it alone for the latest changes, or as a reply to an earlier answer.",
   work_busy = "The agent is still at work there. Wait for it, or send /stop, and then try again.",
@@ -918,6 +920,7 @@ local words = {
   button_land_settle = "Settle the conflicts that remain",
   button_land_fix = "Have the build fix it",
   land_confirm_merge = "Merge {branch:code} at {short:code} into {from:code} in **{project}**?\n",
+  land_by_button = "Merge and Push are buttons on the report of a build.",
   land_brings_one = "It brings 1 commit.",
   land_brings = "It brings {commits} commits.",
   land_fast_forward = "{from:code} moves forward, with no merge commit.",

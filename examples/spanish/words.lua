@@ -376,6 +376,8 @@ return {
   work_kept = "Sin tocar, porque cambió después: {files:raw}",
   work_not_restored = "No se pudo restaurar: {files:raw}",
   work_none = "No hay cambios míos que mostrar o deshacer. `/work proyecto` deja al agente editar un proyecto.",
+  work_undo_build = "Un trabajo tiene botones para eso: Deshacer tras fusionar y Descartar en su informe. Para un "
+    .. "turno en tu copia, desliza su respuesta con /undo.",
   work_unchanged = "Ese turno no cambió ningún archivo.",
   work_no_words = "{command} no lleva palabras. Envíalo solo para lo último, o en respuesta a una respuesta anterior.",
   work_busy = "El agente sigue trabajando ahí. Espera o envía /stop, y vuelve a intentarlo.",
@@ -543,6 +545,7 @@ return {
   button_land_settle = "Resolver los conflictos que quedan",
   button_land_fix = "Que el trabajo lo arregle",
   land_confirm_merge = "¿Fusiono {branch:code}, en {short:code}, con {from:code} de **{project}**?\n",
+  land_by_button = "Fusionar y Subir son botones del informe de un trabajo.",
   land_brings_one = "Lleva 1 commit.",
   land_brings = "Lleva {commits} commits.",
   land_fast_forward = "{from:code} avanza, sin commit de fusión.",

@@ -108,7 +108,7 @@ type Message struct {
 	Opened    bool            `json:"opened,omitempty" doc:"It was typed outside any topic, so Telegram opened its topic for it."`
 	Route     string          `json:"route,omitempty" doc:"The route that a retry asked for."`
 	Swiped    *Sent           `json:"swiped,omitempty" doc:"The bot's message that it replies to."`
-	Previous  *Sent           `json:"previous,omitempty" doc:"The bot's latest message here before it, or in any topic if it opened its own. Not set for /commands."`
+	Previous  *Sent           `json:"previous,omitempty" doc:"The bot's latest message here before it, or in any topic if it opened its own."`
 	Lead      json.RawMessage `json:"lead,omitempty" doc:"For a forward, what the handler of the text just before it gave to inbox.claim."`
 	Stopped   int             `json:"stopped,omitempty" doc:"For /stop and PAUSE, how many runs it has already ended."`
 

@@ -1,6 +1,8 @@
 -- Editing a project's checkout from the chat.
 
+local build_report = require("features.builds.report")
 local projects = require("features.projects.projects")
+local router = require("stdlib.router")
 local work = require("features.projects.work")
 
 bridge.command({ name = "work", owner = true, run = work.command })
@@ -13,6 +15,13 @@ for name, act in pairs({ diff = work.diff, undo = work.undo }) do
     run = function(msg)
       if msg.args ~= "" then -- `/undo that last bit` must not take back more than was meant
         return msg:reply(bridge.word("work_no_words", { command = "/" .. name }))
+      end
+      -- Below a build's message, either is about that build, and not about some earlier turn in the checkout.
+      local above = router.about(msg.swiped or msg.previous)
+      if above.kind == "build" and name == "diff" then
+        return build_report.diff_command(msg, above)
+      elseif above.kind == "build" then
+        return msg:reply(bridge.word("work_undo_build"))
       end
       local turn = work.meant(msg)
       return turn and act(msg, turn)

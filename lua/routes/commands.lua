@@ -46,8 +46,11 @@ end
 
 --- What other programs call our commands.
 local MEANT = { cancel = "stop", clear = "new", reset = "new" }
---- What is written without a slash, and the word that shows how.
-local FORMS = { build = "build_usage", note = "note_empty", remind = "reminder_usage", directive = "directive_empty" }
+--- What is done without a slash, and the word that shows how.
+local FORMS = {
+  build = "build_usage", note = "note_empty", remind = "reminder_usage", directive = "directive_empty",
+  merge = "land_by_button", push = "land_by_button",
+}
 
 --- Words that there is no such command, and what was probably meant.
 ---@param name string

@@ -40,3 +40,27 @@ describe("text that may be meant for a build", function()
     assert.same({ 2, 1 }, { #bot.agent.runs, #bot.builds.started })
   end)
 end)
+
+describe("below a build's report", function()
+  before_each(function()
+    bot.projects.names = { "shop" }
+    bot.agent.answer({ edits = { "mine.txt" } })
+    bot.send("/work shop change mine")
+    bot.send("build shop: add a till")
+    bot.builds.finish(1, nil, { commits = 1, files = 1 })
+  end)
+
+  it("/diff shows the build", function()
+    assert.contains("bridge/work-1", bot.send("/diff").text)
+  end)
+
+  it("/undo leaves the checkout's last turn alone", function()
+    assert.equal(bridge.word("work_undo_build"), bot.send("/undo").text)
+  end)
+
+  it("/merge points to the button, and /work off ends the work", function()
+    assert.equal(bridge.word("land_by_button"), bot.send("/merge").text)
+    bot.send("/work off")
+    assert.not_matches("Editing", bot.send("/status").text)
+  end)
+end)

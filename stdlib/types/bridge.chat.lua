@@ -69,7 +69,7 @@ bridge.chat = {}
 ---@field opened? boolean # It was typed outside any topic, so Telegram opened its topic for it.
 ---@field route? string # The route that a retry asked for.
 ---@field swiped? bridge.Sent # The bot's message that it replies to.
----@field previous? bridge.Sent # The bot's latest message here before it, or in any topic if it opened its own. Not set for /commands.
+---@field previous? bridge.Sent # The bot's latest message here before it, or in any topic if it opened its own.
 ---@field lead? any # For a forward, what the handler of the text just before it gave to inbox.claim.
 ---@field stopped? integer # For /stop and PAUSE, how many runs it has already ended.
 

@@ -25,14 +25,13 @@ func (o *Outbox) find(condition string, args ...any) (*chat.Sent, error) {
 // Relate fills in which of the bot's messages msg swipes and follows, where that is not known yet.
 func (o *Outbox) Relate(msg *chat.Message) (err error) {
 	swipes := msg.Quote != nil && msg.Quote.Mine
-	if msg.Command != "" && !swipes {
-		return nil
+	if msg.Command == "" || swipes { // a plain command must answer at once
+		o.settle(msg.Chat)
 	}
-	o.settle(msg.Chat)
 	if swipes && msg.Swiped == nil {
 		msg.Swiped, err = o.find("chat = ? AND message_id = ? AND message_id > 0 AND bot = ?", msg.Chat, msg.Quote.MessageID, o.Bot)
 	}
-	if err == nil && msg.Command == "" && msg.Previous == nil {
+	if err == nil && msg.Previous == nil {
 		// The limit keeps a new topic from searching the chat's whole history.
 		msg.Previous, err = o.find(`id = (SELECT id FROM (SELECT id, thread, bot FROM outbox
 			WHERE chat = ? AND message_id > 0 AND message_id < ? ORDER BY message_id DESC LIMIT 500)

@@ -50,7 +50,9 @@ function plan.mark(options)
   local msg, profile = options.msg, options.profile
   if not msg or profile == "capture" or options.command or options.servers or msg.plans == false then
     return
-  elseif msg.plans or msg.command == "plan" or router.about(msg.swiped or msg.previous).kind == "plan" then
+  end
+  local above = router.about(msg.swiped or not msg.command and msg.previous or nil)
+  if msg.plans or msg.command == "plan" or above.kind == "plan" then
     options.plan, options.steers = true, false
     options.prompt = options.prompt .. "\n" .. bridge.prompt(profile == "project" and "plan_read_only" or "plan_first")
   end

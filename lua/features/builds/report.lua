@@ -196,16 +196,33 @@ end
 ---@alias bridge.BuildBranch { worktree: bridge.Worktree, project: string, commit: string?, since: string? }
 
 --- Shows the commit that a button is about, or else the branch as it is now.
----@param press bridge.Press
+---@param press bridge.Press|bridge.Message
 ---@param data bridge.BuildBranch
-function report.diff(press, data)
+---@param origin? table For a message, the build's.
+function report.diff(press, data, origin)
   local work, problem, code = bridge.worktree.work(data.worktree)
   if not work then
     return press:reply(build.refusal(code, problem, data.project, data.worktree.repo))
   end
   local shown, base = data.commit and data or work, data.worktree.base
   local range = { dir = data.worktree.git_dir, from = shown.since or base, to = shown.commit or base }
-  diff.show({ range = range, title = data.worktree.branch, origin = press.message.origin })
+  diff.show({ range = range, title = data.worktree.branch, origin = origin or press.message.origin })
+end
+
+--- Answers /diff for a finished build.
+---@param msg bridge.Message
+---@param origin table The build's.
+function report.diff_command(msg, origin)
+  local latest
+  for _, b in ipairs(assert(bridge.build.list(100))) do
+    latest = b.worktree.branch == origin.branch and b or latest
+  end
+  if not latest or latest.state ~= "finished" then
+    return msg:reply(bridge.word(latest and "land_refused_building" or "build_gone", origin))
+  end
+  local work = latest.work or {}
+  local data = { worktree = latest.worktree, project = latest.project, commit = work.commit, since = work.since }
+  report.diff(msg, data, build.origin(latest))
 end
 
 --- Asks whether a branch is really to go.

@@ -69,6 +69,10 @@ function work.command(msg)
     return msg:reply({ text = bridge.word("work_usage"), buttons = buttons })
   end
   local split, problem, code = bridge.project.split((msg.args:gsub("^@", "")))
+  if format.plain(msg.args) == "off" and not (split and split.match.exact) then -- as in /plan off and /voice off
+    projects.bind(msg, nil)
+    return msg:reply(bridge.word("project_unbound"))
+  end
   use.words = split and split.rest
   use.project = projects.settle(msg, use, split and split.match, problem, code)
   if split and use.project and use.words ~= "" and not split.match.exact then
