@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"bridge/tests/check"
 )
 
 func (f fixture) withdraw(key string) bool {
@@ -25,10 +27,10 @@ func TestAWithdrawnDirectiveLeavesNoTrace(t *testing.T) {
 				never.must(never.Ack(t.Context(), never.add(key, i, key+"\n\nmore"), "ok"))
 			}
 		}
-		f.equal([]bool{f.withdraw(gone), f.withdraw(gone), f.withdraw("")}, []bool{true, false, false})
+		check.Equal(f, []bool{f.withdraw(gone), f.withdraw(gone), f.withdraw("")}, []bool{true, false, false})
 		f.add("next", 5, "next")
 		never.add("next", 5, "next")
-		f.equal([]any{f.text(), f.list(false), f.verify()}, []any{never.text(), never.list(false), ""})
+		check.Equal(f, []any{f.text(), f.list(false), f.verify()}, []any{never.text(), never.list(false), ""})
 	}
 }
 
@@ -38,7 +40,7 @@ func TestAWithdrawalThatACrashCutOffSparesTheTwin(t *testing.T) {
 	one := f.text()
 	f.add("2", 1, "same")
 	f.save(one)
-	f.equal([]any{f.withdraw("1"), f.text(), f.verify()}, []any{true, one, ""})
+	check.Equal(f, []any{f.withdraw("1"), f.text(), f.verify()}, []any{true, one, ""})
 }
 
 func TestALedgerLineThatACrashCutOffLosesNothing(t *testing.T) {
@@ -55,6 +57,6 @@ func TestALedgerLineThatACrashCutOffLosesNothing(t *testing.T) {
 		f.save(file)
 		f.must(os.WriteFile(f.ledgerPath(), data[:cut], 0o600))
 		f.add("2", 2, "Zoë")
-		f.equal([]any{f.text(), f.verify()}, []any{after, ""})
+		check.Equal(f, []any{f.text(), f.verify()}, []any{after, ""})
 	}
 }

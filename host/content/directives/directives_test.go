@@ -19,6 +19,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"bridge/tests/check"
 )
 
 type fixture struct {
@@ -34,13 +36,6 @@ func (f fixture) must(err error) {
 	f.Helper()
 	if err != nil {
 		f.Fatal(err)
-	}
-}
-
-func (f fixture) equal(got, want any) {
-	f.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		f.Errorf("-want +got:\n%s", diff)
 	}
 }
 
@@ -82,20 +77,20 @@ func (f fixture) save(text string) { f.must(os.WriteFile(f.Path, []byte(text), 0
 
 func TestAppendListAck(t *testing.T) {
 	f := newFixture(t, t.TempDir())
-	f.equal(f.list(false), []Entry{})
+	check.Equal(f, f.list(false), []Entry{})
 	const text = "Ship on Friday:\n- run `make` if a < b & c > d\n- see bug #4"
 	first, second, twin := f.add("1", 1, text), f.add("2", 2, "Rest"), f.add("3", 2, "Rest")
-	f.equal(f.add("1", 9, "redelivered"), first)
-	f.equal(twin, second+"-2")
+	check.Equal(f, f.add("1", 9, "redelivered"), first)
+	check.Equal(f, twin, second+"-2")
 	for range 2 {
 		f.must(f.Ack(t.Context(), first, "done\nfor now"))
 	}
 	f.must(f.Ack(t.Context(), twin, "ok"))
-	f.equal(f.text(), "## 2030-05-06 07:01 UTC — owner\n\n"+text+"\n> ack: done for now\n\n"+
+	check.Equal(f, f.text(), "## 2030-05-06 07:01 UTC — owner\n\n"+text+"\n> ack: done for now\n\n"+
 		"## 2030-05-06 07:02 UTC — owner\n\nRest\n\n## 2030-05-06 07:02 UTC — owner\n\nRest\n> ack: ok\n")
-	f.equal(f.list(false)[0], Entry{first, minute(1), text, []string{"done for now"}, true})
-	f.equal(f.list(true), []Entry{{second, minute(2), "Rest", nil, true}})
-	f.equal(f.verify(), "")
+	check.Equal(f, f.list(false)[0], Entry{first, minute(1), text, []string{"done for now"}, true})
+	check.Equal(f, f.list(true), []Entry{{second, minute(2), "Rest", nil, true}})
+	check.Equal(f, f.verify(), "")
 }
 
 func TestBadInputChangesNothing(t *testing.T) {
@@ -104,10 +99,10 @@ func TestBadInputChangesNothing(t *testing.T) {
 	before := f.text()
 	for _, text := range []string{"", " \n", "\xff", strings.Repeat("x", maxText+1)} {
 		_, err := f.Append(t.Context(), "2", minute(2), text)
-		f.equal(err != nil && f.Ack(t.Context(), id, text) != nil, true)
+		check.Equal(f, err != nil && f.Ack(t.Context(), id, text) != nil, true)
 	}
-	f.equal(errors.Is(f.Ack(t.Context(), "", "x"), ErrUnknownID), true)
-	f.equal(f.text(), before)
+	check.Equal(f, errors.Is(f.Ack(t.Context(), "", "x"), ErrUnknownID), true)
+	check.Equal(f, f.text(), before)
 }
 
 func TestNoTextForgesStructure(t *testing.T) {
@@ -164,10 +159,10 @@ func TestVerify(t *testing.T) {
 		a + b + strings.Replace(c, "owner", "owner: no", 1): "changed c>: no\n\nc",
 	} {
 		f.save(file)
-		f.equal(f.verify(), want)
+		check.Equal(f, f.verify(), want)
 	}
 	f.save(b + entry(4, "d"))
-	f.equal([]any{f.list(false)[0].ID, f.list(false)[0].Received, f.list(false)[1].Received}, []any{id, true, false})
+	check.Equal(f, []any{f.list(false)[0].ID, f.list(false)[0].Received, f.list(false)[1].Received}, []any{id, true, false})
 }
 
 func TestFileAsPeopleSaveIt(t *testing.T) {
@@ -183,11 +178,11 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 			saved := edit(f.text())
 			f.save(saved)
 			f.must(f.Ack(t.Context(), id, "ok"))
-			f.equal(strings.Replace(f.text(), lineEnding(saved)+"> ack: ok", "", 1), saved)
+			check.Equal(f, strings.Replace(f.text(), lineEnding(saved)+"> ack: ok", "", 1), saved)
 			next := f.add("2", 2, "three\nfour")
-			f.equal(f.list(false), []Entry{{id, minute(1), "one \n\ntwo", []string{"ok"}, true}, {next, minute(2), "three\nfour", nil, true}})
-			f.equal(strings.Count(f.text(), lineEnding(saved)), strings.Count(f.text(), "\n"))
-			f.equal(f.verify(), "")
+			check.Equal(f, f.list(false), []Entry{{id, minute(1), "one \n\ntwo", []string{"ok"}, true}, {next, minute(2), "three\nfour", nil, true}})
+			check.Equal(f, strings.Count(f.text(), lineEnding(saved)), strings.Count(f.text(), "\n"))
+			check.Equal(f, f.verify(), "")
 		})
 	}
 }
@@ -202,9 +197,9 @@ func TestFileSavedInAnotherEncoding(t *testing.T) {
 		encoded, err := saved.NewEncoder().String(plain)
 		f.must(err)
 		f.save(encoded)
-		f.equal(f.verify(), "")
+		check.Equal(f, f.verify(), "")
 		f.must(f.Ack(t.Context(), id, "ok"))
-		f.equal(f.text(), plain+"> ack: ok\n")
+		check.Equal(f, f.text(), plain+"> ack: ok\n")
 	}
 }
 
@@ -213,7 +208,7 @@ func TestTheTwinOfADeletedEntryIsWrittenOnce(t *testing.T) {
 	f.add("1", 1, "one")
 	f.save("")
 	f.add("2", 1, "one")
-	f.equal(len(f.list(false)), 1)
+	check.Equal(f, len(f.list(false)), 1)
 }
 
 func TestLoneCarriageReturnsEndLines(t *testing.T) {
@@ -223,9 +218,9 @@ func TestLoneCarriageReturnsEndLines(t *testing.T) {
 		id := f.add("2", 2, "four")
 		plain, entries := f.text(), f.list(false)
 		f.save(strings.Replace(plain, "\n", "\r", count))
-		f.equal(f.list(false), entries)
+		check.Equal(f, f.list(false), entries)
 		f.must(f.Ack(t.Context(), id, "ok"))
-		f.equal(f.text(), plain+"> ack: ok\n")
+		check.Equal(f, f.text(), plain+"> ack: ok\n")
 	}
 }
 
@@ -234,9 +229,9 @@ func TestDecomposedAccentsAreNoEdit(t *testing.T) {
 	id := f.add("1", 1, "pay Zoë 10²")
 	plain := f.text()
 	f.save(strings.Replace(plain, "Zoë", "Zoe\u0308", 1))
-	f.equal([]any{f.list(false)[0].ID, f.list(false)[0].Received, f.verify()}, []any{id, true, ""})
+	check.Equal(f, []any{f.list(false)[0].ID, f.list(false)[0].Received, f.verify()}, []any{id, true, ""})
 	f.save(strings.Replace(plain, "²", "2", 1))
-	f.equal(f.verify(), "changed pay Zoë 10²>pay Zoë 102")
+	check.Equal(f, f.verify(), "changed pay Zoë 10²>pay Zoë 102")
 }
 
 func TestFileThatIsNotUnicodeIsRefusedAndKept(t *testing.T) {
@@ -254,12 +249,12 @@ func TestFileThatIsNotUnicodeIsRefusedAndKept(t *testing.T) {
 		_, adding := f.Append(t.Context(), "2", minute(2), "two")
 		_, verifying := f.Verify(t.Context())
 		for _, err := range []error{listing, adding, verifying, f.Ack(t.Context(), id, "ok"), f.Accept(t.Context(), nil)} {
-			f.equal(fmt.Sprint(err), line+" of "+f.Path+" is not UTF-8 text: save the file as UTF-8")
+			check.Equal(f, fmt.Sprint(err), line+" of "+f.Path+" is not UTF-8 text: save the file as UTF-8")
 		}
-		f.equal(f.text(), encoded)
+		check.Equal(f, f.text(), encoded)
 		f.save(plain)
 		f.add("2", 2, "two")
-		f.equal([]any{len(f.list(false)), f.verify()}, []any{2, ""})
+		check.Equal(f, []any{len(f.list(false)), f.verify()}, []any{2, ""})
 	}
 }
 
@@ -275,7 +270,7 @@ func TestLinkAndModeSurvive(t *testing.T) {
 	f.must(f.Ack(t.Context(), id, "ok"))
 	info, err := os.Stat(target)
 	f.must(err)
-	f.equal([]any{info.Mode(), int(info.Size()), f.verify()}, []any{os.FileMode(0o640), len(f.text()), ""})
+	check.Equal(f, []any{info.Mode(), int(info.Size()), f.verify()}, []any{os.FileMode(0o640), len(f.text()), ""})
 }
 
 func TestCrashInsideAppendNeitherLosesNorDoubles(t *testing.T) {
@@ -289,9 +284,9 @@ func TestCrashInsideAppendNeitherLosesNorDoubles(t *testing.T) {
 			}
 			return s.saveLedger()
 		}))
-		f.equal(f.verify(), "")
+		check.Equal(f, f.verify(), "")
 		f.add("2", 1, "same")
-		f.equal(len(f.list(false)), 2)
+		check.Equal(f, len(f.list(false)), 2)
 	}
 }
 
@@ -315,9 +310,9 @@ func TestWritersInSeveralProcesses(t *testing.T) {
 		f.must(children[i].Start())
 	}
 	for _, child := range children {
-		f.equal(child.Wait(), nil)
+		check.Equal(f, child.Wait(), nil)
 	}
-	f.equal([]any{len(f.list(true)), len(f.list(false)[0].Acks), f.verify()}, []any{40, 40, ""})
+	check.Equal(f, []any{len(f.list(true)), len(f.list(false)[0].Acks), f.verify()}, []any{40, 40, ""})
 }
 
 func TestAcceptingRefusesWhatWasNotSeen(t *testing.T) {

@@ -4,19 +4,20 @@ import (
 	"fmt"
 	"testing"
 
+	"bridge/tests/check"
 	"bridge/tests/must"
 )
 
 func TestAnAddressNeedsASchemeOrADot(t *testing.T) {
 	for _, link := range []string{"http://nas/page", "https://example.com", "file:///notes"} {
-		equal(t, must.Get(Address(link)), link)
+		check.Equal(t, must.Get(Address(link)), link)
 	}
 	for _, link := range []string{"example.com", "example.com/a:?b", "127.0.0.1:8080"} {
-		equal(t, must.Get(Address(link)), "https://"+link)
+		check.Equal(t, must.Get(Address(link)), "https://"+link)
 	}
 	for _, word := range []string{"nonsense", "nonsense.", "", "nas:8080", "notes/a.md", "./a.md", "/a.md", "what?a.b"} {
 		_, err := Address(word)
-		equal(t, fmt.Sprint(err), `"`+word+`" is not a link: give one that starts with http:// or https://`)
+		check.Equal(t, fmt.Sprint(err), `"`+word+`" is not a link: give one that starts with http:// or https://`)
 	}
 }
 
@@ -30,6 +31,6 @@ func TestALinkLooksPrivateByItsHostUnlessThatIsAllowed(t *testing.T) {
 		"https://example.com/a.local": false, "https://example.com/100%": false,
 		"http://192.168.1.7": false, "http://wiki.lan:8080/a": false, "http://NAS:5000": false, "http://10.0.0.9/": false,
 	} {
-		equal(t, fmt.Sprint(link, " ", LooksPrivate(link, allow)), fmt.Sprint(link, " ", private))
+		check.Equal(t, fmt.Sprint(link, " ", LooksPrivate(link, allow)), fmt.Sprint(link, " ", private))
 	}
 }

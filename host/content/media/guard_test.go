@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"bridge/tests/check"
 	"bridge/tests/must"
 )
 
@@ -67,9 +68,9 @@ func TestGuardAtConnectionTime(t *testing.T) {
 	t.Setenv("HTTP_PROXY", inner.URL)
 	link, o := site(t, routes{"/": http.RedirectHandler(inner.URL, http.StatusFound).ServeHTTP})
 	for _, target := range []string{link, inner.URL, strings.Replace(inner.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1)} {
-		equal(t, fetch(t, target, o).Blocked, NotPublic)
+		check.Equal(t, fetch(t, target, o).Blocked, NotPublic)
 	}
-	equal(t, fetch(t, strings.Replace(inner.URL, "127.0.0.1", "localhost", 1), Options{}).Blocked, NotPublic)
+	check.Equal(t, fetch(t, strings.Replace(inner.URL, "127.0.0.1", "localhost", 1), Options{}).Blocked, NotPublic)
 }
 
 func TestProxyTunnel(t *testing.T) {
@@ -94,11 +95,11 @@ func TestProxyTunnel(t *testing.T) {
 		body, _ := io.ReadAll(resp.Body)
 		return string(body)
 	}
-	equal(t, get(server.URL), "hello")
-	equal(t, get("https://"+forbidden(t).Listener.Addr().String()), "")
+	check.Equal(t, get(server.URL), "hello")
+	check.Equal(t, get("https://"+forbidden(t).Listener.Addr().String()), "")
 	reason, _ := explain(*p.refusal.Load())
-	equal(t, reason, NotPublic)
+	check.Equal(t, reason, NotPublic)
 	get(server.URL + "/endless")
 	reason, _ = explain(context.Cause(ctx))
-	equal(t, reason, TooBig)
+	check.Equal(t, reason, TooBig)
 }

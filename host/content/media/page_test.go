@@ -16,17 +16,11 @@ import (
 
 	"go.uber.org/goleak"
 
+	"bridge/tests/check"
 	"bridge/tests/must"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
 
 type routes map[string]http.HandlerFunc
 
@@ -83,11 +77,11 @@ func TestArticle(t *testing.T) {
 		t.Errorf("text: %q", r.Text)
 	}
 	r.Text, r.Description = "", ""
-	equal(t, r, Result{URL: link + "/story", Kind: Page, Title: "Bread", Author: "The baker", Published: "2026-02-03"})
+	check.Equal(t, r, Result{URL: link + "/story", Kind: Page, Title: "Bread", Author: "The baker", Published: "2026-02-03"})
 	o.MaxText = 8
 	r = fetch(t, link, o)
-	equal(t, r.Text, "The café")
-	equal(t, r.Truncated, true)
+	check.Equal(t, r.Text, "The café")
+	check.Equal(t, r.Truncated, true)
 }
 
 func TestTextAndFiles(t *testing.T) {
@@ -97,11 +91,11 @@ func TestTextAndFiles(t *testing.T) {
 		"/text":  serve("text/plain; charset=windows-1251", "\xe4\xe0  <b>\n"),
 		"/a.exe": serve("application/octet-stream", "%PDF-1.4 words"),
 	})
-	equal(t, fetch(t, link+"/json", o), Result{URL: link + "/json", Kind: Text, Text: data})
-	equal(t, fetch(t, link+"/text", o).Text, "да  <b>\n")
+	check.Equal(t, fetch(t, link+"/json", o), Result{URL: link + "/json", Kind: Text, Text: data})
+	check.Equal(t, fetch(t, link+"/text", o).Text, "да  <b>\n")
 	r := fetch(t, link+"/a.exe", o)
-	equal(t, filepath.Dir(r.Path)+filepath.Ext(r.Path)+r.Kind, o.Dir+".pdf"+File)
-	equal(t, string(must.Get(os.ReadFile(r.Path))), "%PDF-1.4 words")
+	check.Equal(t, filepath.Dir(r.Path)+filepath.Ext(r.Path)+r.Kind, o.Dir+".pdf"+File)
+	check.Equal(t, string(must.Get(os.ReadFile(r.Path))), "%PDF-1.4 words")
 }
 
 func TestBlockedPages(t *testing.T) {
@@ -127,11 +121,11 @@ func TestBlockedPages(t *testing.T) {
 	link, o := site(t, cases)
 	o.MaxBytes = 1 << 20
 	for path := range cases {
-		equal(t, fetch(t, link+path, o).Blocked, strings.Split(path, "/")[1])
+		check.Equal(t, fetch(t, link+path, o).Blocked, strings.Split(path, "/")[1])
 	}
-	equal(t, len(must.Get(os.ReadDir(o.Dir))), 0)
+	check.Equal(t, len(must.Get(os.ReadDir(o.Dir))), 0)
 	for _, bad := range []string{"", "--version", "file:///x", "http://", link + "/" + strings.Repeat("x", maxURL)} {
-		equal(t, fetch(t, bad, o).Blocked, BadURL)
+		check.Equal(t, fetch(t, bad, o).Blocked, BadURL)
 	}
 }
 
@@ -142,22 +136,22 @@ func TestMarkupCannotExhaustMemory(t *testing.T) {
 	}
 	link, o := site(t, routes{"/": serve("text/html", page+strings.Repeat("<p>x", 10_000))})
 	r := fetch(t, link, o)
-	equal(t, r.Blocked == TooBig && strings.Contains(r.Detail, "to parse"), true)
+	check.Equal(t, r.Blocked == TooBig && strings.Contains(r.Detail, "to parse"), true)
 }
 
 func TestTimeLimitAndCancel(t *testing.T) {
 	link, o := site(t, routes{"/": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }})
 	o.Timeout = 50 * time.Millisecond
-	equal(t, fetch(t, link, o).Blocked, Timeout)
+	check.Equal(t, fetch(t, link, o).Blocked, Timeout)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := Fetch(ctx, link, o)
-	equal(t, errors.Is(err, context.Canceled), true)
+	check.Equal(t, errors.Is(err, context.Canceled), true)
 }
 
 func TestVideoPageWithoutYtDlp(t *testing.T) {
 	link, o := site(t, routes{"/": serve("text/html", `<meta property="og:type" content="video.other">`+prose)})
 	r := fetch(t, link, o)
-	equal(t, [3]string{r.Kind, r.Blocked, r.NoTranscript}, [3]string{Page, "", MissingTool})
-	equal(t, strings.Contains(r.Text, "bread"), true)
+	check.Equal(t, [3]string{r.Kind, r.Blocked, r.NoTranscript}, [3]string{Page, "", MissingTool})
+	check.Equal(t, strings.Contains(r.Text, "bread"), true)
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"bridge/host/content/voice"
+	"bridge/tests/check"
 	"bridge/tests/must"
 	"bridge/tests/tools"
 )
@@ -51,8 +52,8 @@ func TestSubtitlesComeFirst(t *testing.T) {
 		"/s.vtt": serve("text/vtt", captions),
 	})
 	r := fetch(t, link, o)
-	equal(t, [3]string{r.Kind, r.Text, r.TextFrom}, [3]string{Video, "Salt & pepper\n42", "subtitles"})
-	equal(t, strings.HasPrefix(r.Title, "Soup"), true)
+	check.Equal(t, [3]string{r.Kind, r.Text, r.TextFrom}, [3]string{Video, "Salt & pepper\n42", "subtitles"})
+	check.Equal(t, strings.HasPrefix(r.Title, "Soup"), true)
 }
 
 func TestAudioIsTranscribed(t *testing.T) {
@@ -69,7 +70,7 @@ func TestAudioIsTranscribed(t *testing.T) {
 
 func TestStreamIsJoined(t *testing.T) {
 	link, o := videoSite(t, routes{"/v.m3u8": playlist("#EXTINF:1,\n/a.ts\n#EXTINF:1,\n/a.ts"), "/a.ts": serve("video/mp2t", "part")})
-	equal(t, fetch(t, link+"/v.m3u8", o).Text, "partpart")
+	check.Equal(t, fetch(t, link+"/v.m3u8", o).Text, "partpart")
 }
 
 func TestArticleOutlivesItsVideo(t *testing.T) {
@@ -78,8 +79,8 @@ func TestArticleOutlivesItsVideo(t *testing.T) {
 		"/v.mp4": status(403),
 	})
 	r := fetch(t, link, o)
-	equal(t, [3]string{r.Kind, r.Blocked, r.NoTranscript}, [3]string{Page, "", Refused})
-	equal(t, strings.Contains(r.Text, "bread"), true)
+	check.Equal(t, [3]string{r.Kind, r.Blocked, r.NoTranscript}, [3]string{Page, "", Refused})
+	check.Equal(t, strings.Contains(r.Text, "bread"), true)
 }
 
 func TestYtDlpIsGuarded(t *testing.T) {
@@ -116,7 +117,7 @@ func TestVideoFailures(t *testing.T) {
 			link, o := videoSite(t, handlers)
 			o.Kind, o.MaxBytes = Video, 1000
 			r := fetch(t, link+"/v", o)
-			equal(t, r.Blocked+r.NoTranscript, want)
+			check.Equal(t, r.Blocked+r.NoTranscript, want)
 		})
 	}
 }
@@ -133,7 +134,7 @@ func TestTranscriptIsNotAttempted(t *testing.T) {
 	} {
 		_, _, err := ytdlp{fetcher: fetcher{Options: c.Options}}.transcript(t.Context(), c.videoInfo)
 		reason, _ := explain(err)
-		equal(t, reason, want)
+		check.Equal(t, reason, want)
 	}
 }
 
@@ -148,7 +149,7 @@ func TestClassify(t *testing.T) {
 		"": Failed,
 	} {
 		reason, _ := explain(classify(stderr))
-		equal(t, reason, want)
+		check.Equal(t, reason, want)
 	}
 }
 
@@ -167,12 +168,12 @@ func TestSubtitleLanguage(t *testing.T) {
 		"pl":      {Subtitles: offer("pl")},
 		"":        {Subtitles: offer("all", "../x", ".*", "-en")},
 	} {
-		equal(t, info.subtitleLanguage("de"), want)
+		check.Equal(t, info.subtitleLanguage("de"), want)
 	}
 }
 
 func TestVideoSites(t *testing.T) {
 	for host, want := range map[string]bool{"m.YouTube.com": true, "x.com": true, "netflix.com": false, "youtube.com.example": false} {
-		equal(t, isVideoSite(&url.URL{Host: host}), want)
+		check.Equal(t, isVideoSite(&url.URL{Host: host}), want)
 	}
 }

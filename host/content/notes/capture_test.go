@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"bridge/tests/check"
 	"bridge/tests/must"
 )
 
@@ -20,13 +21,13 @@ func TestCaptureThenComplete(t *testing.T) {
 	if text := f.text(raw.Path); !strings.Contains(text, "https://example.com/a ! [x]") {
 		t.Errorf("raw note: %s", text)
 	}
-	equal(t, must.Get(f.Capture(t.Context(), shared, "")), Saved{Path: raw.Path, Repeat: true, Raw: true})
+	check.Equal(t, must.Get(f.Capture(t.Context(), shared, "")), Saved{Path: raw.Path, Repeat: true, Raw: true})
 
 	done := must.Get(f.Complete(t.Context(), "m1", filing))
-	equal(t, must.Get(f.Complete(t.Context(), "m1", Filing{Title: "Other"})), Saved{Path: done.Path, Repeat: true})
-	equal(t, must.Get(f.Capture(t.Context(), shared, "")), Saved{Path: done.Path, Repeat: true})
-	equal(t, strings.Join(f.files(), "|"), "Inbox/2026-03-04 0905 CLAUDE x.md")
-	equal(t, f.text(done.Path), `---
+	check.Equal(t, must.Get(f.Complete(t.Context(), "m1", Filing{Title: "Other"})), Saved{Path: done.Path, Repeat: true})
+	check.Equal(t, must.Get(f.Capture(t.Context(), shared, "")), Saved{Path: done.Path, Repeat: true})
+	check.Equal(t, strings.Join(f.files(), "|"), "Inbox/2026-03-04 0905 CLAUDE x.md")
+	check.Equal(t, f.text(done.Path), `---
 time: 2026-03-04T09:05:00+01:00
 source: "telegram"
 tags:
@@ -58,7 +59,7 @@ func TestCompleteKeepsTheOwnersEdits(t *testing.T) {
 				t.Errorf("%q is not in\n%s", want, text)
 			}
 		}
-		equal(t, len(f.files()), 1)
+		check.Equal(t, len(f.files()), 1)
 	}
 }
 
@@ -66,11 +67,11 @@ func TestCompleteLeavesOtherNotesAlone(t *testing.T) {
 	f := newFolder(t)
 	f.set("Inbox/2026-03-04 0905 CLAUDE x.md", "mine")
 	raw := must.Get(f.Capture(t.Context(), shared, ""))
-	check(os.Rename(filepath.Join(f.Dir, raw.Path), filepath.Join(f.Dir, "moved.md")))
+	must.Do(os.Rename(filepath.Join(f.Dir, raw.Path), filepath.Join(f.Dir, "moved.md")))
 	done := must.Get(f.Complete(t.Context(), "m1", filing))
-	equal(t, strings.Contains(f.text(done.Path), "https://example.com/a"), true)
-	equal(t, f.text("Inbox/2026-03-04 0905 CLAUDE x.md"), "mine")
-	equal(t, len(f.files()), 3)
+	check.Equal(t, strings.Contains(f.text(done.Path), "https://example.com/a"), true)
+	check.Equal(t, f.text("Inbox/2026-03-04 0905 CLAUDE x.md"), "mine")
+	check.Equal(t, len(f.files()), 3)
 
 	must.Get(f.Create(t.Context(), Note{Key: "plain", Text: "x"}))
 	for _, key := range []string{"plain", "unknown", ""} {
@@ -83,9 +84,9 @@ func TestCrashWhileCompleting(t *testing.T) {
 	for left, files := range map[string]int{"raw": 1, "raw, edited since": 2} {
 		f := newFolder(t)
 		f.set("raw.md", left)
-		check(remember(f.record(captureKind, "m1"), write{Path: "done.md", New: true, Data: "filed", Replaces: "raw.md", ReplacesSum: digest("raw")}))
-		equal(t, f.text(must.Get(f.Complete(t.Context(), "m1", filing)).Path), "filed")
-		equal(t, len(f.files()), files)
+		must.Do(remember(f.record(captureKind, "m1"), write{Path: "done.md", New: true, Data: "filed", Replaces: "raw.md", ReplacesSum: digest("raw")}))
+		check.Equal(t, f.text(must.Get(f.Complete(t.Context(), "m1", filing)).Path), "filed")
+		check.Equal(t, len(f.files()), files)
 	}
 }
 
@@ -93,13 +94,13 @@ func TestAnotherVersionTakesTheRawNotesPlace(t *testing.T) {
 	f := newFolder(t)
 	must.Get(f.Capture(t.Context(), shared, "1"))
 	second := must.Get(f.Capture(t.Context(), Note{Key: shared.Key, Text: "with more"}, "2"))
-	equal(t, strings.Join(f.files(), "|"), second.Path)
+	check.Equal(t, strings.Join(f.files(), "|"), second.Path)
 
 	f.set(second.Path, "the owner's edit")
 	must.Get(f.Capture(t.Context(), shared, "3"))
 	done := must.Get(f.Complete(t.Context(), shared.Key, filing))
-	equal(t, must.Get(f.Capture(t.Context(), shared, "4")).Raw, true)
-	equal(t, must.Get(f.Read(second.Path)), "the owner's edit")
-	equal(t, strings.Contains(must.Get(f.Read(done.Path)), "Good."), true)
-	equal(t, len(f.files()), 3)
+	check.Equal(t, must.Get(f.Capture(t.Context(), shared, "4")).Raw, true)
+	check.Equal(t, must.Get(f.Read(second.Path)), "the owner's edit")
+	check.Equal(t, strings.Contains(must.Get(f.Read(done.Path)), "Good."), true)
+	check.Equal(t, len(f.files()), 3)
 }

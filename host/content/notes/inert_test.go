@@ -10,6 +10,9 @@ import (
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/renderer/html"
+
+	"bridge/tests/check"
+	"bridge/tests/must"
 )
 
 func TestInert(t *testing.T) {
@@ -25,10 +28,10 @@ func TestInert(t *testing.T) {
 		"[a](obsidian://new?x)":               "[a] (obsidian://new?x)",
 		"[a]:\n jav&#97;script:x":             "[a] :\n jav&#97;script:x",
 	} {
-		equal(t, inert(text), want)
+		check.Equal(t, inert(text), want)
 	}
 	const ordinary = "# Hi!\n\n- [x] a < b, 1 = 1 [link](https://example.com/?a=1&b=2) [[Note]][^1]\n\n```go\nx := a[1:]\n```\n\n[^1]: Source"
-	equal(t, inert(ordinary), ordinary)
+	check.Equal(t, inert(ordinary), ordinary)
 }
 
 func scramble(r *rand.Rand, parts ...string) string {
@@ -48,7 +51,7 @@ func TestInertAgainstARenderer(t *testing.T) {
 		text := scramble(r, "!", "[", "[a]", "]", "(", ")", "(u)", ":", "app:x", "app&#58;x", `app\:x`, "<", "img ", ">", "%", `\`,
 			"`", "```", "~~~", "dataviewjs", "$", "=", " ", "    ", "\t", "\n", "\r", "\x00", "- ", "> ", "go")
 		var page bytes.Buffer
-		check(markdown.Convert([]byte(inert(text)), &page))
+		must.Do(markdown.Convert([]byte(inert(text)), &page))
 		if active.Match(page.Bytes()) || strings.Contains(inert(text), "<%") {
 			t.Fatalf("%q became %q, shown as %q", text, inert(text), page.String())
 		}
@@ -56,8 +59,8 @@ func TestInertAgainstARenderer(t *testing.T) {
 }
 
 func TestAnyTitleGivesASafeName(t *testing.T) {
-	equal(t, stem("Привет, 世界: नमस्ते 🎉/می\u200cروم"), "Привет, 世界 नमस्ते 🎉 می\u200cروم")
-	equal(t, stem("a\u202egpj.exe [[x#y^z|w]]"), "a gpj.exe x y z w")
+	check.Equal(t, stem("Привет, 世界: नमस्ते 🎉/می\u200cروم"), "Привет, 世界 नमस्ते 🎉 می\u200cروم")
+	check.Equal(t, stem("a\u202egpj.exe [[x#y^z|w]]"), "a gpj.exe x y z w")
 	r, when := rand.New(rand.NewPCG(3, 4)), newFolder(t).now()
 	for range 5000 {
 		title := scramble(r, ".", "..", "/", `\`, ":", " ", "\n", "\x00", "\xff", "CON", "CLAUDE", "~1", "\u200d", "é", strings.Repeat("語", 40))

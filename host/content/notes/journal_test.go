@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"bridge/tests/check"
 	"bridge/tests/must"
 )
 
@@ -13,7 +14,7 @@ import (
 func (f Folder) cutPower(key string) {
 	must.Get(f.Create(context.Background(), Note{Key: key})) // which waits for the lock
 	record := f.record("note", key)
-	check(os.Rename(record, pending(record)))
+	must.Do(os.Rename(record, pending(record)))
 }
 
 func TestAConfirmedNoteOutlastsAPowerCut(t *testing.T) {
@@ -30,16 +31,16 @@ func TestAConfirmedNoteOutlastsAPowerCut(t *testing.T) {
 			saved := must.Get(f.Create(t.Context(), n))
 			whole := f.text(saved.Path)
 			f.cutPower("k")
-			check(lose(filepath.Join(f.Dir, saved.Path)))
+			must.Do(lose(filepath.Join(f.Dir, saved.Path)))
 
-			check(f.Recover(t.Context()))
-			equal(t, f.text(saved.Path), whole)
-			equal(t, len(f.files()), 1)
+			must.Do(f.Recover(t.Context()))
+			check.Equal(t, f.text(saved.Path), whole)
+			check.Equal(t, len(f.files()), 1)
 
-			check(os.Remove(filepath.Join(f.Dir, saved.Path))) // from here on it is the owner's to remove
-			check(f.Recover(t.Context()))
-			equal(t, must.Get(f.Create(t.Context(), n)), Saved{Path: saved.Path, Repeat: true})
-			equal(t, len(f.files()), 0)
+			must.Do(os.Remove(filepath.Join(f.Dir, saved.Path))) // from here on it is the owner's to remove
+			must.Do(f.Recover(t.Context()))
+			check.Equal(t, must.Get(f.Create(t.Context(), n)), Saved{Path: saved.Path, Repeat: true})
+			check.Equal(t, len(f.files()), 0)
 		})
 	}
 }
@@ -48,12 +49,12 @@ func TestARecordThatAPowerCutToreCountsAsNone(t *testing.T) {
 	for _, left := range []string{"", `{"Path":"Inb`, "\x00\x00"} {
 		f := newFolder(t)
 		torn := pending(f.record("note", "k"))
-		check(os.MkdirAll(filepath.Dir(torn), 0o700))
-		check(os.WriteFile(torn, []byte(left), 0o600))
-		check(f.Recover(t.Context()))
-		equal(t, len(f.files()), 0)
-		equal(t, must.Get(f.Create(t.Context(), Note{Key: "k", Text: "x"})).Repeat, false)
-		equal(t, len(f.files()), 1)
+		must.Do(os.MkdirAll(filepath.Dir(torn), 0o700))
+		must.Do(os.WriteFile(torn, []byte(left), 0o600))
+		must.Do(f.Recover(t.Context()))
+		check.Equal(t, len(f.files()), 0)
+		check.Equal(t, must.Get(f.Create(t.Context(), Note{Key: "k", Text: "x"})).Repeat, false)
+		check.Equal(t, len(f.files()), 1)
 	}
 }
 
@@ -62,9 +63,9 @@ func TestAPendingNoteWaitsForItsFolder(t *testing.T) {
 	saved := must.Get(f.Create(t.Context(), Note{Key: "k", Text: "x"}))
 	f.cutPower("k")
 	f.Chosen = true
-	check(os.RemoveAll(f.Dir))
+	must.Do(os.RemoveAll(f.Dir))
 	wantCode(t, f.Recover(t.Context()), Missing)
 	f.set("other.md", "")
-	check(f.Recover(t.Context()))
-	equal(t, frontMatter(f.text(saved.Path))["time"] != nil, true)
+	must.Do(f.Recover(t.Context()))
+	check.Equal(t, frontMatter(f.text(saved.Path))["time"] != nil, true)
 }

@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"bridge/host/sys/fault"
+	"bridge/tests/check"
 	"bridge/tests/must"
 )
 
@@ -26,19 +27,13 @@ func newFolder(t testing.TB) Folder {
 	}}
 }
 
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func (f Folder) text(rel string) string {
 	return string(must.Get(os.ReadFile(filepath.Join(f.Dir, rel))))
 }
 
 func (f Folder) set(rel, text string) {
-	check(os.MkdirAll(filepath.Dir(filepath.Join(f.Dir, rel)), 0o755))
-	check(os.WriteFile(filepath.Join(f.Dir, rel), []byte(text), 0o644))
+	must.Do(os.MkdirAll(filepath.Dir(filepath.Join(f.Dir, rel)), 0o755))
+	must.Do(os.WriteFile(filepath.Join(f.Dir, rel), []byte(text), 0o644))
 }
 
 func (f Folder) files() (names []string) {
@@ -53,7 +48,7 @@ func (f Folder) files() (names []string) {
 
 func frontMatter(note string) (front map[string]any) {
 	head, _, _ := strings.Cut(strings.TrimPrefix(note, "---\n"), "\n---\n")
-	check(yaml.Unmarshal([]byte(head), &front))
+	must.Do(yaml.Unmarshal([]byte(head), &front))
 	return front
 }
 
@@ -64,18 +59,11 @@ func wantCode(t *testing.T, err error, code string) {
 	}
 }
 
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %v\nwant %v", got, want)
-	}
-}
-
 func TestCreate(t *testing.T) {
 	f := newFolder(t)
 	saved := must.Get(f.Create(t.Context(), Note{Text: "Buy ![[milk]]", Title: "Shop: list", Source: "telegram", Tags: []string{"#to do", "To-Do", "!"}}))
-	equal(t, saved, Saved{Path: "Inbox/2026-03-04 0905 Shop list.md"})
-	equal(t, f.text(saved.Path), `---
+	check.Equal(t, saved, Saved{Path: "Inbox/2026-03-04 0905 Shop list.md"})
+	check.Equal(t, f.text(saved.Path), `---
 time: 2026-03-04T09:05:00+01:00
 source: "telegram"
 title: "Shop: list"
@@ -85,7 +73,7 @@ tags:
 
 Buy ![[milk]]
 `)
-	equal(t, must.Get(f.Create(t.Context(), Note{Text: "\nhttps://example.com/a\nmore"})).Path, "Inbox/2026-03-04 0905 example.com a.md")
+	check.Equal(t, must.Get(f.Create(t.Context(), Note{Text: "\nhttps://example.com/a\nmore"})).Path, "Inbox/2026-03-04 0905 example.com a.md")
 }
 
 func TestFrontMatterStaysText(t *testing.T) {
@@ -108,7 +96,7 @@ func TestRefusals(t *testing.T) {
 		_, err := f.Create(t.Context(), n)
 		wantCode(t, err, code)
 	}
-	equal(t, len(f.files()), 0)
+	check.Equal(t, len(f.files()), 0)
 	f.set("file", "")
 	f.Dir = filepath.Join(f.Dir, "file")
 	_, err := f.Create(t.Context(), Note{Text: "x"})
@@ -130,26 +118,26 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	equal(t, len(f.files()), writers+2)
+	check.Equal(t, len(f.files()), writers+2)
 	var all string
 	for _, name := range f.files() {
 		all += f.text(name)
 	}
 	for i := range writers {
-		equal(t, strings.Count(all, fmt.Sprintf("line %d.", i)), 2)
+		check.Equal(t, strings.Count(all, fmt.Sprintf("line %d.", i)), 2)
 	}
 }
 
 func TestAppend(t *testing.T) {
 	f := newFolder(t)
 	must.Get(f.Append(t.Context(), "Ideas/家/garden.md", Note{Text: "one", Source: "cli"}))
-	equal(t, must.Get(f.Append(t.Context(), "Ideas/家/garden.md", Note{Text: "two", Key: "k"})).Repeat, false)
-	equal(t, must.Get(f.Append(t.Context(), "Ideas/家/garden.md", Note{Text: "two", Key: "k"})).Repeat, true)
-	equal(t, f.text("Ideas/家/garden.md"), "---\ntime: 2026-03-04T09:05:00+01:00\nsource: \"cli\"\n---\n\none\n\ntwo\n")
+	check.Equal(t, must.Get(f.Append(t.Context(), "Ideas/家/garden.md", Note{Text: "two", Key: "k"})).Repeat, false)
+	check.Equal(t, must.Get(f.Append(t.Context(), "Ideas/家/garden.md", Note{Text: "two", Key: "k"})).Repeat, true)
+	check.Equal(t, f.text("Ideas/家/garden.md"), "---\ntime: 2026-03-04T09:05:00+01:00\nsource: \"cli\"\n---\n\none\n\ntwo\n")
 
 	f.set("own.md", "no line end!")
 	must.Get(f.Append(t.Context(), "own.md", Note{Text: "[a](https://example.com) <b>", Untrusted: true}))
-	equal(t, f.text("own.md"), "no line end!\n\n[a](https://example.com) < b>\n")
+	check.Equal(t, f.text("own.md"), "no line end!\n\n[a](https://example.com) < b>\n")
 }
 
 func TestAppendRefusesPaths(t *testing.T) {
@@ -166,7 +154,7 @@ func TestAppendRefusesPaths(t *testing.T) {
 	f.Inbox = "../out"
 	_, err := f.Create(t.Context(), Note{Text: "x"})
 	wantCode(t, err, BadPath)
-	equal(t, len(f.files()), 0)
+	check.Equal(t, len(f.files()), 0)
 }
 
 func TestLinksAreRefused(t *testing.T) {
@@ -184,19 +172,19 @@ func TestLinksAreRefused(t *testing.T) {
 	}
 	_, err := f.Create(t.Context(), Note{Text: "x"})
 	wantCode(t, err, BadPath)
-	equal(t, len(must.Get(os.ReadDir(outside)))+len(f.files()), 1)
-	equal(t, f.text(".obsidian/x.md"), "kept")
+	check.Equal(t, len(must.Get(os.ReadDir(outside)))+len(f.files()), 1)
+	check.Equal(t, f.text(".obsidian/x.md"), "kept")
 }
 
 func TestKeyOutlivesTheNoteUntilPruned(t *testing.T) {
 	f, n := newFolder(t), Note{Key: "k", Text: "x"}
 	first := must.Get(f.Create(t.Context(), n))
-	check(os.Remove(filepath.Join(f.Dir, first.Path)))
-	check(f.Prune(t.Context(), time.Now().Add(-time.Hour)))
-	equal(t, must.Get(f.Create(t.Context(), n)), Saved{Path: first.Path, Repeat: true})
-	equal(t, len(f.files()), 0)
-	check(f.Prune(t.Context(), time.Now().Add(time.Hour)))
-	equal(t, must.Get(f.Create(t.Context(), n)), first)
+	must.Do(os.Remove(filepath.Join(f.Dir, first.Path)))
+	must.Do(f.Prune(t.Context(), time.Now().Add(-time.Hour)))
+	check.Equal(t, must.Get(f.Create(t.Context(), n)), Saved{Path: first.Path, Repeat: true})
+	check.Equal(t, len(f.files()), 0)
+	must.Do(f.Prune(t.Context(), time.Now().Add(time.Hour)))
+	check.Equal(t, must.Get(f.Create(t.Context(), n)), first)
 }
 
 // Each case is what a crash left in the file after the write was recorded.
@@ -219,12 +207,12 @@ func TestCrashIsFinishedOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFolder(t)
-			check(remember(f.record("note", "k"), c.write))
+			must.Do(remember(f.record("note", "k"), c.write))
 			if c.left != "absent" {
 				f.set("n.md", c.left)
 			}
 			for range 2 {
-				equal(t, must.Get(f.Create(t.Context(), Note{Key: "k", Text: "again"})).Repeat, true)
+				check.Equal(t, must.Get(f.Create(t.Context(), Note{Key: "k", Text: "again"})).Repeat, true)
 			}
 			var got []string
 			for _, file := range f.files() {
@@ -239,10 +227,10 @@ func TestCrashIsFinishedOnce(t *testing.T) {
 
 func TestAttachments(t *testing.T) {
 	f, source := newFolder(t), filepath.Join(t.TempDir(), "photo.JPG")
-	check(os.WriteFile(source, []byte("abc"), 0o600))
+	must.Do(os.WriteFile(source, []byte("abc"), 0o600))
 	n := Note{Attachments: []Attachment{{Path: source}, {source, "../CLAUDE.md"}, {source, "a](x) <b>.p:df"}, {source, "con.x.pdf"}}}
 	_, body, _ := strings.Cut(f.text(must.Get(f.Create(t.Context(), n)).Path), "---\n\n")
-	equal(t, body, `![photo.jpg](attachments/photo-ba7816bf8f01.jpg)
+	check.Equal(t, body, `![photo.jpg](attachments/photo-ba7816bf8f01.jpg)
 
 [CLAUDE.md.txt](attachments/CLAUDE-ba7816bf8f01.md.txt)
 
@@ -251,11 +239,11 @@ func TestAttachments(t *testing.T) {
 [con.x.pdf](attachments/con-x-ba7816bf8f01.pdf)
 `)
 	const copied = "Inbox/attachments/photo-ba7816bf8f01.jpg"
-	equal(t, f.text(copied), "abc")
+	check.Equal(t, f.text(copied), "abc")
 	f.set(copied, "annotated")
 	must.Get(f.Create(t.Context(), n))
-	equal(t, f.text(copied), "annotated")
-	equal(t, len(f.files()), 6)
+	check.Equal(t, f.text(copied), "annotated")
+	check.Equal(t, len(f.files()), 6)
 }
 
 func BenchmarkFiling(b *testing.B) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"bridge/tests/check"
 	"bridge/tests/fakemodel"
 	"bridge/tests/must"
 	"bridge/tests/tools"
@@ -37,8 +38,8 @@ func TestClaudeCodeRunsTheHooksAndSeesTheSkills(t *testing.T) {
 			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, out)
 			}
-			equal(t, get(t, path+".log"), "permission\nstop\n"+awkward+"\n\n")
-			equal(t, model.Last().Contains("reach: a skill to look for"), true)
+			check.Equal(t, get(t, path+".log"), "permission\nstop\n"+awkward+"\n\n")
+			check.Equal(t, model.Last().Contains("reach: a skill to look for"), true)
 		})
 	}
 }

@@ -11,18 +11,11 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
+	"bridge/tests/check"
 	"bridge/tests/must"
 )
-
-func equal(t *testing.T, got, want any) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
-}
 
 func put(t *testing.T, path, text string) {
 	t.Helper()
@@ -48,7 +41,7 @@ func set(t *testing.T, dir string, hooks []Hook, wantChanged bool) string {
 	t.Helper()
 	changed, err := setHooks(dir, "linux", hooks)
 	must.Do(err)
-	equal(t, changed, wantChanged)
+	check.Equal(t, changed, wantChanged)
 	return get(t, SettingsPath(dir))
 }
 
@@ -66,14 +59,14 @@ func TestHooksComeAndGoWithoutATrace(t *testing.T) {
 		set(t, dir, nil, false)
 		set(t, dir, both("/old/bridge"), true)
 		text := set(t, dir, both("/new/bridge"), true)
-		equal(t, set(t, dir, both("/new/bridge"), false), text)
+		check.Equal(t, set(t, dir, both("/new/bridge"), false), text)
 
 		var settings struct{ Hooks map[string]any }
 		must.Do(json.Unmarshal([]byte(strings.TrimPrefix(text, bom)), &settings))
-		equal(t, strings.Contains(fmt.Sprint(settings.Hooks[Stop]), "command:/new/bridge hook stop"), true)
-		equal(t, strings.Contains(fmt.Sprint(settings.Hooks[PermissionRequest]), "timeout:91"), true)
-		equal(t, strings.Count(text, HookMark), 2)
-		equal(t, set(t, dir, nil, true), original)
+		check.Equal(t, strings.Contains(fmt.Sprint(settings.Hooks[Stop]), "command:/new/bridge hook stop"), true)
+		check.Equal(t, strings.Contains(fmt.Sprint(settings.Hooks[PermissionRequest]), "timeout:91"), true)
+		check.Equal(t, strings.Count(text, HookMark), 2)
+		check.Equal(t, set(t, dir, nil, true), original)
 	}
 }
 
@@ -82,17 +75,17 @@ func TestNewSettingsAreTidy(t *testing.T) {
 	changed, err := RemoveHooks(dir)
 	must.Do(err)
 	_, err = os.Stat(dir)
-	equal(t, !changed && os.IsNotExist(err), true)
+	check.Equal(t, !changed && os.IsNotExist(err), true)
 	text := set(t, dir, both("bridge"), true)
 	tidy, err := json.MarshalIndent(json.RawMessage(text), "", "  ")
 	must.Do(err)
-	equal(t, text, string(tidy)+"\n")
+	check.Equal(t, text, string(tidy)+"\n")
 }
 
 func TestUsersHookBesideOursStays(t *testing.T) {
 	dir := t.TempDir()
 	put(t, SettingsPath(dir), `{"hooks":{"Stop":[{"hooks":[{"statusMessage":"`+HookMark+`"}, {"command":"mine"}]}]}}`)
-	equal(t, set(t, dir, nil, true), `{"hooks":{"Stop":[{"hooks":[{"command":"mine"}]}]}}`)
+	check.Equal(t, set(t, dir, nil, true), `{"hooks":{"Stop":[{"hooks":[{"command":"mine"}]}]}}`)
 }
 
 func TestUnusableSettingsAreLeftAlone(t *testing.T) {
@@ -106,12 +99,12 @@ func TestUnusableSettingsAreLeftAlone(t *testing.T) {
 			!strings.Contains(err.Error(), SettingsPath(dir)) {
 			t.Errorf("%q: %v", text, err)
 		}
-		equal(t, get(t, SettingsPath(dir)), text)
+		check.Equal(t, get(t, SettingsPath(dir)), text)
 	}
 	dir := t.TempDir()
 	must.Do(os.Mkdir(SettingsPath(dir), 0o700))
 	_, err := RemoveHooks(dir)
-	equal(t, strings.Contains(fmt.Sprint(err), "left alone"), true)
+	check.Equal(t, strings.Contains(fmt.Sprint(err), "left alone"), true)
 }
 
 func TestLinkAndModeSurvive(t *testing.T) {
@@ -122,10 +115,10 @@ func TestLinkAndModeSurvive(t *testing.T) {
 	put(t, target, "{}")
 	must.Do(os.Chmod(target, 0o640))
 	must.Do(os.Symlink(target, SettingsPath(dir)))
-	equal(t, set(t, dir, both("bridge"), true), get(t, target))
+	check.Equal(t, set(t, dir, both("bridge"), true), get(t, target))
 	info, err := os.Stat(target)
 	must.Do(err)
-	equal(t, info.Mode(), os.FileMode(0o640))
+	check.Equal(t, info.Mode(), os.FileMode(0o640))
 }
 
 func TestWindowsHooksNeedNoShell(t *testing.T) {
@@ -134,10 +127,10 @@ func TestWindowsHooksNeedNoShell(t *testing.T) {
 	for _, want := range []bool{true, false} {
 		changed, err := setHooks(dir, "windows", []Hook{{Event: Stop, Path: path}})
 		must.Do(err)
-		equal(t, changed, want)
+		check.Equal(t, changed, want)
 	}
 	hook := gjson.Get(get(t, SettingsPath(dir)), "hooks.Stop.0.hooks.0")
-	equal(t, hook.Get("command").Str+hook.Get("args").Raw, path+"[]")
+	check.Equal(t, hook.Get("command").Str+hook.Get("args").Raw, path+"[]")
 }
 
 func shipped(version string) fstest.MapFS {
@@ -162,27 +155,27 @@ func statuses(report []Skill, err error) string {
 
 func TestSkillsInstallUpdateRemove(t *testing.T) {
 	dir := t.TempDir()
-	equal(t, statuses(RemoveSkills(dir, shipped("v1"))), "")
-	equal(t, statuses(Skills(dir, shipped("v1"))), "inbox installed, reach installed")
+	check.Equal(t, statuses(RemoveSkills(dir, shipped("v1"))), "")
+	check.Equal(t, statuses(Skills(dir, shipped("v1"))), "inbox installed, reach installed")
 	put(t, dir+"/skills/reach/.DS_Store", "x")
-	equal(t, statuses(Skills(dir, shipped("v1"))), "inbox current, reach current")
-	equal(t, statuses(Skills(dir, shipped("v2"))), "inbox updated, reach updated")
+	check.Equal(t, statuses(Skills(dir, shipped("v1"))), "inbox current, reach current")
+	check.Equal(t, statuses(Skills(dir, shipped("v2"))), "inbox updated, reach updated")
 	docs, _ := filepath.Glob(dir + "/skills/reach/docs/*")
-	equal(t, docs, []string{filepath.Join(dir, "skills/reach/docs/v2")})
-	equal(t, statuses(RemoveSkills(dir, shipped("v3"))), "inbox removed, reach removed")
+	check.Equal(t, docs, []string{filepath.Join(dir, "skills/reach/docs/v2")})
+	check.Equal(t, statuses(RemoveSkills(dir, shipped("v3"))), "inbox removed, reach removed")
 	left, err := os.ReadDir(dir + "/skills")
 	must.Do(err)
-	equal(t, len(left), 0)
+	check.Equal(t, len(left), 0)
 }
 
 func TestOwnAndEditedSkillsStay(t *testing.T) {
 	for _, edited := range []string{"/skills/reach/SKILL.md", "/skills/reach/docs/mine"} {
 		dir := t.TempDir()
 		put(t, dir+"/skills/inbox/SKILL.md", "mine")
-		equal(t, statuses(Skills(dir, shipped("v1"))), "inbox kept_own, reach installed")
+		check.Equal(t, statuses(Skills(dir, shipped("v1"))), "inbox kept_own, reach installed")
 		put(t, dir+edited, "mine")
-		equal(t, statuses(Skills(dir, shipped("v2"))), "inbox kept_own, reach kept_edited")
-		equal(t, statuses(RemoveSkills(dir, shipped("v2"))), "inbox kept_own, reach kept_edited")
-		equal(t, get(t, dir+"/skills/inbox/SKILL.md")+get(t, dir+edited), "minemine")
+		check.Equal(t, statuses(Skills(dir, shipped("v2"))), "inbox kept_own, reach kept_edited")
+		check.Equal(t, statuses(RemoveSkills(dir, shipped("v2"))), "inbox kept_own, reach kept_edited")
+		check.Equal(t, get(t, dir+"/skills/inbox/SKILL.md")+get(t, dir+edited), "minemine")
 	}
 }
