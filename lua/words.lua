@@ -808,6 +808,7 @@ local words = {
   build_stopping = "Stopping build {id} in **{project}**. Its work is kept.",
   build_not_running = "That build is not running.",
   build_line_waiting = "Build {id} in **{project}** has waited for {time}.",
+  build_line_follows = "Build {id} in **{project}** is more work for the one that runs on its branch.",
   build_line_running = "Build {id} in **{project}** has run for {time}.",
   build_line_asking = "Build {id} in **{project}** waits for your answer.",
   build_line_finished = "Build {id} in **{project}** finished {time} ago.",

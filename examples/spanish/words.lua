@@ -439,6 +439,7 @@ return {
   build_stopping = "Parando el trabajo {id} en **{project}**. Lo hecho se conserva.",
   build_not_running = "Ese trabajo no está en marcha.",
   build_line_waiting = "El trabajo {id} en **{project}** lleva {time} esperando.",
+  build_line_follows = "El trabajo {id} en **{project}** es más tarea para el que corre en su rama.",
   build_line_running = "El trabajo {id} en **{project}** lleva {time} en marcha.",
   build_line_asking = "El trabajo {id} en **{project}** espera tu respuesta.",
   build_line_finished = "El trabajo {id} en **{project}** terminó hace {time}.",

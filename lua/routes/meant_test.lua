@@ -9,7 +9,7 @@ describe("text that may be meant for a build", function()
     bot.press("Send to build 1")
     local steer = bot.builds.started[2].options
     assert.same({ "make it 15 percent", 1, true }, { steer.task, steer.after, steer.steers })
-    bot.send("/status")
+    assert.contains("Build 2 in shop is more work for", bot.send("/status").text)
     assert.same({}, bot.send("what is a monad?").labels)
   end)
 

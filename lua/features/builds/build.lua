@@ -359,6 +359,7 @@ function build.line(b)
   local state = b.asking and "asking" or code == "steered" and code or code and "unfinished" or b.state
   state = state == "finished" and b.check and b.check.result == "failed" and "failed" or state
   state = b.fate or state == "finished" and b.work and b.work.problem and "uncommitted" or state
+  state = state == "waiting" and b.after and is_running(b.worktree.branch) and "follows" or state
   local time = format.duration(bridge.time.now() - (b.finished or b.started or b.queued))
   return build.word("build_line_" .. state, b, { time = time })
 end
