@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"bridge/host/agent/history"
 	"bridge/host/config"
 	"bridge/host/control"
 	"bridge/host/sys/fault"
@@ -65,11 +66,16 @@ func LitterNotes(home string) string { return filepath.Join(home, "state", "sand
 // Project returns the folder that stands for the project of a session, whichever worktree it works in.
 func (s Spec) Project() string { return cmp.Or(s.Checkout, s.Dir) }
 
+// cache returns the folder among the Caches for a project, or for a git folder.
+func (s Spec) cache(of string) string {
+	return filepath.Join(files.RealPath(Caches(s.Home)), fmt.Sprintf("%.8x", sha256.Sum256([]byte(of))))
+}
+
 // Box works out what the session's commands may reach as the disk is now, and writes their script to temp, which they
 // can read but not change. ignored names what the sandbox itself puts in the working folder.
 func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, err error) {
 	dir := files.RealPath(s.Dir)
-	cache := filepath.Join(files.RealPath(Caches(s.Home)), fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Project()))))
+	cache := s.cache(s.Project())
 	box = sandbox.Box{Write: []string{cache}, Unset: sandbox.Unneeded(s.Environment()), Script: filepath.Join(temp, "commands.sh")}
 	box.Read, box.Hide = sandbox.System(s.Env)
 	self, _ := os.Executable() // without it only the `bridge` commands fail
@@ -82,9 +88,11 @@ func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, 
 		box.Read, box.Hide = append(box.Read, lent), append(box.Hide, inner.Hide...)
 	}
 	repository, isRepository := sandbox.FindRepository(dir)
+	stores := ""
 	if s.Profile.Reads {
 		box.Read = append(box.Read, dir)
 		if s.survey(&box, rules, dir); isRepository {
+			stores = s.surveyHistory(&box, rules, repository)
 			surveyRepository(&box, repository)
 		}
 	}
@@ -104,7 +112,7 @@ func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, 
 	hiding, again := repository.HidingScript(temp, box.Hide)
 	registries, third := sandbox.RegistryScript(s.Env, temp)
 	key := filepath.Join(temp, "run")
-	script := sandbox.Unalias + sandbox.CacheScript(s.Env, cache) + registries + git + hiding + sandbox.Export(control.RunFileVar, key)
+	script := sandbox.Unalias + sandbox.CacheScript(s.Env, cache) + registries + git + hiding + stores + sandbox.Export(control.RunFileVar, key)
 	return box, errors.Join(err, again, third, os.MkdirAll(cache, 0o700), os.Chtimes(cache, time.Time{}, time.Now()),
 		files.Write(key, []byte(s.Contact.Key)), files.Write(box.Script, []byte(script)))
 }
@@ -121,8 +129,9 @@ func (s Spec) survey(box *sandbox.Box, rules Rules, dir string) {
 			return nil
 		}
 		name, hidden := entry.Name(), true
+		isSecret := secret.HasName(filepath.Base(filepath.Dir(path)), name) || secret.HoldsToken(path)
 		switch {
-		case rules(Read, path) != Free, secret.HasName(filepath.Base(filepath.Dir(path)), name) && !s.shows(path[len(dir)+1:]):
+		case rules(Read, path) != Free, isSecret && !s.shows(path[len(dir)+1:]):
 			box.Hide = append(box.Hide, path)
 		case kept != "" && strings.HasPrefix(path, kept):
 			hidden = false
@@ -131,8 +140,8 @@ func (s Spec) survey(box *sandbox.Box, rules Rules, dir string) {
 			if hidden {
 				box.Hide = append(box.Hide, sandbox.Logins(path)...)
 			}
-		default: // other people's packages are many, and the keys in them are public
-			hidden = name == "node_modules" || name == "site-packages"
+		default:
+			hidden = isPackages(name)
 		}
 		if hidden && entry.IsDir() {
 			return filepath.SkipDir
@@ -141,19 +150,46 @@ func (s Spec) survey(box *sandbox.Box, rules Rules, dir string) {
 	})
 }
 
-// shows reports whether commands need a file in the working folder that has a secret's name.
+// isPackages knows the folders of other people's packages. Those are many, and the keys in them are public.
+func isPackages(name string) bool { return name == "node_modules" || name == "site-packages" }
+
+// shows reports whether commands need a secret file in the working folder.
 func (s Spec) shows(rel string) bool {
-	isTests := func(name string) bool {
-		return slices.Contains(strings.Fields("test tests __tests__ spec testdata fixtures __fixtures__"), name)
-	}
+	top, _, _ := strings.Cut(filepath.ToSlash(rel), "/")
 	switch {
 	case slices.Contains(s.Shown, filepath.ToSlash(rel)):
-		return true
+		return !slices.Contains(Configuration, top) // that is copied for the agent, and not for its commands
 	case filepath.Base(rel) == ".npmrc":
 		return !sandbox.HoldsLogin(filepath.Join(s.Dir, rel))
 	}
+	return isTestKey(rel)
+}
+
+func isTestKey(rel string) bool {
+	isTests := func(name string) bool {
+		return slices.Contains(strings.Fields("test tests __tests__ spec testdata fixtures __fixtures__"), name)
+	}
 	isCertificate := slices.Contains(strings.Fields(".pem .key .p12 .pfx .jks .keystore"), filepath.Ext(rel))
 	return isCertificate && slices.ContainsFunc(strings.Split(filepath.Dir(rel), "/"), isTests)
+}
+
+// surveyHistory hides every committed version of the files that survey would hide, and returns the shell line with which
+// git does without them.
+func (s Spec) surveyHistory(box *sandbox.Box, rules Rules, r sandbox.Repository) string {
+	var ruled []string // stands for the rules, which cannot be listed
+	for _, path := range box.Hide {
+		if files.Within(r.Top, path) && rules(Read, path) != Free {
+			ruled = append(ruled, path[len(r.Top):])
+		}
+	}
+	view := history.Repository{GitDir: r.Shared, Cache: s.cache(r.Shared), Rules: strings.Join(ruled, "\n"), Hides: func(rel string) bool {
+		named := secret.Is(rel) && !secret.IsSettings(rel) && !isTestKey(rel) && !slices.ContainsFunc(strings.Split(rel, "/"), isPackages)
+		return named || rules(Read, filepath.Join(r.Top, rel)) != Free
+	}}.View()
+	if box.Hide, box.Read = append(box.Hide, view.Hide...), append(box.Read, view.Stores...); view.Stores == nil {
+		return ""
+	}
+	return sandbox.Export(history.Alternates, history.List(view.Stores)) // for the git that a compiler or script starts too
 }
 
 // surveyRepository lets commands read the history, and change none of it.

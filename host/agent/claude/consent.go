@@ -15,6 +15,7 @@ import (
 
 	"bridge/host/agent"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // consent is what the owner's button covers of some programs: their settings, and the project's scripts that those name.
@@ -59,24 +60,21 @@ func (e *extensions) consent(g programs) (c consent) {
 	return c
 }
 
-// secretValue finds a literal token in JSON, where the name before it says that it is one.
-var secretValue = regexp.MustCompile(`(?i)("[\w-]*(?:token|key|secret|password|authorization)":"(?:Bearer |Basic )?)[\w.+=-]{12,}"`)
-
-// listing shows the programs to the owner, one a line.
+// listing shows the programs to the owner, one a line, less their tokens.
 func (g programs) listing() string {
 	show := func(value object) string {
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(value) // it was JSON
-		return secretValue.ReplaceAllString(strings.TrimSpace(text.String()), `$1…"`)
+		return secret.Mask(strings.TrimSpace(text.String()))
 	}
 	lines := []string{"# " + g.label}
 	for _, event := range slices.Sorted(maps.Keys(g.hooks)) {
 		for _, group := range g.hooks[event] {
 			for _, hook := range group.Hooks {
 				command, ok := hook["command"].(string)
-				if !ok || hook["type"] != "command" || hook["args"] != nil {
+				if !ok || hook["type"] != "command" || hook["args"] != nil || secret.HasToken(command) {
 					command = show(hook)
 				}
 				lines = append(lines, strings.TrimSpace(event+" "+group.Matcher)+": "+command)

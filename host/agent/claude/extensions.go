@@ -106,7 +106,8 @@ func (e *extensions) reaches(s source, path string) (real string, ok bool) {
 	real = files.RealPath(path)
 	holds := func(dir string) bool { return files.Within(dir, real) }
 	private := slices.ContainsFunc(strings.Fields(agent.PrivateParts), func(name string) bool { return holds(filepath.Join(files.RealPath(e.spec.Home), name)) })
-	return real, !private && !secret.Is(real) && (s.bounds == nil || slices.ContainsFunc(s.bounds, holds))
+	closed := secret.Is(real) && !secret.IsSettings(real) // servers start from those, and prose keeps them from the model
+	return real, !private && !closed && (s.bounds == nil || slices.ContainsFunc(s.bounds, holds))
 }
 
 // read returns the text of a source's file, or "" if there is none to use.
@@ -121,7 +122,7 @@ func (e *extensions) read(s source, path string) string {
 
 // prose is read for text that the model will see, which the owner's rules may keep from it.
 func (e *extensions) prose(s source, path string) string {
-	if e.limits.deny.covers(toolRead, path) {
+	if e.limits.deny.covers(toolRead, path) || secret.Is(files.RealPath(path)) {
 		return ""
 	}
 	return strings.TrimSpace(strings.ReplaceAll(e.read(s, path), "\r\n", "\n"))

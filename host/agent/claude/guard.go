@@ -34,6 +34,10 @@ func (p *Process) guard(call gjson.Result) object {
 	kind, file := p.target(tool, input)
 	ruled := p.ruling(tool, kind, file)
 	decision, reason := "ask", "The permission settings restrict this."
+	output := object{"hookEventName": "PreToolUse"}
+	if tool == toolGrep && files.IsDir(file) {
+		output["updatedInput"] = withoutSettings(input, file)
+	}
 	switch {
 	case tool == toolAgent && input.Get("isolation").Exists():
 		decision, reason = "deny", "A subagent works in this folder: leave out isolation."
@@ -46,9 +50,23 @@ func (p *Process) guard(call gjson.Result) object {
 	case ruled == agent.Asked:
 	case kind == toolRead && p.reads(file) && (tool != toolGlob || staysInside(input.Get("pattern").Str)),
 		kind == toolEdit && editsByRule(p.spec.Profile) && p.editing(file) == agent.Free:
-		return object{}
+		return object{"hookSpecificOutput": output}
 	}
-	return object{"hookSpecificOutput": object{"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}}
+	output["permissionDecision"], output["permissionDecisionReason"] = decision, reason
+	return object{"hookSpecificOutput": output}
+}
+
+// withoutSettings has the search of a folder pass over the files that may hold a token. A deny rule would close them to Read too.
+func withoutSettings(search gjson.Result, dir string) object {
+	changed, patterns := object{}, slices.Clone(secret.Settings)
+	for key, value := range search.ForEach {
+		changed[key.Str] = value.Value()
+	}
+	for i, pattern := range patterns { // they count from the folder that is searched
+		patterns[i] = strings.TrimPrefix(pattern, strings.ToLower(filepath.Base(files.RealPath(dir)))+"/")
+	}
+	changed["glob"] = strings.TrimSpace(search.Get("glob").Str + " !**/{" + strings.Join(patterns, ",") + "}")
+	return changed
 }
 
 // ruling returns what the secrets' names and the rules make of a tool's call on a file. The rules are those of the

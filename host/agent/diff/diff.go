@@ -112,6 +112,10 @@ func (r Range) read(ctx context.Context, g worktree.Git, changes []worktree.Chan
 	list := make([]File, len(changes))
 	for i, change := range changes {
 		list[i] = fileOf(change, i+1)
+		if secret.IsSettings(change.Path) || secret.IsSettings(change.OldPath) {
+			_, hunks, _ := strings.Cut(parts[i], "\n@@") // the ids above those look like tokens
+			list[i].Secret = list[i].Secret || secret.HasToken(hunks)
+		}
 		if list[i].Patch = parts[i]; list[i].Secret {
 			list[i].Patch = "# " + parts[i][:strings.IndexByte(parts[i], '\n')+1]
 		}

@@ -100,3 +100,11 @@ func TestAPageHoldsFiftyThousandLinesAndNamesWhatIsBeyondItsRoom(t *testing.T) {
 		t.Errorf("the page has %d lines", strings.Count(page, "<p "))
 	}
 }
+
+func TestSettingsAreOnlyNamedIfTheirLinesHoldAToken(t *testing.T) {
+	r := change(t, `echo '{"API_KEY":"HUSH-HUSH"}' >.mcp.json`, `echo '{"API_KEY":"${KEY}"}' >.mcp.json; echo '{"command":"open"}' >mcp.json`)
+	all := must.Get(r.Read(t.Context(), 0))
+	if shown := Page(all, words) + all[0].Patch; strings.Contains(shown, "HUSH") || !all[0].Secret || !strings.Contains(all[1].Text(), "open") {
+		t.Errorf("%+v", all)
+	}
+}

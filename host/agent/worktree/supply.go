@@ -50,7 +50,7 @@ func (w Worktree) Supply(ctx context.Context, patterns []string) (s Supplied, er
 		return s, err
 	}
 	for _, name := range wanted {
-		if !secret.Is(name) {
+		if !isSecret(w.Repo, name) {
 			ledger.Paths[name] = time.Now()
 			continue
 		}
@@ -94,7 +94,7 @@ func (w Worktree) choose(ctx context.Context, patterns []string, s *Supplied) (w
 	}
 	named, err := g.named(ctx, patterns, ignored)
 	for _, name := range named {
-		if take(name) && secret.Is(name) {
+		if take(name) && isSecret(w.Repo, name) {
 			s.Secrets = append(s.Secrets, name)
 		}
 	}
@@ -106,6 +106,11 @@ func (w Worktree) choose(ctx context.Context, patterns []string, s *Supplied) (w
 	slices.SortStableFunc(s.Withheld, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	s.Withheld = s.Withheld[:min(len(s.Withheld), maxListed)]
 	return wanted, err
+}
+
+// isSecret judges a file of the checkout at top, whatever the folders above that are called.
+func isSecret(top, name string) bool {
+	return secret.Is(name) || secret.HoldsToken(filepath.Join(top, name))
 }
 
 func isDependency(name string, patterns []string) bool {
@@ -147,7 +152,7 @@ func (g *git) named(ctx context.Context, patterns, ignored []string) (names []st
 		out, err = g.run(ctx, args...)
 		for _, record := range records(out) {
 			// A tracked file comes from the branch or not at all. A secret one is listed so that commands may read it.
-			if tag, name, _ := strings.Cut(record, " "); tag == "?" || secret.Is(name) {
+			if tag, name, _ := strings.Cut(record, " "); tag == "?" || isSecret(g.dir, name) {
 				names = append(names, name)
 			}
 		}

@@ -148,7 +148,7 @@ func (p *packer) addTree(archive *zip.Writer, root *os.Root, name string) error 
 	}
 	full := filepath.Join(root.Name(), name)
 	// The folders above have been judged already, and no secret's name has more than two parts.
-	if err != nil || p.IsPrivate(info) || secret.Is(filepath.Base(filepath.Dir(full))+"/"+filepath.Base(full)) {
+	if err != nil || p.IsPrivate(info) || secret.Is(filepath.Base(filepath.Dir(full))+"/"+filepath.Base(full)) || secret.HoldsToken(full) {
 		return p.leaveOut(name)
 	}
 	if info.Mode().IsRegular() {

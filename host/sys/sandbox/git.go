@@ -45,6 +45,9 @@ func withoutLogins(config string) string {
 }
 
 func readConfig(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() { // reading a pipe would never end
+		return ""
+	}
 	text, _ := files.ReadText(file, 1<<20) // git does without it too
 	return text
 }
@@ -136,7 +139,7 @@ func (r Repository) HidingScript(dir string, hidden []string) (script string, er
 		if path == filepath.Join(r.Shared, "config") {
 			dir = filepath.Join(dir, "git")
 			view, err = "export GIT_DIR="+Quote(dir)+` GIT_WORK_TREE="$top"`, r.mirror(dir)
-		} else if files.Within(r.Top, path) {
+		} else if files.Within(r.Top, path) && !files.Within(r.Shared, path) {
 			paths += " " + Quote(path)
 		}
 	}

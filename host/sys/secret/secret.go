@@ -74,9 +74,9 @@ func unless(head string, endings []string, tail string) []string {
 	return patterns
 }
 
-// Is reports whether no agent may read a file: it is one of the secret files, lies in one of the secret folders, or
-// is git's configuration with a login in it. A command that takes a path from an agent must refuse these itself, after
-// resolving links.
+// Is reports whether no agent may read a file: it is one of the secret files, lies in one of the secret folders, or,
+// given by its absolute path, is git's configuration or one of Settings with a token in it. A command that takes a path from
+// an agent must refuse these itself, after resolving links.
 func Is(file string) bool {
 	above := ""
 	for name := range strings.SplitSeq(filepath.ToSlash(file), "/") {
@@ -86,7 +86,7 @@ func Is(file string) bool {
 		above = name
 	}
 	isGits := strings.EqualFold(above, "config") && strings.Contains(strings.ToLower(filepath.ToSlash(file)), ".git/")
-	return isGits && filepath.IsAbs(file) && sandbox.HoldsLogin(file)
+	return isGits && filepath.IsAbs(file) && sandbox.HoldsLogin(file) || HoldsToken(file)
 }
 
 // HasName reports whether a file or folder is secret by its name, and that of the folder above it.
