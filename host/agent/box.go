@@ -92,7 +92,9 @@ func (s Spec) Box(rules Rules, temp string, ignored []string) (box sandbox.Box, 
 	if s.Profile.Reads {
 		box.Read = append(box.Read, dir)
 		if s.survey(&box, rules, dir); isRepository {
-			stores = s.surveyHistory(&box, rules, repository)
+			if stores, err = s.surveyHistory(&box, rules, repository); err != nil {
+				return box, err
+			}
 			surveyRepository(&box, repository)
 		}
 	}
@@ -175,21 +177,26 @@ func isTestKey(rel string) bool {
 
 // surveyHistory hides every committed version of the files that survey would hide, and returns the shell line with which
 // git does without them.
-func (s Spec) surveyHistory(box *sandbox.Box, rules Rules, r sandbox.Repository) string {
+func (s Spec) surveyHistory(box *sandbox.Box, rules Rules, r sandbox.Repository) (string, error) {
 	var ruled []string // stands for the rules, which cannot be listed
 	for _, path := range box.Hide {
 		if files.Within(r.Top, path) && rules(Read, path) != Free {
 			ruled = append(ruled, path[len(r.Top):])
 		}
 	}
-	view := history.Repository{GitDir: r.Shared, Cache: s.cache(r.Shared), Rules: strings.Join(ruled, "\n"), Hides: func(rel string) bool {
+	view, err := history.Repository{GitDir: r.Shared, Cache: s.cache(r.Shared), Rules: strings.Join(ruled, "\n"), Hides: func(rel string) bool {
 		named := secret.Is(rel) && !secret.IsSettings(rel) && !isTestKey(rel) && !slices.ContainsFunc(strings.Split(rel, "/"), isPackages)
 		return named || rules(Read, filepath.Join(r.Top, rel)) != Free
 	}}.View()
-	if box.Hide, box.Read = append(box.Hide, view.Hide...), append(box.Read, view.Stores...); view.Stores == nil {
-		return ""
+	box.Hide, box.Read = append(box.Hide, view.Hide...), append(box.Read, view.Stores...)
+	switch {
+	case view.Problem != "":
+		cause := sandbox.Quote("the history cannot be searched for secret files, so it is hidden: " + view.Problem)
+		return `git() { command git "$@" || { set -- $?; echo ` + cause + " >&2; return $1; }; }\n", err
+	case view.Stores != nil:
+		return sandbox.Export(history.Alternates, history.List(view.Stores)), err // for the git that a compiler or script starts too
 	}
-	return sandbox.Export(history.Alternates, history.List(view.Stores)) // for the git that a compiler or script starts too
+	return "", err
 }
 
 // surveyRepository lets commands read the history, and change none of it.

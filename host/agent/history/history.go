@@ -5,11 +5,13 @@
 package history
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,35 +43,23 @@ type Repository struct {
 
 // View is what a box needs. Both lists are empty for a history with no secret.
 type View struct {
-	Hide   []string // files and folders of the repository's
-	Stores []string // object folders that stand in for those
+	Hide    []string // files and folders of the repository's
+	Stores  []string // object folders that stand in for those
+	Problem string   // why all of it is hidden, since git could not get through it
 }
 
 // record is what is known of a history.
 type record struct {
 	View
 	Stamp   string
+	At      time.Time
 	Tips    []string // the commits up to which it has been searched
 	Secrets []string // the ids of the files found
 }
 
-// View returns the view of the history as it is now, and starts no process while that is unchanged. If git cannot get
-// through it, all of it is hidden.
-func (r Repository) View() View {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	view, err := r.view(ctx)
-	if err != nil {
-		slog.Warn("commands get no history, since it cannot be searched for secret files", "repository", r.GitDir, "error", err)
-		return View{Hide: []string{r.objects()}}
-	}
-	return view
-}
-
-func (r Repository) objects() string { return filepath.Join(r.GitDir, "objects") }
-
-func (r Repository) view(ctx context.Context) (View, error) {
-	unlock, err := files.Lock(ctx, filepath.Join(r.Cache, "lock"))
+// View returns the view of the history as it is now, and starts no process while that is unchanged.
+func (r Repository) View() (View, error) {
+	unlock, err := files.Lock(context.Background(), filepath.Join(r.Cache, "lock"))
 	if err != nil {
 		return View{}, err
 	}
@@ -77,20 +67,30 @@ func (r Repository) view(ctx context.Context) (View, error) {
 	var known record
 	file, stamp := filepath.Join(r.Cache, digest(r.Rules)+".json"), r.stamp()
 	_ = atomicfile.ReadJSON(file, &known) // without it the search starts over
-	if touch(append([]string{r.Cache}, known.Stores...)) == nil && known.Stamp == stamp {
+	if touch(append([]string{r.Cache}, known.Stores...)) == nil && known.Stamp == stamp && (known.Problem == "" || time.Since(known.At) < patience) {
 		return known.View, nil
 	}
-	g, err := worktree.OpenGit(ctx, os.Environ(), r.GitDir, "GIT_DIR="+r.GitDir)
-	if err != nil {
-		return View{}, err
-	} else if err = r.search(ctx, g, &known); err != nil {
-		return View{}, err
-	} else if known.View, err = r.replace(ctx, g, known.Secrets); err != nil {
-		return View{}, err
+	if err := r.update(&known); err != nil {
+		known.View = View{Hide: []string{r.objects()}, Problem: err.Error()}
 	}
-	known.Stamp = stamp
+	known.Stamp, known.At = stamp, time.Now()
 	r.prune()
 	return known.View, atomicfile.WriteJSON(file, known)
+}
+
+func (r Repository) objects() string { return filepath.Join(r.GitDir, "objects") }
+
+func (r Repository) update(known *record) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	g, err := worktree.OpenGit(ctx, os.Environ(), r.GitDir, "GIT_DIR="+r.GitDir)
+	if err == nil {
+		err = r.search(ctx, g, known)
+	}
+	if err == nil {
+		known.View, err = r.replace(ctx, g, known.Secrets)
+	}
+	return err
 }
 
 // stamp returns a text that changes when an object comes or goes, and when git then gives it a name.
@@ -118,15 +118,17 @@ func (r Repository) search(ctx context.Context, g worktree.Git, known *record) e
 	for _, tip := range known.Tips {
 		seen = append(seen, "^"+tip)
 	}
-	// Without --missing, a partial clone would fail on what it has yet to fetch.
-	objects, err := run(ctx, g, seen, "rev-list", "--ignore-missing", "--missing=allow-any", "--objects", "--all", "--reflog", "--indexed-objects", "--stdin")
-	if err != nil {
-		return err
-	}
+	listed, list := io.Pipe() // a large history has millions of lines
+	defer func() { _ = listed.Close() }()
+	go func() {
+		// Without --missing, a partial clone would fail on what it has yet to fetch.
+		const command = "rev-list --ignore-missing --missing=allow-any --objects --all --reflog --indexed-objects --stdin"
+		_ = list.CloseWithError(run(ctx, g, seen, list, strings.Fields(command)...))
+	}()
 	var named, settings []string
-	hides := map[string]bool{"": false}
-	for line := range strings.Lines(objects) {
-		id, path, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+	hides, lines := map[string]bool{"": false}, bufio.NewScanner(listed)
+	for lines.Scan() {
+		id, path, _ := strings.Cut(lines.Text(), " ")
 		if _, judged := hides[path]; !judged {
 			hides[path] = r.Hides(path)
 		}
@@ -137,7 +139,9 @@ func (r Repository) search(ctx context.Context, g worktree.Git, known *record) e
 		}
 	}
 	found, err := secretsAmong(ctx, g, named, settings)
-	known.Tips, known.Secrets = strings.Fields(tips), slices.Compact(slices.Sorted(slices.Values(append(known.Secrets, found...))))
+	if err = cmp.Or(lines.Err(), err); err == nil {
+		known.Tips, known.Secrets = strings.Fields(tips), slices.Compact(slices.Sorted(slices.Values(append(known.Secrets, found...))))
+	}
 	return err
 }
 
@@ -147,11 +151,11 @@ func secretsAmong(ctx context.Context, g worktree.Git, named, settings []string)
 		if len(ids) == 0 {
 			continue
 		}
-		rest, err := run(ctx, g, ids, "cat-file", option)
-		if err != nil {
+		var output strings.Builder
+		if err := run(ctx, g, ids, &output, "cat-file", option); err != nil {
 			return nil, err
 		}
-		for rest != "" {
+		for rest := output.String(); rest != ""; {
 			var heading, id, kind string
 			var size int
 			heading, rest, _ = strings.Cut(rest, "\n")
@@ -170,13 +174,14 @@ func secretsAmong(ctx context.Context, g worktree.Git, named, settings []string)
 	return found, nil
 }
 
-// run gives git some lines, and returns all that it prints.
-func run(ctx context.Context, g worktree.Git, lines []string, args ...string) (string, error) {
-	result, err := g.Exec(ctx, proc.Spec{Args: append([]string{"git"}, args...), Stdin: strings.Join(append(slices.Clone(lines), ""), "\n")})
-	if err == nil && (result.Code != 0 || result.Truncated) {
-		err = fmt.Errorf("git %s failed, or printed too much: %.1000s", args[0], result.Stderr)
+// run gives git some lines, and writes what it prints to output.
+func run(ctx context.Context, g worktree.Git, lines []string, output io.Writer, args ...string) error {
+	input := strings.Join(append(slices.Clone(lines), ""), "\n")
+	result, err := g.Exec(ctx, proc.Spec{Args: append([]string{"git"}, args...), Stdin: input, Stdout: output})
+	if err != nil || result.Code != 0 {
+		return fmt.Errorf("git %s failed: %w", args[0], cmp.Or(err, fmt.Errorf("%.1000s", result.Stderr)))
 	}
-	return result.Stdout, err
+	return nil
 }
 
 func digest(parts ...string) string {

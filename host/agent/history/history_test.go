@@ -45,7 +45,7 @@ func (c checkout) sh(dir, script string, env ...string) string {
 
 // seen returns all that git shows in a copy of the repository which lacks what the view hides.
 func (c checkout) seen() string {
-	view, copied := c.View(), c.TempDir()
+	view, copied := must.Get(c.View()), c.TempDir()
 	c.sh(c.dir, "cp -R .git '"+copied+"'")
 	for _, path := range view.Hide {
 		must.Do(os.RemoveAll(filepath.Join(copied, strings.TrimPrefix(path, c.dir))))
@@ -79,11 +79,11 @@ func TestNoVersionOfASecretIsLeftAndAllElseIs(t *testing.T) {
 func TestOnlyAHistoryWithASecretOrAFaultIsHidden(t *testing.T) {
 	c := newCheckout(t, "")
 	for _, script := range []string{":", "echo a > a; : > .env; commit", "git gc -q"} {
-		if c.sh(c.dir, script); c.View().Hide != nil || c.View().Stores != nil {
-			t.Errorf("after %q the view is %v", script, c.View())
+		if c.sh(c.dir, script); must.Get(c.View()).Hide != nil || must.Get(c.View()).Stores != nil {
+			t.Errorf("after %q the view is %v", script, must.Get(c.View()))
 		}
 	}
-	if c.sh(c.dir, "echo b > b; commit; echo broken > .git/index"); !slices.Equal(c.View().Hide, []string{c.objects()}) {
-		t.Errorf("a history that cannot be searched has the view %v", c.View())
+	if c.sh(c.dir, "echo b > b; commit; echo broken > .git/index"); !slices.Equal(must.Get(c.View()).Hide, []string{c.objects()}) {
+		t.Errorf("a history that cannot be searched has the view %v", must.Get(c.View()))
 	}
 }

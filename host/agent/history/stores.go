@@ -39,8 +39,7 @@ func (r Repository) replace(ctx context.Context, g worktree.Git, ids []string) (
 		}
 		return r.store(&view, digest(others...), func(dir string) error {
 			into := g.With(nil, "GIT_OBJECT_DIRECTORY="+dir, Alternates+"="+List([]string{r.objects()})) // git writes nothing among theirs
-			_, err := run(ctx, into, others, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(dir, "pack", "pack"))
-			return err
+			return run(ctx, into, others, nil, "pack-objects", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(dir, "pack", "pack"))
 		})
 	}
 	indexes, _ := fs.Glob(os.DirFS(r.objects()), "pack/*.idx") // the pattern is valid

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -26,6 +27,7 @@ type Spec struct {
 	Dir       string        // empty: ours
 	Env       []string      // the whole environment; nil: ours
 	Stdin     string        // empty: no input
+	Stdout    io.Writer     // nil: the Result has it
 	Timeout   time.Duration // zero: none
 	MaxOutput int           // bytes kept of each stream; zero: 16 MiB
 }
@@ -71,6 +73,9 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	limit := cmp.Or(max(spec.MaxOutput, 0), defaultMaxOutput)
 	stdout, stderr := &capped{limit: limit}, &capped{limit: limit}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
+	if spec.Stdout != nil {
+		cmd.Stdout = spec.Stdout
+	}
 	if spec.Stdin != "" {
 		cmd.Stdin = strings.NewReader(spec.Stdin)
 	}
