@@ -162,6 +162,20 @@ type Input struct {
 	OnRequest func(ctx context.Context, r Request) Decision
 	OnTick    func()          // about once a second
 	OnSession func(id string) // hears of the session's id, if that was not known at the start
+	// OnTool hears when a tool that can change files is about to run, which waits for it, and when it has ended. It may hear
+	// either twice, and of the end of any other tool.
+	OnTool func(id string, runs bool)
+}
+
+// Unasked stands for all that an agent may do without a request, such as its background work and hooks. It counts as
+// running until its engine says otherwise.
+const Unasked = ""
+
+// Tool calls OnTool, if there is one.
+func (in Input) Tool(id string, runs bool) {
+	if in.OnTool != nil {
+		in.OnTool(id, runs)
+	}
 }
 
 // Event is a sign of progress.

@@ -158,6 +158,9 @@ func (t *turn) take() (result agent.Result) {
 	t.mu.Lock()
 	t.prompted = true
 	t.mu.Unlock()
+	if t.session.prepare != nil { // only a preset is sure to ask before each tool
+		t.Ended(agent.Unasked)
+	}
 	end, err := t.call("session/prompt", object{"sessionId": id, "prompt": []object{{"type": "text", "text": lead}, {"type": "text", "text": t.Prompt()}}})
 	if err != nil {
 		result = toolkit.Failure(err)
@@ -193,7 +196,12 @@ func (t *turn) handle(_ context.Context, method string, raw json.RawMessage) (an
 		t.observe(params.Get("update"))
 		return nil, nil
 	case acp.ClientMethodSessionRequestPermission:
-		kind := map[bool]string{true: "allow_once", false: "reject_once"}[t.permit(params.Get("toolCall")) == nil]
+		kind := "reject_once"
+		if call := params.Get("toolCall"); t.permit(call) == nil {
+			if kind = "allow_once"; actions[call.Get("kind").Str] != agent.Read {
+				t.Runs(call.Get("toolCallId").Str)
+			}
+		}
 		if option := params.Get(`options.#(kind=="` + kind + `").optionId`); option.Exists() {
 			return object{"outcome": object{"outcome": "selected", "optionId": option.Str}}, nil
 		}
@@ -224,6 +232,9 @@ func (t *turn) observe(update gjson.Result) {
 	case kind == "tool_call" || kind == "tool_call_update":
 		if len(t.texts) > 0 && t.texts[len(t.texts)-1] != "" {
 			t.texts, t.shown = append(t.texts, ""), 0
+		}
+		if status := update.Get("status").Str; status == "completed" || status == "failed" {
+			t.Ended(update.Get("toolCallId").Str)
 		}
 		if action := actions[update.Get("kind").Str]; kind == "tool_call" && action != "" {
 			t.Emit(agent.Event{Kind: "tool", Action: action, Tool: update.Get("kind").Str, Detail: update.Get("title").Str})

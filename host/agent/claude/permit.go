@@ -77,6 +77,9 @@ func (t *turn) permit(ctx context.Context, request gjson.Result) object {
 
 // allowed does what follows from allowing a request.
 func (t *turn) allowed(ctx context.Context, r agent.Request, call string) error {
+	if r.Action != agent.Read && r.Action != agent.Fetch && r.Kind == "tool" {
+		t.in.Tool(call, true)
+	}
 	switch {
 	case r.Kind == "plan":
 		t.child.planning = false // the verdict ends the mode

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,6 +26,7 @@ type turn struct {
 	id       string          // of the message
 	open     map[string]bool // the ids of the messages that have yet to be answered
 	searches map[string]bool // the ids of its web searches
+	hooks    int             // how many of the owner's and the project's run, apart from any tool
 	heard    bool            // the process has printed something
 	working  bool            // the model is at work on an answer
 	answered bool            // every message has its answer, and only background work is waited for
@@ -87,6 +89,7 @@ func (p *Process) attempt(ctx context.Context, in agent.Input) *turn {
 	switch {
 	case in.Listen != nil:
 		t.answered, t.done = true, !t.child.busy() && t.child.alive.Err() == nil
+		t.in.Tool(agent.Unasked, true)
 	case ctx.Err() != nil:
 		t.fail(agent.CodeStopped, "")
 		return t
@@ -101,6 +104,7 @@ func (p *Process) attempt(ctx context.Context, in agent.Input) *turn {
 			t.fail(map[bool]string{true: agent.CodeFailed, false: agent.CodeStopped}[ctx.Err() == nil], err.Error())
 			return t
 		}
+		t.noteUnasked()
 		t.id = uuid.NewString()
 		content, command := p.own.message(in)
 		t.say(t.id, content, command)
@@ -246,12 +250,16 @@ func (t *turn) next(ctx context.Context) bool {
 	if !ok {
 		return false
 	}
-	if t.observe(m); m.kind == "control_request" {
+	t.observe(m)
+	if t.noteUnasked(); m.kind == "control_request" {
 		t.respond(ctx, m)
 	}
 	t.rearm()
 	return true
 }
+
+// noteUnasked tells whether any background work or hook runs.
+func (t *turn) noteUnasked() { t.in.Tool(agent.Unasked, t.child.busy() || t.hooks > 0) }
 
 // observe records a line, and reports whether it begins the turn.
 func (t *turn) observe(m message) (begins bool) {
@@ -263,6 +271,8 @@ func (t *turn) observe(m message) (begins bool) {
 		t.child.owed = t.child.owed && !begins || m.Get("subtype").Str == "task_notification" && t.child.tasks > 0
 		if m.Get("subtype").Str == "background_tasks_changed" {
 			t.child.tasks = len(m.Get("tasks").Array())
+		} else if !strings.HasSuffix(m.Get("hook_event").Str, "ToolUse") {
+			t.hooks = max(0, t.hooks+map[string]int{"hook_started": 1, "hook_response": -1}[m.Get("subtype").Str])
 		}
 	case "stream_event":
 		t.stream(m)
@@ -272,6 +282,7 @@ func (t *turn) observe(m message) (begins bool) {
 		for _, id := range m.Get("message.content.#.tool_use_id").Array() {
 			delete(t.commands, id.Str)
 			t.emit(agent.Event{Kind: "tool_done"})
+			t.in.Tool(id.Str, false)
 		}
 		if found := m.Get("tool_use_result"); found.Get("query").Exists() && t.searches[m.Get("message.content.0.tool_use_id").Str] {
 			for _, link := range found.Get("results.@dig:url").Array() {

@@ -187,7 +187,11 @@ func (t *turn) patch(params gjson.Result) error {
 			paths = append(paths, to)
 		}
 	}
-	return t.Edit("apply_patch", paths, strings.Join(diffs, "\n"), t.configDir)
+	err := t.Edit("apply_patch", paths, strings.Join(diffs, "\n"), t.configDir)
+	if err == nil {
+		t.Runs(params.Get("itemId").Str)
+	}
+	return err
 }
 
 func (t *turn) ask(params gjson.Result) object {
@@ -214,6 +218,7 @@ func (t *turn) observe(method string, params gjson.Result) error {
 	switch item := params.Get("item"); method {
 	case "turn/started":
 		t.id = params.Get("turn.id").Str
+		t.Ended(agent.Unasked) // it asks before each patch, and has our shell
 	case "turn/completed":
 		if params.Get("turn.id").Str == t.id && len(t.ended) == 0 {
 			t.ended <- params.Get("turn")
@@ -232,7 +237,7 @@ func (t *turn) observe(method string, params gjson.Result) error {
 			t.Emit(agent.Event{Kind: "text", Text: t.streamed.String()})
 		}
 	case "item/completed":
-		if item.Get("type").Str == "agentMessage" {
+		if t.Ended(item.Get("id").Str); item.Get("type").Str == "agentMessage" {
 			t.said(item)
 		}
 	case "turn/plan/updated":

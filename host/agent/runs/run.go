@@ -201,6 +201,9 @@ func (u *run) input(state Conversation) (in agent.Input, tells bool) {
 		OnSession: u.noteSession, OnEvent: u.OnEvent, OnRequest: u.decide, OnTick: func() { u.edits.Alive(); u.OnEvent(agent.Event{Kind: "tick"}) },
 		Invoke: u.Invoke, Servers: u.Servers,
 	}
+	if u.edits != nil {
+		in.OnTool = func(id string, runs bool) { u.edits.Tool(context.WithoutCancel(u.t.ctx), id, runs) }
+	}
 	if u.answered != nil {
 		in.Text, in.Command, in.Invoke = u.answered.prompt(u.GoOn), false, nil
 	} else if u.cut.worked && u.cut.session == state.Session && u.CutOff != "" && !u.Command {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/tests/must"
@@ -325,4 +326,26 @@ func TestPruningDropsOldTurnsWithTheirContentAndThenTheStore(t *testing.T) {
 	if must.Do(c.shelf.Prune(t.Context(), time.Now().Add(time.Hour))); files.Exists(c.dir) {
 		t.Error("the store is kept")
 	}
+}
+
+func TestWhatChangesWhileTheAgentRestsIsNotItsOwnAlsoAfterACrash(t *testing.T) {
+	c := newProject(t, "agents", "deleted", "shared")
+	r := must.Get(c.Begin(t.Context(), Start{Key: "turn", Conversation: "shop"}))
+	r.Tool(t.Context(), agent.Unasked, false)
+	c.write("shared", "the owner's")
+	want := contents(c.checkout)
+	r.Tool(t.Context(), "a", true)
+	r.Tool(t.Context(), "b", true)
+	c.write("shared", "the agent's")
+	r.Tool(t.Context(), "a", false)
+	c.write("agents", "written by b")
+	r.Tool(t.Context(), "b", false)
+	must.Do(c.shelf.Prune(t.Context(), time.Now().Add(-time.Hour)))
+	c.remove("deleted")
+	delete(want, "/deleted")
+	if changes := c.Recover(t.Context(), "turn", ""); changes.Listing.Total != 2 {
+		t.Errorf("the changes are %+v", changes)
+	}
+	c.want("restored", c.undo().Restored, "agents", "shared")
+	c.wantContents(want)
 }

@@ -163,6 +163,7 @@ func (s Store) prune(ctx context.Context, before time.Time) error {
 	for _, entry := range recordings {
 		var r recording
 		if path := s.path("open/" + entry.Name()); atomicfile.ReadJSON(path, &r) == nil && !r.Began.Before(before) {
+			r.Range.To = r.Rest
 			kept = append(kept, r.turn)
 		} else {
 			err = errors.Join(err, os.Remove(path))

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"bridge/host/agent"
 	"bridge/host/agent/diff"
 	"bridge/host/sys/atomicfile"
 )
@@ -52,7 +53,7 @@ type turn struct {
 	Changes
 	Conversation, Session string
 	Spared                []string // paths that are in only one of its trees because the other left them out
-	Later                 []string // paths that changed after the bridge had gone down, perhaps by the owner's hand
+	Later                 []string // paths that changed while the agent rested or the bridge was down, perhaps by the owner's hand
 	Undone                bool
 	By                    string // the key of the latest order to undo or redo it
 }
@@ -61,6 +62,7 @@ type turn struct {
 type recording struct {
 	turn
 	Left map[string]string // see state
+	Rest string            // the tree with which the agent came to rest, while it does
 }
 
 // Start names a turn.
@@ -74,9 +76,11 @@ type Start struct {
 type Recording struct {
 	Outside bool // see Changes
 
-	store Store
-	id    string
-	ended state
+	store     Store
+	id        string
+	ended     state
+	tools     map[string]bool // those that run
+	untouched bool            // the turn is new, and no tool has been heard of
 }
 
 func idOf(key string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(key))) }
@@ -105,23 +109,26 @@ func (s Store) look(ctx context.Context, do func(context.Context, scanner, state
 
 // Begin takes the snapshot before a turn. One that a restart has cut off keeps its first.
 func (s Store) Begin(ctx context.Context, start Start) (*Recording, error) {
-	r := &Recording{store: s, id: idOf(start.Key)}
+	r := &Recording{store: s, id: idOf(start.Key), tools: map[string]bool{agent.Unasked: true}}
 	err := s.look(ctx, func(ctx context.Context, sc scanner, now state) error {
 		rec, err := r.read(ctx, sc, now, true)
 		if !errors.Is(err, fs.ErrNotExist) {
-			return errors.Join(err, atomicfile.WriteJSON(r.path(), rec))
+			if err == nil {
+				err = atomicfile.WriteJSON(r.path(), rec)
+			}
+			return err
 		}
 		all, err := s.turns()
 		if err != nil {
 			return err
 		}
-		if start.After != nil && start.After.ended.Tree != "" {
+		if r.untouched = start.After == nil; start.After != nil && start.After.ended.Tree != "" {
 			now = start.After.ended
 		}
-		rec = recording{turn{Changes: Changes{ID: r.id, Began: time.Now(), Range: diff.Range{Dir: s.dir, From: now.Tree}}}, now.Left}
+		rec = recording{turn: turn{Changes: Changes{ID: r.id, Began: time.Now(), Range: diff.Range{Dir: s.dir, From: now.Tree}}}, Left: now.Left}
 		rec.Conversation = start.Conversation
 		if i := slices.IndexFunc(all, func(t turn) bool { return t.ID == r.id }); i >= 0 { // the bridge was shut down
-			rec.turn = all[i]
+			rec.turn, r.untouched = all[i], false
 			err = sc.distrust(ctx, &rec.turn, rec.Range.To, now, time.Time{})
 		}
 		return errors.Join(err, atomicfile.WriteJSON(r.path(), rec))
@@ -139,13 +146,16 @@ func (r *Recording) Alive() {
 	}
 }
 
-// read returns the turn as it was begun. After a crash, it notes what has changed since the turn was last alive.
+// read returns the turn so far, less what has changed in the agent's rest. After a crash in a tool, it notes what has changed
+// since the turn was last alive.
 func (r *Recording) read(ctx context.Context, sc scanner, now state, crashed bool) (rec recording, err error) {
 	alive, err := os.Stat(r.path())
 	if err == nil {
 		err = atomicfile.ReadJSON(r.path(), &rec)
 	}
-	if err == nil && crashed {
+	if err == nil && rec.Rest != "" {
+		err = sc.endRest(ctx, &rec, now, time.Time{})
+	} else if err == nil && crashed {
 		err = sc.distrust(ctx, &rec.turn, rec.Range.From, now, alive.ModTime().Add(aliveFor))
 	}
 	return rec, err

@@ -3,6 +3,7 @@ package toolkit
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -152,6 +153,9 @@ func (t *Turn) shell(args gjson.Result) ([]Block, error) {
 	if _, err := t.Decide(t, r, leave, t.Rules(agent.Shell, r.Subject)); err != nil {
 		return nil, err
 	}
+	id := rand.Text()
+	t.Runs(id)
+	defer t.Ended(id)
 	var output Tail
 	tree, release, err := Command{
 		Line: r.Subject, Env: append(t.Spec.Environment(), "NO_COLOR=1"), Output: &output, Box: box,

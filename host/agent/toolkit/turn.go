@@ -196,6 +196,14 @@ func (t *Turn) Announce(action, tool, detail string) {
 	await(t, t, func() bool { return true })
 }
 
+// Runs tells of a tool that can change files, and returns once it may start: see agent.Input.OnTool.
+func (t *Turn) Runs(id string) {
+	await(t, t, func() bool { t.Input.Tool(id, true); return true })
+}
+
+// Ended tells of a tool's end.
+func (t *Turn) Ended(id string) { t.Post(func() { t.Input.Tool(id, false) }) }
+
 // ruling says what the secrets' names, the bridge's private parts and the owner's rules leave of an action on a file.
 func (t *Turn) ruling(action, file string) agent.Leave {
 	s, real := t.Spec, files.RealPath(file)
