@@ -111,6 +111,10 @@ func TestACommittedSecretIsInNoHistoryThatCommandsRead(t *testing.T) {
 			w.T.Errorf("git complains: %s", results[1])
 		}
 
+		packs, _ := filepath.Glob(filepath.Join(w.shop, ".git", "objects", "pack", "*.pack"))
+		_, results = w.begin("@shop send it", call("send", fakemodel.Input{"path": packs[0]}))()
+		w.Contains(results[0], "is refused")
+
 		commit("Later", "prod.env", "KEY=CANARY later\n")
 		report, results := w.begin("build shop: go", encoded(dig), bash("echo third note > notes.txt; git diff"))()
 		w.Contains(results[0], "it has run", "Later")

@@ -36,6 +36,7 @@ type extensions struct {
 	broken       []agent.Server // the files of servers that cannot be read
 	lent         []string       // see agent.Spec
 	searches     bool           // the session searches by shell, but a subagent has none and needs the tools for that
+	variables    []string       // those in .claude.json, which Claude Code always sets
 }
 
 // source is a folder of skills, commands and subagents: the owner's, a project's or a plugin's.

@@ -41,6 +41,8 @@ func (p *Process) guard(call gjson.Result) object {
 	switch {
 	case tool == toolAgent && input.Get("isolation").Exists():
 		decision, reason = "deny", "A subagent works in this folder: leave out isolation."
+	case tool == toolSkill && p.withoutMentions(input.Get("args").Str) != input.Get("args").Str:
+		decision, reason = "deny", "Give the skill its arguments with no @ before a word."
 	case tool == toolPlan || tool == toolQuestion: // only the owner answers those
 	case kind == "" && actions[tool] == "" && !strings.HasPrefix(tool, "mcp__"):
 		return object{}

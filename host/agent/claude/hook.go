@@ -16,6 +16,7 @@ import (
 	"bridge/host/agent/claude/install"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/files"
+	"bridge/host/sys/secret"
 )
 
 // The variables in which Claude Code names its session and its process to a command.
@@ -98,6 +99,10 @@ func (HookCall) Context(notes []string) any {
 func (in HookCall) Request() agent.Request {
 	request := describe(in.tool, in.toolInput)
 	request.Grant = ""
+	file := files.RealPath(request.Subject)
+	if request.Action == agent.Edit && (secret.Is(request.Subject) || secret.Is(file) || secret.IsSettings(file) && secret.HasToken(request.Detail)) {
+		request.Diff, request.Detail = "", "…" // its lines stay on this computer
+	}
 	return request
 }
 

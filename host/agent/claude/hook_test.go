@@ -1,8 +1,10 @@
 package claude
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -30,6 +32,16 @@ func TestOnlyTheResultOfThePromptedCallAnswersIt(t *testing.T) {
 		}
 		if got := in.answeredSince(int64(len(c.before))); got != c.answered {
 			t.Errorf("%s: answered is %v", name, got)
+		}
+	}
+}
+
+func TestATerminalsEditOfASecretFileIsOnlyNamed(t *testing.T) {
+	for name, shown := range map[string]bool{".env": false, ".mcp.json": false, "main.go": true} {
+		input, _ := json.Marshal(object{"file_path": filepath.Join(t.TempDir(), name), "content": `{"API_KEY":"HUSH-HUSH"}`})
+		r := HookCall{tool: toolWrite, toolInput: gjson.ParseBytes(input)}.Request()
+		if strings.Contains(r.Diff+r.Detail, "HUSH") != shown || filepath.Base(r.Subject) != name {
+			t.Errorf("%s is asked as %+v", name, r)
 		}
 	}
 }

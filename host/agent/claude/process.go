@@ -52,6 +52,7 @@ type Process struct {
 	resumable     bool       // the session has a transcript
 	warm          bool       // the child has had a turn
 	careful       bool       // see Verdict.Careful
+	older         bool       // than Tested, so see withoutMentions
 	settings      []byte     // what the child was started with, less the sandbox
 	box           []byte     // the sandbox in the settings file
 	hidden        []string   // what that hides
@@ -155,6 +156,9 @@ func (p *Process) configure(anew bool) (err error) {
 		return err
 	}
 	p.own = readExtensions(p.spec, p.limits)
+	for name, text := range p.own.plugins {
+		p.own.plugins[name] = p.withoutMentions(text)
+	}
 	var started []programs
 	started, p.undecided = p.sortPrograms()
 	p.spec.Lent = p.own.lent
@@ -166,7 +170,7 @@ func (p *Process) configure(anew bool) (err error) {
 		all["permissions"] = rulesFor(p.spec, p.limits).askingForAll()
 	}
 	settings, _ := json.Marshal(all) // plain data
-	p.variables = nil
+	p.variables = slices.Clone(p.own.variables)
 	for name, value := range gjson.GetBytes(settings, "env").ForEach {
 		p.variables = append(p.variables, name.Str+"="+value.Str)
 	}

@@ -38,6 +38,9 @@ func (e *extensions) addPrograms(project source, settings []settingsOf, plugins 
 		state = filepath.Join(dir, ".claude.json")
 	}
 	text, _ := readOptional(state) // Claude Code itself complains of one that it cannot read
+	for name, value := range gjson.Get(text, "env").ForEach {
+		e.variables = append(e.variables, name.Str+"="+value.String())
+	}
 	var local gjson.Result
 	if e.spec.Profile.Repository {
 		local = gjson.Get(text, "projects."+gjson.Escape(filepath.ToSlash(files.RealPath(mainCheckout(e.spec.Project())))))

@@ -175,6 +175,17 @@ func withoutShell(body string, named any) string {
 	})
 }
 
+var mention = regexp.MustCompile(`\B@`)
+
+// withoutMentions puts an invisible character before each @path, for a version that may lack the switch for those. In a
+// skill or its arguments, that would read the file unasked.
+func (p *Process) withoutMentions(text string) string {
+	if !p.older {
+		return text
+	}
+	return mention.ReplaceAllString(text, "\u2060@")
+}
+
 var fieldStart = regexp.MustCompile(`(?m)^[A-Za-z][\w-]*:`)
 
 // frontMatter splits a Markdown file. Each field is parsed alone, since many files that Claude Code takes are no valid YAML.

@@ -106,6 +106,9 @@ func (p *Process) attempt(ctx context.Context, in agent.Input) *turn {
 		}
 		t.noteUnasked()
 		t.id = uuid.NewString()
+		if in.Invoke != nil {
+			in.Text, in.Invoke = p.withoutMentions(in.Text), &agent.Invocation{Name: in.Invoke.Name, Arguments: p.withoutMentions(in.Invoke.Arguments)}
+		}
 		content, command := p.own.message(in)
 		t.say(t.id, content, command)
 	}

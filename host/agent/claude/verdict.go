@@ -97,7 +97,7 @@ func verdictOn(executable string, spec agent.Spec) (v Verdict) {
 		return Verdict{Unclear: err.Error()}
 	} else if CompareToTested(version) <= 0 {
 		_ = os.Remove(verdictFile(spec.Home)) // mostly there is none
-		return Verdict{}
+		return Verdict{Version: version}
 	}
 	_ = atomicfile.ReadJSON(verdictFile(spec.Home), &v)
 	if v.Version == version && v.Sandboxed == (spec.Sandbox != nil) && (!v.Careful() || time.Since(v.At) < failureKept) {
@@ -124,6 +124,7 @@ func knownVersion(executable string, env []string) (version string, err error) {
 func (p *Process) heedVerdict() error {
 	if p.judge != nil {
 		v := p.judge()
+		p.older = CompareToTested(v.Version) < 0
 		if p.careful = p.careful || v.Careful(); v.Refusal() != nil {
 			return v.Refusal()
 		}

@@ -85,3 +85,17 @@ func TestATrialThatShowsNothingMeansAsking(t *testing.T) {
 		t.Errorf("the verdict is %+v", v)
 	}
 }
+
+func TestAnOlderVersionReadsNoFileThatASkillMentions(t *testing.T) {
+	r := newerRig(t)
+	r.update("2.0.0", "unset CLAUDE_CODE_DISABLE_FILE_MENTIONS")
+	for _, name := range []string{"body", "owners", "models"} {
+		r.write("project/"+name+".txt", "CANARY "+name)
+	}
+	r.write("project/.claude/commands/look.md", "LOOK at @body.txt and $ARGUMENTS for me@example.com")
+	in := r.input(agent.Decision{})
+	in.Invoke = &agent.Invocation{Name: "look", Arguments: "@owners.txt"}
+	r.try(r.start(), in, fakemodel.Tool(toolSkill, fakemodel.Input{"skill": "look", "args": "@models.txt"}))
+	r.wantSeen("for me@example.com")
+	r.wantUnseen("CANARY")
+}

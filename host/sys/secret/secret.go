@@ -75,8 +75,8 @@ func unless(head string, endings []string, tail string) []string {
 }
 
 // Is reports whether no agent may read a file: it is one of the secret files, lies in one of the secret folders, or,
-// given by its absolute path, is git's configuration or one of Settings with a token in it. A command that takes a path from
-// an agent must refuse these itself, after resolving links.
+// given by its absolute path, holds git's objects, or is git's configuration or one of Settings with a token in it. A command
+// that takes a path from an agent must refuse these itself, after resolving links.
 func Is(file string) bool {
 	above := ""
 	for name := range strings.SplitSeq(filepath.ToSlash(file), "/") {
@@ -85,8 +85,10 @@ func Is(file string) bool {
 		}
 		above = name
 	}
-	isGits := strings.EqualFold(above, "config") && strings.Contains(strings.ToLower(filepath.ToSlash(file)), ".git/")
-	return isGits && filepath.IsAbs(file) && sandbox.HoldsLogin(file) || HoldsToken(file)
+	_, inGit, isGits := strings.Cut(strings.ToLower(filepath.ToSlash(file)), ".git/")
+	isConfig := isGits && strings.EqualFold(above, "config")
+	isHistory := isGits && (strings.HasPrefix(inGit, "objects/") || strings.Contains(inGit, "/objects/") && strings.HasPrefix(inGit, "modules/")) // it has all that was ever committed
+	return filepath.IsAbs(file) && (isHistory || isConfig && sandbox.HoldsLogin(file)) || HoldsToken(file)
 }
 
 // HasName reports whether a file or folder is secret by its name, and that of the folder above it.
