@@ -3,6 +3,7 @@ package telegram
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime/multipart"
@@ -15,6 +16,12 @@ import (
 
 // MaxUpload is the largest file that the hosted Bot API takes.
 const MaxUpload = 50_000_000
+
+// MaxDownload is the largest file that the bridge takes. Only a server in local mode gives more than 20 MB.
+const MaxDownload = 2 << 30
+
+// ErrOverLimit refuses a larger one.
+var ErrOverLimit = errors.New("the file is over the limit of 2 GB")
 
 // Upload is a file as the value of a call's field. It is read afresh on each attempt.
 type Upload struct{ Name, Path string }
@@ -58,7 +65,7 @@ func writeField(form *multipart.Writer, name string, value any) error {
 	return form.WriteField(name, string(data))
 }
 
-// Open makes one attempt at the content of a file that was sent to the bot. Its errors are like Call's.
+// Open makes one attempt at the content of a file that was sent to the bot. Its errors are like Call's, or ErrOverLimit.
 func (c *Client) Open(ctx context.Context, fileID string) (io.ReadCloser, error) {
 	// A server in local mode answers only once it has the whole file, so only ctx limits the wait.
 	file, err := c.Call(ctx, "getFile", Params{"file_id": fileID})
@@ -80,6 +87,9 @@ func (c *Client) Open(ctx context.Context, fileID string) (io.ReadCloser, error)
 	if resp.StatusCode != http.StatusOK {
 		_ = resp.Body.Close()
 		return nil, &Error{Status: resp.StatusCode, Description: http.StatusText(resp.StatusCode)}
+	} else if resp.ContentLength > MaxDownload {
+		_ = resp.Body.Close()
+		return nil, ErrOverLimit
 	}
 	return resp.Body, nil
 }

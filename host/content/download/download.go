@@ -29,13 +29,10 @@ const TooBig = "too_big"
 
 const (
 	attempts     = 4
-	maxBytes     = 2 << 30 // only a server in local mode gives more than 20 MB
 	maxStemBytes = 80
 	maxWait      = 10 * time.Second // between attempts
 	stall        = 30 * time.Second // without a byte
 )
-
-var errOverLimit = errors.New("the file is over the limit of 2 GB")
 
 // Downloader fetches attachments.
 type Downloader struct {
@@ -45,7 +42,7 @@ type Downloader struct {
 	// OwnServer says that the Bot API server is not Telegram's.
 	OwnServer bool
 
-	limit int64 // maxBytes if zero
+	limit int64 // telegram.MaxDownload if zero
 }
 
 // Save downloads a file into dir, which it creates, and returns the path. A file that is already there is not
@@ -60,8 +57,8 @@ func (d Downloader) Save(ctx context.Context, file chat.Attachment, dir string) 
 		if err == nil {
 			return dest, nil
 		}
-		if errors.Is(err, errOverLimit) {
-			return "", errOverLimit
+		if errors.Is(err, telegram.ErrOverLimit) {
+			return "", telegram.ErrOverLimit
 		}
 		refusal := telegram.AsError(err)
 		if refusal.Says("file is too big") {
@@ -95,12 +92,12 @@ func (d Downloader) attempt(ctx context.Context, file chat.Attachment, dest stri
 		return err
 	}
 	defer func() { _ = body.Close() }()
-	limit := cmp.Or(d.limit, maxBytes)
+	limit := cmp.Or(d.limit, telegram.MaxDownload)
 	if file.Size > limit {
-		return errOverLimit
+		return telegram.ErrOverLimit
 	}
 	part, err := files.Create(filepath.Dir(dest), ".part-*", func(part *os.File) error {
-		return files.CopyAtMost(part, watched{body, watchdog}, limit, errOverLimit)
+		return files.CopyAtMost(part, watched{body, watchdog}, limit, telegram.ErrOverLimit)
 	})
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -92,9 +91,11 @@ func CopyAtMost(dst io.Writer, src io.Reader, limit int64, tooLarge error) error
 
 // ReadAtMost is CopyAtMost into memory.
 func ReadAtMost(src io.Reader, limit int64, tooLarge error) ([]byte, error) {
-	var data bytes.Buffer
-	err := CopyAtMost(&data, src, limit, tooLarge)
-	return data.Bytes(), err
+	data, err := io.ReadAll(io.LimitReader(src, limit+1)) // a bytes.Buffer would take twice the memory
+	if int64(len(data)) > limit {
+		err = tooLarge
+	}
+	return data, err
 }
 
 // ReadText reads a file that people edit, and takes a missing one for empty. A byte order mark, which Windows editors
