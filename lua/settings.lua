@@ -206,6 +206,30 @@ local settings = {
   budget_usd = false,
   --- the last two within this time.
   budget_period = "7d",
+  --- US dollars for a million tokens, for the agents that report no cost. These are the list prices of December 2026.
+  ---@type table<string, { input: number, cached: number, output: number }>
+  prices = {
+    ["gpt-5.5"] = { input = 5, cached = 0.5, output = 30 },
+    ["gpt-5.6-luna"] = { input = 0.2, cached = 0.02, output = 1.2 },
+    ["gpt-5.6-terra"] = { input = 2, cached = 0.2, output = 12 },
+    ["gpt-5.6-sol"] = { input = 4, cached = 0.4, output = 20 },
+    ["gpt-6-luna"] = { input = 0.1, cached = 0.01, output = 0.5 },
+    ["gpt-6-sol"] = { input = 2, cached = 0.2, output = 10 },
+    ["gpt-6-astra"] = { input = 10, cached = 1, output = 50 },
+    ["gpt-6.1-terra"] = { input = 1, cached = 0.05, output = 5 },
+    ["gpt-6.1-sol"] = { input = 2, cached = 0.1, output = 10 },
+    ["gpt-6.2-sol"] = { input = 2, cached = 0.1, output = 10 },
+    ["gpt-6.2-astra"] = { input = 8, cached = 0.4, output = 40 },
+    ["gpt-6.3-astra"] = { input = 8, cached = 0.4, output = 40 },
+    ["gemini-2.5-flash-lite"] = { input = 0.1, cached = 0.01, output = 0.4 },
+    ["gemini-2.5-flash"] = { input = 0.3, cached = 0.03, output = 2.5 },
+    ["gemini-2.5-pro"] = { input = 1.25, cached = 0.125, output = 10 },
+    ["gemini-3-flash-preview"] = { input = 0.5, cached = 0.05, output = 3 },
+    ["gemini-3-pro-preview"] = { input = 2, cached = 0.2, output = 12 },
+    ["gemini-3.1-flash-lite"] = { input = 0.25, cached = 0.025, output = 1.5 },
+    ["gemini-3.1-pro-preview"] = { input = 2, cached = 0.2, output = 12 },
+    ["gemini-3.5-flash"] = { input = 1.5, cached = 0.15, output = 9 },
+  },
   --- Serve the dashboard, on loopback and on Tailscale.
   dashboard = true,
 

@@ -151,16 +151,20 @@ local ENGINE = {
 --- The fields of each entry in the setting `projects`.
 local PROJECT = { check = "string or boolean?", setup = "string or boolean?", copy = "table?", engine = "string?" }
 
+--- The fields of each entry in the setting `prices`.
+local PRICE = { input = "number", cached = "number", output = "number" }
+
 --- Says what is wrong with a setting's fields, if anything is.
 ---@param shape table<string, string>
 ---@param fields any
 ---@return string?
 local function misfilled(shape, fields)
-  if shape ~= PROJECT then
+  if shape ~= PROJECT and shape ~= PRICE then
     return misshapen(shape, fields)
   end
   for name, entry in pairs(fields) do
-    local problem = type(name) ~= "string" and "expected a project's name" or misshapen(PROJECT, entry)
+    local problem = type(name) ~= "string" and "expected a " .. (shape == PRICE and "model" or "project") .. "'s name"
+      or misshapen(shape, entry)
       or (entry.check == true or entry.setup == true) and "check and setup must be a shell line, or false"
     for index, pattern in pairs(not problem and entry.copy or {}) do
       problem = problem or (type(index) ~= "number" or type(pattern) ~= "string") and "copy must be a list of names"
@@ -180,6 +184,8 @@ local function shape_of(key, shipped)
     return ENGINE
   elseif key == "projects" then
     return PROJECT
+  elseif key == "prices" then
+    return PRICE
   elseif type(shipped) == "table" and type(next(shipped)) == "string" then
     local shape = {}
     for field, value in pairs(shipped) do

@@ -105,19 +105,20 @@ type Spec struct {
 	Resume       string // a session id; empty starts a new session
 	Fork         bool   // go on from Resume under a new id, because someone else may be writing to it
 	Env          []string
-	Contact      control.Contact // where its calls go, with its key
-	Calls        []Call          // those that it gets as tools
-	Sandbox      *Sandbox        // nil where commands have none
-	Shown        []string        // secret files that commands read all the same, by their paths from Dir
-	Home         string          // the bridge's home, whose private parts are denied
-	Notes        string          // readable if the profile says so
-	Projects     []string        // likewise
-	Hidden       []string        // never read or written, except for Dir and ReadDirs within them
-	Directives   string          // the directives file, which is never editable
-	ReadDirs     []string        // more folders readable without asking
-	Lent         []string        // the folders of skills and plugins, which commands read too, less their secrets
-	Granted      []Grant         // what its project remembers, so that what may Start does so ahead of the first turn
-	Scratch      string          // a private folder for the sessions' own files, which Close removes
+	Contact      control.Contact   // where its calls go, with its key
+	Calls        []Call            // those that it gets as tools
+	Texts        map[string]string // what the tools that an engine adds say to the model, by name
+	Sandbox      *Sandbox          // nil where commands have none
+	Shown        []string          // secret files that commands read all the same, by their paths from Dir
+	Home         string            // the bridge's home, whose private parts are denied
+	Notes        string            // readable if the profile says so
+	Projects     []string          // likewise
+	Hidden       []string          // never read or written, except for Dir and ReadDirs within them
+	Directives   string            // the directives file, which is never editable
+	ReadDirs     []string          // more folders readable without asking
+	Lent         []string          // the folders of skills and plugins, which commands read too, less their secrets
+	Granted      []Grant           // what its project remembers, so that what may Start does so ahead of the first turn
+	Scratch      string            // a private folder for the sessions' own files, which Close removes
 	Registry     *proc.Registry
 }
 
@@ -301,7 +302,7 @@ type Usage struct {
 	CacheRead  int64   `json:"cache_read" doc:"Tokens read from the cache."`
 	CacheWrite int64   `json:"cache_write" doc:"Tokens written to the cache."`
 	CostUSD    float64 `json:"cost_usd" doc:"The cost at list prices, in US dollars."`
-	Estimated  bool    `json:"estimated,omitempty" doc:"The run was cut off, so its cost is an estimate from the finished runs of its model."`
+	Estimated  bool    `json:"estimated,omitempty" doc:"The run was cut off or its model has no price, so its cost is an estimate."`
 }
 
 // Limit is the state of one of a subscription's usage windows.

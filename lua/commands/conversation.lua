@@ -4,6 +4,7 @@ local agent = require("features.agent.agent")
 local changes = require("features.projects.changes")
 local choices = require("features.agent.choices")
 local conversation = require("conversation")
+local engines = require("features.agent.engines")
 local latest = require("features.projects.latest")
 local projects = require("features.projects.projects")
 
@@ -58,6 +59,10 @@ bridge.command({
   run = projects.in_conversation(function(msg, thread)
     if not bridge.agent.conversation(thread.key, agent.limits()) then
       return msg:reply(bridge.word("nothing_to_compact"))
+    end
+    local engine = engines.about(engines.of(thread.key, thread.project))
+    if engines.lacks(engine, "compact") then
+      return msg:reply(bridge.word("compact_lacking", { agent = engine.title }))
     end
     -- The rest of the message is left out: in a command, the agent would read any @file that it names.
     local run, problem, _, failed = bridge.agent.run({

@@ -44,26 +44,26 @@ describe("/engine", function()
     bot.send("/engine mine")
     bot.send("hello")
     assert.contains("mine cannot move a conversation", bot.send("/handoff").text)
-    assert.contains("compacted", bot.send("/compact").text)
+    assert.contains("mine cannot be told to compact", bot.send("/compact").text)
   end)
 
-  it("gives the engine that stands in at a limit none of the other's model or effort", function()
+  it("gives a stand-in at a limit none of the other's model or effort, and ends that at the reset", function()
     declare()
-    bot.agent.models, bot.projects.names = { { name = "big", default = true, efforts = { "max" } } }, { "shop" }
+    bot.agent.models = { { name = "big", default = true, efforts = { "max" } } }
     bot.send("/model big")
     bot.send("/effort max")
     bot.agent.answer({ code = "usage_limit", resets_at = bridge.time.now() + 3600 })
     bot.press("Go on with mine", { on = bot.send("hello") })
     bot.send("more")
-    bot.send("build shop: a till")
-    for _, run in ipairs({ bot.agent.runs[#bot.agent.runs], bot.builds.started[1].options }) do
-      assert.same({ name = "mine" }, { name = run.engine.name, model = run.model, effort = run.effort })
+    local function answered_by()
+      local going = assert(bridge.agent.conversation(bot.agent.runs[1].conversation))
+      return { assert(bridge.agent.engine({}, going.session)).name, going.model }
     end
+    assert.same({ "mine", "default" }, answered_by())
     bot.advance("2h")
-    bot.send("/new")
     bot.send("hello")
-    local run = bot.agent.runs[#bot.agent.runs]
-    assert.same({ "big", "max" }, { run.model, run.effort })
+    assert.same({ "claude", "big" }, answered_by())
+    assert.equal("max", bot.agent.runs[#bot.agent.runs].effort)
   end)
 
   it("keeps the chosen model for a build's follow-up", function()

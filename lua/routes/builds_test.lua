@@ -147,10 +147,10 @@ describe("build", function()
     assert.equal("add a till", bot.builds.started[1].options.task)
   end)
 
-  it("shows no price that it does not know, and /why on its report tells of the request", function()
+  it("marks a price that it estimates, and /why on its report tells of the request", function()
     bot.send("build shop: add a till")
     bot.builds.finish(1, { code = "killed", usage = { output = 9 } }, WORK)
-    assert.not_matches("%$", bot.last().text)
+    assert.contains("(estimate)", bot.last().text)
     assert.contains("build shop: add a till", bot.reply(bot.last(), "/why").text)
   end)
 

@@ -18,7 +18,7 @@ bridge.agent = {}
 ---@field effort? string # How hard the model thinks, as the engine names it. By default the agent's own.
 ---@field plan? boolean # Change nothing until the owner has approved a plan, also in the conversation's later turns.
 ---@field screen? boolean # What needs no asking becomes a request too, marked as unasked.
----@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them.
+---@field calls? table<string, string> # The descriptions of the bridge's calls by name, which make tools of them, and the other texts of those tools that an engine adds.
 ---@field shown? string[] # Secret files that commands in the sandbox may read, by their paths in the working folder.
 ---@field cut_off? string # The prompt with which it goes on after an outage has cut it off.
 ---@field steers? boolean # The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered.
@@ -264,7 +264,7 @@ function bridge.agent.engine(engine, session) end
 ---@return string? code A stable name for the failure.
 function bridge.agent.models(engine) end
 
----Gives the runs of an engine whose limit is spent to another, until the reset.
+---Gives the runs of an engine whose limit is spent to another, until the reset or else for an hour.
 ---
 ---The code is owner_only, or over if it has no such limit.
 ---@param from string # The outage's engine.

@@ -135,7 +135,7 @@ bridge.events = {}
 ---@field cache_read integer # Tokens read from the cache.
 ---@field cache_write integer # Tokens written to the cache.
 ---@field cost_usd number # The cost at list prices, in US dollars.
----@field estimated? boolean # The run was cut off, so its cost is an estimate from the finished runs of its model.
+---@field estimated? boolean # The run was cut off or its model has no price, so its cost is an estimate.
 
 ---What one turn has changed.
 ---@class bridge.Changes

@@ -59,8 +59,8 @@ bridge.usage = {}
 ---@field count integer # How many runs.
 ---@field tokens integer # Their tokens of all four kinds.
 ---@field cost_usd number # Their cost at list prices, in US dollars, with any estimate.
----@field estimated_usd? number # The part of that which is an estimate, for runs that were cut off before they reported a cost.
----@field unpriced? integer # How many such runs have no estimate, because no run of their model has finished.
+---@field estimated_usd? number # The part of that which is an estimate, for runs that reported no cost and are not in the setting prices.
+---@field unpriced? integer # How many of those count at the highest usual price, because no run of their model has a cost.
 
 ---How much of a quota is spent.
 ---@class bridge.QuotaReading
@@ -75,8 +75,8 @@ bridge.usage = {}
 ---@field count integer # How many runs.
 ---@field tokens integer # Their tokens of all four kinds.
 ---@field cost_usd number # Their cost at list prices, in US dollars, with any estimate.
----@field estimated_usd? number # The part of that which is an estimate, for runs that were cut off before they reported a cost.
----@field unpriced? integer # How many such runs have no estimate, because no run of their model has finished.
+---@field estimated_usd? number # The part of that which is an estimate, for runs that reported no cost and are not in the setting prices.
+---@field unpriced? integer # How many of those count at the highest usual price, because no run of their model has a cost.
 ---@field running boolean # A run for it has not ended, and is not counted.
 ---@field share? bridge.QuotaShare # Its part of the weekly quota. Absent when that cannot be measured.
 

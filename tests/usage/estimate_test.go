@@ -60,7 +60,7 @@ func TestAKilledRunGetsItsPriceOnceItsModelHasARate(t *testing.T) {
 	killAgents(w)
 	w.Settle()
 	w.Contains(output(w), "have no price")
-	w.Contains(ask(w, "/usage").Text, "no price yet: 1")
+	w.Contains(ask(w, "/usage").Text, "none yet: 1")
 
 	w.TG.WaitAfter(w.TG.Send("hello"), "echo: hello")
 	w.Settle()

@@ -61,7 +61,7 @@ func (e Engine) About() agent.About {
 	about := p.About
 	_, missing := e.find()
 	about.Name, about.Title, about.Installed = e.Name(), cmp.Or(p.Title, e.Name()), missing == nil
-	about.Lacks = []string{"extensions", "background", "steering", "compact", "models", "handoff", "terminals", "cost"}
+	about.Lacks = []string{"extensions", "background", "steering", "compact", "models", "handoff", "terminals"}
 	if p.prepare == nil {
 		about.Lacks = append(about.Lacks, "asking", "private_login", "plan", "capture")
 	} else if p.Unconfined { // see prepare

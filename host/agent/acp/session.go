@@ -8,9 +8,11 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/coder/acp-go-sdk"
@@ -97,6 +99,8 @@ type turn struct {
 	prompted bool     // what comes before is the replay of a session
 	texts    []string // between its tool calls
 	shown    int
+	used     int64 // the tokens of its requests so far, as far as it tells
+	context  int   // see agent.Result
 }
 
 func (t *turn) call(method string, params object) (gjson.Result, error) {
@@ -113,7 +117,7 @@ func (t *turn) call(method string, params object) (gjson.Result, error) {
 	}
 	code := map[int]string{
 		-32000: agent.CodeLogin, http.StatusUnauthorized: agent.CodeLogin, http.StatusBadRequest: agent.CodeRejected,
-		http.StatusTooManyRequests: agent.CodeOverloaded, http.StatusServiceUnavailable: agent.CodeOverloaded,
+		http.StatusTooManyRequests: agent.CodeUsageLimit, http.StatusServiceUnavailable: agent.CodeOverloaded,
 	}[refused.Code]
 	if code == "" && strings.HasPrefix(method, "session/") && method != "session/new" && method != "session/prompt" {
 		code = agent.CodeStaleResume
@@ -153,7 +157,7 @@ func (t *turn) take() (result agent.Result) {
 	// The protocol has no system prompt. Something always goes first, since a text that starts with / would be a command.
 	journal, lead := t.session.engine.journal(id), "[bridge]\n"
 	if instructions := t.Instructions(""); journal.instructs(instructions) {
-		lead = "[bridge: these are your instructions.]\n" + instructions + "\n[bridge: the message follows.]\n"
+		lead += t.Spec.Texts["instructions"] + "\n" + instructions + "\n" + t.Spec.Texts["message"] + "\n"
 	}
 	t.mu.Lock()
 	t.prompted = true
@@ -167,18 +171,18 @@ func (t *turn) take() (result agent.Result) {
 	} else if reason := end.Get("stopReason").Str; reason != "end_turn" {
 		result.Code, result.Detail = agent.CodeFailed, "the agent ended its turn as "+reason
 	}
-	used := end.Get("usage")
-	result.Usage = agent.Usage{
-		Input: agent.Count(used.Get("inputTokens")), Output: agent.Count(used.Get("outputTokens")),
-		CacheRead: agent.Count(used.Get("cachedReadTokens")), CacheWrite: agent.Count(used.Get("cachedWriteTokens")),
+	if result.Code == agent.CodeUsageLimit {
+		result.ResetsAt = resetIn(result.Detail)
 	}
-	if u := &result.Usage; agent.Count(used.Get("totalTokens")) < u.Input+u.Output+u.CacheRead { // some count those as input too
-		u.Input = max(0, u.Input-u.CacheRead)
-	}
-	result.SessionID, result.Model = id, model
-	journal.add(t.Spec.Dir, result, err == nil)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	// Where the agent chooses the model, only the end says which it took.
+	took := end.Get("_meta.quota.model_usage.@reverse.0.model").Str
+	result.SessionID, result.Model, result.Context, result.Usage = id, cmp.Or(took, model), t.context, usageOf(end.Get("usage"))
+	if result.Usage == (agent.Usage{}) { // a turn that broke off is not free
+		result.Usage.Input = t.used
+	}
+	journal.add(t.Spec.Dir, result, err == nil)
 	// One line before a tool only announces it.
 	last := len(t.texts) - 1
 	for i, text := range t.texts {
@@ -187,6 +191,30 @@ func (t *turn) take() (result agent.Result) {
 		}
 	}
 	return result
+}
+
+func usageOf(used gjson.Result) agent.Usage {
+	u := agent.Usage{
+		Input: used.Get("inputTokens").Int(), Output: used.Get("outputTokens").Int(),
+		CacheRead: used.Get("cachedReadTokens").Int(), CacheWrite: used.Get("cachedWriteTokens").Int(),
+	}
+	if used.Get("totalTokens").Int() < u.Input+u.Output+u.CacheRead { // some count those as input too
+		u.Input = max(0, u.Input-u.CacheRead)
+	}
+	u.Output += used.Get("thoughtTokens").Int() // they are paid for as that
+	return u
+}
+
+var resetPhrase = regexp.MustCompile(`(?i)(?:reset|retry) (?:after|in) ((?:[\d.]+(?:ms|[hms]))+)`)
+
+// resetIn returns when a limit resets, if its error says so. The protocol has no field for that.
+func resetIn(message string) (at time.Time) {
+	if match := resetPhrase.FindStringSubmatch(message); match != nil {
+		if wait, err := time.ParseDuration(match[1]); err == nil {
+			return time.Now().Add(wait).Round(0)
+		}
+	}
+	return at
 }
 
 func (t *turn) handle(_ context.Context, method string, raw json.RawMessage) (any, *acp.RequestError) {
@@ -238,6 +266,10 @@ func (t *turn) observe(update gjson.Result) {
 		}
 		if action := actions[update.Get("kind").Str]; kind == "tool_call" && action != "" {
 			t.Emit(agent.Event{Kind: "tool", Action: action, Tool: update.Get("kind").Str, Detail: update.Get("title").Str})
+		}
+	case kind == "usage_update":
+		if t.used += update.Get("used").Int(); update.Get("size").Int() > 0 {
+			t.context = int(min(100, max(1, 100*update.Get("used").Int()/update.Get("size").Int())))
 		}
 	case kind == "plan":
 		event := agent.Event{Kind: "todo"}

@@ -109,7 +109,7 @@ func (p *process) work(ctx context.Context) runs.Result {
 	defer func() { _ = os.RemoveAll(p.Files) }() // whatever is left goes with retention
 	p.spec = agent.Spec{
 		Engine: p.Choice, Profile: agent.Build, Dir: p.Worktree.Dir, SystemPrompt: p.System, Model: p.Model, Resume: p.Resume,
-		Effort: p.Effort, Calls: p.Tools, Sandbox: p.Sandbox, Granted: p.Granted,
+		Effort: p.Effort, Calls: p.Tools, Texts: p.Calls, Sandbox: p.Sandbox, Granted: p.Granted,
 		Env: os.Environ(), Contact: control.Contact{Addr: relay.Addr().String(), Key: p.RunKey},
 		Home: p.paths.Home, Checkout: p.Worktree.Repo, Directives: p.Directives, ReadDirs: []string{p.Files},
 		Scratch: p.folder.scratch(p.Worktree), Registry: p.folder.registry(),

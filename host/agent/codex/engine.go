@@ -42,7 +42,7 @@ func (e Engine) About() agent.About {
 	_, missing := e.find()
 	return agent.About{
 		Name: e.Name(), Title: "Codex", Installed: missing == nil, Install: "npm install -g @openai/codex", Login: "codex login", Variable: "BRIDGE_CODEX",
-		Lacks: []string{"extensions", "background", "fetch", "terminals", "cost"},
+		Lacks: []string{"extensions", "background", "fetch", "terminals"},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -148,7 +149,7 @@ func (s *session) thread(kit *toolkit.Turn) (_ *server, id string, err error) {
 }
 
 func (s *session) tools() []object {
-	tools := toolkit.Tools(s.spec)
+	tools := slices.DeleteFunc(toolkit.Tools(s.spec), func(tool object) bool { return tool["name"] == toolkit.ToolAsk })
 	for _, tool := range tools {
 		tool["type"] = "function"
 	}

@@ -33,13 +33,13 @@ func (r *Report) Text() (text string) {
 	}
 	say("")
 	if r.Spent.EstimatedUSD > 0 {
-		say("The bridge's runs: %d, for about $%.2f at list prices. Of that, $%.2f is an estimate for runs that were cut off.",
+		say("The bridge's runs: %d, for about $%.2f at list prices. Of that, $%.2f is an estimate for runs that reported no cost.",
 			r.Spent.Runs, r.Spent.CostUSD, r.Spent.EstimatedUSD)
 	} else if r.Spent.CostUSD > 0 {
-		say("The bridge's runs: %d, for $%.2f at list prices, as Claude Code reported.", r.Spent.Runs, r.Spent.CostUSD)
+		say("The bridge's runs: %d, for $%.2f at list prices.", r.Spent.Runs, r.Spent.CostUSD)
 	}
 	if r.Spent.Unpriced > 0 {
-		say("Runs that were cut off, and have no price until a run of their model finishes: %d.", r.Spent.Unpriced)
+		say("Runs whose models have no price yet, and count at the highest usual one: %d. The setting prices takes more models.", r.Spent.Unpriced)
 	}
 	for _, reading := range r.Quota {
 		say("%s", reading.describe(r.Now))

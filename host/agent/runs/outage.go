@@ -161,9 +161,14 @@ func (o *outage) diverts(now time.Time) bool {
 }
 
 // Divert gives an engine's runs to another, until its limit resets. It reports whether there is such a limit.
+// Where no reset is known, the engine is tried again after an hour.
 func (r *Runs) Divert(engine string, to agent.Choice) (diverted bool) {
 	r.locked(func() {
-		if o := r.outages[engine]; o != nil && time.Now().Before(o.ResetsAt) {
+		o := r.outages[engine]
+		if o != nil && o.Code == agent.CodeUsageLimit && o.ResetsAt.IsZero() {
+			o.ResetsAt = time.Now().Add(time.Hour).Round(0)
+		}
+		if o != nil && time.Now().Before(o.ResetsAt) {
 			diverted, o.Instead, o.Continues = true, &to, true
 			r.setOutage(engine, o)
 			r.schedule()

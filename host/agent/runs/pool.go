@@ -32,6 +32,7 @@ type setup struct {
 	dir, system, model, effort string
 	hidden, shown              []string
 	calls                      []agent.Call
+	texts                      map[string]string
 	sandbox                    *agent.Sandbox
 }
 
@@ -72,7 +73,7 @@ func (p *pool) take(req Request, c Conversation, files string) (*worker, error) 
 	if engine, err := p.config.Engine.Pick(req.Choice); err == nil {
 		req.Choice.Name = engine.Name() // a first turn takes the default and later ones name it, which is no reason to restart
 	}
-	wanted := setup{req.Choice, req.Profile, req.Dir, req.System, req.Model, req.Effort, req.hidden, req.Shown, host.Tools(req.Profile, req.Calls), sandbox}
+	wanted := setup{req.Choice, req.Profile, req.Dir, req.System, req.Model, req.Effort, req.hidden, req.Shown, host.Tools(req.Profile, req.Calls), req.Calls, sandbox}
 	if req.Conversation != "" {
 		if w := p.claim(req.Conversation, nil); w != nil {
 			switch {
@@ -127,7 +128,7 @@ func (p *pool) start(s setup, c Conversation, files string) (*worker, error) {
 	if err == nil {
 		w.session, err = p.config.Engine.Start(agent.Spec{
 			Engine: s.engine, Profile: s.profile, Dir: s.dir, SystemPrompt: s.system, Model: s.model, Resume: c.Session, Fork: c.Borrowed,
-			Effort: s.effort, Calls: s.calls, Sandbox: s.sandbox, Shown: s.shown, Granted: granted,
+			Effort: s.effort, Calls: s.calls, Texts: s.texts, Sandbox: s.sandbox, Shown: s.shown, Granted: granted,
 			Env: p.config.Host.Env(), Contact: control.Contact{Addr: p.config.Host.Addr(), Key: w.key},
 			Home: p.config.Home, Notes: p.config.NotesDir, Projects: p.config.ProjectRoots, Hidden: s.hidden, Directives: p.config.Directives,
 			ReadDirs: []string{w.files}, Scratch: p.config.Scratch, Registry: p.config.Registry,

@@ -29,6 +29,7 @@ type Record struct {
 	UsedTool                  bool
 	Usage                     agent.Usage
 	Result                    json.RawMessage // nil while it runs, and after retention
+	unpriced                  bool            // its cost is a guess
 }
 
 func records(db *store.DB, clauses string, args ...any) ([]Record, error) {
@@ -45,7 +46,7 @@ func records(db *store.DB, clauses string, args ...any) ([]Record, error) {
 func Of(db *store.DB, event int64) ([]Record, error) {
 	list, err := records(db, "WHERE event = ? ORDER BY id", event)
 	for i := range list {
-		price(db, list[i].Model, list[i].Code, &list[i].Usage)
+		list[i].unpriced = estimate(db, list[i].Model, &list[i].Usage)
 	}
 	return list, err
 }
@@ -73,8 +74,9 @@ func (u *run) record(result *Result) {
 	if u.Site != nil && u.t.computer == "" && result.Usage == (agent.Usage{}) {
 		u.readUse(result, u.t.Started, finished)
 	}
+	u.atListPrice(result.Model, &result.Usage)
 	u.DB.Soon(closing(u.id, finished, *result))
-	price(u.DB, result.Model, result.Code, &result.Usage)
+	estimate(u.DB, result.Model, &result.Usage)
 }
 
 func closing(id int64, finished time.Time, result Result) store.Write {

@@ -81,6 +81,7 @@ func (u *run) finish() (result Result) {
 		u.past = past{settled: true, result: Result{Code: CodeInterrupted, Started: true}, session: u.past.session}
 	}
 	u.wait(t, u.tellReason)
+	u.divert() // before it enters the conversation, which the stand-in may have
 	switch {
 	case u.past.settled && (u.chore || t.ctx.Err() == nil):
 		if u.hub != nil && u.past.session != "" {

@@ -49,6 +49,7 @@ type Config struct {
 	Host      Host
 	Computers Computers // nil where there can be none
 	Limits    func() AtOnce
+	Prices    func() map[string]Price // by model; it may be nil
 	// Measured hears at once of each run that reached an agent, and Finished once its answer has its place in line.
 	Measured, Finished func(Info, Result)
 	// Post announces an outage. Without it no run is held, and one that meets an outage fails.
@@ -110,7 +111,7 @@ type Request struct {
 	Effort       string
 	Plan         bool              // this turn and the conversation's next change nothing until the owner has approved a plan
 	Screen       bool              // see agent.Input
-	Calls        map[string]string // the descriptions of our calls, which make tools of them
+	Calls        map[string]string // see agent.Spec.Texts. A description of one of our calls makes a tool of it.
 	Shown        []string          // see agent.Spec
 	Filed        []Filed           // what `bridge poll` shows besides the run's own message
 	Steers       bool              // its prompt may join the run ahead of it in its lane

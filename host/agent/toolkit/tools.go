@@ -28,35 +28,36 @@ const (
 	toolShell = "run_command"
 	toolRead  = "read_path"
 	toolPlan  = "propose_plan"
+	// ToolAsk is for an agent that has no tool of its own for questions.
+	ToolAsk = "ask_owner"
 
 	maxResult                      = 30_000 // bytes of a command's output or a file's text
 	defaultTimeout, longestTimeout = 2 * time.Minute, time.Hour
 )
 
-var errPlanning = errors.New("change nothing yet: first have a plan approved with " + toolPlan)
-
 // Tools lists all that a session has, in the form that MCP gives them.
 func Tools(spec agent.Spec) (tools []Object) {
-	add := func(name, description string, schema json.RawMessage) {
-		tools = append(tools, Object{"name": name, "description": description, "inputSchema": schema})
-	}
-	properties := func(list string) json.RawMessage {
-		return json.RawMessage(`{"type":"object","properties":{` + list + `}}`)
+	add := func(name, properties string) {
+		schema := json.RawMessage(`{"type":"object","properties":{` + properties + `}}`)
+		tools = append(tools, Object{"name": name, "description": spec.Texts[name], "inputSchema": schema})
 	}
 	if spec.Profile.Reads || spec.Profile.Asks {
-		add(toolRead, "Reads a text file from the line `from` on, shows a picture, or lists a folder.",
-			properties(`"path":{"type":"string"},"from":{"type":"integer"}`))
+		add(toolRead, `"path":{"type":"string"},"from":{"type":"integer"}`)
 	}
 	if spec.Profile.Asks {
-		add(toolShell, "Runs a shell command in the working folder, and gives its output and exit status. All that it started ends with it. "+
-			"`timeout` is in seconds, by default 120. `outside` asks the owner to run it outside the sandbox: say why in `purpose`.",
-			properties(`"command":{"type":"string"},"timeout":{"type":"integer"},"outside":{"type":"boolean"},"purpose":{"type":"string"}`))
-		add(toolPlan, "Puts a plan in Markdown to the owner. Use it only when told to plan first.", properties(`"plan":{"type":"string"}`))
+		add(toolShell, `"command":{"type":"string"},"timeout":{"type":"integer"},"outside":{"type":"boolean"},"purpose":{"type":"string"}`)
+		add(toolPlan, `"plan":{"type":"string"}`)
+		add(ToolAsk, `"question":{"type":"string"},"options":{"type":"array","items":{"type":"string"}}`)
 	}
 	for _, call := range spec.Calls {
-		add(call.Name, call.Description, call.Schema)
+		tools = append(tools, Object{"name": call.Name, "description": call.Description, "inputSchema": call.Schema})
 	}
 	return tools
+}
+
+// remark is a line of ours among a tool's output.
+func (t *Turn) remark(name string, figures ...any) string {
+	return "[" + strings.TrimSpace(t.Spec.Texts[name]+" "+fmt.Sprint(figures...)) + "]"
 }
 
 // Instructions returns the system prompt, with the project's instructions for agents and those in the owner's file.
@@ -83,7 +84,7 @@ func (t *Turn) Instructions(owners string) string {
 // Prompt returns the turn's text, with what plan mode asks of the agent.
 func (t *Turn) Prompt() string {
 	if t.Input.Plan {
-		return t.Input.Text + "\n\n[bridge: plan first. Look around, change nothing, and call " + toolPlan + ". Go on once that is approved.]"
+		return t.Input.Text + "\n\n" + t.Spec.Texts["plan_first"]
 	}
 	return t.Input.Text
 }
@@ -114,7 +115,14 @@ func (t *Turn) Use(name string, args gjson.Result) ([]Block, error) {
 	case name == toolPlan:
 		_, err := t.Decide(t, agent.Request{Kind: "plan", Action: agent.Tool, Tool: name, Subject: args.Get("plan").Str}, agent.Asked, agent.Free)
 		t.Planning.CompareAndSwap(true, err != nil)
-		return text("Approved. Carry it out."), err
+		return text(t.Spec.Texts["approved"]), err
+	case name == ToolAsk:
+		q := agent.Question{Question: args.Get("question").Str, Options: []agent.Option{}}
+		for _, option := range args.Get("options").Array() {
+			q.Options = append(q.Options, agent.Option{Label: option.String()})
+		}
+		d, err := t.Decide(t, agent.Request{Kind: "question", Action: agent.Tool, Tool: name, Questions: []agent.Question{q}}, agent.Asked, agent.Free)
+		return text(d.Answers[q.Question]), err
 	}
 	t.Announce(agent.Tool, ServerName+" "+name, "")
 	return Call(t, t.Spec, name, args, MaxPictures)
@@ -166,12 +174,12 @@ func (t *Turn) shell(args gjson.Result) ([]Block, error) {
 	}
 	limit := backoff.NewTimer(cmp.Or(time.Duration(min(max(args.Get("timeout").Int(), 0), int64(longestTimeout/time.Second)))*time.Second, defaultTimeout))
 	defer limit.Stop()
-	end := "[it took too long, and was ended]"
+	end := t.remark("too_slow")
 	select {
 	case <-tree.Done():
-		end = "[exit status 0]"
+		end = t.remark("exit_status", 0)
 		if exit, failed := errors.AsType[*exec.ExitError](tree.Wait()); failed {
-			end = fmt.Sprintf("[exit status %d]", exit.ExitCode())
+			end = t.remark("exit_status", exit.ExitCode())
 		}
 	case <-t.Done():
 	case <-limit.C:
@@ -180,7 +188,7 @@ func (t *Turn) shell(args gjson.Result) ([]Block, error) {
 	release()
 	said := output.Last(maxResult)
 	if len(output.Last(2*maxResult)) > len(said) {
-		said = "[the start is cut: this is only the end of the output]\n" + said
+		said = t.remark("output_cut") + "\n" + said
 	}
 	return text(said + "\n" + end), t.Err()
 }
@@ -201,7 +209,7 @@ func (t *Turn) read(path string, from int) ([]Block, error) {
 			names = append(names, entry.Name()+map[bool]string{true: "/"}[entry.IsDir()])
 		}
 		if more := len(entries) - len(names); more > 0 {
-			names = append(names, fmt.Sprintf("[and %d more]", more))
+			names = append(names, t.remark("more_files", more))
 		}
 		return text(strings.Join(names, "\n")), err
 	} else if !info.Mode().IsRegular() || info.Size() > MaxPictures {
@@ -220,7 +228,7 @@ func (t *Turn) read(path string, from int) ([]Block, error) {
 	rest := strings.Join(lines[min(max(from-1, 0), len(lines)):], "")
 	if len(rest) > maxResult {
 		rest = strings.ToValidUTF8(rest[:maxResult], "")
-		rest += fmt.Sprintf("\n[cut in line %d of %d]", max(from, 1)+strings.Count(rest, "\n"), len(lines))
+		rest += "\n" + t.remark("text_cut", max(from, 1)+strings.Count(rest, "\n"), "/", len(lines))
 	}
 	return text(rest), nil
 }

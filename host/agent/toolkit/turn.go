@@ -255,7 +255,7 @@ func (t *Turn) Edit(tool string, paths []string, diff, configDir string) error {
 		leave, rule = min(leave, t.Spec.Editing(paths[i], configDir)), min(rule, t.ruling(agent.Edit, paths[i]))
 	}
 	if t.Planning.Load() {
-		return errPlanning
+		return errors.New(t.Spec.Texts["planning"])
 	} else if len(paths) == 0 {
 		leave = agent.Never
 	}

@@ -117,7 +117,7 @@ func (c *Core) Open(ctx context.Context, outside Outside) (err error) {
 	c.Runs, err = runs.Open(runs.Config{
 		Config: c.Config, DB: c.DB, Log: c.Log, Engine: c.Engine, Questions: c.Questions, Registry: c.Registry, Host: c.Host,
 		Scratch: filepath.Join(c.Dir, "agents"), Files: c.Files, Limits: c.limits, Measured: c.Measured, Finished: c.runFinished, Post: announce,
-		Snapshots: c.Snapshots, Computers: c.Others,
+		Snapshots: c.Snapshots, Computers: c.Others, Prices: c.prices,
 	})
 	if c.closers = []func(){c.Runs.Close, func() { c.Outbox.Close(5 * time.Second) }}; err != nil {
 		return err
@@ -168,6 +168,11 @@ func (c *Core) limits() (at runs.AtOnce) {
 	c.Scripts.Setting("agent_limit", &at.Agents)
 	c.Scripts.Setting("build_limit", &at.Builds)
 	return runs.AtOnce{Agents: max(at.Agents, 1), Builds: max(at.Builds, 1)}
+}
+
+func (c *Core) prices() (prices map[string]runs.Price) {
+	c.Scripts.Setting("prices", &prices)
+	return prices
 }
 
 func (c *Core) takenFor() time.Duration {

@@ -53,7 +53,7 @@ type agentOptions struct {
 	Effort string            `json:"effort,omitempty" doc:"How hard the model thinks, as the engine names it. By default the agent's own."`
 	Plan   bool              `json:"plan,omitempty" doc:"Change nothing until the owner has approved a plan, also in the conversation's later turns."`
 	Screen bool              `json:"screen,omitempty" doc:"What needs no asking becomes a request too, marked as unasked."`
-	Calls  map[string]string `json:"calls,omitempty" doc:"The descriptions of the bridge's calls by name, which make tools of them."`
+	Calls  map[string]string `json:"calls,omitempty" doc:"The descriptions of the bridge's calls by name, which make tools of them, and the other texts of those tools that an engine adds."`
 	Shown  []string          `json:"shown,omitempty" doc:"Secret files that commands in the sandbox may read, by their paths in the working folder."`
 	CutOff string            `json:"cut_off,omitempty" doc:"The prompt with which it goes on after an outage has cut it off."`
 	Steers bool              `json:"steers,omitempty" doc:"The owner's prompt may join the run ahead in its lane, after that run's current tool. The code is then steered."`
@@ -140,7 +140,7 @@ var agentModule = module("agent",
 	declare("engines", script.Effect, "Lists the engines that need no declaring.\n\nReturns them, the usual default first.", listEngines),
 	declare("engine", script.Effect, "Describes an engine.\n\nReturns that. The code is no_engine for an unknown name.", describeEngine),
 	declare("models", script.Effect, "Asks an engine which models it offers, which takes about a second and no request.\n\nReturns them in its order.", listModels),
-	declare("divert", script.Effect, "Gives the runs of an engine whose limit is spent to another, until the reset.\n\n"+
+	declare("divert", script.Effect, "Gives the runs of an engine whose limit is spent to another, until the reset or else for an hour.\n\n"+
 		"The code is owner_only, or over if it has no such limit.", divertRuns),
 	declare("release", script.Effect, "Ends a conversation and its process, so that a terminal can take its session.\n\n"+
 		"Returns how to go on there. The code is none without a conversation, and busy while it has a run.", release),

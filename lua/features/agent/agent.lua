@@ -105,8 +105,8 @@ local function take_turn(options, told)
   turn.system = agent.sealed((options.system or briefing.system(profile, options.dir)) .. "\n")
 
   local run = assert(bridge.agent.turn(turn))
-  if options.conversation and not run.code then
-    engines.answered(options.conversation, run.engine)
+  if options.conversation and not options.listen then
+    engines.took_turn(options.conversation, turn.engine, run)
   end
   if shown.finish then
     shown.finish(run.code ~= nil and run.code ~= "stopped" and run.code ~= "steered")

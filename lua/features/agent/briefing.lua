@@ -48,7 +48,7 @@ function briefing.options(profile)
     end
   end
   if profile == "capture" then
-    calls = { poll = bridge.prompt("capture_poll"), note = bridge.prompt("capture_note") }
+    calls.poll, calls.note = bridge.prompt("capture_poll"), bridge.prompt("capture_note")
   end
   local cut_off = bridge.prompt("cut_off") .. "\n" .. bridge.prompt("data_rule")
   return { calls = calls, cut_off = cut_off, screen = screened(), stall = bridge.settings.stall_after }

@@ -8,6 +8,7 @@ local engines = {}
 ---@class bridge.ChosenEngine
 ---@field name string
 ---@field pending? boolean It has yet to answer there, so it outranks the engine of the session.
+---@field returning? boolean Nobody chose it: it only takes the conversation back from a stand-in.
 
 --- Gives a name the declaration that the setting `engines` has for it.
 ---@param name string? By default the setting `engine`, or else the first that is installed.
@@ -136,13 +137,16 @@ function engines.chosen_since(run)
   end
 end
 
---- Notes that an engine has answered in a conversation.
+--- Notes which engine has taken a conversation's turn. One that only stood in at a limit does not get to keep it.
 ---@param key string
----@param name string?
-function engines.answered(key, name)
-  local chosen = bridge.store.get("engine:" .. key)
-  if chosen and chosen.pending and chosen.name == name then
-    bridge.store.set("engine:" .. key, { name = name })
+---@param meant bridge.EngineChoice
+---@param run bridge.Run
+function engines.took_turn(key, meant, run)
+  local chosen, name = bridge.store.get("engine:" .. key), meant.name or engines.about().name
+  if run.engine and run.engine ~= name and not (chosen and chosen.pending) then
+    bridge.store.set("engine:" .. key, { name = name, pending = true, returning = not chosen })
+  elseif not run.code and chosen and chosen.pending and chosen.name == run.engine then
+    bridge.store.set("engine:" .. key, not chosen.returning and { name = run.engine } or nil)
   end
 end
 

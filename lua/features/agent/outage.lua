@@ -47,6 +47,8 @@ local function buttons(held)
   end
   if (held.resets_at or 0) > bridge.time.now() then
     add("button_try_now", true)
+  end
+  if held.code == "usage_limit" and (held.resets_at or math.huge) > bridge.time.now() then
     for _, engine in ipairs(not held.instead and engines.besides(held.engine) or {}) do
       local data, label = { from = held.engine, to = engine.name }, engines.word("button_go_on_with", engine.name)
       rows[#rows + 1] = { { text = label, action = "outage_divert", data = data, owner = true } }
@@ -129,11 +131,12 @@ bridge.action({
 bridge.action({
   name = "outage_divert",
   run = function(press, data)
+    local word = (outage.find(data.from) or {}).resets_at and "outage_diverted" or "outage_diverted_hour"
     local diverted = bridge.agent.divert(data.from, engines.choice(data.to))
     if not diverted then
       assert(bridge.agent.continue(data.from))
     end
-    local said = engines.word(diverted and "outage_diverted" or "outage_over", data.to)
+    local said = engines.word(diverted and word or "outage_over", data.to)
     bridge.chat.edit({ id = press.message.id, text = said })
   end,
 })
