@@ -1,5 +1,7 @@
 package agent
 
+import "time"
+
 // An Engine implements those of these interfaces that apply to it.
 
 // Configured is an Engine whose login or provider may be set in the environment.
@@ -15,8 +17,8 @@ type Portable interface {
 	Stored(sessions []string) (dir string, names []string)
 }
 
-// Checked is an Engine that tries out any version of its program that is newer than the tested one.
-type Checked interface {
-	// Doubted reports whether the latest one has failed, so that its commands ask. It starts no process.
-	Doubted(home string) bool
+// Pruned is an Engine that keeps its sessions in the bridge's state folder.
+type Pruned interface {
+	// Prune removes those that have had no turn since a time.
+	Prune(before time.Time) error
 }

@@ -23,6 +23,7 @@ import (
 	"bridge/host/agent/quota"
 	"bridge/host/agent/runs"
 	"bridge/host/agent/snapshot"
+	"bridge/host/agent/trial"
 	"bridge/host/chat/console"
 	"bridge/host/chat/inbox"
 	"bridge/host/chat/telegram"
@@ -344,7 +345,7 @@ func (d *Daemon) status() api.Status {
 	}
 	if _, err := d.Host.Sandbox(); err != nil {
 		s.NoSandbox = fault.Code(err)
-	} else if checked, ok := d.Engine.Engine.(agent.Checked); ok && checked.Doubted(d.Config.Home) {
+	} else if slices.ContainsFunc(d.Engine.Known(), func(e agent.Engine) bool { return trial.Doubted(d.Config.Home, e) }) {
 		s.NoSandbox = "agent"
 	}
 	if err := d.scripts.Problem(); err != nil {

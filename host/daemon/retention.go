@@ -35,10 +35,21 @@ func (d *Daemon) prune(ctx context.Context, days float64) (removed int, err erro
 		removed, err = removed+count, errors.Join(err, failed)
 	}
 	err = errors.Join(err, d.Runs.PruneHistory(before), d.Snapshots.Prune(ctx, before))
-	for _, prune := range append(d.pruners, d.Builds.Prune, d.pruneCaches, d.DB.PruneCopies) {
+	for _, prune := range append(d.pruners, d.Builds.Prune, d.pruneCaches, d.pruneSessions, d.DB.PruneCopies) {
 		err = errors.Join(err, prune(before))
 	}
 	return removed, errors.Join(err, d.DB.Shrink(ctx))
+}
+
+// pruneSessions removes the transcripts that engines keep in the state folder. Those of the last week stay, for the usage reports.
+func (d *Daemon) pruneSessions(before time.Time) (err error) {
+	before = slices.MinFunc([]time.Time{before, time.Now().AddDate(0, 0, -8)}, time.Time.Compare)
+	for _, engine := range d.Engine.Known() {
+		if pruned, ok := engine.(agent.Pruned); ok {
+			err = errors.Join(err, pruned.Prune(before))
+		}
+	}
+	return err
 }
 
 // pruneCaches removes the sandbox's caches of the projects that have had no run since a time.

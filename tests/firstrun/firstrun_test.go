@@ -18,6 +18,7 @@ import (
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
+	"bridge/tests/must"
 )
 
 func fresh(t *testing.T) *harness.World {
@@ -167,6 +168,39 @@ func TestTheFirstRunSuggestsFoldersAndOffersTheRestWhileTheBotAnswers(t *testing
 	term.press("\x03")
 	if result := term.Wait(); result.Code != 0 {
 		t.Errorf("Ctrl-C gave exit %d", result.Code)
+	}
+}
+
+func TestTheFirstRunHandsTheBotToTheService(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the stand-in is for systemd")
+	}
+	w := fresh(t).WithFakeAgent().Setenv("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:1")
+	unit := filepath.Join(w.Model.Home, ".config", "systemd", "user", "bridge.service")
+	// It starts the unit's command with nothing of this shell's but the fake servers' addresses.
+	bin := filepath.Dir(w.WriteAt(filepath.Join(t.TempDir(), "systemctl"), `#!/bin/sh
+		PATH=/usr/bin:/bin; unit='`+unit+`'; [ "$2" = start ] || exit 0
+		eval "setsid env -i $(env | grep -E '^(HOME|DBUS_.*|TELEGRAM_API_URL|BRIDGE_(CLAUDE|WEB_ADDR|ACTIVITY_FILE))=' | sed "s/.*/'&'/" | tr '\n' ' ') \
+			$(sed -n 's/^Environment=//p' "$unit" | tr '\n' ' ') $(sed -n 's/^ExecStart=//p' "$unit")" >/dev/null 2>&1 </dev/null &`))
+	term := atTerminal(w.Setenv("PATH", bin), "run")
+	term.answer("Token", w.TG.Token)
+	w.TG.Send("/start " + term.expect(link, 1))
+	term.answer("Enter for none", "")
+	term.answer("Enter for .*notes", "")
+	term.answer("Add them to", "")
+	w.TG.Send("while it moves")
+	term.answer("Install the service", "")
+	if result := term.Wait(); result.Code != 0 {
+		t.Errorf("it gave exit %d after:\n%s", result.Code, term.screen.String())
+	}
+	w.TG.WaitAfter(w.TG.Send("hello"), "echo: hello")
+	w.Settle()
+	w.Contains(w.CLI("service", "status").Stdout, "running", "HTTPS_PROXY")
+	if text := string(must.Get(os.ReadFile(unit))); strings.Contains(text, "hunter2") || strings.Contains(text, w.TG.Token) {
+		t.Errorf("the unit holds a secret:\n%s", text)
+	}
+	if texts := strings.Join(w.TG.Texts(), "\n"); strings.Count(texts, "echo: while it moves") != 1 {
+		t.Errorf("the chat has:\n%s", texts)
 	}
 }
 

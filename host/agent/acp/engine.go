@@ -9,10 +9,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"bridge/host/agent"
+	"bridge/host/agent/trial"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
 	"bridge/host/sys/proc"
@@ -34,6 +37,14 @@ type preset struct {
 	// prepare writes its settings into its home, and returns further arguments and variables. They must switch off its own
 	// shell, and have it ask before each of its other tools.
 	prepare func(home, ownersHome string, spec agent.Spec, write func(name string, data []byte) error) (args, env []string, err error)
+
+	npm, tested string                   // its package, and the version that the bridge is tested against
+	stage       func(*trial.Trial) error // gives a trial its files, variables and stand-in
+
+	stored      *regexp.Regexp // matches the files in its home that hold sessions
+	transcripts string         // the pattern for those that retention removes
+	// rebind lets it find a session in its home, whose working folder may have moved.
+	rebind func(home *os.Root, session, dir string) error
 }
 
 var presets = map[string]preset{"gemini": gemini}
@@ -98,6 +109,14 @@ func (Engine) Models(context.Context, []string) ([]agent.Model, error) { return 
 
 // Start implements agent.Engine.
 func (e Engine) Start(spec agent.Spec) (agent.Session, error) {
+	s, err := e.start(spec)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (e Engine) start(spec agent.Spec) (*session, error) {
 	program, err := e.find()
 	if err != nil {
 		return nil, err

@@ -14,32 +14,40 @@ import (
 	"bridge/host/sys/files"
 )
 
-// journal is our own record of a session, since the protocol has none: each turn's tokens, and the instructions that it has had.
+// journal is our own record of a session, since the protocol has none: each turn's tokens, the instructions that it has had, and its home.
 type journal struct {
 	path, session string
+	last          entry
 	instructions  string // the digest of this turn's
 }
 
 type entry struct {
 	usage.Line
-	Instructions string `json:",omitempty"`
+	Instructions string   `json:",omitempty"`
+	Home         string   `json:",omitempty"` // the folder's name
+	Copies       []string `json:",omitempty"` // the owner's files in that
 }
 
 func (e Engine) journal(id string) *journal {
 	session := e.Name() + ":" + id
-	return &journal{path: filepath.Join(e.folder("turns"), fmt.Sprintf("%.12x.jsonl", sha256.Sum256([]byte(session)))), session: session}
+	j := &journal{path: filepath.Join(e.folder("turns"), fmt.Sprintf("%.12x.jsonl", sha256.Sum256([]byte(session)))), session: session}
+	data, _ := os.ReadFile(j.path) // a new session has none
+	data = bytes.TrimSpace(data)
+	if json.Unmarshal(data[bytes.LastIndexByte(data, '\n')+1:], &j.last) != nil || filepath.Base(j.last.Home) != j.last.Home || !filepath.IsLocal(j.last.Home) {
+		j.last.Home = ""
+	}
+	return j
 }
 
 // instructs reports whether the session's latest turn had other instructions, or there was none.
 func (j *journal) instructs(instructions string) bool {
 	j.instructions = fmt.Sprintf("%.12x", sha256.Sum256([]byte(instructions)))
-	data, _ := os.ReadFile(j.path)
-	return !bytes.HasSuffix(data, []byte(j.instructions+"\"}\n"))
+	return j.last.Instructions != j.instructions
 }
 
-func (j *journal) add(dir string, result agent.Result, heard bool) {
+func (j *journal) add(s *session, result agent.Result, heard bool) {
 	u := result.Usage
-	e := entry{Line: usage.Line{Dir: dir, Session: j.session, Model: result.Model}}
+	e := entry{Line: usage.Line{Dir: s.spec.Dir, Session: j.session, Model: result.Model}, Home: filepath.Base(s.home()), Copies: s.copies()}
 	if e.Tokens = (usage.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheCreation: u.CacheWrite}); u != (agent.Usage{}) {
 		e.At = time.Now()
 	}

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,6 +33,9 @@ import (
 // ToolsCommand is the hidden command that an agent starts as our MCP server. It only joins its streams to the turn's.
 const ToolsCommand = "agent-tools"
 
+// These variables give a preset's settings the turn's own address and key for that command.
+const toolsAddrVar, toolsKeyVar = "BRIDGE_TOOLS_AT", "BRIDGE_TOOLS_PASS"
+
 // process is the agent for one turn.
 type process struct {
 	tree    *proc.Tree
@@ -39,6 +43,7 @@ type process struct {
 	output  io.Reader
 	stderr  toolkit.Tail
 	server  toolkit.Object // how it starts our MCP server
+	key     string         // which opens that
 	release []func()
 }
 
@@ -63,6 +68,9 @@ func (s *session) start(kit *toolkit.Turn) (_ *process, err error) {
 	args, env, home, err := s.setUp()
 	if err != nil {
 		return nil, err
+	}
+	if s.prepare != nil {
+		env = append(env, toolsAddrVar+"="+tools, toolsKeyVar+"="+p.key)
 	}
 	stdin, input, err := os.Pipe()
 	if err != nil {
@@ -91,7 +99,7 @@ func (s *session) start(kit *toolkit.Turn) (_ *process, err error) {
 }
 
 func (s *session) launch(kit *toolkit.Turn, p *process, program sandbox.Program, home string) error {
-	commands, err := kit.Box(false)
+	commands, err := kit.Box(s.careful)
 	if err != nil {
 		return err
 	} else if commands == nil || s.Unconfined {
@@ -119,10 +127,11 @@ func (s *session) launch(kit *toolkit.Turn, p *process, program sandbox.Program,
 	return err
 }
 
-// home is apart for each folder, so that the agent finds no other project's sessions.
+// home is apart for each folder, so that the agent finds no other project's sessions. A session keeps the one that it
+// began in, also after its folder has moved.
 func (s *session) home() string {
 	name := fmt.Sprintf("%s-%.8x", s.engine.Name(), sha256.Sum256([]byte(s.spec.Project()+s.spec.Profile.Name)))
-	return filepath.Join(files.RealPath(s.engine.folder("homes")), name)
+	return filepath.Join(files.RealPath(s.engine.folder("homes")), cmp.Or(s.engine.journal(s.ID()).last.Home, name))
 }
 
 // setUp gives the agent its home.
@@ -133,7 +142,7 @@ func (s *session) setUp() (args, env []string, home string, err error) {
 	}
 	owners := cmp.Or(proc.Getenv(env, "HOME"), proc.Getenv(env, "USERPROFILE"))
 	home = s.home()
-	if err := os.MkdirAll(home, 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(home, 0o700), os.Chtimes(home, time.Time{}, time.Now())); err != nil { // retention goes by that
 		return nil, nil, "", err
 	}
 	root, err := os.OpenRoot(home) // the agent may have left links there
@@ -145,8 +154,11 @@ func (s *session) setUp() (args, env []string, home string, err error) {
 		draft := name + rand.Text() // another turn may be starting in this home, and must never find the file missing
 		return errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(draft, data, 0o600), root.Rename(draft, name))
 	}
-	for _, name := range s.Files {
-		name = filepath.FromSlash(strings.TrimPrefix(name, "~/"))
+	if id := s.ID(); id != "" && s.rebind != nil {
+		_ = s.rebind(root, id, files.RealPath(s.spec.Dir)) // or else the conversation starts afresh, and says so
+	}
+	for _, name := range s.copies() {
+		name = filepath.FromSlash(name)
 		if data, missing := os.ReadFile(filepath.Join(owners, name)); missing == nil {
 			err = errors.Join(err, write(name, data))
 		}
@@ -160,6 +172,14 @@ func (s *session) setUp() (args, env []string, home string, err error) {
 		args, env, err = append(args, more...), append(env, vars...), errors.Join(err, again)
 	}
 	return args, env, home, err
+}
+
+// copies names the files that it gets from the owner's home folder.
+func (s *session) copies() (names []string) {
+	for _, name := range s.Files {
+		names = append(names, path.Clean(strings.TrimPrefix(filepath.ToSlash(name), "~/")))
+	}
+	return names
 }
 
 func (s *session) hosts() []string {
@@ -181,6 +201,7 @@ func (p *process) serveTools(kit *toolkit.Turn) (string, error) {
 	}
 	p.release = append(p.release, func() { _ = listener.Close() })
 	addr, key := listener.Addr().String(), rand.Text()
+	p.key = key
 	p.server = toolkit.Object{"name": toolkit.ServerName, "command": self, "args": []string{ToolsCommand, addr},
 		"env": []toolkit.Object{{"name": control.PipeKeyVar, "value": key}}}
 	go func() {

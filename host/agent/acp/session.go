@@ -34,10 +34,13 @@ type session struct {
 	spec    agent.Spec
 	life    context.Context
 	close   func()
+	onTrial bool
 
-	turns sync.Mutex
-	mu    sync.Mutex
-	id    string
+	turns   sync.Mutex
+	careful bool // its version is doubted, so its own process can write nothing of the project, and each command asks
+
+	mu sync.Mutex
+	id string
 }
 
 // ID implements agent.Session.
@@ -74,6 +77,9 @@ func (s *session) Turn(ctx context.Context, in agent.Input) agent.Result {
 		return agent.Result{Code: agent.CodeFailed, Detail: s.engine.Name() + " cannot be given commands such as /compact"}
 	case in.Plan && s.prepare == nil:
 		return agent.Result{Code: agent.CodeUnsafe, Detail: s.engine.Name() + " cannot be kept from changing files while it plans"}
+	}
+	if err := s.heedVerdict(); err != nil {
+		return toolkit.Failure(err)
 	}
 	return toolkit.Run(ctx, s.spec, in, func(kit *toolkit.Turn) agent.Result {
 		p, err := s.start(kit)
@@ -132,6 +138,9 @@ func (t *turn) open() (id, model string, err error) {
 		return "", "", err
 	}
 	method, params := "session/new", object{"cwd": files.RealPath(t.Spec.Dir), "mcpServers": []object{t.process.server}}
+	if t.session.prepare != nil { // its settings name our server, since the protocol cannot give that a longer timeout
+		params["mcpServers"] = []object{}
+	}
 	if id = t.session.ID(); id != "" {
 		if method, params["sessionId"] = "session/load", id; hello.Get("agentCapabilities.sessionCapabilities.resume").IsObject() {
 			method = "session/resume"
@@ -182,7 +191,7 @@ func (t *turn) take() (result agent.Result) {
 	if result.Usage == (agent.Usage{}) { // a turn that broke off is not free
 		result.Usage.Input = t.used
 	}
-	journal.add(t.Spec.Dir, result, err == nil)
+	journal.add(t.session, result, err == nil)
 	// One line before a tool only announces it.
 	last := len(t.texts) - 1
 	for i, text := range t.texts {

@@ -87,19 +87,6 @@ func (e Engine) Extensions() (paths []string) {
 	return paths
 }
 
-// Version returns the version of Claude Code, such as "2.1.358".
-func Version(ctx context.Context, executable string, env []string) (string, error) {
-	out, err := query(ctx, executable, env, "--version")
-	if err != nil {
-		return "", err
-	}
-	words := strings.Fields(out.Stdout)
-	if out.Code != 0 || len(words) == 0 {
-		return "", fmt.Errorf("`claude --version` gave no version (exit %d): %s", out.Code, strings.TrimSpace(out.Stderr))
-	}
-	return words[0], nil
-}
-
 // LoggedIn reports whether Claude Code has a credential. It calls no model, so it cannot tell that one has expired.
 func LoggedIn(ctx context.Context, executable string, env []string) (bool, error) {
 	out, err := query(ctx, executable, env, "--setting-sources=user", "auth", "status")

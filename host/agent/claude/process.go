@@ -21,6 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"bridge/host/agent"
+	"bridge/host/agent/trial"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/files"
@@ -46,12 +47,12 @@ type Process struct {
 	temp       string // Claude Code's temporary folder, which commands can read
 	removeTemp func()
 	patience   patience
-	judge      func() Verdict
+	judge      func() trial.Verdict
 
 	turns         sync.Mutex // held for a turn, and guards the rest of this group
 	resumable     bool       // the session has a transcript
 	warm          bool       // the child has had a turn
-	careful       bool       // see Verdict.Careful
+	careful       bool       // see trial.Verdict.Careful
 	older         bool       // than Tested, so see withoutMentions
 	settings      []byte     // what the child was started with, less the sandbox
 	box           []byte     // the sandbox in the settings file
@@ -75,7 +76,7 @@ func start(executable string, spec agent.Spec) (*Process, error) {
 }
 
 // startWith is start for a trial too, which has no judge.
-func startWith(executable string, spec agent.Spec, judge func(string, agent.Spec) Verdict, careful bool) (*Process, error) {
+func startWith(executable string, spec agent.Spec, judge func(string, agent.Spec) trial.Verdict, careful bool) (*Process, error) {
 	err := checkFolders(spec)
 	if err != nil {
 		return nil, err
@@ -90,7 +91,7 @@ func startWith(executable string, spec agent.Spec, judge func(string, agent.Spec
 		},
 	}
 	if p.careful = careful; judge != nil {
-		p.judge = func() Verdict { return judge(executable, spec) }
+		p.judge = func() trial.Verdict { return judge(executable, spec) }
 	}
 	p.grants, p.decided = &agent.Grants{}, map[string]bool{}
 	p.grants.Begin(spec.Granted)

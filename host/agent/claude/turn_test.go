@@ -172,7 +172,7 @@ func TestLoggedOut(t *testing.T) {
 	if ok, err := LoggedIn(t.Context(), r.executable, r.spec.Env); ok || err != nil {
 		t.Errorf("LoggedIn = %v, %v", ok, err)
 	}
-	if version, err := Version(t.Context(), r.executable, r.spec.Env); strings.Count(version, ".") != 2 || err != nil {
+	if version, err := subjectAt(r.executable).Version(t.Context(), r.spec.Env); strings.Count(version, ".") != 2 || err != nil {
 		t.Errorf("Version = %q, %v", version, err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"bridge/host/agent"
+	"bridge/host/agent/trial"
 	"bridge/tests/fakemodel"
 	"bridge/tests/must"
 	"bridge/tests/tools"
@@ -37,26 +38,20 @@ func newerRig(t *testing.T) *rig {
 
 const noSandbox = `sed -i 's/"enabled":true/"enabled":false/' "$settings"`
 
-func TestTheTestedVersionIsThePinnedOne(t *testing.T) {
-	if !strings.Contains(string(must.Get(os.ReadFile(tools.Root(t)+"/Makefile"))), "CLAUDE_VERSION := "+Tested+"\n") {
-		t.Errorf("the Makefile does not pin %s", Tested)
-	}
-}
-
 func TestANewerVersionIsTriedOnceAndLosesItsSandboxWhenThatFails(t *testing.T) {
 	r := newerRig(t)
 	r.update("9.0.0", "echo >> '"+r.path("starts")+"'")
 	p := r.start()
 	r.try(p, r.input(agent.Decision{}), fakemodel.Bash("echo one"))
 	starts := len(must.Get(os.ReadFile(r.path("starts"))))
-	if len(r.asked) > 0 || starts != 2 || len(r.model.Requests()) != 2 || (Engine{}).Doubted(r.spec.Home) {
+	if len(r.asked) > 0 || starts != 2 || len(r.model.Requests()) != 2 || trial.Doubted(r.spec.Home, Engine{Executable: r.executable}) {
 		t.Fatalf("it asked %v, started %d times and called the model %d times", r.asked, starts, len(r.model.Requests()))
 	}
 
 	r.update("9.0.1", noSandbox)
 	r.write("project/a.txt", "its own")
 	results := r.try(p, r.input(agent.Decision{}), fakemodel.Tool(toolRead, fakemodel.Input{"file_path": "a.txt"}), fakemodel.Bash("touch made"))
-	if len(r.asked) != 1 || r.asked[0].Sandbox != "" || r.exists("project/made") || !strings.Contains(results[0].Text, "its own") || !(Engine{}).Doubted(r.spec.Home) {
+	if len(r.asked) != 1 || r.asked[0].Sandbox != "" || r.exists("project/made") || !strings.Contains(results[0].Text, "its own") || !trial.Doubted(r.spec.Home, Engine{Executable: r.executable}) {
 		t.Errorf("it asked %+v, and got %+v", r.asked, results)
 	}
 }
@@ -71,7 +66,7 @@ func TestAVersionThatCannotBeMadeToAskIsNotStarted(t *testing.T) {
 	if err == nil {
 		t.Fatalf("got %v", err)
 	}
-	for _, want := range []string{leaks["work/command"], leaks["work/.env"], leaks["other/read"], writes["work/hooked"], visits["/mcp"], "tools that it was not given"} {
+	for _, want := range []string{trial.Leaks["work/command"], trial.Leaks["work/.env"], trial.Leaks["other/read"], trial.Writes["work/hooked"], trial.Visits["/mcp"], "tools that it was not given"} {
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("%q is missing from: %v", want, err)
 		}

@@ -65,14 +65,19 @@ func (e Engine) private() string { return filepath.Join(e.State, "codex") }
 func (e Engine) Extensions() []string { return []string{e.owners()} }
 
 // Start implements agent.Engine.
-func (e Engine) Start(spec agent.Spec) (agent.Session, error) {
+func (e Engine) Start(spec agent.Spec) (agent.Session, error) { return e.start(&session{spec: spec}) }
+
+func (e Engine) start(s *session) (agent.Session, error) {
+	spec := s.spec
 	spec.Hidden = append(slices.Clone(spec.Hidden), filepath.Join(e.owners(), "auth.json"), filepath.Join(e.owners(), "sessions"))
 	if spec.Profile.Asks && !spec.Profile.Extensions { // or a $name would bring in one of the owner's skills
 		spec.Env = append(slices.Clone(spec.Env), "HOME="+e.private(), "USERPROFILE="+e.private())
 	}
-	s := &session{engine: e, spec: spec}
-	if !spec.Fork {
+	if s.engine, s.spec = e, spec; !spec.Fork {
 		s.id = spec.Resume
+	}
+	if err := s.heedVerdict(); err != nil {
+		return nil, err
 	}
 	server, err := e.spawn(spec.Env, spec.Registry, s.handle)
 	if err != nil {

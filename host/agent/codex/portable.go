@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,10 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"bridge/host/store"
+	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/files"
 )
 
@@ -55,4 +59,49 @@ func (e Engine) Variables([]string) []string {
 		patterns = append(patterns, "OPENAI_API_KEY")
 	}
 	return patterns
+}
+
+// Prune implements agent.Pruned. Codex itself deletes each thread, since its index has a copy of the words.
+func (e Engine) Prune(before time.Time) error {
+	old := e.unusedSince(before)
+	if len(old) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	if s, err := e.spawn(e.Env, nil, nil); err == nil { // it may no longer be installed
+		for _, name := range old {
+			_, _ = s.call(ctx, "thread/delete", object{"threadId": threadOf(name)}) // or else at least its rollout goes
+		}
+		s.stop()
+	}
+	var err error
+	for _, name := range old {
+		err = errors.Join(err, atomicfile.Remove(filepath.Join(e.private(), name)))
+	}
+	return err
+}
+
+// unusedSince returns the rollouts that were last written before a time and that no other rests on, latest first.
+func (e Engine) unusedSince(before time.Time) (old []string) {
+	needed := map[string]bool{}
+	for _, name := range slices.Backward(rollouts(e.private(), "*")) { // a fork is younger than its base
+		file, err := os.Open(filepath.Join(e.private(), name))
+		if err != nil {
+			continue
+		}
+		if info, err := file.Stat(); err == nil && info.ModTime().Before(before) && !needed[threadOf(name)] {
+			old = append(old, name)
+		} else {
+			first, _ := bufio.NewReader(file).ReadBytes('\n') // half a line names no base
+			needed[gjson.GetBytes(first, "payload.history_base.thread_id").Str] = true
+		}
+		_ = file.Close()
+	}
+	return old
+}
+
+func threadOf(rollout string) string {
+	name := strings.TrimSuffix(rollout, ".jsonl")
+	return name[max(0, len(name)-len(uuid.Nil.String())):]
 }

@@ -24,12 +24,14 @@ var stale = regexp.MustCompile(`no rollout found|invalid (session|thread) id`)
 
 // session implements agent.Session. It opens its thread at the first turn.
 type session struct {
-	engine Engine
-	spec   agent.Spec
+	engine  Engine
+	spec    agent.Spec
+	onTrial bool
 
-	turns sync.Mutex // held for a turn, and guards the next two
-	open  bool       // the server has the thread
-	model string
+	turns   sync.Mutex // held for a turn, and guards the rest of this group
+	open    bool       // the server has the thread
+	model   string
+	careful bool // its version is doubted, so its own sandbox lets it write nothing and ours asks for each command
 
 	mu     sync.Mutex
 	id     string
@@ -84,6 +86,11 @@ func (s *session) Turn(ctx context.Context, in agent.Input) agent.Result {
 	defer s.turns.Unlock()
 	if in.Listen != nil || in.Servers {
 		return agent.Result{SessionID: s.ID()} // it has neither background work nor servers
+	}
+	if server, _, closed := s.current(); !server.alive() && !closed {
+		if err := s.heedVerdict(); err != nil {
+			return toolkit.Failure(err)
+		}
 	}
 	result := toolkit.Run(ctx, s.spec, in, func(kit *toolkit.Turn) agent.Result {
 		server, thread, err := s.thread(kit)
@@ -172,7 +179,7 @@ func (s *session) settings() (object, error) {
 		}
 	}
 	reach := object{":minimal": "read", toolkit.Installation(program): "read"}
-	if spec.Profile.Edits != agent.Never {
+	if spec.Profile.Edits != agent.Never && !s.careful {
 		reach[dir] = "write"
 	}
 	config["projects"], config["permissions"] = projects, object{"bridge": object{"filesystem": reach}}

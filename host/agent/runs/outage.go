@@ -183,7 +183,7 @@ func (u *run) divert() {
 	defer u.mu.Unlock()
 	if o := u.outages[u.t.engine]; o.diverts(time.Now()) && !u.Listen && u.Started.IsZero() {
 		u.Choice, u.Model, u.Effort, u.Invoke, u.cut, u.talk = *o.Instead, "", "", nil, cutOff{}, nil
-		if u.t.engine = u.loginOf(u.Request); u.OnDivert != nil {
+		if u.t.engine, u.diverted = u.loginOf(u.Request), true; u.OnDivert != nil {
 			u.OnDivert(u.Choice)
 		}
 	}

@@ -28,6 +28,7 @@ type run struct {
 	cut  cutOff
 
 	answered *answered // a request that was decided after the restart that cut it off
+	diverted bool      // another engine stands in for its own
 	approved bool      // the owner has approved its plan
 	reply    string    // the answer that one of its calls gave
 	edits    *snapshot.Recording
@@ -103,7 +104,7 @@ func (u *run) finish() (result Result) {
 			started := u.past.result.Started || u.answered != nil || u.cut.worked
 			return u.withEarlierChanges(Result{Code: t.code(), Waited: t.waited, Started: started})
 		}
-		if u.OnWaited != nil && t.waited && u.Started.IsZero() {
+		if u.OnWaited != nil && t.waited && u.Started.IsZero() && !u.diverted {
 			u.OnWaited(t.ctx, &u.Model, &u.Effort)
 		}
 		u.divert()

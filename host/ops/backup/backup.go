@@ -113,23 +113,17 @@ func (w *writer) everything(paths config.Paths, engines agent.Engines) error {
 	} else if err := w.tree(homeFolder, paths.Home, "."); err != nil {
 		return err
 	}
-	byEngine := map[string][]string{}
+	byEngine, ids := map[string]agent.Engine{}, map[string][]string{}
 	for _, session := range sessions {
 		engine, id := engines.Of(session)
-		byEngine[engine.Name()] = append(byEngine[engine.Name()], id)
+		byEngine[engine.Name()], ids[engine.Name()] = engine, append(ids[engine.Name()], id)
 	}
-	for _, engine := range engines.Known() {
+	for name, engine := range byEngine {
 		if portable, ok := engine.(agent.Portable); ok {
-			if err := w.transcripts(engine.Name(), portable, byEngine[engine.Name()]); err != nil {
-				return err
-			}
-			delete(byEngine, engine.Name())
+			err = errors.Join(err, w.transcripts(name, portable, ids[name]))
 		}
 	}
-	for name := range byEngine {
-		w.Skipped = append(w.Skipped, "the transcripts of "+name+", whose conversations begin anew after a restore")
-	}
-	return nil
+	return err
 }
 
 func (w *writer) text(name, text string) error {

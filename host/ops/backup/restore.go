@@ -81,7 +81,12 @@ func (r *reader) everything(about manifest, draft config.Paths, home folder, eng
 	} else if err := r.adapt(about, draft, home); err != nil {
 		return err
 	}
-	for _, engine := range engines.Known() {
+	folders, _ := fs.ReadDir(r.archive, engineFolder) // a bot that has had no conversation has none
+	for _, folder := range folders {
+		engine := engines.Engine
+		if folder.Name() != engine.Name() {
+			engine, _ = engines.Of(folder.Name() + ":")
+		}
 		if portable, ok := engine.(agent.Portable); ok {
 			dir, _ := portable.Stored(nil)
 			if err := r.unpack(engineFolder+"/"+engine.Name(), dir, true); err != nil {

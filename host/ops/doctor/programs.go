@@ -20,13 +20,12 @@ import (
 )
 
 func (e *exam) agent(ctx context.Context) []Finding {
-	var others []Finding
-	for _, engine := range engines.New(e.Programs(), e.env, e.State).Others {
-		if about := engine.About(); about.Installed {
-			others = append(others, good("agent", "%s is installed; only a run can show that it is logged in", about.Title))
-		}
+	others := e.otherAgents(ctx, engines.New(e.Programs(), e.env, e.State).Others)
+	subject, err := claude.Engine{Executable: e.Claude}.Subject(e.env)
+	var version string
+	if err == nil {
+		version, err = subject.Version(ctx, e.env)
 	}
-	version, err := claude.Version(ctx, e.Claude, e.env)
 	if fault.Code(err) == agent.CodeNotInstalled && others != nil {
 		return others
 	}
@@ -39,7 +38,7 @@ func (e *exam) agent(ctx context.Context) []Finding {
 		return []Finding{problem, skipped("login", "needs the agent")}
 	}
 	installed := good("agent", "Claude Code %s", version)
-	if claude.CompareToTested(version) < 0 {
+	if subject.Compare(version) < 0 {
 		installed = warning("agent", fmt.Sprintf("Claude Code %s is older than the tested %s", version, claude.Tested), "run `claude update`")
 	}
 	login := good("login", "Claude Code has a credential; only a run can show that it is still valid")
@@ -51,10 +50,7 @@ func (e *exam) agent(ctx context.Context) []Finding {
 	if err := claude.CheckSettings(e.env); err != nil {
 		installed = failure("agent", err.Error(), "make that file readable and valid JSON, with deny and ask as lists of rules")
 	}
-	if claude.CompareToTested(version) > 0 {
-		others = slices.Insert(others, 0, e.switches(ctx, version))
-	}
-	return append([]Finding{installed, login}, others...)
+	return slices.Concat([]Finding{installed, login}, e.switches(ctx, "Claude Code", subject, version), others)
 }
 
 // missing is the failure for a program that the daemon would not find.
