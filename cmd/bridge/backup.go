@@ -20,7 +20,13 @@ import (
 func backupCommand() *cobra.Command {
 	cmd := command("backup FILE", "Save the settings, scripts, messages and conversations in one private zip file")
 	cmd.Long, cmd.Args = cmd.Short+". The bot may be running.\n"+backup.Warning, cobra.ExactArgs(1)
-	return withAction(cmd, atTerminal(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
+	return withAction(cmd, func(cmd *cobra.Command, args []string) error {
+		cfg, err := config.LoadOrLastGood() // the bot goes on after a mistake in .env, and so must its nightly backups
+		if err != nil {
+			return err
+		} else if err := access.AtTerminal(cfg); err != nil {
+			return err
+		}
 		file, err := filepath.Abs(args[0])
 		if err != nil {
 			return err
@@ -43,7 +49,7 @@ func backupCommand() *cobra.Command {
 			fmt.Println("Agents can read that folder, so move the file out of it.")
 		}
 		return nil
-	}))
+	})
 }
 
 func restoreCommand() *cobra.Command {

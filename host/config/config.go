@@ -197,7 +197,7 @@ func (c *Config) loadPaths() error {
 	const sandboxKey = "BRIDGE_SANDBOX"
 	if choice := strings.ToLower(c.Get(sandboxKey)); choice != "" && choice != "on" {
 		if c.NoSandbox = true; choice != "off" {
-			problems = append(problems, c.invalid(sandboxKey, "it must be on or off"))
+			problems = append(problems, c.invalid(sandboxKey, "must be on or off"))
 		}
 	}
 	program := func(key, name string) string {

@@ -1,11 +1,13 @@
 package upgrade_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"bridge/host/config"
 	"bridge/host/store"
 	"bridge/host/sys/proc"
 	"bridge/tests/faketg"
@@ -99,5 +101,27 @@ func TestAMigrationKeepsACopyThatCanTakeTheDatabasesPlace(t *testing.T) {
 	must.Get(db.Get("SELECT user_version, (SELECT count(*) FROM taken) FROM pragma_user_version", nil, &format, &taken))
 	if h.Must(db.Close()); format != 9 || taken == 0 {
 		t.Errorf("the copy has format %d, and %d rows in a table that is dropped later", format, taken)
+	}
+}
+
+func TestAMistakeCostsNoBackup(t *testing.T) {
+	t.Parallel()
+	w, file := harness.New(t).Start(), filepath.Join(t.TempDir(), "bot.zip")
+	settings := w.Read(".env")
+	w.Eventually("the settings to be kept", func() bool { return w.Read("state/"+config.LastGoodFile) != "" })
+	w.Write(".env", settings+"oops\n")
+	w.Contains(w.CLI("backup", file).Stdout, "Saved")
+	w.Stop()
+	whole := must.Get(os.ReadFile(file))
+
+	moveTo(w, t.TempDir())
+	fails(w, "nothing to back up", "backup", file)
+	w.Write(".env", settings)
+	if fails(w, "is not replaced", "backup", file); !bytes.Equal(whole, must.Get(os.ReadFile(file))) {
+		t.Error("a new computer's empty home has replaced the backup")
+	}
+	if link := filepath.Join(t.TempDir(), "home"); os.Symlink("unmounted", link) == nil { // on Windows that takes a privilege
+		moveTo(w, link)
+		fails(w, "is a link to a folder that is not there", "restore", file)
 	}
 }

@@ -22,12 +22,12 @@ const (
 func (r *Report) Text() (text string) {
 	say := func(format string, args ...any) { text += fmt.Sprintf(format+"\n", args...) }
 	if r.Since.IsZero() {
-		say("Claude Code on this computer, in all the transcripts that it keeps")
+		say("The agents on this computer, in all the transcripts that they keep")
 	} else {
-		say("Claude Code on this computer since %s", r.Since.Format("Mon 2 Jan 2006 15:04"))
+		say("The agents on this computer since %s", r.Since.Format("Mon 2 Jan 2006 15:04"))
 	}
 	if r.Total.Messages+r.LastFiveHours.Messages == 0 {
-		say("\nNo use was found. Transcripts are read from CLAUDE_CONFIG_DIR, or else ~/.claude and ~/.config/claude.")
+		say("\nNo use was found. Transcripts are read from CLAUDE_CONFIG_DIR, or else ~/.claude and ~/.config/claude, and from ~/.codex.")
 	} else {
 		say("%s", strings.Join(r.table(), "\n"))
 	}

@@ -31,6 +31,7 @@ const (
 	manifestName = "backup.json"
 	homeFolder   = "home"
 	engineFolder = "engines" // and in it a folder of transcripts for each
+	databaseName = homeFolder + "/state/" + store.FileName
 	format       = 1
 )
 
@@ -75,7 +76,7 @@ func Write(ctx context.Context, paths config.Paths, engines agent.Engines, file 
 
 func checkTarget(paths config.Paths, file string) error {
 	switch {
-	case !files.IsDir(paths.Home):
+	case !files.Exists(paths.Env) && !files.IsDir(paths.State):
 		return fmt.Errorf("there is nothing to back up in %s", paths.Home)
 	case !files.IsDir(filepath.Dir(file)):
 		return fmt.Errorf("there is no folder %s", filepath.Dir(file))
@@ -86,7 +87,11 @@ func checkTarget(paths config.Paths, file string) error {
 		if err != nil {
 			return fmt.Errorf("%s exists and is no backup: choose another name", file)
 		}
-		return earlier.Close()
+		defer func() { _ = earlier.Close() }()
+		// This is how `backup` in place of `restore` looks on a new computer.
+		if _, none := fs.Stat(earlier, databaseName); none == nil && !files.Exists(filepath.Join(paths.State, store.FileName)) {
+			return fmt.Errorf("%s holds a bot's messages, and %s has none, so it is not replaced: choose another name, or run `bridge restore`", file, paths.Home)
+		}
 	}
 	return nil
 }
@@ -109,7 +114,7 @@ func (w *writer) everything(paths config.Paths, engines agent.Engines) error {
 	// The database goes first, so that the files that it names are no older than it is.
 	sessions, err := w.database(paths)
 	if err != nil {
-		return err
+		return fmt.Errorf("the database cannot be copied, and `bridge doctor` checks it: %w", err)
 	} else if err := w.tree(homeFolder, paths.Home, "."); err != nil {
 		return err
 	}
@@ -154,7 +159,7 @@ func (w *writer) database(paths config.Paths) (sessions []string, err error) {
 	root, err := os.OpenRoot(scratch)
 	if err != nil {
 		return nil, err
-	} else if err := errors.Join(w.file(path.Join(homeFolder, "state", store.FileName), root, store.FileName), root.Close()); err != nil {
+	} else if err := errors.Join(w.file(databaseName, root, store.FileName), root.Close()); err != nil {
 		return nil, err
 	}
 	return runs.Sessions(db)

@@ -42,6 +42,8 @@ func Restore(ctx context.Context, paths config.Paths, engines func(state string)
 	home := files.RealPath(paths.Home)
 	if entries, err := os.ReadDir(home); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Report{}, fmt.Errorf("%s exists already, and is never overwritten: move it away, or set BRIDGE_HOME to another place", paths.Home)
+	} else if _, lost := os.Readlink(paths.Home); err != nil && lost == nil {
+		return Report{}, fmt.Errorf("%s is a link to a folder that is not there: make or mount that, or remove the link", paths.Home)
 	}
 	archive, about, err := open(file)
 	if err != nil {
@@ -100,7 +102,9 @@ func (r *reader) everything(about manifest, draft config.Paths, home folder, eng
 // adapt fits the settings and the database to this computer.
 func (r *reader) adapt(about manifest, draft config.Paths, home folder) (err error) {
 	db, err := store.Open(draft.State, slog.New(slog.DiscardHandler))
-	if err != nil {
+	if unusable, ok := errors.AsType[*store.Unusable](err); ok { // its own advice is for a home that exists
+		return fmt.Errorf("%s: try another backup, or a newer bridge", strings.Replace(unusable.Problem, filepath.Join(draft.State, store.FileName), "in the backup", 1))
+	} else if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
