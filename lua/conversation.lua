@@ -3,6 +3,7 @@
 local agent = require("features.agent.agent")
 local changes = require("features.projects.changes")
 local choices = require("features.agent.choices")
+local computers = require("features.computers.computers")
 local engines = require("features.agent.engines")
 local footer = require("features.agent.footer")
 local format = require("format")
@@ -110,6 +111,10 @@ function conversation.report(msg, problem, failed, thread)
   if code == "taken" then
     return
   elseif code == "stopped" and failed and failed.started then
+    local name = failed.detail == "offline" and computers.of(thread and thread.dir)
+    if name then
+      msg:reply({ text = bridge.word("computer_stops_later", { name = name }), silent = true })
+    end
     return msg:react(bridge.word("react_stopped"))
   end
   msg.kept = true

@@ -166,7 +166,7 @@ end
 ---@param data any
 ---@param place bridge.Place
 function boot.dispatch(name, data, place)
-  registry.here = place
+  registry.here, registry.event = place, data
   if name == "message" then
     router.route(message.wrap(data))
   else

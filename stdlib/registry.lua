@@ -55,6 +55,9 @@ local registry = {
   --- Where the event that is being handled came from.
   ---@type bridge.Place?
   here = nil,
+  --- That event's data.
+  ---@type any
+  event = nil,
   ---@type bridge.Filter[]
   filters = {},
   ---@type table<string, function[]>

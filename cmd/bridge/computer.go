@@ -16,6 +16,7 @@ import (
 	"bridge/host/ops/autostart"
 	"bridge/host/remote"
 	"bridge/host/remote/member"
+	"bridge/host/sys/backoff"
 )
 
 func computerCommand() *cobra.Command {
@@ -60,6 +61,19 @@ func describeComputer(c remote.Computer) string {
 	return strings.Join(append([]string{text + optional("\n  problem: %s", c.Problem)}, c.Missing...), "\n  missing: ")
 }
 
+// onHub makes a command refuse a person on a computer that serves a hub, where the bot would never see its effect.
+func onHub(cmd *cobra.Command) *cobra.Command {
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if control.InRun() {
+			return nil
+		} else if cfg, err := config.Load(); err == nil && cfg.Joined {
+			return daemon.ErrOnHub
+		}
+		return nil
+	}
+	return cmd
+}
+
 // serveHub joins the standard streams to this computer's daemon, which it starts if none runs.
 func serveHub(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 	switch {
@@ -73,8 +87,12 @@ func serveHub(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 		}
 	}
 	var door member.Door
-	if err := autostart.Call(cmd.Context(), member.DoorMethod, nil, &door); err != nil {
-		return err
+	for tries := 1; ; tries++ { // a daemon that had a bot of its own takes a moment to become a member
+		if err := autostart.Call(cmd.Context(), member.DoorMethod, nil, &door); err == nil {
+			break
+		} else if tries == 40 || !strings.Contains(err.Error(), member.DoorMethod) && tries > 3 || !backoff.Sleep(cmd.Context(), 250*time.Millisecond) {
+			return err
+		}
 	}
 	return control.Pipe(cmd.Context(), door.Addr, door.Key, os.Stdin, os.Stdout)
 }

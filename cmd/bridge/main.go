@@ -44,10 +44,11 @@ func rootCommand() *cobra.Command {
 		backupCommand(), restoreCommand(), ignoringSession(brokerCommand()), ignoringSession(brokerStopCommand()))
 	group("Check on it", ignoringSession(statusCommand()), doctorCommand(), logsCommand(), whyCommand(), buildsCommand(),
 		usageCommand(), dashboardCommand(), ignoringSession(chatIDCommand()))
-	group("Reach the owner", notifyCommand(), askCommand(), listenCommand(), ignoringSession(sessionsCommand()), testCommand(),
-		remindCommand(), presenceCommand())
-	group("Take over at the keyboard", pauseCommand(), pollCommand(), replyCommand(), resumeCommand(), pausedCommand())
-	group("Keep and read things", noteCommand(), mediaCommand(), sendFileCommand(), findCommand(), directivesCommand(), rememberCommand())
+	group("Reach the owner", notifyCommand(), askCommand(), listenCommand(), ignoringSession(onHub(sessionsCommand())), testCommand(),
+		onHub(remindCommand()), onHub(presenceCommand()))
+	group("Take over at the keyboard", onHub(pauseCommand()), onHub(pollCommand()), replyCommand(), onHub(resumeCommand()), pausedCommand())
+	group("Keep and read things", onHub(noteCommand()), mediaCommand(), sendFileCommand(), onHub(findCommand()),
+		onHub(directivesCommand()), onHub(rememberCommand()))
 	group("Extend", luaCommand(), skillsCommand(), hooksCommand(), mcpCommand())
 	root.AddCommand(versionCommand(), buildWorkerCommand(), agentToolsCommand(), readLinkCommand())
 	return root

@@ -79,8 +79,6 @@ func serve[A, R any](d *Daemon, call string, method func(context.Context, *runs.
 	control.Handle(d.control, call, control.UserOrRun, func(ctx context.Context, caller control.Caller, args A) (result R, err error) {
 		if caller.RunKey != "" {
 			return forRun(ctx, d.Runs.ByKey(caller.RunKey), args)
-		} else if d.member != nil && slices.Contains(hubsOwn, call) {
-			return result, errOnHub
 		}
 		return method(ctx, nil, args)
 	})
@@ -165,8 +163,17 @@ func (d *Daemon) sendParcel(ctx context.Context, run *runs.Active, req capture.S
 		return none{}, errNoRun
 	}
 	parcel, err := d.Capture.Pack(ctx, run, req)
-	if err == nil {
-		_, err = d.Inbox.Deliver(ctx, inbox.Event{Name: api.ParcelEvent, From: run.From, Place: run.Place, Data: parcel})
+	if err != nil {
+		return none{}, err
+	}
+	event := inbox.Event{Name: api.ParcelEvent, From: run.From, Place: run.Place, Data: parcel}
+	if req.ID != "" {
+		event.Key = fmt.Sprintf("parcel:%d:%.100s", run.Event, req.ID)
+	}
+	handled, err := d.Inbox.Deliver(ctx, event)
+	if handled.Error != "" && event.Key != "" { // a restart has taken the first copy of its file
+		event.Key += " again"
+		_, err = d.Inbox.Deliver(ctx, event)
 	}
 	return none{}, err
 }

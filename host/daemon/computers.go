@@ -28,10 +28,8 @@ const (
 // guestCall is one of our calls, from a run on another computer. receive decodes its arguments.
 type guestCall func(ctx context.Context, run *runs.Active, receive func(any) error) (any, error)
 
-// hubsOwn are the calls that a person can make only on the hub.
-var hubsOwn = []string{"remind", "remember"}
-
-var errOnHub = control.Errorf(control.Usage, "this computer serves a hub, so do that there")
+// ErrOnHub refuses what a person can do only on the hub.
+var ErrOnHub = control.Errorf(control.Usage, "this computer serves a hub, so do that there")
 
 // forMember gives a computer that serves a hub a console that nobody reads in place of Telegram. That also keeps it
 // from running schedules, helpers or a dashboard.
@@ -72,7 +70,7 @@ func (d *Daemon) setUpComputers() error {
 	serveUser(d, RemoveComputerMethod, func(ctx context.Context, name string) (none, error) { return none{}, hub.Remove(ctx, name) })
 	serveUser(d, AddComputerMethod, func(ctx context.Context, at remote.Address) (remote.Computer, error) {
 		if d.member != nil {
-			return remote.Computer{}, errOnHub
+			return remote.Computer{}, ErrOnHub
 		}
 		return hub.Add(ctx, at)
 	})

@@ -238,6 +238,8 @@ func (s busyScripts) Handle(job *inbox.Job) error {
 	defer s.worked()
 	if s.member != nil {
 		return s.member.Handle(job)
+	} else if job.Data == nil && job.ByOwner() { // a message or a press
+		s.Computers.OwnerWrote()
 	}
 	return s.scripts.Handle(job)
 }

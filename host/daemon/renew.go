@@ -101,7 +101,7 @@ func usable(ctx context.Context, cfg, before *config.Config) error {
 		return fmt.Errorf("%s names no bot or no owner", cfg.Env)
 	} else if _, err := web.ParseAddr(cfg.WebAddr); err != nil && cfg.WebAddr != before.WebAddr {
 		return err
-	} else if cfg.Token == before.Token && cfg.APIURL == before.APIURL {
+	} else if cfg.Joined || cfg.Token == before.Token && cfg.APIURL == before.APIURL {
 		return nil
 	}
 	client := telegram.NewClient(cfg.APIURL, cfg.Token, cfg.Redact)

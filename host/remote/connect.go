@@ -14,9 +14,13 @@ import (
 	"bridge/host/sys/wake"
 )
 
-// The longest pauses between attempts to connect: while something waits, while nothing does, and after a refusal, since
-// servers ban those who are refused often.
-const soonest, unhurried, afterRefusal = 10 * time.Second, time.Minute, 10 * time.Minute
+// A computer cannot reach the hub, so only trying shows that it is back. These are the longest pauses between attempts.
+const (
+	soonest   = 10 * time.Second // something waits, and the owner has written within attentive
+	unhurried = time.Minute      // something waits
+	seldom    = 15 * time.Minute // nothing does, and it has been away for long
+	attentive = 10 * time.Minute
+)
 
 // connection is a link that is attached.
 type connection struct {
@@ -33,6 +37,10 @@ func (h *Hub) connect(ctx context.Context, c *computer, fresh bool) (_ *connecti
 	}
 	conn := &connection{ended: make(chan struct{}), Link: link.New(h.Life, streams, link.Config{
 		Computer: c.Name, Dir: filepath.Join(h.Settings.Media, "computers"), Redact: h.Settings.Redact, Handlers: guest{h, c.Name}.handlers(),
+		OnSilence: func() {
+			h.state.Change(func() {})
+			h.services.Runs.Schedule()
+		},
 	})}
 	go func() {
 		defer close(conn.ended)
@@ -69,6 +77,7 @@ func (h *Hub) keep(c *computer, conn *connection) {
 	}
 	ctx := c.life
 	c.kept = true
+	h.passKept(c)
 	h.tasks.Go(func() {
 		for failures := 0; ; failures, conn = failures+1, nil {
 			var err error
@@ -80,7 +89,7 @@ func (h *Hub) keep(c *computer, conn *connection) {
 			} else if h.use(ctx, c, conn); time.Since(began) > blip {
 				failures = 0
 			}
-			if !c.rest(ctx, failures, err) {
+			if !h.rest(ctx, c, failures, err) {
 				return
 			}
 		}
@@ -95,13 +104,19 @@ func (h *Hub) failed(c *computer, err error) {
 		c.tries, c.problem = c.tries+1, h.Settings.Redact(err.Error())
 	})
 	h.services.Runs.Schedule()
+	if h.services.Sessions.Owes(c.Name) {
+		c.wanted.Send()
+	}
 }
 
 // use returns when the connection has ended.
 func (h *Hub) use(ctx context.Context, c *computer, conn *connection) {
 	defer context.AfterFunc(ctx, conn.Close)()
 	set := func(l *link.Link) {
-		h.state.Change(func() { c.link, c.since, c.tries, c.problem, c.terminals = l, time.Now(), c.tries+1, "", nil })
+		h.state.Change(func() {
+			c.slept = l == nil && c.link.Silent()
+			c.link, c.since, c.tries, c.problem, c.terminals = l, time.Now(), c.tries+1, "", nil
+		})
 		h.Log.Info("a computer came or went", "computer", c.Name, "online", l != nil)
 		h.services.Runs.Schedule()
 	}
@@ -122,12 +137,35 @@ func (h *Hub) use(ctx context.Context, c *computer, conn *connection) {
 	set(nil)
 }
 
-// rest waits before the next attempt, and reports false if ctx ends first.
-func (c *computer) rest(ctx context.Context, failures int, err error) bool {
-	least, most := backoff.Delay(failures, soonest), backoff.Delay(failures, unhurried)
-	if fault.Code(err) == codeRefused {
-		least, most = unhurried, afterRefusal
+// OwnerWrote has the computers that are offline tried again, each once a minute at most. The owner may have opened one.
+func (h *Hub) OwnerWrote() {
+	h.state.Look(func() {
+		for _, c := range h.all {
+			if !c.link.Works() && (time.Since(c.tried) > unhurried || time.Since(h.wrote) > attentive) {
+				c.urged.Send()
+			}
+		}
+		h.wrote = time.Now()
+	})
+}
+
+// pauses returns how long to wait before the next attempt if something waits for the computer, and if nothing does.
+func pauses(failures int, away, sinceOwner time.Duration, refused bool) (least, most time.Duration) {
+	if refused { // servers ban those who are refused often
+		return unhurried, seldom
+	} else if least = backoff.Delay(failures, unhurried); sinceOwner < attentive {
+		least = backoff.Delay(failures, soonest)
 	}
+	return least, min(max(backoff.Delay(failures, unhurried), away/10), seldom)
+}
+
+// rest waits before the next attempt, and reports false if ctx ends first.
+func (h *Hub) rest(ctx context.Context, c *computer, failures int, err error) bool {
+	var least, most time.Duration
+	h.state.Look(func() {
+		c.tried = time.Now()
+		least, most = pauses(failures, time.Since(c.since), time.Since(h.wrote), fault.Code(err) == codeRefused)
+	})
 	soon, late := time.After(least), time.After(most)
 	for wanted := wake.Signal(nil); ; wanted = c.wanted {
 		select {

@@ -27,6 +27,9 @@ type errand struct {
 	Since    time.Time
 	Stop     string
 	End      *builds.End // of a build, until it is reported
+	// A request that is before the owner, and their decisions, which the computer may have yet to hear.
+	Asked     []Asked
+	Decisions map[string]agent.Decision
 
 	calls  string // the key of its run's calls, once this daemon follows it
 	ended  bool   // the computer has nothing left of it to forget
@@ -80,7 +83,7 @@ func (h *Hub) Forget(key string) {
 			if e.calls != "" {
 				return // it has begun again, after an outage
 			} else if delete(h.errands, key); !e.ended {
-				go func() { _ = h.Call(h.Life, e.Computer, ForgetMethod, "", nil, e.ID) }() // or else when it connects
+				go h.tell(h.Life, e.Computer, ForgetMethod, e.ID)
 			}
 		})
 	})

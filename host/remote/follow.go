@@ -33,6 +33,7 @@ type following struct {
 	order  Errand
 	in     agent.Input
 	wished wake.Signal
+	store  func(change func(*errand))
 
 	news     wake.State // guards the rest
 	status   Status
@@ -45,8 +46,12 @@ type following struct {
 // follow sends an errand, or takes it up again, and returns its end.
 func (h *Hub) follow(ctx context.Context, key string, fresh errand, calls string, order Errand, in agent.Input) builds.End {
 	f := &following{Hub: h, order: order, in: in, wished: wake.New(), wishes: Wishes{Decisions: map[string]agent.Decision{}}}
+	f.store = func(change func(*errand)) { _, _ = h.change(key, fresh, change) } // this daemon acts on it all the same
 	var err error
-	if f.errand, err = h.change(key, fresh, func(e *errand) { e.calls, e.ended, e.End, f.wishes.Stop = calls, false, nil, e.Stop }); err != nil {
+	if f.errand, err = h.change(key, fresh, func(e *errand) {
+		e.calls, e.ended, e.End, f.wishes.Stop, f.status.Asking = calls, false, nil, e.Stop, e.Asked
+		maps.Copy(f.wishes.Decisions, e.Decisions)
+	}); err != nil {
 		return builds.End{Run: runs.NotStarted(err)}
 	}
 	attached, detach := context.WithCancel(h.Life)
@@ -54,7 +59,7 @@ func (h *Hub) follow(ctx context.Context, key string, fresh errand, calls string
 	stopped := make(chan struct{})
 	stop := func() {
 		if code := fault.Code(fault.Or(agent.CodeStopped, context.Cause(ctx))); h.Life.Err() == nil {
-			_, _ = h.change(key, fresh, func(e *errand) { e.Stop = cmp.Or(e.Stop, code) }) // this daemon stops it all the same
+			f.store(func(e *errand) { e.Stop = cmp.Or(e.Stop, code) })
 			f.wish(func() { f.wishes.Stop = cmp.Or(f.wishes.Stop, code) })
 		}
 		close(stopped)
@@ -89,6 +94,12 @@ func (f *following) passOn(ctx context.Context) builds.End {
 		var s Status
 		var offline, stopping bool
 		changed := f.news.Look(func() { s, offline, stopping, f.status.Events = f.status, f.offline, f.wishes.Stop != "", nil })
+		var l *link.Link
+		moved := f.state.Look(func() {
+			if c := f.all[f.errand.Computer]; c != nil {
+				l, offline = c.link, offline || c.slept || c.link.Silent()
+			}
+		})
 		if s.Session != seen.Session && s.Session != "" {
 			f.in.OnSession(s.Session)
 		}
@@ -98,19 +109,23 @@ func (f *following) passOn(ctx context.Context) builds.End {
 		f.show(s.Events)
 		switch {
 		case s.End != nil:
+			if len(f.errand.Decisions)+len(f.errand.Asked) > 0 { // a build that begins again numbers its requests anew
+				f.store(func(e *errand) { e.Asked, e.Decisions = nil, nil })
+			}
 			return *s.End
 		case stopping && f.order.Turn != nil && (offline || time.Since(stoppedAt) > stopPatience):
-			return builds.End{Run: runs.Result{Code: agent.CodeStopped, Started: true}}
+			return builds.End{Run: runs.Result{Code: agent.CodeStopped, Started: true, Detail: runs.Offline}}
 		case offline != wasOffline:
 			wasOffline = offline
 			f.in.OnEvent(agent.Event{Kind: map[bool]string{true: runs.Offline, false: "started"}[offline]})
 		}
 		tick := ticker.C
-		if f.decide(ctx); offline {
+		if f.decide(ctx, l); offline {
 			tick = nil
 		}
 		select {
 		case <-changed:
+		case <-moved:
 		case <-f.Life.Done():
 		case <-tick:
 			f.in.OnTick()
@@ -134,8 +149,9 @@ func (f *following) show(events []agent.Event) {
 	}
 }
 
-// decide has the oldest open request decided, if there is one. What the owner has said meanwhile goes along.
-func (f *following) decide(ctx context.Context) {
+// decide has the oldest open request decided, if there is one. What the owner has said meanwhile goes along,
+// unless the computer may be away: a message that waits for it can still be cancelled.
+func (f *following) decide(ctx context.Context, l *link.Link) {
 	open, withdraw := context.WithCancelCause(ctx)
 	defer withdraw(nil)
 	var next Asked
@@ -148,16 +164,37 @@ func (f *following) decide(ctx context.Context) {
 	if next.Request.ID = next.ID; next.ID != "" {
 		number, _ := strconv.Atoi(next.ID) // a build's own requests have one
 		f.state.Look(func() { f.errand.asking = max(number, 1) })
-		decision = f.in.OnRequest(open, next.Request)
+		decision = f.put(ctx, open, next)
 		f.state.Look(func() { f.errand.asking = 0 })
 	}
-	if steering := f.in.Steering(); next.ID != "" || len(steering) > 0 {
+	var steering []agent.Message
+	if l.Fresh() || next.ID != "" && l.Probe(ctx) {
+		steering = f.in.Steering()
+	}
+	if next.ID != "" || len(steering) > 0 {
 		f.wish(func() {
 			if f.wishes.Steering, f.asked = append(f.wishes.Steering, steering...), ""; next.ID != "" && ctx.Err() == nil {
 				f.wishes.Decisions[next.ID] = decision
 			}
 		})
 	}
+}
+
+// put has a request decided. One for the owner is stored, and so is its decision, since the hub may be restarted before
+// the computer is back.
+func (f *following) put(ctx, open context.Context, a Asked) agent.Decision {
+	if a.Request.Unasked {
+		return f.in.OnRequest(open, a.Request)
+	}
+	f.store(func(e *errand) { e.Asked = []Asked{a} })
+	decision := f.in.OnRequest(open, a.Request)
+	if ctx.Err() == nil && f.Life.Err() == nil {
+		var decisions map[string]agent.Decision
+		f.news.Look(func() { decisions = maps.Clone(f.wishes.Decisions) })
+		decisions[a.ID] = decision
+		f.store(func(e *errand) { e.Asked, e.Decisions = nil, decisions })
+	}
+	return decision
 }
 
 func (f *following) isOpen(a Asked) bool {
@@ -229,6 +266,9 @@ func (f *following) exchange(ctx context.Context, l *link.Link) error {
 			select {
 			case <-f.wished:
 			case <-ctx.Done():
+				if w := wishes(); w.Stop != "" {
+					_ = s.Send(w) // a computer that wakes up with the order finds this right behind it
+				}
 				return
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"bridge/host/chat/inbox"
 	"bridge/host/remote/link"
 	"bridge/host/sessions"
+	"bridge/host/store"
 	"bridge/host/sys/fault"
 )
 
@@ -27,12 +28,12 @@ type guest struct {
 
 func (g guest) handlers() map[string]link.Handler {
 	return map[string]link.Handler{
-		CallMethod:            g.call,
-		TurnMethod:            link.Handle(g.turn),
-		sessions.NotifyMethod: link.Handle(g.notify),
-		sessions.ReplyMethod:  link.Handle(g.reply),
+		CallMethod:            stored(g.call),
+		TurnMethod:            stored(link.Handle(g.turn)),
+		sessions.NotifyMethod: stored(link.Handle(g.notify)),
+		sessions.ReplyMethod:  stored(link.Handle(g.reply)),
 		sessions.WaitMethod:   link.Handle(g.wait),
-		sessions.TakenMethod:  link.Handle(g.taken),
+		sessions.TakenMethod:  stored(link.Handle(g.taken)),
 		sessions.PromptMethod: link.Handle(g.prompt),
 	}
 }
@@ -40,7 +41,21 @@ func (g guest) handlers() map[string]link.Handler {
 func (g guest) own(name string) string { return g.name + "/" + name }
 
 func (g guest) caller(c sessions.Caller) sessions.Caller {
-	return sessions.Caller{Name: strings.TrimSuffix(g.own(fmt.Sprintf("%.200s", c.Name)), "/"), Dir: c.Dir, Computer: g.name}
+	if c.Name == "" {
+		return sessions.Caller{Computer: g.name} // it speaks as the computer, and as none of its sessions
+	}
+	return sessions.Caller{Name: g.own(fmt.Sprintf("%.200s", c.Name)), Dir: c.Dir, Computer: g.name}
+}
+
+// stored is a handler whose caller keeps what the hub's database cannot take just now.
+func stored(handler link.Handler) link.Handler {
+	return func(ctx context.Context, s *link.Stream) (any, error) {
+		result, err := handler(ctx, s)
+		if store.Failed(err) {
+			err = fault.New(link.CodeLater, "%v", err)
+		}
+		return result, err
+	}
 }
 
 // call serves an agent of one of the errands that the hub is following on this computer.
@@ -88,7 +103,7 @@ func (g guest) reply(ctx context.Context, r sessions.ReplyRequest) (string, erro
 	if r.Fallback == nil {
 		return g.notify(ctx, sessions.NotifyRequest{ID: r.ID, Notice: sessions.Notice{Text: r.Text, Markdown: true}})
 	} else if !strings.HasPrefix(r.Fallback.Session, g.own("")) {
-		r.Fallback.Session = g.name
+		r.Fallback.Session = g.own("keyboard")
 	}
 	return g.services.Sessions.Reply(ctx, sessions.ReplyRequest{ID: g.own(r.ID), Replied: sessions.Replied{Text: r.Text, Fallback: r.Fallback}})
 }

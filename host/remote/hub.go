@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -30,6 +31,9 @@ const computers store.Space = "computer"
 // CodeRemoved is the code of work for a computer that the hub does not have.
 const CodeRemoved = "no_computer"
 
+// ErrUnanswered ends a call that a computer may have acted on.
+var ErrUnanswered = fault.New(link.CodeOffline, "that computer went offline before it answered, and may have acted")
+
 // Address says how to reach a computer.
 type Address struct {
 	Name    string `json:"name" doc:"Its name, with which its projects, sessions and folders start."`
@@ -45,6 +49,7 @@ type Computer struct {
 	Problem  string    `json:"problem,omitempty" doc:"Why the latest attempt to connect failed."`
 	Version  string    `json:"version" doc:"The version of its bridge."`
 	Projects int       `json:"projects" doc:"How many projects it has."`
+	Engines  []string  `json:"engines,omitempty" doc:"The names of those of agent.engines that are installed there."`
 	Missing  []string  `json:"missing,omitempty" doc:"What it lacks, with what to do about each."`
 }
 
@@ -53,8 +58,12 @@ type computer struct {
 	Address
 	Claim string
 	About About
+	Kept  []json.RawMessage // see Keep
 
 	link    *link.Link
+	slept   bool      // its last link fell silent before it broke
+	passing bool      // a goroutine passes on what is kept
+	tried   time.Time // when the latest attempt to connect ended
 	since   time.Time
 	tries   int         // how many attempts to connect have ended since the daemon started
 	urged   wake.Signal // the owner wants the next at once
@@ -97,14 +106,16 @@ type Hub struct {
 	all     map[string]*computer
 	errands map[string]*errand // by key
 	closed  bool
+	wrote   time.Time // when the owner last did
 
 	pausing  sync.Mutex
 	pauseSeq int64
+	untell   func() // gives up telling of the previous change
 }
 
 // Open loads the computers, and connects to none before Run.
 func Open(config Config) (*Hub, error) {
-	h := &Hub{Config: config, all: map[string]*computer{}, errands: map[string]*errand{}}
+	h := &Hub{Config: config, all: map[string]*computer{}, errands: map[string]*errand{}, untell: func() {}}
 	err := errors.Join(load(h.DB, computers, h.all), load(h.DB, errands, h.errands))
 	for _, c := range h.all {
 		c.prepare(h.Life)
@@ -164,10 +175,12 @@ func (h *Hub) List() []Computer {
 
 func (c *computer) view() Computer {
 	return Computer{
-		Address: c.Address, Online: c.link.Works(), Since: c.since, Problem: c.problem,
-		Version: c.About.Version, Projects: len(c.About.Projects), Missing: c.About.Missing,
+		Address: c.Address, Online: c.online(), Since: c.since, Problem: c.problem,
+		Version: c.About.Version, Projects: len(c.About.Projects), Engines: c.About.Engines, Missing: c.About.Missing,
 	}
 }
+
+func (c *computer) online() bool { return c.link.Works() && !c.link.Silent() }
 
 func (a Address) check() error {
 	switch {
@@ -196,6 +209,7 @@ func (h *Hub) Add(ctx context.Context, at Address) (added Computer, err error) {
 	}
 	h.state.Change(func() {
 		if old := h.all[at.Name]; old != nil {
+			c.Kept = old.Kept
 			old.remove()
 		}
 		c.prepare(h.Life)
@@ -212,6 +226,7 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 	if h.state.Look(func() { c = h.all[name] }); c == nil {
 		return control.Errorf(control.Usage, "there is no computer %q: `bridge computer list` names them", name)
 	}
+	h.services.Runs.EndOn(name, CodeRemoved)
 	leaving, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	_ = h.Call(leaving, name, LeaveMethod, "", nil, nil) // or else its work ends by itself
@@ -220,7 +235,7 @@ func (h *Hub) Remove(ctx context.Context, name string) error {
 		delete(h.all, name)
 	})
 	h.services.Runs.Schedule()
-	h.services.Sessions.Back(name) // so that its waits end
+	h.services.Sessions.Removed(name)
 	return h.DB.Do(computers.Set(name, nil))
 }
 
@@ -229,10 +244,16 @@ func (h *Hub) Offline(name string) bool {
 	h.state.Lock()
 	defer h.state.Unlock()
 	c := h.all[name]
-	if c != nil && !c.link.Works() {
+	if c != nil && !c.online() {
 		c.wanted.Send()
 	}
-	return c != nil && !c.link.Works()
+	return c != nil && !c.online()
+}
+
+// Probe reports whether a computer answers now. One that has just gone to sleep takes two seconds to tell.
+func (h *Hub) Probe(ctx context.Context, name string) bool {
+	l, err := h.reach(ctx, name, time.Nanosecond)
+	return err == nil && l.Probe(ctx)
 }
 
 // Connect has a computer that is offline tried at once, and returns when that attempt has ended.
@@ -240,14 +261,18 @@ func (h *Hub) Connect(ctx context.Context, name string) error {
 	tries := -1
 	h.state.Until(ctx, func() bool {
 		c := h.all[name]
-		if c != nil && !c.link.Works() && tries < 0 {
+		if c != nil && !c.online() && tries < 0 {
 			tries = c.tries
 			c.urged.Send()
 		}
-		return c == nil || c.tries != tries
+		return c == nil || c.online() || c.tries != tries && c.problem != ""
 	})
 	_, err := h.reach(ctx, name, time.Nanosecond)
 	return err
+}
+
+func errRemoved(name string) error {
+	return fault.New(CodeRemoved, "the hub has no computer called %s: `bridge computer add` adds one", name)
 }
 
 // reach returns a computer's link. If there is none, it waits for as long as patience, or with 0 until ctx ends.
@@ -259,7 +284,7 @@ func (h *Hub) reach(ctx context.Context, name string, patience time.Duration) (l
 	}
 	if !h.state.Until(ctx, func() bool {
 		if c := h.all[name]; c == nil {
-			err = fault.New(CodeRemoved, "the hub has no computer called %s: `bridge computer add` adds one", name)
+			err = errRemoved(name)
 		} else if l = c.link; !l.Works() {
 			c.wanted.Send()
 		}
@@ -273,23 +298,36 @@ func (h *Hub) reach(ctx context.Context, name string, patience time.Duration) (l
 // blip is how long a connection that has broken gets to come back, before its computer is called offline.
 const blip = 3 * time.Second
 
-// Call makes a call that may be repeated, as link.Link.Call does. It fails at once for a computer that has been offline.
+// Call makes a call that may be repeated, as link.Link.Call does. It fails at once for a computer that has been
+// offline, and sends nothing to one that does not answer a probe.
 func (h *Hub) Call(ctx context.Context, name, method, dir string, result any, frames ...any) error {
 	patience := time.Nanosecond
 	h.state.Look(func() {
-		if c := h.all[name]; c != nil && c.problem == "" {
+		if c := h.all[name]; c != nil && c.problem == "" && !c.slept {
 			patience = blip
 		}
 	})
 	l, err := h.reach(ctx, name, patience)
+	if err == nil && !l.Probe(ctx) && l.Silent() {
+		return fault.New(link.CodeOffline, "%s is offline", name)
+	}
 	for tries := 1; err == nil; tries++ {
-		if err = l.Call(ctx, method, dir, result, frames...); !errors.Is(err, link.ErrLost) || tries == 3 {
+		if err = l.Call(ctx, method, dir, result, frames...); !errors.Is(err, link.ErrLost) {
 			break
-		} else if l, err = h.reach(ctx, name, blip); err != nil {
-			return fault.New(link.CodeOffline, "%s went offline before it answered, and may have acted", name)
+		} else if l, err = h.reach(ctx, name, blip); err != nil || tries == 3 {
+			return ErrUnanswered
 		}
 	}
 	return err
+}
+
+// tell makes a call whose purpose the next connection serves too. If there is need of one, that is sought eagerly until
+// sought ends.
+func (h *Hub) tell(sought context.Context, name, method string, frame any) {
+	l, err := h.reach(h.Life, name, time.Nanosecond)
+	if err != nil || errors.Is(l.Call(h.Life, method, "", nil, frame), link.ErrLost) {
+		_, _ = h.reach(sought, name, 0) // it fails only once there is no need
+	}
 }
 
 func (h *Hub) pause() Pause {
@@ -301,9 +339,19 @@ func (h *Hub) pause() Pause {
 
 // TellPaused implements runs.Computers. A computer that is offline hears when it connects.
 func (h *Hub) TellPaused() {
-	for _, c := range h.List() {
-		go func() { _ = h.Call(h.Life, c.Name, PauseMethod, "", nil, h.pause()) }()
-	}
+	go func() { // the caller may hold the queue's lock
+		p := h.pause()
+		h.pausing.Lock()
+		defer h.pausing.Unlock()
+		h.untell()
+		sought, untell := context.WithCancel(h.Life)
+		if h.untell = untell; !p.On {
+			untell()
+		}
+		for _, c := range h.List() {
+			go h.tell(sought, c.Name, PauseMethod, p)
+		}
+	}()
 }
 
 // Heard implements runs.Computers.

@@ -34,7 +34,7 @@ func gather[T any](h *Hub, method string, keep func(*computer, T)) {
 	h.state.Look(func() {
 		for _, c := range h.all {
 			l, asked := c.link, c.looks[method]
-			if !l.Works() {
+			if !c.online() {
 				continue
 			} else if asked == nil || asked.done && time.Since(asked.began) > freshFor {
 				asked = &look{began: time.Now()}
@@ -66,6 +66,10 @@ func (h *Hub) learn(c *computer, about About) {
 	for i, missing := range about.Missing {
 		about.Missing[i] = printable(missing, 500)
 	}
+	for i, p := range about.Projects {
+		about.Projects[i].Name = printable(p.Name, 255)
+	}
+	about.Engines = about.Engines[:min(len(about.Engines), 50)]
 	if !reflect.DeepEqual(c.About, about) {
 		if c.About = about; h.all[c.Name] == c {
 			h.DB.Soon(computers.Set(c.Name, c))

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"strconv"
 	"time"
 
 	"bridge/host/agent"
@@ -56,6 +57,7 @@ type About struct {
 	Claim    string // see Attach
 	Version  string
 	Sandbox  bool
+	Engines  []string // those that are installed
 	Projects []project.Project
 	Missing  []string // each with what to do about it
 }
@@ -123,7 +125,7 @@ type Plan struct {
 type Count struct {
 	Since     time.Time
 	Zone      string
-	Labels    map[string][]usage.Label
+	Labels    map[string][]usage.Label // by LabelKey
 	Checkouts map[string]string
 	Skip      Replies // those of its own that have been counted elsewhere
 }
@@ -182,6 +184,9 @@ type Turn struct {
 	sessions.Turned
 	ID string
 }
+
+// LabelKey stands for a session, and tells its id to no computer that does not have it.
+func LabelKey(session string) string { return strconv.FormatInt(ID(session), 36) }
 
 // ID makes a positive number of a key, which tells nothing of it.
 func ID(key string) int64 {

@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,10 +24,14 @@ func (h *Hub) Count(ctx context.Context, opts usage.Options, report *usage.Repor
 	if len(all) == 0 {
 		return nil
 	}
+	labels := map[string][]usage.Label{}
+	for session, stretches := range opts.Labels {
+		labels[LabelKey(session)] = stretches
+	}
 	count := func(name string, skip Replies) (Counted, error) {
 		ctx, cancel := context.WithTimeout(ctx, countPatience)
 		defer cancel()
-		ask := Count{Since: opts.Since, Zone: cmp.Or(opts.Zone, time.Local).String(), Labels: opts.Labels, Checkouts: map[string]string{}, Skip: skip}
+		ask := Count{Since: opts.Since, Zone: cmp.Or(opts.Zone, time.Local).String(), Labels: labels, Checkouts: map[string]string{}, Skip: skip}
 		for worktree, checkout := range opts.Checkouts {
 			if computer, there := files.Where(checkout); computer == name {
 				ask.Checkouts[worktree] = there
@@ -35,6 +40,8 @@ func (h *Hub) Count(ctx context.Context, opts usage.Options, report *usage.Repor
 		counted := new(Counted)
 		if err := h.Call(ctx, name, CountMethod, "", counted, ask); err != nil {
 			return Counted{}, err
+		} else if !plausible(counted.Report) {
+			return Counted{}, errors.New("its figures cannot be right")
 		}
 		return *counted, nil
 	}
@@ -62,6 +69,18 @@ func (h *Hub) Count(ctx context.Context, opts usage.Options, report *usage.Repor
 		report.Add(&counts[i].Report)
 	}
 	return problems
+}
+
+// plausible reports whether a report can neither cancel the hub's own figures, nor take long to add to them.
+func plausible(r usage.Report) bool {
+	rows := slices.Concat(r.Days, r.Models, r.Projects, []usage.Row{{Tokens: r.Total}, {Tokens: r.LastFiveHours}})
+	for _, share := range append(r.Labels, r.Labelled) {
+		rows = append(append(rows, share.Days...), usage.Row{Tokens: share.Total}, usage.Row{Tokens: share.LastFiveHours})
+	}
+	return len(rows) <= 20_000 && min(r.Files, r.SkippedCount) >= 0 && !slices.ContainsFunc(rows, func(row usage.Row) bool {
+		t := row.Tokens
+		return (t.Input|t.Output|t.CacheCreation|t.CacheRead|t.Total|t.Messages)>>48 != 0 // negative, or enough to overflow
+	})
 }
 
 var windowName = regexp.MustCompile(`^[\w:-]{1,60}$`)

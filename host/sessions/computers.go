@@ -3,6 +3,7 @@ package sessions
 import (
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"bridge/host/config"
 )
@@ -21,6 +22,50 @@ func (h *Hub) Back(computer string) {
 	for _, w := range h.waits {
 		if w.session.Computer == computer && !w.left.IsZero() {
 			h.detach(w)
+		}
+	}
+}
+
+// owed reports whether there is something for a wait's command to fetch.
+func (w *wait) owed() bool {
+	return w.outcome() != nil || w.Question == nil && (w.message != 0 || w.session.kept > 0)
+}
+
+// expireOffline ends a wait at its deadline, unless it was answered in time. The caller holds the lock.
+func (h *Hub) expireOffline(w *wait) {
+	if left := time.Until(w.Deadline); left <= 0 && w.outcome() == nil && w.message == 0 {
+		h.abandon(w, Expired)
+	} else if left > 0 && w.expiry == nil {
+		w.expiry = time.AfterFunc(left, h.detached.Send)
+	}
+}
+
+// hasExpired keeps a question that has run out while its computer was offline from being asked again.
+func (h *Hub) hasExpired(r WaitRequest) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return r.Caller.Computer != "" && r.Question != nil && h.waits[r.ID] == nil && time.Until(r.Deadline) <= 0
+}
+
+// Owes reports whether an answer or a message waits for a command on a computer.
+func (h *Hub) Owes(computer string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, w := range h.waits {
+		if w.session.Computer == computer && w.owed() {
+			return true
+		}
+	}
+	return false
+}
+
+// Removed ends the waits of a computer that the hub has no more.
+func (h *Hub) Removed(computer string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, w := range h.waits {
+		if w.session.Computer == computer {
+			h.abandon(w, Withdrawn)
 		}
 	}
 }

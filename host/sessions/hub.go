@@ -105,7 +105,9 @@ func (h *Hub) sweep() (more bool) {
 	defer h.mu.Unlock()
 	for _, w := range h.waits {
 		switch {
-		case w.left.IsZero(), h.isOffline(w.session.Computer):
+		case w.left.IsZero():
+		case h.isOffline(w.session.Computer):
+			h.expireOffline(w)
 		case w.isGone() || time.Since(w.left) > detachedLimit:
 			h.abandon(w, Withdrawn)
 		default:

@@ -25,12 +25,16 @@ type Noticed struct {
 	Notice
 	Session  string `json:"session,omitempty" doc:"The session's name. Absent when one of the bridge's own runs sent it."`
 	Untagged bool   `json:"untagged,omitempty" doc:"The session wants its messages sent without its name."`
+	Computer string `json:"computer,omitempty" doc:"The other computer that it is from, if no session sent it."`
 }
 
 // Notify hands a notice to the scripts, and waits for what they send. If that is only stored so far, delayed says why.
 // One from a run belongs to no session, so that it can neither pass for one nor draw its replies.
 func (h *Hub) Notify(ctx context.Context, run *runs.Active, r NotifyRequest) (delayed string, err error) {
-	if err := errors.Join(r.Caller.check(), r.Notice.check()); err != nil {
+	nameless := r.Caller.Computer != "" && r.Caller.Name == "" // a run on another computer
+	if err := r.Caller.check(); err != nil && !nameless {
+		return "", err
+	} else if err := r.Notice.check(); err != nil {
 		return "", err
 	}
 	notice, patience := Noticed{Notice: r.Notice}, sendPatience
@@ -43,6 +47,8 @@ func (h *Hub) Notify(ctx context.Context, run *runs.Active, r NotifyRequest) (de
 	event := inbox.Event{Name: NoticeEvent, From: inbox.Owner, Key: NoticeEvent + r.ID, Data: &notice}
 	if run != nil {
 		event.From = run.From
+	} else if nameless {
+		notice.Computer = r.Caller.Computer
 	} else {
 		h.mu.Lock()
 		s := h.enter(r.Caller)

@@ -151,7 +151,7 @@ func (h *Hub) enter(c Caller) *session {
 	if s == nil || s.Dir != c.Dir {
 		s = cmp.Or(h.inFolder(c.Dir), s)
 	}
-	for n := 2; s != nil && s.Dir != c.Dir && s.Dir != "" && c.Dir != ""; n++ {
+	for n := 2; s != nil && (s.Computer != c.Computer || s.Dir != c.Dir && s.Dir != "" && c.Dir != ""); n++ {
 		name = fmt.Sprint(c.Name, "-", n)
 		s = h.sessions[keyOf(name)]
 	}

@@ -37,9 +37,10 @@ type wait struct {
 	board   *questions.Board
 	session *session
 	wake    wake.Signal
-	settled bool      // Outcome is on disk, so the command may have it
-	message int64     // what a listen has been given, and has not confirmed
-	left    time.Time // since when it has had no connection
+	settled bool        // Outcome is on disk, so the command may have it
+	message int64       // what a listen has been given, and has not confirmed
+	left    time.Time   // since when it has had no connection
+	expiry  *time.Timer // set once its computer has been offline
 }
 
 func (w *wait) asks() bool { return w.Question != nil && w.question().IsOpen() && !w.unheard() }
@@ -69,6 +70,9 @@ func (w *wait) reply(r Reply) *Reply {
 // Wait serves one ask or listen until it has a reply, or nil at its deadline.
 // A caller that hangs up ends its wait. It is kept if the daemon stops, or the caller's computer goes offline.
 func (h *Hub) Wait(ctx context.Context, request WaitRequest) (*Reply, error) {
+	if h.hasExpired(request) {
+		return nil, nil
+	}
 	w, err := h.attach(request)
 	if err != nil {
 		return nil, err

@@ -133,3 +133,6 @@ func (db *DB) seal() {
 }
 
 func sealOf(stat fs.FileInfo) string { return fmt.Sprint(stat.Size(), stat.ModTime().UnixNano()) }
+
+// Failed reports whether an error is the database's own, such as that of a full disk.
+func Failed(err error) bool { return errorCode(err) != 0 }

@@ -1,5 +1,6 @@
 -- Chooses which agent answers in a conversation.
 
+local computers = require("features.computers.computers")
 local engines = require("features.agent.engines")
 local format = require("format")
 local projects = require("features.projects.projects")
@@ -17,11 +18,12 @@ local function describe(engine)
 end
 
 ---@param at bridge.Message|bridge.Press
----@param data { key: string, name: string }
+---@param data { key: string, name: string, computer: string? }
 local function choose(at, data)
-  local engine = engines.about(data.name)
+  local name = engines.on(data.computer, data.name)
+  local engine = engines.about(name)
   if not engine.installed then
-    return at:reply(engines.word(engine.install and "run_not_installed" or "engine_missing", data.name))
+    return at:reply(engines.word(engine.install and "run_not_installed" or "engine_missing", name))
   end
   engines.choose(data.key, data.name)
   at:reply(bridge.word("engine_set", { agent = engine.title }) .. "\n" .. describe(engine))
@@ -31,12 +33,13 @@ bridge.command({
   name = "engine",
   owner = true,
   run = projects.in_conversation(function(msg, thread)
-    local current = engines.about(engines.of(thread.key, thread.project))
+    local computer = computers.of(thread.dir)
+    local current = engines.about(engines.on(computer, engines.of(thread.key, thread.project)))
     local typed = format.plain(msg.args)
     local lines, buttons = { bridge.word("engine_choose", { agent = current.title }) }, {}
-    for _, engine in ipairs(engines.all()) do
-      local data = { key = thread.key, name = engine.name }
-      if typed == bridge.text.lower(engine.name) or typed == bridge.text.lower(engine.title) then
+    for _, engine in ipairs(engines.all(computer)) do
+      local data = { key = thread.key, name = engine.name, computer = computer }
+      if typed == bridge.text.lower(engine.name) or typed == bridge.text.lower(engines.about(engine.name).title) then
         return choose(msg, data)
       end
       lines[#lines + 1] = describe(engine)

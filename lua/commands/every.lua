@@ -32,7 +32,7 @@ function projects.uses.every(msg, use)
     return
   elseif project and reminder.build then
     local ok, refusal, why = bridge.worktree.check(project.path)
-    if not ok then
+    if not ok and why ~= "offline" then
       return msg:reply(build.refusal(why, refusal, project.name))
     end
   end
@@ -53,5 +53,11 @@ bridge.command({
 })
 
 bridge.schedule.handler({ name = "every", run = every.run })
+bridge.action({
+  name = "every_now",
+  run = function(press, due)
+    every.run(due, press)
+  end,
+})
 bridge.filter({ name = "every_still_wanted", on = "start", run = every.still_wanted })
 bridge.filter({ name = "every_built", on = "build_report", run = every.built })

@@ -45,6 +45,7 @@ bridge.events = {}
 ---A message's wait in agent.queue is over.
 ---@class bridge.TurnEvent
 ---@field data any # What agent.queue was given.
+---@field id integer # The id of the message or event that has waited.
 
 ---A run or a build waits for agent.decide.
 ---@class bridge.RequestEvent
@@ -241,6 +242,7 @@ bridge.events = {}
 ---@field test? boolean # It is the note of bridge test, for the scripts to word.
 ---@field session? string # The session's name. Absent when one of the bridge's own runs sent it.
 ---@field untagged? boolean # The session wants its messages sent without its name.
+---@field computer? string # The other computer that it is from, if no session sent it.
 
 ---`bridge ask` has a question for the chat.
 ---@class bridge.SessionQuestion

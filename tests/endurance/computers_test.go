@@ -22,18 +22,19 @@ import (
 type twoComputers struct {
 	*harness.World
 	laptop  *harness.World
+	shop    string
 	effects string // gets a line for each command that an agent runs
 	pressed map[int]bool
 }
 
-// Each round has a turn and a build that need a button, a question and a notice, and one fault in their midst.
+// Each round has a turn and a build that need a button and send a file, a /get, a question and a notice, and one fault in their midst.
 func TestChaosBetweenComputers(t *testing.T) {
 	if !*full {
 		t.Skip("make chaos runs it")
 	}
 	c := &twoComputers{World: harness.New(t).Lua("bridge.settings.progress = false"), effects: filepath.Join(t.TempDir(), "effects"), pressed: map[int]bool{}}
 	c.laptop = c.Computer().WithClaude()
-	c.laptop.WithShop()
+	c.shop = c.laptop.WithShop()
 	c.laptop.Model.Handle(c.model)
 	network := c.OverSSH("laptop", c.laptop)
 	c.laptop.Start()
@@ -70,7 +71,9 @@ func (c *twoComputers) killLaptop() {
 func (c *twoComputers) model(r fakemodel.Request) fakemodel.Reply {
 	all := marks.FindAllString(gjson.GetBytes(r.Body, "messages").Raw, -1)
 	mark := all[len(all)-1]
-	if len(r.ToolResults()) > 0 {
+	if last := gjson.GetBytes(r.Body, `messages.#(role=="assistant")#|@reverse|0.content.#(type=="tool_use").name`).Str; len(r.ToolResults()) > 0 && last == "Bash" {
+		return fakemodel.Tool("mcp__bridge__send", fakemodel.Input{"path": "cart.js", "caption": "sending " + mark})
+	} else if len(r.ToolResults()) > 0 {
 		return fakemodel.Text("I have now finished " + mark).Slow(100 * time.Millisecond)
 	}
 	return fakemodel.Bash(fmt.Sprintf("echo %s | tee -a '%s' > work.txt", mark, c.effects))
@@ -78,7 +81,7 @@ func (c *twoComputers) model(r fakemodel.Request) fakemodel.Reply {
 
 // said counts what the hub has meant to say. Telegram may show one twice, if the hub was killed as it went out.
 func (c *twoComputers) said(text string) (count int) {
-	c.Query("SELECT count(*) FROM outbox WHERE kind = 'text' AND instr(CAST(body AS TEXT), '"+text+"')", &count)
+	c.Query("SELECT count(*) FROM outbox WHERE kind IN ('text', 'file') AND instr(CAST(body AS TEXT), '"+text+"')", &count)
 	return count
 }
 
@@ -105,18 +108,21 @@ func (c *twoComputers) round(n, taps int, delay time.Duration, fault func()) {
 	c.Eventually("the taps", func() bool { taps -= c.press(taps); return taps == 0 })
 	time.Sleep(delay)
 	notify := c.laptop.Spawn(c.laptop.Command("notify", "telling "+notice))
+	c.laptop.WriteAt(filepath.Join(c.shop, "got", notice), "figs")
+	c.TG.Send("/get laptop/shop/got/" + notice)
 	fault()
 	c.Eventually(fmt.Sprint("the end of round ", n), func() bool {
 		c.press(100)
 		time.Sleep(200 * time.Millisecond)
 		ended := c.said("finished "+turn) > 0 || c.said("part of it may be done") > cutOff
-		return ended && ask.Exited() && c.said("finished "+build) > 0 && c.said("telling "+notice) > 0
+		return ended && ask.Exited() && c.said("finished "+build) > 0 && c.said("telling "+notice) > 0 && c.said("got/"+notice) > 0
 	})
 	c.Settle()
 	ran, answered := string(must.Get(os.ReadFile(c.effects))), c.said("finished "+turn)
 	for what, count := range map[string]int{
 		"the turn's end": answered + c.said("part of it may be done") - cutOff, "the turn's command": max(strings.Count(ran, turn), 1-answered),
 		"the build's report": c.said("finished " + build), "the build's command": strings.Count(ran, build),
+		"the build's file": c.said("sending " + build), "the turn's file": max(c.said("sending "+turn), 1-answered), "the file of /get": c.said("got/" + notice),
 		"the question": c.said("asking " + question), "its answer": strings.Count(ask.Wait().Stdout, "Go"),
 		"the notice": c.said("telling " + notice), "its command's success": 1 - notify.Wait().Code,
 	} {

@@ -46,9 +46,10 @@ type Line struct {
 	Carried Output       // all that the hub has sent
 	Back    atomic.Int64 // how many bytes it has been sent
 
-	mu    sync.Mutex
-	down  bool
-	conns []net.Conn
+	asleep sync.RWMutex
+	mu     sync.Mutex
+	down   bool
+	conns  []net.Conn
 }
 
 // Reach lets the hub reach another computer as target. It must be called before the hub starts.
@@ -105,6 +106,8 @@ func (l *Line) carry(to io.WriteCloser, from io.Reader, note func([]byte)) {
 			due := time.Now().Add(time.Duration(l.Delay.Load()))
 			pieces <- func() {
 				time.Sleep(time.Until(due))
+				l.asleep.RLock()
+				defer l.asleep.RUnlock()
 				_, _ = to.Write(data[:n])
 			}
 		}
@@ -122,6 +125,12 @@ func (l *Line) Cut() {
 		_ = conn.Close()
 	}
 	l.down, l.conns = true, nil
+}
+
+// Sleep carries nothing until wake is called, and closes nothing.
+func (l *Line) Sleep() (wake func()) {
+	l.asleep.Lock()
+	return sync.OnceFunc(l.asleep.Unlock)
 }
 
 // Mend admits connections again.

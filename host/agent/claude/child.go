@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -38,6 +39,7 @@ type child struct {
 	booted context.Context                                        // ends once the process takes input
 	window context.Context                                        // ends with its answer about the model's context
 	serve  func(ctx context.Context, message gjson.Result) object // answers for our MCP server
+	calls  atomic.Int32                                           // how many of those answers are being made
 
 	// Only a turn uses these.
 	overage  bool     // as the process said last: it tells only of changes
@@ -205,6 +207,8 @@ func (c *child) accept(line string) {
 		}
 		go func() { // these come between turns too, and a call may take minutes
 			defer c.closeRequest(id, nil)
+			c.calls.Add(1)
+			defer c.calls.Add(-1)
 			c.reply(id, object{"mcp_response": c.serve(m.open, m.Get("request.message"))})
 		}()
 	case "system", "stream_event", "assistant", "user", "rate_limit_event", "result":

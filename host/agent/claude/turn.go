@@ -180,6 +180,8 @@ func (t *turn) follow(ctx context.Context) {
 				continue
 			} else if t.answered && !t.working {
 				t.done, t.child.owed = true, false
+			} else if t.child.calls.Load() > 0 { // it waits for us, and we perhaps for a hub
+				t.rearm()
 			} else {
 				t.fail(agent.CodeStalled, "")
 				t.child.stop(t.p.patience.exit)

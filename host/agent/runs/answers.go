@@ -61,13 +61,15 @@ func (r *Runs) Exchanges(event int64) (quotes []chat.Content, err error) {
 }
 
 // handOver returns the end of a session that another engine has had, for the agent that takes over from it.
-func (r *Runs) handOver(session string) []chat.Content {
+func (u *run) handOver(session string) []chat.Content {
 	var event int64
-	_ = r.DB.CatchUp() // on a failing disk, what is stored is the best there is
-	_, err := r.DB.Get("SELECT event FROM runs WHERE session = ? AND code = '' AND result IS NOT NULL ORDER BY id DESC", store.Args{session}, &event)
-	quotes, again := r.Exchanges(event)
+	_ = u.DB.CatchUp() // on a failing disk, what is stored is the best there is
+	// Another computer names its sessions itself, and must get no other conversation by that.
+	const query = "SELECT event FROM runs WHERE session = ? AND (lane = ? OR ?) AND code = '' AND result IS NOT NULL ORDER BY id DESC"
+	_, err := u.DB.Get(query, store.Args{session, u.Lane, u.t.computer == ""}, &event)
+	quotes, again := u.Exchanges(event)
 	if err = cmp.Or(err, again); err != nil {
-		r.Log.Error("cannot read what a conversation had said, so its new engine lacks that", "error", err)
+		u.Log.Error("cannot read what a conversation had said, so its new engine lacks that", "error", err)
 	}
 	return quotes
 }

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -106,6 +107,11 @@ func (u *run) turnThere(state Conversation, in agent.Input) Result {
 		u.noteSession(session)
 		u.edit(u.talk, func() { u.talk.moveTo(session) })
 	}
+	in.OnEvent = func(event agent.Event) {
+		if u.OnEvent(event); event.Kind == Offline || event.Kind == "started" {
+			u.t.job.Yield() // so that what the scripts say of it goes out now
+		}
+	}
 	result := u.Computers.Turn(u.t.ctx, u.errand(), u.t.Event, key, o, in)
 	u.locked(func() { u.talk.Lost = u.talk.Lost || result.Reset })
 	return result
@@ -113,8 +119,8 @@ func (u *run) turnThere(state Conversation, in agent.Input) Result {
 
 // Await lets a job wait for a computer as a row and a ticket, as Queue does for a run. It returns Offline if the job
 // now waits, "" if the computer can be reached, and otherwise the code with which the wait was ended.
-func (r *Runs) Await(job *inbox.Job, dir string, data []byte) string {
-	t := r.enter(job, Request{Dir: dir, Lane: fmt.Sprint(Offline, " ", job.ID), chore: true, awaits: true})
+func (r *Runs) Await(job *inbox.Job, dir, lane string, data []byte) string {
+	t := r.enter(job, Request{Dir: dir, Lane: cmp.Or(lane, fmt.Sprint(Offline, " ", job.ID)), chore: true, awaits: true})
 	if reason := r.park(t, data); reason != "" {
 		return reason
 	}
@@ -123,6 +129,22 @@ func (r *Runs) Await(job *inbox.Job, dir string, data []byte) string {
 		return t.code()
 	}
 	return ""
+}
+
+// Cancel ends an event's wait for a computer, or its turn there. It reports false if there is none, or if its message has
+// gone to the turn ahead of it.
+func (r *Runs) Cancel(event int64) (ended bool) {
+	r.locked(func() {
+		ended = r.end(CodeTaken, func(t *ticket) bool { return t.Event == event && t.Build == 0 && t.joined == nil }) > 0
+	})
+	return ended
+}
+
+// EndOn ends the turns on a computer, with code as their result's.
+func (r *Runs) EndOn(computer, code string) {
+	r.locked(func() {
+		r.end(code, func(t *ticket) bool { return t.computer == computer && t.Build == 0 && !t.awaits })
+	})
 }
 
 // Carry takes a hub's turn on this computer. With the same job it returns the same result, or goes on after a crash as

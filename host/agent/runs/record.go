@@ -114,6 +114,9 @@ func (r *Runs) earlier(event int64, key string) (p past) {
 		aborted++
 		risky, p.session = risky || try.UsedTool || aborted >= maxTries, cmp.Or(try.Session, p.session)
 	}
+	if r.Computers != nil && r.Computers.Begun(event) {
+		risky = false // it has gone on there, however often the hub was restarted
+	}
 	if p.asking = r.openRequest(key); risky && p.asking == "" {
 		return past{settled: true, result: Result{Code: CodeInterrupted, Started: true}, session: p.session}
 	}

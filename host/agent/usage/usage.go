@@ -24,6 +24,8 @@ type Options struct {
 	// Labels names stretches of sessions, by session id, for Report.Labels. Subagents count with their session.
 	// A session's stretches are in order and do not overlap.
 	Labels map[string][]Label
+	// LabelKey, if set, turns a session's id into its key in Labels.
+	LabelKey func(session string) string
 	// Checkouts has the project of each build's worktree, by the name of its folder.
 	Checkouts map[string]string
 	// Spans are further stretches of time to total, for Report.Spans. They may start before Since.

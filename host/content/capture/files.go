@@ -22,6 +22,7 @@ type SendRequest struct {
 	Path    string `json:"path" at:"file" tool:""`
 	Caption string `json:"caption" tool:""`
 	Say     string `json:"say" tool:""`
+	ID      string `json:"id,omitempty"` // if set, repeating the call sends nothing twice
 }
 
 // Parcel is what an agent sends to its chat.

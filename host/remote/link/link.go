@@ -16,17 +16,24 @@ import (
 
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
+	"bridge/host/sys/wake"
 )
 
 const (
 	// maxCalls is how many of the other side's calls are served at once.
 	maxCalls = 128
-	// A call that takes longer than firstPing has the other side asked whether it is there. It gets silence to answer.
-	firstPing, silence = time.Second, 10 * time.Second
+	// During a call, a pause of pingEvery has the other side asked whether it is there. After doubt without a byte from it
+	// the link is silent, and after silence it is broken.
+	pingEvery, doubt, silence = time.Second, 2 * time.Second, 10 * time.Second
+	// freshFor is how long a byte from the other side is taken to show that it is there.
+	freshFor = 1500 * time.Millisecond
 )
 
 // CodeOffline is the code of a call that the other side did not answer. It is also what a run then waits for.
 const CodeOffline = "offline"
+
+// CodeLater is the code of a call that the other side could not take just now, as with a full disk.
+const CodeLater = "later"
 
 // ErrLost means that the link broke during a call, which the other side may have acted on.
 var ErrLost = fault.New(CodeOffline, "the connection broke before the other computer answered")
@@ -53,6 +60,8 @@ type Config struct {
 	Dir      string              // holds the files of a call while it is served
 	Redact   func(string) string // gets all that is sent, except files
 	Handlers map[string]Handler
+	// OnSilence, if set, is called when Link.Silent has changed.
+	OnSilence func()
 }
 
 // Link is one connection. Its methods are safe for concurrent use.
@@ -60,6 +69,11 @@ type Link struct {
 	Config
 	life    context.Context
 	session *yamux.Session
+
+	pulse   wake.State // guards the rest
+	heard   time.Time
+	pinging bool
+	silent  bool
 }
 
 // New begins a link that lasts until conn breaks or life ends. The caller must call Serve.
@@ -70,8 +84,9 @@ func New(life context.Context, conn io.ReadWriteCloser, config Config) *Link {
 	if config.Computer != "" {
 		begin = yamux.Client
 	}
-	session, _ := begin(conn, options) // the options are valid
-	return &Link{Config: config, life: life, session: session}
+	l := &Link{Config: config, life: life}
+	l.session, _ = begin(listening{conn, l}, options) // the options are valid
+	return l
 }
 
 // Close breaks the link.
@@ -101,7 +116,7 @@ func (l *Link) Serve() {
 				l.answer(ctx, s)
 			})
 		default:
-			_ = s.fail(fault.New("too_many", "the other computer is serving %d calls already", maxCalls)) // it may have gone
+			_ = s.fail(fault.New(CodeLater, "the other computer is serving %d calls already", maxCalls)) // it may have gone
 			s.Close()
 		}
 	}
@@ -147,19 +162,6 @@ func (l *Link) Open(method string, frames ...any) (*Stream, error) {
 		}
 	}
 	return s, nil
-}
-
-// watch breaks the link if the other side is silent during a call, as a frozen daemon behind a working ssh is. Only the
-// hub asks more than once, since a session may listen for hours and must not keep the hub awake.
-func (l *Link) watch(open context.Context) {
-	for wait := firstPing; backoff.Sleep(open, wait); wait = silence {
-		if _, err := l.session.Ping(); err != nil {
-			l.Close()
-			return
-		} else if l.Computer == "" {
-			return
-		}
-	}
 }
 
 // Call makes a call, and decodes its result. The files that come with that go into dir. After an error, result may

@@ -167,27 +167,37 @@ func (s *Stream) receiveFiles(f frame, value any) error {
 	} else if len(paths) != len(f.Sizes) || len(paths) > 0 && s.Dir == "" {
 		return errors.New("the other computer named files that it did not send, or sent some unasked")
 	}
+	var failed error
 	for i, path := range paths {
-		name := path.String()[strings.LastIndexAny(path.String(), `/\`)+1:]
-		if !filepath.IsLocal(name) || name == "." {
-			name = "file"
-		}
-		// A new file keeps its name, in a folder of its own.
-		saved, err := files.Create(s.Dir, "*.part", func(file *os.File) error {
-			if _, err := io.CopyN(file, s.conn, int64(f.Sizes[i])); errors.As(err, new(*os.PathError)) || err == nil {
-				return err
-			}
+		content := &io.LimitedReader{R: s.conn, N: int64(f.Sizes[i])}
+		saved, err := s.save(path.String(), content)
+		if _, _ = io.Copy(io.Discard, content); content.N > 0 { // the sender reads no answer before it has sent all
 			return ErrLost
-		})
-		if err != nil {
-			return err
-		}
-		path.SetString(filepath.Join(strings.TrimSuffix(saved, ".part"), name))
-		if err := cmp.Or(os.Mkdir(filepath.Dir(path.String()), 0o700), os.Rename(saved, path.String())); err != nil {
-			return err
+		} else if path.SetString(saved); err != nil {
+			failed = fault.New(CodeLater, "cannot save a file from the other computer: %v", err)
 		}
 	}
-	return nil
+	return failed
+}
+
+// save puts a new file in a folder of its own. It keeps its name, if this system can have that.
+func (s *Stream) save(theirs string, content *io.LimitedReader) (string, error) {
+	part, err := files.Create(s.Dir, "*.part", func(file *os.File) error {
+		_, err := io.CopyN(file, content, content.N)
+		return err
+	})
+	dir := strings.TrimSuffix(part, ".part")
+	if err == nil {
+		err = os.Mkdir(dir, 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	name := theirs[strings.LastIndexAny(theirs, `/\`)+1:]
+	if filepath.IsLocal(name) && name != "." && os.Rename(part, filepath.Join(dir, name)) == nil {
+		return filepath.Join(dir, name), nil
+	}
+	return filepath.Join(dir, "file"), os.Rename(part, filepath.Join(dir, "file"))
 }
 
 // encode leaves "&" and "<" alone, so that redacting sees the text as it is.

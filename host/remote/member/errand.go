@@ -117,6 +117,13 @@ func (m *Member) begin(order remote.Errand) (e *errand) {
 }
 
 func (m *Member) finish(order remote.Errand, e *errand, end builds.End) {
+	var sending <-chan struct{}
+	m.state.Look(func() { sending = m.sending })
+	select { // the hub takes a run's files only until it has heard of its end
+	case <-sending:
+	case <-e.ctx.Done():
+	case <-m.Life.Done():
+	}
 	if m.Life.Err() != nil {
 		return // the next daemon tells how it went
 	} else if order.Turn != nil {

@@ -3,6 +3,7 @@ package member
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,15 +13,15 @@ import (
 	"strings"
 	"time"
 
-	"bridge/host/sys/atomicfile"
-
 	"bridge/host/agent"
 	"bridge/host/agent/runs"
 	"bridge/host/chat/inbox"
+	"bridge/host/content/capture"
 	"bridge/host/remote"
 	"bridge/host/remote/link"
 	"bridge/host/sessions"
 	"bridge/host/store"
+	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/backoff"
 	"bridge/host/sys/fault"
 )
@@ -29,7 +30,7 @@ import (
 // hub, and it is done when the hub has stored it too.
 
 const (
-	// hubPatience is how long a call that is not stored waits for the hub.
+	// hubPatience is how long a terminal's prompt waits for the hub.
 	hubPatience = time.Minute
 	// A notice's sender waits for as long as the hub's own would, or for offlinePatience once the hub is gone.
 	textPatience, filePatience, offlinePatience = 15 * time.Second, 2 * time.Minute, time.Second
@@ -51,13 +52,18 @@ func (m *Member) call(ctx context.Context, patience time.Duration, again func(er
 		if cancel(); !reached {
 			return cmp.Or(ctx.Err(), errNoHub)
 		}
-		if err := hub.Call(ctx, method, dir, result, frames...); !again(err) || !backoff.Sleep(ctx, backoff.Delay(failures, 5*time.Second)) {
+		if err := hub.Call(ctx, method, dir, result, frames...); !again(err) || !backoff.Sleep(ctx, backoff.Delay(failures, map[bool]time.Duration{true: 5 * time.Second, false: time.Minute}[isLost(err)])) {
 			return cmp.Or(ctx.Err(), err)
 		}
 	}
 }
 
 func isLost(err error) bool { return errors.Is(err, link.ErrLost) }
+
+// passes reports whether a call that has failed may succeed later.
+func passes(err error) bool {
+	return isLost(err) || fault.Code(err) == link.CodeLater || fault.Code(err) == remote.CodeNotYet
+}
 
 func (m *Member) online() (online bool) {
 	m.state.Look(func() { online = m.hub.Works() })
@@ -72,19 +78,21 @@ func (m *Member) Handle(job *inbox.Job) error {
 		job.Yield()
 		return m.decide(job)
 	case sessions.NotifyMethod:
-		return forward(m, job, job.Name, func(*sessions.NotifyRequest) {})
+		return forward(m, job, job.Name, func(r *sessions.NotifyRequest) []any { return []any{r} })
+	case remote.CallMethod:
+		return forward(m, job, job.Name, func(p *parcel) []any { return []any{p.Call, p.Request} })
 	case sessions.TakenMethod:
-		return forward(m, job, job.Name, func(*sessions.Receipt) {})
+		return forward(m, job, job.Name, func(r *sessions.Receipt) []any { return []any{r} })
 	case sessions.ReplyEvent:
-		return forward(m, job, sessions.ReplyMethod, func(r *sessions.ReplyRequest) { r.ID = key })
+		return forward(m, job, sessions.ReplyMethod, func(r *sessions.ReplyRequest) []any { r.ID = key; return []any{r} })
 	case sessions.TurnEvent:
-		return forward(m, job, remote.TurnMethod, func(t *remote.Turn) { t.ID = key })
+		return forward(m, job, remote.TurnMethod, func(t *remote.Turn) []any { t.ID = key; return []any{t} })
 	}
 	return nil
 }
 
 // forward sends an event's data once those before it have gone. It holds up no request meanwhile.
-func forward[T any](m *Member, job *inbox.Job, method string, complete func(*T)) error {
+func forward[T any](m *Member, job *inbox.Job, method string, frames func(*T) []any) error {
 	var before <-chan struct{}
 	done, data := make(chan struct{}), new(T)
 	defer close(done)
@@ -94,8 +102,7 @@ func forward[T any](m *Member, job *inbox.Job, method string, complete func(*T))
 	if err := json.Unmarshal(job.Data, data); err != nil {
 		return err
 	}
-	complete(data)
-	err := m.call(job.Context(), 0, isLost, method, "", nil, data)
+	err := m.call(job.Context(), 0, passes, method, "", nil, frames(data)...)
 	if job.Interrupted() {
 		return err
 	} else if err != nil {
@@ -135,30 +142,39 @@ func (m *Member) decide(job *inbox.Job) error {
 	})
 }
 
-// Notify stores a notice for the hub, with a copy of its file, and waits a while for it to be sent.
+// Notify stores a notice for the hub, and waits a while for it to be sent.
 func (m *Member) Notify(ctx context.Context, run *runs.Active, r sessions.NotifyRequest) (string, error) {
 	if run != nil && r.Notice.File != "" {
 		return "", sessions.ErrRunsFile
 	} else if run != nil {
 		r.Caller = sessions.Caller{} // it speaks as the computer, and as none of its sessions
 	}
-	event := inbox.Event{Name: sessions.NotifyMethod, From: inbox.Owner, Key: sessions.NoticeEvent + r.ID, Data: &r}
-	if known, err := inbox.First(m.runs.DB, inbox.ByKey(event.Key)); err != nil {
-		return "", err
-	} else if source := r.Notice.File; source != "" && known.ID == 0 {
-		r.Notice.File = filepath.Join(m.Builds.Dir, "outgoing", fmt.Sprint(remote.ID(r.ID)), filepath.Base(source))
-		content, err := os.ReadFile(source)
-		if err = cmp.Or(err, atomicfile.WriteAll(r.Notice.File, content)); err != nil {
-			return "", err
+	return m.keep(ctx, inbox.Event{Name: sessions.NotifyMethod, Key: sessions.NoticeEvent + r.ID, Data: &r})
+}
+
+// keep stores an event with copies of its files, and waits a while for the hub to take it. It says so if that has not happened.
+func (m *Member) keep(ctx context.Context, event inbox.Event) (string, error) {
+	known, err := inbox.First(m.runs.DB, inbox.ByKey(event.Key))
+	patience := textPatience
+	for _, path := range link.Files(event.Data) {
+		if patience = filePatience; err == nil && known.ID == 0 {
+			var content []byte
+			content, err = os.ReadFile(*path)
+			*path = filepath.Join(m.Builds.Dir, "outgoing", fmt.Sprint(remote.ID(event.Key)), filepath.Base(*path))
+			err = cmp.Or(err, atomicfile.WriteAll(*path, content))
 		}
 	}
-	waiting, cancel := context.WithTimeout(ctx, map[bool]time.Duration{true: textPatience, false: filePatience}[r.Notice.File == ""])
+	if err != nil {
+		return "", err
+	}
+	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	go func() {
 		if m.state.Until(waiting, func() bool { return !m.hub.Works() }) && backoff.Sleep(waiting, offlinePatience) {
 			cancel()
 		}
 	}()
+	event.From = inbox.Owner
 	handled, err := m.Sessions.Inbox.Deliver(waiting, event)
 	if ctx.Err() == nil && err != nil && errors.Is(err, waiting.Err()) {
 		return delayed, nil
@@ -172,8 +188,16 @@ func (m *Member) Notify(ctx context.Context, run *runs.Active, r sessions.Notify
 func (m *Member) Wait(ctx context.Context, r sessions.WaitRequest) (*sessions.Reply, error) {
 	ctx, cancel := context.WithDeadline(ctx, r.Deadline.Add(5*time.Second))
 	defer cancel()
-	replied := new(remote.Replied)
-	switch err := m.call(ctx, 0, isLost, sessions.WaitMethod, filepath.Join(m.runs.Media, "sessions"), replied, waitFrom(r)); {
+	go func() {
+		if m.state.Until(ctx, func() bool { return m.removed }) {
+			cancel()
+		}
+	}()
+	replied, removed := new(remote.Replied), false
+	err := m.call(ctx, 0, passes, sessions.WaitMethod, filepath.Join(m.runs.Media, "sessions"), replied, waitFrom(r))
+	switch m.state.Look(func() { removed = m.removed }); {
+	case err != nil && removed:
+		return nil, errors.New("this computer has been removed from its hub")
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, nil
 	case err != nil:
@@ -200,15 +224,26 @@ func (m *Member) Taken(_ context.Context, r sessions.Receipt) (struct{}, error) 
 	return struct{}{}, m.runs.DB.CatchUp()
 }
 
-// Call has the hub serve one of our calls for a run. Files in the result go among the run's attachments.
+// parcel is a run's call of send, as it is stored.
+type parcel struct {
+	Call    remote.Call
+	Request capture.SendRequest
+}
+
+// Call has the hub serve one of our calls for a run. What the run sends is stored, so that it can go on without the
+// hub. Any other call waits for that. Files in the result go among the run's attachments.
 func (m *Member) Call(ctx context.Context, run *runs.Active, name string, args, result any) error {
+	call := remote.Call{Errand: run.Event, Name: name}
+	if request, ok := args.(*capture.SendRequest); ok {
+		request.ID = rand.Text()
+		_, err := m.keep(ctx, inbox.Event{Name: remote.CallMethod, Key: request.ID, Data: &parcel{call, *request}})
+		return err
+	}
 	reads := slices.Contains([]string{"poll", "media"}, name)
 	if reads {
 		run.Grants.Lapse()
 	}
-	began := time.Now()
-	again := func(err error) bool {
-		return reads && isLost(err) || fault.Code(err) == remote.CodeNotYet && time.Since(began) < hubPatience
-	}
-	return m.call(ctx, hubPatience, again, remote.CallMethod, run.Files, result, remote.Call{Errand: run.Event, Name: name}, args)
+	repeatable := reads || name == "directives" || name == "remember"
+	return m.call(ctx, 0, func(err error) bool { return repeatable && isLost(err) || fault.Code(err) == remote.CodeNotYet },
+		remote.CallMethod, run.Files, result, call, args)
 }

@@ -18,7 +18,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"bridge/host/agent"
 	"bridge/host/agent/builds"
 	"bridge/host/agent/diff"
 	"bridge/host/agent/project"
@@ -66,6 +65,7 @@ type Member struct {
 	hub      *link.Link
 	errands  map[int64]*errand
 	pauseSeq int64
+	removed  bool          // the hub has said so
 	sending  chan struct{} // closed once all that is queued for the hub has gone
 }
 
@@ -155,7 +155,7 @@ func (m *Member) attach(l *link.Link, a remote.Attach) ([]int64, error) {
 		return nil, err
 	}
 	var old *link.Link
-	if m.state.Change(func() { old, m.hub, m.pauseSeq = m.hub, l, 0 }); old != nil && old != l {
+	if m.state.Change(func() { old, m.hub, m.pauseSeq, m.removed = m.hub, l, 0, false }); old != nil && old != l {
 		old.Close()
 	}
 	return m.held(), m.pause(a.Pause)
@@ -170,6 +170,7 @@ func (m *Member) held() []int64 {
 }
 
 func (m *Member) leave(ctx context.Context, _ any) (_ any, err error) {
+	m.state.Change(func() { m.removed = true })
 	for _, id := range m.held() {
 		m.tasks.Go(func() { _ = m.forget(m.Life, id) }) // it fails only at a shutdown
 	}
@@ -193,7 +194,12 @@ func (m *Member) about(context.Context, any) (about remote.About, err error) {
 	if about.Projects, err = project.List(cfg.ProjectRoots); err != nil {
 		missing("%v, in %s", err, cfg.Env)
 	}
-	if !slices.ContainsFunc(m.runs.Engine.Known(), func(e agent.Engine) bool { return e.About().Installed }) {
+	for _, engine := range m.runs.Engine.Known() {
+		if engine.About().Installed {
+			about.Engines = append(about.Engines, engine.Name())
+		}
+	}
+	if len(about.Engines) == 0 {
 		missing("no agent was found: install one, or give its full path as BRIDGE_CLAUDE or BRIDGE_CODEX in %s", cfg.Env)
 	}
 	if _, err := proc.LookPath("git", cfg.ProbeEnv()); err != nil {
@@ -218,7 +224,7 @@ func (m *Member) keyboard(ctx context.Context, _ any) (remote.Keyboard, error) {
 
 func (m *Member) count(ctx context.Context, c remote.Count) (remote.Counted, error) {
 	zone, _ := time.LoadLocation(c.Zone) // without it, days begin by this computer's
-	opts := usage.Options{Since: c.Since, Zone: zone, Labels: c.Labels, Checkouts: c.Checkouts, Counted: map[uint64]bool{}}
+	opts := usage.Options{Since: c.Since, Zone: zone, Labels: c.Labels, LabelKey: remote.LabelKey, Checkouts: c.Checkouts, Counted: map[uint64]bool{}}
 	for _, reply := range c.Skip {
 		opts.Counted[reply] = true
 	}

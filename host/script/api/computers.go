@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"bridge/host/agent/project"
-	"bridge/host/agent/runs"
 	"bridge/host/remote"
 	"bridge/host/script"
 	"bridge/host/sys/fault"
@@ -16,7 +15,8 @@ var errOwnersComputer = fault.New("owner_only", "the other computers are the own
 
 var computersModule = module("computers",
 	"The owner's other computers. A folder on one is spelled `laptop:/code/shop`. Runs, builds, and the functions of "+
-		"project, worktree, diff, land and work take such a folder as any other. They may then fail with the code offline or no_computer.",
+		"project, worktree, diff, land and work take such a folder as any other. They may then fail with the code offline, no_computer,"+
+		" or unanswered if a merge, a push, an undo or a discard may have happened all the same.",
 	script.DeclareClass[remote.Computer]("Computer", "One of the owner's other computers."),
 	declare("list", script.Effect, "Lists them, without any network call.\n\nReturns them by name. For another user the list is empty.",
 		func(c call, _ none) ([]remote.Computer, error) {
@@ -34,25 +34,36 @@ var computersModule = module("computers",
 			}
 			return none{}, c.Computers.Connect(c.Ctx, a.Name)
 		}),
+	declare("probe", script.Effect, "Asks a computer whether it is there, which takes up to two seconds if it has just gone to sleep.\n\nReturns whether it is.",
+		func(c call, a struct {
+			Name string `json:"name" doc:"The computer's name."`
+		}) (there bool, _ error) {
+			if !c.reachesComputers() {
+				return false, errOwnersComputer
+			}
+			c.Job.Await(func() { there = c.Computers.Probe(c.Ctx, a.Name) })
+			return there, nil
+		}),
 	declare("await", script.Effect, "Lets an event wait for a folder's computer, as agent.queue does for a turn.\n\n"+
 		"Returns offline if the handler should end, nil once the computer can be reached, or the code with which the wait was ended.",
 		func(c call, a struct {
 			Dir  string          `json:"dir" doc:"The folder."`
 			Data json.RawMessage `json:"data" doc:"Plain data for the turn event, whose handler calls this again."`
+			Lane string          `json:"lane,omitempty" doc:"The lane in which system.status lists the wait. It must have no other run."`
 		}) (*string, error) {
-			if state := c.Runs.Await(c.Job, a.Dir, a.Data); state != "" {
+			if state := c.Runs.Await(c.Job, a.Dir, a.Lane, a.Data); state != "" {
 				return &state, nil
 			}
 			return nil, nil
 		}).AtMost(maxRuns),
-	declare("cancel", script.Effect, "Ends an event's wait for a computer, or its turn there, with the code taken.\n\nReturns whether there was one.",
+	declare("cancel", script.Effect, "Ends an event's wait for a computer, or its turn there, with the code taken.\n\nReturns false if it is too late.",
 		func(c call, a struct {
 			Event int64 `json:"event" doc:"The event's id."`
 		}) (bool, error) {
 			if !c.Job.ByOwner() {
 				return false, errOwnersComputer
 			}
-			return c.Runs.End(runs.CodeTaken, func(run runs.Info) bool { return run.Event == a.Event && run.Build == 0 }) > 0, nil
+			return c.Runs.Cancel(a.Event), nil
 		}),
 )
 

@@ -123,6 +123,7 @@ type Start struct {
 // Turn is the data of the turn event.
 type Turn struct {
 	Data json.RawMessage `json:"data" doc:"What agent.queue was given."`
+	ID   int64           `json:"id" doc:"The id of the message or event that has waited."`
 }
 
 // Failed is the data of the failed event.

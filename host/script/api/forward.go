@@ -17,6 +17,7 @@ import (
 	"bridge/host/remote"
 	"bridge/host/remote/link"
 	"bridge/host/script"
+	"bridge/host/sys/fault"
 )
 
 // forwarding says what the hub still does itself for a function that runs on another computer, since only it knows the builds.
@@ -26,12 +27,13 @@ type forwarding struct {
 	whole  bool    // neither /stop nor a broken connection cuts it short
 	writes bool    // its result is the path of a new file
 	id     bool    // its first argument is a terminal's id
+	kept   bool    // it has no result, and the hub keeps the call until the computer has had it
 }
 
 // forwarded lists the functions that run where their folder is: that of the arguments with the tag at:"folder". There they
 // are the same Go function, under that computer's settings and secret rules. A hub can have it run no others.
 var forwarded = map[string]forwarding{
-	"agent.commands": {}, "project.sessions": {}, "search.pack": {}, "terminal.last_answer": {id: true}, "terminal.tell": {id: true},
+	"agent.commands": {}, "project.sessions": {}, "search.pack": {}, "terminal.last_answer": {id: true}, "terminal.tell": {id: true, kept: true},
 	"work.prepare": {}, "work.changes": {}, "work.undo": {whole: true},
 	"diff.files": {}, "diff.text": {}, "diff.patch": {writes: true}, "diff.page": {writes: true},
 	"worktree.check": {}, "worktree.plan": {}, "worktree.create": {}, "worktree.reopen": {}, "worktree.finish": {},
@@ -83,6 +85,9 @@ func (c call) forward(computer, name string, args, result any) error {
 		}
 	}
 	dir, function := filepath.Join(c.Config.Media, "computers", rand.Text()), remote.Function{Name: name, Key: remote.ID(fmt.Sprint(c.Job.Seq, c.Job.Key(name)))}
+	if how.kept && c.reachesComputers() {
+		return c.Computers.Keep(computer, function, args)
+	}
 	context.AfterFunc(c.Job.Context(), func() { _ = os.RemoveAll(dir) }) // whatever is left goes with retention
 	if how.writes {
 		file := &written{}
@@ -93,6 +98,9 @@ func (c call) forward(computer, name string, args, result any) error {
 		return err
 	}
 	err := c.callThere(computer, remote.FunctionMethod, dir, result, function, args)
+	if errors.Is(err, remote.ErrUnanswered) && (how.fate != nil || how.whole) { // it must not simply be done again
+		err = fault.New("unanswered", "%s", err.Error())
+	}
 	if how.fate != nil {
 		return c.noteFate(branch, *how.fate, err)
 	}

@@ -56,7 +56,7 @@ func Handle(env api.Env, job *inbox.Job, bare func() (*Generation, error), start
 func payload(env api.Env, job *inbox.Job) (name string, data any, err error) {
 	switch {
 	case job.Continues != nil:
-		return api.TurnEvent, api.Turn{Data: job.Continues}, nil
+		return api.TurnEvent, api.Turn{Data: job.Continues, ID: job.ID}, nil
 	case job.Message != nil:
 		return job.Name, job.Message, env.Outbox.Relate(job.Message)
 	case job.Press != nil:

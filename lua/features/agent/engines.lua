@@ -1,5 +1,7 @@
 -- Which engine takes a run, and what the owner is told about each.
 
+local computers = require("features.computers.computers")
+local format = require("format")
 local tables = require("stdlib.tables")
 
 local engines = {}
@@ -23,15 +25,27 @@ end
 function engines.about(name)
   local computer, own = (name or ""):match("^(.+)/(.+)$") -- as in an outage there
   if computer then
-    local about = engines.about(own)
+    local about, there = engines.about(own), computers.find(computer)
+    -- Of a declared one, only a run there can tell.
+    about.installed = bridge.settings.engines[own] ~= nil or there ~= nil and format.among(there.engines or {}, own)
     return tables.merge(about, { title = bridge.word("engine_on", { agent = about.title, computer = computer }) })
   end
   return bridge.agent.engine(engines.choice(name)) or { name = name or "", title = name or "", installed = false }
 end
 
+--- Spells an engine's name for `about`, as it is on a computer.
+---@param computer string? By default this one.
+---@param name string? By default the one that a run there gets.
+---@return string?
+function engines.on(computer, name)
+  local installed = (computers.find(computer) or {}).engines or {}
+  return computer and computer .. "/" .. (engines.choice(name).name or installed[1] or engines.about().name) or name
+end
+
 --- Lists the known engines and the declared ones.
+---@param computer string? The other computer to describe them for.
 ---@return bridge.Engine[]
-function engines.all()
+function engines.all(computer)
   local list, seen = {}, {}
   local names, declared = tables.pluck(assert(bridge.agent.engines()), "name"), {}
   for name in pairs(bridge.settings.engines) do
@@ -40,19 +54,19 @@ function engines.all()
   table.sort(declared)
   for _, group in ipairs({ names, declared }) do
     for _, name in ipairs(group) do
-      list[#list + 1], seen[name] = not seen[name] and engines.about(name) or nil, true
+      list[#list + 1], seen[name] = not seen[name] and engines.about(engines.on(computer, name)) or nil, true
     end
   end
   return list
 end
 
 --- Lists the installed engines besides one.
----@param name string?
+---@param name string? As for `about`.
 ---@return bridge.Engine[]
 function engines.besides(name)
-  local list = {}
-  for _, engine in ipairs(engines.all()) do
-    list[#list + 1] = engine.installed and engine.name ~= name and engine or nil
+  local list, computer, own = {}, (name or ""):match("^(.+)/(.+)$")
+  for _, engine in ipairs(engines.all(computer)) do
+    list[#list + 1] = engine.installed and engine.name ~= (own or name) and engine or nil
   end
   return list
 end

@@ -1,5 +1,6 @@
 -- Shows the difference between any two commits or trees, in a way that suits a phone.
 
+local held = require("features.computers.held")
 local tables = require("stdlib.tables")
 
 local diff = {}
@@ -58,19 +59,25 @@ local function button(label, action, data)
   return { text = label, action = action, data = data, owner = true, keep = true }
 end
 
+---@param view bridge.DiffView
 ---@param problem string?
-local function fail(problem)
-  bridge.send(bridge.word("diff_failed", { error = bridge.text.truncate(problem or "", 1000) }))
+---@param code string?
+local function fail(view, problem, code)
+  if not held.hold(code, view.range.dir) then
+    bridge.send(bridge.word("diff_failed", { error = bridge.text.truncate(problem or "", 1000) }))
+  end
 end
 
 --- Sends a file that the host has written, and removes it.
+---@param view bridge.DiffView
 ---@param options bridge.chat.SendOptions
 ---@param name string
 ---@param path string?
 ---@param problem string? Why there is no path.
-local function send_written(options, name, path, problem)
+---@param code string?
+local function send_written(view, options, name, path, problem, code)
   if not path then
-    return fail(problem)
+    return fail(view, problem, code)
   end
   options.file = { path = path, name = (name:gsub("[%c%s/\\:*?\"<>|]+", "-")) }
   local sent, failure = pcall(bridge.send, options)
@@ -87,7 +94,7 @@ function diff.page(view, file)
   bridge.chat.typing(true)
   local name = (file and short(file.path:match("[^/]*$"), 80) or bridge.text.truncate(view.title, 80)) .. ".html"
   local options = { text = file and entry(file), origin = origin(view, file), silent = true }
-  send_written(options, name, bridge.diff.page(view.range, {
+  send_written(view, options, name, bridge.diff.page(view.range, {
     title = view.title,
     number = file and file.number,
     binary = bridge.word("diff_page_binary"),
@@ -101,7 +108,7 @@ end
 function diff.patch(view)
   bridge.chat.typing(true)
   local name = bridge.text.truncate(view.title, 80) .. ".diff"
-  send_written({ origin = origin(view), silent = true }, name, bridge.diff.patch(view.range))
+  send_written(view, { origin = origin(view), silent = true }, name, bridge.diff.patch(view.range))
 end
 
 --- Words a file with its hunks.
@@ -176,9 +183,9 @@ end
 ---@param skip integer
 ---@param id integer The list's message.
 function diff.turn(view, skip, id)
-  local listing, problem = bridge.diff.files(view.range, { skip = skip, limit = LISTED })
+  local listing, problem, code = bridge.diff.files(view.range, { skip = skip, limit = LISTED })
   if not listing then
-    return fail(problem)
+    return fail(view, problem, code)
   end
   bridge.chat.edit(tables.merge({ id = id }, list(view, listing, skip)))
 end
@@ -186,9 +193,9 @@ end
 --- Shows a change where the event came from: a small one whole, and a larger one as its files and a page.
 ---@param view bridge.DiffView
 function diff.show(view)
-  local listing, problem = bridge.diff.files(view.range, { limit = LISTED })
+  local listing, problem, code = bridge.diff.files(view.range, { limit = LISTED })
   if not listing then
-    return fail(problem)
+    return fail(view, problem, code)
   elseif listing.total == 0 then
     bridge.send({ text = bridge.word("diff_none", view), origin = origin(view) })
     return

@@ -16,18 +16,10 @@ local offline = {}
 ---@param waiting bridge.OfflineBuild
 ---@return string? state As from bridge.computers.await.
 local function await(waiting)
-  local dir = waiting.use.project.path
-  local state = bridge.computers.await(dir, { build = waiting })
-  if state == "offline" then
-    waiting.msg.kept = true
-    computers.tell_waiting(waiting.msg, dir)
-  else
-    computers.end_waiting(waiting.msg, dir)
-  end
-  return state
+  return computers.await(waiting.msg, waiting.use.project.path, { build = waiting })
 end
 
---- Has a build wait if its computer is offline. One of a schedule does not, since the next would queue behind it.
+--- Has a build wait if its computer is offline. One of a schedule has waited already.
 ---@param msg bridge.Message
 ---@param use bridge.ProjectUse
 ---@return boolean held

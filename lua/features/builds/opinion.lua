@@ -1,6 +1,7 @@
 -- Has another engine read a build's change.
 
 local agent = require("features.agent.agent")
+local computers = require("features.computers.computers")
 local conversation = require("conversation")
 local engines = require("features.agent.engines")
 local message = require("stdlib.message")
@@ -11,8 +12,8 @@ local opinion = {}
 ---@param b bridge.Build
 ---@return bridge.Button[]?
 function opinion.buttons(b)
-  local row = {}
-  for i, engine in ipairs(b.work.commits > 0 and engines.besides(b.run.engine) or {}) do
+  local row, own = {}, engines.on(computers.of(b.worktree.repo), b.run.engine)
+  for i, engine in ipairs(b.work.commits > 0 and engines.besides(own) or {}) do
     local from = b.work.since or b.worktree.base
     local data = { engine = engine.name, dir = b.worktree.repo, from = from, to = b.work.commit }
     local text = bridge.word("button_review_by", { agent = engine.title })

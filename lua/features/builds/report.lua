@@ -7,6 +7,7 @@ local diff = require("features.builds.diff")
 local engines = require("features.agent.engines")
 local findings = require("features.builds.findings")
 local format = require("format")
+local held = require("features.computers.held")
 local opinion = require("features.builds.opinion")
 local projects = require("features.projects.projects")
 local review = require("features.builds.review")
@@ -201,7 +202,9 @@ end
 ---@param origin? table For a message, the build's.
 function report.diff(press, data, origin)
   local work, problem, code = bridge.worktree.work(data.worktree)
-  if not work then
+  if held.hold(code, data.worktree.repo) then
+    return
+  elseif not work then
     return press:reply(build.refusal(code, problem, data.project, data.worktree.repo))
   end
   local shown, base = data.commit and data or work, data.worktree.base
@@ -239,6 +242,9 @@ end
 ---@param data bridge.BuildBranch
 function report.delete(press, data)
   local ok, problem, code = bridge.worktree.discard(data.worktree)
+  if held.hold(code, data.worktree.repo) then
+    return
+  end
   local text = ok and bridge.word("build_discarded", data.worktree)
     or build.refusal(code, problem, data.project, data.worktree.repo)
   bridge.chat.edit({ id = press.message.id, text = text })

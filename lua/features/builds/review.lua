@@ -1,6 +1,7 @@
 -- A build's branch at the commit that the owner was shown, and what all the ways of landing it share.
 
 local build = require("features.builds.build")
+local held = require("features.computers.held")
 local tables = require("stdlib.tables")
 
 local review = {}
@@ -147,6 +148,8 @@ end
 function review.refuse(r, problem, code)
   if code == "moved" then
     return review.renew(r, "land_moved")
+  elseif held.hold(code, r.worktree.repo) then
+    return
   end
   local word = "land_refused_" .. tostring(code)
   local text = bridge.words[word] and review.word(word, r, { error = bridge.text.truncate(problem or "", 1000) })

@@ -12,25 +12,33 @@ function computers.of(dir)
 end
 
 ---@param name string?
----@return boolean
-function computers.is_offline(name)
+---@return bridge.Computer?
+function computers.find(name)
   for _, computer in ipairs(name and assert(bridge.computers.list()) or {}) do
     if computer.name == name then
-      return not computer.online
+      return computer
     end
   end
-  return false
+end
+
+--- Takes up to two seconds for one that has just gone to sleep.
+---@param name string?
+---@return boolean
+function computers.is_offline(name)
+  local computer = computers.find(name)
+  return computer ~= nil and not bridge.computers.probe(computer.name)
 end
 
 --- Says once that a message waits for a computer.
----@param msg bridge.Message
+---@param msg { id: integer, message_id: integer? }
 ---@param dir string?
-function computers.tell_waiting(msg, dir)
+---@param text string? By default the word computer_waits.
+function computers.tell_waiting(msg, dir, text)
   local key, name = "offline:" .. msg.id, computers.of(dir)
   if not bridge.store.get(key) then
     local data = { id = msg.id, name = name }
-    bridge.store.set(key, msg:reply({
-      text = bridge.word("computer_waits", data),
+    bridge.store.set(key, bridge.send({
+      text = text or bridge.word("computer_waits", data),
       buttons = { { { text = bridge.word("button_cancel"), action = "computer_cancel", data = data, owner = true } } },
       reply_to = msg.message_id,
       silent = true,
@@ -39,7 +47,7 @@ function computers.tell_waiting(msg, dir)
 end
 
 --- Takes that notice away, once the message waits no more.
----@param msg bridge.Message?
+---@param msg { id: integer }?
 ---@param dir string?
 function computers.end_waiting(msg, dir)
   local key = msg and computers.of(dir) and "offline:" .. msg.id
@@ -48,6 +56,22 @@ function computers.end_waiting(msg, dir)
     bridge.chat.delete(notice)
     bridge.store.set(key, nil)
   end
+end
+
+--- Has a message or a press wait for a folder's computer, with that notice. The event `turn` then brings the data.
+---@param at bridge.Message|bridge.Press
+---@param dir string
+---@param data table
+---@return string? state As from bridge.computers.await.
+function computers.await(at, dir, data)
+  local state = bridge.computers.await(dir, data)
+  if state == "offline" then
+    at.kept = true
+    computers.tell_waiting(at, dir)
+  else
+    computers.end_waiting(at, dir)
+  end
+  return state
 end
 
 ---@param press bridge.Press

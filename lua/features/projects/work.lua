@@ -4,6 +4,7 @@ local changes = require("features.projects.changes")
 local conversation = require("conversation")
 local diff = require("features.builds.diff")
 local format = require("format")
+local held = require("features.computers.held")
 local projects = require("features.projects.projects")
 local router = require("stdlib.router")
 
@@ -112,7 +113,9 @@ end
 function work.diff(at, turn)
   local thread = turn.thread
   local made, problem, code = bridge.work.changes({ dir = thread.dir, conversation = thread.key, id = turn.id })
-  if not made or made.error then
+  if held.hold(code, thread.dir) then
+    return
+  elseif not made or made.error then
     return refuse(at, made and made.error or problem, code)
   end
   local origin = { kind = "conversation", thread = thread, changes = made.id }
@@ -128,7 +131,9 @@ function work.undo(at, turn)
     dir = thread.dir, conversation = thread.key, id = turn.id, redo = turn.redo,
     note = bridge.prompt(turn.redo and "work_redone" or "work_undone"),
   })
-  if not done then
+  if held.hold(code, thread.dir) then
+    return false
+  elseif not done then
     refuse(at, problem, code)
     return false
   end

@@ -1,8 +1,10 @@
 -- The prompts that /every repeats: where each runs, running it, and stopping one that keeps failing.
 
 local build = require("features.builds.build")
+local computers = require("features.computers.computers")
 local conversation = require("conversation")
 local engines = require("features.agent.engines")
+local format = require("format")
 local latest = require("features.projects.latest")
 local outage = require("features.agent.outage")
 local projects = require("features.projects.projects")
@@ -111,15 +113,35 @@ local function note()
   return bridge.prompt("every", { nothing = bridge.prompt("every_nothing") })
 end
 
+--- Finds the run of a repeat that is going or waiting, unless that is a build's.
+---@param due bridge.Due
+---@return bridge.RunInfo?
+local function open_run(due)
+  for _, run in ipairs(assert(bridge.system.status()).runs) do
+    if run.lane == "every:" .. due.id then
+      return run
+    end
+  end
+end
+
+--- Has a build wait if its computer is offline.
+---@param waiting { due: bridge.Due, since: number }
+---@return string? state As from bridge.computers.await.
+local function await(waiting)
+  local due, dir = waiting.due, waiting.due.data.project.path
+  local state = bridge.computers.await(dir, { every = waiting }, "every:" .. due.id)
+  local run = state == "offline" and open_run(due)
+  if run then
+    local text = bridge.word("every_waits", { text = brief(due.data), name = computers.of(dir) })
+    computers.tell_waiting({ id = run.event }, dir, text)
+  end
+  return state
+end
+
 ---@param due bridge.Due
 ---@param msg bridge.Message
 local function ask(due, msg)
   local reminder, lane = due.data, "every:" .. due.id
-  for _, run in ipairs(assert(bridge.system.status()).runs) do
-    if run.lane == lane then
-      return outage.recall() -- or a run that is held would end the repeat in silence
-    end
-  end
   local thread = reminder.project and projects.thread(msg, reminder.project) or latest.home(msg)
   local engine = engines.choice(engines.of(thread.key, thread.project))
   local run, problem, code, failed = bridge.agent.run({
@@ -153,6 +175,9 @@ local function start_build(due, msg)
       return outage.recall()
     end
   end
+  if computers.is_offline(computers.of(due.data.project.path)) and await({ due = due, since = bridge.time.now() }) then
+    return
+  end
   local b = build.start(msg, { act = "build", words = due.data.prompt, project = due.data.project, repeats = note() })
   if b then
     bridge.store.set("every_build:" .. b.id, due)
@@ -165,6 +190,8 @@ end
 function every.run(due, place)
   if bridge.settings.strict then
     return fail(due, bridge.word("every_strict"))
+  elseif open_run(due) then
+    return outage.recall() -- or a run that is held would end the repeat in silence
   end
   -- It stands for the owner's message. Only a refusal replies to it.
   local msg = {
@@ -177,6 +204,27 @@ function every.run(due, place)
   local run = due.data.build and start_build or ask
   run(due, msg --[[@as bridge.Message]])
 end
+
+--- Goes on with a build that has waited for its computer, after a button if that was long.
+---@param turn bridge.TurnEvent
+---@param place bridge.Place
+bridge.on("turn", function(turn, place)
+  local waiting = type(turn.data) == "table" and turn.data.every
+  local state = waiting and await(waiting)
+  if not waiting or state == "offline" then
+    return
+  end
+  local due, age = waiting.due, bridge.time.now() - waiting.since
+  computers.end_waiting(turn, due.data.project.path)
+  if state or not is_on(due.id) then
+    return
+  elseif age <= bridge.time.seconds(bridge.settings.build_confirm_after) then
+    return every.run(due, place)
+  end
+  local values = { project = due.data.project.name, task = brief(due.data), age = format.duration(age) }
+  local button = { text = bridge.word("button_build", values), action = "every_now", data = due, owner = true }
+  bridge.send({ text = bridge.word("build_confirm_old", values), buttons = { { button } }, silent = true })
+end)
 
 --- The `start` filter, for a run whose repeat was cancelled or paused while it waited.
 ---@param options bridge.RunOptions

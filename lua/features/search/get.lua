@@ -1,5 +1,7 @@
 -- Sends the owner a file, or a folder as a zip.
 
+local computers = require("features.computers.computers")
+local held = require("features.computers.held")
 local projects = require("features.projects.projects")
 
 local get = {}
@@ -68,7 +70,13 @@ function get.command(msg)
     return msg:reply(bridge.word("get_usage"))
   end
   bridge.chat.typing(true)
-  local packed, problem, code = bridge.search.pack(meanings(msg, path))
+  local paths = meanings(msg, path)
+  local packed, problem, code = bridge.search.pack(paths)
+  for _, meant in ipairs(code == "offline" and paths or {}) do
+    if computers.of(meant) and held.hold(code, meant) then
+      return bridge.chat.typing(false)
+    end
+  end
   if not packed then
     local word = bridge.words["get_" .. code] and "get_" .. code or "get_failed"
     return msg:reply(bridge.word(word, { path = bridge.text.truncate(path, 200), error = problem }))

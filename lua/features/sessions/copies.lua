@@ -129,7 +129,7 @@ local function tell(id, prompt, text)
   local note = bridge.settings.strict and bridge.prompt("terminal_told_strict")
     or session_text.as_data(prompt, { text })
   local told, problem, code = bridge.terminal.tell(id, note)
-  assert(told or code == "offline", problem) -- the message itself still waits for that computer
+  assert(told or code == "no_computer", problem) -- the run itself says that
 end
 
 --- Finds the terminal that one of the owner's runs is in a copy of.

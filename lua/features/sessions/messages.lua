@@ -19,19 +19,20 @@ function messages.origin(name)
   return { kind = "session", name = name, stops = true }
 end
 
----@param from { session: string?, untagged: boolean? }
+---@param from { session: string?, computer: string?, untagged: boolean? }
 ---@param text string
 ---@param markdown boolean?
 ---@return string
 local function tagged(from, text, markdown)
-  if not from.session or from.untagged then
+  local name = from.session or from.computer
+  if not name or from.untagged then
     return text
   elseif not markdown then
-    return messages.tag(from.session) .. " " .. text
+    return messages.tag(name) .. " " .. text
   end
   -- A heading, a list, a quote, a table or a fence counts only at the start of a line.
   local block = text:find("^[#>|]") or text:find("^[-*+] ") or text:find("^%d+%. ") or text:find("^```")
-  return bridge.text.escape(messages.tag(from.session)) .. (block and "\n\n" or " ") .. text
+  return bridge.text.escape(messages.tag(name)) .. (block and "\n\n" or " ") .. text
 end
 
 --- Moves a long text into a file, since hundreds of parts would hold up every other message for minutes.

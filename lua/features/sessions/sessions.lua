@@ -62,7 +62,7 @@ function sessions.deliver(msg, session, options)
   local name, swiped = session.name, router.about(msg.swiped)
   local known = swiped.name == name and (swiped.receipt or msg.swiped.event == session.notice)
   local text, problem = session_text.of(msg, name, { words = options.words, known = known })
-  local state = computers.is_offline(session.computer) and "offline" or (bridge.sessions.find(name) or session).state
+  local state = (bridge.sessions.find(name) or session).state
   local delivered, failure, code = bridge.sessions.deliver(name, text)
   assert(delivered or code == "full" or code == "unknown", failure)
   local button = format.chat_button(msg)
@@ -70,6 +70,7 @@ function sessions.deliver(msg, session, options)
     bridge.inbox.claim({ session = name })
     button.action, button.data = "session_withdraw", { name = name, id = msg.id }
   end
+  state = computers.is_offline(session.computer) and "offline" or state -- later messages may pass meanwhile
   local note = options.note and options.note .. "\n" or ""
   local reply = receipt(name, note .. with_problem(about("sessions_" .. (code or state), name), problem))
   reply.buttons = { not (delivered and state == "listening") and { button } or nil }

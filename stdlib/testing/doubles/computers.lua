@@ -10,4 +10,13 @@ return function(fake, bot)
   end
 
   function fake.computers.connect() end
+
+  function fake.computers.probe(name)
+    for _, computer in ipairs(bot.computers) do
+      if computer.name == name then
+        return computer.online
+      end
+    end
+    return false
+  end
 end

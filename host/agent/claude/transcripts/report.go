@@ -106,6 +106,9 @@ func (s sums) addFile(f file, opts usage.Options, report *usage.Report) {
 			report.Replies = append(report.Replies, r.key())
 		}
 		labels := opts.Labels[from.Session]
+		if opts.LabelKey != nil {
+			labels = opts.Labels[opts.LabelKey(from.Session)]
+		}
 		if j := sort.Search(len(labels), func(j int) bool { return labels[j].To >= r.At }); j < len(labels) && labels[j].Holds(r.At) {
 			g.labelled, g.label, report.LastLabelled = true, labels[j].Name, max(report.LastLabelled, r.At)
 		}
