@@ -14,7 +14,7 @@ import (
 	"bridge/host/sys/files"
 )
 
-// journal is our own record of a session, since the protocol has none: each turn's tokens, the instructions that it has had, and its home.
+// journal is our own record of a session, since the protocol has none: each turn's tokens, and the instructions that it has had.
 type journal struct {
 	path, session string
 	last          entry
@@ -24,8 +24,7 @@ type journal struct {
 type entry struct {
 	usage.Line
 	Instructions string   `json:",omitempty"`
-	Home         string   `json:",omitempty"` // the folder's name
-	Copies       []string `json:",omitempty"` // the owner's files in that
+	Copies       []string `json:",omitempty"` // the owner's files in its home
 }
 
 func (e Engine) journal(id string) *journal {
@@ -33,9 +32,7 @@ func (e Engine) journal(id string) *journal {
 	j := &journal{path: filepath.Join(e.folder("turns"), fmt.Sprintf("%.12x.jsonl", sha256.Sum256([]byte(session)))), session: session}
 	data, _ := os.ReadFile(j.path) // a new session has none
 	data = bytes.TrimSpace(data)
-	if json.Unmarshal(data[bytes.LastIndexByte(data, '\n')+1:], &j.last) != nil || filepath.Base(j.last.Home) != j.last.Home || !filepath.IsLocal(j.last.Home) {
-		j.last.Home = ""
-	}
+	_ = json.Unmarshal(data[bytes.LastIndexByte(data, '\n')+1:], &j.last) // or else the instructions are given again
 	return j
 }
 
@@ -47,7 +44,7 @@ func (j *journal) instructs(instructions string) bool {
 
 func (j *journal) add(s *session, result agent.Result, heard bool) {
 	u := result.Usage
-	e := entry{Line: usage.Line{Dir: s.spec.Dir, Session: j.session, Model: result.Model}, Home: filepath.Base(s.home()), Copies: s.copies()}
+	e := entry{Line: usage.Line{Dir: s.spec.Dir, Session: j.session, Model: result.Model}, Copies: s.copies()}
 	if e.Tokens = (usage.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheCreation: u.CacheWrite}); u != (agent.Usage{}) {
 		e.At = time.Now()
 	}

@@ -127,11 +127,24 @@ func (s *session) launch(kit *toolkit.Turn, p *process, program sandbox.Program,
 	return err
 }
 
-// home is apart for each folder, so that the agent finds no other project's sessions. A session keeps the one that it
-// began in, also after its folder has moved.
+// homeKey tells an agent's homes apart. There is one for each folder, so that it finds no other project's sessions. A session
+// keeps the one that it began in, also after its folder has moved.
+func (s *session) homeKey() string {
+	key, _ := splitID(s.ID())
+	return cmp.Or(key, fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.spec.Project()+s.spec.Profile.Name))))
+}
+
 func (s *session) home() string {
-	name := fmt.Sprintf("%s-%.8x", s.engine.Name(), sha256.Sum256([]byte(s.spec.Project()+s.spec.Profile.Name)))
-	return filepath.Join(files.RealPath(s.engine.folder("homes")), cmp.Or(s.engine.journal(s.ID()).last.Home, name))
+	return filepath.Join(files.RealPath(s.engine.folder("homes")), s.engine.Name()+"-"+s.homeKey())
+}
+
+// splitID takes a session's id apart: the key of its home, a dot, and the agent's own id, which may be unique only in that home.
+func splitID(id string) (homeKey, own string) {
+	homeKey, own, _ = strings.Cut(id, ".")
+	if len(homeKey) != 16 || strings.Trim(homeKey, "0123456789abcdef") != "" {
+		return "", id
+	}
+	return homeKey, own
 }
 
 // setUp gives the agent its home.
@@ -154,7 +167,7 @@ func (s *session) setUp() (args, env []string, home string, err error) {
 		draft := name + rand.Text() // another turn may be starting in this home, and must never find the file missing
 		return errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(draft, data, 0o600), root.Rename(draft, name))
 	}
-	if id := s.ID(); id != "" && s.rebind != nil {
+	if _, id := splitID(s.ID()); id != "" && s.rebind != nil {
 		_ = s.rebind(root, id, files.RealPath(s.spec.Dir)) // or else the conversation starts afresh, and says so
 	}
 	for _, name := range s.copies() {

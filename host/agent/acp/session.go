@@ -141,8 +141,9 @@ func (t *turn) open() (id, model string, err error) {
 	if t.session.prepare != nil { // its settings name our server, since the protocol cannot give that a longer timeout
 		params["mcpServers"] = []object{}
 	}
-	if id = t.session.ID(); id != "" {
-		if method, params["sessionId"] = "session/load", id; hello.Get("agentCapabilities.sessionCapabilities.resume").IsObject() {
+	id = t.session.ID()
+	if _, own := splitID(id); id != "" {
+		if method, params["sessionId"] = "session/load", own; hello.Get("agentCapabilities.sessionCapabilities.resume").IsObject() {
 			method = "session/resume"
 		}
 	}
@@ -150,7 +151,7 @@ func (t *turn) open() (id, model string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	id = cmp.Or(id, opened.Get("sessionId").Str)
+	id = cmp.Or(id, t.session.homeKey()+"."+opened.Get("sessionId").Str)
 	t.session.mu.Lock()
 	defer t.session.mu.Unlock()
 	t.session.id = id
@@ -174,7 +175,8 @@ func (t *turn) take() (result agent.Result) {
 	if t.session.prepare != nil { // only a preset is sure to ask before each tool
 		t.Ended(agent.Unasked)
 	}
-	end, err := t.call("session/prompt", object{"sessionId": id, "prompt": []object{{"type": "text", "text": lead}, {"type": "text", "text": t.Prompt()}}})
+	_, own := splitID(id)
+	end, err := t.call("session/prompt", object{"sessionId": own, "prompt": []object{{"type": "text", "text": lead}, {"type": "text", "text": t.Prompt()}}})
 	if err != nil {
 		result = toolkit.Failure(err)
 	} else if reason := end.Get("stopReason").Str; reason != "end_turn" {

@@ -17,8 +17,9 @@ import (
 func (e Engine) Stored(sessions []string) (dir string, names []string) {
 	dir, copies := e.folder("homes"), map[string][]string{}
 	for _, id := range sessions {
-		if last := e.journal(id).last; last.Home != "" {
-			copies[last.Home] = append(copies[last.Home], last.Copies...)
+		key, _ := splitID(id)
+		if home, last := e.Name()+"-"+key, e.journal(id).last; last.Session != "" { // only that tells which files are the login
+			copies[home] = append(copies[home], last.Copies...)
 		}
 	}
 	for home, logins := range copies {
