@@ -44,12 +44,12 @@ tools: .tools/codex/$(CODEX_VERSION) .tools/gemini/$(GEMINI_VERSION) .tools/bin/
 	micromamba create -y -q -p $(CURDIR)/.tools/lint -c conda-forge golangci-lint=2.12.2 lua-language-server=3.17.1
 
 # make bench ONLY=Command runs some of them.
-bench: $(CLAUDE) .tools/bin/ccusage
+bench: $(CLAUDE) .tools/codex/$(CODEX_VERSION) .tools/gemini/$(GEMINI_VERSION) .tools/bin/ccusage
 	go test ./tests/bench -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m
 
 # make test has a short form of each of these.
-chaos: $(CLAUDE)
-	$(GOTEST) -v ./tests/endurance -run TestChaos -full
+chaos: $(CLAUDE) .tools/codex/$(CODEX_VERSION)
+	$(GOTEST) -v ./tests/endurance -run 'TestChaos|TestLimit' -parallel 4 -full
 
 soak:
 	$(GOTEST) -v ./tests/endurance -run TestSoak -full

@@ -40,26 +40,31 @@ func BenchmarkCommandBehindWaitingMessages(b *testing.B) {
 // BenchmarkProgressEdits has three topics stream for two minutes, under Telegram's latency and limits. It counts the
 // updates of their progress in each minute, and times the last answer from the end of its stream.
 func BenchmarkProgressEdits(b *testing.B) {
-	for name, chat := range map[string]int64{"private": faketg.Owner, "group": faketg.Forum} {
+	worlds := map[string]*harness.World{}
+	for name, chat := range map[string]int64{"private": faketg.Owner, "group": faketg.Forum} { // both at once, as they mostly wait
+		w := harness.New(b).WithClaude().Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(faketg.Forum))
+		w.Lua(`bridge.settings.holding_after = "1h"`).Start().TG.Throttle()
+		w.Model.Handle(func(fakemodel.Request) fakemodel.Reply {
+			return fakemodel.Text(strings.Repeat("word ", 240) + "end").Slow(500 * time.Millisecond)
+		})
+		for topic := range 3 {
+			w.TG.Send("talk", faketg.InChat(chat), faketg.InTopic(10+topic))
+		}
+		worlds[name] = w
+	}
+	for name, w := range worlds {
 		b.Run(name, func(b *testing.B) {
-			w := harness.New(b).WithClaude().Setenv("TELEGRAM_ALLOWED_CHAT_IDS", fmt.Sprint(faketg.Forum))
-			w.Lua(`bridge.settings.holding_after = "1h"`).Start().TG.Throttle()
-			w.Model.Handle(func(fakemodel.Request) fakemodel.Reply {
-				return fakemodel.Text(strings.Repeat("word ", 240) + "end").Slow(500 * time.Millisecond)
-			})
-			began := time.Now()
+			var answered time.Time
 			for topic := range 3 {
-				w.TG.Send("talk", faketg.InChat(chat), faketg.InTopic(10+topic))
+				if m := w.TG.WaitFor(func(m faketg.Message) bool { return !m.Silent && m.Topic == 10+topic }); m.Sent.After(answered) {
+					answered = m.Sent
+				}
 			}
-			for topic := range 3 {
-				w.TG.WaitFor(func(m faketg.Message) bool { return !m.Silent && m.Topic == 10+topic })
-			}
-			answered := time.Now()
-			var ended int64
-			w.Query("SELECT max(finished) FROM runs", &ended)
+			var began, ended int64
+			w.Query("SELECT min(queued), max(finished) FROM runs", &began, &ended)
 			var minutes [2]float64
 			for _, call := range slices.Concat(w.TG.Calls("editMessageText"), w.TG.Calls("sendMessage")) {
-				if minute := call.At.Sub(began) / time.Minute; minute < 2 {
+				if minute := call.At.Sub(time.UnixMilli(began)) / time.Minute; minute < 2 {
 					minutes[minute]++
 				}
 			}

@@ -76,6 +76,7 @@ type chaos struct {
 }
 
 func TestChaos(t *testing.T) {
+	t.Parallel()
 	messages, kills := 120, 12
 	if *full {
 		messages, kills = 1000, 110
