@@ -152,14 +152,14 @@ func TestABuildsAgentGetsItsAttachmentsAndDirectivesAndSendsFiles(t *testing.T) 
 	})
 }
 
-func TestAKilledBuildClaimsNoCostAndLeavesNoAttachments(t *testing.T) {
+func TestAKilledBuildIsEstimatedAndLeavesNoAttachments(t *testing.T) {
 	w := newWorld(t).start()
 	w.Model.Script(fakemodel.Bash("bridge poll"), fakemodel.Hang(), write("new.txt"), fakemodel.Hang())
 	w.TG.Send("build shop: follow this", faketg.Document("plan.txt", []byte("the plan")))
 	w.Model.Wait(2)
 	w.Must((&process.Process{Pid: int32(w.process(1).PID)}).Kill())
 	killed := w.TG.WaitMessage("It was killed")
-	if left, _ := filepath.Glob(w.Path("media/build-*")); len(left) > 0 || strings.Contains(killed.Text, "$") {
+	if left, _ := filepath.Glob(w.Path("media/build-*")); len(left) > 0 || !strings.Contains(killed.Text, "(estimate)") {
 		t.Errorf("%q is left after %v", left, killed)
 	}
 

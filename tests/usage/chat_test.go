@@ -136,7 +136,7 @@ func TestARunThatACrashCutOffCountsItsOwnTokens(t *testing.T) {
 				t.Fatalf("the books hold %+v, and the routes %+v", used.Spent, used.Labels)
 			}
 			w.Contains(w.TG.WaitAfter(w.TG.Send("/usage", faketg.ReplyTo(own)), "That used").Text,
-				[]string{"1.1K tokens.", "(estimate)"}[earlier])
+				"1.1K tokens", "(estimate)")
 			w.TG.WaitAfter(w.TG.Send("next"), "your budget is")
 		})
 	}
