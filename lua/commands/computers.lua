@@ -6,6 +6,9 @@ bridge.command({
   name = "computers",
   owner = true,
   run = function(msg)
+    for _, computer in ipairs(assert(bridge.computers.list())) do
+      bridge.computers.probe(computer.name) -- it may have just gone to sleep
+    end
     msg:reply(computers.listing())
   end,
 })

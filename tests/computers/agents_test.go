@@ -108,7 +108,11 @@ func TestRemovingAComputerEndsItsWork(t *testing.T) {
 	p.say("build shop: fake:wait", "started")
 	p.TG.Send("@shop fake:wait")
 	p.laptop.WaitStatus("the turn and the build", func(s api.Status) bool { return len(s.Runs) == 2 })
+	ask := p.laptop.Spawn(p.laptop.Command("ask", "Deploy?"))
+	p.TG.WaitMessage("Deploy?")
 	p.CLI("computer", "remove", "laptop")
+	p.TG.WaitMessage("has been removed")
+	p.Contains(ask.Wait().Stderr, "removed from its hub")
 	for _, w := range []*harness.World{p.World, p.laptop} {
 		w.WaitStatus("both to end", func(s api.Status) bool { return len(s.Runs) == 0 })
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"bridge/host/script/api"
 	"bridge/host/sys/files"
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
@@ -202,11 +201,15 @@ func TestANoteForATerminalThereIsKeptUntilItIsBack(t *testing.T) {
 }
 
 func TestAStopWhileOfflineSaysThatItWaits(t *testing.T) {
-	p := newPair(t, (*harness.World).WithFakeAgent)
-	p.TG.Send("@shop fake:wait")
-	p.laptop.WaitStatus("the turn", func(s api.Status) bool { return len(s.Runs) == 1 })
+	p := newPair(t, (*harness.World).WithClaude)
+	p.laptop.Model.Script(write(filepath.Join(p.shop, "new.txt")), fakemodel.Hang())
+	p.TG.Send("/work shop add a file")
+	p.laptop.Model.Wait(2)
 	p.cut()
 	p.say("/stop", "stops this once it is back")
+	p.mend()
+	p.Eventually("the turn's end", func() bool { return strings.Contains(p.laptop.Read("logs/bridge.log"), "run finished") })
+	p.say("/diff", "+written there")
 }
 
 func TestARepeatedBuildWaitsOnceAndIsConfirmedAfterLong(t *testing.T) {
