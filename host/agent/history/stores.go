@@ -1,20 +1,23 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"bridge/host/agent/worktree"
 	"bridge/host/sys/files"
-	"bridge/host/sys/proc"
 	"bridge/host/sys/secret"
 )
 
@@ -45,7 +48,7 @@ func (r Repository) replace(ctx context.Context, g worktree.Git, ids []string) (
 	indexes, _ := fs.Glob(os.DirFS(r.objects()), "pack/*.idx") // the pattern is valid
 	for _, index := range indexes {
 		index = filepath.Join(r.objects(), index)
-		held, err := packed(ctx, g, index)
+		held, err := packed(index, len(ids[0])/2)
 		if err == nil && slices.ContainsFunc(held, func(id string) bool { return secrets[id] }) {
 			view.Hide = append(view.Hide, strings.TrimSuffix(index, "idx")+"pack")
 			err = repack(held)
@@ -84,23 +87,24 @@ func (r Repository) lessOrdinary(ctx context.Context, g worktree.Git, ids []stri
 	return secrets, err
 }
 
-// packed returns the objects of a pack, in the order in which they lie there.
-func packed(ctx context.Context, g worktree.Git, index string) (ids []string, err error) {
+// packed returns the objects of a pack, whose ids have size bytes. Its index lists them after a table that ends with their number.
+func packed(index string, size int) (ids []string, err error) {
+	const version2, tableEnd = "\xfftOc\x00\x00\x00\x02", 8 + 256*4
 	data, err := os.ReadFile(index)
 	if err != nil {
 		return nil, err
 	}
-	format := cmp.Or(g.Config()["extensions.objectformat"], "sha1")
-	listed, err := g.Exec(ctx, proc.Spec{Args: []string{"git", "show-index", "--object-format=" + format}, Stdin: string(data)})
-	if err != nil || listed.Code != 0 || listed.Truncated {
-		return nil, errors.Join(err, errors.New("git cannot list "+index))
+	end := math.MaxInt
+	if len(data) >= tableEnd && bytes.HasPrefix(data, []byte(version2)) {
+		end = tableEnd + size*int(binary.BigEndian.Uint32(data[tableEnd-4:]))
 	}
-	offsets := map[string]int64{}
-	for line := range strings.Lines(listed.Stdout) {
-		fields := strings.Fields(line)
-		offsets[fields[1]], _ = strconv.ParseInt(fields[0], 10, 64) // it is all digits
+	if end > len(data) {
+		return nil, fmt.Errorf("%s is damaged or of an unknown kind: run `git repack -ad`", index)
 	}
-	return slices.SortedFunc(maps.Keys(offsets), func(a, b string) int { return cmp.Compare(offsets[a], offsets[b]) }), nil
+	for id := range slices.Chunk(data[tableEnd:end], size) {
+		ids = append(ids, hex.EncodeToString(id))
+	}
+	return ids, nil
 }
 
 // loose returns what to hide of the objects that have a file each, and the objects in any folder among that.
