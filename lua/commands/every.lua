@@ -56,7 +56,7 @@ bridge.schedule.handler({ name = "every", run = every.run })
 bridge.action({
   name = "every_now",
   run = function(press, due)
-    every.run(due, press)
+    every.run(due, { chat = press.chat, thread = press.thread })
   end,
 })
 bridge.filter({ name = "every_still_wanted", on = "start", run = every.still_wanted })

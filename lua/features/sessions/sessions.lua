@@ -62,7 +62,7 @@ function sessions.deliver(msg, session, options)
   local name, swiped = session.name, router.about(msg.swiped)
   local known = swiped.name == name and (swiped.receipt or msg.swiped.event == session.notice)
   local text, problem = session_text.of(msg, name, { words = options.words, known = known })
-  local state = (bridge.sessions.find(name) or session).state
+  local state = (bridge.sessions.find(name) or session).state ---@type string
   local delivered, failure, code = bridge.sessions.deliver(name, text)
   assert(delivered or code == "full" or code == "unknown", failure)
   local button = format.chat_button(msg)
