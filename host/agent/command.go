@@ -46,9 +46,18 @@ func Commands(line string) (commands [][]string, plain bool) {
 	return commands, plain && len(commands) > 0
 }
 
+// maxFields is how far braces are expanded. A short word such as {1..9999}{1..9999} would take seconds.
+const maxFields = 1000
+
 func words(call *syntax.CallExpr) (all []string) {
 	for _, word := range call.Args {
-		fields, _ := expand.Fields(nil, word) // it runs nothing, and a word that would has no value
+		var fields []string
+		for field, err := range expand.FieldsSeq(nil, word) { // it runs nothing, and a word that would has no value
+			if err != nil || len(fields) == maxFields {
+				break
+			}
+			fields = append(fields, field)
+		}
 		all = append(all, strings.Join(fields, " "))
 	}
 	return all
