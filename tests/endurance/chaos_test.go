@@ -84,7 +84,7 @@ func TestChaos(t *testing.T) {
 	c := &chaos{World: harness.New(t).WithClaude(), random: rand.New(rand.NewPCG(*seed, 0)), toolUses: map[string]int{}, steered: map[string]int{}}
 	c.makeProject()
 	c.Model.Handle(c.model)
-	c.injectFaults()
+	end429s := c.injectFaults()
 	c.Setenv("TELEGRAM_POLL_SECONDS", "1").Lua(`bridge.command { name = "say", run = function(msg) msg:reply(msg.args) end }`)
 
 	for round := range kills {
@@ -100,6 +100,7 @@ func TestChaos(t *testing.T) {
 		}
 		daemon.Kill()
 	}
+	end429s() // or the backlog would go at one message a second. TestChaosInFeatures has that limit throughout.
 	c.Start()
 	c.drain()
 	retried := c.retrySetAside()
@@ -190,7 +191,7 @@ func (c *chaos) noteSteering(r fakemodel.Request) {
 }
 
 // injectFaults makes one call in so many go wrong, and no message's send twice.
-func (c *chaos) injectFaults() {
+func (c *chaos) injectFaults() (end429s func()) {
 	var polls atomic.Int64
 	everyPoll := func(n int64) func(faketg.Call) bool { return func(faketg.Call) bool { return polls.Add(1)%n == 0 } }
 	c.TG.Fail("getUpdates", faketg.CutAfter().When(everyPoll(41)))
@@ -215,7 +216,7 @@ func (c *chaos) injectFaults() {
 	c.TG.Fail("sendMessage", faketg.CutAfter().When(oneSendIn(29, &c.doubts)))
 	c.TG.Fail("sendMessage", faketg.CutBefore().When(oneSendIn(31, &harmless)))
 	c.TG.Fail("sendMessage", faketg.Status(500, "Internal Server Error").When(oneSendIn(23, &harmless)))
-	c.TG.Fail("sendMessage", faketg.RetryAfter(1).When(oneSendIn(61, &harmless)))
+	return c.TG.Fail("sendMessage", faketg.RetryAfter(1).When(oneSendIn(61, &harmless)))
 }
 
 // drain waits for as long as the backlog keeps shrinking.
