@@ -114,6 +114,14 @@ function format.relative(text, dir)
   return dir and bridge.text.replace(bridge.text.replace(text, dir .. "/", ""), dir .. "\\", "") or text
 end
 
+--- Shows a path whose name anyone may have chosen, in one line.
+---@param path string
+---@param length? integer How much of its end to keep, by default 80.
+---@return string
+function format.path(path, length)
+  return bridge.text.tail(bridge.text.replace(bridge.text.visible(path), "\n", "\\n"), length or 80)
+end
+
 --- Says that a button no longer does anything.
 ---@param press bridge.Press
 function format.expired(press)

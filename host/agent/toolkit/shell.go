@@ -1,7 +1,6 @@
 package toolkit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,7 +18,6 @@ import (
 // Command is a shell line that the bridge runs for a session.
 type Command struct {
 	Line   string
-	Dir    string // by default the session's
 	Env    []string
 	Output io.Writer
 	Box    *sandbox.Box                                // nil runs it uncontained
@@ -28,14 +26,14 @@ type Command struct {
 
 // Start starts the line. The caller stops the tree, and then calls release.
 func (c Command) Start(spec agent.Spec) (_ *proc.Tree, release func(), err error) {
-	args, env, dir := []string{"sh", "-c", c.Line}, c.Env, cmp.Or(c.Dir, spec.Dir)
+	args, env := []string{"sh", "-c", c.Line}, c.Env
 	if runtime.GOOS == "windows" { // cmd.exe would misread the line as an argument, since that gets quoted
 		args, env = []string{"cmd.exe", "/d", "/c", "%BRIDGE_STEP%"}, append(env, "BRIDGE_STEP="+c.Line)
 	} else if _, err := proc.LookPath("bash", env); err == nil {
 		args[0] = "bash"
 	}
 	if c.Box == nil {
-		cmd, err := proc.Command(args, dir, env)
+		cmd, err := proc.Command(args, spec.Dir, env)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -46,7 +44,7 @@ func (c Command) Start(spec agent.Spec) (_ *proc.Tree, release func(), err error
 	box := *c.Box
 	args[2], box.Script = ". "+sandbox.Quote(box.Script)+"; "+c.Line, "" // its functions must be in the line's own shell
 	running, err := box.Start(sandbox.Program{
-		Args: args, Dir: dir, Env: env, Stdout: c.Output, Stderr: c.Output, Allow: c.Allow, Notes: agent.LitterNotes(spec.Home), Registry: spec.Registry,
+		Args: args, Dir: spec.Dir, Env: env, Stdout: c.Output, Stderr: c.Output, Allow: c.Allow, Notes: agent.LitterNotes(spec.Home), Registry: spec.Registry,
 	})
 	if err != nil {
 		return nil, nil, err

@@ -19,7 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"bridge/host/agent"
-	"bridge/host/sys/backoff"
+	"bridge/host/sys/clip"
 	"bridge/host/sys/files"
 	"bridge/host/sys/sandbox"
 )
@@ -172,19 +172,14 @@ func (t *Turn) shell(args gjson.Result) ([]Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	limit := backoff.NewTimer(cmp.Or(time.Duration(min(max(args.Get("timeout").Int(), 0), int64(longestTimeout/time.Second)))*time.Second, defaultTimeout))
-	defer limit.Stop()
+	limit := time.Duration(min(max(args.Get("timeout").Int(), 0), int64(longestTimeout/time.Second))) * time.Second
 	end := t.remark("too_slow")
-	select {
-	case <-tree.Done():
+	if tree.Await(t, cmp.Or(limit, defaultTimeout), time.Second) == nil {
 		end = t.remark("exit_status", 0)
 		if exit, failed := errors.AsType[*exec.ExitError](tree.Wait()); failed {
 			end = t.remark("exit_status", exit.ExitCode())
 		}
-	case <-t.Done():
-	case <-limit.C:
 	}
-	tree.Stop(time.Second)
 	release()
 	said := output.Last(maxResult)
 	if len(output.Last(2*maxResult)) > len(said) {
@@ -227,7 +222,7 @@ func (t *Turn) read(path string, from int) ([]Block, error) {
 	lines := strings.SplitAfter(string(data), "\n")
 	rest := strings.Join(lines[min(max(from-1, 0), len(lines)):], "")
 	if len(rest) > maxResult {
-		rest = strings.ToValidUTF8(rest[:maxResult], "")
+		rest = clip.Start(rest, maxResult)
 		rest += "\n" + t.remark("text_cut", max(from, 1)+strings.Count(rest, "\n"), "/", len(lines))
 	}
 	return text(rest), nil

@@ -1,5 +1,6 @@
 -- Shows the difference between any two commits or trees, in a way that suits a phone.
 
+local format = require("format")
 local held = require("features.computers.held")
 local tables = require("stdlib.tables")
 
@@ -16,21 +17,14 @@ local LISTED = 12
 ---@field title string What it is a diff of, as plain text.
 ---@field origin? table Where a swipe on any of its messages goes.
 
----@param path string
----@param length integer
----@return string
-local function short(path, length)
-  return bridge.text.tail(bridge.text.replace(bridge.text.visible(path), "\n", "\\n"), length)
-end
-
 --- Words a file with its counts.
 ---@param file bridge.DiffFile
 ---@return string
 local function entry(file)
   local line = bridge.word(file.binary and "build_binary_change" or "build_change", {
-    path = short(file.path, 120), insertions = file.insertions, deletions = file.deletions,
+    path = format.path(file.path, 120), insertions = file.insertions, deletions = file.deletions,
   })
-  return file.old_path and bridge.word("diff_renamed", { old = short(file.old_path, 120), new = line }) or line
+  return file.old_path and bridge.word("diff_renamed", { old = format.path(file.old_path, 120), new = line }) or line
 end
 
 ---@param view bridge.DiffView
@@ -92,7 +86,7 @@ end
 ---@param file bridge.DiffFile?
 function diff.page(view, file)
   bridge.chat.typing(true)
-  local name = (file and short(file.path:match("[^/]*$"), 80) or bridge.text.truncate(view.title, 80)) .. ".html"
+  local name = (file and format.path(file.path:match("[^/]*$"), 80) or bridge.text.truncate(view.title, 80)) .. ".html"
   local options = { text = file and entry(file), origin = origin(view, file), silent = true }
   send_written(view, options, name, bridge.diff.page(view.range, {
     title = view.title,
@@ -164,7 +158,7 @@ local function list(view, listing, skip)
   local lines, rows, last = { heading(view, listing), "" }, {}, {}
   for i, file in ipairs(listing.files) do
     lines[#lines + 1] = entry(file)
-    rows[i] = { button(short(file.path, 36), "diff_file", { view = view, file = file }) }
+    rows[i] = { button(format.path(file.path, 36), "diff_file", { view = view, file = file }) }
   end
   if skip > 0 then
     last[1] = button(bridge.word("button_diff_back"), "diff_list", { view = view, skip = skip - LISTED })

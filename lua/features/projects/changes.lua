@@ -18,12 +18,6 @@ function changes.profile(msg, thread)
   return bound and bound.work and bound.path == thread.dir and "work" or thread.profile
 end
 
----@param path string
----@return string
-local function short(path)
-  return bridge.text.tail(bridge.text.replace(bridge.text.visible(path), "\n", "\\n"), 80)
-end
-
 --- Words a list of files in one line, unless it is empty.
 ---@param word string
 ---@param paths bridge.Paths
@@ -31,7 +25,7 @@ end
 function changes.names(word, paths)
   local names = {}
   for i, name in ipairs(paths.names or {}) do
-    names[i] = bridge.text.code(short(name))
+    names[i] = bridge.text.code(format.path(name))
   end
   names[#names + 1] = paths.count > #names and bridge.word("work_more", { n = paths.count - #names }) or nil
   return paths.count > 0 and bridge.word(word, { files = table.concat(names, ", ") }) or nil
@@ -77,9 +71,9 @@ function changes.describe(made, options)
     options.buttons = { { changes.button("diff", thread, made.id), changes.button("undo", thread, made.id) } }
   end
   for _, file in ipairs(listing.files or {}) do
-    local values = tables.merge(tables.merge({}, file), { path = short(file.path) })
+    local values = tables.merge(tables.merge({}, file), { path = format.path(file.path) })
     local line = bridge.word(file.binary and "build_binary_change" or "build_change", values)
-    local renamed = file.old_path and bridge.word("diff_renamed", { old = short(file.old_path), new = line })
+    local renamed = file.old_path and bridge.word("diff_renamed", { old = format.path(file.old_path), new = line })
     lines[#lines + 1] = renamed or line
   end
   local unlisted = listing.total - #(listing.files or {})
