@@ -63,11 +63,14 @@ var tokenForms = sync.OnceValue(func() (forms []*regexp.Regexp) {
 
 var (
 	// notToken matches what only says where a token is: a variable, a path, an address, the next flag, or a header's scheme.
+	// It also matches the version of a package whose name ends like a token's.
 	notToken = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\$\w+$|[A-Z]+_[A-Z_]+$|[.~]*/[\w.-]{1,15}(?:/|$)|[A-Za-z]:[\\/]|\w+://|--|(?i:bearer)$)|\$[{(]|\{(?:env|file):`)
+		return regexp.MustCompile(`^(?:\$\w+$|[A-Z]+_[A-Z_]+$|[.~]*/[\w.-]{1,15}(?:/|$)|[A-Za-z]:[\\/]|\w+://|--|~?\d+\.\d+\.\d+$|(?i:bearer)$)|\$[{(]|\{(?:env|file):`)
 	})
 	// longWord matches what may be a token by its looks, with the mark of a commit or digest before it.
-	longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[@#]|sha\d+:)?[\w-]{20,}`) })
+	longWord = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:[@#]|sha\d+:|checksum: ["']?|/raw\.githubusercontent\.com/[\w.-]+/[\w.-]+/)?[\w-]{20,}`)
+	})
 	unbroken = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[[:alnum:]]{16,}|(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 	})
@@ -87,7 +90,7 @@ func Mask(settings string) string {
 	}
 	return longWord().ReplaceAllStringFunc(settings, func(word string) string {
 		isRandom := func(run string) bool { return strings.ContainsAny(run, "0123456789") }
-		if strings.ContainsAny(word, "@#:") || !slices.ContainsFunc(unbroken().FindAllString(word, -1), isRandom) {
+		if strings.ContainsAny(word, "@#:/") || !slices.ContainsFunc(unbroken().FindAllString(word, -1), isRandom) {
 			return word
 		}
 		return "…"

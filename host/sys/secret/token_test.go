@@ -21,6 +21,8 @@ func TestMaskHidesTokensAndNothingElse(t *testing.T) {
 		`{"env":{"API_KEY":"${API_KEY}","B_TOKEN":"$B_TOKEN","C_KEY":"{env:C}","MAX_THINKING_TOKENS":"100000"},"Authorization":"Bearer ${TOKEN}"}`,
 		`"GOOGLE_APPLICATION_CREDENTIALS":"/home/me/key.json","apiKeyHelper":"print-key.sh","auth":"https://login.example/start"`,
 		"env_key = \"OPENAI_API_KEY\"\nbearer_token_env_var = \"MINE\"\nnodeLinker: node-modules",
+		"plugins:\n  - checksum: 0123456789abcdef0123456789abcdef\n    spec: https://raw.githubusercontent.com/a/b/0123456789abcdef0123456789abcdef/c.js",
+		"packageExtensions:\n  shop@*:\n    dependencies:\n      next-auth: 4.24.5\n      js-cookie: ~3.0.5",
 		`["--no-auth","--verbose","@modelcontextprotocol/server-sequential-thinking","https://example.com:8080/a@b"]`,
 		`"image@sha256:0123456789abcdef0123456789abcdef","git+https://example.com/a@0123456789abcdef0123456789abcdef"`,
 		`{"permissions":{"allow":["Bash(npm test:*)","mcp__github__create_pull_request_review"],"deny":["Read(./secret:*)"]}}`,
