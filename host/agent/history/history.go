@@ -65,7 +65,9 @@ func (r Repository) View() (View, error) {
 	}
 	defer unlock()
 	var known record
-	file, stamp := filepath.Join(r.Cache, digest(r.Rules)+".json"), r.stamp()
+	// A shallow clone that is deepened gains commits below those that have been searched. Others have no such file.
+	shallow, _ := os.ReadFile(filepath.Join(r.GitDir, "shallow"))
+	file, stamp := filepath.Join(r.Cache, digest(r.Rules, string(shallow))+".json"), r.stamp()
 	_ = atomicfile.ReadJSON(file, &known) // without it the search starts over
 	if touch(append([]string{r.Cache}, known.Stores...)) == nil && known.Stamp == stamp && (known.Problem == "" || time.Since(known.At) < patience) {
 		return known.View, nil

@@ -87,3 +87,15 @@ func TestOnlyAHistoryWithASecretOrAFaultIsHidden(t *testing.T) {
 		t.Errorf("a history that cannot be searched has the view %v", must.Get(c.View()))
 	}
 }
+
+func TestASecretThatComesWithTheRestOfAShallowCloneIsFound(t *testing.T) {
+	origin := t.TempDir()
+	c := newCheckout(t, "")
+	c.sh(origin, "git init -q; echo HUSH > .env; echo one > one; commit; rm .env; commit")
+	for _, option := range []string{"--depth=1", "--unshallow"} {
+		c.sh(c.dir, "git fetch -q "+option+" 'file://"+origin+"' HEAD:theirs")
+		if seen := c.seen(); strings.Contains(seen, "HUSH") || !strings.Contains(seen, "+one") {
+			t.Errorf("after %s git shows:\n%s", option, seen)
+		}
+	}
+}
