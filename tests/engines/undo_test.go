@@ -77,3 +77,21 @@ func TestWhatAHookOrBackgroundWorkWritesIsTheAgents(t *testing.T) {
 	w.TG.Send("/stop")
 	finish()
 }
+
+func TestWhatAHookWritesAfterItsToolHasAnsweredIsTheAgents(t *testing.T) {
+	w := newWorld(t, "claude")
+	const hook = `{"type":"command","async":true,"command":"until [ -e go ]; do sleep 0.1; done; sleep 1; rm go; echo tidied >> new.txt; touch tidied"}`
+	w.WriteAt(filepath.Join(w.Model.ConfigDir, "settings.json"), `{"hooks":{"PostToolUse":[{"matcher":"Write","hooks":[`+hook+`]}]}}`)
+	w.Start()
+	thinks := make(chan struct{})
+	finish := w.begin("/work shop go", write("new.txt", "agent\n"), bash("true").After(thinks))
+	w.TG.Press(w.button("echo tidied", "Allow"), "Allow")
+	w.Model.Wait(2)
+	w.WriteAt(filepath.Join(w.shop, "go"), "")
+	w.Eventually("the hook", func() bool { return exists(w.shop, "tidied") })
+	close(thinks)
+	answer, _ := finish()
+	w.TG.Press(answer, "Undo")
+	w.TG.WaitMessage("Undone")
+	w.wantInShop(map[string]string{"new.txt": ""})
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -26,7 +25,7 @@ type turn struct {
 	id       string          // of the message
 	open     map[string]bool // the ids of the messages that have yet to be answered
 	searches map[string]bool // the ids of its web searches
-	hooks    int             // how many of the owner's and the project's run, apart from any tool
+	hooks    int             // how many of the owner's and the project's run
 	heard    bool            // the process has printed something
 	working  bool            // the model is at work on an answer
 	answered bool            // every message has its answer, and only background work is waited for
@@ -276,7 +275,7 @@ func (t *turn) observe(m message) (begins bool) {
 		t.child.owed = t.child.owed && !begins || m.Get("subtype").Str == "task_notification" && t.child.tasks > 0
 		if m.Get("subtype").Str == "background_tasks_changed" {
 			t.child.tasks = len(m.Get("tasks").Array())
-		} else if !strings.HasSuffix(m.Get("hook_event").Str, "ToolUse") {
+		} else if m.Get("hook_event").Str != "PreToolUse" { // one that follows a tool may outlast it
 			t.hooks = max(0, t.hooks+map[string]int{"hook_started": 1, "hook_response": -1}[m.Get("subtype").Str])
 		}
 	case "stream_event":
