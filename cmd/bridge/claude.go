@@ -141,7 +141,7 @@ func runHook(cmd *cobra.Command) error {
 func endTurn(ctx context.Context, tray sessions.Tray, in claude.HookCall) (err error) {
 	debts := sessions.Debts(tray)
 	debt, owed := debts.Owed(in.Agent)
-	if !owed && in.Headless {
+	if owed = owed && !in.Unread(debt.At); !owed && in.Headless {
 		return nil
 	}
 	turn := sessions.LeftTurn{EndedTurn: in.Ended(), Terminal: in.Agent, Turn: in.Turn, Dir: in.Dir, At: time.Now()}

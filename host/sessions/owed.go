@@ -19,8 +19,9 @@ import (
 // Debt says that an agent has taken a message and not yet replied.
 type Debt struct {
 	chat.Place
-	Session string `json:"session,omitempty"` // the name under which it listened, unless it polled
-	Process string `json:"process,omitempty"` // the id of Claude Code's process
+	Session string    `json:"session,omitempty"` // the name under which it listened, unless it polled
+	Process string    `json:"process,omitempty"` // the id of Claude Code's process
+	At      time.Time `json:"at,omitzero"`
 }
 
 // Debts are kept as one file for each Claude Code session, so that the Stop hook of a session that owes nothing
@@ -35,6 +36,7 @@ func (d Debts) path(agent string) string {
 
 // Owe records the debt of a Claude Code session, in place of any earlier one.
 func (d Debts) Owe(agent string, debt Debt) error {
+	debt.At = time.Now()
 	return files.Write(d.path(agent), store.Encode(debt))
 }
 

@@ -184,7 +184,15 @@ func inBackground(w *harness.World, commands ...string) *harness.Process {
 	for _, command := range commands {
 		script = append(script, fakemodel.Tool("Bash", fakemodel.Input{"command": command, "run_in_background": true}))
 	}
-	w.Model.Script(append(script, fakemodel.Text("For the terminal only."))...)
+	session := openSession(w, append(script, fakemodel.Text("For the terminal only."))...)
+	w.Eventually("the turn to end", func() bool { return strings.Contains(session.Stdout(), `"type":"result"`) })
+	return session
+}
+
+// openSession starts a session that stays open after its first turn, and waits until it listens.
+func openSession(w *harness.World, script ...fakemodel.Reply) *harness.Process {
+	w.T.Helper()
+	w.Model.Script(script...)
 	cmd := claudeCommand(w, "-p", "--permission-mode", "default", "--allowedTools=Bash(bridge:*)",
 		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 	stdin, err := cmd.StdinPipe()
@@ -192,7 +200,6 @@ func inBackground(w *harness.World, commands ...string) *harness.Process {
 	session := w.Spawn(cmd)
 	_, err = fmt.Fprintln(stdin, `{"type": "user", "message": {"role": "user", "content": "go"}}`)
 	w.Must(err)
-	w.Eventually("the turn to end", func() bool { return strings.Contains(session.Stdout(), `"type":"result"`) })
 	w.Eventually("the session", func() bool { return strings.Contains(w.CLI("sessions", "--json").Stdout, `"listening"`) })
 	return session
 }
@@ -204,6 +211,29 @@ func TestTheStopHookCoversAListenerInTheBackground(t *testing.T) {
 	w.TG.Send("how far are you?")
 	w.TG.WaitMessage("[api] ended its turn without replying. Its last words:\n\nForgot to send this.")
 	neverSaid(w, "For the terminal only.")
+}
+
+func TestTheMissingReplyIsThatOfTheTurnWhichReadsTheListenersMessage(t *testing.T) {
+	for name, meanwhile := range map[string]fakemodel.Reply{"the next": fakemodel.Text("For the terminal only."), "the same": fakemodel.Bash("bridge sessions")} {
+		t.Run(name, func(t *testing.T) {
+			w, thinks := hooked(t).Start(), make(chan struct{})
+			session := openSession(w, fakemodel.Tool("Bash", fakemodel.Input{"command": "bridge listen --session api", "run_in_background": true}),
+				meanwhile.After(thinks), fakemodel.Text("Forgot to send this."))
+			w.Model.Wait(2)
+			w.TG.Send("how far are you?")
+			w.Eventually("the listener to end", func() bool { return strings.Contains(session.Stdout(), "task_notification") })
+			w.Eventually("the transcript to say so", func() bool {
+				found, _ := filepath.Glob(filepath.Join(w.Model.ConfigDir, "projects", "*", "*.jsonl"))
+				return slices.ContainsFunc(found, func(file string) bool {
+					data, _ := os.ReadFile(file)
+					return strings.Contains(string(data), "<task-notification>")
+				})
+			})
+			close(thinks)
+			w.Contains(w.TG.WaitMessage("[api] ended its turn without replying").Text, "Forgot to send this.")
+			neverSaid(w, "For the terminal only.")
+		})
+	}
 }
 
 func TestWaitsThatOutliveTheirAgentSwallowNothing(t *testing.T) {

@@ -61,10 +61,13 @@ func ReadHookCall(stdin io.Reader) (HookCall, error) {
 	}, nil
 }
 
+// mark is what the transcript's lines have for the turn's prompt and its tools' results.
+func (in HookCall) mark() []byte { return []byte(`"promptId":"` + in.Turn + `"`) }
+
 // Ended describes the turn that a Stop or StopFailure ends. One that has written over 2 MB is timed from there.
 func (in HookCall) Ended() agent.EndedTurn {
 	turn := agent.EndedTurn{Text: in.all.Get("last_assistant_message").Str, Failed: in.Event == install.StopFailure}
-	mark := []byte(`"promptId":"` + in.Turn + `"`)
+	mark := in.mark()
 	for line := range bytes.Lines(endOf(in.transcript, 2<<20)) {
 		if bytes.Contains(line, mark) && gjson.ValidBytes(line) {
 			first := gjson.ParseBytes(line)
@@ -74,6 +77,20 @@ func (in HookCall) Ended() agent.EndedTurn {
 		}
 	}
 	return turn
+}
+
+// Unread reports whether the model has yet to hear of a background command that ended just after a time. The next turn
+// begins with that.
+func (in HookCall) Unread(since time.Time) (unread bool) {
+	_, turn, _ := bytes.Cut(endOf(in.transcript, 2<<20), in.mark())
+	for line := range bytes.Lines(turn) {
+		if bytes.HasPrefix(line, []byte(`{"type":"queue-operation"`)) {
+			entry := gjson.ParseBytes(line)
+			isIts := entry.Get("timestamp").Time().Sub(since).Abs() < 5*time.Second && strings.HasPrefix(entry.Get("content").Str, "<task-notification>")
+			unread = entry.Get("operation").Str == "enqueue" && (unread || isIts)
+		}
+	}
+	return unread
 }
 
 // Typed tells a prompt from the news of a background task, which Claude Code submits in the same way.
