@@ -186,7 +186,7 @@ func (s *Server) answer(serving context.Context, conn net.Conn) {
 func (s *Server) reply(conn net.Conn, result any, err error) {
 	var resp response
 	if err == nil {
-		resp.Result, err = marshal(result)
+		resp.Result, err = Marshal(result)
 	}
 	if err != nil {
 		resp.Error = &Error{Exit: Failed, Message: s.redact(err.Error())}
@@ -194,7 +194,7 @@ func (s *Server) reply(conn net.Conn, result any, err error) {
 			resp.Error.Exit = e.Exit
 		}
 	}
-	if data, err := marshal(resp); err == nil {
+	if data, err := Marshal(resp); err == nil {
 		_, _ = conn.Write(data) // nobody is left to tell
 	}
 }
@@ -217,8 +217,8 @@ func (s *Server) dispatch(ctx context.Context, req request) (any, error) {
 	return m.call(ctx, caller, req.Args)
 }
 
-// marshal leaves "&" and "<" alone, since agents read some results as they are.
-func marshal(value any) ([]byte, error) {
+// Marshal leaves "&" and "<" alone, since agents read some results as they are, and redacting must see the text as it is.
+func Marshal(value any) ([]byte, error) {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)

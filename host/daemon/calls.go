@@ -168,7 +168,7 @@ func (d *Daemon) sendParcel(ctx context.Context, run *runs.Active, req capture.S
 	}
 	event := inbox.Event{Name: api.ParcelEvent, From: run.From, Place: run.Place, Data: parcel}
 	if req.ID != "" {
-		event.Key = fmt.Sprintf("parcel:%d:%.100s", run.Event, req.ID)
+		event.Key = req.Key()
 	}
 	handled, err := d.Inbox.Deliver(ctx, event)
 	if handled.Error != "" && event.Key != "" { // a restart has taken the first copy of its file

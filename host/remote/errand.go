@@ -39,16 +39,18 @@ type errand struct {
 
 // change stores a change to an errand, which it makes if need be, and returns once that is on disk.
 func (h *Hub) change(key string, fresh errand, change func(*errand)) (e *errand, err error) {
-	var write store.Write
 	h.state.Change(func() {
 		if e = h.errands[key]; e == nil {
 			e, fresh.Since = &fresh, time.Now().Round(0)
 			h.errands[key] = e
 		}
 		change(e)
-		write = errands.Set(key, e)
 	})
-	return e, h.DB.Do(write)
+	return e, h.DB.Do(func(tx *store.Tx) error {
+		var write store.Write
+		h.state.Look(func() { write = errands.Set(key, e) }) // as it is by now, so that no change overwrites a later one
+		return write(tx)
+	})
 }
 
 // Begun implements runs.Computers.

@@ -13,6 +13,7 @@ import (
 	"bridge/host/agent"
 	"bridge/host/chat"
 	"bridge/host/chat/inbox"
+	"bridge/host/content/capture"
 	"bridge/host/remote/link"
 	"bridge/host/sessions"
 	"bridge/host/store"
@@ -76,6 +77,8 @@ func (g guest) call(ctx context.Context, s *link.Stream) (any, error) {
 	active := g.services.Runs.ByKey(key)
 	if active == nil && known {
 		return nil, fault.New(CodeNotYet, "the hub has yet to take up this run again")
+	} else if active == nil && call.Name == "send" {
+		return link.Handle(g.sendLate)(ctx, s)
 	} else if active == nil {
 		return nil, errors.New("the hub has no such run in progress")
 	}
@@ -91,6 +94,16 @@ func (g guest) call(ctx context.Context, s *link.Stream) (any, error) {
 		context.AfterFunc(s.UntilHungUp(ctx), cancel)
 		return err
 	})
+}
+
+// sendLate makes a notice of what a run has sent, and the hub hears of only after it has stopped that run.
+func (g guest) sendLate(ctx context.Context, r capture.SendRequest) (any, error) {
+	if sent, err := inbox.First(g.DB, inbox.ByKey(r.Key())); err != nil || sent.ID != 0 && sent.Error == "" {
+		return nil, err // only the receipt was lost
+	}
+	notice := sessions.Notice{File: r.Path, Text: cmp.Or(r.Say, r.Caption), Voice: r.Say != ""}
+	_, err := g.notify(ctx, sessions.NotifyRequest{ID: r.ID, Notice: notice})
+	return nil, err
 }
 
 func (g guest) notify(_ context.Context, r sessions.NotifyRequest) (string, error) {

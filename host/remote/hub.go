@@ -210,6 +210,7 @@ func (h *Hub) Add(ctx context.Context, at Address) (added Computer, err error) {
 	h.state.Change(func() {
 		if old := h.all[at.Name]; old != nil {
 			c.Kept = old.Kept
+			h.DB.Queue(computers.Set(at.Name, c), nil)
 			old.remove()
 		}
 		c.prepare(h.Life)

@@ -20,7 +20,7 @@ import (
 )
 
 // Protocol grows with each change that the other side would misread, also in the types of other packages that travel.
-const Protocol = 1
+const Protocol = 2
 
 // Greeting is the line with which a computer's daemon begins: its Protocol, and its version.
 const Greeting = "bridge computer %d %s\n"

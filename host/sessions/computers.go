@@ -37,6 +37,8 @@ func (h *Hub) expireOffline(w *wait) {
 		h.abandon(w, Expired)
 	} else if left > 0 && w.expiry == nil {
 		w.expiry = time.AfterFunc(left, h.detached.Send)
+	} else if left > 0 {
+		w.expiry.Reset(left) // the clock may have been set back
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"bridge/tests/fakemodel"
 	"bridge/tests/faketg"
 	"bridge/tests/harness"
+	"bridge/tests/must"
 )
 
 func (p pair) file(name string) faketg.Message {
@@ -69,12 +70,13 @@ func TestAMessageToAComputerThatHasJustFallenAsleepSaysSoBeforeTheLinkBreaks(t *
 	wake()
 	p.file("go.mod")
 
+	before := p.Read("logs/bridge.log")
 	wake = p.line.Sleep()
 	defer wake()
 	began = time.Now()
 	notice := p.say("@shop hello", "laptop is offline")
 	t.Log("a turn was told after", time.Since(began))
-	if log := p.Read("logs/bridge.log"); strings.Contains(log, "online=false") && time.Since(began) < 5*time.Second {
+	if log := p.Read("logs/bridge.log")[len(before):]; strings.Contains(log, "online=false") && time.Since(began) < 5*time.Second {
 		t.Errorf("the link was broken:\n%s", log)
 	}
 	wake()
@@ -200,14 +202,19 @@ func TestANoteForATerminalThereIsKeptUntilItIsBack(t *testing.T) {
 	})
 }
 
-func TestAStopWhileOfflineSaysThatItWaits(t *testing.T) {
+func TestAStopWhileOfflineSaysThatItWaitsAndLosesNoFile(t *testing.T) {
 	p := newPair(t, (*harness.World).WithClaude)
-	p.laptop.Model.Script(write(filepath.Join(p.shop, "new.txt")), fakemodel.Hang())
+	model, release := p.laptop.Model, make(chan struct{})
+	p.laptop.WriteAt(filepath.Join(p.shop, "log.txt"), strings.Repeat("all green\n", 100_000))
+	model.Script(write(filepath.Join(p.shop, "new.txt")), ours("send", fakemodel.Input{"path": "log.txt", "caption": "the log"}).After(release), fakemodel.Hang())
 	p.TG.Send("/work shop add a file")
-	p.laptop.Model.Wait(2)
+	model.Wait(2)
 	p.cut()
+	close(release)
+	model.Wait(3)
 	p.say("/stop", "stops this once it is back")
 	p.mend()
+	p.Contains(p.file("log.txt").Text, "[laptop] the log")
 	p.Eventually("the turn's end", func() bool { return strings.Contains(p.laptop.Read("logs/bridge.log"), "run finished") })
 	p.say("/diff", "+written there")
 }
@@ -229,4 +236,16 @@ func TestARepeatedBuildWaitsOnceAndIsConfirmedAfterLong(t *testing.T) {
 	p.TG.Press(p.TG.Current(proposal), "Cancel")
 	p.Lua("").Settle()
 	p.press(question, "Build in laptop/shop", "echo: tidy up")
+}
+
+func TestAComputerIsTriedAgainWhenTheOwnerWrites(t *testing.T) {
+	p := newPair(t, (*harness.World).WithFakeAgent)
+	ssh := filepath.Join(p.Model.Home, "ssh", "to-laptop")
+	working := string(must.Get(os.ReadFile(ssh)))
+	p.Stop().WithSSH("laptop", "echo 'me@laptop: Permission denied (publickey).' >&2; exit 255") // after which the hub rests longest
+	p.Start().Eventually("the refusal", func() bool { return strings.Contains(p.CLI("computer", "list").Stdout, "denied") })
+	p.WriteAt(ssh, working)
+	p.Contains(p.laptop.CLI("notify", "--session", "job", "awake again").Stderr, "stored")
+	p.TG.Send("/help")
+	p.TG.WaitMessage("[laptop/job] awake again")
 }

@@ -36,3 +36,17 @@ func TestSyncedTranscriptsCountOnceAndAQuotaReadingThereIsItsOwn(t *testing.T) {
 	p.mend()
 	p.say("@shop three", "60%")
 }
+
+func TestTranscriptsThatTwoOtherComputersShareCountOnce(t *testing.T) {
+	p := newPair(t, (*harness.World).WithClaude)
+	desk := p.Computer().WithClaude()
+	p.Reach("desk", desk)
+	desk.Start()
+	p.Add("desk")
+	p.say("@shop one", "echo: one")
+	p.Must(os.CopyFS(filepath.Join(desk.Model.ConfigDir, "projects"), os.DirFS(filepath.Join(p.laptop.Model.ConfigDir, "projects"))))
+	p.say("@shop two", "echo: two")
+	p.Contains(p.say("/usage", "7 days").Text, "7 days: 2.3K")
+	p.cut()
+	p.Contains(p.say("/usage", "7 days").Text, "7 days: 1.1K", "laptop is offline")
+}

@@ -25,6 +25,9 @@ type SendRequest struct {
 	ID      string `json:"id,omitempty"` // if set, repeating the call sends nothing twice
 }
 
+// Key is that of the event which sends it, if it has an ID.
+func (r SendRequest) Key() string { return fmt.Sprintf("parcel:%.100s", r.ID) }
+
 // Parcel is what an agent sends to its chat.
 type Parcel struct {
 	Path    string `json:"path,omitempty" doc:"A copy of the file, which lasts as long as the run."`

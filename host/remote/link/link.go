@@ -155,11 +155,9 @@ func (l *Link) Open(method string, frames ...any) (*Stream, error) {
 	open, closed := context.WithCancel(l.life)
 	s := &Stream{link: l, conn: conn, closed: closed}
 	go l.watch(open)
-	for _, frame := range append([]any{method}, frames...) {
-		if err := s.Send(frame); err != nil {
-			s.Close()
-			return nil, err
-		}
+	if err := s.sendAll(append([]any{method}, frames...)); err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -168,14 +166,24 @@ func (l *Link) Open(method string, frames ...any) (*Stream, error) {
 // still be written to.
 func (l *Link) Call(ctx context.Context, method, dir string, result any, frames ...any) error {
 	_, err := backoff.Await(ctx, func() (any, error) {
-		s, err := l.Open(method, frames...)
+		s, err := l.Open(method)
 		if err != nil {
 			return nil, err
 		}
 		defer s.Close()
 		defer context.AfterFunc(ctx, s.Close)()
 		s.Dir = dir
-		return nil, s.Receive(result)
+		unsent := make(chan error, 1)
+		go func() { // the other side may refuse without reading on, and a large file would then never be sent
+			if err := s.sendAll(frames); err != nil {
+				unsent <- err
+				s.Close()
+			}
+		}()
+		if err = s.Receive(result); errors.Is(err, ErrLost) && len(unsent) > 0 {
+			err = <-unsent
+		}
+		return nil, err
 	})
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -113,5 +114,16 @@ func TestAHandlerTellsHangingUpFromABrokenLink(t *testing.T) {
 			t.Errorf("with a broken link: %v, the cause is %v", breaks, cause)
 		}
 		cancel()
+	}
+}
+
+func TestARefusalIsHeardThoughALargeFileIsStillToBeSent(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "large")
+	must.Do(files.Write(source, make([]byte, 1<<20)))
+	hub := pair(t, func(context.Context, *Stream) (any, error) { return nil, fault.New(CodeLater, "not now") })
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	if err := hub.Call(ctx, "m", "", nil, parcel{Files: []string{source}}); fault.Code(err) != CodeLater {
+		t.Errorf("the call ended with %v", err)
 	}
 }

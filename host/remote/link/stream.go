@@ -87,7 +87,7 @@ func (s *Stream) UntilHungUp(ctx context.Context) context.Context {
 
 // Send sends a value, with the files that it marks.
 func (s *Stream) Send(value any) error {
-	body, err := encode(value)
+	body, err := control.Marshal(value)
 	if err != nil {
 		return err
 	}
@@ -108,6 +108,13 @@ func (s *Stream) Send(value any) error {
 	return s.write(f, contents)
 }
 
+func (s *Stream) sendAll(values []any) (err error) {
+	for i := 0; err == nil && i < len(values); i++ {
+		err = s.Send(values[i])
+	}
+	return err
+}
+
 func (s *Stream) fail(err error) error {
 	failure := &control.Error{Exit: control.Failed, Message: s.link.Redact(err.Error())}
 	if e, ok := errors.AsType[*control.Error](err); ok {
@@ -117,7 +124,7 @@ func (s *Stream) fail(err error) error {
 }
 
 func (s *Stream) write(f frame, contents []io.Reader) error {
-	data, err := encode(f)
+	data, err := control.Marshal(f)
 	if err = cmp.Or(err, f.checkFiles()); err != nil {
 		return err
 	} else if len(data) > MaxFrame {
@@ -171,7 +178,7 @@ func (s *Stream) receiveFiles(f frame, value any) error {
 	for i, path := range paths {
 		content := &io.LimitedReader{R: s.conn, N: int64(f.Sizes[i])}
 		saved, err := s.save(path.String(), content)
-		if _, _ = io.Copy(io.Discard, content); content.N > 0 { // the sender reads no answer before it has sent all
+		if _, _ = io.Copy(io.Discard, content); content.N > 0 {
 			return ErrLost
 		} else if path.SetString(saved); err != nil {
 			failed = fault.New(CodeLater, "cannot save a file from the other computer: %v", err)
@@ -198,13 +205,4 @@ func (s *Stream) save(theirs string, content *io.LimitedReader) (string, error) 
 		return filepath.Join(dir, name), nil
 	}
 	return filepath.Join(dir, "file"), os.Rename(part, filepath.Join(dir, "file"))
-}
-
-// encode leaves "&" and "<" alone, so that redacting sees the text as it is.
-func encode(value any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return data.Bytes(), err
 }

@@ -169,7 +169,8 @@ func (m *Member) held() []int64 {
 	return slices.Compact(ids)
 }
 
-func (m *Member) leave(ctx context.Context, _ any) (_ any, err error) {
+// leave does not wait for the errands to end, and they do though the hub hangs up.
+func (m *Member) leave(context.Context, any) (any, error) {
 	m.state.Change(func() { m.removed = true })
 	for _, id := range m.held() {
 		m.tasks.Go(func() { _ = m.forget(m.Life, id) }) // it fails only at a shutdown
