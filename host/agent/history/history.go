@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,6 +55,7 @@ type record struct {
 	Stamp   string
 	At      time.Time
 	Tips    []string // the commits up to which it has been searched
+	Extent  string   // see extent
 	Secrets []string // the ids of the files found
 }
 
@@ -65,12 +67,13 @@ func (r Repository) View() (View, error) {
 	}
 	defer unlock()
 	var known record
-	// A shallow clone that is deepened gains commits below those that have been searched. Others have no such file.
-	shallow, _ := os.ReadFile(filepath.Join(r.GitDir, "shallow"))
-	file, stamp := filepath.Join(r.Cache, digest(r.Rules, string(shallow))+".json"), r.stamp()
+	file, stamp := filepath.Join(r.Cache, digest(r.Rules)+".json"), r.stamp()
 	_ = atomicfile.ReadJSON(file, &known) // without it the search starts over
 	if touch(append([]string{r.Cache}, known.Stores...)) == nil && known.Stamp == stamp && (known.Problem == "" || time.Since(known.At) < patience) {
 		return known.View, nil
+	}
+	if extent := r.extent(); extent != known.Extent {
+		known.Extent, known.Tips = extent, nil
 	}
 	if err := r.update(&known); err != nil {
 		known.View = View{Hide: []string{r.objects()}, Problem: err.Error()}
@@ -108,6 +111,14 @@ func (r Repository) stamp() string {
 		}
 	}
 	return digest(names...)
+}
+
+// extent returns a text that changes when a shallow or partial clone fetches more of the commits that it has had.
+func (r Repository) extent() string {
+	shallow, _ := os.ReadFile(filepath.Join(r.GitDir, "shallow")) // other clones have none
+	parts := []string{string(shallow)}
+	marks, _ := fs.Glob(os.DirFS(r.objects()), "pack/*.promisor") // the pattern is valid
+	return digest(append(parts, marks...)...)
 }
 
 // search adds the secrets that are new since known was made: in any branch, stash, reflog or index.

@@ -88,14 +88,17 @@ func TestOnlyAHistoryWithASecretOrAFaultIsHidden(t *testing.T) {
 	}
 }
 
-func TestASecretThatComesWithTheRestOfAShallowCloneIsFound(t *testing.T) {
-	origin := t.TempDir()
-	c := newCheckout(t, "")
-	c.sh(origin, "git init -q; echo HUSH > .env; echo one > one; commit; rm .env; commit")
-	for _, option := range []string{"--depth=1", "--unshallow"} {
-		c.sh(c.dir, "git fetch -q "+option+" 'file://"+origin+"' HEAD:theirs")
-		if seen := c.seen(); strings.Contains(seen, "HUSH") || !strings.Contains(seen, "+one") {
-			t.Errorf("after %s git shows:\n%s", option, seen)
-		}
+func TestASecretThatACloneFetchesLaterIsFound(t *testing.T) {
+	for lacking, fetch := range map[string]string{"--depth=1": "git fetch -q --unshallow", "--filter=blob:none": "git log -p"} {
+		t.Run(lacking, func(t *testing.T) {
+			c, origin := newCheckout(t, ""), t.TempDir()
+			c.sh(origin, "git init -q; git config uploadpack.allowFilter true; echo HUSH > .env; echo one > one; commit; rm .env; commit")
+			c.sh(c.dir, "rm -rf .git; git clone -q "+lacking+" 'file://"+origin+"' .")
+			must.Get(c.View())
+			c.sh(c.dir, fetch+"; rm -rf '"+origin+"/.git'")
+			if seen := c.seen(); strings.Contains(seen, "HUSH") || !strings.Contains(seen, "+one") {
+				t.Errorf("git shows:\n%s", seen)
+			}
+		})
 	}
 }
