@@ -13,6 +13,7 @@ import (
 	"bridge/host/agent/project"
 	"bridge/host/agent/runs"
 	"bridge/host/agent/usage"
+	"bridge/host/content/capture"
 	"bridge/host/remote"
 	"bridge/host/remote/link"
 	"bridge/host/sessions"
@@ -98,10 +99,17 @@ func TestAComputerSpeaksOnlyForItself(t *testing.T) {
 	notice := sessions.NotifyRequest{ID: "1", Caller: sessions.Caller{Name: "own", Untagged: true}, Notice: sessions.Notice{Text: "Hello"}}
 	hub.Must(l.Call(t.Context(), sessions.NotifyMethod, "", nil, notice))
 	hub.TG.WaitMessage("[laptop/own] Hello")
+	send := func() error {
+		file := capture.SendRequest{ID: "1", Path: secret, Caption: "the notes"}
+		return l.Call(t.Context(), remote.CallMethod, "", nil, remote.Call{Errand: id, Name: "send"}, file)
+	}
+	hub.Must(send())
 
 	close(finish)
 	hub.TG.WaitMessage("From the laptop.")
 	hub.Settle()
+	hub.Eventually("a repeat after the run's end to be taken", func() bool { return send() == nil })
+	pair{World: hub}.once("the notes")
 	var cost float64
 	if hub.Query("SELECT total(cost_usd) FROM runs", &cost); cost != 0 {
 		t.Errorf("the run cost %v", cost)
