@@ -10,6 +10,9 @@ import (
 // A message that steers keeps its own place in line, so nothing is lost if the run ahead never takes it. When its turn
 // comes it ends at once if the agent has had it.
 
+// maxJoined is how many messages may join one turn. Claude Code confirms only so many, and the turn would wait for the rest.
+const maxJoined = 60
+
 // steeringOf returns the message with which a run may join the one ahead of it, or nil.
 func steeringOf(job *inbox.Job, req Request) *agent.Message {
 	if !req.Steers || !job.ByOwner() {
@@ -39,10 +42,16 @@ func (u *run) steering() (messages []agent.Message) {
 	if !u.t.job.ByOwner() || u.Command || len(u.talk.Resets) > 0 || u.paused() {
 		return nil
 	}
+	room := maxJoined
+	for _, t := range u.tickets {
+		if t.joined == u.t {
+			room--
+		}
+	}
 	for _, t := range u.tickets {
 		if t.Lane != u.Lane || t.running() || t.ctx.Err() != nil || t.joined == u.t || t.Listens {
 			continue
-		} else if t.steer == nil || t.joined != nil || t.Profile != u.t.Profile || t.reopens != "" && t.reopens != u.talk.Session {
+		} else if len(messages) >= room || t.steer == nil || t.joined != nil || t.Profile != u.t.Profile || t.reopens != "" && t.reopens != u.talk.Session {
 			break
 		}
 		t.joined, messages = u.t, append(messages, *t.steer)
