@@ -176,8 +176,8 @@ func (d *day) until(what string, done func() bool) {
 func (d *day) quiet(topic int) {
 	d.T.Helper()
 	d.until(fmt.Sprint("the topic ", topic, " to be quiet"), func() bool {
-		return d.TG.Pending() == 0 && 0 == d.count(`SELECT (SELECT count(*) FROM inbox WHERE thread = %d AND done IS NULL) +
-			(SELECT count(*) FROM outbox WHERE thread = %[1]d AND finished IS NULL AND state != 'parked')`, topic)
+		return d.TG.Pending() == 0 && d.count(`SELECT (SELECT count(*) FROM inbox WHERE thread = %d AND done IS NULL) +
+			(SELECT count(*) FROM outbox WHERE thread = %[1]d AND finished IS NULL AND state != 'parked')`, topic) == 0
 	})
 }
 
