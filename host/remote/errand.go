@@ -40,7 +40,7 @@ type errand struct {
 // change stores a change to an errand, which it makes if need be, and returns once that is on disk.
 func (h *Hub) change(key string, fresh errand, change func(*errand)) (e *errand, err error) {
 	h.state.Change(func() {
-		if e = h.errands[key]; e == nil {
+		if e = h.errands[key]; e == nil || e.ID != fresh.ID {
 			e, fresh.Since = &fresh, time.Now().Round(0)
 			h.errands[key] = e
 		}
@@ -83,8 +83,11 @@ func (h *Hub) Forget(key string) {
 	h.DB.Queue(errands.Set(key, nil), func() {
 		h.state.Change(func() {
 			if e.calls != "" {
-				return // it has begun again, after an outage
-			} else if delete(h.errands, key); !e.ended {
+				return // it has begun again
+			} else if h.errands[key] == e { // or else a build's next try has the key by now
+				delete(h.errands, key)
+			}
+			if !e.ended {
 				go h.tell(h.Life, e.Computer, ForgetMethod, e.ID)
 			}
 		})
@@ -120,7 +123,8 @@ func (b Builds) Check(ctx context.Context, w worktree.Worktree) error {
 
 // Turn implements builds.Site.
 func (b Builds) Turn(ctx context.Context, id int64, o builds.Order, in agent.Input) builds.End {
-	fresh, calls := errand{Computer: files.Computer(o.Worktree.Repo), ID: ID(o.RunKey)}, o.RunKey
+	// Each try is an errand of its own, since the computer may still hold the end of the last.
+	fresh, calls := errand{Computer: files.Computer(o.Worktree.Repo), ID: ID(fmt.Sprint(o.RunKey, " ", o.Outages))}, o.RunKey
 	if fresh.Computer == "" {
 		return b.Site.Turn(ctx, id, o, in)
 	}

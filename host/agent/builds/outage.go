@@ -11,7 +11,7 @@ func (u *building) waitAgain() {
 	before, now := cmp.Or(u.Cut, &End{}).Run, u.end
 	now.Run = runs.Result{Seconds: before.Seconds + now.Run.Seconds, Usage: now.Run.Usage}
 	now.Run.Usage.CostUSD += before.Usage.CostUSD
-	u.Cut, u.State, u.Doing, u.Brief.MaxWait = &now, Waiting, nil, 0
+	u.Cut, u.Outages, u.State, u.Doing, u.Brief.MaxWait = &now, u.Outages+1, Waiting, nil, 0
 	if u.DB.Do(u.save()) == nil {
 		u.Site.Forget(u.ID)
 	}

@@ -100,7 +100,7 @@ func (u *building) Turn(ctx context.Context, session string, in agent.Input) run
 	if u.Cut != nil && u.Cut.Work != nil && u.end.Run.Code != agent.CodeStaleResume {
 		u.order.Reopen, u.order.Earlier = !u.Cut.Work.Removed, u.Cut.Findings
 	}
-	u.order.Resume, u.order.Prompt, u.shown = session, in.Text, u.Started
+	u.order.Resume, u.order.Prompt, u.order.Outages, u.shown = session, in.Text, u.Outages, u.Started
 	u.order.Granted, u.order.Links = in.Grants.All()
 	if u.end = u.Site.Turn(ctx, u.ID, u.order, in); u.end.Work != nil {
 		u.order.Reopen = !u.end.Work.Removed // for a second turn, after a stale session
