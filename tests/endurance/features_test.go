@@ -129,8 +129,10 @@ func (d *day) model(r fakemodel.Request) fakemodel.Reply {
 		return fakemodel.Text("There is no order.")
 	}
 	at := all[len(all)-1]
+	// A kill may come while a call is being decided. Its result then says so, and the bridge has the call made again.
+	since := said[max(at[1], strings.LastIndex(said, "the same call again")):]
 	switch verb, mark := said[at[2]:at[3]], said[at[4]:at[5]]; {
-	case verb == "ask" || strings.Contains(said[at[1]:], `"tool_result"`):
+	case verb == "ask" || strings.Contains(since, `"tool_result"`):
 		return fakemodel.Text(fmt.Sprintf("About %s, answer %d.", mark, d.answers.Add(1)))
 	case verb == "hold":
 		return fakemodel.Bash(fmt.Sprintf("echo %s >> held; until [ -e go-%[1]s ]; do sleep 0.05; done", mark))
