@@ -3,6 +3,8 @@ package control
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -80,5 +82,20 @@ func TestEitherSideNoticesWhenTheOtherGoes(t *testing.T) {
 	stop()
 	if err := Call(t.Context(), dir, "who", nil, nil); !errors.Is(err, ErrNotRunning) {
 		t.Errorf("no daemon gave %v", err)
+	}
+}
+
+// Windows refuses to remove a file that is open, and a daemon that has moved to a new program leaves a live process behind.
+func TestAStoppedServerIsNotFoundThoughACommandWasLookingForIt(t *testing.T) {
+	dir, _, _, stop := serve(t)
+	reader, err := os.Open(filepath.Join(dir, fileName))
+	if err != nil {
+		t.Fatal(err)
+	}
+	closed := make(chan error)
+	time.AfterFunc(50*time.Millisecond, func() { closed <- reader.Close() })
+	stop()
+	if err := <-closed; err != nil || Running(dir) {
+		t.Errorf("it is still found (%v)", err)
 	}
 }

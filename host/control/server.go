@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -139,7 +138,8 @@ func (s *Server) Serve(ctx context.Context, dir string) error {
 	if err := atomicfile.WriteJSON(path, s.contact); err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(path) }() // a stale file names a dead process, and is ignored
+	// The process may live on, as the parent of the program that replaces it, so the file must not name it any more.
+	defer func() { _ = atomicfile.Remove(path) }()
 	defer context.AfterFunc(ctx, s.Close)()
 	for {
 		conn, err := s.listener.Accept()

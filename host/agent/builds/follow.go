@@ -17,6 +17,7 @@ import (
 	"bridge/host/agent/runs"
 	"bridge/host/agent/worktree"
 	"bridge/host/config"
+	"bridge/host/sys/atomicfile"
 	"bridge/host/sys/fault"
 	"bridge/host/sys/proc"
 )
@@ -87,7 +88,7 @@ func (p Processes) Stop(id int64, code string) error {
 func (p Processes) Turn(ctx context.Context, id int64, o Order, in agent.Input) End {
 	f := p.folder(id)
 	if s := f.status(); o.Resume == "" && s.Work != nil && s.Run.Code == agent.CodeStaleResume {
-		_ = os.Remove(f.path(statusFile)) // this is the turn that starts afresh
+		_ = atomicfile.Remove(f.path(statusFile)) // this is the turn that starts afresh
 	}
 	var process proc.ID
 	if !f.has(statusFile) {
