@@ -32,12 +32,13 @@ func (w *world) logind() *atomic.Int32 {
 			return 0, &dbus.ErrMsgInvalidArg
 		}
 		locks.Add(1)
+		fd := dbus.UnixFD(theirs.Fd())
 		time.AfterFunc(2*time.Second, func() { _ = theirs.Close() }) // once it has been passed on
 		go func() {
 			_, _ = io.Copy(io.Discard, ours)
 			locks.Add(-1)
 		}()
-		return dbus.UnixFD(theirs.Fd()), nil
+		return fd, nil
 	}}, "/org/freedesktop/login1", "org.freedesktop.login1.Manager"))
 	must.Get(bus.RequestName("org.freedesktop.login1", 0))
 	w.Setenv("DBUS_SYSTEM_BUS_ADDRESS", address)
