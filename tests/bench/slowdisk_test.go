@@ -12,7 +12,7 @@ import (
 
 // BenchmarkNoteOnASlowDisk makes every disk sync take 200 ms, and counts how many a `note:` waits for until its receipt.
 func BenchmarkNoteOnASlowDisk(b *testing.B) {
-	const sync = 200 * time.Millisecond
+	const sync, allowed = 200 * time.Millisecond, 3
 	if err := exec.Command("strace", "-o", os.DevNull, "true").Run(); err != nil {
 		b.Skipf("strace does not work here: %v", err)
 	}
@@ -30,5 +30,7 @@ func BenchmarkNoteOnASlowDisk(b *testing.B) {
 	})
 	report(b, inMillis(took), "ms")
 	report(b, float64(took/sync), "syncs")
-	report(b, 3, "target-syncs")
+	if took/sync > allowed {
+		b.Errorf("a note took %v, which is more than %d syncs", took, allowed)
+	}
 }
