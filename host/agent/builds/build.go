@@ -88,7 +88,7 @@ type record struct {
 	Try     string        // the handling that asked for it: the same after a crash, and new for a retry
 	RunKey  string
 	Cut     *End `json:",omitempty"` // how far it had got when an outage cut it off
-	Outages int  `json:",omitempty"` // how many have
+	Outages int  `json:",omitempty"` // how often that has happened
 }
 
 func (r *record) save() store.Write {

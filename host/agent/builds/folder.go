@@ -49,7 +49,7 @@ type Order struct {
 	Granted    []agent.Grant
 	Links      []string // those that the owner sent
 	Earlier    Findings // of the build before it on the branch
-	Outages    int      // how many have cut it off so far
+	Outages    int      // how often a usage limit or an expired login has cut it off
 }
 
 // status is how far a build's process has come.
