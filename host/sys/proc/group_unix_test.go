@@ -5,6 +5,7 @@ package proc
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -38,4 +39,19 @@ func TestKillSparesThoseWhoOnlyShareAMarker(t *testing.T) {
 	_, c := launchTree(t, nil, 5, "family")
 	c["session"].Kill()
 	c.expectAlive(t, "root", "unmarked", "orphan", "detached")
+}
+
+func TestASweepFindsATreeWhoseOwnerDiedAsItStarted(t *testing.T) {
+	dir, cmd := t.TempDir(), exec.Command("sleep", "100")
+	cmd.Env = []string{markerVar + "=:JUSTSTARTED"}
+	must.Do(os.WriteFile(filepath.Join(dir, recordName("JUSTSTARTED", ID{}, ID{Boot: BootID()})), nil, 0o600))
+	must.Do(cmd.Start())
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	id := Identify(cmd.Process.Pid)
+	for markerOf(id.PID) == "" { // its environment shows a moment after its start
+		time.Sleep(time.Millisecond)
+	}
+	if killed := NewRegistry(dir).Sweep(); killed != 1 || id.Alive() {
+		t.Errorf("the sweep killed %d processes", killed)
+	}
 }

@@ -25,14 +25,20 @@ func recordName(token string, owner, root ID) string {
 // NewRegistry returns the registry kept in dir, which is created when first needed.
 func NewRegistry(dir string) *Registry { return &Registry{dir: dir} }
 
-// record notes a tree and returns the function that removes the note.
-func (r *Registry) record(token string, root ID) (forget func(), err error) {
+// record notes a tree before it starts, so that after a crash at any moment its token finds it. started adds the root
+// to the note, and forget removes that.
+func (r *Registry) record(token string) (started func(root ID), forget func(), err error) {
 	if r == nil {
-		return func() {}, nil
+		return func(ID) {}, func() {}, nil
 	}
-	path := filepath.Join(r.dir, recordName(token, Self(), root))
-	err = files.Write(path, nil)
-	return func() { _ = os.Remove(path) }, err // Sweep removes a record that stays
+	pathOf := func(root ID) string { return filepath.Join(r.dir, recordName(token, Self(), root)) }
+	path := pathOf(ID{Boot: BootID()})
+	started = func(root ID) {
+		if os.Rename(path, pathOf(root)) == nil { // or else the token must do
+			path = pathOf(root)
+		}
+	}
+	return started, func() { _ = os.Remove(path) }, files.Write(path, nil) // Sweep removes a record that stays
 }
 
 // Sweep kills what is left of the trees whose owner is gone, and returns how many processes that was.

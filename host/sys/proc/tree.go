@@ -48,17 +48,18 @@ func start(cmd *exec.Cmd, reg *Registry, killLeftovers bool) (*Tree, error) {
 	if cmd.WaitDelay == 0 {
 		cmd.WaitDelay = pipeDelay
 	}
-	g, err := startGroup(cmd, token)
+	started, forget, err := reg.record(token)
 	if err != nil {
-		return nil, err
-	}
-	t := &Tree{root: g.root, group: g, done: make(chan struct{})}
-	forget, err := reg.record(token, t.root)
-	go t.watch(cmd, killLeftovers, forget)
-	if err != nil {
-		t.Stop(0)
 		return nil, fmt.Errorf("record the process for clean-up after a crash: %w", err)
 	}
+	g, err := startGroup(cmd, token)
+	if err != nil {
+		forget()
+		return nil, err
+	}
+	started(g.root)
+	t := &Tree{root: g.root, group: g, done: make(chan struct{})}
+	go t.watch(cmd, killLeftovers, forget)
 	return t, nil
 }
 
